@@ -1,0 +1,25 @@
+/* Files that the build puts inside the programs. All of it is constant and lives for ever. */
+#ifndef KILN_ARCH_EMBEDDED_H
+#define KILN_ARCH_EMBEDDED_H
+
+#include <stddef.h>
+
+struct embedded_file {
+    const char *path; /* Relative to the root of its table, such as "kiln/prelude.h". */
+    const char *data; /* Followed by a NUL that `size` does not count. */
+    size_t size;
+};
+
+/* Sorted by path, in strcmp() order. */
+struct embedded_files {
+    const struct embedded_file *files;
+    size_t count;
+};
+
+/* Every file under arch/shims/, and the shim headers that the build generates. */
+extern const struct embedded_files embedded_shims;
+
+/* Every file in the sub-folders of templates/. */
+extern const struct embedded_files embedded_templates;
+
+#endif

@@ -1,0 +1,64 @@
+# Folders, flags and functions that every other fragment may use. This one is read first.
+
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+.PHONY: FORCE
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+PYTHON ?= /usr/bin/python3
+
+# CFLAGS, CPPFLAGS and LDFLAGS are the user's; what the project needs is added around them.
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
+            -Wformat=2 -Wno-format-nonliteral -Wundef -Wvla -Wwrite-strings -Wpointer-arith \
+            -Wimplicit-fallthrough
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+                               -fno-omit-frame-pointer)
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -fPIC -fvisibility=hidden \
+             -ffunction-sections -fdata-sections $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed,--gc-sections,-z,relro,-z,noexecstack $(SANITIZERS) \
+              $(LDFLAGS)
+
+# V=1 shows whole commands instead of one word and the output's name.
+Q := $(if $(V),,@)
+
+# $(call step,WORD) opens a recipe: it names the step and makes the output's folder.
+step = @$(if $(V)$(SILENT),,printf '  %-6s %s\n' $1 $@;) mkdir -p $(@D)
+
+# $(call files_under,FOLDERS,PATTERN): matching files at any depth, sorted.
+files_under = $(sort $(foreach path,$(wildcard $(addsuffix /*,$1)), \
+    $(if $(wildcard $(path)/.),$(call files_under,$(path),$2),$(filter $2,$(path)))))
+
+# $(call objects,GLOBS): the object of each C source that matches.
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
+
+# $(call tracked,NAME): the files in the variable NAME, and a list of them that changes when one
+# is removed, which time stamps alone cannot show.
+tracked = $($1) $(BUILD)/lists/$1
+
+$(BUILD)/lists/%: FORCE
+	@mkdir -p $(@D); echo '$($*)' | cmp -s - $@ || echo '$($*)' >$@
+
+define compile
+$(call step,CC)
+$(Q)$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+endef
+
+# Links the objects and archives among the prerequisites with the target's LIBS.
+define link
+$(call step,LINK)
+$(Q)$(CC) $(ALL_LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
+endef
+
+$(BUILD)/obj/%.o: %.c tools/make/config.mk
+	$(compile)
+
+$(BUILD)/obj/gen/%.o: $(BUILD)/gen/%.c tools/make/config.mk
+	$(compile)
+
+-include $(call files_under,$(BUILD)/obj,%.d)

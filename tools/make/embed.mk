@@ -1,0 +1,13 @@
+# The tables of arch/embedded.h. A fragment that generates shim headers writes them under
+# $(BUILD)/gen/shims/ and adds them to GENERATED_SHIMS.
+
+shims_ROOTS = arch/shims $(BUILD)/gen/shims
+shims_FILES = $(call files_under,arch/shims,%) $(GENERATED_SHIMS)
+templates_ROOTS = templates
+templates_FILES = $(call files_under,$(patsubst %/.,%,$(wildcard templates/*/.)),%)
+
+EMBEDDED := $(BUILD)/gen/embedded_shims.c $(BUILD)/gen/embedded_templates.c
+
+$(EMBEDDED): $(BUILD)/gen/embedded_%.c: tools/make/embed.sh $$(call tracked,$$*_FILES)
+	$(call step,EMBED)
+	$(Q)$< embedded_$* '$($*_ROOTS)' $($*_FILES) >$@

@@ -1,0 +1,51 @@
+# One static archive for each folder, and the library and programs made from them.
+
+client_OBJECTS = $(call objects,client/*.c client/base/*.c client/launch/*.c)
+arch_OBJECTS = $(call objects,arch/*.c) $(BUILD)/obj/gen/embedded_shims.o
+templates_OBJECTS = $(call objects,templates/*.c) $(BUILD)/obj/gen/embedded_templates.o
+cache_OBJECTS = $(call objects,cache/*.c cache/*/*.c)
+daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o, \
+                     $(call objects,daemon/*.c daemon/*/*.c))
+WORKER_OBJECTS = $(call objects,daemon/worker/*.c)
+COMMAND_OBJECTS = $(call objects,tools/kiln/*.c)
+
+# $(call archives,FOLDERS), to be listed with each folder before those that it uses.
+archives = $(patsubst %,$(BUILD)/obj/%.a,$1)
+ARCHIVES := $(call archives,daemon cache templates arch client)
+
+CLIENT_LIBS := -ljansson -ldl -lm
+CACHE_LIBS := -lsqlite3 -lcrypto -lzstd $(CLIENT_LIBS)
+DAEMON_LIBS := -luv $(CACHE_LIBS)
+
+LIBKILN := $(BUILD)/lib/libkiln.so
+KILN := $(BUILD)/bin/kiln
+KILND := $(BUILD)/bin/kilnd
+KILN_WORKER := $(BUILD)/libexec/kiln/kiln-worker
+
+all: $(ARCHIVES)
+all: $(if $(wildcard client/*.c),$(LIBKILN)) $(if $(wildcard tools/kiln/main.c),$(KILN))
+all: $(if $(wildcard daemon/main.c),$(KILND)) $(if $(wildcard daemon/worker/main.c),$(KILN_WORKER))
+
+$(ARCHIVES): $(BUILD)/obj/%.a: $$(call tracked,$$*_OBJECTS)
+	$(call step,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
+
+$(LIBKILN).1: private LIBS = -shared -Wl,-soname,$(@F),-z,defs $(CLIENT_LIBS)
+$(LIBKILN).1: $$(call tracked,client_OBJECTS)
+	$(link)
+
+$(LIBKILN): $(LIBKILN).1
+	$(Q)ln -sf $(<F) $@
+
+$(KILN): private LIBS = $(CACHE_LIBS)
+$(KILN): $$(call tracked,COMMAND_OBJECTS) $(call archives,cache templates arch client)
+	$(link)
+
+$(KILND): private LIBS = $(DAEMON_LIBS)
+$(KILND): $(BUILD)/obj/daemon/main.o $(ARCHIVES)
+	$(link)
+
+# The worker exports its own open and stat, so that the compiler it loads calls them.
+$(KILN_WORKER): private LIBS = -rdynamic $(CLIENT_LIBS)
+$(KILN_WORKER): $$(call tracked,WORKER_OBJECTS) $(call archives,client)
+	$(link)
