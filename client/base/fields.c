@@ -1,0 +1,183 @@
+#include "client/base/fields.h"
+
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+json_t *fields_parse(const char *text, size_t size, struct kiln_error *error)
+{
+    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
+        error_set(error, KILN_BAD_SPEC, "the text is UTF-16; save it as UTF-8");
+        return NULL;
+    }
+    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    json_error_t problem;
+    json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
+    if (!value) {
+        bool too_deep = json_error_code(&problem) == json_error_stack_overflow;
+        error_set(error, too_deep ? KILN_TOO_LARGE : KILN_BAD_SPEC,
+                  "invalid JSON at line %d, column %d: %s", problem.line, problem.column,
+                  problem.text);
+    }
+    return value;
+}
+
+json_t *fields_read(const char *path, struct kiln_error *error)
+{
+    size_t size = 0;
+    AUTO_FREE char *text = file_read(path, FIELDS_MAX_FILE_BYTES, &size, error);
+    if (!text) {
+        if (error && error->kind == KILN_IO_ERROR)
+            error->kind = KILN_BAD_SPEC;
+        return NULL;
+    }
+    json_t *value = fields_parse(text, size, error);
+    if (!value)
+        error_prefix(error, "%s", path);
+    return value;
+}
+
+bool fields_unknown(const char *what, const char *word, const char *const *known,
+                    struct kiln_error *error)
+{
+    const char *nearest = text_nearest(word, known);
+    if (nearest)
+        return error_set(error, KILN_BAD_SPEC, "unknown %s '%s'; did you mean '%s'?", what, word,
+                         nearest);
+    error_set(error, KILN_BAD_SPEC, "unknown %s '%s'; %s", what, word,
+              *known ? "expected one of " : "none is expected");
+    for (; error && *known; known++)
+        error_set(error, KILN_BAD_SPEC, "%s%s%s", error->message, *known, known[1] ? ", " : "");
+    return false;
+}
+
+bool fields_check(const json_t *object, const char *const *known, struct kiln_error *error)
+{
+    if (!json_is_object(object))
+        return error_set(error, KILN_BAD_SPEC, "expected an object: {...}");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)object, name, value) {
+        const char *const *match = known;
+        while (*match && !text_equals(*match, name))
+            match++;
+        if (!*match)
+            return fields_unknown("field", name, known, error);
+    }
+    return true;
+}
+
+static json_t *given(const json_t *object, const char *name)
+{
+    json_t *value = json_object_get(object, name);
+    return json_is_null(value) ? NULL : value;
+}
+
+static bool wrong_type(const char *name, const char *expected, struct kiln_error *error)
+{
+    return error_set(error, KILN_BAD_SPEC, "'%s' must be %s", name, expected);
+}
+
+bool fields_string(const json_t *object, const char *name, const char **value,
+                   struct kiln_error *error)
+{
+    json_t *field = given(object, name);
+    if (json_is_string(field))
+        *value = json_string_value(field);
+    return !field || json_is_string(field) || wrong_type(name, "a string", error);
+}
+
+bool fields_as_integer(const json_t *value, int64_t *integer)
+{
+    if (json_is_string(value))
+        return text_to_integer(json_string_value(value), integer);
+    if (json_is_integer(value)) {
+        *integer = json_integer_value(value);
+        return true;
+    }
+    double real = json_real_value(value);
+    if (!json_is_real(value) || real < -0x1p53 || real > 0x1p53)
+        return false;
+    *integer = (int64_t)real;
+    return (double)*integer == real;
+}
+
+bool fields_integer(const json_t *object, const char *name, int64_t min, int64_t max,
+                    int64_t *value, struct kiln_error *error)
+{
+    json_t *field = given(object, name);
+    if (!field || (fields_as_integer(field, value) && *value >= min && *value <= max))
+        return true;
+    return error_set(error, KILN_BAD_SPEC,
+                     "'%s' must be a whole number from %" PRId64 " to %" PRId64, name, min, max);
+}
+
+bool fields_as_boolean(const json_t *value, bool *boolean)
+{
+    if (json_is_string(value))
+        return text_to_boolean(json_string_value(value), boolean);
+    *boolean = json_is_true(value) || json_integer_value(value) == 1;
+    return *boolean || json_is_false(value) ||
+           (json_is_integer(value) && json_integer_value(value) == 0);
+}
+
+bool fields_boolean(const json_t *object, const char *name, bool *value, struct kiln_error *error)
+{
+    json_t *field = given(object, name);
+    return !field || fields_as_boolean(field, value) || wrong_type(name, "true or false", error);
+}
+
+bool fields_object(const json_t *object, const char *name, json_t **value, struct kiln_error *error)
+{
+    json_t *field = given(object, name);
+    if (json_is_object(field))
+        *value = field;
+    return !field || json_is_object(field) || wrong_type(name, "an object: {...}", error);
+}
+
+bool fields_array(const json_t *object, const char *name, json_t **value, struct kiln_error *error)
+{
+    json_t *field = given(object, name);
+    if (json_is_array(field))
+        *value = field;
+    return !field || json_is_array(field) || wrong_type(name, "a list: [...]", error);
+}
+
+bool fields_strings(const json_t *object, const char *name, json_t **value,
+                    struct kiln_error *error)
+{
+    json_t *field = given(object, name);
+    for (size_t i = 0; i < json_array_size(field); i++) {
+        if (!json_is_string(json_array_get(field, i)))
+            return error_set(error, KILN_BAD_SPEC, "'%s[%zu]' must be a string", name, i);
+    }
+    return fields_array(object, name, value, error);
+}
+
+const char *json_get_string(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+int64_t json_get_integer(const json_t *object, const char *name)
+{
+    return json_integer_value(json_object_get(object, name));
+}
+
+bool json_get_boolean(const json_t *object, const char *name)
+{
+    return json_is_true(json_object_get(object, name));
+}
+
+bool json_array_has_string(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (text_equals(json_string_value(json_array_get(array, i)), text))
+            return true;
+    }
+    return false;
+}

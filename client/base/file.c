@@ -1,0 +1,148 @@
+#include "client/base/file.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Copies until the end, or until more than `max_bytes` have come. */
+static bool copy_stream(FILE *from, FILE *to, size_t max_bytes)
+{
+    char block[16384];
+    for (size_t total = 0; total <= max_bytes && !feof(from);) {
+        size_t count = fread(block, 1, sizeof block, from);
+        if (ferror(from) || fwrite(block, 1, count, to) != count)
+            return false;
+        total += count;
+    }
+    return true;
+}
+
+char *file_read(const char *path, size_t max_bytes, size_t *size, struct kiln_error *error)
+{
+    char *data = NULL;
+    size_t length = 0;
+    FILE *file = fopen(path, "rbe");
+    FILE *memory = file ? open_memstream(&data, &length) : NULL;
+    bool complete = (memory && copy_stream(file, memory, max_bytes) && fflush(memory) == 0) ||
+                    error_from_errno(error, "cannot read %s", path);
+    if (memory)
+        fclose(memory);
+    if (file)
+        fclose(file);
+    if (complete && length > max_bytes)
+        complete = error_set(error, KILN_TOO_LARGE, "%s is larger than %zu bytes", path, max_bytes);
+    if (!complete) {
+        free(data);
+        return NULL;
+    }
+    if (size)
+        *size = length;
+    return data;
+}
+
+bool file_write_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+bool file_write(const char *path, const void *data, size_t size, struct kiln_error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool written = fd >= 0 && file_write_all(fd, data, size);
+    if (fd >= 0 && close(fd) != 0)
+        written = false;
+    return written || error_from_errno(error, "cannot write %s", path);
+}
+
+bool file_replace(const char *path, const void *data, size_t size, struct kiln_error *error)
+{
+    AUTO_FREE char *partial = text_format("%s.%d.partial", path, gettid());
+    if (!partial)
+        return error_no_memory(error);
+    if (file_write(partial, data, size, NULL) && rename(partial, path) == 0)
+        return true;
+    error_from_errno(error, "cannot write %s", path);
+    unlink(partial);
+    return false;
+}
+
+bool file_make_folder(const char *path, struct kiln_error *error)
+{
+    AUTO_FREE char *prefix = text_format("%s/", path);
+    if (!prefix)
+        return error_no_memory(error);
+    for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!file_is_folder(prefix) && mkdir(prefix, 0700) != 0 && errno != EEXIST)
+            return error_from_errno(error, "cannot make the folder %s", prefix);
+        *slash = '/';
+    }
+    return file_is_folder(path) || error_set(error, KILN_IO_ERROR, "%s is not a folder", path);
+}
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status;
+    (void)type;
+    (void)walk;
+    remove(path);
+    return 0;
+}
+
+void file_remove_tree(const char *path)
+{
+    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+char *path_resolve(const char *base, const char *path)
+{
+    if (path[0] == '/')
+        return strdup(path);
+    AUTO_FREE char *current = base ? NULL : getcwd(NULL, 0);
+    const char *folder = base ? base : current;
+    if (!folder)
+        return NULL;
+    while (text_starts_with(path, "./"))
+        path += 2;
+    if (text_equals(path, "."))
+        return strdup(folder);
+    return text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", path);
+}
+
+char *path_parent(const char *path)
+{
+    AUTO_FREE char *copy = strdup(path);
+    return copy ? strdup(dirname(copy)) : NULL;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

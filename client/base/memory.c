@@ -1,0 +1,64 @@
+#include "client/base/memory.h"
+
+#include <jansson.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void memory_free_variable(void *variable)
+{
+    free(*(void **)variable);
+}
+
+void *must(void *allocated)
+{
+    if (!allocated) {
+        fputs("kiln: out of memory\n", stderr);
+        abort();
+    }
+    return allocated;
+}
+
+void *must_alloc(size_t size)
+{
+    return must(calloc(1, size ? size : 1));
+}
+
+void *must_resize(void *array, size_t count, size_t item_size)
+{
+    return must(reallocarray(array, count ? count : 1, item_size));
+}
+
+char *must_copy(const char *text)
+{
+    return must(strdup(text));
+}
+
+char *must_copy_bytes(const void *data, size_t size)
+{
+    char *copy = must(malloc(size + 1));
+    if (size > 0)
+        memcpy(copy, data, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *must_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return must(length < 0 ? NULL : text);
+}
+
+static void *must_malloc(size_t size)
+{
+    return must(malloc(size));
+}
+
+void must_allocate_json(void)
+{
+    json_set_alloc_funcs(must_malloc, free);
+}

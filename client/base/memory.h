@@ -1,0 +1,27 @@
+/*
+ * Scoped ownership, and allocation for Kiln's own programs. The must_ functions end the process
+ * when memory runs out, so code that is part of libkiln never calls them.
+ */
+#ifndef KILN_BASE_MEMORY_H
+#define KILN_BASE_MEMORY_H
+
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Frees a pointer when its variable leaves scope, as jansson's json_auto_t does for JSON. */
+#define AUTO_FREE __attribute__((cleanup(memory_free_variable)))
+void memory_free_variable(void *variable);
+
+/* Returns its argument, which a failed allocation left NULL. */
+__attribute__((returns_nonnull)) void *must(void *allocated);
+__attribute__((returns_nonnull)) void *must_alloc(size_t size); /* Zeroed. */
+__attribute__((returns_nonnull)) void *must_resize(void *array, size_t count, size_t item_size);
+__attribute__((returns_nonnull)) char *must_copy(const char *text);
+__attribute__((returns_nonnull)) char *must_copy_bytes(const void *data, size_t size); /* + NUL. */
+__attribute__((returns_nonnull, format(printf, 1, 2))) char *must_format(const char *format, ...);
+
+/* Makes jansson's allocations end the process too. Call it first in main(). */
+void must_allocate_json(void);
+
+#endif

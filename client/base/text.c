@@ -1,0 +1,178 @@
+#include "client/base/text.h"
+
+#include "client/base/memory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+enum {
+    LONGEST_COMPARED = 64
+};
+
+bool text_equals(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return text_after(text, prefix) != NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
+}
+
+bool text_is_identifier(const char *text)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return *text && !isdigit((unsigned char)*text) && text[strspn(text, letters)] == '\0';
+}
+
+bool text_to_integer(const char *text, int64_t *value)
+{
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return errno == 0 && end != text && *end == '\0';
+}
+
+bool text_to_boolean(const char *text, bool *value)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2 == 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool text_to_bytes(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double amount = strtod(text, &end);
+    if (end == text)
+        return false;
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        amount *= (double)(UINT64_C(1024) << (10 * (unit - units)));
+        end += end[1] == 'i' ? 2 : 1;
+    }
+    if (!(amount >= 0 && amount < 0x1p63) || (*end && strcasecmp(end, "B") != 0))
+        return false;
+    *bytes = (uint64_t)amount;
+    return true;
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
+}
+
+char *text_replace(const char *text, const char *from, const char *to)
+{
+    char *result = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&result, &size);
+    if (!stream)
+        return NULL;
+    for (const char *found = strstr(text, from); found && *from; found = strstr(text, from)) {
+        fwrite(text, 1, (size_t)(found - text), stream);
+        fputs(to, stream);
+        text = found + strlen(from);
+    }
+    fputs(text, stream);
+    fclose(stream);
+    return result;
+}
+
+static bool same_letter(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+size_t text_distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, LONGEST_COMPARED);
+    size_t columns = strnlen(b, LONGEST_COMPARED);
+    int edits[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                edits[i][j] = (int)(i + j);
+                continue;
+            }
+            int replaced = edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
+            int inserted = MIN(edits[i - 1][j], edits[i][j - 1]) + 1;
+            edits[i][j] = MIN(replaced, inserted);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                edits[i][j] = MIN(edits[i][j], edits[i - 2][j - 2] + 1);
+        }
+    }
+    return (size_t)edits[rows][columns];
+}
+
+const char *text_nearest(const char *word, const char *const *names)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (; *names; names++) {
+        size_t distance = text_distance(word, *names);
+        size_t tolerated = MAX(strlen(word), strlen(*names)) / 2;
+        if (distance <= tolerated && distance < least) {
+            nearest = *names;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+json_t *text_to_json(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *ascii = strdup(text);
+    for (char *c = ascii; c && *c; c++) {
+        if (!isascii(*c))
+            *c = '?';
+    }
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+void text_print(FILE *stream, const char *text)
+{
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        bool is_c1_control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f;
+        if (is_c1_control)
+            fprintf(stream, "\\u%04x", *++c);
+        else if ((*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7f)
+            fprintf(stream, "\\x%02x", *c);
+        else
+            fputc(*c, stream);
+    }
+}

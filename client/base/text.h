@@ -1,0 +1,46 @@
+/* Small things done to strings. What allocates returns NULL when memory runs out. */
+#ifndef KILN_BASE_TEXT_H
+#define KILN_BASE_TEXT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* NULL equals nothing but NULL. */
+bool text_equals(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* What follows `prefix`, or NULL if `text` does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+
+bool text_is_identifier(const char *text);
+
+/* A whole decimal number and nothing else. */
+bool text_to_integer(const char *text, int64_t *value);
+
+/* true, yes, on, 1 and their opposites, in any case. */
+bool text_to_boolean(const char *text, bool *value);
+
+/* A count of bytes with an optional unit: "500M", "1.5 GiB". Units are powers of 1024. */
+bool text_to_bytes(const char *text, uint64_t *bytes);
+
+__attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);
+
+/* A copy with every `from` replaced by `to`. */
+char *text_replace(const char *text, const char *from, const char *to);
+
+/* The edits, ignoring case, that turn one into the other. A swap of neighbours is one edit. */
+size_t text_distance(const char *a, const char *b);
+
+/* The name that `word` is most likely a misspelling of, or NULL. `names` ends with NULL. */
+const char *text_nearest(const char *word, const char *const *names);
+
+/* A JSON string. If the text is not UTF-8, its bytes outside ASCII become '?'. */
+json_t *text_to_json(const char *text);
+
+/* Writes someone else's text for a terminal: control characters but \n and \t come escaped. */
+void text_print(FILE *stream, const char *text);
+
+#endif

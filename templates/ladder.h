@@ -1,0 +1,22 @@
+/* The ways to serve one request, best first. A ladder belongs to its request. */
+#ifndef KILN_TEMPLATES_LADDER_H
+#define KILN_TEMPLATES_LADDER_H
+
+#include "templates/unit.h"
+
+struct rung {
+    struct unit *unit;
+    json_t *plan; /* How to launch it, for the reply; NULL for a user's source. */
+};
+
+struct ladder {
+    struct rung *rungs;
+    size_t count;
+    bool from_disk; /* A template folder was read or searched, so it may differ next time. */
+};
+
+/* Takes over both references. */
+void ladder_add(struct ladder *ladder, struct unit *unit, json_t *plan);
+void ladder_clear(struct ladder *ladder);
+
+#endif

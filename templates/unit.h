@@ -1,0 +1,64 @@
+/*
+ * A unit is one thing to compile: a template's variant or a user's source, with all that the
+ * request says about it. It is filled on one thread, then shared and never changed.
+ */
+#ifndef KILN_TEMPLATES_UNIT_H
+#define KILN_TEMPLATES_UNIT_H
+
+#include "arch/arch.h"
+
+#include <jansson.h>
+#include <stdatomic.h>
+
+/* What stands before the source. */
+enum prelude {
+    PRELUDE_SHIMS, /* HIP's headers and Kiln's shims, in the unit's dialect. */
+    PRELUDE_LEAN,  /* Nothing, and no device libraries: for sources that use only <kiln/...>. */
+};
+
+enum dialect {
+    DIALECT_AUTO, /* By the source's name and what it includes. */
+    DIALECT_HIP,
+    DIALECT_CUDA,
+};
+
+/* A file that travels in memory. Its name is relative, and stays inside its folder. */
+struct unit_file {
+    char *name;
+    char *data; /* Followed by a NUL. */
+    size_t size;
+};
+
+/* Every pointer is owned. The JSON members are never NULL, but for `params`. */
+struct unit {
+    atomic_int references;
+    struct target target;
+    char *name;              /* The main file's: one of `files`, or a file in `folder`. */
+    char *folder;            /* Absolute. NULL when the main file is in memory. */
+    struct unit_file *files; /* Their folder is the first that #include searches. */
+    size_t file_count;
+    json_t *include_dirs; /* Absolute paths. */
+    json_t *defines;      /* Name to text; null undefines. */
+    json_t *options;      /* For the compiler, past the allow-list. */
+    json_t *names;        /* Name expressions to instantiate. */
+    enum prelude prelude;
+    enum dialect dialect;
+    int cuda_arch;           /* __CUDA_ARCH__ in the cuda dialect; 0 for the default. */
+    int code_object_version; /* The newest that the client can load; 0 for any. */
+
+    /* Labels for people, which are no part of the key. */
+    char *family;   /* NULL for a user's source. */
+    char *variant;  /* "reference" for a last rung. */
+    json_t *params; /* NULL for a user's source and for a reference. */
+};
+
+/* The caller holds the one reference. */
+struct unit *unit_new(const struct target *target, const char *name, const char *variant);
+struct unit *unit_ref(struct unit *unit);
+void unit_unref(struct unit *unit); /* Accepts NULL. */
+
+/* Copies both. A later file of the same name replaces the earlier. */
+void unit_add_file(struct unit *unit, const char *name, const char *data, size_t size);
+const struct unit_file *unit_find_file(const struct unit *unit, const char *name);
+
+#endif

@@ -1,0 +1,49 @@
+/* The subcommands of `kiln`, and what they share. Each defines one struct command in its file. */
+#ifndef KILN_TOOLS_COMMAND_H
+#define KILN_TOOLS_COMMAND_H
+
+#include "client/kiln.h"
+
+#include <getopt.h>
+#include <jansson.h>
+
+struct command {
+    const char *name;
+    const char *summary;               /* One line for `kiln --help`. */
+    const char *help;                  /* Usage, options and an example. */
+    int (*run)(int argc, char **argv); /* argv[0] is the command's name. Returns the exit code. */
+};
+
+/* One row for each, here and in main.c. */
+extern const struct command command_arches;
+
+/* Answers --help, or runs the command. For main(). */
+int command_run(const struct command *command, int argc, char **argv);
+
+/*
+ * getopt_long() with Kiln's messages. An unknown option or a missing value ends the program with
+ * exit code 2.
+ */
+int command_next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* For a command whose only option is --json. Leaves optind at the first operand. */
+void command_parse_json_option(int argc, char **argv);
+
+/* Whether --json was given. It is looked for first, so that early errors are JSON too. */
+bool command_wants_json(void);
+
+/* One line on standard error: "kiln: LABEL: class: message". */
+void command_report(const char *label, const struct kiln_error *error);
+
+/* Reports an error, as JSON too if that is wanted, and returns its class's exit code. */
+int command_fail(const struct kiln_error *error);
+
+/* The same for a mistake on the command line. */
+__attribute__((format(printf, 1, 2))) int command_usage_error(const char *format, ...);
+
+void command_print_json(const json_t *value);
+
+/* The program's one client. Bad settings end the program. */
+struct kiln_client *command_client(void);
+
+#endif
