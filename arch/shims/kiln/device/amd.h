@@ -1,0 +1,137 @@
+/* <kiln/device/vendor.h> for AMD, on clang's builtins: it calls nothing in the device libraries. */
+#ifndef KILN_DEVICE_AMD_H
+#define KILN_DEVICE_AMD_H
+
+#include <kiln/scalar.h>
+
+/* Newer compilers have no macro for the wave size. This test also follows -mwavefrontsize64. */
+#if __has_builtin(__builtin_amdgcn_ballot_w32)
+#define KILN_HARDWARE_WAVE_SIZE 32
+#else
+#define KILN_HARDWARE_WAVE_SIZE 64
+#endif
+
+#if defined(KILN_DIALECT_CUDA)
+#define KILN_WAVE_SIZE 32
+#else
+#define KILN_WAVE_SIZE KILN_HARDWARE_WAVE_SIZE
+#endif
+
+#define KILN_KERNEL(threads) \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, threads)))
+/* A compute unit (a workgroup processor on RDNA) has four execution units. */
+#define KILN_KERNEL_RESIDENT(threads, blocks) \
+    KILN_KERNEL(threads)                      \
+    __attribute__((                           \
+        amdgpu_waves_per_eu(((threads) * (blocks)-1) / (4 * KILN_HARDWARE_WAVE_SIZE) + 1)))
+#define KILN_SHARED __attribute__((shared))
+#define KILN_UNROLL _Pragma("unroll")
+
+KILN_FUNCTION void *kiln_dynamic_lds()
+{
+    extern KILN_SHARED __attribute__((aligned(16))) unsigned char kiln_dynamic_bytes[];
+    return kiln_dynamic_bytes;
+}
+
+/* clang-format off */
+KILN_FUNCTION int kiln_thread() { return __builtin_amdgcn_workitem_id_x(); }
+KILN_FUNCTION int kiln_block_x() { return __builtin_amdgcn_workgroup_id_x(); }
+KILN_FUNCTION int kiln_block_y() { return __builtin_amdgcn_workgroup_id_y(); }
+KILN_FUNCTION int kiln_block_z() { return __builtin_amdgcn_workgroup_id_z(); }
+KILN_FUNCTION int kiln_popcount(kiln_u64 mask) { return __builtin_popcountll(mask); }
+KILN_FUNCTION int kiln_leading_zeros(kiln_u32 word) { return word ? __builtin_clz(word) : 32; }
+KILN_FUNCTION float kiln_rcp_approx(float x) { return __builtin_amdgcn_rcpf(x); }
+KILN_FUNCTION float kiln_rsqrt_approx(float x) { return __builtin_amdgcn_rsqf(x); }
+KILN_FUNCTION float kiln_exp2_approx(float x) { return __builtin_amdgcn_exp2f(x); }
+/* clang-format on */
+
+KILN_FUNCTION int kiln_hardware_lane()
+{
+    kiln_u32 below = __builtin_amdgcn_mbcnt_lo(~0U, 0);
+    return KILN_HARDWARE_WAVE_SIZE == 32 ? below : __builtin_amdgcn_mbcnt_hi(~0U, below);
+}
+
+KILN_FUNCTION int kiln_lane()
+{
+    return kiln_hardware_lane() & (KILN_WAVE_SIZE - 1);
+}
+
+/* The hardware lane of lane 0: 32 in the upper half of a wave that is split in two, otherwise 0. */
+KILN_FUNCTION int kiln_wave_start()
+{
+    return kiln_hardware_lane() & (KILN_HARDWARE_WAVE_SIZE - KILN_WAVE_SIZE);
+}
+
+KILN_FUNCTION void kiln_barrier()
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+KILN_FUNCTION void kiln_wave_barrier()
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+#if KILN_WAVE_SIZE == 64 && (defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__))
+#error "<kiln/device.h> needs waves of 32 on RDNA, where a shuffle cannot cross the halves of 64"
+#endif
+
+KILN_FUNCTION kiln_u32 kiln_shuffle_word(kiln_u32 word, int lane)
+{
+    int source = kiln_wave_start() + (lane & (KILN_WAVE_SIZE - 1));
+    return __builtin_amdgcn_ds_bpermute(source * 4, word);
+}
+
+KILN_FUNCTION kiln_u64 kiln_ballot(bool condition)
+{
+#if KILN_HARDWARE_WAVE_SIZE == 32
+    return __builtin_amdgcn_ballot_w32(condition);
+#else
+    kiln_u64 mask = __builtin_amdgcn_ballot_w64(condition) >> kiln_wave_start();
+    return KILN_WAVE_SIZE == 32 ? (kiln_u32)mask : mask;
+#endif
+}
+
+KILN_FUNCTION int kiln_uniform(int value)
+{
+    return KILN_WAVE_SIZE == KILN_HARDWARE_WAVE_SIZE ? __builtin_amdgcn_readfirstlane(value)
+                                                     : value;
+}
+
+KILN_FUNCTION kiln_u32 kiln_lds_add(kiln_u32 *address, kiln_u32 value)
+{
+    return __hip_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+
+KILN_FUNCTION kiln_u32 kiln_lds_max(kiln_u32 *address, kiln_u32 value)
+{
+    return __hip_atomic_fetch_max(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+
+KILN_FUNCTION float kiln_f16_widen(kiln_u16 bits)
+{
+    return __builtin_bit_cast(_Float16, bits);
+}
+
+KILN_FUNCTION kiln_u32 kiln_f16_pair(float low, float high)
+{
+    KILN_UNFUSED
+    typedef _Float16 pair __attribute__((ext_vector_type(2)));
+    return __builtin_bit_cast(kiln_u32, pair{(_Float16)low, (_Float16)high});
+}
+
+KILN_FUNCTION kiln_u32 kiln_bf16_pair(float low, float high)
+{
+#if defined(__gfx950__)
+    typedef __bf16 pair __attribute__((ext_vector_type(2)));
+    return __builtin_bit_cast(kiln_u32, pair{(__bf16)low, (__bf16)high});
+#else
+    return kiln_bf16_encode(low) | (kiln_u32)kiln_bf16_encode(high) << 16;
+#endif
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* Runs of elements that move 16 bytes at a time, and stay packed in registers. */
+#ifndef KILN_DEVICE_VECTOR_H
+#define KILN_DEVICE_VECTOR_H
+
+#include <kiln/device/element.h>
+
+/* Count elements, 16 bytes of them unless given. Their size is 4 or 8 bytes, or a multiple of 16.
+ * Index a vector by constants (unroll the loop), or it moves to scratch memory. */
+template <typename Element, int Count = 16 / sizeof(Element)>
+struct alignas(Count * sizeof(Element) < 16 ? Count * sizeof(Element) : 16) kiln_vector {
+    static constexpr int count = Count;
+    static constexpr int per_word = kiln_word<Element>::count;
+    static constexpr int word_count = Count / per_word;
+
+    kiln_u32 words[word_count];
+
+    KILN_METHOD float operator[](int index) const
+    {
+        return kiln_word<Element>::get(words[index / per_word], index % per_word);
+    }
+};
+
+/* Rounds to nearest even. */
+template <typename Element, int Count>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_pack(const float (&values)[Count])
+{
+    kiln_vector<Element, Count> vector;
+    KILN_UNROLL
+    for (int w = 0; w < vector.word_count; w++)
+        vector.words[w] = kiln_word<Element>::pack(values + w * vector.per_word);
+    return vector;
+}
+
+KILN_FUNCTION bool kiln_is_aligned(const void *address, int bytes = 16)
+{
+    return (kiln_u64)address % bytes == 0;
+}
+
+/* The address of a whole load or store must be aligned as the vector is. */
+template <typename Element, int Count = 16 / sizeof(Element)>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_load(const Element *address)
+{
+    return *reinterpret_cast<const kiln_vector<Element, Count> *>(address);
+}
+
+template <typename Element, int Count>
+KILN_FUNCTION void kiln_store(Element *address, kiln_vector<Element, Count> vector)
+{
+    *reinterpret_cast<kiln_vector<Element, Count> *>(address) = vector;
+}
+
+/* Loads the first `valid` elements one by one, from any address. The others are zero. */
+template <typename Element, int Count = 16 / sizeof(Element)>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_load_some(const Element *address, int valid)
+{
+    kiln_vector<Element, Count> vector = {};
+    KILN_UNROLL
+    for (int i = 0; i < Count; i++) {
+        kiln_u32 bits = i < valid ? kiln_to_bits(address[i]) : 0;
+        vector.words[i / vector.per_word] |= bits << 16 * (i % vector.per_word);
+    }
+    return vector;
+}
+
+template <typename Element, int Count>
+KILN_FUNCTION void kiln_store_some(Element *address, kiln_vector<Element, Count> vector, int valid)
+{
+    KILN_UNROLL
+    for (int i = 0; i < Count; i++) {
+        kiln_u32 bits = vector.words[i / vector.per_word] >> 16 * (i % vector.per_word);
+        if (i < valid)
+            address[i] = kiln_from_bits<Element>(bits);
+    }
+}
+
+/* The sum or the product of two words of elements. Rounding to float first changes nothing, as a
+ * float has more than twice the digits of either 16-bit type, so packed instructions agree. */
+template <typename Element, bool Product>
+KILN_FUNCTION kiln_u32 kiln_combine(kiln_u32 a, kiln_u32 b)
+{
+    typedef kiln_word<Element> word;
+    float values[word::count];
+    KILN_UNROLL
+    for (int i = 0; i < word::count; i++) {
+        float left = word::get(a, i), right = word::get(b, i);
+        values[i] = Product ? kiln_mul(left, right) : kiln_add(left, right);
+    }
+    return word::pack(values);
+}
+
+#define KILN_COMBINE_BY(type, product, function)                                         \
+    template <> KILN_METHOD kiln_u32 kiln_combine<type, product>(kiln_u32 a, kiln_u32 b) \
+    {                                                                                    \
+        return function(a, b);                                                           \
+    }
+#if defined(KILN_F16_PAIRS)
+KILN_COMBINE_BY(kiln_f16, false, kiln_f16_pair_add)
+KILN_COMBINE_BY(kiln_f16, true, kiln_f16_pair_mul)
+#endif
+#if defined(KILN_BF16_PAIRS)
+KILN_COMBINE_BY(kiln_bf16, false, kiln_bf16_pair_add)
+KILN_COMBINE_BY(kiln_bf16, true, kiln_bf16_pair_mul)
+#endif
+#undef KILN_COMBINE_BY
+
+/* Element by element, each result rounded to Element. */
+template <typename Element, int Count>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_add(kiln_vector<Element, Count> a,
+                                                   kiln_vector<Element, Count> b)
+{
+    KILN_UNROLL
+    for (int w = 0; w < a.word_count; w++)
+        a.words[w] = kiln_combine<Element, false>(a.words[w], b.words[w]);
+    return a;
+}
+
+template <typename Element, int Count>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_mul(kiln_vector<Element, Count> a,
+                                                   kiln_vector<Element, Count> b)
+{
+    KILN_UNROLL
+    for (int w = 0; w < a.word_count; w++)
+        a.words[w] = kiln_combine<Element, true>(a.words[w], b.words[w]);
+    return a;
+}
+
+#endif
