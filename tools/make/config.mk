@@ -37,6 +37,9 @@ files_under = $(sort $(foreach path,$(wildcard $(addsuffix /*,$1)), \
 # $(call objects,GLOBS): the object of each C source that matches.
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 
+# $(call packages,JOBS): prerequisites that install what tools/setup/packages.txt lists for them.
+packages = $(addprefix $(BUILD)/packages/,$1)
+
 # $(call tracked,NAME): the files in the variable NAME, and a list of them that changes when one
 # is removed, which time stamps alone cannot show.
 tracked = $($1) $(BUILD)/lists/$1
@@ -55,10 +58,10 @@ $(call step,LINK)
 $(Q)$(CC) $(ALL_LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
 endef
 
-$(BUILD)/obj/%.o: %.c tools/make/config.mk
+$(BUILD)/obj/%.o: %.c tools/make/config.mk | $(call packages,build)
 	$(compile)
 
-$(BUILD)/obj/gen/%.o: $(BUILD)/gen/%.c tools/make/config.mk
+$(BUILD)/obj/gen/%.o: $(BUILD)/gen/%.c tools/make/config.mk | $(call packages,build)
 	$(compile)
 
 -include $(call files_under,$(BUILD)/obj,%.d)

@@ -1,0 +1,22 @@
+# What must be on the machine before a build: system packages, and a compiler for the daemon.
+# A rule that runs the daemon takes `toolchain` as an order-only prerequisite.
+
+.PHONY: toolchain
+all: toolchain
+
+toolchain: | $(call packages,build)
+	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm
+
+$(call packages,build test lint): $(call packages,%): tools/setup/packages.txt
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' tools/setup/packages.sh $*
+	@mkdir -p $(@D) && touch $@
+
+# apt runs one install at a time.
+$(call packages,test): | $(call packages,build)
+$(call packages,lint): | $(call packages,test)
+
+.deps/ruff/bin/ruff:
+	@tools/setup/fetch-conda.sh "$$PWD/.deps/ruff" ruff
+
+.deps/rocm-conda/.complete:
+	@. tools/setup/common.sh && tools/setup/fetch-conda.sh "$$PWD/$(@D)" $$conda_rocm

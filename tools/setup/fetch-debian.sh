@@ -1,0 +1,66 @@
+#!/bin/sh
+# Unpacks ROCm 7 from Debian's experimental suite into a folder, with the libraries that it needs.
+# apt runs on a state of its own, so this needs no root and leaves the system as it was.
+#
+#     fetch-debian.sh FOLDER
+set -eu
+. "$(dirname "$0")/common.sh"
+
+packages="libhiprtc7 libhiprtc-builtins7 libamd-comgr3 libamd-comgr-dev libamdhip64-dev"
+keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+folder=$1
+state=$deps/apt
+
+# The machine's Debian mirror. Until apt has lists it knows no origins, only the suites' names.
+mirror() {
+    {
+        apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
+        for suite in "$(. /etc/os-release && echo "${VERSION_CODENAME-}")" stable testing sid; do
+            apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $suite"
+        done
+    } | head -n 1
+}
+
+# The system's proxies still apply; its hooks, pins and list of installed packages do not.
+write_state() {
+    mkdir -p "$state/lists/partial" "$state/cache/archives/partial" "$state/empty"
+    : >"$state/status"
+    for suite in sid experimental; do
+        echo "deb [arch=$(dpkg --print-architecture) signed-by=$keyring] $1 $suite main"
+    done >"$state/sources.list"
+    cat >"$state/apt.conf" <<END
+#clear APT::Update;
+#clear Acquire::IndexTargets::deb::DEP-11;
+#clear Acquire::IndexTargets::deb::Contents-deb;
+Acquire::Languages "none";
+Acquire::Retries "3";
+Dir::Cache "$state/cache";
+Dir::Etc::preferences "$state/status";
+Dir::Etc::preferencesparts "$state/empty";
+Dir::Etc::sourcelist "$state/sources.list";
+Dir::Etc::sourceparts "$state/empty";
+Dir::State::extended_states "$state/extended_states";
+Dir::State::Lists "$state/lists";
+Dir::State::status "$state/status";
+END
+}
+
+private_apt() { logged apt-get -c "$state/apt.conf" "$@"; }
+
+lock_deps
+[ ! -d "$folder" ] || exit 0
+command -v apt-get >/dev/null && [ -f "$keyring" ] && url=$(mirror) && [ -n "$url" ] || {
+    say "ROCm 7 cannot be fetched from Debian: this machine has no Debian mirror."
+    exit 1
+}
+
+say "Fetching ROCm 7's compiler from Debian experimental into ${folder#"$PWD"/} (300 MB unpacked)"
+rm -rf "$state"
+trap 'rm -rf "$state"' EXIT
+write_state "$url"
+private_apt update --error-on=any
+private_apt install --yes --download-only --no-install-recommends -t experimental $packages
+for archive in "$state"/cache/archives/*.deb; do
+    logged dpkg --extract "$archive" "$state/root"
+done
+mv "$state/root" "$folder"
