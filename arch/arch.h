@@ -28,14 +28,17 @@ enum fp8_format {
 struct arch {
     const char *name;
     enum vendor vendor;
-    int wave_size;
-    int lds_bytes;
+    int wave_size; /* The compiler's default. */
+    int lds_bytes; /* The most for one workgroup. On NVIDIA, all past 48 KiB must be dynamic. */
     enum matrix matrix;
-    enum fp8_format fp8;
-    bool has_xnack;
+    enum fp8_format fp8; /* What the hardware's own conversions produce. */
+    bool has_xnack;      /* Whether a target id may set the feature. */
     bool has_sramecc;
+    const char *family;   /* For people, such as "CDNA 3". */
+    const char *products; /* Examples for people; may be empty. */
 };
 
+/* Every processor, AMD's first. The rows live for ever. */
 const struct arch *arch_table(size_t *count);
 
 /* A row as `kiln arches --json` shows it. The caller releases it. */
@@ -58,10 +61,16 @@ struct target {
     char id[TARGET_ID_SIZE]; /* Canonical, such as "gfx942:sramecc+:xnack-". */
 };
 
-/* Takes any case and any order of features. Fails with unknown_arch and the nearest names. */
+/*
+ * Takes any case, any order of features, surrounding white space and the "amdgcn-amd-amdhsa--" that
+ * rocminfo prints. Fails with unknown_arch and the nearest names, also for NULL or an empty text.
+ */
 bool target_parse(const char *text, struct target *target, struct kiln_error *error);
 
-/* A list split by commas, semicolons or spaces, as an array of distinct canonical ids. */
+/*
+ * A list split by commas, semicolons or white space, as an array of distinct canonical ids in the
+ * order given. The caller releases it. An empty list is an error.
+ */
 json_t *target_parse_list(const char *text, struct kiln_error *error);
 
 /* Whether code that was built for `built` runs wherever code for `wanted` would. */

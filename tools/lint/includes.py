@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, list[str]] = {
     "client": [],
     "arch": ["client"],
     "templates": ["client", "arch"],

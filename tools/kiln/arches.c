@@ -1,0 +1,93 @@
+/* kiln arches: the table of GPU facts. */
+#include "arch/arch.h"
+#include "client/base/fields.h"
+#include "client/base/text.h"
+#include "tools/kiln/command.h"
+#include "tools/kiln/table.h"
+
+static json_t *all_rows(void)
+{
+    size_t count = 0;
+    const struct arch *arches = arch_table(&count);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(rows, arch_to_json(&arches[i]));
+    return rows;
+}
+
+/* Adds a row for each target in a list, with its canonical id. */
+static bool add_named_rows(json_t *rows, const char *list, struct kiln_error *error)
+{
+    json_auto_t *ids = target_parse_list(list, error);
+    size_t index = 0;
+    json_t *id = NULL;
+    json_array_foreach (ids, index, id) {
+        struct target target;
+        if (!target_parse(json_string_value(id), &target, error))
+            return false;
+        json_t *row = arch_to_json(target.arch);
+        json_object_set(row, "id", id);
+        json_array_append_new(rows, row);
+    }
+    return ids != NULL;
+}
+
+static const char *or_dash(const json_t *row, const char *field)
+{
+    const char *text = json_get_string(row, field);
+    return text_equals(text, "none") ? "-" : text;
+}
+
+static void print_row(struct table *table, const json_t *row)
+{
+    static const char *const features[2][2] = {{"-", "xnack"}, {"sramecc", "sramecc xnack"}};
+    table_add(table, "%s", json_get_string(row, json_object_get(row, "id") ? "id" : "name"));
+    table_add(table, "%s", json_get_string(row, "family"));
+    table_add(table, "%d", (int)json_get_integer(row, "wave_size"));
+    table_add(table, "%d KiB", (int)json_get_integer(row, "lds_bytes") / 1024);
+    table_add(table, "%s", or_dash(row, "matrix"));
+    table_add(table, "%s", or_dash(row, "fp8"));
+    table_add(table, "%s",
+              features[json_get_boolean(row, "sramecc")][json_get_boolean(row, "xnack")]);
+    table_add(table, "%s", json_get_string(row, "products"));
+}
+
+static void print_table(const json_t *rows)
+{
+    static const char *const headings[] = {"TARGET", "FAMILY",   ">WAVE",    ">LDS", "MATRIX",
+                                           "FP8",    "FEATURES", "PRODUCTS", NULL};
+    struct table *table = table_new(headings);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        print_row(table, json_array_get(rows, i));
+    table_finish(table);
+}
+
+static int run(int argc, char **argv)
+{
+    command_parse_json_option(argc, argv);
+    json_auto_t *rows = optind == argc ? all_rows() : json_array();
+    struct kiln_error error;
+    for (int i = optind; i < argc; i++) {
+        if (!add_named_rows(rows, argv[i], &error))
+            return command_fail(&error);
+    }
+    if (command_wants_json())
+        command_print_json(rows);
+    else
+        print_table(rows);
+    return 0;
+}
+
+const struct command command_arches = {
+    .name = "arches",
+    .summary = "List the targets and their facts",
+    .help = "Usage: kiln arches [TARGET...] [--json]\n"
+            "\n"
+            "Lists the processors that Kiln knows, or checks the given targets and shows their\n"
+            "canonical ids. A target is a processor, then any of its features with + or -. Code\n"
+            "that is built without naming a feature runs with it on or off.\n"
+            "\n"
+            "Example:\n"
+            "  kiln arches gfx942:xnack-:sramecc+ gfx1100\n",
+    .run = run,
+};
