@@ -1,0 +1,19 @@
+/* Where things are when nobody says. The caller frees each path. */
+#ifndef KILN_CLIENT_PATHS_H
+#define KILN_CLIENT_PATHS_H
+
+#include "client/kiln.h"
+
+/* A folder on a local disk that only this user can enter. It is made if need be. */
+char *paths_runtime_folder(struct kiln_error *error);
+
+/* `chosen` (which may be NULL) or the default, with links resolved so that it has one spelling. */
+char *paths_cache_folder(const char *chosen, struct kiln_error *error);
+
+/* `chosen` (which may be NULL), or the one socket of this user and cache. */
+char *paths_socket(const char *chosen, const char *cache_folder, struct kiln_error *error);
+
+/* A file of the installation that this code was loaded from, such as "bin/kilnd". */
+char *paths_installed(const char *relative);
+
+#endif

@@ -1,0 +1,177 @@
+#include "client/settings.h"
+
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "client/paths.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *settings_get(const struct settings *settings, const char *name)
+{
+    const char *value = json_get_string(settings->overrides, name);
+    if (!value)
+        value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Each reader turns a variable's text into a field of the hello, or NULL if it makes no sense. */
+
+static json_t *read_text(const char *text)
+{
+    return json_string(text);
+}
+
+static json_t *read_path(const char *text)
+{
+    AUTO_FREE char *path = path_resolve(NULL, text);
+    return json_string(path);
+}
+
+static json_t *read_toolchain(const char *text)
+{
+    return text_equals(text, "none") ? read_text(text) : read_path(text);
+}
+
+static json_t *read_boolean(const char *text)
+{
+    bool value = false;
+    return text_to_boolean(text, &value) ? json_boolean(value) : NULL;
+}
+
+static json_t *read_bytes(const char *text)
+{
+    uint64_t bytes = 0;
+    return text_to_bytes(text, &bytes) ? json_integer((json_int_t)bytes) : NULL;
+}
+
+static json_t *read_list(const char *text, const char *separators, json_t *(*read)(const char *))
+{
+    AUTO_FREE char *copy = strdup(text);
+    json_auto_t *list = json_array();
+    char *rest = copy;
+    for (char *item = strsep(&rest, separators); item; item = strsep(&rest, separators)) {
+        if (*item && json_array_append_new(list, read(item)) != 0)
+            return NULL;
+    }
+    return copy ? json_incref(list) : NULL;
+}
+
+static json_t *read_paths(const char *text)
+{
+    return read_list(text, ":", read_path);
+}
+
+static json_t *read_names(const char *text)
+{
+    return read_list(text, ",;: ", read_text);
+}
+
+static const struct {
+    const char *variable;
+    const char *field;
+    json_t *(*read)(const char *text);
+    const char *expected;
+} travelling[] = {
+    {"KILN_ROCM", "rocm", read_toolchain, "a folder, or none"},
+    {"ROCM_PATH", "rocm_path", read_path, "a folder"},
+    {"KILN_TEMPLATE_PATH", "template_path", read_paths, "folders, split by ':'"},
+    {"KILN_BUNDLES", "bundles", read_paths, "files, split by ':'"},
+    {"KILN_FROZEN", "frozen", read_boolean, "1 or 0"},
+    {"KILN_FORCE_REFERENCE", "force_reference", read_names, "families, or all"},
+    {"KILN_MAX_SIZE", "max_bytes", read_bytes, "a size such as 10G"},
+};
+
+static int note_hip_runtime(struct dl_phdr_info *library, size_t size, void *hello)
+{
+    (void)size;
+    if (!text_starts_with(path_name(library->dlpi_name), "libamdhip64."))
+        return 0;
+    AUTO_FREE char *folder = path_parent(library->dlpi_name);
+    if (folder)
+        json_object_set_new(hello, "hip_runtime", read_path(folder));
+    return 1;
+}
+
+json_t *settings_file_view(void)
+{
+    struct stat mounts = {0};
+    struct stat root = {0};
+    stat("/proc/self/ns/mnt", &mounts);
+    stat("/", &root);
+    return json_sprintf("%lu:%lu:%lu", (unsigned long)mounts.st_ino, (unsigned long)root.st_dev,
+                        (unsigned long)root.st_ino);
+}
+
+static bool write_hello(struct settings *settings, struct kiln_error *error)
+{
+    json_auto_t *hello =
+        json_pack("{s:s, s:o}", "version", KILN_VERSION, "file_view", settings_file_view());
+    if (!hello)
+        return error_no_memory(error);
+    for (size_t i = 0; i < COUNT_OF(travelling); i++) {
+        const char *text = settings_get(settings, travelling[i].variable);
+        if (text && json_object_set_new(hello, travelling[i].field, travelling[i].read(text)) != 0)
+            return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s",
+                             travelling[i].variable, text, travelling[i].expected);
+    }
+    dl_iterate_phdr(note_hip_runtime, hello);
+    settings->hello = json_dumps(hello, JSON_COMPACT);
+    return settings->hello || error_no_memory(error);
+}
+
+static bool read_overrides(struct settings *settings, const char *text, struct kiln_error *error)
+{
+    settings->overrides = fields_parse(text, strlen(text), error);
+    if (!settings->overrides)
+        return error_prefix(error, "settings");
+    if (!json_is_object(settings->overrides))
+        return error_set(error, KILN_BAD_SPEC, "settings: expected an object: {...}");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (settings->overrides, name, value) {
+        if (!text_starts_with(name, "KILN_") || !json_is_string(value))
+            return error_set(error, KILN_BAD_SPEC,
+                             "settings: '%s' must name a KILN_ variable and have a string value",
+                             name);
+    }
+    return true;
+}
+
+static bool find_daemon(struct settings *settings, struct kiln_error *error)
+{
+    const char *autostart = settings_get(settings, "KILN_AUTOSTART");
+    if (!text_to_boolean(autostart ? autostart : "1", &settings->autostart))
+        return error_set(error, KILN_BAD_SPEC, "KILN_AUTOSTART is '%s'; expected 1 or 0",
+                         autostart);
+    settings->cache_folder = paths_cache_folder(settings_get(settings, "KILN_DIR"), error);
+    if (!settings->cache_folder)
+        return false;
+    settings->socket =
+        paths_socket(settings_get(settings, "KILN_SOCKET"), settings->cache_folder, error);
+    return settings->socket != NULL;
+}
+
+bool settings_load(struct settings *settings, const char *overrides, struct kiln_error *error)
+{
+    *settings = (struct settings){0};
+    struct kiln_error problem;
+    if (read_overrides(settings, overrides ? overrides : "{}", &problem) &&
+        find_daemon(settings, &problem) && write_hello(settings, &problem))
+        return true;
+    settings_clear(settings);
+    return error_set(error, problem.kind, "%s", problem.message);
+}
+
+void settings_clear(struct settings *settings)
+{
+    json_decref(settings->overrides);
+    free(settings->cache_folder);
+    free(settings->socket);
+    free(settings->hello);
+    *settings = (struct settings){0};
+}
