@@ -44,7 +44,7 @@ packages = $(addprefix $(BUILD)/packages/,$1)
 # is removed, which time stamps alone cannot show.
 tracked = $($1) $(BUILD)/lists/$1
 
-$(BUILD)/lists/%: FORCE
+$(BUILD)/lists/%: FORCE | $(call packages,build)
 	@mkdir -p $(@D); echo '$($*)' | cmp -s - $@ || echo '$($*)' >$@
 
 define compile
