@@ -1,0 +1,37 @@
+/* GroupNorm. A row is one group of one sample: its channels, one after another. */
+#ifndef KILN_GROUP_NORM_H
+#define KILN_GROUP_NORM_H
+
+#include "../common/row.h"
+
+#define ROW_CENTRED 1
+
+struct family {
+    struct row_shape shape;
+    kiln_i64 groups;
+    kiln_i64 group_channels;
+    kiln_i64 spatial; /* Elements in a channel. */
+    const void *x;
+    const void *weight; /* May be null. */
+    const void *bias;   /* May be null. */
+    void *y;
+    int param_type;
+    int y_type;
+};
+
+KILN_FUNCTION float row_input(const struct family *family, kiln_i64 row, kiln_i64 column)
+{
+    return kiln_read(family->x, family->shape.type, row * family->shape.width + column);
+}
+
+KILN_FUNCTION void row_output(const struct family *family, kiln_i64 row, kiln_i64 column,
+                              float normalized)
+{
+    kiln_i64 channel = row % family->groups * family->group_channels + column / family->spatial;
+    float weight = family->weight ? kiln_read(family->weight, family->param_type, channel) : 1.0F;
+    float bias = family->bias ? kiln_read(family->bias, family->param_type, channel) : 0.0F;
+    kiln_write(family->y, family->y_type, row * family->shape.width + column,
+               kiln_fma(normalized, weight, bias));
+}
+
+#endif

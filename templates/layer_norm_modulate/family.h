@@ -1,0 +1,29 @@
+/* LayerNorm with no weights, then a diffusion block's modulation. */
+#ifndef KILN_LAYER_NORM_MODULATE_H
+#define KILN_LAYER_NORM_MODULATE_H
+
+#include "../common/modulation.h"
+#include "../common/row.h"
+
+#define ROW_CENTRED 1
+
+struct family {
+    struct row_shape shape;
+    kiln_i64 tokens;
+    struct view x;
+    struct modulation modulation;
+};
+
+KILN_FUNCTION float row_input(const struct family *family, kiln_i64 row, kiln_i64 column)
+{
+    return view_read(family->x, family->shape.type, position_of(row, family->tokens), column);
+}
+
+KILN_FUNCTION void row_output(const struct family *family, kiln_i64 row, kiln_i64 column,
+                              float normalized)
+{
+    struct position at = position_of(row, family->tokens);
+    modulation_write(family->modulation, family->shape.type, at, column, normalized);
+}
+
+#endif
