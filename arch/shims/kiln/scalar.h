@@ -10,6 +10,15 @@ typedef unsigned int kiln_u32;
 typedef unsigned long long kiln_u64;
 typedef long long kiln_i64;
 
+/* KILN_UNROLL unrolls the loop that follows on a GPU, and KILN_ROLLED keeps it a loop. */
+#if defined(__AMDGCN__) || defined(__CUDACC__)
+#define KILN_UNROLL _Pragma("unroll")
+#define KILN_ROLLED _Pragma("unroll 1")
+#else
+#define KILN_UNROLL
+#define KILN_ROLLED
+#endif
+
 /* KILN_FUNCTION starts a function that kernels call, and KILN_METHOD a member function.
  *
  * kiln_add, kiln_sub, kiln_mul, kiln_div and kiln_sqrt round once, to nearest even, and are never

@@ -25,7 +25,6 @@
     __attribute__((                           \
         amdgpu_waves_per_eu(((threads) * (blocks)-1) / (4 * KILN_HARDWARE_WAVE_SIZE) + 1)))
 #define KILN_SHARED __attribute__((shared))
-#define KILN_UNROLL _Pragma("unroll")
 
 KILN_FUNCTION void *kiln_dynamic_lds()
 {

@@ -10,7 +10,6 @@
 #define KILN_KERNEL_RESIDENT(threads, blocks) \
     extern "C" __global__ __launch_bounds__(threads, blocks)
 #define KILN_SHARED __shared__
-#define KILN_UNROLL _Pragma("unroll")
 
 KILN_FUNCTION void *kiln_dynamic_lds()
 {

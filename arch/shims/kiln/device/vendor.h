@@ -5,10 +5,9 @@
  * KILN_KERNEL(threads)     Starts an extern "C" kernel for blocks of at most that many threads:
  *                          KILN_KERNEL(256) void scale(float *x) { ... }
  * KILN_KERNEL_RESIDENT(threads, blocks)
- *                          The same, with few enough registers for that many blocks on a compute
- * unit. KILN_SHARED              Starts the declaration of a variable in LDS. KILN_UNROLL Unrolls
- * the loop that follows. kiln_dynamic_lds()       The LDS that the launch asked for, aligned to 16
- * bytes.
+ *                          The same, with registers left for that many blocks on a compute unit.
+ * KILN_SHARED              Starts the declaration of a variable in LDS.
+ * kiln_dynamic_lds()       The LDS that the launch asked for, aligned to 16 bytes.
  *
  * kiln_thread()            The thread's index along x in its block.
  * kiln_block_x(), _y, _z   The block's index in the grid.
