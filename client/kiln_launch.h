@@ -1,0 +1,224 @@
+/*
+ * libkiln: load kernels onto a device and launch them.
+ *
+ *     struct kiln_kernel *kernel = kiln_kernel_open(
+ *         client, "hip:0", "{\"template\": \"scaled_residual_add\", \"params\": {...}}", 0, &error);
+ *     struct kiln_arg args[] = {KILN_TENSOR("x", &x), ..., KILN_TENSOR("y", &y)};
+ *     kiln_launch(kernel, args, 4, stream, &error);
+ *
+ * A device is "cpu", "hip:N" or "cuda:N". Its runtime is loaded on first use, and every call leaves
+ * the thread's current device as it was. A driver's error is device_error or out_of_memory, with
+ * the driver's code in `driver_code`; it never causes a fallback.
+ *
+ * Threads may share a kernel. Only upgrading and verifying it must not overlap one another.
+ */
+#ifndef KILN_LAUNCH_H
+#define KILN_LAUNCH_H
+
+#include "kiln.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Tensors. These have DLPack's layout and numbers: cast a `DLTensor *` and pass it. ---- */
+
+enum kiln_dl_device_type {
+    KILN_DL_CPU = 1,
+    KILN_DL_CUDA = 2,
+    KILN_DL_ROCM = 10,
+    KILN_DL_CUDA_MANAGED = 13,
+};
+
+enum kiln_dl_type_code {
+    KILN_DL_INT = 0,
+    KILN_DL_UINT = 1,
+    KILN_DL_FLOAT = 2,
+    KILN_DL_BFLOAT = 4,
+};
+
+struct kiln_dl_device {
+    int32_t type;
+    int32_t id;
+};
+
+struct kiln_dtype {
+    uint8_t code;
+    uint8_t bits;
+    uint16_t lanes; /* 1 */
+};
+
+struct kiln_tensor {
+    void *data;
+    struct kiln_dl_device device;
+    int32_t ndim;
+    struct kiln_dtype dtype;
+    const int64_t *shape;
+    const int64_t *strides; /* In elements. NULL means dense. */
+    uint64_t byte_offset;
+};
+
+/* ---- Arguments ---- */
+
+enum kiln_arg_kind {
+    KILN_ARG_TENSOR, /* A NULL tensor is an optional one left out, or a null pointer. */
+    KILN_ARG_INTEGER,
+    KILN_ARG_REAL,
+    KILN_ARG_POINTER, /* For source kernels: a device address. */
+    KILN_ARG_BYTES,   /* For source kernels: `size` bytes at `pointer`, passed by value. */
+};
+
+struct kiln_arg {
+    const char *name; /* As in the family's manifest. A source kernel's arguments go by position. */
+    enum kiln_arg_kind kind;
+    union {
+        const struct kiln_tensor *tensor;
+        int64_t integer;
+        double real;
+        const void *pointer;
+    } as;
+    size_t size;
+};
+
+/* clang-format off */
+#define KILN_TENSOR(name, value) {(name), KILN_ARG_TENSOR, {.tensor = (value)}, 0}
+#define KILN_INTEGER(name, value) {(name), KILN_ARG_INTEGER, {.integer = (value)}, 0}
+#define KILN_REAL(name, value) {(name), KILN_ARG_REAL, {.real = (value)}, 0}
+/* clang-format on */
+
+/* ---- Devices ---- */
+
+/* Writes the device's full target id, such as "gfx942:sramecc+:xnack-", "sm_90" or "cpu". */
+KILN_API bool kiln_device_target(const char *device, char *target, size_t size,
+                                 struct kiln_error *error);
+
+/* The newest code object version that the device's runtime loads; 0 where that has no meaning. */
+KILN_API bool kiln_device_code_object_version(const char *device, int *version,
+                                              struct kiln_error *error);
+
+/* ---- Kernels ---- */
+
+struct kiln_kernel;
+
+enum kiln_open_flags {
+    /* Take the reference if the fast kernel is not compiled yet. See kiln_kernel_upgrade(). */
+    KILN_OPEN_NO_WAIT = 1 << 0,
+    /* Pass each variant through kiln_kernel_verify() on the manifest's samples before it serves. */
+    KILN_OPEN_VERIFY = 1 << 1,
+};
+
+/*
+ * Compiles or fetches a spec for the device, and loads it. The spec needs no "arch". The client
+ * must outlive the kernel. A fallback opens too: look at kiln_kernel_result(), and tell the user.
+ */
+KILN_API struct kiln_kernel *kiln_kernel_open(struct kiln_client *client, const char *device,
+                                              const char *spec, unsigned flags,
+                                              struct kiln_error *error);
+
+/* Unloads all its code, so its launches must be over and its graphs done with. Accepts NULL. */
+KILN_API void kiln_kernel_close(struct kiln_kernel *kernel);
+
+/* The result that serves now. The kernel owns it, and keeps it until it is closed. */
+KILN_API struct kiln_result *kiln_kernel_result(const struct kiln_kernel *kernel);
+
+/*
+ * Asks again, and moves to the answer if that is another kernel; without `wait`, only if it is
+ * compiled already. Nothing but this and verification ever changes what a handle launches, and the
+ * code that it leaves stays loaded for captured graphs. The workspace may change with the kernel.
+ * `changed` may be NULL.
+ */
+KILN_API bool kiln_kernel_upgrade(struct kiln_kernel *kernel, bool wait, bool *changed,
+                                  struct kiln_error *error);
+
+/* ---- Calling a family ---- */
+
+enum kiln_role {
+    KILN_ROLE_INPUT,
+    KILN_ROLE_OUTPUT,
+    KILN_ROLE_SCALAR,
+};
+
+struct kiln_parameter {
+    const char *name;
+    enum kiln_role role;
+    bool optional;
+    struct kiln_dtype dtype;
+};
+
+/* What a call takes: inputs, outputs, then scalars. Returns false past the last. */
+KILN_API bool kiln_kernel_parameter(const struct kiln_kernel *kernel, size_t index,
+                                    struct kiln_parameter *parameter);
+
+enum {
+    KILN_MAX_AXES = 8,
+    KILN_MAX_LAYOUTS = 17,
+};
+
+struct kiln_layout {
+    const char *name;
+    struct kiln_dtype dtype;
+    int32_t ndim;
+    int64_t shape[KILN_MAX_AXES];
+    size_t size_bytes; /* When dense. */
+};
+
+/*
+ * Checks the inputs and scalars, and says what the caller must allocate: each output, and then
+ * "workspace" if the kernel needs one. Tensors' memory is not read, and may be on any device.
+ */
+KILN_API bool kiln_kernel_layouts(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                                  size_t count, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
+                                  size_t *layout_count, struct kiln_error *error);
+
+/*
+ * Checks every argument, then queues the family's kernels on `stream`, a hipStream_t or CUstream;
+ * on "cpu" it runs them. It allocates nothing, asks no daemon, and can be captured in a graph.
+ */
+KILN_API bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                          size_t count, void *stream, struct kiln_error *error);
+
+/*
+ * The same for tensors in the host's memory: copies them to the device, provides the workspace,
+ * waits, and copies the outputs back. For tools and tests.
+ */
+KILN_API bool kiln_launch_from_host(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                                    size_t count, struct kiln_error *error);
+
+/* ---- Calling a kernel from your own source ---- */
+
+struct kiln_geometry {
+    uint32_t grid[3]; /* In blocks. A grid with a 0 launches nothing. */
+    uint32_t block[3];
+    uint32_t lds_bytes; /* Dynamic shared memory. */
+};
+
+/*
+ * Launches the kernel with this name, symbol or name expression. The number of arguments, their
+ * sizes and which are pointers are checked against the object. Integers and reals take the size
+ * of their parameter; the object does not say which of the two a parameter is.
+ */
+KILN_API bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,
+                                 const struct kiln_geometry *geometry, const struct kiln_arg *args,
+                                 size_t count, void *stream, struct kiln_error *error);
+
+/* ---- Verification ---- */
+
+/*
+ * Compares the serving variant with the family's reference on the device: bit for bit if it is
+ * exact, else within the manifest's tolerance. With no arguments it uses the manifest's samples;
+ * otherwise it waits for `stream` and uses the given inputs and scalars, which may be on the host.
+ * No tensor of the caller's is written.
+ *
+ * A variant that fails is remembered as `mismatch`, and the handle moves down the ladder until one
+ * passes or the reference serves. That is still a success: kiln_kernel_result() tells of it.
+ */
+KILN_API bool kiln_kernel_verify(struct kiln_kernel *kernel, const struct kiln_arg *args,
+                                 size_t count, void *stream, struct kiln_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
