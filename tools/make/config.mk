@@ -52,10 +52,10 @@ $(call step,CC)
 $(Q)$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 endef
 
-# Links the objects and archives among the prerequisites with the target's LIBS.
+# Links the objects and libraries among the prerequisites with the target's LIBS.
 define link
 $(call step,LINK)
-$(Q)$(CC) $(ALL_LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
+$(Q)$(CC) $(ALL_LDFLAGS) $(filter %.o %.so %.a,$^) $(LIBS) -o $@
 endef
 
 $(BUILD)/obj/%.o: %.c tools/make/config.mk | $(call packages,build)

@@ -5,7 +5,7 @@
 all: toolchain
 
 toolchain: | $(call packages,build)
-	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm
+	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm $${ROCM_PATH:+"$$ROCM_PATH"} /opt/rocm /usr
 
 $(call packages,build test lint): $(call packages,%): tools/setup/packages.txt
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' tools/setup/packages.sh $*

@@ -17,7 +17,6 @@ installer=$(command -v micromamba || command -v mamba || command -v conda) || {
 
 say "Fetching $package from conda-forge into ${folder#"$PWD"/}"
 export MAMBA_ROOT_PREFIX="$deps/conda" CONDA_PKGS_DIRS="$deps/conda/pkgs"
-export MAMBA_REGISTER_ENVS=false CONDA_REGISTER_ENVS=false
 trap 'rm -rf "$deps/conda"' EXIT
 rm -rf "$folder"
 logged "$installer" create --yes --prefix "$folder" --override-channels -c conda-forge "$package"

@@ -2,12 +2,13 @@
 # Sees to it that the daemon will find a compiler. One that is named by KILN_ROCM or installed is
 # left to the daemon; otherwise one is fetched and linked where the daemon looks last.
 #
-#     toolchain.sh LINK
+#     toolchain.sh LINK [INSTALLED_ROOT...]
 set -eu
 here=$(dirname "$0")
 . "$here/common.sh"
 
 link=$1
+shift
 oldest_major=6
 
 # Whether a root holds a hipRTC that is recent enough, in one of the folders the daemon tries.
@@ -28,7 +29,7 @@ use() {
 }
 
 [ -z "${KILN_ROCM-}" ] || exit 0
-for root in ${ROCM_PATH:+"$ROCM_PATH"} /opt/rocm /usr; do
+for root; do
     ! has_hiprtc "$root" || exit 0
 done
 
