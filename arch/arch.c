@@ -5,14 +5,16 @@
 enum {
     XNACK = 1,
     SRAMECC = 2,
+    NO_TILE = 4, /* Its matrix instructions lack bf16, or have other shapes. */
 };
 
-#define ROW(VENDOR, NAME, FAMILY, WAVE_SIZE, LDS_KIB, MATRIX, FP8, FEATURES, PRODUCTS)            \
-    {                                                                                             \
-        .name = (NAME), .vendor = VENDOR_##VENDOR, .wave_size = (WAVE_SIZE),                      \
-        .lds_bytes = 1024 * (LDS_KIB), .matrix = MATRIX_##MATRIX, .fp8 = FP8_##FP8,               \
-        .has_xnack = XNACK & (FEATURES), .has_sramecc = SRAMECC & (FEATURES), .family = (FAMILY), \
-        .products = (PRODUCTS),                                                                   \
+#define ROW(VENDOR, NAME, FAMILY, WAVE_SIZE, LDS_KIB, MATRIX, FP8, FLAGS, PRODUCTS)         \
+    {                                                                                       \
+        .name = (NAME), .vendor = VENDOR_##VENDOR, .wave_size = (WAVE_SIZE),                \
+        .lds_bytes = 1024 * (LDS_KIB), .matrix = MATRIX_##MATRIX, .fp8 = FP8_##FP8,         \
+        .has_xnack = XNACK & (FLAGS), .has_sramecc = SRAMECC & (FLAGS), .family = (FAMILY), \
+        .products = (PRODUCTS),                                                             \
+        .has_tile = MATRIX_##MATRIX != MATRIX_NONE && !(NO_TILE & (FLAGS)),                 \
     }
 
 static const struct arch arches[] = {
@@ -20,7 +22,7 @@ static const struct arch arches[] = {
     ROW(AMD, "gfx902", "GCN 5", 64, 64, NONE, NONE, XNACK, "Ryzen 2400G"),
     ROW(AMD, "gfx904", "GCN 5", 64, 64, NONE, NONE, XNACK, ""),
     ROW(AMD, "gfx906", "GCN 5", 64, 64, NONE, NONE, XNACK | SRAMECC, "MI50, MI60, Radeon VII"),
-    ROW(AMD, "gfx908", "CDNA 1", 64, 64, MFMA, NONE, XNACK | SRAMECC, "MI100"),
+    ROW(AMD, "gfx908", "CDNA 1", 64, 64, MFMA, NONE, XNACK | SRAMECC | NO_TILE, "MI100"),
     ROW(AMD, "gfx909", "GCN 5", 64, 64, NONE, NONE, XNACK, ""),
     ROW(AMD, "gfx90a", "CDNA 2", 64, 64, MFMA, NONE, XNACK | SRAMECC, "MI210, MI250X"),
     ROW(AMD, "gfx90c", "GCN 5", 64, 64, NONE, NONE, XNACK, "Ryzen 4700G"),
@@ -51,9 +53,9 @@ static const struct arch arches[] = {
     ROW(AMD, "gfx1200", "RDNA 4", 32, 64, WMMA, OCP, 0, "RX 9060 XT"),
     ROW(AMD, "gfx1201", "RDNA 4", 32, 64, WMMA, OCP, 0, "RX 9070 XT"),
     /* comgr lists both features for these, but the compiler takes neither in a target id. */
-    ROW(AMD, "gfx1250", "GFX 12.5", 32, 320, WMMA, OCP, 0, ""),
-    ROW(AMD, "gfx1251", "GFX 12.5", 32, 320, WMMA, OCP, 0, ""),
-    ROW(NVIDIA, "sm_75", "Turing", 32, 64, MMA, NONE, 0, "T4, RTX 2080"),
+    ROW(AMD, "gfx1250", "GFX 12.5", 32, 320, WMMA, OCP, NO_TILE, ""),
+    ROW(AMD, "gfx1251", "GFX 12.5", 32, 320, WMMA, OCP, NO_TILE, ""),
+    ROW(NVIDIA, "sm_75", "Turing", 32, 64, MMA, NONE, NO_TILE, "T4, RTX 2080"),
     ROW(NVIDIA, "sm_80", "Ampere", 32, 163, MMA, NONE, 0, "A100"),
     ROW(NVIDIA, "sm_86", "Ampere", 32, 99, MMA, NONE, 0, "A40, RTX 3090"),
     ROW(NVIDIA, "sm_87", "Ampere", 32, 163, MMA, NONE, 0, "Jetson Orin"),
@@ -97,9 +99,9 @@ const struct arch *arch_table(size_t *count)
 
 json_t *arch_to_json(const struct arch *arch)
 {
-    return json_pack("{ss ss ss ss si si ss ss sb sb}", "name", arch->name, "vendor",
+    return json_pack("{ss ss ss ss si si ss sb ss sb sb}", "name", arch->name, "vendor",
                      vendor_names[arch->vendor], "family", arch->family, "products", arch->products,
                      "wave_size", arch->wave_size, "lds_bytes", arch->lds_bytes, "matrix",
-                     matrix_names[arch->matrix], "fp8", fp8_names[arch->fp8], "xnack",
-                     arch->has_xnack, "sramecc", arch->has_sramecc);
+                     matrix_names[arch->matrix], "tile", arch->has_tile, "fp8",
+                     fp8_names[arch->fp8], "xnack", arch->has_xnack, "sramecc", arch->has_sramecc);
 }

@@ -37,6 +37,19 @@ files_under = $(sort $(foreach path,$(wildcard $(addsuffix /*,$1)), \
 # $(call objects,GLOBS): the object of each C source that matches.
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 
+# $(call archives,FOLDERS), to be listed with each folder before those that it uses.
+archives = $(patsubst %,$(BUILD)/obj/%.a,$1)
+ARCHIVES := $(call archives,daemon cache templates arch client)
+
+CLIENT_LIBS := -ljansson -ldl -lm
+CACHE_LIBS := -lsqlite3 -lcrypto -lzstd $(CLIENT_LIBS)
+DAEMON_LIBS := -luv $(CACHE_LIBS)
+
+LIBKILN := $(BUILD)/lib/libkiln.so
+KILN := $(BUILD)/bin/kiln
+KILND := $(BUILD)/bin/kilnd
+KILN_WORKER := $(BUILD)/libexec/kiln/kiln-worker
+
 # $(call packages,JOBS): prerequisites that install what tools/setup/packages.txt lists for them.
 packages = $(addprefix $(BUILD)/packages/,$1)
 

@@ -9,19 +9,6 @@ daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o, \
 WORKER_OBJECTS = $(call objects,daemon/worker/*.c)
 COMMAND_OBJECTS = $(call objects,tools/kiln/*.c)
 
-# $(call archives,FOLDERS), to be listed with each folder before those that it uses.
-archives = $(patsubst %,$(BUILD)/obj/%.a,$1)
-ARCHIVES := $(call archives,daemon cache templates arch client)
-
-CLIENT_LIBS := -ljansson -ldl -lm
-CACHE_LIBS := -lsqlite3 -lcrypto -lzstd $(CLIENT_LIBS)
-DAEMON_LIBS := -luv $(CACHE_LIBS)
-
-LIBKILN := $(BUILD)/lib/libkiln.so
-KILN := $(BUILD)/bin/kiln
-KILND := $(BUILD)/bin/kilnd
-KILN_WORKER := $(BUILD)/libexec/kiln/kiln-worker
-
 all: $(ARCHIVES)
 all: $(if $(wildcard client/*.c),$(LIBKILN)) $(if $(wildcard tools/kiln/main.c),$(KILN))
 all: $(if $(wildcard daemon/main.c),$(KILND)) $(if $(wildcard daemon/worker/main.c),$(KILN_WORKER))
