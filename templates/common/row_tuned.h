@@ -110,6 +110,10 @@ KILN_FUNCTION share share_modulate(const share &normalized, share scale, const s
     return share_mul_add(normalized, scale, shift);
 }
 
+struct unfused_plus {
+    KILN_METHOD float operator()(float a, float b) const { return kiln_add(a, b); }
+};
+
 /* Folds the whole row with sum = add(sum, x), in the order of row.h. */
 template <typename Add> KILN_FUNCTION float share_sum(const share &x, Add add)
 {
@@ -120,15 +124,14 @@ template <typename Add> KILN_FUNCTION float share_sum(const share &x, Add add)
         for (int i = 0; i < run::count; i++)
             sum = i < run_valid(held) ? add(sum, x.runs[held][i]) : sum;
     }
-    return kiln_block_reduce<LANES>(sum, [](float a, float b) { return kiln_add(a, b); });
+    return kiln_block_reduce<LANES>(sum, unfused_plus());
 }
 
 KILN_FUNCTION row_stats share_stats(const share &x, float eps)
 {
     float mean = 0.0F;
     if (ROW_CENTRED)
-        mean = row_mean(share_sum(x, [](float sum, float value) { return kiln_add(sum, value); }),
-                        WIDTH);
+        mean = row_mean(share_sum(x, unfused_plus()), WIDTH);
     const float squares =
         share_sum(x, [=](float sum, float value) { return row_add_square(sum, value, mean); });
     return {mean, row_rstd(squares, WIDTH, eps)};

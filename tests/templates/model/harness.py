@@ -1,0 +1,117 @@
+"""Runs a variant of a built-in family on the model, by the launch plan that libkiln works out."""
+
+import subprocess
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from templates import plans
+from templates.model import build, formats
+from templates.model.memory import Layout, Memory
+
+ARCH_WITH_LANES = {32: "gfx1100", 64: "gfx942"}
+
+# Leaks cannot be told while fibers hold the stacks, and fibers cannot have ASan's fake ones.
+ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0"}
+
+
+class ModelError(Exception):
+    """The kernel touched what is not its own, or broke a rule of the workgroup."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A family's variant, or its `reference`. `flags` go to the compiler before all others."""
+
+    family: str
+    params: dict = field(default_factory=dict)
+    variant: str = "tuned"
+    arch: str = "gfx942"
+    flags: tuple = ()
+
+
+def library_of(kernel, variant):
+    if kernel.variant == "reference":
+        return build.library(variant.file, kernel.flags)
+    defines = {**variant.defines, "MODEL_WAVE_SIZE": variant.wave_size}
+    macros = tuple(f"-D{name}={value}" for name, value in defines.items())
+    return build.library(variant.file, kernel.flags + macros)
+
+
+def step_command(kernel, step, backwards):
+    if kernel.variant == "reference":
+        return f"pass {step.kernel} {step.args.hex()}"
+    assert tuple(step.block[1:]) == (1, 1), "the model's blocks have one dimension"
+    numbers = [*step.grid, step.block[0], step.lds_bytes, int(backwards)]
+    return f"launch model_kernel_{step.kernel} {step.args.hex()} {' '.join(map(str, numbers))}"
+
+
+def tensors_in(memory, arrays):
+    return {
+        name: plans.Tensor(
+            memory.address(array),
+            formats.dtype_of(array),
+            array.shape,
+            tuple(stride // array.itemsize for stride in array.strides),
+        )
+        for name, array in arrays.items()
+    }
+
+
+def execute(memory, library, steps):
+    lds = [f"lds {offset} {size}" for offset, size in library.lds]
+    done = subprocess.run(
+        [build.runner(), library.path],
+        input="\n".join([*memory.commands(), *lds, *steps]),
+        env=ENVIRONMENT,
+        pass_fds=[memory.fd],
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode != 0:
+        raise ModelError(done.stderr)
+    if not memory.guards_intact():
+        raise ModelError("a guard was overwritten")
+
+
+def run(kernel, inputs, scalars=None, *, layouts=None, in_place=None, backwards=False):
+    """The outputs by name, for inputs as formats.encode makes them.
+
+    Outputs, workspace and LDS start poisoned. `layouts` gives tensors a memory.Layout by name, and
+    `in_place` maps outputs to the inputs that they overwrite. With `backwards`, the last block,
+    wave and lane run first: a kernel is free of races only if it is right both ways.
+    """
+    scalars, layouts, in_place = scalars or {}, layouts or {}, in_place or {}
+    variant = plans.variant(kernel.family, kernel.params, kernel.arch, kernel.variant)
+    with Memory() as memory:
+        arrays = {}
+        for name, values in inputs.items():
+            arrays[name] = memory.allocate(values.shape, values.dtype, layouts.get(name, Layout()))
+            arrays[name][...] = values
+        outputs = variant.outputs(tensors_in(memory, arrays), scalars)
+        for name, (dtype, shape) in outputs.items():
+            storage, layout = formats.STORAGE[dtype], layouts.get(name, Layout())
+            reused = arrays.get(in_place.get(name))
+            arrays[name] = memory.allocate(shape, storage, layout) if reused is None else reused
+        dtype, size = variant.workspace(tensors_in(memory, arrays), scalars)
+        if size:
+            arrays["workspace"] = memory.allocate((size,), formats.STORAGE[dtype], Layout())
+
+        steps = variant.steps(tensors_in(memory, arrays), scalars)
+        commands = [step_command(kernel, step, backwards) for step in steps]
+        execute(memory, library_of(kernel, variant), commands)
+
+        for name in inputs.keys() - in_place.values():
+            if arrays[name].tobytes() != inputs[name].tobytes():
+                raise ModelError(f"the input {name} was changed")
+        return {name: np.array(arrays[name]) for name in outputs}
+
+
+def run_both_ways(kernel, inputs, scalars=None, **options):
+    """The same, for a kernel whose bits must not depend on the order in which threads run."""
+    first = run(kernel, inputs, scalars, **options)
+    second = run(kernel, inputs, scalars, backwards=True, **options)
+    for name in first:
+        if first[name].tobytes() != second[name].tobytes():
+            raise ModelError(f"a race: {name} depends on the order in which threads run")
+    return first

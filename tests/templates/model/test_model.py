@@ -1,0 +1,75 @@
+"""The model must catch the mistakes it is there for: each test plants one in a shipped file."""
+
+import pytest
+
+from templates import norm_definitions as definitions
+from templates.model import build, harness
+from templates.model.formats import assert_close
+from templates.model.harness import Kernel, ModelError
+
+REDUCE = "kiln/device/reduce.h"
+VECTOR = "kiln/device/vector.h"
+
+
+@pytest.fixture
+def mutant(tmp_path):
+    """Compiler flags under which one passage of a device header is changed."""
+
+    def flags(header, old, new):
+        text = (build.ROOT / "arch/shims" / header).read_text()
+        assert old in text
+        (tmp_path / header).parent.mkdir(parents=True)
+        (tmp_path / header).write_text(text.replace(old, new, 1))
+        return (f"-I{tmp_path}",)
+
+    return flags
+
+
+def check_layer_norm(flags, lanes=64, hidden=3072):
+    params = {"dtype": "bf16", "hidden": hidden}
+    kernel = Kernel("layer_norm_modulate", params, "tuned", harness.ARCH_WITH_LANES[lanes], flags)
+    inputs = definitions.row_inputs(kernel.family, params, 1, 2)
+    got = harness.run_both_ways(kernel, inputs)["y"]
+    assert_close(got, *definitions.layer_norm_modulate(inputs)["y"])
+
+
+@pytest.mark.parametrize("barrier", ["kiln_barrier();\n", "kiln_barrier(); /* The next call"])
+def test_catches_a_removed_barrier(mutant, barrier):
+    flags = mutant(REDUCE, barrier, barrier.removeprefix("kiln_barrier();"))
+    with pytest.raises((ModelError, AssertionError), match="a race|nan for"):
+        check_layer_norm(flags)
+
+
+def test_catches_a_hard_coded_32_only_at_64_lanes(mutant):
+    flags = mutant(REDUCE, "template <int Lanes = KILN_WAVE_SIZE,", "template <int Lanes = 32,")
+    check_layer_norm(flags, lanes=32)
+    with pytest.raises(AssertionError, match=r"\d+ of 6144 wrong"):
+        check_layer_norm(flags, lanes=64)
+
+
+def test_catches_a_shuffle_that_some_lanes_skip(mutant):
+    flags = mutant(
+        REDUCE,
+        "return kiln_wave_reduce<waves>",
+        "if (kiln_lane()) return value;\nreturn kiln_wave_reduce<waves>",
+    )
+    with pytest.raises(ModelError, match="diverged"):
+        check_layer_norm(flags)
+
+
+def test_catches_an_index_past_the_end_of_lds(mutant):
+    flags = mutant(REDUCE, "partials[kiln_lane() % waves]", "(&partials[0])[kiln_lane() % 4]")
+    with pytest.raises(ModelError, match="global-buffer-overflow"):
+        check_layer_norm(flags)
+
+
+def test_catches_a_load_past_the_end_of_a_tensor(mutant):
+    flags = mutant(VECTOR, "i < valid ? kiln_to_bits", "i <= valid ? kiln_to_bits")
+    with pytest.raises(ModelError, match="AddressSanitizer"):
+        check_layer_norm(flags, hidden=13)
+
+
+def test_catches_an_element_that_is_never_written(mutant):
+    flags = mutant(VECTOR, "if (i < valid)", "if (i < valid - 1)")
+    with pytest.raises(AssertionError, match="nan for"):
+        check_layer_norm(flags, hidden=13)

@@ -1,0 +1,118 @@
+"""group_norm on the model of a workgroup."""
+
+from dataclasses import replace
+
+import pytest
+
+from templates import norm_definitions as definitions
+from templates.model import harness
+from templates.model.formats import assert_close, encode
+from templates.model.harness import Kernel
+from templates.model.memory import Layout
+
+
+def group_norm(dtype, lanes, variant="tuned", **params):
+    params = {"dtype": dtype, **params}
+    return Kernel("group_norm", params, variant, harness.ARCH_WITH_LANES[lanes])
+
+
+F32 = group_norm("f32", 64)
+BF16 = group_norm("bf16", 32)
+MIXED = group_norm("f16", 64, param_dtype="bf16", autocast=True)
+KERNELS = {
+    "f32": F32,
+    "bf16": BF16,
+    "f16": group_norm("f16", 64),
+    "f16-with-bf16": MIXED,
+    "bf16-with-f32": group_norm("bf16", 32, param_dtype="f32", autocast=True),
+    "portable": replace(MIXED, variant="portable"),
+    "reference": replace(MIXED, variant="reference"),
+}
+F32_RUNGS = [replace(F32, variant=variant) for variant in ("tuned", "portable", "reference")]
+
+SHAPES = {
+    "one tile": ((2, 8, 4, 8), 2),
+    "tiles within channels": ((1, 2, 3, 64, 48), 1),
+    "channels within tiles": ((2, 700, 24), 2),
+    "ragged channels": ((1, 4, 177, 177), 2),
+    "ragged channels within tiles": ((2, 300, 7, 7), 3),
+    "no spatial axes": ((3, 12), 4),
+    "one element in a group": ((2, 3, 1), 3),
+}
+
+over_rungs = pytest.mark.parametrize("kernel", F32_RUNGS, ids=lambda kernel: kernel.variant)
+
+
+def inputs_for(kernel, shape, **values):
+    dtype = kernel.params["dtype"]
+    param_dtype = kernel.params.get("param_dtype", dtype)
+    return {
+        "x": definitions.random(shape, dtype, 0, **values),
+        "weight": definitions.random(shape[1], param_dtype, 1),
+        "bias": definitions.random(shape[1], param_dtype, 2),
+    }
+
+
+def check(kernel, inputs, scalars, run=harness.run_both_ways, **options):
+    got = run(kernel, inputs, scalars, **options)["y"]
+    autocast = kernel.params.get("autocast", False)
+    assert_close(got, *definitions.group_norm(inputs, **scalars, autocast=autocast)["y"])
+    return got
+
+
+@pytest.mark.parametrize("kernel", KERNELS.values(), ids=KERNELS)
+@pytest.mark.parametrize(("shape", "groups"), SHAPES.values(), ids=SHAPES)
+def test_meets_the_definition(kernel, shape, groups):
+    check(kernel, inputs_for(kernel, shape, mean=0.5), {"groups": groups})
+
+
+@over_rungs
+@pytest.mark.parametrize("omitted", [["weight"], ["bias"], ["weight", "bias"]], ids="-".join)
+def test_weight_and_bias_are_optional(kernel, omitted):
+    inputs = inputs_for(kernel, (2, 6, 40))
+    given = {name: array for name, array in inputs.items() if name not in omitted}
+    check(kernel, given, {"groups": 3, "eps": 0.25})
+
+
+@over_rungs
+@pytest.mark.parametrize(("mean", "spread"), [(1000, 1), (0, 1e12), (0, 1e-6), (-3, 0)])
+def test_extreme_values_are_right(kernel, mean, spread):
+    check(kernel, inputs_for(kernel, (1, 4, 10000), mean=mean, spread=spread), {"groups": 2})
+
+
+@over_rungs
+def test_outlier_in_the_first_place_costs_little_precision(kernel):
+    inputs = inputs_for(kernel, (1, 2, 10000))
+    inputs["x"][0, 0, 0] = encode(1e4, "f32")
+    want, _ = definitions.group_norm(inputs, 1)["y"]
+    assert_close(harness.run(kernel, inputs, {"groups": 1})["y"], want, 1e-5 * (1 + abs(want)))
+
+
+@pytest.mark.parametrize("kernel", [F32, F32_RUNGS[2]], ids=["tuned", "reference"])
+def test_group_with_more_tiles_than_parts_keeps_its_variance(kernel):
+    inputs = inputs_for(kernel, (1, 2, 300_001), mean=1000)
+    check(kernel, inputs, {"groups": 1}, run=harness.run)
+
+
+@pytest.mark.parametrize("kernel", [F32, BF16, MIXED], ids=["f32", "bf16", "mixed"])
+@pytest.mark.parametrize("name", ["x", "y", "weight"])
+def test_unaligned_pointer_is_right(kernel, name):
+    check(kernel, inputs_for(kernel, (1, 4, 2048)), {"groups": 2}, layouts={name: Layout(1)})
+
+
+@over_rungs
+@pytest.mark.parametrize("spatial", [64, 9000])
+def test_y_may_replace_x(kernel, spatial):
+    check(kernel, inputs_for(kernel, (2, 2, spatial)), {"groups": 1}, in_place={"y": "x"})
+
+
+def test_portable_kernel_gives_the_references_bits():
+    inputs = inputs_for(F32, (1, 4, 20001), mean=2)
+    portable, reference = (check(kernel, inputs, {"groups": 2}) for kernel in F32_RUNGS[1:])
+    assert portable.tobytes() == reference.tobytes()
+
+
+@over_rungs
+@pytest.mark.parametrize("shape", [(0, 4, 8), (2, 4, 0)])
+def test_empty_tensor_is_a_no_op(kernel, shape):
+    assert harness.run(kernel, inputs_for(kernel, shape), {"groups": 2})["y"].shape == shape
