@@ -15,5 +15,6 @@ void ladder_clear(struct ladder *ladder)
         json_decref(ladder->rungs[i].plan);
     }
     free(ladder->rungs);
+    json_decref(ladder->passed_over);
     *ladder = (struct ladder){0};
 }

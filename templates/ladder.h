@@ -12,7 +12,8 @@ struct rung {
 struct ladder {
     struct rung *rungs;
     size_t count;
-    bool from_disk; /* A template folder was read or searched, so it may differ next time. */
+    bool from_disk;      /* A template folder was read or searched, so it may differ next time. */
+    json_t *passed_over; /* The reason why a pinned variant is not the first rung, or NULL. */
 };
 
 /* Takes over both references. */

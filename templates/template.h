@@ -15,11 +15,17 @@ struct template_request {
     bool force_reference;
 };
 
-/* Adds the variants that can work on the target, best first, and the reference last. */
+/*
+ * Adds the variants that can work on the target, best first, and the reference last. Each rung's
+ * plan lists under "kernels" what its object must hold. Clear the ladder even after a failure.
+ */
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error);
 
-/* Every family with its parameters and variants, for `kiln templates`. The caller releases it. */
-json_t *template_list(const json_t *search_path, struct kiln_error *error);
+/* A family's parameters, arguments and variants. The caller releases it. */
+json_t *template_describe(const json_t *search_path, const char *name, struct kiln_error *error);
+
+/* The same for every family. One whose manifest is wrong has only a `name` and a `reason`. */
+json_t *template_list(const json_t *search_path);
 
 #endif

@@ -287,7 +287,10 @@ const struct expr *expr_parse(struct scope *scope, const json_t *source, unsigne
     }
     struct parser parser = {scope, "", error};
     struct expr *expr = literal(&parser, source);
-    return expr ? meet_needs(&parser, expr, needs) : NULL;
+    expr = expr ? meet_needs(&parser, expr, needs) : NULL;
+    if (expr)
+        expr->text = json_is_false(source) ? "false" : "a literal";
+    return expr;
 }
 
 bool expr_field(struct scope *scope, const json_t *object, const char *name, unsigned needs,

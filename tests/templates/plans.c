@@ -1,0 +1,136 @@
+/*
+ * Evaluates templates and their plans for plans.py, with no daemon and no device. It answers each
+ * line of JSON on its input with one on its output.
+ */
+#include "client/base/fields.h"
+#include "client/base/memory.h"
+#include "client/error.h"
+#include "client/launch/call.h"
+#include "templates/template.h"
+
+#include <stdio.h>
+
+struct arguments {
+    struct kiln_arg args[PLAN_MAX_TENSORS + PLAN_MAX_SCALARS + 1];
+    struct kiln_tensor tensors[PLAN_MAX_TENSORS + 1];
+    int64_t numbers[PLAN_MAX_TENSORS + 1][2][KILN_MAX_AXES];
+    size_t count;
+};
+
+static json_t *answer_ladder(const json_t *question, struct kiln_error *error)
+{
+    struct target target;
+    struct template_request request = {
+        .search_path = json_object_get(question, "search_path"),
+        .family = json_get_string(question, "family"),
+        .params = json_object_get(question, "params"),
+        .target = &target,
+    };
+    struct ladder ladder = {0};
+    bool ok = target_parse(json_get_string(question, "arch"), &target, error) &&
+              template_build_ladder(&request, &ladder, error);
+    json_t *rungs = ok ? json_array() : NULL;
+    for (size_t i = 0; ok && i < ladder.count; i++) {
+        const struct unit *unit = ladder.rungs[i].unit;
+        json_array_append_new(rungs, json_pack("{s:s, s:s, s:O, s:O}", "name", unit->variant,
+                                               "file", unit->name, "defines", unit->defines, "plan",
+                                               ladder.rungs[i].plan));
+    }
+    ladder_clear(&ladder);
+    return rungs;
+}
+
+static const int64_t *read_numbers(const json_t *list, int64_t numbers[KILN_MAX_AXES])
+{
+    for (size_t i = 0; i < json_array_size(list) && i < KILN_MAX_AXES; i++)
+        numbers[i] = json_integer_value(json_array_get(list, i));
+    return json_is_array(list) ? numbers : NULL;
+}
+
+static void read_arguments(const json_t *question, struct arguments *all)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(question, "tensors"), name, value) {
+        size_t i = all->count++;
+        all->tensors[i] = (struct kiln_tensor){
+            .byte_offset = (uint64_t)json_get_integer(value, "address"),
+            .ndim = (int32_t)json_array_size(json_object_get(value, "shape")),
+            .dtype = dtype_by_name(json_get_string(value, "dtype"))->dlpack,
+            .shape = read_numbers(json_object_get(value, "shape"), all->numbers[i][0]),
+            .strides = read_numbers(json_object_get(value, "strides"), all->numbers[i][1]),
+        };
+        all->args[i] = (struct kiln_arg)KILN_TENSOR(name, &all->tensors[i]);
+    }
+    json_object_foreach (json_object_get(question, "scalars"), name, value)
+        all->args[all->count++] = (struct kiln_arg)KILN_REAL(name, json_number_value(value));
+}
+
+static json_t *answer_layouts(struct call *call, struct kiln_error *error)
+{
+    struct kiln_layout layouts[KILN_MAX_LAYOUTS];
+    size_t count = 0;
+    if (!call_layouts(call, layouts, &count, error))
+        return NULL;
+    json_t *answer = json_object();
+    for (const struct kiln_layout *layout = layouts; layout < layouts + count; layout++) {
+        json_t *shape = json_array();
+        for (int axis = 0; axis < layout->ndim; axis++)
+            json_array_append_new(shape, json_integer(layout->shape[axis]));
+        json_object_set_new(answer, layout->name,
+                            json_pack("[s, o]", dtype_by_dlpack(layout->dtype)->name, shape));
+    }
+    return answer;
+}
+
+static json_t *answer_steps(struct call *call, struct kiln_error *error)
+{
+    struct dispatches dispatches;
+    if (!call_prepare(call, &dispatches, error))
+        return NULL;
+    json_t *answer = json_array();
+    for (size_t i = 0; i < dispatches.count; i++) {
+        const struct dispatch *dispatch = &dispatches.items[i];
+        const struct kiln_geometry *g = &dispatch->geometry;
+        json_t *bytes = json_array();
+        for (size_t at = 0; at < (dispatch->step->args_bytes + 7) / 8 * 8; at++)
+            json_array_append_new(bytes, json_integer(dispatch->args[at]));
+        json_array_append_new(answer, json_pack("[s, [iii], [iii], i, o]", dispatch->step->kernel,
+                                                g->grid[0], g->grid[1], g->grid[2], g->block[0],
+                                                g->block[1], g->block[2], g->lds_bytes, bytes));
+    }
+    return answer;
+}
+
+static json_t *answer_call(const json_t *question, struct kiln_error *error)
+{
+    struct call_site site = {.compute_units = (int)json_get_integer(question, "compute_units")};
+    struct arguments arguments = {0};
+    struct call call;
+    json_t *answer = NULL;
+    read_arguments(question, &arguments);
+    struct plan *plan = plan_read(json_object_get(question, "plan"), error);
+    if (plan && plan_define(plan, plan->constants, error) &&
+        call_begin(&call, plan, &site, arguments.args, arguments.count, error))
+        answer =
+            (json_get_boolean(question, "layouts") ? answer_layouts : answer_steps)(&call, error);
+    plan_free(plan);
+    return answer;
+}
+
+int main(void)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) > 0) {
+        struct kiln_error error;
+        json_auto_t *question = must(json_loads(line, 0, NULL));
+        json_t *answer =
+            (json_object_get(question, "plan") ? answer_call : answer_ladder)(question, &error);
+        json_auto_t *reply = answer ? json_pack("{s:o}", "answer", answer) : error_to_json(&error);
+        json_dumpf(reply, stdout, JSON_COMPACT);
+        putchar('\n');
+        fflush(stdout);
+    }
+    return 0;
+}

@@ -1,0 +1,15 @@
+# The families' references built as C: the library that libkiln loads for the device `cpu`.
+
+CPU_OBJECTS = $(call objects,templates/*/reference.c)
+LIBKILN_CPU := $(BUILD)/lib/libkiln-cpu.so
+
+# Contraction is off so that a reference rounds on the CPU as it does on a GPU. Its passes are
+# found by name alone, so they are exported and have no prototypes.
+$(CPU_OBJECTS): private ALL_CFLAGS += -Iarch/shims -ffp-contract=off -fvisibility=default \
+                                      -Wno-missing-prototypes
+
+$(LIBKILN_CPU): private LIBS = -shared -Wl,-z,defs -lm
+$(LIBKILN_CPU): $$(call tracked,CPU_OBJECTS)
+	$(link)
+
+all: $(LIBKILN_CPU)
