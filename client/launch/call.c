@@ -56,7 +56,7 @@ static bool take_scalar(struct call *call, const struct kiln_arg *arg, struct ki
     return true;
 }
 
-bool call_begin(struct call *call, const struct plan *plan, const struct call_site *site,
+bool call_begin(struct call *call, const struct plan *plan, struct call_site site,
                 const struct kiln_arg *args, size_t count, struct kiln_error *error)
 {
     call->plan = plan;
@@ -66,7 +66,7 @@ bool call_begin(struct call *call, const struct plan *plan, const struct call_si
     memset(call->scalars, 0, sizeof call->scalars);
     memset(call->sizes, 0, plan->size_count * sizeof *call->sizes);
     memcpy(call->values, plan->constants, (size_t)plan->scope.count * sizeof *call->values);
-    call->values[plan->compute_units_slot].integer = site->compute_units;
+    call->values[plan->compute_units_slot].integer = site.compute_units;
     for (size_t i = 0; i < count; i++) {
         if (!args[i].name)
             return error_set(error, KILN_BAD_SPEC, "argument %zu has no name", i);
@@ -84,7 +84,8 @@ static bool convert_scalar(const struct kiln_arg *arg, enum value_type type, uni
     if (type == VALUE_REAL) {
         value->real = real;
         return fabs(real) <= FLT_MAX ||
-               error_set(error, KILN_BAD_SPEC, "'%s' is %g; expected a finite f32", arg->name, real);
+               error_set(error, KILN_BAD_SPEC, "'%s' is %g; expected a finite f32", arg->name,
+                         real);
     }
     if (!integer && !(fabs(real) <= 0x1p53 && real == floor(real)))
         return error_set(error, KILN_BAD_SPEC, "'%s' is %g; expected an integer", arg->name, real);
@@ -157,7 +158,7 @@ static bool describe_output(struct call *call, size_t index, struct kiln_layout 
     struct kiln_layout *layout = &layouts[(*count)++];
     if (!call_tensor_layout(call, tensor, dtype, layout, error))
         return false;
-    struct kiln_tensor dense = {.device = call->site->device,
+    struct kiln_tensor dense = {.device = call->site.device,
                                 .ndim = layout->ndim,
                                 .dtype = layout->dtype,
                                 .shape = layout->shape,

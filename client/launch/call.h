@@ -28,7 +28,7 @@ struct call_size {
 
 struct call {
     const struct plan *plan;
-    const struct call_site *site;
+    struct call_site site;
     const struct kiln_tensor *tensors[PLAN_MAX_TENSORS];
     const struct kiln_arg *scalars[PLAN_MAX_SCALARS];
     const struct kiln_tensor *workspace;
@@ -49,7 +49,7 @@ struct dispatches {
 };
 
 /* Starts a call by matching the arguments' names. Borrows everything. */
-bool call_begin(struct call *call, const struct plan *plan, const struct call_site *site,
+bool call_begin(struct call *call, const struct plan *plan, struct call_site site,
                 const struct kiln_arg *args, size_t count, struct kiln_error *error);
 
 /* A begun call goes on with one of these two. This one does what kiln_kernel_layouts() says. */

@@ -26,7 +26,8 @@ bool call_tensor_dtype(const struct plan_tensor *tensor, const union value *valu
         return false;
     *dtype = exists ? dtype_by_code(code) : NULL;
     return !exists || *dtype ||
-           error_set(error, KILN_BAD_SPEC, "the manifest's dtype for '%s' is no type", tensor->name);
+           error_set(error, KILN_BAD_SPEC, "the manifest's dtype for '%s' is no type",
+                     tensor->name);
 }
 
 bool call_check_device(const struct call_site *site, const char *name,
@@ -50,7 +51,7 @@ static bool check_basics(const struct check *check)
     if (memcmp(&given->dtype, &check->dtype->dlpack, sizeof given->dtype) != 0)
         return error_set(check->error, KILN_DTYPE_MISMATCH, "'%s' is %s; expected %s", name,
                          tensor_dtype_text(given->dtype).text, check->dtype->name);
-    if (!call_check_device(check->call->site, name, given, check->error) ||
+    if (!call_check_device(&check->call->site, name, given, check->error) ||
         !tensor_count_elements(name, given->shape, given->ndim, numel, check->error))
         return false;
     uintptr_t address = tensor_address(given);
@@ -219,9 +220,8 @@ bool call_bind_tensor(struct call *call, const struct plan_tensor *tensor,
         return !given || error_set(error, KILN_BAD_SPEC, "'%s' is taken only where %s holds",
                                    tensor->name, tensor->when->text);
     if (!given)
-        return tensor->optional ||
-               error_set(error, KILN_BAD_SPEC, "the %s '%s' is missing",
-                         tensor->output ? "output" : "input", tensor->name);
+        return tensor->optional || error_set(error, KILN_BAD_SPEC, "the %s '%s' is missing",
+                                             tensor->output ? "output" : "input", tensor->name);
     return check_basics(&check) && match_shape(&check) && match_strides(&check);
 }
 

@@ -111,7 +111,7 @@ static json_t *answer_call(const json_t *question, struct kiln_error *error)
     read_arguments(question, &arguments);
     struct plan *plan = plan_read(json_object_get(question, "plan"), error);
     if (plan && plan_define(plan, plan->constants, error) &&
-        call_begin(&call, plan, &site, arguments.args, arguments.count, error))
+        call_begin(&call, plan, site, arguments.args, arguments.count, error))
         answer =
             (json_get_boolean(question, "layouts") ? answer_layouts : answer_steps)(&call, error);
     plan_free(plan);

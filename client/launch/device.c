@@ -1,0 +1,119 @@
+#include "client/launch/device.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "client/launch/tensor.h"
+
+#include <ctype.h>
+
+bool device_check(const struct device *device, int code, const char *doing,
+                  struct kiln_error *error)
+{
+    if (code == DRIVER_SUCCESS)
+        return true;
+    const char *meaning = device->driver->explain(code);
+    error_set(error, code == DRIVER_OUT_OF_MEMORY ? KILN_OUT_OF_MEMORY : KILN_DEVICE_ERROR,
+              "%s: %s: %s (%d)", tensor_device_text(device->site.device).text, doing,
+              meaning ? meaning : "unknown error", code);
+    if (error)
+        error->driver_code = code;
+    return false;
+}
+
+static bool parse_name(struct device *device, const char *name, struct kiln_error *error)
+{
+    static const struct driver *const gpu_drivers[] = {&driver_hip, &driver_cuda};
+    int64_t number = 0;
+    *device = (struct device){.driver = text_equals(name, "cpu") ? &driver_cpu : NULL};
+    for (size_t i = 0; name && i < COUNT_OF(gpu_drivers); i++) {
+        const char *rest = text_after(name, gpu_drivers[i]->name);
+        if (rest && rest[0] == ':' && isdigit((unsigned char)rest[1]) &&
+            text_to_integer(rest + 1, &number) && number <= INT32_MAX)
+            device->driver = gpu_drivers[i];
+    }
+    if (!device->driver) {
+        error_set(error, KILN_BAD_SPEC, "'%s' is no device; write cpu, hip:N or cuda:N",
+                  name ? name : "");
+        return false;
+    }
+    device->site.device = (struct kiln_dl_device){device->driver->dlpack_type, (int32_t)number};
+    return true;
+}
+
+bool device_inspect(struct device *device, const char *name, struct kiln_error *error)
+{
+    int count = 0;
+    if (!parse_name(device, name, error) || !device->driver->load(error) ||
+        !device_check(device, device->driver->api->count_devices(&count), "counting devices",
+                      error))
+        return false;
+    if (device->site.device.id >= count)
+        return error_set(error, KILN_DEVICE_ERROR,
+                         "there is no %s: the runtime sees %d device%s, numbered from 0", name,
+                         count, count == 1 ? "" : "s");
+    return device_check(device, device->driver->inspect(device), "reading its properties", error);
+}
+
+bool device_open(struct device *device, const char *name, struct kiln_error *error)
+{
+    return device_inspect(device, name, error) &&
+           (!device->driver->attach ||
+            device_check(device, device->driver->attach(device, &device->current),
+                         "making its context", error));
+}
+
+bool device_enter(const struct device *device, intptr_t *previous, struct kiln_error *error)
+{
+    const struct driver *driver = device->driver;
+    *previous = device->current;
+    int code = driver->get_current ? driver->get_current(previous) : DRIVER_SUCCESS;
+    if (code == DRIVER_SUCCESS && *previous != device->current)
+        code = driver->set_current(device->current);
+    return device_check(device, code, "making it current", error);
+}
+
+void device_leave(const struct device *device, intptr_t previous)
+{
+    if (previous != device->current)
+        device->driver->set_current(previous);
+}
+
+bool device_launch(const struct device *device, void *function, const char *name,
+                   const struct kiln_geometry *geometry, void *args, size_t args_bytes,
+                   void *stream, struct kiln_error *error)
+{
+    const uint32_t *grid = geometry->grid;
+    const uint32_t *block = geometry->block;
+    void *extra[] = {DRIVER_ARGS_POINTER, args, DRIVER_ARGS_SIZE, &args_bytes,
+                     device->driver->end_of_extra};
+    int code = device->driver->api->launch(function, grid[0], grid[1], grid[2], block[0], block[1],
+                                           block[2], geometry->lds_bytes, stream, NULL,
+                                           args_bytes ? extra : NULL);
+    if (code == DRIVER_SUCCESS)
+        return true;
+    char doing[256];
+    snprintf(doing, sizeof doing,
+             "launching %.100s with grid %ux%ux%u, block %ux%ux%u and %u bytes of dynamic LDS",
+             name, grid[0], grid[1], grid[2], block[0], block[1], block[2], geometry->lds_bytes);
+    return device_check(device, code, doing, error);
+}
+
+bool kiln_device_target(const char *device, char *target, size_t size, struct kiln_error *error)
+{
+    struct device found;
+    if (!device_inspect(&found, device, error))
+        return false;
+    return (size_t)snprintf(target, size, "%s", found.target) < size ||
+           error_set(error, KILN_TOO_LARGE, "the target id %s needs more than %zu bytes",
+                     found.target, size);
+}
+
+bool kiln_device_code_object_version(const char *device, int *version, struct kiln_error *error)
+{
+    struct device found;
+    if (!device_inspect(&found, device, error))
+        return false;
+    *version = found.code_object_version;
+    return true;
+}

@@ -1,0 +1,50 @@
+/* One result, loaded onto a device. It never changes once it is loaded, and may be shared. */
+#ifndef KILN_CLIENT_LAUNCH_MODULE_H
+#define KILN_CLIENT_LAUNCH_MODULE_H
+
+#include "client/launch/device.h"
+
+/* A parameter, as the object's metadata has it. */
+struct function_param {
+    size_t offset;
+    size_t size;
+    bool is_pointer;
+    bool is_known; /* A cubin need not say which of its parameters are pointers. */
+};
+
+struct function {
+    const char *symbol;
+    void *handle;
+    struct function_param *params;
+    size_t param_count;
+    size_t args_bytes;
+};
+
+struct module {
+    const struct device *device;
+    struct kiln_result *result; /* HIP keeps pointing into its code. */
+    void *handle;
+    struct plan *plan;          /* NULL for a user's source. */
+    struct function *functions; /* One for each step of the plan, or else for each kernel. */
+    size_t function_count;
+    struct module *replaced; /* The one that served before, which graphs may still use. */
+};
+
+/* Takes over the result, even on failure. The device must outlive the module. */
+struct module *module_load(const struct device *device, struct kiln_result *result,
+                           struct kiln_error *error);
+
+/* Also frees those that it replaced. Accepts NULL. */
+void module_free(struct module *module);
+
+/* As kiln_launch() and kiln_kernel_layouts(). The second leaves the bound call in `call`. */
+bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
+                   void *stream, struct kiln_error *error);
+bool module_layouts(const struct module *module, const struct kiln_arg *args, size_t count,
+                    struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
+                    size_t *layout_count, struct kiln_error *error);
+
+/* Fails unless the module came from a template. */
+bool module_check_has_plan(const struct module *module, struct kiln_error *error);
+
+#endif
