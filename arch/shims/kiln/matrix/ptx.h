@@ -1,0 +1,110 @@
+/* The PTX instructions under <kiln/matrix/nvidia.h> and <kiln/matrix/wide.h>, one function each. */
+#ifndef KILN_MATRIX_PTX_H
+#define KILN_MATRIX_PTX_H
+
+#include <kiln/device.h>
+
+#define KILN_PTX_HAS_MMA 1
+
+KILN_FUNCTION kiln_u32 kiln_ptx_shared(const void *lds)
+{
+    return (kiln_u32)__cvta_generic_to_shared(lds);
+}
+
+/* Four 8 x 8 matrices, one for each word. Lanes 8i to 8i + 7 point at the rows of matrix i. */
+#define KILN_PTX_LDMATRIX(name, modifier)                                             \
+    KILN_FUNCTION void name(kiln_u32(&words)[4], const void *row)                     \
+    {                                                                                 \
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4" modifier ".shared.b16 "          \
+                     "{%0, %1, %2, %3}, [%4];"                                        \
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) \
+                     : "r"(kiln_ptx_shared(row))                                      \
+                     : "memory");                                                     \
+    }
+KILN_PTX_LDMATRIX(kiln_ptx_ldmatrix, "")
+KILN_PTX_LDMATRIX(kiln_ptx_ldmatrix_trans, ".trans")
+#undef KILN_PTX_LDMATRIX
+
+/* A 16 x 8 x 16 product. `upper` and `lower` are this lane's two sums in rows 0-7 and 8-15. */
+#define KILN_PTX_MMA(Element, type)                                                         \
+    KILN_FUNCTION void kiln_ptx_mma(Element, float *upper, float *lower, const kiln_u32 *a, \
+                                    const kiln_u32 *b)                                      \
+    {                                                                                       \
+        asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type ".f32 "                  \
+            "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"               \
+            : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])                \
+            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));            \
+    }
+KILN_PTX_MMA(kiln_f16, "f16")
+KILN_PTX_MMA(kiln_bf16, "bf16")
+#undef KILN_PTX_MMA
+
+KILN_FUNCTION void kiln_ptx_cp_async(void *lds, const void *global)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                 :
+                 : "r"(kiln_ptx_shared(lds)), "l"(global)
+                 : "memory");
+}
+
+KILN_FUNCTION void kiln_ptx_cp_async_wait_all()
+{
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+
+#define KILN_PTX_HAS_WGMMA 1
+
+#define KILN_PTX_SUMS(tile)                                                             \
+    "+f"(tile.at[0][0]), "+f"(tile.at[0][1]), "+f"(tile.at[1][0]), "+f"(tile.at[1][1]), \
+        "+f"(tile.at[0][2]), "+f"(tile.at[0][3]), "+f"(tile.at[1][2]), "+f"(tile.at[1][3])
+
+/* A 64 x 64 x 16 product. `a` is as for mma, and `b` is a matrix descriptor. */
+#define KILN_PTX_WGMMA(Element, type)                                                             \
+    template <bool Transposed, typename Tile>                                                     \
+    KILN_FUNCTION void kiln_ptx_wgmma(Element, Tile *tiles, const kiln_u32 *a, kiln_u64 b,        \
+                                      bool add)                                                   \
+    {                                                                                             \
+        asm volatile("{ .reg .pred add; setp.ne.b32 add, %37, 0; "                                \
+                     "wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type " "              \
+                     "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "    \
+                     "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, "     \
+                     "%30, %31}, {%32, %33, %34, %35}, %36, add, 1, 1, %38; }"                    \
+                     : KILN_PTX_SUMS(tiles[0]), KILN_PTX_SUMS(tiles[1]), KILN_PTX_SUMS(tiles[2]), \
+                       KILN_PTX_SUMS(tiles[3])                                                    \
+                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"((int)add),         \
+                       "n"((int)Transposed));                                                     \
+    }
+KILN_PTX_WGMMA(kiln_f16, "f16")
+KILN_PTX_WGMMA(kiln_bf16, "bf16")
+#undef KILN_PTX_WGMMA
+#undef KILN_PTX_SUMS
+
+KILN_FUNCTION void kiln_ptx_wgmma_fence()
+{
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+}
+
+KILN_FUNCTION void kiln_ptx_wgmma_commit_group()
+{
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+template <int Pending> KILN_FUNCTION void kiln_ptx_wgmma_wait_group()
+{
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+KILN_FUNCTION void kiln_ptx_fence_proxy_async()
+{
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+KILN_FUNCTION void kiln_ptx_pin(float &value)
+{
+    asm volatile("" : "+f"(value)::"memory");
+}
+
+#endif
+#endif

@@ -1,0 +1,54 @@
+/* The eager reference of kpool_topk. The workspace holds each row's counts, then each row's pools.
+ */
+#include <kiln/eager.h>
+
+#include "passes.h"
+
+/* The values of `pass`: the digits come in between the first two. */
+enum {
+    PASS_CLEAR,
+    PASS_TALLY = PASS_CLEAR + 1 + TOPK_DIGITS,
+    PASS_GATHER
+};
+
+struct reference_args {
+    struct topk_args all;
+    struct topk_counts *workspace;
+    kiln_i64 pass;
+};
+
+KILN_FUNCTION kiln_u32 *chosen_of(const struct reference_args *args, kiln_i64 b)
+{
+    return (kiln_u32 *)(args->workspace + args->all.rows) + b * args->all.group_topk;
+}
+
+KILN_EAGER(kpool_topk_select, struct reference_args, args)
+{
+    int k = args.all.group_topk;
+    KILN_FOR (i, args.all.rows * TOPK_PARTS) {
+        kiln_i64 b = i / TOPK_PARTS;
+        int part = (int)(i % TOPK_PARTS);
+        struct topk_row row = topk_row_of(&args.all, b);
+        if (row.count <= k)
+            continue;
+        if (args.pass == PASS_CLEAR)
+            topk_clear(&args.workspace[b], part);
+        else if (args.pass < PASS_TALLY)
+            topk_count(&row, &args.workspace[b], k, part, (int)args.pass - PASS_CLEAR - 1);
+        else if (args.pass == PASS_TALLY)
+            topk_tally(&row, &args.workspace[b], k, part);
+        else
+            topk_gather(&row, &args.workspace[b], k, part, chosen_of(&args, b));
+    }
+}
+
+KILN_EAGER(kpool_topk_expand, struct reference_args, args)
+{
+    KILN_FOR (i, args.all.rows * args.all.columns) {
+        kiln_i64 b = i / args.all.columns;
+        int column = (int)(i % args.all.columns);
+        struct topk_row row = topk_row_of(&args.all, b);
+        args.all.indices[b * args.all.indices_stride + column] =
+            topk_output(&args.all, &row, chosen_of(&args, b), column);
+    }
+}
