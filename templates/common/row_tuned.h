@@ -52,15 +52,22 @@ KILN_FUNCTION int run_valid(int held)
     return WIDTH - run_column(held);
 }
 
-template <bool Aligned> KILN_FUNCTION share share_load(const element *row)
+/* Every row reads the same weights and factors, and its own tokens once. */
+enum reuse {
+    SHARED,
+    ONCE
+};
+
+template <bool Aligned, reuse Reuse = SHARED> KILN_FUNCTION share share_load(const element *row)
 {
     share loaded = {};
     KILN_UNROLL
     for (int held = 0; held < HELD; held++) {
+        const element *from = row + run_column(held);
         if (Aligned && run_valid(held) >= run::count)
-            loaded.runs[held] = kiln_load(row + run_column(held));
+            loaded.runs[held] = Reuse == ONCE ? kiln_load_once(from) : kiln_load(from);
         else if (run_valid(held) > 0)
-            loaded.runs[held] = kiln_load_some(row + run_column(held), run_valid(held));
+            loaded.runs[held] = kiln_load_some(from, run_valid(held));
     }
     return loaded;
 }
@@ -70,7 +77,7 @@ template <bool Aligned> KILN_FUNCTION void share_store(element *row, const share
     KILN_UNROLL
     for (int held = 0; held < HELD; held++) {
         if (Aligned && run_valid(held) >= run::count)
-            kiln_store(row + run_column(held), values.runs[held]);
+            kiln_store_once(row + run_column(held), values.runs[held]);
         else if (run_valid(held) > 0)
             kiln_store_some(row + run_column(held), values.runs[held], run_valid(held));
     }

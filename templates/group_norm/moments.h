@@ -44,7 +44,7 @@ struct pivoted_sums {
     KILN_METHOD moments finish() const
     {
         const float offset = sum * kiln_rcp_approx(kiln_fmax(count, 1.0F));
-        return {count, pivot + offset, squares - sum * offset};
+        return {count, count > 0.0F ? pivot + offset : 0.0F, squares - sum * offset};
     }
 };
 

@@ -6,7 +6,7 @@ template <bool Aligned> KILN_FUNCTION void normalize_row(const family &args)
 {
     const place mine = place_in(args.shape.rows);
     const position at = position_of_small(mine.row, args.tokens);
-    const share x = share_load<Aligned>(view_row<element>(args.x, at));
+    const share x = share_load<Aligned, ONCE>(view_row<element>(args.x, at));
     const share normalized = share_normalize(x, args.shape.eps);
     const share scale = share_load<Aligned>(view_row<element>(args.modulation.scale, at));
     const share shift = share_load<Aligned>(view_row<element>(args.modulation.shift, at));

@@ -11,8 +11,8 @@ template <bool Aligned> KILN_FUNCTION void normalize_row(const family &args)
     const auto start = [&](heads tensor) {
         return view_row<element>(tensor.first, at) + mine.row % head_count * tensor.head_stride;
     };
-    const share q = share_load<Aligned>(start(args.q));
-    const share k = share_load<Aligned>(start(args.k));
+    const share q = share_load<Aligned, ONCE>(start(args.q));
+    const share k = share_load<Aligned, ONCE>(start(args.k));
     const share q_out = share_normalize(q, args.shape.eps);
     const share k_out = share_normalize(k, args.shape.eps);
     if (mine.stores) {

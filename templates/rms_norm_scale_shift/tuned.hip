@@ -5,10 +5,10 @@
 template <bool Aligned> KILN_FUNCTION share take_input(const family &args, position at, bool stores)
 {
     if (!GATED)
-        return share_load<Aligned>(view_row<element>(args.x, at));
+        return share_load<Aligned, ONCE>(view_row<element>(args.x, at));
     const share x = share_mul_add(share_load<Aligned>(view_row<element>(args.gate, at)),
-                                  share_load<Aligned>(view_row<element>(args.update, at)),
-                                  share_load<Aligned>(view_row<element>(args.residual, at)));
+                                  share_load<Aligned, ONCE>(view_row<element>(args.update, at)),
+                                  share_load<Aligned, ONCE>(view_row<element>(args.residual, at)));
     if (stores)
         share_store<Aligned>(view_row<element>(args.x_out, at), x);
     return x;

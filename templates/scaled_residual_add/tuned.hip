@@ -14,12 +14,12 @@ KILN_KERNEL(THREADS) void scaled_residual_add_wide(family args)
         return;
     const position at = position_of_small(row, args.tokens);
     const kiln_i64 column = (kiln_i64)(index % row_runs) * RUN;
-    const auto residual = kiln_load(view_row<float>(args.residual, at) + column);
-    const auto x = kiln_load<element, RUN>(view_row<element>(args.x, at) + column);
+    const auto residual = kiln_load_once(view_row<float>(args.residual, at) + column);
+    const auto x = kiln_load_once<element, RUN>(view_row<element>(args.x, at) + column);
     const auto scale = kiln_load(args.scale + column);
     float y[RUN];
     KILN_UNROLL
     for (int i = 0; i < RUN; i++)
         y[i] = scaled_sum(residual[i], x[i], scale[i]);
-    kiln_store(view_row<float>(args.y, at) + column, kiln_pack<float>(y));
+    kiln_store_once(view_row<float>(args.y, at) + column, kiln_pack<float>(y));
 }

@@ -89,8 +89,9 @@ def test_outlier_in_the_first_place_costs_little_precision(kernel):
 
 
 @pytest.mark.parametrize("kernel", [F32, F32_RUNGS[2]], ids=["tuned", "reference"])
-def test_group_with_more_tiles_than_parts_keeps_its_variance(kernel):
-    inputs = inputs_for(kernel, (1, 2, 300_001), mean=1000)
+@pytest.mark.parametrize("shape", [(1, 2, 530_001), (2, 2, 270_000)], ids=["ragged", "aligned"])
+def test_group_of_many_parts_keeps_its_variance(kernel, shape):
+    inputs = inputs_for(kernel, shape, mean=1000)
     check(kernel, inputs, {"groups": 1}, run=harness.run)
 
 

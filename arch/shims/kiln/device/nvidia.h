@@ -52,6 +52,32 @@ KILN_FUNCTION kiln_u32 kiln_lds_max(kiln_u32 *address, kiln_u32 value)
     return atomicMax(address, value);
 }
 
+#define KILN_STREAMING 1
+
+KILN_FUNCTION void kiln_stream_in(kiln_u32 (&words)[2], const void *address)
+{
+    asm volatile("ld.global.L1::no_allocate.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "l"(address));
+}
+
+KILN_FUNCTION void kiln_stream_in(kiln_u32 (&words)[4], const void *address)
+{
+    asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "l"(address));
+}
+
+KILN_FUNCTION void kiln_stream_out(void *address, const kiln_u32 (&words)[2])
+{
+    __stcs(static_cast<uint2 *>(address), uint2{words[0], words[1]});
+}
+
+KILN_FUNCTION void kiln_stream_out(void *address, const kiln_u32 (&words)[4])
+{
+    __stcs(static_cast<uint4 *>(address), uint4{words[0], words[1], words[2], words[3]});
+}
+
 #define KILN_PTX_UNARY(name, instruction)                    \
     KILN_FUNCTION float name(float x)                        \
     {                                                        \

@@ -49,6 +49,30 @@ KILN_FUNCTION void kiln_store(Element *address, kiln_vector<Element, Count> vect
     *reinterpret_cast<kiln_vector<Element, Count> *>(address) = vector;
 }
 
+/* The same for 8 or 16 bytes of global memory that the kernel touches only this once, and that
+ * should not push other data out of the caches. */
+template <typename Element, int Count = 16 / sizeof(Element)>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_load_once(const Element *address)
+{
+#if defined(KILN_STREAMING)
+    kiln_vector<Element, Count> vector;
+    kiln_stream_in(vector.words, address);
+    return vector;
+#else
+    return kiln_load<Element, Count>(address);
+#endif
+}
+
+template <typename Element, int Count>
+KILN_FUNCTION void kiln_store_once(Element *address, kiln_vector<Element, Count> vector)
+{
+#if defined(KILN_STREAMING)
+    kiln_stream_out(address, vector.words);
+#else
+    kiln_store(address, vector);
+#endif
+}
+
 /* Loads the first `valid` elements one by one, from any address. The others are zero. */
 template <typename Element, int Count = 16 / sizeof(Element)>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_load_some(const Element *address, int valid)

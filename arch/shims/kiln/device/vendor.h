@@ -32,7 +32,9 @@
  * kiln_f16_pair(low, high), kiln_bf16_pair(...)     Two floats in a word, rounded to nearest even.
  *
  * A vendor with packed arithmetic defines KILN_F16_PAIRS or KILN_BF16_PAIRS, and supplies
- * kiln_f16_pair_add and kiln_f16_pair_mul, or those for bf16. They round once and never fuse. */
+ * kiln_f16_pair_add and kiln_f16_pair_mul, or those for bf16. They round once and never fuse.
+ * One with cache hints that are known to pay defines KILN_STREAMING, and supplies kiln_stream_in
+ * and kiln_stream_out for 2 or 4 words. */
 #ifndef KILN_DEVICE_VENDOR_H
 #define KILN_DEVICE_VENDOR_H
 

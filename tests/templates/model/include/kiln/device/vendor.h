@@ -13,7 +13,6 @@
                                                                     */
 #define KILN_KERNEL_RESIDENT(threads, blocks) KILN_KERNEL(threads)
 #define KILN_SHARED static
-#define KILN_UNROLL
 
 /* clang-format off */
 KILN_FUNCTION void *kiln_dynamic_lds() { return model_block()->dynamic_lds; }

@@ -1,0 +1,98 @@
+/* A stretch of a group that a block of THREADS threads holds in registers. */
+#ifndef KILN_GROUP_NORM_TILE_H
+#define KILN_GROUP_NORM_TILE_H
+
+#include "family.h"
+#include "moments.h"
+
+typedef KILN_TYPE(DTYPE) input;
+typedef KILN_TYPE(PARAM_DTYPE) parameter;
+#if AUTOCAST
+typedef kiln_f32 output;
+#else
+typedef input output;
+#endif
+
+/* This thread's runs of Count elements, out of Size elements that start at `first` in a group. */
+template <int Size, int Count> struct tile {
+    static constexpr int held = Size / THREADS / Count;
+    static constexpr int padded = Count == 1 ? 2 : Count; /* A vector is at least a word. */
+
+    kiln_vector<input, padded> runs[held];
+    int valid;
+
+    KILN_FUNCTION int offset(int run) { return (run * THREADS + kiln_thread()) * Count; }
+    KILN_METHOD bool holds(int run) const { return offset(run) < valid; }
+
+    /* A run past the end repeats the first, so that no load waits on a branch. */
+    KILN_METHOD int source(int run) const { return holds(run) ? offset(run) : 0; }
+
+    KILN_FUNCTION kiln_vector<input, padded> load(const input *from)
+    {
+        if constexpr (Count == 1)
+            return kiln_load_some<input, padded>(from, 1);
+        else
+            return kiln_load_once<input, Count>(from);
+    }
+
+    KILN_METHOD tile(const family &norm, kiln_i64 row, kiln_i64 first)
+    {
+        const input *x = static_cast<const input *>(norm.x) + row * norm.shape.width + first;
+        valid = kiln_min<kiln_i64>(norm.shape.width - first, Size);
+        KILN_UNROLL
+        for (int run = 0; run < held; run++)
+            runs[run] = load(x + source(run));
+    }
+
+    KILN_METHOD moments measure() const
+    {
+        pivoted_sums sums = {runs[0][0], 0.0F, 0.0F, 0.0F};
+        KILN_UNROLL
+        for (int run = 0; run < held; run++) {
+            if (holds(run)) {
+                KILN_UNROLL
+                for (int i = 0; i < Count; i++)
+                    sums.add(runs[run][i]);
+            }
+        }
+        return sums.finish();
+    }
+
+    KILN_METHOD void store(output *y, int run, float mean, float scale, float bias) const
+    {
+        float values[padded];
+        KILN_UNROLL
+        for (int i = 0; i < padded; i++)
+            values[i] = kiln_fma(runs[run][i] - mean, scale, bias);
+        if constexpr (Count == 1)
+            kiln_store_some(y + offset(run), kiln_pack<output>(values), 1);
+        else
+            kiln_store_once(y + offset(run), kiln_pack<output>(values));
+    }
+};
+
+/* Finds the channel of an offset in a tile with one multiplication. A channel longer than a tile
+ * counts as one tile long, which keeps the numbers small enough for floats to be exact. */
+template <int Size> struct channels {
+    kiln_i64 first;
+    float lead; /* How far into its channel the tile starts, and a half to round safely. */
+    float per_element;
+
+    KILN_METHOD channels(const family &norm, kiln_u32 row, kiln_i64 start)
+    {
+        const kiln_i64 within_group = (kiln_u64)start / norm.spatial;
+        const kiln_i64 remaining = (within_group + 1) * norm.spatial - start;
+        const int length = kiln_min<kiln_i64>(norm.spatial, Size);
+        first = row % (kiln_u32)norm.groups * norm.group_channels + within_group;
+        lead = length - (int)kiln_min<kiln_i64>(remaining, length) + 0.5F;
+        per_element = kiln_rcp_approx(length);
+    }
+
+    KILN_METHOD float read(const void *values, int offset, float absent) const
+    {
+        const parameter *from = static_cast<const parameter *>(values);
+        return from ? kiln_to_float(from[first + (int)((lead + offset) * per_element)]) : absent;
+    }
+};
+
+#endif
