@@ -15,10 +15,11 @@
 
 json_t *family_target_facts(const struct arch *arch)
 {
-    return json_pack("{s:i, s:i, s:b, s:b, s:b, s:b}", "wave_size", arch->wave_size, "lds_bytes",
-                     arch->lds_bytes, "mfma", arch->matrix == MATRIX_MFMA, "wmma",
-                     arch->matrix == MATRIX_WMMA, "mma", arch->matrix == MATRIX_MMA, "ptx",
-                     arch->vendor == VENDOR_NVIDIA);
+    enum matrix tile = arch->has_tile ? arch->matrix : MATRIX_NONE;
+    return json_pack("{s:i, s:i, s:b, s:b, s:b, s:b, s:b}", "wave_size", arch->wave_size,
+                     "lds_bytes", arch->lds_bytes, "mfma", tile == MATRIX_MFMA, "wmma",
+                     tile == MATRIX_WMMA, "mma", tile == MATRIX_MMA, "wgmma",
+                     text_equals(arch->family, "Hopper"), "ptx", arch->vendor == VENDOR_NVIDIA);
 }
 
 static void copy_fields(json_t *to, const json_t *from, const char *const *fields)
