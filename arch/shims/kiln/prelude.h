@@ -1,10 +1,31 @@
-/* What every source sees before its first line. */
+/* What every source sees before its first line: HIP's runtime, and CUDA's device names.
+ *
+ * The wrapper around a source sets:
+ *   KILN_DIALECT_CUDA or KILN_DIALECT_HIP
+ *   KILN_CUDA_ARCH          the value of __CUDA_ARCH__, if the spec gives one
+ *   KILN_HOST_CODE          use HIP's own headers, as hipcc does, in place of hipRTC's
+ *   KILN_STANDARD_LIBRARY   add the C library's headers to hipRTC's, as nvcc does
+ */
 #ifndef KILN_PRELUDE_H
 #define KILN_PRELUDE_H
 
-#ifdef KILN_HOST_CODE
-#include <__clang_hip_runtime_wrapper.h>
-#include <hip/hip_runtime.h>
+#include <kiln/compat/hip_runtime.h>
+
+#ifdef KILN_DIALECT_CUDA
+#include <kiln/compat/cuda_dialect.h>
+#endif
+
+#include <kiln/compat/atomics.h>
+#include <kiln/compat/control.h>
+#include <kiln/compat/memory.h>
+#include <kiln/compat/rounding.h>
+#include <kiln/compat/simd.h>
+#include <kiln/compat/warp.h>
+
+#if defined(KILN_DIALECT_CUDA)
+#include <cuda_runtime.h>
+#elif defined(KILN_HOST_CODE)
+#include <kiln/compat/host_names.h>
 #endif
 
 #endif

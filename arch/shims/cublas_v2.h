@@ -1,0 +1,19 @@
+/* cuBLAS, declared for the host half of a kernel file. None of its kernels enter the object. */
+#ifndef KILN_CUBLAS_V2_H
+#define KILN_CUBLAS_V2_H
+
+#include <cuComplex.h>
+#include <cuda_bf16.h>
+#include <cuda_runtime.h>
+
+#define CUBLAS_VER_MAJOR 12
+#define CUBLAS_VER_MINOR 6
+#define CUBLAS_VER_PATCH 0
+#define CUBLAS_VERSION 120600
+#define CUBLAS_API_H_
+
+typedef struct cublasContext *cublasHandle_t;
+
+#include <kiln/names/cublas.h>
+
+#endif

@@ -1,0 +1,66 @@
+/* CUDA's runtime API. Device code has all that it needs from the prelude. Host code is parsed for
+ * the kernels that it instantiates and is never run, so it needs only declarations. */
+#ifndef KILN_CUDA_RUNTIME_H
+#define KILN_CUDA_RUNTIME_H
+
+#define CUDART_VERSION 12060
+#define CUDART_CB
+#define CUDARTAPI
+
+/* Libraries test these to learn that the API is declared. */
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+
+#ifdef KILN_HOST_CODE
+#include <kiln/compat/host_names.h>
+#include <kiln/names/runtime_extra.h>
+
+#define cudaSuccess hipSuccess
+
+/* HIP's launch attributes lack those of recent NVIDIA GPUs. */
+enum cudaLaunchAttributeID {
+    cudaLaunchAttributeIgnore,
+    cudaLaunchAttributeAccessPolicyWindow,
+    cudaLaunchAttributeCooperative,
+    cudaLaunchAttributeSynchronizationPolicy,
+    cudaLaunchAttributeClusterDimension,
+    cudaLaunchAttributeClusterSchedulingPolicyPreference,
+    cudaLaunchAttributeProgrammaticStreamSerialization,
+    cudaLaunchAttributeProgrammaticEvent,
+    cudaLaunchAttributePriority,
+};
+
+union cudaLaunchAttributeValue {
+    cudaAccessPolicyWindow accessPolicyWindow;
+    int cooperative, syncPolicy, clusterSchedulingPolicyPreference;
+    int programmaticStreamSerializationAllowed, priority;
+    struct {
+        unsigned x, y, z;
+    } clusterDim;
+    struct {
+        cudaEvent_t event;
+        int flags, triggerAtBlockStart;
+    } programmaticEvent;
+};
+
+struct cudaLaunchAttribute {
+    cudaLaunchAttributeID id;
+    cudaLaunchAttributeValue val;
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned numAttrs;
+};
+
+struct cudaGraphExecUpdateResultInfo {
+    cudaGraphExecUpdateResult result;
+    cudaGraphNode_t errorNode, errorFromNode;
+};
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+/* HIP's cooperative groups, which hipRTC has built in. In the cuda dialect they are CUDA's. */
+#include <kiln/compat/ported.h>
+
+#if defined(KILN_DIALECT_CUDA)
+#include <cooperative_groups.h>
+#elif defined(KILN_HOST_CODE) && !defined(KILN_COOPERATIVE_GROUPS_H)
+#include_next <hip/hip_cooperative_groups.h>
+#endif

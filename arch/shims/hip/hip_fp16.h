@@ -1,0 +1,8 @@
+/* HIP's half precision, which hipRTC has built in. In the cuda dialect it is CUDA's. */
+#include <kiln/compat/ported.h>
+
+#if defined(KILN_DIALECT_CUDA)
+#include <cuda_fp16.h>
+#elif defined(KILN_HOST_CODE)
+#include_next <hip/hip_fp16.h>
+#endif

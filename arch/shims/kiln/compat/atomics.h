@@ -1,0 +1,76 @@
+/* The atomic functions that HIP lacks. */
+#ifndef KILN_COMPAT_ATOMICS_H
+#define KILN_COMPAT_ATOMICS_H
+
+#include <kiln/compat/base.h>
+
+namespace kiln_cuda
+{
+/* Replaces *address by update(*address), atomically for the whole system; returns the old value. */
+template <class Word, class Update> KILN_INLINE Word atomic_update(Word *address, Update update)
+{
+    Word old = __atomic_load_n(address, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(address, &old, Word(update(old)), true, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+    }
+    return old;
+}
+} // namespace kiln_cuda
+
+KILN_SUPPLY unsigned short atomicCAS(unsigned short *address, unsigned short expected,
+                                     unsigned short value)
+{
+    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
+    return expected;
+}
+
+KILN_SUPPLY unsigned atomicInc_system(unsigned *address, unsigned limit)
+{
+    return kiln_cuda::atomic_update(address,
+                                    [=](unsigned old) { return old < limit ? old + 1 : 0; });
+}
+
+KILN_SUPPLY unsigned atomicDec_system(unsigned *address, unsigned limit)
+{
+    return kiln_cuda::atomic_update(
+        address, [=](unsigned old) { return old - 1 < limit ? old - 1 : limit; });
+}
+
+/* As in CUDA, each element is atomic and the vector is not. */
+KILN_SUPPLY float2 atomicAdd(float2 *address, float2 value)
+{
+    float *element = (float *)address;
+    return make_float2(atomicAdd(element, value.x), atomicAdd(element + 1, value.y));
+}
+
+KILN_SUPPLY float4 atomicAdd(float4 *address, float4 value)
+{
+    float *element = (float *)address;
+    return make_float4(atomicAdd(element, value.x), atomicAdd(element + 1, value.y),
+                       atomicAdd(element + 2, value.z), atomicAdd(element + 3, value.w));
+}
+
+/* What is atomic for the device is atomic for a block. */
+#define KILN_BLOCK_ATOMIC(name)                                            \
+    template <class Value, class... Operands>                              \
+    KILN_OVERRIDE Value name##_block(Value *address, Operands... operands) \
+    {                                                                      \
+        return name(address, Value(operands)...);                          \
+    }
+
+KILN_BLOCK_ATOMIC(atomicAdd);
+KILN_BLOCK_ATOMIC(atomicSub);
+KILN_BLOCK_ATOMIC(atomicExch);
+KILN_BLOCK_ATOMIC(atomicMin);
+KILN_BLOCK_ATOMIC(atomicMax);
+KILN_BLOCK_ATOMIC(atomicInc);
+KILN_BLOCK_ATOMIC(atomicDec);
+KILN_BLOCK_ATOMIC(atomicCAS);
+KILN_BLOCK_ATOMIC(atomicAnd);
+KILN_BLOCK_ATOMIC(atomicOr);
+KILN_BLOCK_ATOMIC(atomicXor);
+
+#undef KILN_BLOCK_ATOMIC
+
+#endif

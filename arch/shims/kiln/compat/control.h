@@ -1,0 +1,33 @@
+/* CUDA's qualifiers and flow-control calls that HIP lacks. */
+#ifndef KILN_COMPAT_CONTROL_H
+#define KILN_COMPAT_CONTROL_H
+
+#include <kiln/compat/base.h>
+
+/* AMD's kernel arguments are read in place already, and its registers are not capped by count. */
+#define __grid_constant__
+#define __maxnreg__(count)
+#define __builtin_align__(bytes) __attribute__((aligned(bytes)))
+
+KILN_SUPPLY __attribute__((noreturn)) void __trap()
+{
+    __builtin_trap();
+}
+
+KILN_SUPPLY void __brkpt()
+{
+    __builtin_debugtrap();
+}
+
+/* CUDA promises between none and twice the time asked for. One step sleeps 64 cycles. */
+KILN_SUPPLY void __nanosleep(unsigned time_ns)
+{
+    for (unsigned step = 0; step < kiln_cuda::lesser(time_ns, 1000000u) / 64; step++)
+        __builtin_amdgcn_s_sleep(1);
+}
+
+/* A kernel never starts before the one ahead of it in the stream has ended. */
+KILN_SUPPLY void cudaGridDependencySynchronize() {}
+KILN_SUPPLY void cudaTriggerProgrammaticLaunchCompletion() {}
+
+#endif

@@ -1,0 +1,108 @@
+/* CUB's operators, and its collectives within a warp. */
+#ifndef KILN_COMPAT_CUB_WARP_H
+#define KILN_COMPAT_CUB_WARP_H
+
+#include <kiln/compat/lanes.h>
+
+namespace cub
+{
+
+template <class KeyType, class ValueType> struct KeyValuePair {
+    using Key = KeyType;
+    using Value = ValueType;
+    Key key;
+    Value value;
+
+    KeyValuePair() = default;
+    KILN_INLINE KeyValuePair(const Key &key, const Value &value) : key(key), value(value) {}
+};
+
+#define KILN_CUB_OPERATOR(name, result)                                                           \
+    struct name {                                                                                 \
+        template <class Value> KILN_INLINE Value operator()(const Value &a, const Value &b) const \
+        {                                                                                         \
+            return result;                                                                        \
+        }                                                                                         \
+    }
+
+KILN_CUB_OPERATOR(Sum, a + b);
+KILN_CUB_OPERATOR(Max, b > a ? b : a);
+KILN_CUB_OPERATOR(Min, b < a ? b : a);
+KILN_CUB_OPERATOR(ArgMax, b.value > a.value || (b.value == a.value && b.key < a.key) ? b : a);
+KILN_CUB_OPERATOR(ArgMin, b.value < a.value || (b.value == a.value && b.key < a.key) ? b : a);
+
+#undef KILN_CUB_OPERATOR
+
+/* The base of a collective that needs no shared memory. */
+struct WithoutStorage {
+    struct TempStorage {
+    };
+
+    WithoutStorage() = default;
+    KILN_INLINE WithoutStorage(TempStorage &) {}
+};
+
+/* The result is the first lane's. */
+template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : WithoutStorage {
+    static_assert(!(width & (width - 1)) && width <= kiln_cuda::warp_size,
+                  "Kiln's logical warps are powers of two, up to the warp's size");
+    using WithoutStorage::WithoutStorage;
+
+    template <class Combine>
+    KILN_INLINE Value Reduce(Value value, Combine combine, int valid = width)
+    {
+        for (int step = 1; step < width; step *= 2) {
+            Value above = kiln_cuda::shuffle_down(value, step, width);
+            if (int(kiln_cuda::lane() % width) + step < valid)
+                value = combine(value, above);
+        }
+        return value;
+    }
+
+    KILN_INLINE Value Sum(Value value, int valid = width)
+    {
+        return Reduce(value, cub::Sum(), valid);
+    }
+};
+
+template <class Value, int width = kiln_cuda::warp_size> struct WarpScan : WithoutStorage {
+    static_assert(!(width & (width - 1)) && width <= kiln_cuda::warp_size,
+                  "Kiln's logical warps are powers of two, up to the warp's size");
+    using WithoutStorage::WithoutStorage;
+
+    template <class Combine>
+    KILN_INLINE void InclusiveScan(Value value, Value &out, Combine combine)
+    {
+        for (unsigned step = 1; step < width; step *= 2) {
+            Value below = kiln_cuda::shuffle_up(value, step, width);
+            if (kiln_cuda::lane() % width >= step)
+                value = combine(below, value);
+        }
+        out = value;
+    }
+
+    KILN_INLINE void InclusiveSum(Value value, Value &out) { InclusiveScan(value, out, Sum()); }
+
+    KILN_INLINE void InclusiveSum(Value value, Value &out, Value &total)
+    {
+        InclusiveSum(value, out);
+        total = Broadcast(out, width - 1);
+    }
+
+    KILN_INLINE void ExclusiveSum(Value value, Value &out, Value &total)
+    {
+        InclusiveSum(value, value, total);
+        Value below = kiln_cuda::shuffle_up(value, 1, width);
+        out = kiln_cuda::lane() % width ? below : Value{};
+    }
+
+    KILN_INLINE void ExclusiveSum(Value value, Value &out) { ExclusiveSum(value, out, value); }
+    KILN_INLINE Value Broadcast(Value value, unsigned source)
+    {
+        return kiln_cuda::shuffle(value, source, width);
+    }
+};
+
+} // namespace cub
+
+#endif

@@ -1,0 +1,39 @@
+/* CUDA's API for one 16-bit format. <cuda_fp16.h> and <cuda_bf16.h> each include this once, with:
+ *   KILN_F16, KILN_F16X2            the scalar and the pair
+ *   KILN_F16_NATIVE                 the compiler's type with the same bits
+ *   KILN_F16_NAME(before, after)    a function name with the format's word in the middle
+ * and, unless the types are HIP's (whose functions then win over the ones here):
+ *   KILN_F16_RAW, KILN_F16X2_RAW    their plain bits
+ *   KILN_F16_CONVERTS, KILN_F16_OPERATORS, KILN_F16X2_OPERATORS    unless the source opts out
+ */
+#include <kiln/compat/atomics.h>
+#include <kiln/compat/float16_native.h>
+
+#ifdef KILN_F16_RAW
+#include <kiln/compat/float16_types.h>
+#endif
+
+#define KILN_F16_FUNCTION(Result, name, parameters, ...) \
+    KILN_SUPPLY Result name parameters                   \
+    {                                                    \
+        using namespace kiln_cuda;                       \
+        return __VA_ARGS__;                              \
+    }
+
+#include <kiln/compat/float16_convert.h>
+#include <kiln/compat/float16_math.h>
+
+#ifdef KILN_F16_RAW
+#include <kiln/compat/float16_operators.h>
+#endif
+
+#undef KILN_F16_FUNCTION
+#undef KILN_F16
+#undef KILN_F16X2
+#undef KILN_F16_NATIVE
+#undef KILN_F16_NAME
+#undef KILN_F16_RAW
+#undef KILN_F16X2_RAW
+#undef KILN_F16_CONVERTS
+#undef KILN_F16_OPERATORS
+#undef KILN_F16X2_OPERATORS

@@ -1,0 +1,44 @@
+/* Arithmetic on the compiler's two 16-bit types, rounded as CUDA's is. */
+#ifndef KILN_COMPAT_FLOAT16_NATIVE_H
+#define KILN_COMPAT_FLOAT16_NATIVE_H
+
+#include <kiln/compat/rounding.h>
+
+namespace kiln_cuda
+{
+
+template <class Narrow> KILN_INLINE Narrow unfused_sum(Narrow a, Narrow b)
+{
+    KILN_UNFUSED
+    return a + b;
+}
+
+template <class Narrow> KILN_INLINE Narrow unfused_product(Narrow a, Narrow b)
+{
+    KILN_UNFUSED
+    return a * b;
+}
+
+KILN_INLINE _Float16 fused(_Float16 a, _Float16 b, _Float16 c)
+{
+    return __builtin_fmaf16(a, b, c);
+}
+
+/* Rounding the sum to float and then to bf16 would lose a small c that breaks a tie. */
+KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
+{
+    KILN_UNFUSED
+    float product = float(a) * float(b), sum = __builtin_fmaf(a, b, c);
+    return __bf16(__builtin_isinf(product) ? sum
+                                           : round_to_odd(sum, sum_error(product, float(c), sum)));
+}
+
+/* Negative numbers give +0; NaN stays. */
+template <class Narrow> KILN_INLINE Narrow rectify(Narrow x)
+{
+    return x <= Narrow(0) ? Narrow(0) : x;
+}
+
+} // namespace kiln_cuda
+
+#endif

@@ -1,0 +1,57 @@
+/* HIP's runtime header, with the names that Kiln defines anew moved out of the way. */
+#ifndef KILN_COMPAT_HIP_RUNTIME_H
+#define KILN_COMPAT_HIP_RUNTIME_H
+
+#ifdef KILN_HOST_CODE
+#include <__clang_hip_runtime_wrapper.h>
+#endif
+
+#ifdef KILN_DIALECT_CUDA
+#include <kiln/names/hide.h>
+/* These three parts of HIP assume the hardware's wave, or round otherwise than CUDA. */
+#define HIP_DISABLE_WARP_SYNC_BUILTINS
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COOPERATIVE_GROUPS_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H
+#ifdef KILN_HOST_CODE
+#include <hip/hip_runtime_api.h> /* First, so that `properties.warpSize` keeps its name. */
+#endif
+#define warpSize kiln_hidden_warpSize
+#endif
+
+#if defined(KILN_HOST_CODE)
+#include <hip/hip_runtime.h>
+#elif HIP_VERSION_MAJOR >= 7 && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
+#include <hiprtc_runtime.h>
+#elif !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
+/* Before ROCm 7, hipRTC's header has its own std::is_same and uint64_t, which clash with the
+ * standard headers. Its std stays reachable for whatever the real one has not declared. */
+#define std kiln_hidden_std
+#define int64_t kiln_hidden_int64_t
+#define uint64_t kiln_hidden_uint64_t
+#include <hiprtc_runtime.h>
+#undef std
+#undef int64_t
+#undef uint64_t
+namespace std
+{
+using namespace kiln_hidden_std;
+}
+#endif
+
+#ifdef KILN_DIALECT_CUDA
+#undef warpSize
+#include <kiln/names/unhide.h>
+#endif
+
+#if defined(KILN_STANDARD_LIBRARY) || (defined(KILN_HOST_CODE) && defined(KILN_DIALECT_CUDA))
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#endif
+
+#endif

@@ -1,0 +1,134 @@
+/* The warp, as the dialect sees it. In cuda it is 32 lanes, so that a 64-lane wave holds two; in
+ * hip it is the wave. Lanes and masks here count from the start of the caller's own warp. */
+#ifndef KILN_COMPAT_LANES_H
+#define KILN_COMPAT_LANES_H
+
+#include <kiln/compat/base.h>
+
+namespace kiln_cuda
+{
+
+#if __has_builtin(__builtin_amdgcn_ballot_w32)
+constexpr int wave_size = 32;
+#define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w32
+#else
+constexpr int wave_size = 64;
+#define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w64
+#endif
+
+#ifdef KILN_DIALECT_CUDA
+constexpr int warp_size = 32;
+#else
+constexpr int warp_size = wave_size;
+#endif
+
+using Lanes = Unsigned<warp_size / 8>::Type;
+
+KILN_INLINE unsigned lane_in_wave()
+{
+    unsigned low = __builtin_amdgcn_mbcnt_lo(-1, 0);
+    return wave_size == 32 ? low : __builtin_amdgcn_mbcnt_hi(-1, low);
+}
+
+KILN_INLINE unsigned lane()
+{
+    return lane_in_wave() % warp_size;
+}
+
+KILN_INLINE unsigned warp_start()
+{
+    return lane_in_wave() & (wave_size - warp_size);
+}
+
+KILN_INLINE Lanes ballot(bool predicate)
+{
+    return Lanes(KILN_WAVE_BALLOT(predicate) >> warp_start());
+}
+
+KILN_INLINE unsigned first_lane(Lanes lanes)
+{
+    return __builtin_ctzll(lanes);
+}
+
+/* A wave runs in step, so only its memory accesses need ordering. */
+KILN_INLINE void sync_warp()
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+template <class Value> KILN_INLINE Value read_lane(Value value, unsigned source)
+{
+    int words[(sizeof(Value) + 3) / 4] = {};
+    __builtin_memcpy(words, &value, sizeof(Value));
+#pragma unroll
+    for (int &word : words)
+        word = __builtin_amdgcn_ds_bpermute(4 * (warp_start() + source), word);
+    __builtin_memcpy((void *)&value, words, sizeof(Value));
+    return value;
+}
+
+/* The four shuffles, in segments of `width` lanes. A source out of reach is the caller itself. */
+template <class Value> KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
+{
+    return read_lane(value, (lane() & -width) | (source & (width - 1)));
+}
+
+template <class Value> KILN_INLINE Value shuffle_up(Value value, unsigned delta, unsigned width)
+{
+    delta %= warp_size;
+    return read_lane(value, (lane() & (width - 1)) >= delta ? lane() - delta : lane());
+}
+
+template <class Value> KILN_INLINE Value shuffle_down(Value value, unsigned delta, unsigned width)
+{
+    delta %= warp_size;
+    return read_lane(value, (lane() & (width - 1)) + delta < width ? lane() + delta : lane());
+}
+
+template <class Value> KILN_INLINE Value shuffle_xor(Value value, unsigned flip, unsigned width)
+{
+    unsigned source = lane() ^ (flip % warp_size);
+    return read_lane(value, source <= (lane() | (width - 1)) ? source : lane());
+}
+
+/* The active lanes of `members` whose value has the same bits as the caller's. */
+template <class Value> KILN_INLINE Lanes match(Lanes members, Value value)
+{
+    Lanes peers = 0;
+    for (Lanes left = ballot(true) & members; left;) {
+        bool same = read_lane(bits_of(value), first_lane(left)) == bits_of(value);
+        Lanes group = ballot(same) & members;
+        peers = same ? group : peers;
+        left &= ~group;
+    }
+    return peers;
+}
+
+/* Combines the values of each segment's lanes, which must all be active. */
+template <class Value, class Combine>
+KILN_INLINE Value reduce_segment(Value value, unsigned width, Combine combine)
+{
+#pragma unroll
+    for (unsigned flip = width / 2; flip; flip /= 2)
+        value = combine(value, read_lane(value, lane() ^ flip));
+    return value;
+}
+
+/* Combines the values of the active lanes of `members`. */
+template <class Value, class Combine>
+KILN_INLINE Value reduce_lanes(Lanes members, Value value, Combine combine)
+{
+    Lanes left = ballot(true) & members;
+    if (left == Lanes(-1))
+        return reduce_segment(value, warp_size, combine);
+    Value total = read_lane(value, first_lane(left));
+    while (left &= left - 1)
+        total = combine(total, read_lane(value, first_lane(left)));
+    return total;
+}
+
+} // namespace kiln_cuda
+
+#endif

@@ -1,0 +1,121 @@
+/* Arithmetic with a named rounding: __fadd_rn, __dmul_rz and their kin. Each rounds once and never
+ * fuses with its neighbours. A directed result is the nearest one, moved by its error's sign. */
+#ifndef KILN_COMPAT_ROUNDING_H
+#define KILN_COMPAT_ROUNDING_H
+
+#include <kiln/compat/convert.h>
+
+#define KILN_UNFUSED _Pragma("clang fp contract(off) reassociate(off)")
+
+namespace kiln_cuda
+{
+
+/* a + b - sum, exactly. */
+template <class Real> KILN_INLINE Real sum_error(Real a, Real b, Real sum)
+{
+    KILN_UNFUSED
+    bool ordered = __builtin_elementwise_abs(a) >= __builtin_elementwise_abs(b);
+    return ordered ? b - (sum - a) : a - (sum - b);
+}
+
+/* A number as fraction * 2^exponent. Products of fractions neither overflow nor underflow. */
+struct Split {
+    double fraction;
+    int exponent;
+    KILN_INLINE explicit Split(double x) { fraction = __builtin_frexp(x, &exponent); }
+};
+
+/* Has the sign of a * b - c. */
+KILN_INLINE double product_error(double a, double b, double c)
+{
+    Split left(a), right(b);
+    double scaled = __builtin_ldexp(c, -left.exponent - right.exponent);
+    return __builtin_fma(left.fraction, right.fraction, -scaled);
+}
+
+template <Round mode, class Real> KILN_INLINE Real add(Real a, Real b)
+{
+    KILN_UNFUSED
+    Real sum = a + b;
+    if (mode == Round::rd && sum == 0) /* Rounding down, x - x is -0. */
+        return from_bits<Real>((bits_of(a) | bits_of(b)) & bits_of(Real(-0.0)));
+    return redirect<mode>(sum, sum_error(a, b, sum));
+}
+
+template <Round mode, class Real> KILN_INLINE Real multiply(Real a, Real b)
+{
+    KILN_UNFUSED
+    Real product = a * b;
+    return redirect<mode>(product, product_error(a, b, product));
+}
+
+/* This and square_root() pass through double, which no fast-math option makes approximate. The
+ * compiler narrows them again. */
+template <Round mode, class Real> KILN_INLINE Real divide(Real a, Real b)
+{
+    KILN_UNFUSED
+    Real quotient = Real(double(a) / double(b));
+    double excess = quotient == 0 ? -a : product_error(quotient, b, a);
+    bool exact = __builtin_isinf(b) || b == 0;
+    return redirect<mode>(quotient, exact ? 0 : b < 0 ? excess : -excess);
+}
+
+template <Round mode, class Real> KILN_INLINE Real square_root(Real x)
+{
+    Real root = Real(__builtin_sqrt(double(x)));
+    return redirect<mode>(root, -product_error(root, root, x));
+}
+
+template <Round mode> KILN_INLINE float multiply_add(float a, float b, float c)
+{
+    KILN_UNFUSED
+    float nearest = __builtin_fmaf(a, b, c);
+    double product = double(a) * b, sum = product + c;
+    if (mode == Round::rd && sum == 0)
+        return float(add<mode>(product, double(c)));
+    double error = sum != nearest ? sum - nearest : sum_error(product, double(c), sum);
+    return redirect<mode>(nearest, error);
+}
+
+} // namespace kiln_cuda
+
+#define KILN_ROUNDED(DECLARE, Real, name, parameters, operation, mode, ...) \
+    DECLARE Real name##_##mode parameters                                   \
+    {                                                                       \
+        return kiln_cuda::operation<kiln_cuda::Round::mode>(__VA_ARGS__);   \
+    }
+
+#define KILN_ARITHMETIC(mode, DECLARE, prefix, Real)                                  \
+    KILN_ROUNDED(DECLARE, Real, prefix##add, (Real a, Real b), add, mode, a, b);      \
+    KILN_ROUNDED(DECLARE, Real, prefix##sub, (Real a, Real b), add, mode, a, -b);     \
+    KILN_ROUNDED(DECLARE, Real, prefix##mul, (Real a, Real b), multiply, mode, a, b); \
+    KILN_ROUNDED(DECLARE, Real, prefix##div, (Real a, Real b), divide, mode, a, b);   \
+    KILN_ROUNDED(DECLARE, Real, prefix##rcp, (Real x), divide, mode, Real(1), x);     \
+    KILN_ROUNDED(DECLARE, Real, prefix##sqrt, (Real x), square_root, mode, x)
+
+#define KILN_MULTIPLY_ADD(mode, name) \
+    KILN_ROUNDED(KILN_SUPPLY, float, name, (float a, float b, float c), multiply_add, mode, a, b, c)
+
+KILN_ARITHMETIC(rn, KILN_OVERRIDE, __f, float);
+KILN_ARITHMETIC(rn, KILN_OVERRIDE, __d, double);
+KILN_EACH_DIRECTION(KILN_ARITHMETIC, KILN_SUPPLY, __f, float);
+KILN_EACH_DIRECTION(KILN_ARITHMETIC, KILN_SUPPLY, __d, double);
+KILN_EACH_DIRECTION(KILN_MULTIPLY_ADD, __fmaf);
+KILN_EACH_ROUNDING(KILN_MULTIPLY_ADD, __fmaf_ieee);
+
+#undef KILN_ROUNDED
+#undef KILN_ARITHMETIC
+#undef KILN_MULTIPLY_ADD
+
+KILN_OVERRIDE float __frsqrt_rn(float x)
+{
+    KILN_UNFUSED
+    return float(1 / __builtin_sqrt(double(x)));
+}
+
+KILN_SUPPLY float __tanhf(float x)
+{
+    return tanhf(x);
+}
+
+#endif

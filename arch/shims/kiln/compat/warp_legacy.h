@@ -1,0 +1,42 @@
+/* warpSize, and the warp functions without a mask, for the cuda dialect's 32 lanes. */
+#ifndef KILN_COMPAT_WARP_LEGACY_H
+#define KILN_COMPAT_WARP_LEGACY_H
+
+#include <kiln/compat/warp.h>
+
+constexpr int warpSize = kiln_cuda::warp_size;
+
+#define KILN_UNMASKED_SHUFFLE(name)                                                      \
+    template <class Value>                                                               \
+    KILN_OVERRIDE Value name(__attribute__((maybe_undef)) Value value, unsigned operand, \
+                             int width = warpSize)                                       \
+    {                                                                                    \
+        return name##_sync(~0u, value, operand, width);                                  \
+    }
+
+KILN_UNMASKED_SHUFFLE(__shfl);
+KILN_UNMASKED_SHUFFLE(__shfl_up);
+KILN_UNMASKED_SHUFFLE(__shfl_down);
+KILN_UNMASKED_SHUFFLE(__shfl_xor);
+
+#undef KILN_UNMASKED_SHUFFLE
+
+KILN_SUPPLY int __any(int predicate)
+{
+    return __any_sync(~0u, predicate);
+}
+
+KILN_SUPPLY int __all(int predicate)
+{
+    return __all_sync(~0u, predicate);
+}
+
+/* NVIDIA dropped this with Volta, so a source that calls it for a later GPU was written for HIP,
+ * where it gives 64 bits. */
+KILN_SUPPLY unsigned __ballot(int predicate)
+{
+    kiln_cuda::refuse_if(__CUDA_ARCH__ >= 700 && kiln_cuda::wave_size == 64);
+    return __ballot_sync(~0u, predicate);
+}
+
+#endif

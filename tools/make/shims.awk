@@ -1,0 +1,127 @@
+# Writes the headers that arch/shims/names.txt describes under the folder `out`, which must hold
+# their folders already. Without `out`, it only lists their paths.
+
+function emit(text) {
+    if (out)
+        print text >(out "/" file)
+}
+
+function start_file(path) {
+    end_file()
+    file = path
+    if (!out)
+        print path
+    emit("/* Generated from names.txt. */")
+}
+
+function end_file() {
+    emit_closing()
+    if (guarded)
+        emit("#endif")
+    if (out && file)
+        close(out "/" file)
+    guarded = 0
+}
+
+function start_guarded_file(path,    guard) {
+    start_file(path)
+    guard = "KILN_GENERATED_" toupper(path)
+    gsub(/[^A-Z0-9]/, "_", guard)
+    emit("#ifndef " guard "\n#define " guard "\n#include <kiln/compat/base.h>")
+    guarded = 1
+}
+
+function emit_closing() {
+    if (closing)
+        emit(closing)
+    closing = ""
+}
+
+function camel(name,    parts, count, i, result) {
+    count = split(name, parts, "_")
+    for (i = 2; i <= count; i++)
+        result = result substr(parts[i], 1, 1) tolower(substr(parts[i], 2))
+    return "hip" result
+}
+
+function alias(word,    sides) {
+    if (split(word, sides, "=") == 2)
+        return sides[1] " " sides[2]
+    return word " " second substr(word, length(first) + 1)
+}
+
+function handle(word) {
+    if (kind == "alias")
+        emit("#define " alias(word))
+    else if (kind == "camel")
+        emit("#define " word " " camel(word))
+    else if (kind == "predefined")
+        emit("#define " word " __" word "__")
+    else if (kind == "call")
+        emit("KILN_HOST_CALL(" arguments ", " word ")")
+    else if (kind == "methods")
+        emit("KILN_HOST_CALL(static hipError_t, " word ")")
+    else if (kind == "enum")
+        emit(word ",")
+    else if (kind == "extend")
+        emit("#define " word " " first "(" second++ ")")
+    else if (kind == "hide")
+        hidden[++hidden_count] = word
+    else if (kind == "forward") {
+        start_file(word)
+        emit("#include <" first ">")
+    } else if (kind == "builtin") {
+        start_file(word)
+        emit("#include <kiln/compat/ported.h>")
+        emit("#ifdef KILN_HOST_CODE\n#include_next <" word ">\n#endif")
+    } else {
+        print FILENAME ":" FNR ": unknown section @" kind >"/dev/stderr"
+        exit 1
+    }
+}
+
+# Handles each word that the braces stand for, once. The innermost pair is expanded first.
+function expand(word,    before, after, choices, count, i) {
+    if (!match(word, /[{][^{}]*[}]/)) {
+        if (!seen[section, word]++)
+            handle(word)
+        return
+    }
+    before = substr(word, 1, RSTART - 1)
+    after = substr(word, RSTART + RLENGTH)
+    count = split(substr(word, RSTART + 1, RLENGTH - 2), choices, ",")
+    for (i = 1; i <= count; i++)
+        expand(before choices[i] after)
+}
+
+/^#/ { next }
+
+/^@/ {
+    emit_closing()
+    section++
+    kind = substr($1, 2)
+    first = $2
+    second = $3
+    arguments = substr($0, length($1) + 2)
+    if (kind == "file")
+        start_guarded_file(first)
+    if (kind == "enum" || kind == "methods") {
+        emit((kind == "enum" ? "enum " : "struct ") first " {")
+        closing = "};"
+    }
+    next
+}
+
+{
+    for (field = 1; field <= NF; field++)
+        expand($field)
+}
+
+END {
+    start_file("kiln/names/hide.h")
+    for (i = 1; i <= hidden_count; i++)
+        emit("#define " hidden[i] " kiln_hidden_" hidden[i])
+    start_file("kiln/names/unhide.h")
+    for (i = 1; i <= hidden_count; i++)
+        emit("#undef " hidden[i])
+}
