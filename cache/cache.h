@@ -1,0 +1,40 @@
+/*
+ * The daemon's cache: memory before the store, within a size limit. Thread-safe. Calls block unless
+ * they say otherwise, and none fails: what cannot be stored is still served from memory.
+ */
+#ifndef KILN_CACHE_CACHE_H
+#define KILN_CACHE_CACHE_H
+
+#include "cache/disk.h"
+#include "cache/store.h"
+
+struct cache;
+
+struct cache *cache_open(const char *folder, int64_t max_bytes);
+void cache_close(struct cache *cache);
+
+/* These never block. */
+const char *cache_folder(const struct cache *cache);
+int64_t cache_max_bytes(const struct cache *cache);
+struct disk *cache_disk(const struct cache *cache);
+void cache_note_use(struct cache *cache, const struct digest *key);
+
+/* Where precompiled headers are, and the file of one. The caller frees the second. */
+const char *cache_pch_folder(const struct cache *cache);
+char *cache_pch_path(const struct cache *cache, const struct digest *key);
+
+void cache_search(struct cache *cache, struct query *query);
+
+/* Adds an entry, and evicts others to make room. One that expires stays in memory. */
+void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments);
+void cache_remove(struct cache *cache, const struct digest *key);
+
+/* The facts that an entry's `system` names, or NULL. The caller releases them. */
+json_t *cache_system_facts(struct cache *cache, const struct digest *system);
+
+/* Writes down the uses noted so far. */
+void cache_flush(struct cache *cache);
+
+struct store_totals cache_totals(struct cache *cache);
+
+#endif

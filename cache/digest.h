@@ -1,0 +1,38 @@
+/* SHA-256, and keys made of tagged, length-prefixed fields. Thread-safe. */
+#ifndef KILN_CACHE_DIGEST_H
+#define KILN_CACHE_DIGEST_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    DIGEST_BYTES = 32,
+    DIGEST_HEX_LENGTH = 2 * DIGEST_BYTES
+};
+
+struct digest {
+    uint8_t bytes[DIGEST_BYTES];
+};
+
+struct digest_hex {
+    char text[DIGEST_HEX_LENGTH + 1];
+};
+
+struct digest digest_of_bytes(const void *data, size_t size);
+
+/* Equal values give equal digests, whatever the order of their objects' members. */
+struct digest digest_of_json(const json_t *value);
+
+bool digest_equals(const struct digest *a, const struct digest *b);
+struct digest_hex digest_to_hex(const struct digest *digest);
+json_t *digest_to_json(const struct digest *digest);
+bool digest_from_hex(const char *text, struct digest *digest); /* Accepts NULL text. */
+
+/* For what comes in pieces. digest_finish() frees the hasher. */
+struct hasher;
+struct hasher *digest_begin(void);
+void digest_add(struct hasher *hasher, const void *data, size_t size);
+struct digest digest_finish(struct hasher *hasher);
+
+#endif

@@ -1,0 +1,143 @@
+#include "cache/schema.h"
+
+#include "client/base/memory.h"
+#include "client/error.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    APPLICATION_ID = 0x4b494c4e
+}; /* "KILN" */
+
+/*
+ * `entries` holds what is searched and listed, and stays small; the bulk is in `payloads`. Only a
+ * payload is trusted: it carries a digest, and its entry's key is derived from it.
+ */
+static const char tables[] =
+    "CREATE TABLE entries ("
+    "  id INTEGER PRIMARY KEY,"
+    "  key BLOB NOT NULL UNIQUE,"
+    "  request BLOB NOT NULL,"
+    "  arch TEXT NOT NULL,"
+    "  system BLOB NOT NULL,"
+    "  is_pch INTEGER NOT NULL,"
+    "  name TEXT,"
+    "  family TEXT,"
+    "  variant TEXT,"
+    "  failure TEXT,"
+    "  bytes INTEGER NOT NULL,"
+    "  compile_ms INTEGER NOT NULL,"
+    "  created_ms INTEGER NOT NULL,"
+    "  used_ms INTEGER NOT NULL,"
+    "  hits INTEGER NOT NULL DEFAULT 0);"
+    "CREATE INDEX entries_by_request ON entries (request, arch);"
+    "CREATE INDEX entries_by_system ON entries (system);"
+    "CREATE INDEX entries_by_use ON entries (used_ms);"
+    "CREATE TABLE payloads (id INTEGER PRIMARY KEY, packed BLOB NOT NULL, source BLOB);"
+    "CREATE TABLE system_facts (digest BLOB PRIMARY KEY, packed BLOB NOT NULL);"
+    "CREATE TABLE toolchains (stamps BLOB PRIMARY KEY, packed BLOB NOT NULL);"
+    "CREATE TABLE totals (entries INTEGER, pchs INTEGER, bytes INTEGER);"
+    "INSERT INTO totals VALUES (0, 0, 0);"
+    "CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN"
+    "  UPDATE totals SET entries = entries + 1 - new.is_pch, pchs = pchs + new.is_pch,"
+    "                    bytes = bytes + new.bytes;"
+    "END;"
+    "CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN"
+    "  UPDATE totals SET entries = entries - 1 + old.is_pch, pchs = pchs - old.is_pch,"
+    "                    bytes = bytes - old.bytes;"
+    "  DELETE FROM payloads WHERE id = old.id;"
+    "  DELETE FROM system_facts WHERE digest = old.system"
+    "    AND NOT EXISTS (SELECT 1 FROM entries WHERE system = old.system);"
+    "END;"
+    "CREATE TRIGGER facts_added AFTER INSERT ON system_facts BEGIN"
+    "  UPDATE totals SET bytes = bytes + length(new.packed);"
+    "END;"
+    "CREATE TRIGGER facts_removed AFTER DELETE ON system_facts BEGIN"
+    "  UPDATE totals SET bytes = bytes - length(old.packed);"
+    "END;";
+
+enum condition {
+    CONDITION_GOOD,
+    CONDITION_EMPTY,
+    CONDITION_GARBAGE,
+    CONDITION_UNUSABLE, /* Too new, or out of reach: not ours to replace. */
+};
+
+static enum condition examine(struct sql *sql, const char *path, struct kiln_error *error)
+{
+    int64_t application = sql_run(sql, "PRAGMA application_id", "");
+    int64_t version = sql_run(sql, "PRAGMA user_version", "");
+    int64_t objects = sql_run(sql, "SELECT count(*) FROM sqlite_schema", "");
+    bool damaged = sql_failure(sql) == SQLITE_NOTADB || sql_failure(sql) == SQLITE_CORRUPT;
+    bool readable = sql_check(sql, error);
+    if (version > SCHEMA_VERSION) {
+        error_set(error, KILN_IO_ERROR,
+                  "%s is from a newer Kiln (format %" PRId64 "; this one reads %d); upgrade Kiln",
+                  path, version, SCHEMA_VERSION);
+        return CONDITION_UNUSABLE;
+    }
+    if (!readable)
+        return damaged ? CONDITION_GARBAGE : CONDITION_UNUSABLE;
+    if (application == APPLICATION_ID && version == SCHEMA_VERSION)
+        return CONDITION_GOOD;
+    error_set(error, KILN_IO_ERROR, "%s is not a Kiln store", path);
+    return objects == 0 ? CONDITION_EMPTY : CONDITION_GARBAGE;
+}
+
+static void set_aside(const char *path)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        AUTO_FREE char *from = must_format("%s%s", path, suffixes[i]);
+        AUTO_FREE char *to = must_format("%s.damaged%s", path, suffixes[i]);
+        unlink(to);
+        rename(from, to);
+    }
+}
+
+static void create_tables(struct sql *sql)
+{
+    AUTO_FREE char *marks = must_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                        APPLICATION_ID, SCHEMA_VERSION);
+    /* An empty store is worth no wait for the disk. */
+    sql_script(sql, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
+                    "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
+    if (sql_run(sql, "PRAGMA user_version", "") == 0) {
+        sql_script(sql, tables);
+        sql_script(sql, marks);
+    }
+    sql_script(sql, "COMMIT");
+}
+
+struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
+{
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+    struct sql *sql = sql_open(path, flags);
+    enum condition condition = examine(sql, path, error);
+    if (condition == CONDITION_GARBAGE) {
+        sql_close(sql);
+        set_aside(path);
+        sql = sql_open(path, flags);
+        condition = examine(sql, path, error);
+    }
+    if (condition == CONDITION_EMPTY)
+        create_tables(sql);
+    if (condition == CONDITION_EMPTY || condition == CONDITION_GOOD) {
+        sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                        "PRAGMA journal_size_limit = 4194304");
+        if (sql_check(sql, error))
+            return sql;
+    }
+    sql_close(sql);
+    return NULL;
+}
+
+struct sql *schema_open_for_reading(const char *path, struct kiln_error *error)
+{
+    struct sql *sql = sql_open(path, SQLITE_OPEN_READONLY);
+    if (examine(sql, path, error) == CONDITION_GOOD)
+        return sql;
+    sql_close(sql);
+    return NULL;
+}

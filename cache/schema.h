@@ -1,0 +1,19 @@
+/* The store's tables and their version, and the opening of a store. Calls block. */
+#ifndef KILN_CACHE_SCHEMA_H
+#define KILN_CACHE_SCHEMA_H
+
+#include "cache/sql.h"
+
+enum {
+    SCHEMA_VERSION = 1
+};
+
+/*
+ * Makes the store if it is missing. A file that is no store is set aside as PATH.damaged and
+ * replaced; one from a newer Kiln is left as it is, and refused.
+ */
+struct sql *schema_open_for_writing(const char *path, struct kiln_error *error);
+
+struct sql *schema_open_for_reading(const char *path, struct kiln_error *error);
+
+#endif
