@@ -1,0 +1,53 @@
+#include "daemon/worker/compiler.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/worker/order.h"
+
+#include <string.h>
+
+void answer_set_log(struct answer *answer, char *log)
+{
+    /* The end is kept with the start, since an error may follow any number of warnings. */
+    size_t length = strlen(log);
+    if (length > WORKER_MAX_LOG_BYTES) {
+        static const char gap[] = "\n[...]\n";
+        const size_t half = WORKER_MAX_LOG_BYTES / 2;
+        memcpy(log + half - strlen(gap), gap, sizeof gap);
+        memmove(log + half, log + length - half, half + 1);
+    }
+    json_object_set_new(answer->fields, "log", text_to_json(log));
+}
+
+/* Where the bracket that closes at `end` was opened. */
+static size_t matching_open(const char *text, size_t end, char opening)
+{
+    const char closing = text[end];
+    int depth = 0;
+    for (size_t i = end; i > 0; i--) {
+        depth += (text[i] == closing) - (text[i] == opening);
+        if (depth == 0)
+            return i;
+    }
+    return end;
+}
+
+void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled)
+{
+    AUTO_FREE char *name = must(text_replace(demangled, "(anonymous namespace)::", ""));
+    char *last = strrchr(name, ')');
+    if (last)
+        name[matching_open(name, (size_t)(last - name), '(')] = '\0';
+    /* Only a template's name starts with its return type. */
+    const char *bare = text_after(name, "void ");
+    json_object_set_new(kernel, "name", text_to_json(bare ? bare : name));
+    json_object_set_new(kernel, "symbol", text_to_json(symbol));
+}
+
+const char **strings_from_json(const json_t *list)
+{
+    const char **strings = must_resize(NULL, json_array_size(list), sizeof *strings);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        strings[i] = json_string_value(json_array_get(list, i));
+    return strings;
+}

@@ -1,0 +1,36 @@
+/* A compiler library inside the worker. One is loaded, once, and runs one order at a time. */
+#ifndef KILN_WORKER_COMPILER_H
+#define KILN_WORKER_COMPILER_H
+
+#include "client/kiln.h"
+
+#include <jansson.h>
+
+/* The worker frees all of it. */
+struct answer {
+    json_t *fields; /* An object to fill in: see order.h. */
+    char *data;
+    size_t size;
+};
+
+struct compiler {
+    const char *name;
+    /* `libraries` ends with NULL. Which they are is the toolchain's to say. */
+    bool (*load)(char *const *libraries, struct kiln_error *error);
+    /* A source that does not compile is an answer; these fail only if they could not try. */
+    bool (*compile)(const json_t *order, struct answer *answer, struct kiln_error *error);
+    bool (*describe)(struct answer *answer, struct kiln_error *error);
+};
+
+extern const struct compiler compiler_hiprtc;
+
+/* Sets the answer's log, cut to the limit. */
+void answer_set_log(struct answer *answer, char *log);
+
+/* Adds a kernel's `symbol`, and its `name` as people write it, from the demangled symbol. */
+void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled);
+
+/* A list of strings as an array that borrows them. The caller frees the array. */
+const char **strings_from_json(const json_t *list);
+
+#endif

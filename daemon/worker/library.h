@@ -1,0 +1,16 @@
+/* Loading a compiler's library and its functions. Failures are no_toolchain. */
+#ifndef KILN_WORKER_LIBRARY_H
+#define KILN_WORKER_LIBRARY_H
+
+#include "client/kiln.h"
+
+struct library_symbol {
+    const char *name;
+    void *pointer; /* The address of the function pointer to set. */
+};
+
+/* The library stays loaded. */
+bool library_load(const char *path, const struct library_symbol *symbols, size_t count,
+                  struct kiln_error *error);
+
+#endif

@@ -1,0 +1,138 @@
+/* kiln-worker: the process in which a compiler runs, and may crash. order.h says how it is used. */
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "client/wire.h"
+#include "daemon/worker/compiler.h"
+#include "daemon/worker/order.h"
+#include "daemon/worker/view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { DAEMON_FD = STDIN_FILENO };
+
+struct worker {
+    const char *folder;
+    const struct compiler *compiler;
+    struct kiln_error problem; /* If it could not get ready, each order is answered with this. */
+};
+
+static const struct compiler *find_compiler(const char *name)
+{
+    static const struct compiler *const compilers[] = {&compiler_hiprtc};
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        if (text_equals(compilers[i]->name, name))
+            return compilers[i];
+    }
+    return NULL;
+}
+
+/* A dying compiler's last words go to standard error, not to its log. */
+static bool enter_folder(const char *folder, struct kiln_error *error)
+{
+    if (!file_make_folder(folder, error))
+        return false;
+    int fd = chdir(folder) == 0 ? open(WORKER_STDERR_FILE, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
+    if (fd < 0 || dup2(fd, STDERR_FILENO) < 0 || setenv("TMPDIR", folder, 1) != 0)
+        return error_from_errno(error, "cannot work in %s", folder);
+    close(fd);
+    return true;
+}
+
+static bool compile(const struct worker *worker, const json_t *order, struct answer *answer,
+                    struct kiln_error *error)
+{
+    if (!view_begin(worker->folder, order, error))
+        return false;
+    bool tried = worker->compiler->compile(order, answer, error);
+    if (!view_end(error) || !tried)
+        return false;
+    return answer->size <= WORKER_MAX_OBJECT_BYTES ||
+           error_set(error, KILN_TOO_LARGE, "the object has %zu bytes; the limit is %d",
+                     answer->size, WORKER_MAX_OBJECT_BYTES);
+}
+
+static bool carry_out(const struct worker *worker, const struct wire_frame *frame,
+                      struct answer *answer, struct kiln_error *error)
+{
+    *error = worker->problem;
+    if (error->kind != KILN_CLASS_NONE)
+        return false;
+    if (ftruncate(STDERR_FILENO, 0) != 0)
+        return error_from_errno(error, "cannot write in %s", worker->folder);
+    json_auto_t *order = json_loadb(frame->json, frame->json_size, 0, NULL);
+    const char *op = json_get_string(order, "op");
+    if (text_equals(op, "compile"))
+        return compile(worker, order, answer, error);
+    if (text_equals(op, "describe"))
+        return worker->compiler->describe(answer, error);
+    return error_set(error, KILN_IO_ERROR, "kilnd and kiln-worker are from different releases");
+}
+
+static bool serve(const struct worker *worker, const struct wire_frame *frame)
+{
+    struct kiln_error error;
+    struct answer answer = {.fields = json_object()};
+    if (!carry_out(worker, frame, &answer, &error)) {
+        json_object_set_new(answer.fields, "reason", error_to_json(&error));
+        answer.size = 0;
+    }
+    AUTO_FREE char *json = must(json_dumps(answer.fields, JSON_COMPACT));
+    struct wire_frame reply = {
+        .type = WIRE_REPLY,
+        .json = json,
+        .json_size = strlen(json),
+        .data = answer.data,
+        .data_size = answer.size,
+    };
+    AUTO_FREE char *bytes = must(malloc(wire_size(&reply)));
+    wire_encode(&reply, bytes);
+    json_decref(answer.fields);
+    free(answer.data);
+    return file_write_all(DAEMON_FD, bytes, wire_size(&reply));
+}
+
+static bool receive(struct wire_reader *orders, struct wire_frame *frame)
+{
+    enum wire_progress progress = WIRE_INCOMPLETE;
+    while ((progress = wire_reader_next(orders, SIZE_MAX, frame, NULL)) == WIRE_INCOMPLETE) {
+        size_t size = 0;
+        char *space = must(wire_reader_space(orders, &size));
+        ssize_t count = TEMP_FAILURE_RETRY(read(DAEMON_FD, space, size));
+        if (count <= 0)
+            return false;
+        wire_reader_commit(orders, (size_t)count);
+    }
+    return progress == WIRE_FRAME;
+}
+
+int main(int argc, char **argv)
+{
+    must_allocate_json();
+    struct worker worker = {.compiler = argc > 3 ? find_compiler(argv[2]) : NULL};
+    if (!worker.compiler) {
+        fputs("kiln-worker is for kilnd to run; try 'kiln --help'\n", stderr);
+        return 2;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "kiln-worker");
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+
+    worker.folder = argv[1];
+    if (enter_folder(worker.folder, &worker.problem))
+        worker.compiler->load(argv + 3, &worker.problem);
+
+    struct wire_reader orders = {0};
+    struct wire_frame frame;
+    while (receive(&orders, &frame) && serve(&worker, &frame))
+        continue;
+    _exit(0); /* LLVM's destructors have nothing to save. */
+}

@@ -1,0 +1,31 @@
+/*
+ * What the daemon and a worker agree on. A worker is started as
+ *
+ *     kiln-worker FOLDER COMPILER LIBRARY...
+ *
+ * with a socket as its standard input, and answers each frame with one frame. An order is JSON:
+ *
+ *     op       "compile", or "describe" for the compiler's targets
+ *     arch, name, source, options, names   as hipRTC takes them
+ *     bitcode  whether to return bitcode, as which a precompiled header comes out
+ *     roots    name to folder: the compiler sees each as /kiln/NAME, and all it does there is traced
+ *     sealed   the same for Kiln's own folders, which no path can climb out of
+ *
+ * The answer has `compiled`, `log`, `kernels`, `names` and `code_object_version`, and the object as
+ * its raw bytes; or only a `reason`, if the order could not be tried.
+ */
+#ifndef KILN_WORKER_ORDER_H
+#define KILN_WORKER_ORDER_H
+
+#define VIEW_PREFIX "/kiln/"
+
+/*
+ * In the worker's folder, begun anew for each order, and there to read after a crash. The trace is
+ * a series of struct stamp, each followed by the path as the compiler gave it, and a NUL.
+ */
+#define WORKER_TRACE_FILE "trace"
+#define WORKER_STDERR_FILE "stderr"
+
+enum { WORKER_MAX_LOG_BYTES = 256 << 10, WORKER_MAX_OBJECT_BYTES = 256 << 20 };
+
+#endif

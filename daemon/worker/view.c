@@ -1,0 +1,192 @@
+#include "daemon/worker/view.h"
+
+#include "client/base/clock.h"
+#include "client/base/memory.h"
+#include "client/base/stamp.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "daemon/worker/order.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static struct {
+    const json_t *order; /* NULL between orders, when every call passes straight through. */
+    const char *folder;
+    int trace_fd;
+    atomic_int trace_errno;
+    /* Until it opens a source, the compiler is only looking around for tools. */
+    atomic_bool reading_source;
+} view;
+
+struct place {
+    const char *path; /* The real one, or NULL if the compiler may not go there. */
+    bool traced;
+    size_t root_length; /* Of "/kiln/NAME"; 0 for a path that is not in a root. */
+    char buffer[PATH_MAX];
+};
+
+static bool climbs_out(const char *path)
+{
+    for (int depth = 0; *path; path += strspn(path, "/")) {
+        size_t length = strcspn(path, "/");
+        if (length == 2 && text_starts_with(path, ".."))
+            depth--;
+        else if (length > 1 || (length == 1 && *path != '.'))
+            depth++;
+        if (depth < 0)
+            return true;
+        path += length;
+    }
+    return false;
+}
+
+static bool find_in_root(const char *path, const char *group, struct place *place)
+{
+    const char *name = text_after(path, VIEW_PREFIX);
+    if (!name)
+        return false;
+    size_t length = strcspn(name, "/");
+    json_t *root = json_object_getn(json_object_get(view.order, group), name, length);
+    if (!root)
+        return false;
+    size_t size = (size_t)snprintf(place->buffer, sizeof place->buffer, "%s%s",
+                                   json_string_value(root), name + length);
+    place->path = size < sizeof place->buffer ? place->buffer : NULL;
+    place->root_length = strlen(VIEW_PREFIX) + length;
+    place->traced = true;
+    return true;
+}
+
+/* What the compiler asks of the machine for its own sake, whatever the source. */
+static bool is_machinery(const char *path)
+{
+    return text_equals(path, "/dev/null") || text_equals(path, "/dev/urandom") ||
+           text_equals(path, "/proc/cpuinfo") || text_ends_with(path, "ld.lld");
+}
+
+static void find_place(const char *path, struct place *place)
+{
+    place->path = path;
+    place->traced = false;
+    place->root_length = 0;
+    if (!view.order || find_in_root(path, "roots", place))
+        return;
+    if (find_in_root(path, "sealed", place)) {
+        if (climbs_out(path + place->root_length))
+            place->path = NULL;
+    } else if (path[0] != '/' || text_starts_with(path, view.folder)) {
+        /* The compiler's own temporary files are here; a source has no business beyond them. */
+        if (strstr(path, "../"))
+            place->path = NULL;
+    } else {
+        place->traced = view.reading_source && !is_machinery(path);
+    }
+}
+
+static void trace(const char *path, const struct stamp *stamp)
+{
+    int saved_errno = errno;
+    struct iovec parts[] = {{(void *)stamp, sizeof *stamp}, {(void *)path, strlen(path) + 1}};
+    ssize_t written = writev(view.trace_fd, parts, COUNT_OF(parts));
+    if (written != (ssize_t)(parts[0].iov_len + parts[1].iov_len))
+        view.trace_errno = written < 0 ? errno : ENOSPC;
+    errno = saved_errno;
+}
+
+/* Once the wait is over, any write to the file gives it another stamp than this one. */
+static struct stamp settled_stamp(int fd)
+{
+    struct stat status;
+    struct stamp stamp = stamp_from_status(fd >= 0 && fstat(fd, &status) == 0 ? &status : NULL);
+    int64_t wait_ms = stamp_unsettled_ms(&stamp);
+    if (wait_ms > 0)
+        clock_sleep_ms(wait_ms);
+    return stamp;
+}
+
+static int fail(int number)
+{
+    errno = number;
+    return -1;
+}
+
+int view_open(const char *path, int flags, unsigned mode)
+{
+    struct place place;
+    find_place(path, &place);
+    if (!place.path)
+        return fail(ENOENT);
+    if (!place.traced)
+        return openat(AT_FDCWD, place.path, flags, mode);
+    if (place.root_length > 0)
+        view.reading_source = true;
+
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    int fd = openat(AT_FDCWD, place.path, flags | O_NONBLOCK, mode);
+    struct stamp stamp = settled_stamp(fd);
+    trace(path, &stamp);
+    if (fd < 0 || stamp.kind != STAMP_UNKNOWABLE)
+        return fd;
+    close(fd);
+    return fail(ENOTSUP);
+}
+
+int view_stat(const char *path, struct stat *status)
+{
+    struct place place;
+    find_place(path, &place);
+    if (!place.path)
+        return fail(ENOENT);
+    int result = fstatat(AT_FDCWD, place.path, status, 0);
+    if (place.traced) {
+        struct stamp stamp = stamp_from_status(result == 0 ? status : NULL);
+        trace(path, &stamp);
+    }
+    /*
+     * The compiler drops an include folder that it has seen under another name, and the trace would
+     * then say nothing of a folder that may differ next time. So each root is a device of its own.
+     */
+    for (size_t i = 0; result == 0 && S_ISDIR(status->st_mode) && i < place.root_length; i++)
+        status->st_dev = status->st_dev * 257 + (unsigned char)path[i];
+    return result;
+}
+
+int view_access(const char *path, int mode)
+{
+    struct place place;
+    find_place(path, &place);
+    if (!place.path)
+        return fail(ENOENT);
+    if (place.root_length > 0) {
+        struct stamp stamp = stamp_of_path(place.path);
+        trace(path, &stamp);
+    }
+    return faccessat(AT_FDCWD, place.path, mode, 0);
+}
+
+bool view_begin(const char *folder, const json_t *order, struct kiln_error *error)
+{
+    AUTO_FREE char *path = must_format("%s/" WORKER_TRACE_FILE, folder);
+    view.trace_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+    if (view.trace_fd < 0)
+        return error_from_errno(error, "cannot write %s", path);
+    view.folder = folder;
+    view.trace_errno = 0;
+    view.reading_source = false;
+    view.order = order;
+    return true;
+}
+
+bool view_end(struct kiln_error *error)
+{
+    view.order = NULL;
+    close(view.trace_fd);
+    errno = view.trace_errno;
+    return errno == 0 || error_from_errno(error, "cannot write in %s", view.folder);
+}
