@@ -1,0 +1,166 @@
+#include "daemon/toolchain/rocm.h"
+
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "client/paths.h"
+#include "daemon/toolchain/needed.h"
+#include "daemon/toolchain/probe.h"
+
+#include <string.h>
+
+enum { OLDEST_MAJOR_VERSION = 6 };
+
+/* The link without a version comes first: it is the one that the installation prefers. */
+static char *find_library(const char *folder, const char *stem)
+{
+    AUTO_FREE char *plain = must_format("%s.so", stem);
+    AUTO_FREE char *versioned = must_format("%s.so.[0-9]*", stem);
+    return probe_first(folder, (const char *const[]){plain, versioned, NULL});
+}
+
+static char *find_hiprtc(const char *root)
+{
+    static const char *const folders[] = {
+        ".", "lib", "lib64", "lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu",
+    };
+    char *library = NULL;
+    for (size_t i = 0; i < COUNT_OF(folders) && !library; i++) {
+        AUTO_FREE char *folder = must_format("%s/%s", root, folders[i]);
+        library = find_library(folder, "libhiprtc");
+    }
+    return library;
+}
+
+/* The folder that holds lib/ and include/; for a flat layout, the folder itself. */
+static char *find_prefix(const char *library_folder)
+{
+    char *prefix = must_copy(library_folder);
+    if (text_ends_with(prefix, "-linux-gnu"))
+        *strrchr(prefix, '/') = '\0';
+    if (text_ends_with(prefix, "/lib") || text_ends_with(prefix, "/lib64"))
+        *strrchr(prefix, '/') = '\0';
+    return prefix;
+}
+
+static void append_path(json_t *list, char *path)
+{
+    json_array_append_new(list, json_string(path));
+    free(path);
+}
+
+/* Adds the parts of LLVM that comgr does not hold itself. Returns its major version, or 0. */
+static int add_llvm(struct layout *layout, const char *comgr)
+{
+    json_auto_t *needed = needed_libraries(comgr);
+    int major = 0;
+    for (size_t i = 0; i < json_array_size(needed); i++) {
+        const char *name = json_string_value(json_array_get(needed, i));
+        if (!strstr(name, "LLVM") && !strstr(name, "clang") && !strstr(name, "liblld"))
+            continue;
+        major = (int)strtol(name + strcspn(name, "0123456789"), NULL, 10);
+        AUTO_FREE char *nested = must_format("llvm/lib/%s", name);
+        char *path = probe_first(layout->library_folder, (const char *const[]){name, nested, NULL});
+        append_path(layout->identity, path ? path : probe_path("/usr/lib/x86_64-linux-gnu", name));
+    }
+    return major;
+}
+
+/* Adds FOLDER as a root if it holds `witness`. */
+static void add_root(struct layout *layout, const char *name, const char *folder,
+                     const char *witness)
+{
+    AUTO_FREE char *found = folder ? probe_path(folder, witness) : NULL;
+    if (found)
+        json_object_set_new(layout->roots, name, json_string(folder));
+}
+
+static void add_headers(struct layout *layout, int llvm_major)
+{
+    AUTO_FREE char *prefix = find_prefix(layout->library_folder);
+    AUTO_FREE char *include = must_format("%s/include", prefix);
+    add_root(layout, "hip", include, "hip/hip_runtime.h");
+    add_root(layout, "sdk", include, ".");
+
+    AUTO_FREE char *version = llvm_major ? must_format("%d", llvm_major) : must_copy("[0-9]*");
+    AUTO_FREE char *debian = must_format("lib/llvm-%s/lib/clang/%s", version, version);
+    AUTO_FREE char *plain = must_format("lib/clang/%s", version);
+    const char *const places[] = {"lib/llvm/lib/clang/*", "llvm/lib/clang/*", debian, plain, NULL};
+    AUTO_FREE char *resources = probe_first(prefix, places);
+    add_root(layout, "clang", resources, "include/stddef.h");
+}
+
+/* A toolchain unpacked with a C library of its own runs only under that library's loader. */
+static char *find_private_loader(const char *library_folder)
+{
+    char *loader = probe_path(library_folder, "ld-linux-x86-64.so.2");
+    AUTO_FREE char *system_loader = realpath("/lib64/ld-linux-x86-64.so.2", NULL);
+    if (!text_equals(loader, system_loader))
+        return loader;
+    free(loader);
+    return NULL;
+}
+
+static bool read_layout(const char *root, struct layout *layout, struct kiln_error *error)
+{
+    AUTO_FREE char *hiprtc = find_hiprtc(root);
+    json_auto_t *as_text = json_string(hiprtc);
+    if (!as_text)
+        return error_set(error, KILN_NO_TOOLCHAIN, "no libhiprtc.so is in %s", root);
+    const char *version = probe_version(hiprtc);
+    if (*version && strtol(version, NULL, 10) < OLDEST_MAJOR_VERSION)
+        return error_set(error, KILN_NO_TOOLCHAIN, "the ROCm in %s is too old (%s)", root, version);
+    AUTO_FREE char *folder = must(path_parent(hiprtc));
+    AUTO_FREE char *comgr = find_library(folder, "libamd_comgr");
+    if (!comgr)
+        return error_set(error, KILN_NO_TOOLCHAIN, "no libamd_comgr.so is beside %s", hiprtc);
+
+    *layout = (struct layout){
+        .compiler = "hiprtc",
+        .name = must_format("ROCm%s%.*s", *version ? " " : "", (int)strcspn(version, "-"), version),
+        .root = must_copy(root),
+        .library_folder = must_copy(folder),
+        .loader = find_private_loader(folder),
+        .libraries = json_pack("[s, s]", comgr, hiprtc),
+        .identity = json_pack("[s, s]", comgr, hiprtc),
+        .roots = json_object(),
+    };
+    append_path(layout->identity, find_library(folder, "libhiprtc-builtins"));
+    add_headers(layout, add_llvm(layout, comgr));
+    return true;
+}
+
+static char *fetched_by_user(void)
+{
+    const char *data_home = getenv("XDG_DATA_HOME");
+    if (data_home && *data_home)
+        return must_format("%s/kiln/rocm", data_home);
+    return getenv("HOME") ? must_format("%s/.local/share/kiln/rocm", getenv("HOME")) : NULL;
+}
+
+bool rocm_find(const json_t *hello, struct layout *layout, struct kiln_error *error)
+{
+    const char *chosen = json_get_string(hello, "rocm");
+    if (text_equals(chosen, "none"))
+        return error_set(error, KILN_NO_TOOLCHAIN, "it is not cached, and KILN_ROCM is none");
+    if (chosen)
+        return read_layout(chosen, layout, error) || error_prefix(error, "KILN_ROCM");
+
+    AUTO_FREE char *fetched = paths_installed("libexec/kiln/rocm");
+    AUTO_FREE char *personal = fetched_by_user();
+    const char *const roots[] = {
+        json_get_string(hello, "hip_runtime"),
+        json_get_string(hello, "rocm_path"),
+        "/opt/rocm",
+        "/usr",
+        fetched,
+        personal,
+    };
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        if (roots[i] && read_layout(roots[i], layout, NULL))
+            return true;
+    }
+    return error_set(error, KILN_NO_TOOLCHAIN, "no compiler was found; install ROCm 6 or later, or set KILN_ROCM to its folder");
+}
