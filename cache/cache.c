@@ -2,7 +2,6 @@
 
 #include "cache/hot.h"
 #include "cache/usage.h"
-#include "cache/watch.h"
 #include "client/base/memory.h"
 
 #include <pthread.h>
@@ -17,6 +16,7 @@ struct cache {
     char *folder;
     char *pch_folder;
     int64_t max_bytes;
+    _Atomic uint64_t epoch;
     struct hot *hot;
     struct disk *disk;
     struct usage *usage;
@@ -64,6 +64,11 @@ int64_t cache_max_bytes(const struct cache *cache)
 struct disk *cache_disk(const struct cache *cache)
 {
     return cache->disk;
+}
+
+uint64_t cache_epoch(const struct cache *cache)
+{
+    return cache->epoch;
 }
 
 void cache_note_use(struct cache *cache, const struct digest *key)
@@ -126,7 +131,7 @@ static void forget(struct cache *cache, const struct digest *key)
     AUTO_FREE char *pch_path = cache_pch_path(cache, key);
     unlink(pch_path);
     hot_remove(cache->hot, key);
-    watch_invalidate();
+    cache->epoch++;
 }
 
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments)

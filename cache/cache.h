@@ -19,6 +19,9 @@ int64_t cache_max_bytes(const struct cache *cache);
 struct disk *cache_disk(const struct cache *cache);
 void cache_note_use(struct cache *cache, const struct digest *key);
 
+/* Changes whenever an entry is withdrawn, which outdates any answer kept elsewhere. */
+uint64_t cache_epoch(const struct cache *cache);
+
 /* Where precompiled headers are, and the file of one. The caller frees the second. */
 const char *cache_pch_folder(const struct cache *cache);
 char *cache_pch_path(const struct cache *cache, const struct digest *key);

@@ -46,7 +46,7 @@ void entry_unref(struct entry *entry); /* Accepts NULL. */
 /* Derives `key` and `failure` from the rest. */
 void entry_seal(struct entry *entry);
 
-/* A precompiled header's entry stands for a file of its own, and holds no object. */
+/* A precompiled header's entry stands for a file of its own: see daemon/compile/pch.h. */
 bool entry_is_pch(const struct entry *entry);
 
 /* Equal entries give equal bytes. Unpacking returns NULL on any damage. */

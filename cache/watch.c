@@ -24,11 +24,6 @@ static struct watched *watched_paths;
 static _Atomic uint64_t current_generation = 1;
 static _Atomic int64_t look_due_ms;
 
-void watch_invalidate(void)
-{
-    current_generation++;
-}
-
 bool watch_holds(uint64_t generation)
 {
     return clock_monotonic_ms() < look_due_ms && generation == current_generation;
@@ -45,7 +40,7 @@ struct stamp watch_path(const char *path)
         memcpy(watched->path, path, strlen(path) + 1);
         HASH_ADD_STR(watched_paths, path, watched);
     } else if (!stamp_equals(&watched->stamp, &stamp)) {
-        watch_invalidate();
+        current_generation++;
     }
     watched->stamp = stamp;
     watched->unsettled = watched->unsettled || stamp_unsettled_ms(&stamp) > 0;
@@ -73,7 +68,7 @@ static void start_afresh(void)
         free(watched);
         watched = next;
     }
-    watch_invalidate();
+    current_generation++;
 }
 
 uint64_t watch_refresh(void)

@@ -18,7 +18,4 @@ uint64_t watch_refresh(void);
 /* Whether that generation is the current one, and no look is due. Never blocks. */
 bool watch_holds(uint64_t generation);
 
-/* Ends the generation, for a change that no stamp shows. */
-void watch_invalidate(void);
-
 #endif

@@ -8,12 +8,17 @@ void ladder_add(struct ladder *ladder, struct unit *unit, json_t *plan)
     ladder->rungs[ladder->count++] = (struct rung){.unit = unit, .plan = plan};
 }
 
+void ladder_truncate(struct ladder *ladder, size_t count)
+{
+    for (; ladder->count > count; ladder->count--) {
+        unit_unref(ladder->rungs[ladder->count - 1].unit);
+        json_decref(ladder->rungs[ladder->count - 1].plan);
+    }
+}
+
 void ladder_clear(struct ladder *ladder)
 {
-    for (size_t i = 0; i < ladder->count; i++) {
-        unit_unref(ladder->rungs[i].unit);
-        json_decref(ladder->rungs[i].plan);
-    }
+    ladder_truncate(ladder, 0);
     free(ladder->rungs);
     json_decref(ladder->passed_over);
     *ladder = (struct ladder){0};

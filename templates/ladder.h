@@ -18,6 +18,7 @@ struct ladder {
 
 /* Takes over both references. */
 void ladder_add(struct ladder *ladder, struct unit *unit, json_t *plan);
+void ladder_truncate(struct ladder *ladder, size_t count);
 void ladder_clear(struct ladder *ladder);
 
 #endif

@@ -1,0 +1,15 @@
+/* The part of a spec that brings a user's own source, and its fallbacks. Calls block. */
+#ifndef KILN_TEMPLATES_SOURCE_H
+#define KILN_TEMPLATES_SOURCE_H
+
+#include "templates/ladder.h"
+
+#define SOURCE_FIELDS                                                                              \
+    "file", "source", "name", "defines", "include_dirs", "headers", "options", "names", "dialect", \
+        "cuda_arch"
+
+/* Relative paths start from `folder`, and are refused if that is NULL. */
+bool source_build_ladder(const json_t *spec, const struct target *target, const char *folder,
+                         struct ladder *ladder, struct kiln_error *error);
+
+#endif

@@ -1,0 +1,104 @@
+#include "templates/spec.h"
+
+#include "client/base/fields.h"
+#include "client/error.h"
+#include "templates/source.h"
+#include "templates/template.h"
+
+enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000, LONGEST_MS = 24 * 60 * 60 * 1000 };
+
+#define COMMON_FIELDS                                                                              \
+    "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "code_object_version"
+#define TEMPLATE_FIELDS "template", "params", "variant", "exact"
+
+static bool check_fields(const json_t *json, struct kiln_error *error)
+{
+    static const char *const all[] = {COMMON_FIELDS, TEMPLATE_FIELDS, SOURCE_FIELDS, NULL};
+    static const char *const of_templates[] = {TEMPLATE_FIELDS, NULL};
+    static const char *const of_sources[] = {SOURCE_FIELDS, NULL};
+    if (!fields_check(json, all, error))
+        return false;
+    bool is_template = json_object_get(json, "template") != NULL;
+    for (const char *const *field = is_template ? of_sources : of_templates; *field; field++) {
+        if (json_object_get(json, *field))
+            return error_set(error, KILN_BAD_SPEC, "'%s' %s a 'template'", *field,
+                             is_template ? "does not go with" : "needs");
+    }
+    return true;
+}
+
+static bool read_target(struct spec *spec, const json_t *json, struct kiln_error *error)
+{
+    const char *arch = NULL;
+    if (!fields_string(json, "arch", &arch, error))
+        return false;
+    if (!arch)
+        return error_set(error, KILN_BAD_SPEC,
+                         "no target is given; set 'arch', such as gfx942 (see 'kiln arches')");
+    return target_parse(arch, &spec->target, error);
+}
+
+static bool read_template(struct spec *spec, const json_t *json, const struct spec_scope *scope,
+                          struct kiln_error *error)
+{
+    struct template_request request = {.search_path = scope->template_path, .target = &spec->target};
+    json_t *params = NULL;
+    if (!fields_string(json, "template", &request.family, error) ||
+        !fields_object(json, "params", &params, error) ||
+        !fields_string(json, "variant", &request.variant, error) ||
+        !fields_boolean(json, "exact", &request.exact, error))
+        return false;
+    if (!request.family)
+        return error_set(error, KILN_BAD_SPEC, "'template' must name one; see 'kiln templates'");
+    if (json_is_object(json_object_get(json, "fallback")))
+        return error_set(error, KILN_BAD_SPEC,
+                         "a template falls back to its own reference, so 'fallback' can only be "
+                         "true or false");
+    request.params = params;
+    request.force_reference = json_array_has_string(scope->force_reference, request.family) ||
+                              json_array_has_string(scope->force_reference, "all");
+    return template_build_ladder(&request, &spec->ladder, error);
+}
+
+static bool read_ladder(struct spec *spec, const json_t *json, const struct spec_scope *scope,
+                        struct kiln_error *error)
+{
+    bool falls_back = true;
+    int64_t version = 0;
+    if (!json_is_object(json_object_get(json, "fallback")) &&
+        !fields_boolean(json, "fallback", &falls_back, NULL))
+        return error_set(error, KILN_BAD_SPEC,
+                         "'fallback' must be false, or a source such as {\"file\": \"plain.cu\"}");
+    if (!fields_integer(json, "code_object_version", 4, 99, &version, error))
+        return false;
+    bool built = json_object_get(json, "template")
+                     ? read_template(spec, json, scope, error)
+                     : source_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
+    if (!falls_back)
+        ladder_truncate(&spec->ladder, 1);
+    for (size_t i = 0; i < spec->ladder.count; i++)
+        spec->ladder.rungs[i].unit->code_object_version = (int)version;
+    return built;
+}
+
+bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *scope,
+               struct kiln_error *error)
+{
+    *spec = (struct spec){.timeout_ms = DEFAULT_TIMEOUT_MS, .wait_ms = -1};
+    json_t *kernels = NULL;
+    bool valid = check_fields(json, error) && read_target(spec, json, error) &&
+                 fields_strings(json, "kernels", &kernels, error) &&
+                 fields_integer(json, "timeout_ms", 1, LONGEST_MS, &spec->timeout_ms, error) &&
+                 fields_integer(json, "wait_ms", 0, LONGEST_MS, &spec->wait_ms, error) &&
+                 fields_boolean(json, "background", &spec->background, error) &&
+                 read_ladder(spec, json, scope, error);
+    spec->kernels = json_incref(kernels);
+    return valid;
+}
+
+void spec_clear(struct spec *spec)
+{
+    ladder_clear(&spec->ladder);
+    json_decref(spec->kernels);
+    spec->kernels = NULL;
+}

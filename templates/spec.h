@@ -1,0 +1,30 @@
+/* A spec, checked and turned into a ladder. docs/specs.md has its fields. Calls block. */
+#ifndef KILN_TEMPLATES_SPEC_H
+#define KILN_TEMPLATES_SPEC_H
+
+#include "templates/ladder.h"
+
+#include <stdint.h>
+
+/* What a spec is read against. All of it is borrowed, and any of it may be NULL. */
+struct spec_scope {
+    const char *folder; /* Where relative paths start. */
+    const json_t *template_path;
+    const json_t *force_reference; /* Families, or "all". */
+};
+
+struct spec {
+    struct target target;
+    struct ladder ladder;
+    json_t *kernels;    /* Names that every rung must hold; may be NULL. */
+    int64_t timeout_ms; /* For each compile. */
+    int64_t wait_ms;    /* Before the last rung serves instead; -1 for as long as it takes. */
+    bool background;    /* It yields to other requests. */
+};
+
+/* Call spec_clear() whether this works or not. */
+bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *scope,
+               struct kiln_error *error);
+void spec_clear(struct spec *spec);
+
+#endif
