@@ -31,11 +31,12 @@ class Kernel:
 
 
 def library_of(kernel, variant):
+    file = build.ROOT / "templates" / variant.file
     if kernel.variant == "reference":
-        return build.library(variant.file, kernel.flags)
-    defines = {**variant.defines, "MODEL_WAVE_SIZE": variant.wave_size}
+        return build.library(file, kernel.flags)
+    defines = {**variant.defines, "MODEL_WAVE_SIZE": variant.plan["target"]["wave_size"]}
     macros = tuple(f"-D{name}={value}" for name, value in defines.items())
-    return build.library(variant.file, kernel.flags + macros)
+    return build.library(file, kernel.flags + macros)
 
 
 def step_command(kernel, step, backwards):
@@ -88,14 +89,11 @@ def run(kernel, inputs, scalars=None, *, layouts=None, in_place=None, backwards=
         for name, values in inputs.items():
             arrays[name] = memory.allocate(values.shape, values.dtype, layouts.get(name, Layout()))
             arrays[name][...] = values
-        outputs = variant.outputs(tensors_in(memory, arrays), scalars)
+        outputs = variant.describe(tensors_in(memory, arrays), scalars)
         for name, (dtype, shape) in outputs.items():
             storage, layout = formats.STORAGE[dtype], layouts.get(name, Layout())
             reused = arrays.get(in_place.get(name))
             arrays[name] = memory.allocate(shape, storage, layout) if reused is None else reused
-        dtype, size = variant.workspace(tensors_in(memory, arrays), scalars)
-        if size:
-            arrays["workspace"] = memory.allocate((size,), formats.STORAGE[dtype], Layout())
 
         steps = variant.steps(tensors_in(memory, arrays), scalars)
         commands = [step_command(kernel, step, backwards) for step in steps]
@@ -104,7 +102,7 @@ def run(kernel, inputs, scalars=None, *, layouts=None, in_place=None, backwards=
         for name in inputs.keys() - in_place.values():
             if arrays[name].tobytes() != inputs[name].tobytes():
                 raise ModelError(f"the input {name} was changed")
-        return {name: np.array(arrays[name]) for name in outputs}
+        return {name: np.array(arrays[name]) for name in outputs if name != "workspace"}
 
 
 def run_both_ways(kernel, inputs, scalars=None, **options):
