@@ -4,47 +4,10 @@
 #include "client/base/text.h"
 #include "client/error.h"
 #include "templates/arguments.h"
+#include "templates/option_table.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-enum treatment {
-    PASS,
-    DEFINE,
-    UNDEFINE,
-    INCLUDE,
-    LLVM,
-};
-
-/* A pattern for PASS. The others take a value, joined or as the next option. */
-static const struct rule {
-    const char *spelling;
-    enum treatment treatment;
-} rules[] = {
-    {"-D", DEFINE},
-    {"-U", UNDEFINE},
-    {"-I", INCLUDE},
-    {"-mllvm", LLVM},
-    {"-O[0123sz]", PASS},
-    {"-std=@(c|gnu)++[12][0-9a-z]", PASS},
-    {"-w", PASS},
-    {"-W+([a-z0-9+=-])", PASS},
-    {"-f?(no-)@(fast-math|unroll-loops|strict-aliasing|finite-math-only)", PASS},
-    {"-f?(no-)gpu-flush-denormals-to-zero", PASS},
-    {"-ffp-contract=@(on|off|fast)", PASS},
-    {"-f@(template-depth|constexpr-depth|constexpr-steps)=+([0-9])", PASS},
-    {"-m?(no-)@(unsafe-fp-atomics|cumode|wavefrontsize64)", PASS},
-};
-
-static const struct rule *find_rule(const char *option)
-{
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (rule->treatment == PASS ? fnmatch(rule->spelling, option, FNM_EXTMATCH) == 0
-                                    : text_starts_with(option, rule->spelling))
-            return rule;
-    }
-    return NULL;
-}
 
 static bool add_define(struct unit *unit, const char *definition, struct kiln_error *error)
 {
@@ -59,44 +22,102 @@ static bool add_llvm_option(struct unit *unit, const char *value, struct kiln_er
 {
     if (fnmatch("?(-)-+([a-z0-9-])?(=@(true|false|+([0-9])))", value, FNM_EXTMATCH) != 0)
         return error_set(error, KILN_FORBIDDEN, "the option '-mllvm %s' is not allowed", value);
-    json_array_append_new(unit->options, json_string("-mllvm"));
-    json_array_append_new(unit->options, json_string(value));
+    if (unit->target.arch->vendor == VENDOR_AMD) {
+        json_array_append_new(unit->options, json_string("-mllvm"));
+        json_array_append_new(unit->options, json_string(value));
+    }
     return true;
 }
 
-static bool apply_value(struct unit *unit, enum treatment treatment, const char *value,
-                        const char *folder, struct kiln_error *error)
+static bool add_pre_include(struct unit *unit, const char *header, struct kiln_error *error)
 {
-    switch (treatment) {
-    case DEFINE:
-        return add_define(unit, value, error);
-    case UNDEFINE:
-        return argument_add_undefine(unit, value, error);
-    case INCLUDE:
-        return argument_add_include(unit, folder, value, error);
-    default:
-        return add_llvm_option(unit, value + (*value == '='), error);
+    if (strpbrk(header, "\"\r\n") || text_ends_with(header, "\\"))
+        return error_set(error, KILN_BAD_SPEC, "the file name '%s' cannot be #included", header);
+    AUTO_FREE char *option = must_format(OPTIONS_PRE_INCLUDE "%s", header);
+    json_array_append_new(unit->options, json_string(option));
+    return true;
+}
+
+/* nvcc preprocesses device code with the host's compiler, so dropping these would change it. */
+static bool check_host_options(const char *list, struct kiln_error *error)
+{
+    return fnmatch("?(*[, ])-[DUI]*", list, FNM_EXTMATCH) != 0 ||
+           error_set(error, KILN_BAD_SPEC,
+                     "give the -D, -U or -I in '-Xcompiler %s' as an option of its own", list);
+}
+
+static void add_translation(struct unit *unit, const struct option_rule *rule, const char *option)
+{
+    const char *words = unit->target.arch->vendor == VENDOR_AMD ? rule->amd : rule->nvidia;
+    if (text_equals(words, OPTION_AS_GIVEN))
+        words = option;
+    while (words && *words) {
+        size_t length = strcspn(words, " ");
+        json_array_append_new(unit->options, json_stringn(words, length));
+        words += length + (words[length] == ' ');
     }
+}
+
+static bool apply(struct unit *unit, const char *option, const char *folder,
+                  struct kiln_error *error)
+{
+    const struct option_rule *rule = option_table_find(option);
+    const char *value = option + strcspn(option, "=") + 1;
+    switch (rule->kind) {
+    case OPTION_DEFINE:
+        return add_define(unit, value, error);
+    case OPTION_UNDEFINE:
+        return argument_add_undefine(unit, value, error);
+    case OPTION_FOLDER:
+        return argument_add_include(unit, folder, value, error);
+    case OPTION_PRE_INCLUDE:
+        return add_pre_include(unit, value, error);
+    case OPTION_HOST_COMPILER:
+        return check_host_options(value, error);
+    case OPTION_LLVM:
+        return add_llvm_option(unit, value, error);
+    default:
+        add_translation(unit, rule, option);
+        return true;
+    }
+}
+
+/*
+ * The option at *index as the table spells it, whether its value is joined to it or comes next.
+ * Leaves *index at its last word. The caller frees it.
+ */
+static char *take_option(const json_t *options, size_t *index)
+{
+    const char *option = json_string_value(json_array_get(options, *index));
+    const char *next = json_string_value(json_array_get(options, *index + 1));
+    if (fnmatch("-[DUI][!=]*", option, 0) == 0)
+        return must_format("%.2s=%s", option, option + 2);
+    if (next && !strchr(option, '=')) {
+        AUTO_FREE char *joined = must_format("%s=%s", option, next);
+        if (option_table_find(joined)) {
+            ++*index;
+            return must_copy(joined);
+        }
+    }
+    return must_copy(option);
+}
+
+static bool refuse(const char *option, struct kiln_error *error)
+{
+    AUTO_FREE char *completed = must_format("%s=", option);
+    if (option_table_find(completed))
+        return error_set(error, KILN_BAD_SPEC, "the option '%s' needs a value", option);
+    return error_set(error, KILN_FORBIDDEN, "the option '%s' is not allowed", option);
 }
 
 bool options_apply(struct unit *unit, const json_t *options, const char *folder,
                    struct kiln_error *error)
 {
     for (size_t i = 0; i < json_array_size(options); i++) {
-        const char *option = json_string_value(json_array_get(options, i));
-        const struct rule *rule = find_rule(option);
-        if (!rule)
-            return error_set(error, KILN_FORBIDDEN, "the option '%s' is not allowed", option);
-        if (rule->treatment == PASS) {
-            json_array_append_new(unit->options, json_string(option));
-            continue;
-        }
-        const char *value = option + strlen(rule->spelling);
-        if (!*value)
-            value = json_string_value(json_array_get(options, ++i));
-        if (!value)
-            return error_set(error, KILN_BAD_SPEC, "the option '%s' needs a value", option);
-        if (!apply_value(unit, rule->treatment, value, folder, error))
+        AUTO_FREE char *option = take_option(options, &i);
+        if (!option_table_find(option))
+            return refuse(option, error);
+        if (!apply(unit, option, folder, error))
             return false;
     }
     return true;

@@ -4,9 +4,13 @@
 
 #include "templates/unit.h"
 
+/* Starts a unit's option that names a header to #include ahead of the source. */
+#define OPTIONS_PRE_INCLUDE "--pre-include="
+
 /*
  * Adds a list of options, which may be NULL, to the unit: -D, -U and -I to its macros and folders,
- * the rest to its options. One that is not allowed is refused by name.
+ * the rest to its options, as its target's compiler spells them. One that is not allowed is
+ * refused by name.
  */
 bool options_apply(struct unit *unit, const json_t *options, const char *folder,
                    struct kiln_error *error);

@@ -1,0 +1,28 @@
+/* Every option that a spec may give, in the spellings of clang, hipcc, nvcc and NVRTC. */
+#ifndef KILN_TEMPLATES_OPTION_TABLE_H
+#define KILN_TEMPLATES_OPTION_TABLE_H
+
+enum option_kind {
+    OPTION_TRANSLATED,
+    OPTION_DEFINE,
+    OPTION_UNDEFINE,
+    OPTION_FOLDER,
+    OPTION_PRE_INCLUDE,
+    OPTION_HOST_COMPILER,
+    OPTION_LLVM,
+};
+
+#define OPTION_AS_GIVEN "="
+
+struct option_rule {
+    const char *pattern; /* For fnmatch(), with FNM_EXTMATCH. */
+    /* What each vendor's compiler gets: options parted by spaces, OPTION_AS_GIVEN, or NULL. */
+    const char *amd;
+    const char *nvidia;
+    enum option_kind kind;
+};
+
+/* An option with a value is written NAME=VALUE. NULL if it is not allowed. */
+const struct option_rule *option_table_find(const char *option);
+
+#endif
