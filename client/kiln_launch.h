@@ -2,8 +2,8 @@
  * libkiln: load kernels onto a device and launch them.
  *
  *     struct kiln_kernel *kernel = kiln_kernel_open(
- *         client, "hip:0", "{\"template\": \"scaled_residual_add\", \"params\": {...}}", 0, &error);
- *     struct kiln_arg args[] = {KILN_TENSOR("x", &x), ..., KILN_TENSOR("y", &y)};
+ *         client, "hip:0", "{\"template\": \"scaled_residual_add\", \"params\": {...}}", 0,
+ * &error); struct kiln_arg args[] = {KILN_TENSOR("x", &x), ..., KILN_TENSOR("y", &y)};
  *     kiln_launch(kernel, args, 4, stream, &error);
  *
  * A device is "cpu", "hip:N" or "cuda:N". Its runtime is loaded on first use, and every call leaves
@@ -98,6 +98,18 @@ KILN_API bool kiln_device_target(const char *device, char *target, size_t size,
 KILN_API bool kiln_device_code_object_version(const char *device, int *version,
                                               struct kiln_error *error);
 
+/* ---- Families ---- */
+
+/*
+ * A family's parameters, tensors, scalars and variants, as `kiln templates NAME --json` prints
+ * them. The caller releases the text with free().
+ */
+KILN_API char *kiln_template_json(struct kiln_client *client, const char *name,
+                                  struct kiln_error *error);
+
+/* Whether a failure means only "not available here", so that a last rung of your own may serve. */
+KILN_API bool kiln_class_falls_back(enum kiln_class kind);
+
 /* ---- Kernels ---- */
 
 struct kiln_kernel;
@@ -131,6 +143,10 @@ KILN_API struct kiln_result *kiln_kernel_result(const struct kiln_kernel *kernel
  */
 KILN_API bool kiln_kernel_upgrade(struct kiln_kernel *kernel, bool wait, bool *changed,
                                   struct kiln_error *error);
+
+/* Waits for all that is queued on a stream of the kernel's device, and reports its faults. */
+KILN_API bool kiln_kernel_synchronize(const struct kiln_kernel *kernel, void *stream,
+                                      struct kiln_error *error);
 
 /* ---- Calling a family ---- */
 

@@ -99,6 +99,16 @@ bool device_launch(const struct device *device, void *function, const char *name
     return device_check(device, code, doing, error);
 }
 
+bool device_synchronize(const struct device *device, void *stream, struct kiln_error *error)
+{
+    intptr_t previous = 0;
+    if (!device_enter(device, &previous, error))
+        return false;
+    int code = device->driver->api->synchronize(stream);
+    device_leave(device, previous);
+    return device_check(device, code, "waiting for its kernels", error);
+}
+
 bool kiln_device_target(const char *device, char *target, size_t size, struct kiln_error *error)
 {
     struct device found;

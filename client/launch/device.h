@@ -31,4 +31,7 @@ bool device_launch(const struct device *device, void *function, const char *name
                    const struct kiln_geometry *geometry, void *args, size_t args_bytes,
                    void *stream, struct kiln_error *error);
 
+/* Waits for what is queued on a stream. It enters and leaves the device itself. */
+bool device_synchronize(const struct device *device, void *stream, struct kiln_error *error);
+
 #endif

@@ -3,17 +3,17 @@
 #include <math.h>
 #include <string.h>
 
-#define NATIVE_ACCESSORS(name, type, round)             \
-    static double load_##name(const void *element)      \
-    {                                                   \
-        type stored;                                    \
-        memcpy(&stored, element, sizeof stored);        \
-        return (double)stored;                          \
-    }                                                   \
+#define NATIVE_ACCESSORS(name, type, round)               \
+    static double load_##name(const void *element)        \
+    {                                                     \
+        type stored;                                      \
+        memcpy(&stored, element, sizeof stored);          \
+        return (double)stored;                            \
+    }                                                     \
     static void store_##name(void *element, double value) \
-    {                                                   \
-        type stored = (type)round(value);               \
-        memcpy(element, &stored, sizeof stored);        \
+    {                                                     \
+        type stored = (type)round(value);                 \
+        memcpy(element, &stored, sizeof stored);          \
     }
 
 NATIVE_ACCESSORS(f32, float, +)
@@ -22,7 +22,11 @@ NATIVE_ACCESSORS(i64, int64_t, rint)
 NATIVE_ACCESSORS(u8, uint8_t, rint)
 
 /* f16 and bf16 differ only in how they divide 15 bits between exponent and fraction. */
-enum { F16_FRACTION_BITS = 10, BF16_FRACTION_BITS = 7, SIGN_BIT = 0x8000 };
+enum {
+    F16_FRACTION_BITS = 10,
+    BF16_FRACTION_BITS = 7,
+    SIGN_BIT = 0x8000
+};
 
 static double load_half(const void *element, int fraction_bits)
 {

@@ -1,7 +1,26 @@
 /* Calling a family through its handle. */
+#include "client/base/text.h"
+#include "client/client.h"
+#include "client/error.h"
 #include "client/launch/kernel.h"
 #include "client/launch/stage.h"
 #include "client/launch/tensor.h"
+
+char *kiln_template_json(struct kiln_client *client, const char *name, struct kiln_error *error)
+{
+    json_auto_t *command =
+        json_pack("{s:s, s:o}", "command", "template", "name", text_to_json(name ? name : ""));
+    json_auto_t *answer = client_command(client, command, error);
+    char *text = answer ? json_dumps(json_object_get(answer, "template"), JSON_COMPACT) : NULL;
+    if (answer && !text)
+        error_no_memory(error);
+    return text;
+}
+
+bool kiln_class_falls_back(enum kiln_class kind)
+{
+    return failure_class(kind)->falls_back;
+}
 
 static struct kiln_parameter describe_scalar(const struct plan *plan, size_t index)
 {
@@ -44,6 +63,12 @@ bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_arg *args, 
                  void *stream, struct kiln_error *error)
 {
     return module_launch(kernel_module(kernel), args, count, stream, error);
+}
+
+bool kiln_kernel_synchronize(const struct kiln_kernel *kernel, void *stream,
+                             struct kiln_error *error)
+{
+    return device_synchronize(&kernel->device, stream, error);
 }
 
 static bool copy_outputs_back(const struct stage *stage, const struct kiln_arg *args, size_t count,

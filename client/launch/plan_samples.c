@@ -15,7 +15,8 @@ bool plan_read_tolerance(struct plan *plan, const json_t *parent, struct kiln_er
     struct scope *scope = &plan->scope;
     return (fields_check(tolerance, fields, error) &&
             expr_field(scope, tolerance, "absolute", EXPR_REAL, &plan->absolute_tolerance, error) &&
-            expr_field(scope, tolerance, "relative", EXPR_REAL, &plan->relative_tolerance, error)) ||
+            expr_field(scope, tolerance, "relative", EXPR_REAL, &plan->relative_tolerance,
+                       error)) ||
            error_prefix(error, "tolerance");
 }
 

@@ -100,7 +100,8 @@ static bool read_tensor(struct plan *plan, const char *name, const json_t *entry
     if (output != outputs)
         return true;
     struct plan_tensor *tensor = &plan->tensors[plan->tensor_count];
-    *tensor = (struct plan_tensor){name, .shape = json_object_get(entry, "shape"), .output = output};
+    *tensor =
+        (struct plan_tensor){name, .shape = json_object_get(entry, "shape"), .output = output};
     bool ok =
         fields_boolean(entry, "optional", &tensor->optional, error) &&
         fields_boolean(entry, "contiguous", &tensor->contiguous, error) &&

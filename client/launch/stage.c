@@ -78,21 +78,10 @@ bool stage_arguments(struct stage *stage, const struct kiln_arg *args, size_t co
     return stage_add_filled(stage, &layouts[--*layout_count], WORKSPACE_BYTE, error);
 }
 
-bool stage_wait(const struct stage *stage, void *stream, struct kiln_error *error)
-{
-    const struct device *device = stage->module->device;
-    intptr_t previous = 0;
-    if (!device_enter(device, &previous, error))
-        return false;
-    int code = device->driver->api->synchronize(stream);
-    device_leave(device, previous);
-    return device_check(device, code, "waiting for its kernels", error);
-}
-
 bool stage_run(const struct stage *stage, struct kiln_error *error)
 {
     return module_launch(stage->module, stage->args, stage->count, NULL, error) &&
-           stage_wait(stage, NULL, error);
+           device_synchronize(stage->module->device, NULL, error);
 }
 
 bool stage_download(const struct stage *stage, const char *name, void *host,

@@ -33,9 +33,6 @@ bool stage_copies(const struct stage *stage, const struct kiln_tensor *tensor);
 /* Launches on the default stream, and waits. */
 bool stage_run(const struct stage *stage, struct kiln_error *error);
 
-/* Waits for what the caller queued on a stream of the stage's device. */
-bool stage_wait(const struct stage *stage, void *stream, struct kiln_error *error);
-
 /* Copies the whole span of a tensor that the stage owns. */
 bool stage_download(const struct stage *stage, const char *name, void *host,
                     struct kiln_error *error);

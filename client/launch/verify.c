@@ -149,7 +149,7 @@ static bool verify_call(const struct module *variant, const struct module *refer
         if (!is_output(variant->plan, &input->args[i]))
             inputs[count++] = input->args[i];
     struct stage stages[2] = {{.module = variant}, {.module = reference}};
-    bool ok = stage_wait(&stages[0], input->stream, error) &&
+    bool ok = device_synchronize(variant->device, input->stream, error) &&
               run_both(&stages[0], &stages[1], inputs, count, error);
     stage_clear(&stages[1]);
     stage_clear(&stages[0]);

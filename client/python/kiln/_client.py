@@ -1,0 +1,76 @@
+"""Requests to the daemon."""
+
+import ctypes
+import functools
+import json
+import operator
+import os
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+from . import _native
+from ._result import Error, Result, warn_if_fallback
+
+
+def _plain(value: Any) -> Any:
+    """A path, a NumPy integer or any mapping, in terms that JSON has."""
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    return dict(value) if isinstance(value, Mapping) else operator.index(value)
+
+
+def to_json(value: Mapping[str, Any]) -> bytes:
+    try:
+        return json.dumps(value, default=_plain, allow_nan=False).encode()
+    except (TypeError, ValueError) as problem:
+        raise Error("bad_spec", f"a value cannot be written as JSON: {problem}") from None
+
+
+class Client:
+    """A way to the daemon, with the KILN_* variables as they are now. Threads may share it.
+
+    `settings` overrides variables by name: `Client({"KILN_FROZEN": "1"})`.
+    """
+
+    def __init__(self, settings: Mapping[str, str | os.PathLike[str]] | None = None) -> None:
+        self._handle: int = _native.call("kiln_client_open", to_json(settings or {}))
+        # At exit, another thread may still be inside a request.
+        weakref.finalize(self, _native.library().kiln_client_close, self._handle).atexit = False
+
+    def compile(self, spec: Mapping[str, Any] | None = None, /, **fields: Any) -> Result:
+        """Compiles or fetches one spec, which `fields` add to. Its result has usable code.
+
+        A failure raises `Error`, whose `result` holds the log. A fallback warns once.
+        """
+        fields = {**(spec or {}), **fields}
+        handle = _native.call("kiln_compile", self._handle, to_json(fields))
+        result = _native.read_result(handle)
+        _native.library().kiln_result_free(handle)
+        if result.status == "error" and result.reason:
+            raise Error(result.reason.kind, result.reason.text, result=result)
+        warn_if_fallback(fields, result)
+        return result
+
+    def template(self, name: str) -> dict[str, Any]:
+        """A family's parameters, tensors, scalars and variants."""
+        text = _native.call("kiln_template_json", self._handle, _native.encode(name))
+        return dict(json.loads(_native.take_text(text)))
+
+
+@functools.cache
+def default_client() -> Client:
+    """Made at first use, by when the program has loaded the GPU runtime that it means to use."""
+    return Client()
+
+
+def compile(spec: Mapping[str, Any] | None = None, /, **fields: Any) -> Result:
+    """`Client.compile`, with the environment's settings."""
+    return default_client().compile(spec, **fields)
+
+
+def device_target(device: str) -> str:
+    """The full target id of "hip:N", "cuda:N" or "cpu", such as "gfx942:sramecc+:xnack-"."""
+    target = ctypes.create_string_buffer(64)
+    _native.call("kiln_device_target", _native.encode(device), target, len(target))
+    return target.value.decode()

@@ -1,0 +1,173 @@
+"""libkiln, as kiln.h and kiln_launch.h declare it."""
+
+import ctypes
+import functools
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from ctypes import (
+    POINTER,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint,
+    c_uint16,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlparse
+
+from ._result import Error, Result, result_from_json
+
+SONAME = "libkiln.so.1"
+
+OPEN_NO_WAIT, OPEN_VERIFY = 1, 2
+ARG_TENSOR, ARG_INTEGER, ARG_REAL, ARG_POINTER, ARG_BYTES = range(5)
+ROLE_INPUT, ROLE_OUTPUT, ROLE_SCALAR = range(3)
+
+
+class Failure(ctypes.Structure):
+    _fields_ = (("kind", c_int), ("driver_code", c_int), ("message", c_char * 1024))
+
+
+class Tensor(ctypes.Structure):
+    """A DLTensor. Its type is one word here: see `_tensors.DTYPES`."""
+
+    _fields_ = (
+        ("data", c_void_p),
+        ("device_type", c_int32),
+        ("device_id", c_int32),
+        ("ndim", c_int32),
+        ("dtype", c_uint32),
+        ("shape", c_void_p),
+        ("strides", c_void_p),
+        ("byte_offset", c_uint64),
+    )
+
+
+class Arg(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("kind", c_int), ("bits", c_int64), ("size", c_size_t))
+
+
+class Parameter(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("role", c_int), ("optional", c_bool), ("dtype", c_uint16 * 2))
+
+
+class Layout(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("dtype", c_uint32),
+        ("ndim", c_int32),
+        ("shape", c_int64 * 8),
+        ("size_bytes", c_size_t),
+    )
+
+
+Layouts = Layout * 17
+Geometry = c_uint32 * 7
+
+# Each function's result, then its parameters. The second table's end with a `struct kiln_error *`.
+INFALLIBLE: dict[str, tuple[Any, ...]] = {
+    "kiln_class_name": (c_char_p, c_int),
+    "kiln_class_falls_back": (c_bool, c_int),
+    "kiln_client_close": (None, c_void_p),
+    "kiln_result_code": (c_void_p, c_void_p, POINTER(c_size_t)),
+    "kiln_result_json": (c_char_p, c_void_p),
+    "kiln_result_free": (None, c_void_p),
+    "kiln_kernel_close": (None, c_void_p),
+    "kiln_kernel_result": (c_void_p, c_void_p),
+    "kiln_kernel_parameter": (c_bool, c_void_p, c_size_t, POINTER(Parameter)),
+}
+FALLIBLE: dict[str, tuple[Any, ...]] = {
+    "kiln_client_open": (c_void_p, c_char_p),
+    "kiln_compile": (c_void_p, c_void_p, c_char_p),
+    "kiln_template_json": (c_void_p, c_void_p, c_char_p),
+    "kiln_device_target": (c_bool, c_char_p, c_char_p, c_size_t),
+    "kiln_kernel_open": (c_void_p, c_void_p, c_char_p, c_char_p, c_uint),
+    "kiln_kernel_upgrade": (c_bool, c_void_p, c_bool, POINTER(c_bool)),
+    "kiln_kernel_layouts": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p, POINTER(c_size_t)),
+    "kiln_kernel_verify": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p),
+    "kiln_kernel_synchronize": (c_bool, c_void_p, c_void_p),
+    "kiln_launch": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p),
+    "kiln_launch_source": (c_bool, c_void_p, c_char_p, c_void_p, c_void_p, c_size_t, c_void_p),
+}
+
+
+class Unavailable(Error):
+    """The kernel cannot be had here, through no fault of the caller or of the machine."""
+
+
+def _source_folders() -> Iterator[Path]:
+    """Where client/python is, if this runs from there or pip installed it from there."""
+    yield Path(__file__).resolve().parents[1]
+    for distribution in metadata.distributions(name="kiln-jit"):
+        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+        if "dir_info" in origin:
+            yield Path(unquote(urlparse(origin["url"]).path))
+
+
+def _find_library() -> str:
+    prefixes = [
+        folder.parents[1] / "build"
+        for folder in _source_folders()
+        if folder.match("*/client/python")
+    ]
+    if command := shutil.which("kiln"):
+        prefixes.append(Path(command).resolve().parent.parent)
+    paths = (prefix / "lib" / SONAME for prefix in prefixes)
+    return str(next(filter(os.path.exists, paths), SONAME))
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    try:
+        loaded = ctypes.CDLL(os.environ.get("KILN_LIBRARY") or _find_library())
+        for name, (result, *parameters) in (INFALLIBLE | FALLIBLE).items():
+            function = getattr(loaded, name)
+            function.restype = result
+            function.argtypes = [*parameters, POINTER(Failure)] if name in FALLIBLE else parameters
+    except (OSError, AttributeError) as problem:
+        advice = "build or install Kiln, or set KILN_LIBRARY to the path of libkiln.so"
+        raise Error("io_error", f"cannot load libkiln ({problem}); {advice}") from None
+    return loaded
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Calls a fallible function, and raises its error."""
+    libkiln, failure = library(), Failure()
+    if value := getattr(libkiln, name)(*arguments, failure):
+        return value
+    raise (Unavailable if libkiln.kiln_class_falls_back(failure.kind) else Error)(
+        libkiln.kiln_class_name(failure.kind).decode(),
+        failure.message.decode(errors="replace"),
+        failure.driver_code,
+    )
+
+
+def encode(text: str) -> bytes:
+    if not isinstance(text, str) or "\0" in text:
+        raise Error("bad_spec", f"expected a name, not {text!r}")
+    return text.encode(errors="backslashreplace")
+
+
+def read_result(handle: int) -> Result:
+    size = c_size_t()
+    code = library().kiln_result_code(handle, size)
+    fields = json.loads(library().kiln_result_json(handle))
+    return result_from_json(fields, ctypes.string_at(code, size.value))
+
+
+def take_text(address: int) -> bytes:
+    """Copies a text that the caller must free, and frees it."""
+    text = ctypes.string_at(address)
+    ctypes.CDLL(None).free(c_void_p(address))
+    return text

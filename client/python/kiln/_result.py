@@ -1,0 +1,100 @@
+"""What a request comes to: a result, an error, or a fallback and its warning."""
+
+import sys
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a request fell back or failed. `kind` is the class, such as "ptx_on_amd"."""
+
+    kind: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def text(self) -> str:
+        """The message, after the place where that is known."""
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        return f"{place}: {self.message}" if place else self.message
+
+
+@dataclass(frozen=True)
+class Result:
+    """The daemon's answer. `json` is all of it, as `kiln compile --json` prints it."""
+
+    status: Literal["ok", "fallback", "error"]
+    cache: str | None
+    key: str | None
+    arch: str | None
+    variant: str | None
+    reason: Reason | None
+    kernels: list[dict[str, Any]] = field(repr=False)
+    log: str = field(repr=False)
+    code: bytes = field(repr=False)
+    json: dict[str, Any] = field(repr=False)
+
+
+def result_from_json(fields: dict[str, Any], code: bytes) -> Result:
+    why = fields.get("reason")
+    reason = Reason(why["class"], why["message"], why.get("file"), why.get("line")) if why else None
+    return Result(
+        status=fields["status"],
+        cache=fields.get("cache"),
+        key=fields.get("key"),
+        arch=fields.get("arch"),
+        variant=fields.get("variant"),
+        reason=reason,
+        kernels=fields.get("kernels", []),
+        log=fields.get("log", ""),
+        code=code,
+        json=fields,
+    )
+
+
+class Error(Exception):
+    """Any failure. `kind` is its class; `driver_code` is the GPU driver's own code, or 0."""
+
+    def __init__(
+        self, kind: str, message: str, driver_code: int = 0, result: Result | None = None
+    ) -> None:
+        super().__init__(kind, message, driver_code, result)
+        self.kind = kind
+        self.message = message
+        self.driver_code = driver_code
+        self.result = result
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.message}"
+
+
+class FallbackWarning(RuntimeWarning):
+    """A lower rung serves in place of the kernel that was asked for."""
+
+
+_warned: set[str] = set()
+
+
+def _callers_level() -> int:
+    """The `stacklevel`, for the function that calls this, of the first frame outside Kiln."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+def warn_once(subject: str, rung: str | None, reason: Reason) -> None:
+    text = f"{subject} fell back to {rung}: {reason.kind}: {reason.text}"
+    if text not in _warned:
+        # A filter may make it an error, which must then be raised every time.
+        warnings.warn(text, FallbackWarning, stacklevel=_callers_level())
+        _warned.add(text)
+
+
+def warn_if_fallback(spec: dict[str, Any], result: Result) -> None:
+    if result.reason:
+        subject = spec.get("template") or spec.get("file") or "the source"
+        warn_once(f"{subject} on {result.arch}", result.variant, result.reason)

@@ -1,0 +1,135 @@
+"""Other libraries' tensors: reading them through DLPack, and making new ones like them."""
+
+import ctypes
+import sys
+from typing import Any, NamedTuple
+
+from ._native import Tensor
+from ._result import Error
+
+CPU, CUDA, ROCM, CUDA_MANAGED = 1, 2, 10, 13
+DEVICE_PREFIXES = {CUDA: "cuda", ROCM: "hip", CUDA_MANAGED: "cuda"}
+
+
+class DType(NamedTuple):
+    name: str  # Kiln's.
+    long_name: str  # NumPy's and PyTorch's.
+
+
+def dtype_word(code: int, bits: int) -> int:
+    """A DLDataType with one lane."""
+    return code | bits << 8 | 1 << 16
+
+
+DTYPES = {
+    dtype_word(2, 32): DType("f32", "float32"),
+    dtype_word(2, 16): DType("f16", "float16"),
+    dtype_word(4, 16): DType("bf16", "bfloat16"),
+    dtype_word(0, 32): DType("i32", "int32"),
+    dtype_word(0, 64): DType("i64", "int64"),
+    dtype_word(1, 8): DType("u8", "uint8"),
+}
+
+
+class View(NamedTuple):
+    """A tensor as libkiln takes it. `owner` keeps all that it points to alive."""
+
+    tensor: Tensor
+    owner: Any
+    read_only: bool = False
+
+    @property
+    def shape(self) -> list[int]:
+        return list((ctypes.c_int64 * self.tensor.ndim).from_address(self.tensor.shape or 0)[:])
+
+    @property
+    def layout(self) -> tuple[bytes, bytes, int]:
+        """Its shape, its strides and its alignment, in a form that is only good for comparing."""
+        tensor = self.tensor
+        size = 8 * tensor.ndim
+        strides = ctypes.string_at(tensor.strides, size) if tensor.strides else b""
+        address = (tensor.data or 0) + tensor.byte_offset
+        return ctypes.string_at(tensor.shape, size), strides, address % 16
+
+
+class Versioned(ctypes.Structure):
+    """DLPack 1's DLManagedTensorVersioned."""
+
+    READ_ONLY, IS_COPIED = 1, 2
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", ctypes.c_void_p * 2),
+        ("flags", ctypes.c_uint64),
+        ("tensor", Tensor),
+    )
+
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def device_name(device: tuple[int, int]) -> str:
+    kind, number = device
+    if kind != CPU and kind not in DEVICE_PREFIXES:
+        raise Error("bad_spec", f"Kiln cannot run on DLPack's device type {kind}")
+    return "cpu" if kind == CPU else f"{DEVICE_PREFIXES[kind]}:{number}"
+
+
+class Framework:
+    """How to deal with one library's tensors. This one knows only the standard protocols."""
+
+    def device(self, value: Any) -> tuple[int, int]:
+        kind, number = value.__dlpack_device__()
+        return int(kind), number
+
+    def current_stream(self, device: tuple[int, int]) -> int | None:
+        """The stream on which the library will next use its tensors; None if that is unknown."""
+        return None
+
+    def is_capturing(self, device: tuple[int, int]) -> bool:
+        return False
+
+    def is_autocasting(self, device: tuple[int, int]) -> bool:
+        return False
+
+    def view(self, value: Any, stream: int | None) -> View:
+        # DLPack writes the default stream as None, and lets the producer order its work before it.
+        ordering = {"stream": stream} if stream and self.device(value)[0] != CPU else {}
+        try:
+            capsule = value.__dlpack__(max_version=(1, 0), **ordering)
+        except TypeError:
+            capsule = value.__dlpack__(**ordering)
+        # The capsule is borrowed, not consumed, so its own destructor releases the tensor.
+        name = _capsule_name(capsule)
+        if name == b"dltensor":
+            return View(Tensor.from_address(_capsule_pointer(capsule, name)), capsule)
+        managed = Versioned.from_address(_capsule_pointer(capsule, b"dltensor_versioned"))
+        unwritable = managed.flags & (Versioned.READ_ONLY | Versioned.IS_COPIED)
+        return View(managed.tensor, capsule, bool(unwritable))
+
+    def empty(self, like: Any, shape: list[int], dtype: DType) -> Any:
+        """A dense tensor on the device of `like`, or None if there is no way to make one."""
+        if hasattr(like, "__array_namespace__"):
+            space = like.__array_namespace__()
+            kind = getattr(space, dtype.long_name, None)
+            return kind and space.empty(tuple(shape), dtype=kind, device=like.device)
+        numpy = sys.modules.get("numpy")
+        if numpy and self.device(like)[0] == CPU and hasattr(numpy, dtype.long_name):
+            return numpy.empty(shape, dtype.long_name)
+        return None
+
+    def same_bits(self, a: Any, b: Any) -> bool:
+        return bool(a.shape == b.shape and a.dtype == b.dtype and a.tobytes() == b.tobytes())
+
+
+class CuPy(Framework):
+    def current_stream(self, device: tuple[int, int]) -> int | None:
+        return int(sys.modules["cupy"].cuda.get_current_stream(device[1]).ptr)
+
+    def empty(self, like: Any, shape: list[int], dtype: DType) -> Any:
+        with like.device:
+            return sys.modules["cupy"].empty(shape, dtype.long_name)

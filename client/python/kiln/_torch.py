@@ -1,0 +1,56 @@
+"""PyTorch's tensors, stream and modes. Nothing here runs unless the program has imported it."""
+
+import array
+from typing import Any
+
+from ._native import Tensor
+from ._tensors import CPU, CUDA, DTYPES, ROCM, DType, Framework, View
+
+
+class Torch(Framework):
+    def __init__(self, torch: Any) -> None:
+        self._torch = torch
+        self._gpu = ROCM if torch.version.hip else CUDA
+        self._words = {getattr(torch, dtype.long_name): word for word, dtype in DTYPES.items()}
+
+    def device(self, value: Any) -> tuple[int, int]:
+        return (self._gpu, value.get_device()) if value.is_cuda else super().device(value)
+
+    def current_stream(self, device: tuple[int, int]) -> int | None:
+        return (
+            0 if device[0] == CPU else int(self._torch.cuda.current_stream(device[1]).cuda_stream)
+        )
+
+    def is_capturing(self, device: tuple[int, int]) -> bool:
+        if device[0] == CPU:
+            return False
+        with self._torch.cuda.device(device[1]):
+            return bool(self._torch.cuda.is_current_stream_capturing())
+
+    def is_autocasting(self, device: tuple[int, int]) -> bool:
+        # On the CPU, autocast leaves the norms' types alone.
+        return device[0] != CPU and self._torch.is_autocast_enabled()
+
+    def view(self, value: Any, stream: int | None) -> View:
+        """Reads the tensor directly: `__dlpack__` is slower, and refuses a model's parameters."""
+        if value.requires_grad and self._torch.is_grad_enabled():
+            raise BufferError("it needs a gradient, which Kiln cannot give; use torch.no_grad()")
+        if value.is_neg() or value.is_conj():
+            raise BufferError("its memory holds other values; use resolve_neg() or resolve_conj()")
+        word = self._words.get(value.dtype)
+        if word is None:
+            return super().view(value.detach(), stream)
+        ndim = value.ndim
+        sizes = array.array("q", (*value.shape, *value.stride()))
+        shape = sizes.buffer_info()[0]
+        tensor = Tensor(value.data_ptr(), *self.device(value), ndim, word, shape, shape + 8 * ndim)
+        return View(tensor, (value, sizes))
+
+    def empty(self, like: Any, shape: list[int], dtype: DType) -> Any:
+        return like.new_empty(shape, dtype=getattr(self._torch, dtype.long_name))
+
+    def same_bits(self, a: Any, b: Any) -> bool:
+        if a.shape != b.shape or a.dtype != b.dtype:
+            return False
+        a, b = (tensor.contiguous().view(-1).view(self._torch.uint8) for tensor in (a, b))
+        return bool(self._torch.equal(a, b))
