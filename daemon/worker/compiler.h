@@ -23,6 +23,7 @@ struct compiler {
 };
 
 extern const struct compiler compiler_hiprtc;
+extern const struct compiler compiler_nvrtc;
 
 /* Sets the answer's log, cut to the limit. */
 void answer_set_log(struct answer *answer, char *log);

@@ -27,7 +27,7 @@ struct worker {
 
 static const struct compiler *find_compiler(const char *name)
 {
-    static const struct compiler *const compilers[] = {&compiler_hiprtc};
+    static const struct compiler *const compilers[] = {&compiler_hiprtc, &compiler_nvrtc};
     for (size_t i = 0; i < COUNT_OF(compilers); i++) {
         if (text_equals(compilers[i]->name, name))
             return compilers[i];

@@ -1,0 +1,185 @@
+/*
+ * A cubin is ELF. Its kernels are marked symbols, and their facts are lists of attributes: one for
+ * the whole object in .nv.info, and one for each kernel in .nv.info.SYMBOL.
+ */
+#include "daemon/worker/cubin.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/worker/compiler.h"
+#include "daemon/worker/library.h"
+
+#include <elf.h>
+#include <string.h>
+
+enum {
+    SYMBOL_IS_KERNEL = 0x10, /* In st_other. */
+    FORMAT_SIZED = 4,        /* Bytes follow the attribute's header. Other formats have none. */
+    RESERVED_LDS_BYTES = 1024,
+    MAX_BLOCK = 1024,
+};
+
+/* Each attribute's bytes, as 32-bit words. */
+enum attribute_kind {
+    ATTRIBUTE_MAX_THREADS = 0x05,     /* x, y, z */
+    ATTRIBUTE_STACK_BYTES = 0x12,     /* symbol, bytes */
+    ATTRIBUTE_PARAMETER = 0x17,       /* 0, offset << 16 | position, size << 18 | flags */
+    ATTRIBUTE_REGISTERS = 0x2f,       /* symbol, count */
+    ATTRIBUTE_LARGE_PARAMETER = 0x45, /* 0, offset << 16 | position, flags << 16 | size */
+};
+
+struct span {
+    const char *bytes;
+    size_t size;
+};
+
+struct attribute {
+    enum attribute_kind kind;
+    uint32_t words[3];
+};
+
+struct cubin {
+    struct span file;
+    Elf64_Ehdr header;
+};
+
+static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
+
+bool cubin_load(struct kiln_error *error)
+{
+    static const struct library_symbol symbols[] = {{"__cxa_demangle", &demangle}};
+    return library_load("libstdc++.so.6", symbols, COUNT_OF(symbols), error);
+}
+
+/* Empty unless all of it is there. */
+static struct span slice(struct span whole, uint64_t offset, uint64_t size)
+{
+    bool fits = offset <= whole.size && size <= whole.size - offset;
+    return (struct span){whole.bytes + (fits ? offset : 0), fits ? size : 0};
+}
+
+static bool read_at(struct span whole, uint64_t offset, void *value, size_t size)
+{
+    struct span part = slice(whole, offset, size);
+    memcpy(value, part.bytes, part.size);
+    return part.size == size;
+}
+
+/* All zeros if there is no such section. */
+static Elf64_Shdr section_at(const struct cubin *cubin, size_t index)
+{
+    Elf64_Shdr section = {0};
+    read_at(cubin->file, cubin->header.e_shoff + index * sizeof section, &section, sizeof section);
+    return section;
+}
+
+static struct span contents(const struct cubin *cubin, Elf64_Shdr section)
+{
+    return slice(cubin->file, section.sh_offset, section.sh_size);
+}
+
+static const char *string_at(const struct cubin *cubin, size_t table, size_t offset)
+{
+    struct span strings = contents(cubin, section_at(cubin, table));
+    bool ends = offset < strings.size && strings.bytes[strings.size - 1] == '\0';
+    return ends ? strings.bytes + offset : "";
+}
+
+static Elf64_Shdr find_section(const struct cubin *cubin, const char *prefix, const char *rest)
+{
+    for (size_t i = 0; i < cubin->header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(cubin, i);
+        const char *name = string_at(cubin, cubin->header.e_shstrndx, section.sh_name);
+        if (text_equals(text_after(name, prefix), rest))
+            return section;
+    }
+    return (Elf64_Shdr){0};
+}
+
+static bool take_attribute(struct span *list, struct attribute *attribute)
+{
+    struct {
+        uint8_t format;
+        uint8_t kind;
+        uint16_t size;
+    } header;
+    if (!read_at(*list, 0, &header, sizeof header))
+        return false;
+    size_t size = header.format == FORMAT_SIZED ? header.size : 0;
+    *attribute = (struct attribute){.kind = header.kind};
+    if (size <= sizeof attribute->words)
+        read_at(*list, sizeof header, attribute->words, size);
+    *list = slice(*list, sizeof header + size, list->size - sizeof header - size);
+    return true;
+}
+
+static json_int_t figure_of(const struct cubin *cubin, size_t symbol, enum attribute_kind kind)
+{
+    struct span list = contents(cubin, find_section(cubin, ".nv.info", ""));
+    for (struct attribute attribute; take_attribute(&list, &attribute);)
+        if (attribute.kind == kind && attribute.words[0] == symbol)
+            return attribute.words[1];
+    return 0;
+}
+
+/* Where the hardware keeps the first KiB for itself, a kernel's section counts that too. */
+static json_int_t lds_bytes(const struct cubin *cubin, const char *symbol)
+{
+    uint64_t size = find_section(cubin, ".nv.shared.", symbol).sh_size;
+    bool reserves = find_section(cubin, ".nv.shared.reserved.0", "").sh_type != SHT_NULL;
+    return (json_int_t)(reserves && size >= RESERVED_LDS_BYTES ? size - RESERVED_LDS_BYTES : size);
+}
+
+/* Nothing says which parameters are pointers, so they get no `kind`. */
+static void add_parameter(json_t *args, const struct attribute *attribute)
+{
+    const uint32_t *words = attribute->words;
+    size_t position = words[1] & 0xffff;
+    uint32_t size = attribute->kind == ATTRIBUTE_PARAMETER ? words[2] >> 18 : words[2] & 0xffff;
+    while (json_array_size(args) <= position)
+        json_array_append_new(args, json_null());
+    json_array_set_new(args, position,
+                       json_pack("{s:i, s:i}", "offset", words[1] >> 16, "size", size));
+}
+
+static json_t *read_kernel(const struct cubin *cubin, size_t index, const char *symbol)
+{
+    json_t *args = json_array();
+    uint32_t max_block = MAX_BLOCK;
+    struct span list = contents(cubin, find_section(cubin, ".nv.info.", symbol));
+    for (struct attribute attribute; take_attribute(&list, &attribute);) {
+        if (attribute.kind == ATTRIBUTE_PARAMETER || attribute.kind == ATTRIBUTE_LARGE_PARAMETER)
+            add_parameter(args, &attribute);
+        else if (attribute.kind == ATTRIBUTE_MAX_THREADS)
+            max_block = attribute.words[0] * attribute.words[1] * attribute.words[2];
+    }
+    json_t *kernel = json_object();
+    AUTO_FREE char *name =
+        text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    kernel_set_names(kernel, symbol, name ? name : symbol);
+    json_object_update_new(kernel,
+                           json_pack("{s:I, s:i, s:I, s:I, s:i, s:i, s:o}", "vgprs",
+                                     figure_of(cubin, index, ATTRIBUTE_REGISTERS), "sgprs", 0,
+                                     "lds_bytes", lds_bytes(cubin, symbol), "scratch_bytes",
+                                     figure_of(cubin, index, ATTRIBUTE_STACK_BYTES), "wave_size",
+                                     32, "max_block", max_block, "args", args));
+    return kernel;
+}
+
+json_t *cubin_read_kernels(const char *object, size_t size)
+{
+    struct cubin cubin = {.file = {object, size}};
+    if (!read_at(cubin.file, 0, &cubin.header, sizeof cubin.header) ||
+        memcmp(cubin.header.e_ident, ELFMAG, SELFMAG) != 0 || cubin.header.e_machine != EM_CUDA)
+        return NULL;
+    json_t *kernels = json_array();
+    Elf64_Shdr table = find_section(&cubin, ".symtab", "");
+    Elf64_Sym symbol;
+    for (size_t i = 0; read_at(contents(&cubin, table), i * sizeof symbol, &symbol, sizeof symbol);
+         i++) {
+        const char *name = string_at(&cubin, table.sh_link, symbol.st_name);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & SYMBOL_IS_KERNEL)
+            json_array_append_new(kernels, read_kernel(&cubin, i, name));
+    }
+    return kernels;
+}

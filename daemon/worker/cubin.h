@@ -1,0 +1,15 @@
+/* What an NVIDIA code object holds. */
+#ifndef KILN_WORKER_CUBIN_H
+#define KILN_WORKER_CUBIN_H
+
+#include "client/kiln.h"
+
+#include <jansson.h>
+
+/* Loads the C++ library, for its demangler. */
+bool cubin_load(struct kiln_error *error);
+
+/* The kernels as a result lists them, or NULL if this is no cubin. The caller releases them. */
+json_t *cubin_read_kernels(const char *object, size_t size);
+
+#endif

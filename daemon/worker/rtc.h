@@ -1,0 +1,30 @@
+/* The interface that hipRTC and NVRTC have in common. */
+#ifndef KILN_WORKER_RTC_H
+#define KILN_WORKER_RTC_H
+
+#include "daemon/worker/compiler.h"
+
+/* Something that a program holds, which is handed out in two calls. */
+struct rtc_output {
+    int (*get_size)(void *program, size_t *size);
+    int (*get)(void *program, char *bytes);
+};
+
+/* Every function returns 0 on success. */
+struct rtc {
+    const char *title;
+    const char *extra_option; /* Given to every compile; may be NULL. */
+    int (*create_program)(void **program, const char *source, const char *name, int header_count,
+                          const char **headers, const char **header_names);
+    int (*destroy_program)(void **program);
+    int (*add_name_expression)(void *program, const char *expression);
+    int (*compile_program)(void *program, int option_count, const char **options);
+    int (*get_lowered_name)(void *program, const char *expression, const char **symbol);
+    struct rtc_output log;
+};
+
+/* Sets the answer's `compiled` and `log`; and if it compiled, its `names`, and `output` as data. */
+bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
+                 struct answer *answer, struct kiln_error *error);
+
+#endif
