@@ -57,6 +57,7 @@ struct entry *entry_unpack(const void *packed, size_t size);
 enum fit {
     FIT_NONE,
     FIT_LAST_RESORT,
+    FIT_FAIR,
     FIT_GOOD,
 };
 

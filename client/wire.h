@@ -20,7 +20,7 @@ enum {
 enum wire_type {
     WIRE_HELLO = 1,   /* The client's settings. It comes first, and has no reply. */
     WIRE_COMPILE = 2, /* A spec. The raw bytes name the folder that relative paths start from. */
-    WIRE_COMMAND = 3, /* {"command": NAME, ...}: see daemon/commands.c. */
+    WIRE_COMMAND = 3, /* {"command": NAME, ...}: see daemon/commands/. */
     WIRE_REPLY = 4,   /* A result and its code object, or a command's answer. */
 };
 

@@ -15,7 +15,14 @@ struct command {
 };
 
 /* One row for each, here and in main.c. */
+extern const struct command command_compile;
+extern const struct command command_run_kernel;
+extern const struct command command_verify;
+extern const struct command command_stats;
+extern const struct command command_templates;
 extern const struct command command_arches;
+extern const struct command command_doctor;
+extern const struct command command_stop;
 
 /* Answers --help, or runs the command. For main(). */
 int command_run(const struct command *command, int argc, char **argv);
@@ -45,5 +52,11 @@ void command_print_json(const json_t *value);
 
 /* The program's one client. Bad settings end the program. */
 struct kiln_client *command_client(void);
+
+/* Sends a command with no arguments. The caller releases the answer. */
+json_t *command_ask(const char *name, struct kiln_error *error);
+
+/* Whether a daemon listens for this cache. It never starts one. */
+bool command_daemon_runs(void);
 
 #endif

@@ -1,0 +1,72 @@
+/* The commands that are about the daemon itself. */
+#include "client/base/text.h"
+#include "client/error.h"
+#include "daemon/commands/commands.h"
+#include "daemon/context.h"
+
+#include <unistd.h>
+
+static void read_totals(struct call *call)
+{
+    struct cache *cache = call->ticket.server->cache;
+    cache_flush(cache);
+    struct store_totals totals = cache_totals(cache);
+    json_object_update_new(call->answer,
+                           json_pack("{s:I, s:I, s:I, s:I}", "entries", (json_int_t)totals.entries,
+                                     "pchs", (json_int_t)totals.pchs, "bytes",
+                                     (json_int_t)totals.bytes, "max_bytes",
+                                     (json_int_t)cache_max_bytes(cache)));
+}
+
+static void read_counters(struct call *call)
+{
+    stats_describe(&call->ticket.server->stats, call->answer);
+    jobs_describe(call->ticket.server->jobs, call->answer);
+}
+
+const struct daemon_command daemon_stats = {"stats", read_totals, read_counters};
+
+static void add_problem(struct call *call, const struct kiln_error *problem)
+{
+    json_array_append_new(json_object_get(call->answer, "problems"), error_to_json(problem));
+}
+
+static void examine(struct call *call)
+{
+    const struct config *config = call->ticket.server->config;
+    json_object_update_new(
+        call->answer,
+        json_pack("{s:s, s:i, s:o, s:o, s:I, s:I, s:n, s:[], s:s*}", "version", KILN_VERSION, "pid",
+                  getpid(), "cache", text_to_json(config->cache_folder), "socket",
+                  text_to_json(config->socket), "max_bytes", (json_int_t)config->max_bytes,
+                  "max_workers", (json_int_t)config->workers, "toolchain", "problems", "notice",
+                  call->ticket.context->notice));
+    struct kiln_error problem;
+    if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
+        add_problem(call, &problem);
+    call->toolchain = context_toolchain(call->ticket.context, VENDOR_AMD, &problem);
+    if (!call->toolchain) {
+        add_problem(call, &problem);
+        return;
+    }
+    json_object_set_new(call->answer, "toolchain", layout_to_json(toolchain_layout(call->toolchain)));
+    call->order = json_pack("{s:s}", "op", "describe");
+}
+
+/* A toolchain that does not load is a finding, not a failure of the command. */
+static void conclude(struct call *call)
+{
+    if (call->error.kind != KILN_CLASS_NONE)
+        add_problem(call, &call->error);
+    call->error.kind = KILN_CLASS_NONE;
+}
+
+const struct daemon_command daemon_doctor = {"doctor", examine, conclude};
+
+static void stop(struct call *call)
+{
+    json_object_set_new(call->answer, "pid", json_integer(getpid()));
+    server_stop(call->ticket.server, "as a client asked");
+}
+
+const struct daemon_command daemon_stop = {"stop", NULL, stop};

@@ -1,0 +1,186 @@
+#include "daemon/compile/compile.h"
+
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/error.h"
+#include "daemon/compile/pch.h"
+#include "daemon/compile/record.h"
+#include "daemon/compile/workshop.h"
+#include "daemon/jobs/jobs.h"
+
+enum {
+    MAX_SOURCE_BYTES = 64 << 20,
+    PCH_TIMEOUT_MS = 5 * 60 * 1000
+};
+
+struct compile {
+    struct task task;
+    struct server *server;
+    struct subject *subject;
+    struct lookup lookup;
+    struct outcome outcome;
+
+    char *text; /* Of the main file. */
+    struct findings findings;
+    struct survey survey;
+    bool may_use_pch;
+    json_t *wanted_pchs; /* The inputs of those that the last order would have used. */
+    int64_t elapsed_ms;
+};
+
+/* Another job may have finished since the request looked. */
+static bool is_cached(struct compile *compile)
+{
+    struct query query = lookup_query(&compile->lookup);
+    cache_search(compile->server->cache, &query);
+    if (query.best)
+        compile->outcome = (struct outcome){query.best, .tier = TIER_HIT, .shareable = true};
+    return query.best != NULL;
+}
+
+static char *read_main_file(const struct unit *unit, struct kiln_error *error)
+{
+    if (!unit->folder)
+        return must_copy(unit_find_file(unit, unit->name)->data);
+    AUTO_FREE char *path = must_format("%s/%s", unit->folder, unit->name);
+    return file_read(path, MAX_SOURCE_BYTES, NULL, error);
+}
+
+static bool prepare(struct compile *compile, const char *folder)
+{
+    const struct unit *unit = compile->subject->unit;
+    compile->text = read_main_file(unit, &compile->outcome.error);
+    if (!compile->text || !workshop_prepare(folder, unit, &compile->outcome.error))
+        return false;
+    survey_source(&compile->survey, unit, compile->text, &compile->findings);
+    compile->may_use_pch = compile->server->config->use_pch && compile->survey.mode != MODE_LEAN;
+    return true;
+}
+
+static bool try_pch(struct compile *compile, bool with_leading, json_t *order)
+{
+    const struct unit *unit = compile->subject->unit;
+    struct toolchain *toolchain = compile->task.toolchain;
+    struct cache *cache = compile->server->cache;
+    json_auto_t *inputs =
+        pch_inputs(unit, &compile->survey, with_leading, toolchain_layout(toolchain));
+    struct entry *pch = pch_find(cache, toolchain, inputs, &unit->target);
+    if (!pch)
+        json_array_append(compile->wanted_pchs, inputs);
+    bool applied = pch && pch_apply(pch, cache, unit, &compile->survey, &compile->findings, order);
+    entry_unref(pch);
+    return applied;
+}
+
+static json_t *next_order(struct compile *compile, const char *folder)
+{
+    json_t *order =
+        recipe_unit_order(compile->subject->unit, &compile->survey, compile->subject->roots,
+                          toolchain_layout(compile->task.toolchain), folder);
+    bool has_leading = json_array_size(compile->survey.leading) > 0;
+    compile->outcome.used_pch =
+        compile->may_use_pch &&
+        ((has_leading && try_pch(compile, true, order)) || try_pch(compile, false, order));
+    return order;
+}
+
+static bool should_retry(struct compile *compile, const json_t *report)
+{
+    const json_t *reason = json_object_get(report, "reason");
+    enum kiln_class failure = failure_class_find(json_get_string(reason, "class"));
+    const char *log = json_get_string(report, "log");
+    if (failure == KILN_CLASS_NONE || failure == KILN_TIMEOUT)
+        return false;
+    if (survey_revise(&compile->survey, failure, log))
+        return true;
+    if (!compile->outcome.used_pch || (failure != KILN_COMPILER_CRASH && !pch_is_suspect(log)))
+        return false;
+    compile->may_use_pch = false;
+    return true;
+}
+
+static json_t *step(struct task *task, const char *folder, struct ending *last)
+{
+    struct compile *compile = (struct compile *)task;
+    if (!last)
+        return !is_cached(compile) && prepare(compile, folder) ? next_order(compile, folder) : NULL;
+    if (last->kind == ENDING_FAULT) {
+        compile->outcome.error = last->error;
+        return NULL;
+    }
+    compile->elapsed_ms += last->elapsed_ms;
+    findings_read_trace(&compile->findings, folder);
+    json_auto_t *report =
+        record_report(compile->subject->unit, compile->text, &compile->survey, last, folder);
+    if (should_retry(compile, report))
+        return next_order(compile, folder);
+
+    last->elapsed_ms = compile->elapsed_ms;
+    compile->outcome.entry = record_entry(compile->subject, report, last, &compile->findings);
+    compile->outcome.shareable = compile->findings.complete;
+    record_keep(compile->server->cache, compile->outcome.entry, &compile->findings, compile->text);
+    return NULL;
+}
+
+/* Precompiled headers are built afterwards, so that they never compete with a first request. */
+static void on_done(struct task *task)
+{
+    struct compile *compile = (struct compile *)task;
+    struct server *server = compile->server;
+    if (!compile->outcome.entry || compile->outcome.tier != TIER_MISS)
+        return;
+    server->stats.compiles++;
+    server->stats.compile_ms += compile->elapsed_ms;
+    for (size_t i = 0; i < json_array_size(compile->wanted_pchs) && !server->stopping; i++) {
+        struct task *build =
+            pch_task_new(server->cache, task->toolchain, json_array_get(compile->wanted_pchs, i),
+                         &compile->subject->unit->target);
+        jobs_submit(server->jobs, build, PRIORITY_PCH, PCH_TIMEOUT_MS, NULL, NULL);
+    }
+}
+
+static void destroy(struct task *task)
+{
+    struct compile *compile = (struct compile *)task;
+    entry_unref(compile->outcome.entry);
+    json_decref(compile->wanted_pchs);
+    survey_clear(&compile->survey);
+    findings_clear(&compile->findings);
+    subject_unref(compile->subject);
+    free(compile->text);
+    free(compile);
+}
+
+static struct digest identify(const struct lookup *lookup)
+{
+    const struct unit *unit = lookup->subject->unit;
+    json_auto_t *identity =
+        json_pack("[o, s, i, I]", digest_to_json(&lookup->subject->request), unit->target.id,
+                  unit->code_object_version, (json_int_t)(intptr_t)lookup->toolchain);
+    return digest_of_json(identity);
+}
+
+struct task *compile_task_new(struct server *server, const struct lookup *lookup)
+{
+    static const struct task_type type = {step, on_done, destroy};
+    const struct unit *unit = lookup->subject->unit;
+    struct compile *compile = must_alloc(sizeof *compile);
+    *compile = (struct compile){
+        .task = {&type, lookup->toolchain, identify(lookup),
+                 json_pack("{s:s, s:s, s:s}", "name", unit->family ? unit->family : unit->name,
+                           "variant", unit->variant, "arch", unit->target.id)},
+        .server = server,
+        .subject = subject_ref((struct subject *)lookup->subject),
+        .lookup = *lookup,
+        .outcome = {.tier = TIER_MISS},
+        .wanted_pchs = json_array(),
+    };
+    findings_init(&compile->findings, compile->subject->roots, lookup->toolchain);
+    return &compile->task;
+}
+
+const struct outcome *compile_outcome(const struct task *task)
+{
+    return &((const struct compile *)task)->outcome;
+}

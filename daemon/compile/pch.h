@@ -1,0 +1,34 @@
+/*
+ * Precompiled headers. One stands for the head of a wrapper (see recipe.h) with one target, one
+ * toolchain and one set of options. It is an entry in the cache, beside a file of its own.
+ *
+ * The compiler checks nothing of it, so Kiln does. It is built with an empty folder at each end of
+ * the search path; its facts about those, under the roots "early" and "late", are the names that a
+ * user's folder in that place must not hold. Calls block.
+ */
+#ifndef KILN_DAEMON_PCH_H
+#define KILN_DAEMON_PCH_H
+
+#include "daemon/compile/recipe.h"
+#include "daemon/jobs/task.h"
+
+/* What a precompiled header is made from. The caller releases it. */
+json_t *pch_inputs(const struct unit *unit, const struct survey *survey, bool with_leading,
+                   const struct layout *layout);
+
+/* Its entry, which may be a failure, or NULL if there is none or its file is damaged. */
+struct entry *pch_find(struct cache *cache, struct toolchain *toolchain, const json_t *inputs,
+                       const struct target *target);
+
+/* Makes an order use it and adds its facts to the findings, unless the unit would shadow it. */
+bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *unit,
+               const struct survey *survey, struct findings *findings, json_t *order);
+
+/* Whether a failure may be the precompiled header's, and not the source's. */
+bool pch_is_suspect(const char *log);
+
+/* A task that builds and stores one. It never blocks, and takes a reference to the inputs. */
+struct task *pch_task_new(struct cache *cache, struct toolchain *toolchain, json_t *inputs,
+                          const struct target *target);
+
+#endif

@@ -1,0 +1,21 @@
+/* From the end of a compile to an entry in the cache. Calls block. */
+#ifndef KILN_DAEMON_RECORD_H
+#define KILN_DAEMON_RECORD_H
+
+#include "daemon/compile/subject.h"
+#include "daemon/compile/survey.h"
+#include "daemon/jobs/task.h"
+
+/* An entry's report. `text` is the main file's, and `folder` the worker's. The caller releases it. */
+json_t *record_report(const struct unit *unit, const char *text, const struct survey *survey,
+                      const struct ending *ending, const char *folder);
+
+/* It takes the ending's data over. The caller holds the one reference. */
+struct entry *record_entry(const struct subject *subject, json_t *report, struct ending *ending,
+                           struct findings *findings);
+
+/* Keeps it for as long as its class is remembered, if its findings are complete. */
+void record_keep(struct cache *cache, struct entry *entry, const struct findings *findings,
+                 const char *text);
+
+#endif

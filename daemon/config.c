@@ -1,0 +1,94 @@
+#include "daemon/config.h"
+
+#include "client/base/text.h"
+#include "client/error.h"
+#include "client/paths.h"
+#include "daemon/machine.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define GIB (INT64_C(1) << 30)
+
+enum {
+    MAX_WORKERS = 256,
+    USUAL_WORKER_BYTES = 400 << 20,
+    BACKGROUND_IDLE_SECONDS = 600
+};
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool refuse(const char *name, const char *expected, struct kiln_error *error)
+{
+    return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s", name, variable(name),
+                     expected);
+}
+
+/* Each reader leaves the default alone when its variable is unset. */
+
+static bool read_bytes(const char *name, int64_t *value, struct kiln_error *error)
+{
+    uint64_t bytes = (uint64_t)*value;
+    if (variable(name) && !(text_to_bytes(variable(name), &bytes) && bytes > 0))
+        return refuse(name, "a size such as 10G", error);
+    *value = (int64_t)bytes;
+    return true;
+}
+
+static bool read_count(const char *name, int64_t min, int64_t max, int64_t *value,
+                       struct kiln_error *error)
+{
+    if (!variable(name) ||
+        (text_to_integer(variable(name), value) && *value >= min && *value <= max))
+        return true;
+    char expected[64];
+    snprintf(expected, sizeof expected, "a whole number from %d to %d", (int)min, (int)max);
+    return refuse(name, expected, error);
+}
+
+static bool read_switch(const char *name, bool *value, struct kiln_error *error)
+{
+    return !variable(name) || text_to_boolean(variable(name), value) ||
+           refuse(name, "1 or 0", error);
+}
+
+/* One more than the cores: background work leaves that one to whoever is waiting. */
+static int64_t default_workers(const struct machine *machine)
+{
+    int64_t affordable = machine->memory_bytes / 2 / USUAL_WORKER_BYTES;
+    return MAX(1, MIN(MIN(machine->cores + 1, affordable), MAX_WORKERS));
+}
+
+bool config_load(struct config *config, const char *folder, const char *socket, bool background,
+                 struct kiln_error *error)
+{
+    struct machine machine = machine_measure("");
+    *config = (struct config){
+        .cache_folder = paths_cache_folder(folder ? folder : variable("KILN_DIR"), error),
+        .max_bytes = 10 * GIB,
+        .workers = default_workers(&machine),
+        .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
+        .idle_seconds = background ? BACKGROUND_IDLE_SECONDS : 0,
+        .use_pch = true,
+    };
+    if (!config->cache_folder)
+        return false;
+    config->socket =
+        paths_socket(socket ? socket : variable("KILN_SOCKET"), config->cache_folder, error);
+    return config->socket && read_bytes("KILN_MAX_SIZE", &config->max_bytes, error) &&
+           read_bytes("KILN_WORKER_MEMORY", &config->worker_bytes, error) &&
+           read_count("KILN_WORKERS", 1, MAX_WORKERS, &config->workers, error) &&
+           read_count("KILN_IDLE_SECONDS", 0, INT32_MAX, &config->idle_seconds, error) &&
+           read_switch("KILN_PCH", &config->use_pch, error);
+}
+
+void config_clear(struct config *config)
+{
+    free(config->cache_folder);
+    free(config->socket);
+    *config = (struct config){0};
+}

@@ -1,0 +1,232 @@
+#include "daemon/connection.h"
+
+#include "client/base/memory.h"
+#include "client/dial.h"
+#include "client/error.h"
+#include "daemon/commands/commands.h"
+#include "daemon/context.h"
+#include "daemon/outflow.h"
+#include "daemon/request/memo.h"
+#include "daemon/request/request.h"
+
+#include <poll.h>
+#include <utlist.h>
+
+/* Past these, a client's further requests stay in its socket. */
+enum {
+    MAX_UNFINISHED = 1024,
+    MAX_UNFINISHED_BYTES = 64 << 20
+};
+
+struct connection {
+    uv_pipe_t pipe;
+    int fd;
+    struct server *server;
+    struct context *context; /* NULL until the hello. */
+    struct wire_reader reader;
+    struct outflow outflow;
+    struct ticket *tickets;
+    size_t ticket_count;
+    size_t ticket_bytes;
+    bool reading;
+    bool draining; /* No more frames are taken. */
+    struct connection *prev, *next;
+};
+
+static void pump(struct connection *connection);
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = handle->data;
+    while (connection->tickets) {
+        struct ticket *ticket = connection->tickets;
+        DL_DELETE(connection->tickets, ticket);
+        ticket->connection = NULL;
+        if (ticket->on_abandoned)
+            ticket->on_abandoned(ticket);
+    }
+    DL_DELETE(connection->server->connections, connection);
+    context_unref(connection->context);
+    outflow_clear(&connection->outflow);
+    wire_reader_clear(&connection->reader);
+    free(connection);
+}
+
+/* End of input, a failed write and shutdown all come here. */
+static void connection_close(struct connection *connection)
+{
+    if (!uv_is_closing((uv_handle_t *)&connection->pipe))
+        uv_close((uv_handle_t *)&connection->pipe, on_closed);
+}
+
+static void say_farewell(struct connection *connection, const struct kiln_error *error)
+{
+    struct reply *reply = reply_from_error(error);
+    outflow_add(&connection->outflow, WIRE_ID_FAREWELL, reply);
+    reply_unref(reply);
+    connection->draining = true;
+}
+
+static void take_spec(struct connection *connection, const struct wire_frame *frame)
+{
+    struct server *server = connection->server;
+    struct reply *reply = memo_find(server->memo, connection->context, frame);
+    if (!reply) {
+        request_start(connection, frame);
+        return;
+    }
+    stats_count_reply(&server->stats, reply);
+    outflow_add(&connection->outflow, frame->id, reply);
+}
+
+static bool take_frame(struct connection *connection, const struct wire_frame *frame,
+                       struct kiln_error *error)
+{
+    struct contexts *contexts = connection->server->contexts;
+    if (!connection->context && frame->type == WIRE_HELLO)
+        connection->context = contexts_get(contexts, frame->json, frame->json_size, error);
+    else if (connection->context && frame->type == WIRE_COMPILE)
+        take_spec(connection, frame);
+    else if (connection->context && frame->type == WIRE_COMMAND)
+        commands_start(connection, frame);
+    else
+        return error_set(error, KILN_BAD_SPEC,
+                         "unexpected frame of type %d: send one hello, then specs and commands",
+                         frame->type);
+    return connection->context != NULL;
+}
+
+static bool has_room(const struct connection *connection)
+{
+    return !connection->draining && connection->ticket_bytes < MAX_UNFINISHED_BYTES &&
+           connection->ticket_count + connection->outflow.count < MAX_UNFINISHED;
+}
+
+/* Returns whether it has taken all that came. */
+static bool take_frames(struct connection *connection)
+{
+    while (has_room(connection)) {
+        struct wire_frame frame;
+        struct kiln_error error;
+        enum wire_progress progress =
+            wire_reader_next(&connection->reader, WIRE_MAX_REQUEST_BYTES, &frame, &error);
+        if (progress == WIRE_INCOMPLETE)
+            return true;
+        if (progress == WIRE_INVALID || !take_frame(connection, &frame, &error))
+            say_farewell(connection, &error);
+    }
+    return false;
+}
+
+static void on_space_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *space)
+{
+    (void)suggested;
+    space->base = wire_reader_space(&((struct connection *)handle->data)->reader, &space->len);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *space)
+{
+    (void)space;
+    struct connection *connection = stream->data;
+    if (count >= 0) {
+        wire_reader_commit(&connection->reader, (size_t)count);
+    } else if (count == UV_EOF && poll(&(struct pollfd){.fd = connection->fd}, 1, 0) == 0) {
+        connection->draining = true; /* It has only finished writing, and awaits its answers. */
+    } else {
+        connection_close(connection);
+    }
+    pump(connection);
+}
+
+static void set_reading(struct connection *connection, bool reading)
+{
+    uv_stream_t *stream = (uv_stream_t *)&connection->pipe;
+    if (reading && !connection->reading)
+        uv_read_start(stream, on_space_wanted, on_read);
+    else if (!reading && connection->reading)
+        uv_read_stop(stream);
+    connection->reading = reading;
+}
+
+/* Does all that can be done now. Every event of a connection ends here. */
+static void pump(struct connection *connection)
+{
+    if (uv_is_closing((uv_handle_t *)&connection->pipe))
+        return;
+    connection->server->active_ms = (int64_t)uv_now(connection->pipe.loop);
+    bool took_all = false;
+    bool alive = true;
+    do {
+        took_all = take_frames(connection);
+        alive = outflow_flush(&connection->outflow);
+    } while (alive && !took_all && has_room(connection));
+
+    set_reading(connection, took_all);
+    bool answered = connection->ticket_count + connection->outflow.count == 0;
+    if (!alive || (connection->draining && answered))
+        connection_close(connection);
+}
+
+static void on_written(uv_stream_t *stream, bool ok)
+{
+    if (!ok)
+        connection_close(stream->data);
+    pump(stream->data);
+}
+
+void connection_accept(struct server *server, uv_stream_t *listener)
+{
+    struct connection *connection = must_alloc(sizeof *connection);
+    uv_stream_t *stream = (uv_stream_t *)&connection->pipe;
+    uv_pipe_init(listener->loop, &connection->pipe, 0);
+    stream->data = connection;
+    connection->server = server;
+    connection->outflow = (struct outflow){.stream = stream, .on_written = on_written};
+    DL_APPEND(server->connections, connection);
+    if (uv_accept(listener, stream) != 0 || uv_fileno((uv_handle_t *)stream, &connection->fd) != 0) {
+        connection_close(connection);
+    } else if (!dial_peer_is_own_user(connection->fd)) {
+        struct kiln_error error;
+        error_set(&error, KILN_FORBIDDEN, "this daemon serves another user");
+        say_farewell(connection, &error);
+    }
+    pump(connection);
+}
+
+void connection_drain_all(struct server *server, bool now)
+{
+    for (struct connection *each = server->connections; each; each = each->next) {
+        each->draining = true;
+        if (now)
+            connection_close(each);
+        pump(each);
+    }
+}
+
+void ticket_open(struct ticket *ticket, struct connection *connection,
+                 const struct wire_frame *frame)
+{
+    *ticket = (struct ticket){
+        .server = connection->server,
+        .context = context_ref(connection->context),
+        .connection = connection,
+        .id = frame->id,
+        .bytes = wire_size(frame),
+    };
+    DL_APPEND(connection->tickets, ticket);
+    connection->ticket_count++;
+    connection->ticket_bytes += ticket->bytes;
+}
+
+void ticket_answer(struct ticket *ticket, struct reply *reply)
+{
+    struct connection *connection = ticket->connection;
+    context_unref(ticket->context);
+    if (!connection)
+        return;
+    DL_DELETE(connection->tickets, ticket);
+    connection->ticket_count--;
+    connection->ticket_bytes -= ticket->bytes;
+    outflow_add(&connection->outflow, ticket->id, reply);
+    pump(connection);
+}

@@ -1,0 +1,35 @@
+/* A client's settings, from its hello. Clients whose hellos are equal share one context. */
+#ifndef KILN_DAEMON_CONTEXT_H
+#define KILN_DAEMON_CONTEXT_H
+
+#include "daemon/config.h"
+#include "daemon/toolchain/toolchain.h"
+
+/* These members never change, so any thread may read them. */
+struct context {
+    uint64_t id; /* No other context ever has it. */
+    const struct config *config;
+    struct cache *cache;
+    json_t *hello;
+    bool frozen;
+    bool foreign; /* A path may mean another file to the client than to the daemon. */
+    char *notice; /* What the client asked for and does not get, or NULL. */
+};
+
+/* The client's toolchain for a vendor; else NULL, with no_toolchain. Thread-safe; blocks. */
+struct toolchain *context_toolchain(struct context *context, enum vendor vendor,
+                                    struct kiln_error *error);
+
+/* The rest is for the loop. */
+struct contexts;
+
+struct contexts *contexts_new(const struct config *config, struct cache *cache);
+void contexts_free(struct contexts *contexts);
+
+/* The caller gets a reference. */
+struct context *contexts_get(struct contexts *contexts, const char *hello, size_t size,
+                             struct kiln_error *error);
+struct context *context_ref(struct context *context);
+void context_unref(struct context *context); /* Accepts NULL. */
+
+#endif

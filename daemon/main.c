@@ -1,0 +1,141 @@
+/* kilnd: its command line, and what makes it a daemon. server.c does the rest. */
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/error.h"
+#include "daemon/server.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: kilnd [--dir FOLDER] [--socket PATH] [--background]\n"
+    "\n"
+    "Serves kernels from a cache. The first client starts it, so there is seldom a need to.\n"
+    "\n"
+    "  --dir FOLDER    The cache, in place of KILN_DIR\n"
+    "  --socket PATH   Where to listen, in place of KILN_SOCKET\n"
+    "  --background    Detach, log to kilnd.log in the cache, and leave when idle\n"
+    "  --version       Print the version\n"
+    "\n"
+    "Example:\n"
+    "  KILN_WORKERS=4 KILN_MAX_SIZE=2G kilnd --dir /var/cache/kiln\n";
+
+enum {
+    MAX_LOG_BYTES = 1 << 20,
+    /* Besides one for each job, so that lookups never wait behind compiles. */
+    SPARE_THREADS = 5
+};
+
+struct arguments {
+    const char *folder;
+    const char *socket;
+    bool background;
+};
+
+static struct arguments parse_arguments(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"dir", required_argument, NULL, 'd'},  {"socket", required_argument, NULL, 's'},
+        {"background", no_argument, NULL, 'b'}, {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},       {0},
+    };
+    struct arguments arguments = {0};
+    for (int letter; (letter = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (letter == 'd')
+            arguments.folder = optarg;
+        else if (letter == 's')
+            arguments.socket = optarg;
+        else if (letter == 'b')
+            arguments.background = true;
+        else if (letter == 'h' || letter == 'v')
+            exit(fputs(letter == 'h' ? help : "kilnd " KILN_VERSION "\n", stdout) < 0);
+        else
+            exit(2);
+    }
+    if (optind < argc) {
+        fprintf(stderr, "kilnd: unexpected '%s'; try 'kilnd --help'\n", argv[optind]);
+        exit(2);
+    }
+    return arguments;
+}
+
+/* Whoever waits for a pipe of the client's to close must not wait for the daemon. */
+static bool detach(struct kiln_error *error)
+{
+    closefrom(STDERR_FILENO + 1);
+    int null_fd = open("/dev/null", O_RDWR);
+    pid_t child = null_fd >= 0 ? fork() : -1;
+    if (child < 0)
+        return error_from_errno(error, "cannot go into the background");
+    if (child > 0)
+        _exit(0);
+    setsid();
+    dup2(null_fd, STDIN_FILENO);
+    dup2(null_fd, STDOUT_FILENO);
+    close(null_fd);
+    return true;
+}
+
+/* This also closes the pipe on which the client learns that the daemon listens. */
+static void log_to_file(const char *folder)
+{
+    AUTO_FREE char *path = must_format("%s/kilnd.log", folder);
+    int flags = O_WRONLY | O_CREAT | O_APPEND;
+    if (stamp_of_path(path).size > MAX_LOG_BYTES)
+        flags |= O_TRUNC;
+    int fd = file_make_folder(folder, NULL) ? open(path, flags, 0600) : -1;
+    dup2(fd >= 0 ? fd : STDOUT_FILENO, STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool prepare_process(const struct config *config, struct kiln_error *error)
+{
+    umask(0077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    AUTO_FREE char *threads = must_format("%d", (int)config->workers + SPARE_THREADS);
+    setenv("UV_THREADPOOL_SIZE", threads, 1);
+    return chdir("/") == 0 || error_from_errno(error, "cannot enter /");
+}
+
+static bool serve(const struct config *config, bool background, struct kiln_error *error)
+{
+    struct endpoint endpoint;
+    struct scratch scratch;
+    if (!endpoint_claim(&endpoint, config->socket, error))
+        return background && error->kind == KILN_BUSY;
+    if (!scratch_open(&scratch, error)) {
+        endpoint_release(&endpoint);
+        return false;
+    }
+    if (background)
+        log_to_file(config->cache_folder);
+    server_run(config, &endpoint, &scratch);
+    scratch_close(&scratch);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    must_allocate_json();
+    struct arguments arguments = parse_arguments(argc, argv);
+    struct config config;
+    struct kiln_error error;
+    bool served =
+        config_load(&config, arguments.folder, arguments.socket, arguments.background, &error) &&
+        (!arguments.background || detach(&error)) && prepare_process(&config, &error) &&
+        serve(&config, arguments.background, &error);
+    config_clear(&config);
+    if (served)
+        return 0;
+    fprintf(stderr, "kilnd: %s\n", error.message);
+    return failure_class(error.kind)->exit_code;
+}

@@ -1,0 +1,167 @@
+#include "daemon/request/descent.h"
+
+#include "cache/watch.h"
+#include "client/base/fields.h"
+#include "client/error.h"
+
+void descent_init(struct descent *descent, struct context *context, const struct wire_frame *frame)
+{
+    *descent = (struct descent){.context = context, .frame = frame};
+}
+
+void descent_clear(struct descent *descent)
+{
+    entry_unref(descent->outcome.entry);
+    subject_unref(descent->subject);
+    verdict_clear(&descent->verdict);
+    spec_clear(&descent->spec);
+}
+
+void descent_accept(struct descent *descent, const struct outcome *outcome, bool joined)
+{
+    descent->has_outcome = true;
+    descent->joined = joined;
+    descent->outcome = *outcome;
+    if (outcome->entry)
+        entry_ref(outcome->entry);
+    if (joined && outcome->tier == TIER_MISS)
+        descent->outcome.tier = TIER_JOINED;
+}
+
+int64_t descent_wait_ms(const struct descent *descent)
+{
+    bool is_last_resort = descent->rung > 0 && descent->rung + 1 == descent->spec.ladder.count;
+    return is_last_resort ? -1 : descent->spec.wait_ms;
+}
+
+void descent_explain_pending(struct kiln_error *error)
+{
+    error_set(error, KILN_PENDING, "it is still compiling; ask again later");
+}
+
+static bool refuse_paths(struct kiln_error *error)
+{
+    return error_set(error, KILN_FORBIDDEN,
+                     "the daemon does not share this client's files (another container?); send "
+                     "'source' and 'headers', or use a KILN_DIR and a daemon of your own");
+}
+
+static bool names_paths(const struct ladder *ladder)
+{
+    bool any = ladder->from_disk;
+    for (size_t i = 0; i < ladder->count; i++) {
+        const struct unit *unit = ladder->rungs[i].unit;
+        any = any || unit->folder || json_array_size(unit->include_dirs) > 0;
+    }
+    return any;
+}
+
+static bool read_spec(struct descent *descent, struct kiln_error *error)
+{
+    const struct wire_frame *frame = descent->frame;
+    struct context *context = descent->context;
+    struct spec_scope scope = {
+        .folder = frame->data_size > 0 && frame->data[0] == '/' ? frame->data : NULL,
+        .template_path = json_object_get(context->hello, "template_path"),
+        .force_reference = json_object_get(context->hello, "force_reference"),
+    };
+    descent->has_spec = true;
+    descent->basis = (struct memo_basis){watch_refresh(), cache_epoch(context->cache), .holds = true};
+    json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
+    if (context->foreign && json_object_get(json, "file"))
+        return refuse_paths(error);
+    if (!json || !spec_read(&descent->spec, json, &scope, error))
+        return false;
+    verdict_init(&descent->verdict, &descent->spec, context);
+    if (!names_paths(&descent->spec.ladder))
+        return true;
+    descent->basis.holds = false;
+    return !context->foreign || refuse_paths(error);
+}
+
+/* Fills the outcome and returns true, unless the rung has to be compiled. */
+static bool look_up(struct descent *descent, struct outcome *outcome)
+{
+    struct context *context = descent->context;
+    struct unit *unit = descent->spec.ladder.rungs[descent->rung].unit;
+    *outcome = (struct outcome){.tier = TIER_MISS};
+    subject_unref(descent->subject);
+    descent->subject = subject_new(unit, &outcome->error);
+    if (!descent->subject)
+        return true;
+
+    struct toolchain *toolchain =
+        context_toolchain(context, unit->target.arch->vendor, &outcome->error);
+    descent->lookup = (struct lookup){descent->subject, toolchain, toolchain && !context->frozen,
+                                      descent->spec.timeout_ms};
+    struct query query = lookup_query(&descent->lookup);
+    cache_search(context->cache, &query);
+    if (query.best)
+        *outcome = (struct outcome){query.best, .tier = TIER_HIT};
+    else if (context->frozen)
+        error_set(&outcome->error, KILN_FROZEN,
+                  "it is not cached, and KILN_FROZEN forbids compiling; add it to the prebuild");
+    return query.best || !descent->lookup.may_compile;
+}
+
+/* Another request's compile read that request's files, and perhaps before they were edited. */
+static bool take_outcome(struct descent *descent, struct outcome *outcome)
+{
+    *outcome = descent->outcome;
+    descent->outcome.entry = NULL;
+    descent->has_outcome = false;
+    if (!descent->joined || !outcome->entry ||
+        (outcome->shareable && lookup_judge(&descent->lookup, outcome->entry) != FIT_NONE))
+        return true;
+    entry_unref(outcome->entry);
+    return false;
+}
+
+static void check_entry(struct descent *descent, struct outcome *outcome)
+{
+    const struct entry *entry = outcome->entry;
+    bool has_files = entry && json_object_size(entry->files) > 0;
+    if (has_files && descent->context->foreign) {
+        entry_unref(outcome->entry);
+        outcome->entry = NULL;
+        refuse_paths(&outcome->error);
+        return;
+    }
+    if (entry && outcome->tier != TIER_MISS)
+        cache_note_use(descent->context->cache, &entry->key);
+    if (!entry || has_files || entry->expires_ms != 0)
+        descent->basis.holds = false;
+    else
+        memo_basis_add_key(&descent->basis, &entry->key);
+}
+
+/* Returns whether there is a lower rung to try. */
+static bool step_down(struct descent *descent, enum kiln_class failure)
+{
+    size_t last = descent->spec.ladder.count - 1;
+    if (!failure_class(failure)->falls_back || descent->rung == last)
+        return false;
+    descent->rung = failure == KILN_PENDING ? last : descent->rung + 1;
+    return true;
+}
+
+struct reply *descent_advance(struct descent *descent)
+{
+    struct kiln_error error;
+    if (!descent->has_spec && !read_spec(descent, &error))
+        return verdict_refusal(&error);
+    if (descent->spec.target.arch->vendor == VENDOR_CPU)
+        return verdict_for_cpu(&descent->verdict);
+    for (;;) {
+        struct outcome outcome;
+        bool settled = descent->has_outcome && take_outcome(descent, &outcome);
+        if (!settled && !look_up(descent, &outcome))
+            return NULL;
+        check_entry(descent, &outcome);
+        enum kiln_class failure =
+            verdict_add_rung(&descent->verdict, descent->rung, descent->subject, &outcome);
+        entry_unref(outcome.entry);
+        if (!step_down(descent, failure))
+            return verdict_reply(&descent->verdict);
+    }
+}

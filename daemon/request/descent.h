@@ -1,0 +1,42 @@
+/* The way down one spec's ladder, until a rung serves. It belongs to one thread at a time. */
+#ifndef KILN_DAEMON_DESCENT_H
+#define KILN_DAEMON_DESCENT_H
+
+#include "daemon/compile/compile.h"
+#include "daemon/context.h"
+#include "daemon/request/memo.h"
+#include "daemon/request/verdict.h"
+#include "templates/spec.h"
+
+struct descent {
+    struct context *context;
+    const struct wire_frame *frame;
+    bool has_spec;
+    struct spec spec;
+    size_t rung;
+    struct subject *subject; /* Of that rung. */
+    struct lookup lookup;
+
+    bool has_outcome; /* A compile has ended, and has yet to be looked at. */
+    bool joined;
+    struct outcome outcome;
+
+    struct verdict verdict;
+    struct memo_basis basis;
+};
+
+/* Both must outlast it, and a NUL must follow the frame's data. These never block. */
+void descent_init(struct descent *descent, struct context *context, const struct wire_frame *frame);
+void descent_clear(struct descent *descent);
+
+/* Returns the reply, or NULL if `lookup` must be compiled first. Blocks. */
+struct reply *descent_advance(struct descent *descent);
+
+/* Copies what came of that compile. `joined` says that it was another request's. Never blocks. */
+void descent_accept(struct descent *descent, const struct outcome *outcome, bool joined);
+
+/* How long after its arrival the request stops waiting for that compile; -1 for never. */
+int64_t descent_wait_ms(const struct descent *descent);
+void descent_explain_pending(struct kiln_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+"""Fixtures that give a test a cache and a daemon of its own. The helpers are in tests/rig/."""
+
+import pytest
+
+from rig.kiln import Kiln
+
+
+@pytest.fixture
+def make_kiln(tmp_path):
+    """Makes any number of caches, each with its daemon. Keywords are environment variables."""
+    made = []
+
+    def make(**variables):
+        made.append(Kiln(tmp_path / f"cache{len(made)}", tmp_path, {"KILN_PCH": "0", **variables}))
+        return made[-1]
+
+    yield make
+    for kiln in made:
+        kiln.close()
+
+
+@pytest.fixture
+def kiln(make_kiln):
+    """An empty cache, run from tmp_path. It builds no precompiled headers, to spare the cores."""
+    return make_kiln()
+
+
+@pytest.fixture(scope="session")
+def shared_kiln(tmp_path_factory):
+    """One warm cache with precompiled headers, for tests that count nothing and stop nothing."""
+    folder = tmp_path_factory.mktemp("shared")
+    kiln = Kiln(folder / "cache", folder, {})
+    yield kiln
+    kiln.close()

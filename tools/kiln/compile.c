@@ -1,0 +1,137 @@
+/* kiln compile: one spec in, its result and object out. */
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/client.h"
+#include "client/error.h"
+#include "client/result.h"
+#include "tools/kiln/command.h"
+#include "tools/kiln/spec_line.h"
+#include "tools/kiln/table.h"
+
+#include <sys/stat.h>
+
+static void print_kernels(const json_t *kernels)
+{
+    static const char *const headings[] = {"  KERNEL", ">VGPRS", ">SGPRS", ">LDS",
+                                           ">SCRATCH", ">WAVE",  NULL};
+    static const char *const figures[] = {"vgprs", "sgprs", "lds_bytes", "scratch_bytes",
+                                          "wave_size"};
+    struct table *table = table_new(headings);
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        table_add(table, "  %s", json_get_string(kernel, "name"));
+        for (size_t figure = 0; figure < COUNT_OF(figures); figure++)
+            table_add(table, "%d", (int)json_get_integer(kernel, figures[figure]));
+    }
+    table_finish(table);
+}
+
+static void print_summary(const json_t *spec, const json_t *fields)
+{
+    const char *name = json_get_string(spec, "template");
+    name = name ? name : json_get_string(spec, "file");
+    const char *cache = json_get_string(fields, "cache");
+    const char *key = json_get_string(fields, "key");
+    AUTO_FREE char *line = must_format("%s: %s (%s) for %s: %s", json_get_string(fields, "status"),
+                                       name ? name : "source", json_get_string(fields, "variant"),
+                                       json_get_string(fields, "arch"), cache);
+    text_print(stdout, line);
+    if (text_equals(cache, "miss"))
+        printf(", compiled in %d ms", (int)json_get_integer(fields, "compile_ms"));
+    if (!key) {
+        putchar('\n');
+        return;
+    }
+    printf(", key %.12s\n", key);
+    print_kernels(json_object_get(fields, "kernels"));
+}
+
+/* A device or a pipe cannot be replaced, and a link would be lost. */
+static bool write_object(const char *path, const struct kiln_result *result,
+                         struct kiln_error *error)
+{
+    size_t size = 0;
+    const void *code = kiln_result_code(result, &size);
+    if (!code)
+        return error_set(error, KILN_BAD_SPEC, "cpu has no object to write; drop -o");
+    struct stat status;
+    bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    return (is_special ? file_write : file_replace)(path, code, size, error);
+}
+
+static int report(const struct spec_line *line, struct kiln_result *result)
+{
+    const json_t *fields = result_fields(result);
+    enum kiln_status status = kiln_result_status(result);
+    struct kiln_error reason;
+    if (status != KILN_ERROR && line->output && !write_object(line->output, result, &reason))
+        return command_fail(&reason);
+
+    const char *log = json_get_string(fields, "log");
+    if (command_wants_json())
+        command_print_json(fields);
+    else if (log && status != KILN_FALLBACK)
+        text_print(stderr, log);
+    if (!command_wants_json() && status != KILN_ERROR)
+        print_summary(line->spec, fields);
+    if (json_get_string(fields, "notice"))
+        fprintf(stderr, "kiln: warning: %s\n", json_get_string(fields, "notice"));
+    if (kiln_result_reason(result, &reason))
+        command_report(status == KILN_ERROR ? "error" : "warning: fell back", &reason);
+    return status == KILN_ERROR ? failure_class(reason.kind)->exit_code : 0;
+}
+
+static int run(int argc, char **argv)
+{
+    struct spec_line line;
+    struct kiln_error error;
+    struct kiln_result *result = NULL;
+    if (spec_line_parse(&line, argc, argv, &error)) {
+        AUTO_FREE char *spec = must(json_dumps(line.spec, JSON_COMPACT));
+        struct wire_frame request = client_spec_frame(spec, line.folder);
+        result = client_ask(command_client(), &request, &error);
+    }
+    int code = result ? report(&line, result) : command_fail(&error);
+    kiln_result_free(result);
+    spec_line_clear(&line);
+    return code;
+}
+
+const struct command command_compile = {
+    .name = "compile",
+    .summary = "Get a kernel's code object, from the cache or the compiler",
+    .help = "Usage: kiln compile TEMPLATE [name=value...] | FILE | --spec FILE\n"
+            "                    --arch TARGET | --device DEVICE  [OPTION...] [-- FLAG...]\n"
+            "\n"
+            "  --arch TARGET        Such as gfx942 or gfx942:sramecc+:xnack-\n"
+            "  --device DEVICE      Read the target from hip:N or cuda:N\n"
+            "  --spec FILE          A spec in JSON, or - for standard input; options add to it\n"
+            "  -o, --output FILE    Write the code object\n"
+            "  --json               Print the whole result\n"
+            "  --kernel NAME        A kernel that the object must hold\n"
+            "  --no-fallback        Fail rather than serve a lower rung\n"
+            "  --timeout SECONDS    Give up on a compile after this long (600)\n"
+            "  --wait MILLISECONDS  Serve the last rung if the compile takes longer; it goes on\n"
+            "\n"
+            "For a template:\n"
+            "  --variant NAME       Start from this variant\n"
+            "  --exact              Use only variants that match the reference bit for bit\n"
+            "\n"
+            "For a file:\n"
+            "  -D NAME[=VALUE]      Define a macro\n"
+            "  -I FOLDER            Search it for headers\n"
+            "  --name EXPRESSION    Instantiate a kernel template, such as 'fill<float>'\n"
+            "  --dialect cuda|hip   What the source expects; by default its name decides\n"
+            "  --cuda-arch NUMBER   The value of __CUDA_ARCH__\n"
+            "  --fallback FILE      Serve this source if the first does not compile\n"
+            "  -- FLAG...           Options for the compiler, such as -ffast-math\n"
+            "\n"
+            "Exits with 0 if there is usable code, 1 if the kernel is not available, 2 for a\n"
+            "mistake in the request, and 3 for a fault of the machine.\n"
+            "\n"
+            "Example:\n"
+            "  kiln compile group_norm dtype=f16 --arch gfx942 -o group_norm.co\n",
+    .run = run,
+};

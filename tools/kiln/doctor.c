@@ -1,0 +1,100 @@
+/* kiln doctor: what Kiln has found on this machine, and whether it works. */
+#include "client/base/fields.h"
+#include "client/error.h"
+#include "tools/kiln/command.h"
+#include "tools/kiln/table.h"
+
+#include <sys/param.h>
+
+/* __TIME__ keeps it out of the cache, so the compiler really runs. */
+static const char trial[] =
+    "{\"source\": \"__global__ void trial(char *x) { x[threadIdx.x] = __TIME__[0]; }\","
+    " \"name\": \"doctor.hip\", \"arch\": \"gfx90a\", \"timeout_ms\": 60000}";
+
+static void try_compiling(json_t *findings)
+{
+    struct kiln_error problem;
+    struct kiln_result *result = kiln_compile(command_client(), trial, &problem);
+    bool failed = !result || kiln_result_reason(result, &problem);
+    json_object_set_new(findings, "compiles", json_boolean(!failed));
+    if (failed && problem.kind != KILN_FROZEN)
+        json_array_append_new(json_object_get(findings, "problems"), error_to_json(&problem));
+    kiln_result_free(result);
+}
+
+static void add_row(struct table *table, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    table_add(table, "%s", label);
+    table_add(table, "%s", text);
+}
+
+static void add_toolchain(struct table *table, const json_t *findings)
+{
+    const json_t *toolchain = json_object_get(findings, "toolchain");
+    if (!json_is_object(toolchain))
+        return;
+    const char *headers = json_get_string(toolchain, "include_dir");
+    add_row(table, "toolchain", json_get_string(toolchain, "name"));
+    add_row(table, "hipRTC", json_get_string(toolchain, "library"));
+    add_row(table, "HIP headers",
+            headers ? headers : "none: templates and device-only sources work, host code does not");
+    add_row(table, "trial", json_get_boolean(findings, "compiles") ? "compiled" : "not compiled");
+}
+
+static void print_findings(const json_t *findings)
+{
+    struct table *table = table_new((const char *const[]){"", "", NULL});
+    table_add(table, "daemon");
+    table_add(table, "kilnd %s, pid %d, up to %d workers", json_get_string(findings, "version"),
+              (int)json_get_integer(findings, "pid"),
+              (int)json_get_integer(findings, "max_workers"));
+    add_row(table, "socket", json_get_string(findings, "socket"));
+    add_row(table, "cache", json_get_string(findings, "cache"));
+    table_add(table, "size limit");
+    table_add_bytes(table, json_get_integer(findings, "max_bytes"));
+    add_toolchain(table, findings);
+    add_row(table, "notice", json_get_string(findings, "notice"));
+    table_finish(table);
+}
+
+static int report_problems(const json_t *problems)
+{
+    int code = 0;
+    for (size_t i = 0; i < json_array_size(problems); i++) {
+        struct kiln_error problem;
+        error_from_json(&problem, json_array_get(problems, i));
+        command_report("problem", &problem);
+        code = MAX(code, failure_class(problem.kind)->exit_code);
+    }
+    return code;
+}
+
+static int run(int argc, char **argv)
+{
+    command_parse_json_option(argc, argv);
+    if (optind < argc)
+        return command_usage_error("unexpected '%s'", argv[optind]);
+    struct kiln_error error;
+    json_auto_t *findings = command_ask("doctor", &error);
+    if (!findings)
+        return command_fail(&error);
+    if (json_object_get(findings, "processors"))
+        try_compiling(findings);
+    (command_wants_json() ? command_print_json : print_findings)(findings);
+    return report_problems(json_object_get(findings, "problems"));
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .summary = "Check the toolchain, the daemon and the cache",
+    .help = "Usage: kiln doctor [--json]\n"
+            "\n"
+            "Shows the daemon, the cache and the toolchain that these settings lead to, and\n"
+            "compiles a small kernel. Exits with 0 if it finds no problem.\n"
+            "\n"
+            "Example:\n"
+            "  kiln doctor\n",
+    .run = run,
+};
