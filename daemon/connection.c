@@ -183,7 +183,8 @@ void connection_accept(struct server *server, uv_stream_t *listener)
     connection->server = server;
     connection->outflow = (struct outflow){.stream = stream, .on_written = on_written};
     DL_APPEND(server->connections, connection);
-    if (uv_accept(listener, stream) != 0 || uv_fileno((uv_handle_t *)stream, &connection->fd) != 0) {
+    if (uv_accept(listener, stream) != 0 ||
+        uv_fileno((uv_handle_t *)stream, &connection->fd) != 0) {
         connection_close(connection);
     } else if (!dial_peer_is_own_user(connection->fd)) {
         struct kiln_error error;

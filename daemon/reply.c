@@ -35,7 +35,8 @@ struct reply *reply_new(const json_t *fields, enum tier tier, struct entry *entr
 
 struct reply *reply_from_error(const struct kiln_error *error)
 {
-    json_auto_t *fields = json_pack("{s:s, s:o}", "status", "error", "reason", error_to_json(error));
+    json_auto_t *fields =
+        json_pack("{s:s, s:o}", "status", "error", "reason", error_to_json(error));
     return reply_new(fields, TIER_MISS, NULL);
 }
 

@@ -8,13 +8,16 @@
 
 #include <string.h>
 
-enum { MAX_INCLUDE_DIRS = 256 };
+enum {
+    MAX_INCLUDE_DIRS = 256
+};
 
 static bool check_macro_name(const char *name, struct kiln_error *error)
 {
     size_t length = strcspn(name, "(");
     AUTO_FREE char *identifier = must_copy_bytes(name, length);
-    bool well_formed = name[length] == '\0' || (text_ends_with(name, ")") && !strpbrk(name, "\r\n"));
+    bool well_formed =
+        name[length] == '\0' || (text_ends_with(name, ")") && !strpbrk(name, "\r\n"));
     return (well_formed && text_is_identifier(identifier)) ||
            error_set(error, KILN_BAD_SPEC, "'%s' is not a macro's name", name);
 }
@@ -49,7 +52,8 @@ bool argument_add_define(struct unit *unit, const char *name, const json_t *valu
         return false;
     AUTO_FREE char *text = macro_text(value);
     if (!text)
-        return error_set(error, KILN_BAD_SPEC, "'%s' must be a string, a number or a boolean", name);
+        return error_set(error, KILN_BAD_SPEC, "'%s' must be a string, a number or a boolean",
+                         name);
     if (strpbrk(text, "\r\n") || text_ends_with(text, "\\"))
         return error_set(error, KILN_BAD_SPEC, "the value of '%s' must be one line", name);
     json_object_set_new(unit->defines, name, json_string(text));

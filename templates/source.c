@@ -11,14 +11,17 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_RUNGS = 8 };
+enum {
+    MAX_RUNGS = 8
+};
 
 /* The name of a file in memory becomes a path, and must stay inside the folder made for it. */
 static bool check_relative_name(const char *name, struct kiln_error *error)
 {
     AUTO_FREE char *framed = must_format("/%s/", name);
     if (strstr(framed, "/../") || name[0] == '/')
-        return error_set(error, KILN_FORBIDDEN, "the name '%s' must be relative, without '..'", name);
+        return error_set(error, KILN_FORBIDDEN, "the name '%s' must be relative, without '..'",
+                         name);
     if (strstr(framed, "//") || text_ends_with(framed, "/./") || strlen(name) > NAME_MAX)
         return error_set(error, KILN_BAD_SPEC, "'%s' is not a usable file name", name);
     return true;
@@ -28,7 +31,8 @@ static bool check_main_name(const char *name, struct kiln_error *error)
 {
     json_auto_t *as_text = json_string(name);
     return (as_text && !strpbrk(name, "\"\r\n") && !text_ends_with(name, "\\")) ||
-           error_set(error, KILN_BAD_SPEC, "the file name '%s' cannot be #included; rename it", name);
+           error_set(error, KILN_BAD_SPEC, "the file name '%s' cannot be #included; rename it",
+                     name);
 }
 
 static struct unit *unit_from_file(const char *file, const struct target *target,
@@ -53,7 +57,8 @@ static struct unit *create_unit(const json_t *spec, const struct target *target,
     const char *source = NULL;
     const char *name = NULL;
     if (!fields_string(spec, "file", &file, error) ||
-        !fields_string(spec, "source", &source, error) || !fields_string(spec, "name", &name, error))
+        !fields_string(spec, "source", &source, error) ||
+        !fields_string(spec, "name", &name, error))
         return NULL;
     if (!file == !source || (file && name)) {
         error_set(error, KILN_BAD_SPEC,

@@ -5,9 +5,12 @@
 #include "templates/source.h"
 #include "templates/template.h"
 
-enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000, LONGEST_MS = 24 * 60 * 60 * 1000 };
+enum {
+    DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
+    LONGEST_MS = 24 * 60 * 60 * 1000
+};
 
-#define COMMON_FIELDS                                                                              \
+#define COMMON_FIELDS \
     "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "code_object_version"
 #define TEMPLATE_FIELDS "template", "params", "variant", "exact"
 
@@ -41,7 +44,8 @@ static bool read_target(struct spec *spec, const json_t *json, struct kiln_error
 static bool read_template(struct spec *spec, const json_t *json, const struct spec_scope *scope,
                           struct kiln_error *error)
 {
-    struct template_request request = {.search_path = scope->template_path, .target = &spec->target};
+    struct template_request request = {.search_path = scope->template_path,
+                                       .target = &spec->target};
     json_t *params = NULL;
     if (!fields_string(json, "template", &request.family, error) ||
         !fields_object(json, "params", &params, error) ||
@@ -71,9 +75,10 @@ static bool read_ladder(struct spec *spec, const json_t *json, const struct spec
                          "'fallback' must be false, or a source such as {\"file\": \"plain.cu\"}");
     if (!fields_integer(json, "code_object_version", 4, 99, &version, error))
         return false;
-    bool built = json_object_get(json, "template")
-                     ? read_template(spec, json, scope, error)
-                     : source_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
+    bool built =
+        json_object_get(json, "template")
+            ? read_template(spec, json, scope, error)
+            : source_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
     if (!falls_back)
         ladder_truncate(&spec->ladder, 1);
     for (size_t i = 0; i < spec->ladder.count; i++)

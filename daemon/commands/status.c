@@ -11,11 +11,10 @@ static void read_totals(struct call *call)
     struct cache *cache = call->ticket.server->cache;
     cache_flush(cache);
     struct store_totals totals = cache_totals(cache);
-    json_object_update_new(call->answer,
-                           json_pack("{s:I, s:I, s:I, s:I}", "entries", (json_int_t)totals.entries,
-                                     "pchs", (json_int_t)totals.pchs, "bytes",
-                                     (json_int_t)totals.bytes, "max_bytes",
-                                     (json_int_t)cache_max_bytes(cache)));
+    json_object_update_new(
+        call->answer, json_pack("{s:I, s:I, s:I, s:I}", "entries", (json_int_t)totals.entries,
+                                "pchs", (json_int_t)totals.pchs, "bytes", (json_int_t)totals.bytes,
+                                "max_bytes", (json_int_t)cache_max_bytes(cache)));
 }
 
 static void read_counters(struct call *call)
@@ -49,7 +48,8 @@ static void examine(struct call *call)
         add_problem(call, &problem);
         return;
     }
-    json_object_set_new(call->answer, "toolchain", layout_to_json(toolchain_layout(call->toolchain)));
+    json_object_set_new(call->answer, "toolchain",
+                        layout_to_json(toolchain_layout(call->toolchain)));
     call->order = json_pack("{s:s}", "op", "describe");
 }
 

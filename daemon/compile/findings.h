@@ -15,7 +15,8 @@ struct findings {
 };
 
 /* Both must outlive the findings. */
-void findings_init(struct findings *findings, const json_t *user_roots, struct toolchain *toolchain);
+void findings_init(struct findings *findings, const json_t *user_roots,
+                   struct toolchain *toolchain);
 void findings_clear(struct findings *findings);
 
 /* Adds the trace that the last order left in a worker's folder. */

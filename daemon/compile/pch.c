@@ -31,8 +31,8 @@ static bool file_is_intact(const struct entry *pch, struct cache *cache)
 {
     AUTO_FREE char *path = cache_pch_path(cache, &pch->key);
     struct contents contents = contents_of_path(path);
-    return contents.stamp.kind == STAMP_FILE &&
-           text_equals(digest_to_hex(&contents.digest).text, json_get_string(pch->report, "digest"));
+    return contents.stamp.kind == STAMP_FILE && text_equals(digest_to_hex(&contents.digest).text,
+                                                            json_get_string(pch->report, "digest"));
 }
 
 /* The target is among the options, so only the exact one is ever offered. */

@@ -83,7 +83,8 @@ static char *write_wrapper(const struct unit *unit, const struct survey *survey)
     fprintf(stream, "%s#line 1 \"<defines>\"\n", head);
     write_macros(stream, unit->defines, false);
     fputs("#line 1 \"" RECIPE_WRAPPER_NAME "\"\n", stream);
-    fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem", unit->name);
+    fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
+            unit->name);
     fputs("#line 1 \"<names>\"\n", stream); /* hipRTC appends the name expressions. */
     fclose(stream);
     return must(wrapper);
@@ -114,8 +115,8 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
                        const struct layout *layout)
 {
     json_t *options = json_pack("[s+]", "--offload-arch=", unit->target.id);
-    APPEND(options, "-std=c++17", "-fuse-cuid=none", "-fmacro-prefix-map=" VIEW_PREFIX "src/=",
-           "-fmacro-prefix-map=" VIEW_PREFIX "mem/=");
+    APPEND(options, "-std=c++17", "-fuse-cuid=none",
+           "-fmacro-prefix-map=" VIEW_PREFIX "src/=", "-fmacro-prefix-map=" VIEW_PREFIX "mem/=");
     add_header_folders(options, layout);
     if (survey->mode == MODE_HOST)
         APPEND(options, "-U__HIPCC_RTC__");

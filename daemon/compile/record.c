@@ -34,7 +34,8 @@ static json_t *explain_death(const struct ending *ending, const char *log)
 static json_t *find_reason(const struct unit *unit, const char *text, const struct ending *ending,
                            const char *log)
 {
-    AUTO_FREE char *name = must_format(VIEW_PREFIX "%s/%s", unit->folder ? "src" : "mem", unit->name);
+    AUTO_FREE char *name =
+        must_format(VIEW_PREFIX "%s/%s", unit->folder ? "src" : "mem", unit->name);
     if (ending->kind != ENDING_ANSWERED)
         return explain_death(ending, log);
     if (!json_get_boolean(ending->answer, "compiled"))
@@ -68,7 +69,8 @@ static void settle_main_file(const struct subject *subject, struct findings *fin
 {
     AUTO_FREE char *place = must_format("src/%s", subject->unit->name);
     const json_t *read = json_object_get(findings->files, place);
-    if (subject->tells_time || (read && !json_equal(read, json_object_get(subject->inputs, "source"))))
+    if (subject->tells_time ||
+        (read && !json_equal(read, json_object_get(subject->inputs, "source"))))
         findings->complete = false;
     json_object_del(findings->files, place);
 }
@@ -81,9 +83,10 @@ struct entry *record_entry(const struct subject *subject, json_t *report, struct
     entry->inputs = json_incref(subject->inputs);
     entry->target = unit->target;
     entry->report = json_incref(report);
-    entry->labels = json_pack("{s:s, s:s, s:s*, s:s, s:O*, s:s}", "kind", "kernel", "name",
-                              unit->name, "family", unit->family, "variant", unit->variant, "params",
-                              unit->params, "toolchain", toolchain_layout(findings->toolchain)->name);
+    entry->labels =
+        json_pack("{s:s, s:s, s:s*, s:s, s:O*, s:s}", "kind", "kernel", "name", unit->name,
+                  "family", unit->family, "variant", unit->variant, "params", unit->params,
+                  "toolchain", toolchain_layout(findings->toolchain)->name);
     entry->compile_ms = ending->elapsed_ms;
     settle_main_file(subject, findings);
     findings_seal(findings, entry);

@@ -6,7 +6,8 @@
 #include "daemon/compile/survey.h"
 #include "daemon/jobs/task.h"
 
-/* An entry's report. `text` is the main file's, and `folder` the worker's. The caller releases it. */
+/* An entry's report. `text` is the main file's, and `folder` the worker's. The caller releases it.
+ */
 json_t *record_report(const struct unit *unit, const char *text, const struct survey *survey,
                       const struct ending *ending, const char *folder);
 

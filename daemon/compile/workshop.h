@@ -1,4 +1,5 @@
-/* The files that Kiln lays out in a worker's folder, and what a compiler leaves there. Calls block. */
+/* The files that Kiln lays out in a worker's folder, and what a compiler leaves there. Calls block.
+ */
 #ifndef KILN_DAEMON_WORKSHOP_H
 #define KILN_DAEMON_WORKSHOP_H
 

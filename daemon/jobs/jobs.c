@@ -134,7 +134,8 @@ static bool has_room(const struct jobs *jobs, struct kiln_error *error)
         return false;
     }
     return HASH_COUNT(jobs->by_identity) < MAX_JOBS ||
-           error_set(error, KILN_BUSY, "%d compiles are waiting already; ask again later", MAX_JOBS);
+           error_set(error, KILN_BUSY, "%d compiles are waiting already; ask again later",
+                     MAX_JOBS);
 }
 
 bool jobs_submit(struct jobs *jobs, struct task *task, enum priority priority, int64_t timeout_ms,
@@ -200,7 +201,8 @@ void jobs_describe(const struct jobs *jobs, json_t *fields)
         if (!job->worker || !job->task->labels)
             continue;
         json_t *row = json_copy(job->task->labels);
-        json_object_set_new(row, "elapsed_ms", json_integer(clock_monotonic_ms() - job->started_ms));
+        json_object_set_new(row, "elapsed_ms",
+                            json_integer(clock_monotonic_ms() - job->started_ms));
         json_array_append_new(compiling, row);
     }
     json_object_set_new(fields, "workers", json_integer((json_int_t)pool_worker_count(jobs->pool)));

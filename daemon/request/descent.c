@@ -66,7 +66,8 @@ static bool read_spec(struct descent *descent, struct kiln_error *error)
         .force_reference = json_object_get(context->hello, "force_reference"),
     };
     descent->has_spec = true;
-    descent->basis = (struct memo_basis){watch_refresh(), cache_epoch(context->cache), .holds = true};
+    descent->basis =
+        (struct memo_basis){watch_refresh(), cache_epoch(context->cache), .holds = true};
     json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
     if (context->foreign && json_object_get(json, "file"))
         return refuse_paths(error);

@@ -58,7 +58,8 @@ static json_t *reason_with_real_paths(const json_t *seen, const struct subject *
     json_t *value = NULL;
     json_object_foreach ((json_t *)seen, name, value) {
         const char *text = json_string_value(value);
-        json_object_set_new(reason, name, text ? with_real_paths(text, subject) : json_incref(value));
+        json_object_set_new(reason, name,
+                            text ? with_real_paths(text, subject) : json_incref(value));
     }
     return reason;
 }
@@ -153,7 +154,8 @@ static void object(struct verdict *verdict, const struct rung *rung, const struc
         json_object_set_new(fields, "attempts", json_array());
     json_array_append_new(json_object_get(fields, "attempts"),
                           json_pack("{s:s, s:o?, s:O}", "variant", rung->unit->variant, "key",
-                                    entry ? digest_to_json(&entry->key) : NULL, "reason", objection));
+                                    entry ? digest_to_json(&entry->key) : NULL, "reason",
+                                    objection));
 }
 
 enum kiln_class verdict_add_rung(struct verdict *verdict, size_t rung,

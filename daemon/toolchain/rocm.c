@@ -11,7 +11,9 @@
 
 #include <string.h>
 
-enum { OLDEST_MAJOR_VERSION = 6 };
+enum {
+    OLDEST_MAJOR_VERSION = 6
+};
 
 /* The link without a version comes first: it is the one that the installation prefers. */
 static char *find_library(const char *folder, const char *stem)
@@ -162,5 +164,7 @@ bool rocm_find(const json_t *hello, struct layout *layout, struct kiln_error *er
         if (roots[i] && read_layout(roots[i], layout, NULL))
             return true;
     }
-    return error_set(error, KILN_NO_TOOLCHAIN, "no compiler was found; install ROCm 6 or later, or set KILN_ROCM to its folder");
+    return error_set(
+        error, KILN_NO_TOOLCHAIN,
+        "no compiler was found; install ROCm 6 or later, or set KILN_ROCM to its folder");
 }

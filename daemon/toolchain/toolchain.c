@@ -9,7 +9,9 @@
 #include <utlist.h>
 #include <uv.h>
 
-enum { MAX_VERDICTS = 4096 };
+enum {
+    MAX_VERDICTS = 4096
+};
 
 struct toolchain {
     struct layout layout;

@@ -1,6 +1,7 @@
 /*
  * An installed compiler: where its parts are, and what identifies it. There is one object for each
- * set of library files; it never changes, and lasts as long as the daemon. Thread-safe; calls block.
+ * set of library files; it never changes, and lasts as long as the daemon. Thread-safe; calls
+ * block.
  */
 #ifndef KILN_DAEMON_TOOLCHAIN_H
 #define KILN_DAEMON_TOOLCHAIN_H
@@ -10,7 +11,8 @@
 
 struct toolchain;
 
-/* The toolchain at this layout, which is taken over. Work on its digest starts in the background. */
+/* The toolchain at this layout, which is taken over. Work on its digest starts in the background.
+ */
 struct toolchain *toolchain_get(struct layout *layout, struct cache *cache);
 void toolchain_free_all(void);
 

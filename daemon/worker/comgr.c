@@ -10,7 +10,10 @@
 /* Every function returns 0 on success. Data and metadata nodes are both 64-bit handles. */
 typedef uint64_t handle;
 
-enum { KIND_EXECUTABLE = 0x8, KIND_BYTES = 0x9 };
+enum {
+    KIND_EXECUTABLE = 0x8,
+    KIND_BYTES = 0x9
+};
 
 static struct {
     int (*get_isa_count)(size_t *count);

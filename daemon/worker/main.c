@@ -17,7 +17,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { DAEMON_FD = STDIN_FILENO };
+enum {
+    DAEMON_FD = STDIN_FILENO
+};
 
 struct worker {
     const char *folder;
@@ -40,7 +42,8 @@ static bool enter_folder(const char *folder, struct kiln_error *error)
 {
     if (!file_make_folder(folder, error))
         return false;
-    int fd = chdir(folder) == 0 ? open(WORKER_STDERR_FILE, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
+    int fd =
+        chdir(folder) == 0 ? open(WORKER_STDERR_FILE, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
     if (fd < 0 || dup2(fd, STDERR_FILENO) < 0 || setenv("TMPDIR", folder, 1) != 0)
         return error_from_errno(error, "cannot work in %s", folder);
     close(fd);

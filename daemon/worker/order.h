@@ -8,8 +8,8 @@
  *     op       "compile", or "describe" for the compiler's targets
  *     arch, name, source, options, names   as hipRTC takes them
  *     bitcode  whether to return bitcode, as which a precompiled header comes out
- *     roots    name to folder: the compiler sees each as /kiln/NAME, and all it does there is traced
- *     sealed   the same for Kiln's own folders, which no path can climb out of
+ *     roots    name to folder: the compiler sees each as /kiln/NAME, and all it does there is
+ * traced sealed   the same for Kiln's own folders, which no path can climb out of
  *
  * The answer has `compiled`, `log`, `kernels`, `names` and `code_object_version`, and the object as
  * its raw bytes; or only a `reason`, if the order could not be tried.
@@ -26,6 +26,9 @@
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
 
-enum { WORKER_MAX_LOG_BYTES = 256 << 10, WORKER_MAX_OBJECT_BYTES = 256 << 20 };
+enum {
+    WORKER_MAX_LOG_BYTES = 256 << 10,
+    WORKER_MAX_OBJECT_BYTES = 256 << 20
+};
 
 #endif

@@ -5,14 +5,8 @@
 #include "tools/kiln/command.h"
 
 static const struct command *const commands[] = {
-    &command_compile,
-    &command_run_kernel,
-    &command_verify,
-    &command_stats,
-    &command_templates,
-    &command_arches,
-    &command_doctor,
-    &command_stop,
+    &command_compile,   &command_run_kernel, &command_verify, &command_stats,
+    &command_templates, &command_arches,     &command_doctor, &command_stop,
 };
 
 static void print_help(FILE *stream)
@@ -51,8 +45,8 @@ int main(int argc, char **argv)
         puts("kiln " KILN_VERSION);
         return 0;
     }
-    bool asks_for_help =
-        text_equals(argv[1], "--help") || text_equals(argv[1], "-h") || text_equals(argv[1], "help");
+    bool asks_for_help = text_equals(argv[1], "--help") || text_equals(argv[1], "-h") ||
+                         text_equals(argv[1], "help");
     if (asks_for_help && argc == 2) {
         print_help(stdout);
         return 0;

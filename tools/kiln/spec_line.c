@@ -120,7 +120,8 @@ static bool take_operands(json_t *spec, char **words, int count, bool has_spec_f
     bool is_file = !has_spec_file && !text_is_identifier(words[0]);
     if (is_file && count > 1)
         return error_set(error, KILN_BAD_SPEC,
-                         "unexpected '%s': give one file, and its macros as -D NAME=VALUE", words[1]);
+                         "unexpected '%s': give one file, and its macros as -D NAME=VALUE",
+                         words[1]);
     if (!has_spec_file)
         json_object_set_new(spec, is_file ? "file" : "template", json_string_nocheck(words[0]));
     for (int i = has_spec_file ? 0 : 1; i < count; i++) {

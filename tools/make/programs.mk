@@ -9,9 +9,7 @@ daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o, \
 WORKER_OBJECTS = $(call objects,daemon/worker/*.c)
 COMMAND_OBJECTS = $(call objects,tools/kiln/*.c)
 
-all: $(ARCHIVES)
-all: $(if $(wildcard client/*.c),$(LIBKILN)) $(if $(wildcard tools/kiln/main.c),$(KILN))
-all: $(if $(wildcard daemon/main.c),$(KILND)) $(if $(wildcard daemon/worker/main.c),$(KILN_WORKER))
+all: $(LIBKILN) $(KILN) $(KILND) $(KILN_WORKER)
 
 $(ARCHIVES): $(BUILD)/obj/%.a: $$(call tracked,$$*_OBJECTS)
 	$(call step,AR)
