@@ -19,6 +19,11 @@ KILN_FUNCTION moments moments_merge(moments a, moments b)
     return {count, a.mean + gap * part, a.squares + b.squares + gap * (gap * (a.count * part))};
 }
 
+KILN_FUNCTION float moments_rstd(moments all, float eps)
+{
+    return kiln_rsqrt_approx(all.squares * kiln_rcp_approx(all.count) + eps);
+}
+
 template <int Threads> KILN_FUNCTION moments moments_of_block(moments mine)
 {
     return kiln_block_reduce<Threads>(mine,
@@ -29,19 +34,17 @@ template <int Threads> KILN_FUNCTION moments moments_of_block(moments mine)
  * dozen values the final subtraction loses a few bits at worst. */
 struct pivoted_sums {
     float pivot;
-    float count;
     float sum;
     float squares;
 
     KILN_METHOD void add(float x)
     {
         const float distance = x - pivot;
-        count += 1.0F;
         sum += distance;
         squares = kiln_fma(distance, distance, squares);
     }
 
-    KILN_METHOD moments finish() const
+    KILN_METHOD moments finish(float count) const
     {
         const float offset = sum * kiln_rcp_approx(kiln_fmax(count, 1.0F));
         return {count, count > 0.0F ? pivot + offset : 0.0F, squares - sum * offset};

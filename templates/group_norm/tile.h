@@ -13,7 +13,17 @@ typedef kiln_f32 output;
 typedef input output;
 #endif
 
-/* This thread's runs of Count elements, out of Size elements that start at `first` in a group. */
+/* y = (x - mean) * scale + bias, for the elements of one channel. */
+struct alignas(16) affine {
+    float mean, scale, bias;
+};
+
+KILN_FUNCTION float parameter_or(const void *values, kiln_i64 channel, float absent)
+{
+    return values ? kiln_to_float(static_cast<const parameter *>(values)[channel]) : absent;
+}
+
+/* This thread's runs of Count elements, out of at most Size neighbours. */
 template <int Size, int Count> struct tile {
     static constexpr int held = Size / THREADS / Count;
     static constexpr int padded = Count == 1 ? 2 : Count; /* A vector is at least a word. */
@@ -35,10 +45,11 @@ template <int Size, int Count> struct tile {
             return kiln_load_once<input, Count>(from);
     }
 
-    KILN_METHOD tile(const family &norm, kiln_i64 row, kiln_i64 first)
+    /* It starts at element `first` of x, and takes no more than `remaining`. */
+    KILN_METHOD tile(const family &norm, kiln_i64 first, kiln_i64 remaining)
     {
-        const input *x = static_cast<const input *>(norm.x) + row * norm.shape.width + first;
-        valid = kiln_min<kiln_i64>(norm.shape.width - first, Size);
+        const input *x = static_cast<const input *>(norm.x) + first;
+        valid = kiln_min<kiln_i64>(remaining, Size);
         KILN_UNROLL
         for (int run = 0; run < held; run++)
             runs[run] = load(x + source(run));
@@ -46,24 +57,28 @@ template <int Size, int Count> struct tile {
 
     KILN_METHOD moments measure() const
     {
-        pivoted_sums sums = {runs[0][0], 0.0F, 0.0F, 0.0F};
+        pivoted_sums sums = {runs[0][0], 0.0F, 0.0F};
+        float count = 0.0F;
         KILN_UNROLL
         for (int run = 0; run < held; run++) {
             if (holds(run)) {
+                count += Count;
                 KILN_UNROLL
                 for (int i = 0; i < Count; i++)
                     sums.add(runs[run][i]);
             }
         }
-        return sums.finish();
+        return sums.finish(count);
     }
 
-    KILN_METHOD void store(output *y, int run, float mean, float scale, float bias) const
+    KILN_METHOD void store(output *y, int run, affine map) const
     {
+        if (!holds(run))
+            return;
         float values[padded];
         KILN_UNROLL
         for (int i = 0; i < padded; i++)
-            values[i] = kiln_fma(runs[run][i] - mean, scale, bias);
+            values[i] = kiln_fma(runs[run][i] - map.mean, map.scale, map.bias);
         if constexpr (Count == 1)
             kiln_store_some(y + offset(run), kiln_pack<output>(values), 1);
         else
@@ -88,10 +103,9 @@ template <int Size> struct channels {
         per_element = kiln_rcp_approx(length);
     }
 
-    KILN_METHOD float read(const void *values, int offset, float absent) const
+    KILN_METHOD kiln_i64 at(int offset) const
     {
-        const parameter *from = static_cast<const parameter *>(values);
-        return from ? kiln_to_float(from[first + (int)((lead + offset) * per_element)]) : absent;
+        return first + (int)((lead + offset) * per_element);
     }
 };
 

@@ -2,28 +2,35 @@
  *
  * A group of one tile is read once, by `apply` alone. For a larger one, `measure` first leaves the
  * moments of its parts in the workspace, and each block of `apply` merges them while its own tile
- * is on the way. With more parts than a block has threads, a launch in between merges them once.
+ * is on the way. For the largest, `merge` does that once and works out each channel's map, which
+ * leaves `stream` nothing to wait for but its tile.
  *
- * The wide kernels need channels that start on 16-byte boundaries. */
+ * The second pass goes backwards, as what `measure` read last is still in the cache. The wide
+ * kernels need channels that start on 16-byte boundaries. */
 #include "tile.h"
 
 struct tiled {
     family norm;
-    moments *parts;
+    moments *parts; /* The channels' maps follow them. */
     int part_count; /* For each group; 0 if a group is one tile. */
     int tile_count; /* For each group. */
-    int merged;
+
+    KILN_METHOD affine *maps() const
+    {
+        return reinterpret_cast<affine *>(parts + norm.shape.rows * part_count);
+    }
 };
 
 template <int Size, int Count> KILN_FUNCTION void measure(const tiled &args)
 {
     const kiln_u32 block = kiln_block_x();
-    const kiln_u32 row = block / args.part_count;
+    const kiln_i64 width = args.norm.shape.width, start = block / args.part_count * width;
     moments mine = {};
-    for (int index = block % args.part_count; (kiln_i64)index * Size < args.norm.shape.width;
-         index += args.part_count)
-        mine = moments_merge(mine,
-                             tile<Size, Count>(args.norm, row, (kiln_i64)index * Size).measure());
+    for (kiln_i64 first = block % args.part_count * Size; first < width;
+         first += args.part_count * Size) {
+        const tile<Size, Count> x(args.norm, start + first, width - first);
+        mine = moments_merge(mine, x.measure());
+    }
     const moments part = moments_of_block<THREADS>(mine);
     if (kiln_thread() == 0)
         args.parts[block] = part;
@@ -32,45 +39,61 @@ template <int Size, int Count> KILN_FUNCTION void measure(const tiled &args)
 template <int Size, int Count> KILN_FUNCTION void apply(const tiled &args)
 {
     const family &norm = args.norm;
-    /* Last tile first: what `measure` read last is still in the cache. */
     const kiln_u32 block = norm.shape.rows * args.tile_count - 1 - kiln_block_x();
     const kiln_u32 row = block / args.tile_count;
     const kiln_i64 first = (kiln_i64)(block % args.tile_count) * Size;
 
     moments mine = {};
-    const int part = args.merged ? 0 : kiln_thread();
-    if (part < args.part_count)
-        mine = args.parts[row * args.part_count + part];
-    const tile<Size, Count> x(norm, row, first);
+    if (kiln_thread() < args.part_count)
+        mine = args.parts[row * args.part_count + kiln_thread()];
+    const tile<Size, Count> x(norm, row * norm.shape.width + first, norm.shape.width - first);
     const channels<Size> channel(norm, row, first);
     float weights[x.held], biases[x.held];
     KILN_UNROLL
     for (int run = 0; run < x.held; run++) {
-        weights[run] = channel.read(norm.weight, x.source(run), 1.0F);
-        biases[run] = channel.read(norm.bias, x.source(run), 0.0F);
+        weights[run] = parameter_or(norm.weight, channel.at(x.source(run)), 1.0F);
+        biases[run] = parameter_or(norm.bias, channel.at(x.source(run)), 0.0F);
     }
 
-    const moments group =
-        args.merged ? mine : moments_of_block<THREADS>(args.part_count ? mine : x.measure());
-    const float rstd =
-        kiln_rsqrt_approx(group.squares * kiln_rcp_approx(group.count) + norm.shape.eps);
+    const moments group = moments_of_block<THREADS>(args.part_count ? mine : x.measure());
+    const float rstd = moments_rstd(group, norm.shape.eps);
     output *y = static_cast<output *>(norm.y) + row * norm.shape.width + first;
     KILN_UNROLL
     for (int run = 0; run < x.held; run++)
-        if (x.holds(run))
-            x.store(y, run, group.mean, rstd * weights[run], biases[run]);
+        x.store(y, run, {group.mean, rstd * weights[run], biases[run]});
 }
 
-/* Leaves the moments of a whole group in its first part. */
+/* A block for each group. */
 KILN_KERNEL(THREADS) void group_norm_merge(tiled args)
 {
-    moments *parts = args.parts + kiln_block_x() * args.part_count;
+    const family &norm = args.norm;
+    const kiln_i64 row = kiln_block_x();
     moments mine = {};
     for (int part = kiln_thread(); part < args.part_count; part += THREADS)
-        mine = moments_merge(mine, parts[part]);
+        mine = moments_merge(mine, args.parts[row * args.part_count + part]);
     const moments group = moments_of_block<THREADS>(mine);
-    if (kiln_thread() == 0)
-        parts[0] = group;
+    const float rstd = moments_rstd(group, norm.shape.eps);
+    for (int i = kiln_thread(); i < norm.group_channels; i += THREADS) {
+        const kiln_i64 channel = row % norm.groups * norm.group_channels + i;
+        args.maps()[row * norm.group_channels + i] = {
+            group.mean, rstd * parameter_or(norm.weight, channel, 1.0F),
+            parameter_or(norm.bias, channel, 0.0F)};
+    }
+}
+
+/* The grid's axes are a channel's tiles, a group's channels and the groups, so nothing divides. */
+template <int Count> KILN_FUNCTION void stream(const tiled &args)
+{
+    const family &norm = args.norm;
+    const kiln_i64 channel =
+        (norm.shape.rows - kiln_block_z()) * norm.group_channels - 1 - kiln_block_y();
+    const kiln_i64 first = (kiln_i64)kiln_block_x() * STREAM_TILE;
+    const tile<STREAM_TILE, Count> x(norm, channel * norm.spatial + first, norm.spatial - first);
+    const affine map = args.maps()[channel];
+    output *y = static_cast<output *>(norm.y) + channel * norm.spatial + first;
+    KILN_UNROLL
+    for (int run = 0; run < x.held; run++)
+        x.store(y, run, map);
 }
 
 KILN_KERNEL(THREADS) void group_norm_measure_wide(tiled args)
@@ -83,11 +106,9 @@ KILN_KERNEL(THREADS) void group_norm_apply_wide(tiled args)
     apply<LONG_TILE, 16 / sizeof(output)>(args);
 }
 
-/* With nothing left to merge, short tiles stream faster. */
-KILN_KERNEL(THREADS) void group_norm_apply_merged(tiled args)
+KILN_KERNEL(THREADS) void group_norm_stream_wide(tiled args)
 {
-    args.merged = true;
-    apply<SHORT_TILE, 16 / sizeof(output)>(args);
+    stream<16 / sizeof(output)>(args);
 }
 
 KILN_KERNEL(THREADS) void group_norm_measure_narrow(tiled args)
@@ -98,4 +119,9 @@ KILN_KERNEL(THREADS) void group_norm_measure_narrow(tiled args)
 KILN_KERNEL(THREADS) void group_norm_apply_narrow(tiled args)
 {
     apply<SHORT_TILE, 1>(args);
+}
+
+KILN_KERNEL(THREADS) void group_norm_stream_narrow(tiled args)
+{
+    stream<1>(args);
 }

@@ -95,6 +95,15 @@ def test_group_of_many_parts_keeps_its_variance(kernel, shape):
     check(kernel, inputs, {"groups": 1}, run=harness.run)
 
 
+@pytest.mark.parametrize(
+    ("kernel", "shape"),
+    [(MIXED, (2, 4, 270_000)), (BF16, (1, 6, 350_001)), (F32, (1, 2 * 70_000, 8))],
+    ids=["aligned", "ragged", "short channels"],
+)
+def test_large_groups_give_each_channel_its_weight(kernel, shape):
+    check(kernel, inputs_for(kernel, shape, mean=0.5), {"groups": 2}, run=harness.run)
+
+
 @pytest.mark.parametrize("kernel", [F32, BF16, MIXED], ids=["f32", "bf16", "mixed"])
 @pytest.mark.parametrize("name", ["x", "y", "weight"])
 def test_unaligned_pointer_is_right(kernel, name):
