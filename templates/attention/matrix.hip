@@ -129,7 +129,7 @@ KILN_FUNCTION void attend(wave &self, const attention_args &args, const block &w
         kiln_barrier(); /* V is whole, and every wave is done with K. */
         if (key + KEYS < work.key_end)
             keys.start(self.lds.step.k, work.k, key + KEYS);
-        weigh_scores(self.strips, scores, softmax_scale(args), [] {});
+        weigh_scores(self.strips, scores, softmax_scale(args));
         self.accumulate(scores);
     }
 }

@@ -1,6 +1,6 @@
-/* The eager reference of attention. It widens q, k and v to f32 in the workspace, and then one turn
- * takes a few queries through an online softmax, for SLICE columns of their output. That too is f32
- * in the workspace, until the last pass rounds it.
+/* The eager reference of attention. It widens q, k and v to f32 in the workspace. One turn then
+ * takes a few queries through an online softmax, and sums their output there too. The last pass
+ * rounds it.
  *
  * A widened head is made of groups of GROUP rows, padded with zeros. A group holds the first four
  * columns of each of its rows, then the next four, and so on. So a turn finds a group's keys at
@@ -9,10 +9,11 @@
 
 #include "args.h"
 
+/* The manifest has the first two numbers too. */
 enum {
-    GROUP = 8,
-    SLICE = 64,
-    TURN_QUERIES = 2 /* Each key that is loaded serves this many. */
+    GROUP = 32,
+    TURN_QUERIES = 4,                  /* Each key that is loaded serves this many. */
+    GROUP_TURNS = GROUP / TURN_QUERIES /* And so a turn's queries are this far apart. */
 };
 
 struct __attribute__((aligned(16))) quad {
@@ -34,11 +35,12 @@ struct attend_args {
     kiln_i64 first_key_quad, first_value_quad, first_output_quad, head_dim, causal;
 };
 
-/* A query's softmax and its slice of the output so far. */
+/* A query's softmax, at one group of keys. */
 struct query {
     int visible;
     float shift, sum;
-    float output[SLICE];
+    float factor; /* What the earlier groups' output shrinks by. */
+    float weights[GROUP];
 };
 
 KILN_FUNCTION kiln_i64 groups_of(kiln_i64 rows)
@@ -81,99 +83,123 @@ KILN_EAGER(attention_narrow, struct convert_args, args)
     }
 }
 
-KILN_FUNCTION void score_group(float scores[TURN_QUERIES][GROUP], const struct quad *q,
-                               const struct quad *k, int group_quads)
+KILN_FUNCTION void score_group(struct query *queries, const struct quad *q, const struct quad *k,
+                               int group_quads)
 {
+    KILN_UNROLL
+    for (int pair = 0; pair < GROUP * TURN_QUERIES; pair++)
+        queries[pair / GROUP].weights[pair % GROUP] = 0;
+    KILN_ROLLED
     for (int at = 0; at < group_quads; at += GROUP) {
         KILN_UNROLL
         for (int pair = 0; pair < GROUP * TURN_QUERIES; pair++) {
             int j = pair / TURN_QUERIES, r = pair % TURN_QUERIES;
-            struct quad query = q[at + r], key = k[at + j];
+            struct quad query = q[at + r * GROUP_TURNS], key = k[at + j];
             KILN_UNROLL
             for (int e = 0; e < 4; e++)
-                scores[r][j] += query.at[e] * key.at[e];
+                queries[r].weights[j] += query.at[e] * key.at[e];
         }
     }
 }
 
-/* Turns a query's scores into weights, and shrinks what it has summed if the largest has risen. */
-KILN_FUNCTION void weigh_group(struct query *query, float scores[GROUP], int key, float scale)
+/* Turns a query's scores into weights. */
+KILN_FUNCTION void weigh_group(struct query *query, int key, float scale)
 {
-    float shift = query->shift;
+    float *scores = query->weights, shift = query->shift;
     KILN_UNROLL
     for (int j = 0; j < GROUP; j++) {
-        scores[j] = key + j < query->visible ? kiln_mul(scores[j], scale) : -KILN_INFINITY;
+        scores[j] = j < query->visible - key ? kiln_mul(scores[j], scale) : -KILN_INFINITY;
         shift = kiln_fmax(shift, scores[j]);
     }
-    float factor = kiln_exp2(query->shift - shift);
+    query->factor = kiln_exp2(query->shift - shift);
     query->shift = shift;
-    query->sum *= factor;
-    KILN_UNROLL
-    for (int d = 0; d < SLICE; d++)
-        query->output[d] *= factor;
+    query->sum *= query->factor;
     KILN_UNROLL
     for (int j = 0; j < GROUP; j++) {
-        scores[j] = kiln_exp2(scores[j] - shift);
-        query->sum += scores[j];
+        query->weights[j] = kiln_exp2(scores[j] - shift);
+        query->sum += query->weights[j];
     }
 }
 
-KILN_FUNCTION void accumulate_group(struct query queries[TURN_QUERIES],
-                                    float weights[TURN_QUERIES][GROUP], const struct quad *v)
+/* Adds a group's values to four columns of the output. */
+KILN_FUNCTION void accumulate(struct quad *output, const struct query *queries,
+                              const struct quad *v)
 {
+    struct quad sums[TURN_QUERIES] = {{{0}}};
     KILN_UNROLL
-    for (int at = 0; at < SLICE / 4 * GROUP; at++) {
-        struct quad value = v[at];
+    for (int pair = 0; pair < GROUP * TURN_QUERIES; pair++) {
+        int j = pair / TURN_QUERIES, r = pair % TURN_QUERIES;
+        struct quad value = v[j];
         KILN_UNROLL
-        for (int pair = 0; pair < TURN_QUERIES * 4; pair++) {
-            int r = pair / 4, e = pair % 4;
-            queries[r].output[at / GROUP * 4 + e] += weights[r][at % GROUP] * value.at[e];
-        }
+        for (int e = 0; e < 4; e++)
+            sums[r].at[e] += queries[r].weights[j] * value.at[e];
     }
-}
-
-/* A row that sees no key is zero. */
-KILN_FUNCTION void write_slice(struct quad *output, const struct query *query)
-{
-    float normalizer = query->sum == 0 ? 0 : 1 / query->sum;
     KILN_UNROLL
-    for (int d = 0; d < SLICE; d++)
-        output[d / 4 * GROUP].at[d % 4] = query->output[d] * normalizer;
+    for (int r = 0; r < TURN_QUERIES; r++) {
+        struct quad earlier = output[r * GROUP_TURNS];
+        KILN_UNROLL
+        for (int e = 0; e < 4; e++)
+            sums[r].at[e] += earlier.at[e] * queries[r].factor;
+    }
+    KILN_UNROLL
+    for (int r = 0; r < TURN_QUERIES; r++)
+        output[r * GROUP_TURNS] = sums[r];
 }
 
-/* Heads are counted through the batches. `slice` is the offset of its first quad in a group. */
-KILN_FUNCTION void attend(const struct attend_args *args, kiln_i64 head, int first_query, int slice)
+KILN_FUNCTION void clear_row(struct quad *output, int group_quads)
+{
+    const struct quad zero = {{0}};
+    KILN_ROLLED
+    for (int at = 0; at < group_quads; at += GROUP)
+        output[at] = zero;
+}
+
+/* A row that sees no key stays zero. */
+KILN_FUNCTION void normalize_row(struct quad *output, int group_quads, float sum)
+{
+    float normalizer = sum == 0 ? 0 : 1 / sum;
+    KILN_ROLLED
+    for (int at = 0; at < group_quads; at += GROUP)
+        for (int e = 0; e < 4; e++)
+            output[at].at[e] *= normalizer;
+}
+
+/* Heads are counted through the batches. */
+KILN_FUNCTION void attend(const struct attend_args *args, kiln_i64 head, int first_query)
 {
     int group_quads = (int)args->head_dim / 4 * GROUP;
     kiln_i64 query_group = head * groups_of(args->all.queries) + first_query / GROUP;
     kiln_i64 key_group = head / (args->all.heads / args->all.key_heads) * groups_of(args->all.keys);
     struct quad *q = args->workspace + query_group * group_quads + first_query % GROUP;
+    struct quad *output = q + args->first_output_quad;
     const struct quad *group = args->workspace + key_group * group_quads;
 
-    struct query queries[TURN_QUERIES] = {{0}};
+    struct query queries[TURN_QUERIES];
     KILN_UNROLL
     for (int r = 0; r < TURN_QUERIES; r++) {
+        int query = first_query + r * GROUP_TURNS;
+        queries[r].visible = attention_visible_keys(&args->all, (int)args->causal, query);
         queries[r].shift = ATTENTION_LOWEST;
-        queries[r].visible = attention_visible_keys(&args->all, (int)args->causal, first_query + r);
+        queries[r].sum = 0;
+        clear_row(output + r * GROUP_TURNS, group_quads);
     }
     for (int key = 0; key < queries[TURN_QUERIES - 1].visible; key += GROUP, group += group_quads) {
-        float scores[TURN_QUERIES][GROUP] = {{0}};
-        score_group(scores, q, group + args->first_key_quad, group_quads);
+        score_group(queries, q, group + args->first_key_quad, group_quads);
         KILN_UNROLL
         for (int r = 0; r < TURN_QUERIES; r++)
-            weigh_group(&queries[r], scores[r], key, args->all.scale * ATTENTION_LOG2_E);
-        accumulate_group(queries, scores, group + args->first_value_quad + slice);
+            weigh_group(&queries[r], key, args->all.scale * ATTENTION_LOG2_E);
+        KILN_ROLLED
+        for (int at = 0; at < group_quads; at += GROUP)
+            accumulate(output + at, queries, group + args->first_value_quad + at);
     }
     KILN_UNROLL
     for (int r = 0; r < TURN_QUERIES; r++)
-        write_slice(q + args->first_output_quad + slice + r, &queries[r]);
+        normalize_row(output + r * GROUP_TURNS, group_quads, queries[r].sum);
 }
 
 KILN_EAGER(attention_attend, struct attend_args, args)
 {
-    kiln_i64 per_slice = groups_of(args.all.queries) * GROUP / TURN_QUERIES;
-    kiln_i64 slices = args.head_dim / SLICE;
-    KILN_FOR (i, per_slice * slices * args.all.heads * args.all.batches)
-        attend(&args, i / per_slice / slices, (int)(i % per_slice * TURN_QUERIES),
-               (int)(i / per_slice % slices * (SLICE / 4) * GROUP));
+    kiln_i64 per_head = groups_of(args.all.queries) * GROUP_TURNS;
+    KILN_FOR (i, per_head * args.all.heads * args.all.batches)
+        attend(&args, i / per_head, (int)(i % per_head / GROUP_TURNS * GROUP + i % GROUP_TURNS));
 }

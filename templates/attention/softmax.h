@@ -32,12 +32,15 @@ struct softmax {
         return factor;
     }
 
-    /* Whether unscaled scores up to `top` can take their weights from one fused multiply-add with
-     * the shift as it is. Any shift gives the same softmax, so it may lag while the weights stay
-     * well inside f16. It was rounded and the fused product is not, so it must also be small. */
+    /* Whether an exponent may come from one fused multiply-add. The shift was rounded and the fused
+     * product is not, so the shift must be small. */
+    KILN_METHOD bool fuses() const { return shift * shift < 0x1p24F; }
+
+    /* Whether unscaled scores up to `top` can take their weights with the shift as it is. Any shift
+     * gives the same softmax, so it may lag while the weights stay well inside f16. */
     KILN_METHOD bool holds(float top, float scale) const
     {
-        return (scale > 0) & (shift * shift < 0x1p24F) & (kiln_fma(top, scale, -shift) <= 8.0F);
+        return (scale > 0) & fuses() & (kiln_fma(top, scale, -shift) <= 8.0F);
     }
 
     KILN_METHOD float weigh(float exponent)

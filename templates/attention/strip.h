@@ -104,18 +104,15 @@ struct strip {
 };
 
 /* Turns the scores of a wave's strips into weights. Once the first keys have set the shifts they
- * seldom need to rise, so the wave votes and mostly skips the shuffles and the rescaling.
- * Otherwise it first calls settle(), after which the outputs must be free to change. */
-template <int Count, typename Settle>
-KILN_FUNCTION void weigh_scores(strip (&strips)[Count], score_tiles (&scores)[Count], float scale,
-                                Settle settle)
+ * seldom need to rise, so the wave votes and mostly skips the shuffles and the rescaling. */
+template <int Count>
+KILN_FUNCTION void weigh_scores(strip (&strips)[Count], score_tiles (&scores)[Count], float scale)
 {
     bool holds = true;
     KILN_UNROLL
     for (int s = 0; s < Count; s++)
         holds &= strips[s].holds(scores[s], scale);
     if (kiln_ballot(!holds)) {
-        settle();
         KILN_UNROLL
         for (int s = 0; s < Count; s++)
             strips[s].raise(scores[s], scale);

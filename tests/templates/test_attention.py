@@ -14,6 +14,7 @@ RUNGS = {
     "wmma11": ("matrix", "gfx1100", "-DMODEL_AMD_RUN=16"),
     "wmma12": ("matrix", "gfx1201", "-DMODEL_AMD_RUN=8"),
     "mma": ("matrix", "sm_80", "-DMODEL_PTX"),
+    "wgmma": ("wide", "sm_90", "-DMODEL_PTX"),
     "portable32": ("portable", "gfx1030"),
     "portable64": ("portable", "gfx942"),
     "reference": ("reference", "gfx942"),
@@ -24,7 +25,7 @@ PLAIN = {"dtype": "bf16", "head_dim": 128, "causal": False}
 CAUSAL = {"dtype": "f16", "head_dim": 64, "causal": True}
 
 over_rungs = pytest.mark.parametrize("rung", RUNGS)
-over_sources = pytest.mark.parametrize("rung", ["mfma", "portable32", "reference"])
+over_sources = pytest.mark.parametrize("rung", ["mfma", "wgmma", "portable32", "reference"])
 
 
 def inputs_for(params, queries, keys, **options):

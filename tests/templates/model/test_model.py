@@ -36,7 +36,7 @@ def check_layer_norm(flags, lanes=64, hidden=3072):
 @pytest.mark.parametrize("barrier", ["kiln_barrier();\n", "kiln_barrier(); /* The next call"])
 def test_catches_a_removed_barrier(mutant, barrier):
     flags = mutant(REDUCE, barrier, barrier.removeprefix("kiln_barrier();"))
-    with pytest.raises((ModelError, AssertionError), match="a race|nan for"):
+    with pytest.raises((ModelError, AssertionError), match=r"a race|nan for"):
         check_layer_norm(flags)
 
 

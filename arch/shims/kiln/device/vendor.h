@@ -18,8 +18,7 @@
  * Every lane of the wave must make these calls together:
  * kiln_shuffle_word(word, lane)  The word of that lane, modulo KILN_WAVE_SIZE.
  * kiln_ballot(condition)         A kiln_u64 with bit n set if the condition holds in lane n.
- * kiln_uniform(value)            An int that is the same in all lanes, as a scalar if there are
- * any.
+ * kiln_uniform(value)            An int that is the same in all lanes, in a scalar register.
  *
  * kiln_popcount(mask)                  The number of bits set in a kiln_u64.
  * kiln_leading_zeros(word)             The zeros above the highest bit set: 32 for 0.

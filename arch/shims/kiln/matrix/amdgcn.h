@@ -1,9 +1,9 @@
 /* The instructions under <kiln/matrix/amd.h>.
  *
- * KILN_AMD_OPERAND_RUN          How many of 16 values of k a lane holds. Undefined without the
- * unit. kiln_amd_multiply(sums, a, b) sums += a * b over 32 values of k, in the hardware's own
- * layout. Each operand is two such runs. kiln_amd_other_group(word)    On gfx11, the word of the
- * lane that is 16 away. */
+ * KILN_AMD_OPERAND_RUN           How many of 16 values of k a lane holds, if there is a unit.
+ * kiln_amd_multiply(sums, a, b)  sums += a * b over 32 values of k, in the hardware's own layout.
+ *                                Each operand is two such runs.
+ * kiln_amd_other_group(word)     On gfx11, the word of the lane that is 16 away. */
 #ifndef KILN_MATRIX_AMDGCN_H
 #define KILN_MATRIX_AMDGCN_H
 

@@ -9,7 +9,8 @@
  *     kiln_wide_begin(tiles); kiln_wide_multiply(...)...; kiln_wide_end();
  *     other work; kiln_wide_wait<0>(tiles);
  *
- * Until the wait, nothing else may touch the tiles or change the operands. */
+ * Until the wait, nothing else may touch the tiles or change the operands. In a loop, make the left
+ * operand anew in each turn: ptxas 13.0 may overwrite the registers of one that is kept. */
 #ifndef KILN_MATRIX_WIDE_H
 #define KILN_MATRIX_WIDE_H
 

@@ -9,8 +9,7 @@
 
 #define KILN_HARDWARE_WAVE_SIZE MODEL_WAVE_SIZE
 #define KILN_WAVE_SIZE MODEL_WAVE_SIZE
-#define KILN_KERNEL(threads) extern "C" [[model::kernel(threads)]] /* harness.py looks for this. \
-                                                                    */
+#define KILN_KERNEL(threads) extern "C" [[model::kernel(threads)]] /* For build.py. */
 #define KILN_KERNEL_RESIDENT(threads, blocks) KILN_KERNEL(threads)
 #define KILN_SHARED static
 
