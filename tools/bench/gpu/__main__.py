@@ -1,0 +1,58 @@
+"""Times Kiln's kernel families beside PyTorch's, on the current GPU.
+
+Each rung is first checked against float64. A wrong result exits with 1; a missed goal is only
+reported, as speed depends on the machine.
+"""
+
+import argparse
+import dataclasses
+import json
+import sys
+
+import attention
+import norms
+import topk
+import torch
+from measure import Measurement, WrongResultError, measure
+
+
+def print_measurement(measurement: Measurement) -> None:
+    print(f"\n{measurement.case}")
+    for name, microseconds in measurement.rungs.items():
+        print(f"  {'kiln ' + name:16}{microseconds:10.1f} us")
+    for name, microseconds in measurement.rivals.items():
+        print(f"  {name:16}{microseconds:10.1f} us")
+    for verdict in measurement.verdicts:
+        print(
+            f"  {'met' if verdict.met else 'MISSED':7}{verdict.rung} has {verdict.speed:.3f} times"
+            f" the speed of {verdict.rival}; the goal is {verdict.at_least:g}"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench/gpu", description=__doc__)
+    parser.add_argument("words", nargs="*", help="run the cases whose names hold one of these")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options = parser.parse_args()
+    if not torch.cuda.is_available():
+        sys.exit("PyTorch sees no GPU")
+    cases = norms.cases() + topk.cases() + attention.cases()
+    chosen = [case for case in cases if any(word in case.name for word in options.words or [""])]
+    if not chosen:
+        parser.error("no such case; there are:\n" + "\n".join(case.name for case in cases))
+
+    machine = {"gpu": torch.cuda.get_device_name(), "torch": torch.__version__}
+    if options.json:
+        measurements = [dataclasses.asdict(measure(case)) for case in chosen]
+        print(json.dumps({**machine, "cases": measurements}, indent=2))
+        return
+    print("{gpu}, PyTorch {torch}".format_map(machine))
+    for case in chosen:
+        print_measurement(measure(case))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except WrongResultError as problem:
+        sys.exit(str(problem))

@@ -1,0 +1,64 @@
+"""What the GPU benchmark needs to know about one family at one size."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+Tensors = dict[str, torch.Tensor]
+Function = Callable[..., Any]
+
+DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Kiln's speed as a multiple of a rival's."""
+
+    rival: str
+    at_least: float
+
+
+@dataclass(frozen=True)
+class Case:
+    """Every function here takes the inputs by name, and returns the outputs in the family's order.
+
+    `inputs` draws fresh random tensors. `rivals` must hold "eager", PyTorch's unfused code.
+    `error` is given the inputs and the outputs, and returns the largest error against float64 as a
+    share of what is allowed, so that 1 or less passes.
+    """
+
+    name: str
+    params: Mapping[str, Any]
+    inputs: Callable[[], Tensors]
+    error: Callable[[Tensors, list[torch.Tensor]], float]
+    rivals: Mapping[str, Function]
+    goals: tuple[Goal, ...]
+    scalars: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def family(self) -> str:
+        """A case's name starts with it."""
+        return self.name.split()[0]
+
+
+def random(dtype: str, *shape: int) -> torch.Tensor:
+    """Normally distributed values on the GPU."""
+    return torch.randn(shape, dtype=DTYPES[dtype], device="cuda")
+
+
+def drawn(**tensors: tuple[Any, ...]) -> Callable[[], Tensors]:
+    """Draws tensors that are each described as (dtype, size...)."""
+    return lambda: {name: random(*description) for name, description in tensors.items()}
+
+
+def as_list(outputs: Any) -> list[torch.Tensor]:
+    """One output or several, as a list."""
+    return [outputs] if isinstance(outputs, torch.Tensor) else list(outputs)
+
+
+def largest_share(got: torch.Tensor, want: torch.Tensor, allowed: torch.Tensor | float) -> float:
+    """The largest error as a share of what is allowed. A NaN counts as infinitely wrong."""
+    shares = (got.double() - want).abs_().div_(allowed)
+    return float(shares.nan_to_num_(nan=float("inf")).max())

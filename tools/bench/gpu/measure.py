@@ -1,0 +1,83 @@
+"""Checks and times one case: every rung of Kiln's ladder that the GPU can run, and every rival."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import timing
+import torch
+from case import Case, Function, Goal, as_list
+
+import kiln
+
+REFERENCE_SLOWDOWN = 10
+NOT_FOR_THIS_GPU = ("missing_feature", "ptx_on_amd")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A rung's speed as a multiple of a rival's, beside the least that it should be."""
+
+    rung: str
+    rival: str
+    speed: float
+    at_least: float
+
+    @property
+    def met(self) -> bool:
+        return self.speed >= self.at_least
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Times are in microseconds. The rungs come best first."""
+
+    case: str
+    rungs: dict[str, float]
+    rivals: dict[str, float]
+    verdicts: list[Verdict]
+
+
+class WrongResultError(Exception):
+    """A rung did not compile, or its result is not float64's."""
+
+
+def open_rungs(case: Case) -> Iterator[tuple[str, Function]]:
+    client = kiln.Client()
+    device = f"{'hip' if torch.version.hip else 'cuda'}:{torch.cuda.current_device()}"
+    for variant in client.template(case.family)["variants"]:
+        name = variant["name"]
+        spec = {"template": case.family, "params": case.params, "variant": name}
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", kiln.FallbackWarning)
+            kernel = kiln.Kernel(spec, device, client=client)
+        reason = kernel.result.reason
+        if not reason:
+            yield name, partial(kernel, **case.scalars)
+        elif reason.kind not in NOT_FOR_THIS_GPU:
+            raise WrongResultError(f"{case.name}, {name}: {reason.text}")
+
+
+def check(case: Case, name: str, rung: Function) -> None:
+    """The inputs are new, so that no earlier result can be lying in the output."""
+    inputs = case.inputs()
+    error = case.error(inputs, as_list(rung(**inputs)))
+    if not error <= 1:
+        raise WrongResultError(f"{case.name}, {name}: the error is {error:.3g} times the limit")
+
+
+def measure(case: Case) -> Measurement:
+    functions = dict(open_rungs(case))
+    for name, rung in functions.items():
+        check(case, name, rung)
+    sets = timing.input_sets(case)
+    rungs = {name: timing.microseconds(rung, sets) for name, rung in functions.items()}
+    rivals = {name: timing.microseconds(rival, sets) for name, rival in case.rivals.items()}
+    goals = [(next(iter(rungs)), goal) for goal in case.goals]
+    goals.append(("reference", Goal("eager", 1 / REFERENCE_SLOWDOWN)))
+    verdicts = [
+        Verdict(rung, goal.rival, rivals[goal.rival] / rungs[rung], goal.at_least)
+        for rung, goal in goals
+    ]
+    return Measurement(case.name, rungs, rivals, verdicts)

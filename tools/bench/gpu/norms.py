@@ -1,0 +1,153 @@
+"""The cases of the norms and the residual add, with the PyTorch code that models use for them."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import torch
+from case import Case, Function, Goal, Tensors, as_list, drawn, largest_share
+from torch import Tensor
+from torch.nn import functional
+
+EPS = 1e-6
+GROUPS = 32
+F32_NOISE = 1e-6
+
+AS_FAST_AS_COMPILED = Goal("compiled", 1.0)
+NEAR_A_COPY = Goal("copy", 0.8)
+
+
+def group_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return functional.group_norm(x, GROUPS, weight, bias)
+
+
+def autocast_group_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    with torch.autocast("cuda", dtype=torch.float16):
+        return group_norm(x, weight, bias)
+
+
+def layer_norm(x: Tensor) -> Tensor:
+    return functional.layer_norm(x, x.shape[-1:], eps=EPS)
+
+
+def layer_norm_modulate(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+    return layer_norm(x) * (1 + scale[:, None]) + shift[:, None]
+
+
+def qk_layer_norm(q: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
+    return layer_norm(q), layer_norm(k)
+
+
+def rms_norm_scale_shift(x: Tensor, weight: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+    normalized = functional.rms_norm(x, x.shape[-1:], weight, EPS)
+    return normalized * (1 + scale[:, None]) + shift[:, None]
+
+
+def gated_rms_norm_scale_shift(
+    residual: Tensor, gate: Tensor, update: Tensor, weight: Tensor, scale: Tensor, shift: Tensor
+) -> tuple[Tensor, Tensor]:
+    x = residual + gate[:, None] * update
+    return rms_norm_scale_shift(x, weight, scale, shift), x
+
+
+def scaled_residual_add(residual: Tensor, x: Tensor, scale: Tensor) -> Tensor:
+    return residual + x * scale
+
+
+def copy(**inputs: Tensor) -> Tensor:
+    """A plain copy of the first input."""
+    return next(iter(inputs.values())).clone()
+
+
+def error_against(eager: Function, inputs: Tensors, outputs: list[Tensor]) -> float:
+    """Allows twice PyTorch's own largest error, both taken against the same code in float64."""
+    wanted = as_list(eager(**{name: tensor.double() for name, tensor in inputs.items()}))
+    shares = []
+    for got, theirs, want in zip(outputs, as_list(eager(**inputs)), wanted, strict=True):
+        size = want.abs().add_(1)
+        allowed = 2 * largest_share(theirs, want, size) + F32_NOISE
+        shares.append(largest_share(got, want, size) / allowed)
+    return max(shares)
+
+
+def case(
+    name: str,
+    params: Mapping[str, Any],
+    eager: Function,
+    inputs: Callable[[], Tensors],
+    *goals: Goal,
+) -> Case:
+    rivals = {"eager": eager, "compiled": torch.compile(eager, dynamic=False), "copy": copy}
+    scalars = {"groups": GROUPS} if name.startswith("group_norm") else {}
+    error = partial(error_against, eager)
+    return Case(name, params, inputs, error, rivals, (AS_FAST_AS_COMPILED, *goals), scalars)
+
+
+def group_inputs(dtype: str, param_dtype: str, *shape: int) -> Callable[[], Tensors]:
+    return drawn(x=(dtype, *shape), weight=(param_dtype, shape[1]), bias=(param_dtype, shape[1]))
+
+
+def cases() -> list[Case]:
+    """Sizes from video VAEs and from FLUX."""
+    rows, factors, weight = ("bf16", 1, 4608, 4096), ("bf16", 1, 4096), ("bf16", 4096)
+    heads = ("bf16", 1, 4608, 24, 128)
+    return [
+        case(
+            "group_norm autocast f16, bf16 weights (1,128,4,1024,1024)",
+            {"dtype": "f16", "param_dtype": "bf16", "autocast": True},
+            autocast_group_norm,
+            group_inputs("f16", "bf16", 1, 128, 4, 1024, 1024),
+            Goal("eager", 14.0),
+        ),
+        case(
+            "group_norm f32 (1,128,4,64,64)",
+            {"dtype": "f32"},
+            group_norm,
+            group_inputs("f32", "f32", 1, 128, 4, 64, 64),
+        ),
+        case(
+            "group_norm bf16 (1,512,3,64,64)",
+            {"dtype": "bf16"},
+            group_norm,
+            group_inputs("bf16", "bf16", 1, 512, 3, 64, 64),
+        ),
+        case(
+            "layer_norm_modulate bf16 (1,4608,3072)",
+            {"dtype": "bf16", "hidden": 3072},
+            layer_norm_modulate,
+            drawn(x=("bf16", 1, 4608, 3072), scale=("bf16", 1, 3072), shift=("bf16", 1, 3072)),
+            NEAR_A_COPY,
+        ),
+        case(
+            "rms_norm_scale_shift bf16 (1,4608,4096)",
+            {"dtype": "bf16", "hidden": 4096},
+            rms_norm_scale_shift,
+            drawn(x=rows, weight=weight, scale=factors, shift=factors),
+            NEAR_A_COPY,
+        ),
+        case(
+            "rms_norm_scale_shift gated bf16 (1,4608,4096)",
+            {"dtype": "bf16", "hidden": 4096, "gated": True},
+            gated_rms_norm_scale_shift,
+            drawn(
+                residual=rows,
+                gate=factors,
+                update=rows,
+                weight=weight,
+                scale=factors,
+                shift=factors,
+            ),
+        ),
+        case(
+            "qk_layer_norm bf16 (1,4608,24,128)",
+            {"dtype": "bf16", "head_dim": 128},
+            qk_layer_norm,
+            drawn(q=heads, k=heads),
+        ),
+        case(
+            "scaled_residual_add bf16 (1,4608,4096)",
+            {"dtype": "bf16"},
+            scaled_residual_add,
+            drawn(residual=("f32", *rows[1:]), x=rows, scale=("f32", 4096)),
+        ),
+    ]
