@@ -13,6 +13,7 @@ static const struct daemon_command *const commands[] = {
     &daemon_stats,
     &daemon_doctor,
     &daemon_stop,
+    &daemon_flush,
 };
 
 enum {

@@ -26,6 +26,6 @@ struct daemon_command {
     void (*complete)(struct call *call); /* Then on it. */
 };
 
-extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop;
+extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, daemon_flush;
 
 #endif
