@@ -96,17 +96,21 @@ static void set_aside(const char *path)
     }
 }
 
-static void create_tables(struct sql *sql)
+void schema_create_tables(struct sql *sql)
 {
     AUTO_FREE char *marks = must_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                         APPLICATION_ID, SCHEMA_VERSION);
+    sql_script(sql, tables);
+    sql_script(sql, marks);
+}
+
+static void create_tables(struct sql *sql)
+{
     /* An empty store is worth no wait for the disk. */
     sql_script(sql, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
                     "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
-    if (sql_run(sql, "PRAGMA user_version", "") == 0) {
-        sql_script(sql, tables);
-        sql_script(sql, marks);
-    }
+    if (sql_run(sql, "PRAGMA user_version", "") == 0)
+        schema_create_tables(sql);
     sql_script(sql, "COMMIT");
 }
 

@@ -16,4 +16,7 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error);
 
 struct sql *schema_open_for_reading(const char *path, struct kiln_error *error);
 
+/* Within a transaction on an empty database. Bundles have these tables too. */
+void schema_create_tables(struct sql *sql);
+
 #endif
