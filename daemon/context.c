@@ -5,6 +5,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "client/settings.h"
+#include "daemon/toolchain/cuda.h"
 #include "daemon/toolchain/rocm.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ enum {
 
 static bool (*const finders[VENDOR_CPU])(const json_t *, struct layout *, struct kiln_error *) = {
     [VENDOR_AMD] = rocm_find,
+    [VENDOR_NVIDIA] = cuda_find,
 };
 
 struct found_toolchain {

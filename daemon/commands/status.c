@@ -43,6 +43,10 @@ static void examine(struct call *call)
     struct kiln_error problem;
     if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
         add_problem(call, &problem);
+    /* Kiln needs no CUDA, so its absence is no problem. */
+    struct toolchain *cuda = context_toolchain(call->ticket.context, VENDOR_NVIDIA, NULL);
+    json_object_set_new(call->answer, "cuda_toolchain",
+                        cuda ? layout_to_json(toolchain_layout(cuda)) : json_null());
     call->toolchain = context_toolchain(call->ticket.context, VENDOR_AMD, &problem);
     if (!call->toolchain) {
         add_problem(call, &problem);

@@ -4,6 +4,7 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/error.h"
+#include "daemon/compile/method.h"
 #include "daemon/compile/pch.h"
 #include "daemon/compile/record.h"
 #include "daemon/compile/workshop.h"
@@ -18,6 +19,7 @@ struct compile {
     struct task task;
     struct server *server;
     struct subject *subject;
+    const struct method *method;
     struct lookup lookup;
     struct outcome outcome;
 
@@ -53,8 +55,9 @@ static bool prepare(struct compile *compile, const char *folder)
     compile->text = read_main_file(unit, &compile->outcome.error);
     if (!compile->text || !workshop_prepare(folder, unit, &compile->outcome.error))
         return false;
-    survey_source(&compile->survey, unit, compile->text, &compile->findings);
-    compile->may_use_pch = compile->server->config->use_pch && compile->survey.mode != MODE_LEAN;
+    compile->method->survey(&compile->survey, unit, compile->text, &compile->findings);
+    compile->may_use_pch = compile->server->config->use_pch && compile->method->has_pch &&
+                           compile->survey.mode != MODE_LEAN;
     return true;
 }
 
@@ -76,8 +79,8 @@ static bool try_pch(struct compile *compile, bool with_leading, json_t *order)
 static json_t *next_order(struct compile *compile, const char *folder)
 {
     json_t *order =
-        recipe_unit_order(compile->subject->unit, &compile->survey, compile->subject->roots,
-                          toolchain_layout(compile->task.toolchain), folder);
+        compile->method->order(compile->subject->unit, &compile->survey, compile->subject->roots,
+                               toolchain_layout(compile->task.toolchain), folder);
     bool has_leading = json_array_size(compile->survey.leading) > 0;
     compile->outcome.used_pch =
         compile->may_use_pch &&
@@ -92,7 +95,7 @@ static bool should_retry(struct compile *compile, const json_t *report)
     const char *log = json_get_string(report, "log");
     if (failure == KILN_CLASS_NONE || failure == KILN_TIMEOUT)
         return false;
-    if (survey_revise(&compile->survey, failure, log))
+    if (compile->method->revise && compile->method->revise(&compile->survey, failure, log))
         return true;
     if (!compile->outcome.used_pch || (failure != KILN_COMPILER_CRASH && !pch_is_suspect(log)))
         return false;
@@ -172,6 +175,7 @@ struct task *compile_task_new(struct server *server, const struct lookup *lookup
                            "variant", unit->variant, "arch", unit->target.id)},
         .server = server,
         .subject = subject_ref((struct subject *)lookup->subject),
+        .method = method_for(unit),
         .lookup = *lookup,
         .outcome = {.tier = TIER_MISS},
         .wanted_pchs = json_array(),

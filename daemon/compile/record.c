@@ -5,7 +5,7 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
-#include "daemon/compile/diagnose.h"
+#include "daemon/compile/method.h"
 #include "daemon/compile/workshop.h"
 #include "daemon/worker/order.h"
 
@@ -39,7 +39,7 @@ static json_t *find_reason(const struct unit *unit, const char *text, const stru
     if (ending->kind != ENDING_ANSWERED)
         return explain_death(ending, log);
     if (!json_get_boolean(ending->answer, "compiled"))
-        return diagnose(log, &unit->target, name, text);
+        return method_for(unit)->diagnose(log, &unit->target, name, text);
     if (json_array_size(json_object_get(ending->answer, "kernels")) > 0)
         return NULL;
     struct kiln_error error;

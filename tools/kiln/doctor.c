@@ -55,6 +55,8 @@ static void print_findings(const json_t *findings)
     table_add(table, "size limit");
     table_add_bytes(table, json_get_integer(findings, "max_bytes"));
     add_toolchain(table, findings);
+    add_row(table, "NVRTC",
+            json_get_string(json_object_get(findings, "cuda_toolchain"), "library"));
     add_row(table, "notice", json_get_string(findings, "notice"));
     table_finish(table);
 }
