@@ -1,9 +1,33 @@
 # What the tests of templates and launching need.
 
 PLANS := $(BUILD)/tests/templates/plans
+HIP_STAND_IN := $(BUILD)/tests/client/launch/lib/libamdhip64.so.7
+STEADY := $(BUILD)/tests/client/launch/steady
+EXAMPLE := $(BUILD)/tests/client/launch/modulate
 
 $(PLANS): private LIBS = $(CLIENT_LIBS)
 $(PLANS): $(BUILD)/obj/tests/templates/plans.o $$(call archives,templates arch client)
 	$(link)
 
-test-programs: $(PLANS)
+# Its functions are found by name alone, so they are exported and have no prototypes.
+$(BUILD)/obj/tests/client/launch/hip_stand_in.o: private ALL_CFLAGS += -fvisibility=default \
+                                                                       -Wno-missing-prototypes
+
+# It finds the references by name too, which --as-needed would not count as a use.
+$(HIP_STAND_IN): private LIBS = -shared $(CLIENT_LIBS) -L$(BUILD)/lib -Wl,--no-as-needed \
+                                -lkiln-cpu -Wl,-rpath,'$$ORIGIN/../../../../lib'
+$(HIP_STAND_IN): $(BUILD)/obj/tests/client/launch/hip_stand_in.o $$(call archives,client) \
+                 | $$(LIBKILN_CPU)
+	$(link)
+
+$(STEADY) $(EXAMPLE): private LIBS = -Wl,-rpath,'$$ORIGIN/../../../lib'
+$(STEADY): $(BUILD)/obj/tests/client/launch/steady.o $(LIBKILN)
+	$(link)
+
+# The example includes the headers as an installed program does.
+$(BUILD)/obj/docs/examples/%.o: private ALL_CFLAGS += -Iclient
+$(BUILD)/lint/docs/examples/%.tidy: TIDY_FLAGS = -Iclient
+$(EXAMPLE): $(BUILD)/obj/docs/examples/modulate.o $(LIBKILN)
+	$(link)
+
+test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(EXAMPLE)

@@ -1,0 +1,3 @@
+#include "shift.h"
+
+SHIFT(shift_eager)

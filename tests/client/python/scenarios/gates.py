@@ -1,0 +1,81 @@
+"""What may change a handle's kernel: an upgrade, and the caller's eager function."""
+
+import numpy as np
+import pytest
+
+import kiln
+
+from .hip import Array, falls_back, new_edition, ramp, shift
+
+
+def test_without_waiting_the_reference_serves_until_an_upgrade(hip):
+    spec = shift()
+    with falls_back("reference: pending"):
+        kernel = kiln.Kernel(spec, "hip:0", wait=False)
+    assert kiln.compile(spec, arch=kernel.result.arch).variant == "fast"
+    kernel(x=ramp())
+    assert hip.symbols() == ["shift_eager"]
+
+    assert kernel.upgrade()
+    assert not kernel.upgrade()
+    assert hip.calls("hipModuleUnload") == []
+    kernel(x=ramp())
+    assert (hip.symbols(), kernel.result.status) == (["shift_fast"], "ok")
+    kernel.close()
+    assert len(hip.calls("hipModuleUnload")) == 2
+
+
+def test_a_variant_that_does_not_compile_gives_way_with_one_warning(hip):
+    spec = shift(broken=True)
+    with falls_back("plain: compile_error: .*fast.hip:4: .*this variant is broken") as warnings:
+        kernels = [kiln.Kernel(spec, "hip:0") for _ in range(2)]
+    assert [warning.filename for warning in warnings] == [__file__]
+    assert kernels[1](x=ramp(2)).tolist() == [1, 2]
+    assert hip.symbols() == ["shift_plain"]
+
+
+class Eager:
+    def __init__(self):
+        self.calls = 0
+
+    def __call__(self, x, amount=1):
+        self.calls += 1
+        return Array(x.array + np.float32(amount), x.device)
+
+
+def test_an_eager_function_gates_each_new_signature_once(hip):
+    eager = Eager()
+    family = kiln.Family("shift", eager=eager)
+    for count, amount in (5, 1), (5, 1), (6, 1), (6, 2), (5, 1), (6, 2):
+        assert family(x=ramp(count), amount=amount).tolist() == [*range(amount, amount + count)]
+    assert (eager.calls, hip.symbols()) == (3, ["shift_fast"] * 6)
+
+
+def test_a_kernel_that_is_nearly_right_gives_way_to_the_eager_function(hip):
+    family, y = kiln.Family("shift", eager=Eager()), ramp()
+    hip.inject(shift_fast=5e-7)
+    with falls_back("your eager function: mismatch"):
+        assert family(x=ramp(), y=y) is y
+    assert y.tolist() == family(x=ramp()).tolist() == [1, 2, 3, 4, 5]
+    assert hip.symbols() == ["shift_fast"]
+
+
+def test_the_eager_function_serves_until_an_upgrade(hip):
+    eager = Eager()
+    family = kiln.Family("shift", new_edition(), eager=eager, wait=False)
+    with falls_back("pending"):
+        assert family(x=ramp(1)).tolist() == family(x=ramp(1)).tolist() == [1]
+    assert (eager.calls, hip.symbols()) == (2, [])
+    assert family.upgrade()
+    assert family(x=ramp(1)).tolist() == family(x=ramp(1)).tolist() == [1]
+    assert (eager.calls, hip.symbols()) == (3, ["shift_fast"] * 2)
+
+
+def test_the_eager_function_is_the_last_rung(hip):
+    client, x = kiln.Client({"KILN_FROZEN": "1"}), np.float32([1, 2])
+    with pytest.raises(kiln.Error, match="no_kernel"):
+        kiln.Family("shift", client=client)(x=x)
+    with falls_back("shift on cpu fell back to your eager function: no_kernel"):
+        assert kiln.Family("shift", eager=lambda x: x + 1, client=client)(x=x).tolist() == [2, 3]
+    with pytest.raises(kiln.Error, match="bad_spec"):
+        kiln.Family("shift", {"edtion": 1}, eager=lambda x: x + 1)(x=x)

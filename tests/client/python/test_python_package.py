@@ -1,0 +1,73 @@
+"""The Python package, always in an interpreter of its own, since it loads libkiln."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rig.kiln import BUILD, PATIENCE_SECONDS, ROOT
+from rig.stand_in import ON_STAND_IN
+
+PACKAGE = ROOT / "client/python"
+LIBRARY = BUILD / "lib/libkiln.so"
+
+
+def sanitizer_settings():
+    """A sanitizer's runtime must be loaded first. The interpreter's own leaks are not Kiln's."""
+    needed = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True).stdout
+    runtimes = re.findall(r"=> (\S+/lib[at]san\.so\S*)", needed)
+    return {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"} if runtimes else {}
+
+
+def python(kiln, *arguments, interpreter=sys.executable, **variables):
+    kiln.run("stats")
+    found = {"PYTHONPATH": PACKAGE, "KILN_LIBRARY": LIBRARY, **sanitizer_settings()}
+    done = subprocess.run(
+        [interpreter, *arguments],
+        env=kiln.environment(**found | variables),
+        cwd=kiln.cwd,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", ["package", "devices", "gates", "torch_stand_in"])
+def test_scenarios(make_kiln, name):
+    scenarios = Path(__file__).parent / "scenarios"
+    options = "--quiet", "-p", "no:cacheprovider", "-W", "error::RuntimeWarning"
+    python(make_kiln(**ON_STAND_IN), "-m", "pytest", *options, scenarios / f"{name}.py")
+
+
+def test_the_example(kiln):
+    printed = python(kiln, ROOT / "docs/examples/modulate.py")
+    assert float(printed.removeprefix("largest error:")) < 1e-5
+
+
+@pytest.mark.parametrize("how", [[], ["--editable"]])
+def test_pip_installs_it_offline_and_it_finds_the_build(kiln, tmp_path, how):
+    tree, environment = tmp_path / "a tree", tmp_path / "environment"
+    shutil.copytree(PACKAGE, tree / "client/python")
+    (tree / "build").symlink_to(BUILD)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    interpreter = environment / "bin/python"
+    pip = [sys.executable, "-m", "pip", "--python", interpreter, "install", "--no-index"]
+    subprocess.run([*pip, *how, tree / "client/python"], check=True)
+
+    program = "import kiln; print(kiln.device_target('cpu'), kiln.__file__)"
+    bare = {"interpreter": interpreter, "PYTHONPATH": None, "KILN_LIBRARY": None}
+    target, path = python(kiln, "-c", program, **bare).strip().split(maxsplit=1)
+    assert target == "cpu"
+    assert Path(path).is_relative_to(tree if how else environment)
+    assert Path(path).with_name("py.typed").exists()
+
+
+def test_a_missing_library_is_reported_at_first_use(kiln):
+    program = "import kiln\ntry: kiln.compile()\nexcept kiln.Error as error: print(error)"
+    printed = python(kiln, "-c", program, KILN_LIBRARY="/nowhere/libkiln.so")
+    assert re.match("io_error: cannot load libkiln .*/nowhere.*set KILN_LIBRARY", printed)
