@@ -134,6 +134,18 @@ static void forget(struct cache *cache, const struct digest *key)
     cache->epoch++;
 }
 
+static void evict_and_end_write(struct cache *cache, struct sql *store)
+{
+    json_auto_t *evicted = store_evict(store, cache->max_bytes);
+    if (!disk_end_write(cache->disk))
+        return;
+    for (size_t i = 0; i < json_array_size(evicted); i++) {
+        struct digest key;
+        if (digest_from_hex(json_string_value(json_array_get(evicted, i)), &key))
+            forget(cache, &key);
+    }
+}
+
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments)
 {
     keep_system_facts(cache, &entry->system, attachments->system_facts);
@@ -143,14 +155,15 @@ void cache_put(struct cache *cache, struct entry *entry, const struct attachment
         return;
     usage_flush(cache->usage, store);
     store_put(store, entry, attachments);
-    json_auto_t *evicted = store_evict(store, cache->max_bytes);
-    if (!disk_end_write(cache->disk))
-        return;
-    for (size_t i = 0; i < json_array_size(evicted); i++) {
-        struct digest key;
-        if (digest_from_hex(json_string_value(json_array_get(evicted, i)), &key))
-            forget(cache, &key);
-    }
+    evict_and_end_write(cache, store);
+}
+
+void cache_note_import(struct cache *cache)
+{
+    struct sql *store = disk_begin_write(cache->disk);
+    if (store)
+        evict_and_end_write(cache, store);
+    cache->epoch++;
 }
 
 void cache_remove(struct cache *cache, const struct digest *key)

@@ -32,6 +32,9 @@ void cache_search(struct cache *cache, struct query *query);
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments);
 void cache_remove(struct cache *cache, const struct digest *key);
 
+/* After entries were written straight to the store: makes room, and outdates other answers. */
+void cache_note_import(struct cache *cache);
+
 /* The facts that an entry's `system` names, or NULL. The caller releases them. */
 json_t *cache_system_facts(struct cache *cache, const struct digest *system);
 

@@ -81,6 +81,7 @@ static const struct {
     {"ROCM_PATH", "rocm_path", read_path, "a folder"},
     {"KILN_TEMPLATE_PATH", "template_path", read_paths, "folders, split by ':'"},
     {"KILN_BUNDLES", "bundles", read_paths, "files, split by ':'"},
+    {"KILN_RECORD", "record", read_path, "a file"},
     {"KILN_FROZEN", "frozen", read_boolean, "1 or 0"},
     {"KILN_FORCE_REFERENCE", "force_reference", read_names, "families, or all"},
     {"KILN_MAX_SIZE", "max_bytes", read_bytes, "a size such as 10G"},

@@ -5,6 +5,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "client/settings.h"
+#include "daemon/request/shipped.h"
 #include "daemon/toolchain/cuda.h"
 #include "daemon/toolchain/rocm.h"
 
@@ -79,6 +80,7 @@ void context_unref(struct context *context)
     if (!kept || --kept->references > 0)
         return;
     pthread_mutex_destroy(&kept->lock);
+    shipped_free(context->shipped);
     json_decref(context->hello);
     free(context->notice);
     free(kept->text);
@@ -115,6 +117,7 @@ static struct kept_context *create(struct contexts *contexts, json_t *hello)
         .config = contexts->config,
         .cache = contexts->cache,
         .hello = json_incref(hello),
+        .shipped = shipped_new(json_object_get(hello, "bundles")),
         .frozen = json_get_boolean(hello, "frozen"),
         .foreign = file_view && !json_equal(file_view, contexts->file_view),
         .notice = write_notice(hello, contexts->config),

@@ -11,6 +11,7 @@ struct context {
     const struct config *config;
     struct cache *cache;
     json_t *hello;
+    struct shipped *shipped;
     bool frozen;
     bool foreign; /* A path may mean another file to the client than to the daemon. */
     char *notice; /* What the client asked for and does not get, or NULL. */

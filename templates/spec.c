@@ -10,8 +10,9 @@ enum {
     LONGEST_MS = 24 * 60 * 60 * 1000
 };
 
-#define COMMON_FIELDS \
-    "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "code_object_version"
+#define COMMON_FIELDS                                                                    \
+    "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only", \
+        "code_object_version"
 #define TEMPLATE_FIELDS "template", "params", "variant", "exact"
 
 static bool check_fields(const json_t *json, struct kiln_error *error)
@@ -96,6 +97,7 @@ bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *s
                  fields_integer(json, "timeout_ms", 1, LONGEST_MS, &spec->timeout_ms, error) &&
                  fields_integer(json, "wait_ms", 0, LONGEST_MS, &spec->wait_ms, error) &&
                  fields_boolean(json, "background", &spec->background, error) &&
+                 fields_boolean(json, "cached_only", &spec->cached_only, error) &&
                  read_ladder(spec, json, scope, error);
     spec->kernels = json_incref(kernels);
     return valid;

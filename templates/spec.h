@@ -20,6 +20,7 @@ struct spec {
     int64_t timeout_ms; /* For each compile. */
     int64_t wait_ms;    /* Before the last rung serves instead; -1 for as long as it takes. */
     bool background;    /* It yields to other requests. */
+    bool cached_only;   /* It only asks what would be served: nothing is compiled, or counted. */
 };
 
 /* Call spec_clear() whether this works or not. */

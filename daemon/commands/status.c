@@ -3,6 +3,7 @@
 #include "client/error.h"
 #include "daemon/commands/commands.h"
 #include "daemon/context.h"
+#include "daemon/request/shipped.h"
 
 #include <unistd.h>
 
@@ -43,6 +44,7 @@ static void examine(struct call *call)
     struct kiln_error problem;
     if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
         add_problem(call, &problem);
+    shipped_verify(call->ticket.context->shipped, json_object_get(call->answer, "problems"));
     /* Kiln needs no CUDA, so its absence is no problem. */
     struct toolchain *cuda = context_toolchain(call->ticket.context, VENDOR_NVIDIA, NULL);
     json_object_set_new(call->answer, "cuda_toolchain",

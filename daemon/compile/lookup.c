@@ -13,16 +13,17 @@ static bool is_loadable(const struct entry *entry, const struct unit *unit)
 static bool is_of_toolchain(const struct entry *entry, struct toolchain *toolchain)
 {
     struct digest digest = toolchain_digest(toolchain);
-    return digest_equals(&entry->toolchain, &digest) &&
-           toolchain_system_holds(toolchain, &entry->system, watch_refresh());
+    return digest_equals(&entry->toolchain, &digest);
 }
 
-enum fit lookup_judge(const struct lookup *lookup, const struct entry *entry)
+enum fit lookup_judge_by(const struct lookup *lookup, const struct entry *entry,
+                         bool (*system_holds)(const struct entry *, void *), void *context)
 {
     bool deserves_longer = entry->timeout_ms > 0 && lookup->timeout_ms > entry->timeout_ms;
     if (deserves_longer || !is_loadable(entry, lookup->subject->unit))
         return FIT_NONE;
-    bool own = lookup->toolchain && is_of_toolchain(entry, lookup->toolchain);
+    bool own = lookup->toolchain && is_of_toolchain(entry, lookup->toolchain) &&
+               system_holds(entry, context);
     if (!own && lookup->may_compile)
         return FIT_NONE;
     if (facts_find_change(entry->files, lookup->subject->roots, FACTS_CHECK_ONCE))
@@ -30,6 +31,16 @@ enum fit lookup_judge(const struct lookup *lookup, const struct entry *entry)
     if (entry->failure)
         return lookup->may_compile ? FIT_GOOD : FIT_LAST_RESORT;
     return own || !lookup->toolchain ? FIT_GOOD : FIT_FAIR;
+}
+
+static bool stored_system_holds(const struct entry *entry, void *toolchain)
+{
+    return toolchain_system_holds(toolchain, &entry->system, watch_refresh());
+}
+
+enum fit lookup_judge(const struct lookup *lookup, const struct entry *entry)
+{
+    return lookup_judge_by(lookup, entry, stored_system_holds, lookup->toolchain);
 }
 
 static enum fit judge(const struct entry *entry, void *lookup)

@@ -15,6 +15,10 @@ struct lookup {
 
 enum fit lookup_judge(const struct lookup *lookup, const struct entry *entry);
 
+/* The same, for a tier that has its own way to tell whether an entry's system headers hold. */
+enum fit lookup_judge_by(const struct lookup *lookup, const struct entry *entry,
+                         bool (*system_holds)(const struct entry *, void *), void *context);
+
 /* A query to put to each tier in turn. The caller releases its `best`. */
 struct query lookup_query(const struct lookup *lookup);
 

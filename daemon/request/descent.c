@@ -3,6 +3,8 @@
 #include "cache/watch.h"
 #include "client/base/fields.h"
 #include "client/error.h"
+#include "daemon/request/recorder.h"
+#include "daemon/request/shipped.h"
 
 void descent_init(struct descent *descent, struct context *context, const struct wire_frame *frame)
 {
@@ -56,6 +58,21 @@ static bool names_paths(const struct ladder *ladder)
     return any;
 }
 
+static void record_spec(struct descent *descent, const json_t *json, const char *folder)
+{
+    const char *path = json_get_string(descent->context->hello, "record");
+    if (!path || descent->spec.cached_only)
+        return;
+    descent->basis.holds = false; /* The next run may record in a new file of the same name. */
+    struct kiln_error problem;
+    if (descent->context->foreign)
+        error_set(&problem, KILN_FORBIDDEN, "the daemon does not share this client's files");
+    else if (recorder_add(path, json, descent->spec.target.id, folder, &problem))
+        return;
+    error_prefix(&problem, "KILN_RECORD is not in force");
+    verdict_set_notice(&descent->verdict, &problem);
+}
+
 static bool read_spec(struct descent *descent, struct kiln_error *error)
 {
     const struct wire_frame *frame = descent->frame;
@@ -74,10 +91,24 @@ static bool read_spec(struct descent *descent, struct kiln_error *error)
     if (!json || !spec_read(&descent->spec, json, &scope, error))
         return false;
     verdict_init(&descent->verdict, &descent->spec, context);
+    record_spec(descent, json, scope.folder);
     if (!names_paths(&descent->spec.ladder))
         return true;
     descent->basis.holds = false;
     return !context->foreign || refuse_paths(error);
+}
+
+/* Returns the tier of the query's best entry. */
+static enum tier search_locally(struct descent *descent, struct query *query)
+{
+    struct kiln_error problem = {0};
+    cache_search(descent->context->cache, query);
+    bool shipped = shipped_search(descent->context->shipped, &descent->lookup, query, &problem);
+    if (problem.kind != KILN_CLASS_NONE) {
+        verdict_set_notice(&descent->verdict, &problem);
+        descent->basis.holds = false; /* A machine's fault may pass with no change to the file. */
+    }
+    return shipped ? TIER_BUNDLE : TIER_HIT;
 }
 
 /* Fills the outcome and returns true, unless the rung has to be compiled. */
@@ -96,13 +127,15 @@ static bool look_up(struct descent *descent, struct outcome *outcome)
     descent->lookup = (struct lookup){descent->subject, toolchain, toolchain && !context->frozen,
                                       descent->spec.timeout_ms};
     struct query query = lookup_query(&descent->lookup);
-    cache_search(context->cache, &query);
+    enum tier tier = search_locally(descent, &query);
     if (query.best)
-        *outcome = (struct outcome){query.best, .tier = TIER_HIT};
+        *outcome = (struct outcome){query.best, .tier = tier};
     else if (context->frozen)
         error_set(&outcome->error, KILN_FROZEN,
                   "it is not cached, and KILN_FROZEN forbids compiling; add it to the prebuild");
-    return query.best || !descent->lookup.may_compile;
+    else if (toolchain && descent->spec.cached_only)
+        error_set(&outcome->error, KILN_FROZEN, "it is not cached");
+    return query.best || !descent->lookup.may_compile || descent->spec.cached_only;
 }
 
 /* Another request's compile read that request's files, and perhaps before they were edited. */

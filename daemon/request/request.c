@@ -22,7 +22,7 @@ struct request {
 static void finish(struct request *request)
 {
     struct server *server = request->ticket.server;
-    if (request->reply) {
+    if (request->reply && !request->descent.spec.cached_only) {
         stats_count_reply(&server->stats, request->reply);
         memo_add(server->memo, request->ticket.context, &request->frame, request->reply,
                  &request->descent.basis);

@@ -28,6 +28,11 @@ void verdict_clear(struct verdict *verdict)
     entry_unref(verdict->served);
 }
 
+void verdict_set_notice(struct verdict *verdict, const struct kiln_error *problem)
+{
+    json_object_set_new(verdict->fields, "notice", text_to_json(problem->message));
+}
+
 static void replace_root(char **text, const char *root, const char *folder)
 {
     AUTO_FREE char *seen = must_format(VIEW_PREFIX "%s/", root);

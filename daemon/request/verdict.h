@@ -17,6 +17,9 @@ struct verdict {
 void verdict_init(struct verdict *verdict, const struct spec *spec, const struct context *context);
 void verdict_clear(struct verdict *verdict);
 
+/* Tells the client of something that does not decide the result. Only the last is kept. */
+void verdict_set_notice(struct verdict *verdict, const struct kiln_error *problem);
+
 /* Returns why the rung cannot serve, or KILN_CLASS_NONE. `subject` may be NULL with no entry. */
 enum kiln_class verdict_add_rung(struct verdict *verdict, size_t rung,
                                  const struct subject *subject, const struct outcome *outcome);

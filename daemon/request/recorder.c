@@ -1,0 +1,134 @@
+#include "daemon/request/recorder.h"
+
+#include "cache/digest.h"
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/stamp.h"
+#include "client/error.h"
+#include "daemon/request/portable.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* The manifest that was used last, so that a repeated request reads nothing. */
+static struct {
+    pthread_mutex_t lock;
+    struct stamp stamp;
+    json_t *manifest;
+    json_t *digests; /* Of its kernels, as keys. */
+} last = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void forget(void)
+{
+    json_decref(last.manifest);
+    json_decref(last.digests);
+    last.manifest = last.digests = NULL;
+}
+
+/* What a reviewer has allowed since does not make it another kernel. Returns whether it is new. */
+static bool note_kernel(const json_t *kernel)
+{
+    json_auto_t *spec = json_copy((json_t *)kernel);
+    json_object_del(spec, "allow_fallback");
+    struct digest digest = digest_of_json(spec);
+    struct digest_hex name = digest_to_hex(&digest);
+    return !json_object_get(last.digests, name.text) &&
+           json_object_set_new(last.digests, name.text, json_true()) == 0;
+}
+
+static bool load(const char *path, struct kiln_error *error)
+{
+    struct stamp stamp = stamp_of_path(path);
+    if (last.manifest && stamp.kind == STAMP_FILE && stamp_equals(&stamp, &last.stamp))
+        return true;
+    forget();
+    if (stamp.kind != STAMP_FILE && stamp.kind != STAMP_ABSENT)
+        return error_set(error, KILN_BAD_SPEC, "%s is not a file", path);
+    json_auto_t *manifest =
+        stamp.size == 0 ? json_pack("{s:[], s:[]}", "arch", "kernels") : fields_read(path, error);
+    const json_t *kernels = json_object_get(manifest, "kernels");
+    if (!json_is_array(kernels) || !json_is_array(json_object_get(manifest, "arch")))
+        return manifest &&
+               error_set(error, KILN_BAD_SPEC,
+                         "%s is not a manifest with the lists 'arch' and 'kernels'", path);
+    last.stamp = stamp;
+    last.manifest = json_incref(manifest);
+    last.digests = json_object();
+    for (size_t i = 0; i < json_array_size(kernels); i++)
+        note_kernel(json_array_get(kernels, i));
+    return true;
+}
+
+/* One kernel to a line, so that a change to the file reads well in review. */
+static void print_manifest(FILE *stream, json_t *manifest)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    fputs("{\n", stream);
+    json_object_foreach (manifest, name, value) {
+        if (strcmp(name, "kernels") == 0)
+            continue;
+        json_auto_t *member = json_pack("{s:O}", name, value);
+        fputs("  ", stream);
+        json_dumpf(member, stream, JSON_EMBED);
+        fputs(",\n", stream);
+    }
+    const json_t *kernels = json_object_get(manifest, "kernels");
+    fputs("  \"kernels\": [", stream);
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        fputs(i == 0 ? "\n    " : ",\n    ", stream);
+        json_dumpf(json_array_get(kernels, i), stream, JSON_ENCODE_ANY);
+    }
+    fputs("\n  ]\n}\n", stream);
+}
+
+static bool save(const char *path, struct kiln_error *error)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    FILE *stream = must(open_memstream(&text, &size));
+    print_manifest(stream, last.manifest);
+    fclose(stream);
+    bool saved = size <= FIELDS_MAX_FILE_BYTES
+                     ? file_replace(path, text, size, error)
+                     : error_set(error, KILN_TOO_LARGE, "%s is full; record in another file", path);
+    last.stamp = stamp_of_path(path);
+    if (!saved)
+        forget();
+    return saved;
+}
+
+static bool add(const char *path, json_t *kernel, const char *arch, struct kiln_error *error)
+{
+    if (!load(path, error))
+        return false;
+    json_t *targets = json_object_get(last.manifest, "arch");
+    bool is_new_target = !json_array_has_string(targets, arch);
+    bool is_new_kernel = note_kernel(kernel);
+    if (is_new_target)
+        json_array_append_new(targets, json_string(arch));
+    if (is_new_kernel)
+        json_array_append(json_object_get(last.manifest, "kernels"), kernel);
+    return !(is_new_target || is_new_kernel) || save(path, error);
+}
+
+bool recorder_add(const char *path, const json_t *spec, const char *arch, const char *folder,
+                  struct kiln_error *error)
+{
+    AUTO_FREE char *home = must(path_parent(path));
+    int fd = open(home, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno(error, "cannot write %s", path);
+    json_auto_t *kernel = portable_spec(spec, folder, home);
+    pthread_mutex_lock(&last.lock);
+    flock(fd, LOCK_EX); /* The daemons of other caches may record there too. */
+    bool added = add(path, kernel, arch, error);
+    flock(fd, LOCK_UN);
+    pthread_mutex_unlock(&last.lock);
+    close(fd);
+    return added;
+}

@@ -1,0 +1,17 @@
+/* KILN_RECORD: the specs that clients ask for, kept as a manifest. Thread-safe; calls block. */
+#ifndef KILN_DAEMON_RECORDER_H
+#define KILN_DAEMON_RECORDER_H
+
+#include "client/kiln.h"
+
+#include <jansson.h>
+
+/*
+ * Adds a valid spec and its canonical target to the manifest at `path`, unless they are there. The
+ * file is whole at every moment, and one that is no manifest is left alone. `folder` is where the
+ * spec's paths start, or NULL.
+ */
+bool recorder_add(const char *path, const json_t *spec, const char *arch, const char *folder,
+                  struct kiln_error *error);
+
+#endif

@@ -1,0 +1,116 @@
+#include "daemon/request/shipped.h"
+
+#include "cache/bundle.h"
+#include "cache/layer.h"
+#include "cache/watch.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "client/paths.h"
+
+struct shipped {
+    char *references_path;
+    struct layer *references;
+    size_t count;
+    struct layer *layers[];
+};
+
+struct shipped *shipped_new(const json_t *paths)
+{
+    size_t count = json_array_size(paths);
+    struct shipped *shipped = must_alloc(sizeof *shipped + count * sizeof(struct layer *));
+    shipped->references_path = must(paths_installed(BUNDLE_OF_REFERENCES));
+    shipped->references = layer_new(shipped->references_path);
+    shipped->count = count;
+    for (size_t i = 0; i < count; i++)
+        shipped->layers[i] = layer_new(json_string_value(json_array_get(paths, i)));
+    return shipped;
+}
+
+void shipped_free(struct shipped *shipped)
+{
+    for (size_t i = 0; i < shipped->count; i++)
+        layer_free(shipped->layers[i]);
+    layer_free(shipped->references);
+    free(shipped->references_path);
+    free(shipped);
+}
+
+/* An installation may do without them. */
+static bool has_references(const struct shipped *shipped)
+{
+    return watch_path(shipped->references_path).kind != STAMP_ABSENT;
+}
+
+struct search {
+    const struct lookup *lookup;
+    struct layer *layer;
+};
+
+/* Where nothing may be compiled, no other headers could be used anyway. */
+static bool system_agrees(const struct entry *entry, void *context)
+{
+    const struct search *search = context;
+    const struct lookup *lookup = search->lookup;
+    return !lookup->may_compile ||
+           layer_system_agrees(search->layer, &entry->system,
+                               toolchain_layout(lookup->toolchain)->roots, watch_refresh());
+}
+
+static enum fit judge(const struct entry *entry, void *context)
+{
+    const struct search *search = context;
+    return lookup_judge_by(search->lookup, entry, system_agrees, context);
+}
+
+static void search_layer(struct layer *layer, const struct lookup *lookup, struct query *query,
+                         struct kiln_error *problem)
+{
+    if (query_is_settled(query))
+        return;
+    struct search search = {lookup, layer};
+    struct query own = *query;
+    own.judge = judge;
+    own.context = &search;
+    layer_search(layer, &own, problem);
+    query->best = own.best;
+    query->best_fit = own.best_fit;
+}
+
+bool shipped_search(struct shipped *shipped, const struct lookup *lookup, struct query *query,
+                    struct kiln_error *problem)
+{
+    enum fit before = query->best_fit;
+    for (size_t i = 0; i < shipped->count; i++)
+        search_layer(shipped->layers[i], lookup, query, problem);
+
+    /* Falling back needs no compiler, so these serve whichever toolchain the client has. */
+    const struct unit *unit = lookup->subject->unit;
+    bool is_reference = !query_is_settled(query) && unit->family && !unit->folder &&
+                        text_equals(unit->variant, "reference") && has_references(shipped);
+    if (is_reference)
+        search_layer(shipped->references, &(struct lookup){.subject = lookup->subject}, query,
+                     problem);
+
+    /* Damage looks like a miss, so the first miss is the time to look for it. */
+    for (size_t i = 0; i < shipped->count && !query->best; i++)
+        layer_verify(shipped->layers[i], problem);
+    if (is_reference && !query->best)
+        layer_verify(shipped->references, problem);
+    return query->best_fit > before;
+}
+
+static void verify_layer(struct layer *layer, json_t *problems)
+{
+    struct kiln_error problem;
+    if (!layer_verify(layer, &problem))
+        json_array_append_new(problems, error_to_json(&problem));
+}
+
+void shipped_verify(struct shipped *shipped, json_t *problems)
+{
+    for (size_t i = 0; i < shipped->count; i++)
+        verify_layer(shipped->layers[i], problems);
+    if (has_references(shipped))
+        verify_layer(shipped->references, problems);
+}
