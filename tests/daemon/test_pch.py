@@ -1,0 +1,84 @@
+"""Precompiled headers change nothing but the time."""
+
+import pytest
+
+from rig.kiln import CASES
+from rig.sources import kernel, names, write
+
+pytestmark = pytest.mark.core
+
+
+@pytest.fixture
+def fast(make_kiln):
+    return make_kiln(KILN_PCH=None)
+
+
+def warm_up(kiln, *arguments):
+    """Compiles a twin of the request, and waits for its precompiled headers."""
+    result = kiln.compile("--arch", "gfx942", "-DTWIN", *arguments)
+    kiln.settle()
+    return result
+
+
+@pytest.mark.parametrize(
+    "name", ["bench/saxpy.hip", "bench/row_norm.hip", "bench/with_host_code.hip", "values/votes.cu"]
+)
+def test_objects_and_keys_are_identical_with_and_without(kiln, fast, tmp_path, name):
+    (tmp_path / "include").mkdir()
+    arguments = [CASES / name, "-I", "include"]
+    plain = kiln.compile(*arguments, "--arch", "gfx942", "-o", "plain.co", code=None)
+    if plain["status"] != "ok":
+        assert name == "bench/with_host_code.hip"
+        assert not kiln.json("doctor")["toolchain"]["include_dir"]
+        return
+    first = warm_up(fast, *arguments)
+    quick = fast.compile(*arguments, "--arch", "gfx942", "-o", "quick.co")
+    assert (first.get("pch"), plain.get("pch"), quick.get("pch")) == (None, None, True)
+    assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
+    assert quick["key"] == plain["key"]
+
+
+def test_it_outlasts_the_daemon_counts_as_size_and_is_no_compile(fast, tmp_path):
+    source = write(tmp_path / "a.hip", kernel())
+    warm_up(fast, source)
+    stats = fast.stats()
+    (header,) = (fast.cache / "pch").iterdir()
+    assert (stats["compiles"], stats["entries"], stats["pchs"]) == (1, 1, 1)
+    assert stats["bytes"] > header.stat().st_size > 1_000_000
+    fast.stop()
+    assert fast.compile(source, "--arch", "gfx942")["pch"]
+
+
+def test_one_for_another_target_option_or_macro_is_not_used(fast, tmp_path):
+    source = write(tmp_path / "a.hip", kernel(body="x[0] = __LINE__;"))
+    warm_up(fast, source)
+    for other in (["--arch=gfx942:xnack+", "-DA"], ["--arch=gfx942", "-DNDEBUG"]):
+        assert "pch" not in fast.compile(source, *other)
+    assert "pch" not in fast.compile(source, "--arch=gfx942", "--", "-ffast-math")
+
+
+def test_the_macros_of_the_request_that_made_it_do_not_leak(fast, tmp_path):
+    source = write(tmp_path / "a.hip", "#ifdef TWIN\n#define probe twin\n#endif\n" + kernel())
+    assert names(warm_up(fast, source)) == ["twin"]
+    result = fast.compile(source, "--arch", "gfx942")
+    assert (result["pch"], names(result)) == (True, ["probe"])
+
+
+def test_a_users_header_that_shadows_one_in_it_wins(fast, tmp_path):
+    (tmp_path / "include").mkdir()
+    source = write(tmp_path / "a.hip", "#include <cstdint>\n" + kernel())
+    arguments = [source, "-I", "include", "--arch", "gfx942"]
+    warm_up(fast, *arguments[:3])
+    assert fast.compile(*arguments)["pch"]
+
+    write(tmp_path / "include" / "stdint.h", "#include_next <stdint.h>\n#define probe nested\n")
+    assert names(fast.compile(*arguments)) == ["nested"]
+    write(tmp_path / "include" / "cstdint", "#ifdef ASKED\n#define probe direct\n#endif\n")
+    assert names(fast.compile(*arguments, "-DASKED")) == ["direct"]
+
+
+def test_one_that_would_crowd_out_the_objects_is_not_kept(make_kiln, tmp_path):
+    small = make_kiln(KILN_PCH=None, KILN_MAX_SIZE="1M")
+    warm_up(small, write(tmp_path / "a.hip", kernel()))
+    stats = small.stats()
+    assert (stats["entries"], stats["pchs"]) == (1, 0)

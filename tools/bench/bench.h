@@ -1,0 +1,22 @@
+/*
+ * Kiln beside its baselines. A suite times both sides in turn and reports rows; adding one takes a
+ * file, and a line here and in main.c. Whatever goes wrong ends the program, since a figure from a
+ * run that went wrong would mislead.
+ */
+#ifndef KILN_BENCH_H
+#define KILN_BENCH_H
+
+/* The processor that everything is compiled for. */
+#define BENCH_ARCH "gfx942"
+
+void bench_cold(void);
+void bench_first(void);
+void bench_hits(void);
+void bench_busy(void);
+
+__attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
+
+/* How many rounds to time, where a full run takes `full`. */
+int bench_rounds(int full);
+
+#endif

@@ -1,0 +1,16 @@
+/* The floor for a hit: another process that answers on a Unix socket and does nothing else. */
+#ifndef KILN_BENCH_ECHO_H
+#define KILN_BENCH_ECHO_H
+
+#include "tools/bench/measure.h"
+
+struct echo;
+
+/* Its requests and replies are as long as those of this spec's hit, which must be in the cache. */
+struct echo *echo_start(const char *spec);
+void echo_stop(struct echo *echo);
+
+/* Times one round trip. */
+struct contender echo_contender(struct echo *echo, int repeats);
+
+#endif
