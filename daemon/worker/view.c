@@ -9,19 +9,29 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+/*
+ * Each step of a compile starts with clang's driver, which looks around for tools. None of that is
+ * the source's doing, and it differs from one machine to the next.
+ */
+enum phase {
+    PHASE_BEFORE_SOURCE,
+    PHASE_SOURCE,
+    PHASE_AFTER_SOURCE, /* Only assembly can still take in a file. */
+};
+
 static struct {
     const json_t *order; /* NULL between orders, when every call passes straight through. */
     const char *folder;
     int trace_fd;
     atomic_int trace_errno;
-    /* Until it opens a source, the compiler is only looking around for tools. */
-    atomic_bool reading_source;
+    _Atomic enum phase phase;
 } view;
 
 struct place {
@@ -66,11 +76,24 @@ static bool find_in_root(const char *path, const char *group, struct place *plac
 /* What the compiler asks of the machine for its own sake, whatever the source. */
 static bool is_machinery(const char *path)
 {
-    return text_equals(path, "/dev/null") || text_equals(path, "/dev/urandom") ||
-           text_equals(path, "/proc/cpuinfo") || text_ends_with(path, "ld.lld");
+    static const char *const patterns[] = {
+        "/dev/null",
+        "/dev/urandom",
+        "/proc/cpuinfo",
+        "/etc/*-release",
+        "*/.hipVersion",
+        "*/share/hip/version",
+        "/kiln",
+        "*/kiln-[0-9]*/scratch-*", /* A precompiled header names the files of its own worker. */
+    };
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        if (fnmatch(patterns[i], path, 0) == 0)
+            return true;
+    }
+    return false;
 }
 
-static void find_place(const char *path, struct place *place)
+static void find_place(const char *path, bool opening, struct place *place)
 {
     place->path = path;
     place->traced = false;
@@ -85,7 +108,11 @@ static void find_place(const char *path, struct place *place)
         if (strstr(path, "../"))
             place->path = NULL;
     } else {
-        place->traced = view.reading_source && !is_machinery(path);
+        /* A driver's first act is to seek its configuration. */
+        if (!opening && view.phase == PHASE_SOURCE && text_ends_with(path, "clang.cfg"))
+            view.phase = PHASE_AFTER_SOURCE;
+        place->traced = !is_machinery(path) && (view.phase == PHASE_SOURCE ||
+                                                (view.phase == PHASE_AFTER_SOURCE && opening));
     }
 }
 
@@ -119,13 +146,13 @@ static int fail(int number)
 int view_open(const char *path, int flags, unsigned mode)
 {
     struct place place;
-    find_place(path, &place);
+    find_place(path, true, &place);
     if (!place.path)
         return fail(ENOENT);
     if (!place.traced)
         return openat(AT_FDCWD, place.path, flags, mode);
-    if (place.root_length > 0)
-        view.reading_source = true;
+    if (place.root_length > 0 && !text_starts_with(path, VIEW_PREFIX "pch/"))
+        view.phase = PHASE_SOURCE;
 
     /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
     int fd = openat(AT_FDCWD, place.path, flags | O_NONBLOCK, mode);
@@ -140,7 +167,7 @@ int view_open(const char *path, int flags, unsigned mode)
 int view_stat(const char *path, struct stat *status)
 {
     struct place place;
-    find_place(path, &place);
+    find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
     int result = fstatat(AT_FDCWD, place.path, status, 0);
@@ -160,7 +187,7 @@ int view_stat(const char *path, struct stat *status)
 int view_access(const char *path, int mode)
 {
     struct place place;
-    find_place(path, &place);
+    find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
     if (place.root_length > 0) {
@@ -178,7 +205,7 @@ bool view_begin(const char *folder, const json_t *order, struct kiln_error *erro
         return error_from_errno(error, "cannot write %s", path);
     view.folder = folder;
     view.trace_errno = 0;
-    view.reading_source = false;
+    view.phase = PHASE_BEFORE_SOURCE;
     view.order = order;
     return true;
 }
