@@ -74,7 +74,10 @@ def test_wave_size_matrix_and_fp8(rows, probe):
         kernels = {kernel["name"]: kernel for kernel in result["kernels"]}
         assert kernels["lds"]["wave_size"] == row["wave_size"], row
         assert kernels["lds"]["lds_bytes"] == row["lds_bytes"], row
-        assert set(kernels) - {"lds"} == {row["matrix"], "none" if row["fp8"] == "none" else "fp8"} - {"none"}, row
+        assert set(kernels) - {"lds"} == {
+            row["matrix"],
+            "none" if row["fp8"] == "none" else "fp8",
+        } - {"none"}, row
 
 
 def test_no_more_lds_fits(rows, probe):

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from rig import wire
 from rig.kiln import BUILD, ROOT, wait_until
 from rig.sources import kernel, names, write
 
@@ -179,5 +180,13 @@ def test_another_shim(kiln, tmp_path):
     program = daemon.read_bytes()
     assert b"#ifndef KILN_PRELUDE_H" in program
     daemon.write_bytes(program.replace(b" KILN_PRELUDE_H", b" KILN_PRELUDE_X"))
-    subprocess.run([daemon, "--background"], env=kiln.environment(), check=True, capture_output=True)
+    subprocess.run(
+        [daemon, "--background"], env=kiln.environment(), check=True, capture_output=True
+    )
     assert kiln.spec({"source": kernel()}, KILN_AUTOSTART="0")["cache"] == "miss"
+
+
+def test_inline_source_rests_on_no_file_of_the_machine(kiln):
+    """Or a client in another container could not be served, nor a bundle on another machine."""
+    with wire.connect(kiln, file_view="another container") as connection:
+        assert connection.ask({"source": kernel(), "arch": "gfx942"}).fields["status"] == "ok"

@@ -38,8 +38,9 @@ static int open_client(void **state)
     AUTO_FREE char *path = must_format("%s/../../bin", tests);
     if (!mkdtemp(folder) || setenv("PATH", path, 1) != 0)
         return -1;
-    AUTO_FREE char *settings = must_format(
-        "{\"KILN_DIR\": \"%s\", \"KILN_SOCKET\": \"%s/socket\", \"KILN_PCH\": \"0\"}", folder, folder);
+    AUTO_FREE char *settings =
+        must_format("{\"KILN_DIR\": \"%s\", \"KILN_SOCKET\": \"%s/socket\", \"KILN_PCH\": \"0\"}",
+                    folder, folder);
     client = kiln_client_open(settings, NULL);
     return client == NULL;
 }

@@ -52,7 +52,10 @@ def test_headers_come_from_memory_and_from_folders(shared_kiln, tmp_path):
         "source": '#include "deep/tile.h"\n#include <disk.h>\n'
         + kernel("FROM_MEMORY")
         + kernel("FROM_DISK"),
-        "headers": {"deep/tile.h": '#include "../empty.h"\n#define FROM_MEMORY memory', "empty.h": ""},
+        "headers": {
+            "deep/tile.h": '#include "../empty.h"\n#define FROM_MEMORY memory',
+            "empty.h": "",
+        },
         "include_dirs": ["include"],
     }
     assert names(shared_kiln.spec(spec, cwd=tmp_path)) == ["memory", "disk"]
@@ -122,7 +125,9 @@ def test_a_target_is_never_guessed(kiln):
 
 def test_group_norm_has_three_rungs(shared_kiln):
     for variant in ("tuned", "portable", "reference"):
-        result = shared_kiln.compile("group_norm", "dtype=f16", "--variant", variant, "--arch=gfx942")
+        result = shared_kiln.compile(
+            "group_norm", "dtype=f16", "--variant", variant, "--arch=gfx942"
+        )
         assert (result["status"], result["variant"]) == ("ok", variant)
         assert set(result["plan"]["kernels"]) <= set(names(result))
 

@@ -163,7 +163,9 @@ def test_a_variant_that_cannot_work_is_passed_over_without_a_compile(kiln, own_g
     manifest = json.loads(path.read_text())
     manifest["variants"][0]["when"] = "target.wave_size == 32"
     path.write_text(json.dumps(manifest))
-    result = kiln.compile("group_norm", "dtype=f16", "--arch=gfx942", KILN_TEMPLATE_PATH=own_group_norm)
+    result = kiln.compile(
+        "group_norm", "dtype=f16", "--arch=gfx942", KILN_TEMPLATE_PATH=own_group_norm
+    )
     assert (result["status"], result["variant"], kiln.stats()["compiles"]) == ("ok", "portable", 1)
 
 
@@ -172,7 +174,11 @@ def test_wait_0_serves_the_reference_and_a_later_request_gets_the_fast_one(kiln)
         return kiln.compile("group_norm", "dtype=bf16", "--arch", "gfx942", "--wait", "0")
 
     first = ask()
-    assert (first["status"], first["variant"], reason(first)) == ("fallback", "reference", "pending")
+    assert (first["status"], first["variant"], reason(first)) == (
+        "fallback",
+        "reference",
+        "pending",
+    )
     later = wait_until(lambda: (r := ask())["status"] == "ok" and r, "the tuned variant serves")
     assert (later["variant"], later["cache"]) == ("tuned", "hit")
 
