@@ -20,6 +20,7 @@ struct cache {
     struct hot *hot;
     struct disk *disk;
     struct usage *usage;
+    struct blocks *blocks;
     pthread_mutex_t facts_lock;
     json_t *system_facts; /* The last few used, by digest, the oldest first. */
 };
@@ -33,6 +34,7 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
     cache->hot = hot_new(HOT_BYTES);
     cache->disk = disk_open(folder);
     cache->usage = usage_new();
+    cache->blocks = blocks_new(folder);
     pthread_mutex_init(&cache->facts_lock, NULL);
     cache->system_facts = json_object();
     return cache;
@@ -43,6 +45,7 @@ void cache_close(struct cache *cache)
     cache_flush(cache);
     json_decref(cache->system_facts);
     pthread_mutex_destroy(&cache->facts_lock);
+    blocks_free(cache->blocks);
     usage_free(cache->usage);
     disk_close(cache->disk);
     hot_free(cache->hot);
@@ -69,6 +72,21 @@ struct disk *cache_disk(const struct cache *cache)
 uint64_t cache_epoch(const struct cache *cache)
 {
     return cache->epoch;
+}
+
+void cache_outdate(struct cache *cache)
+{
+    cache->epoch++;
+}
+
+struct blocks *cache_blocks(const struct cache *cache)
+{
+    return cache->blocks;
+}
+
+struct entry *cache_get_from_memory(struct cache *cache, const struct digest *key)
+{
+    return hot_get(cache->hot, key);
 }
 
 void cache_note_use(struct cache *cache, const struct digest *key)

@@ -5,6 +5,7 @@
 #ifndef KILN_CACHE_CACHE_H
 #define KILN_CACHE_CACHE_H
 
+#include "cache/blocks.h"
 #include "cache/disk.h"
 #include "cache/store.h"
 
@@ -17,16 +18,21 @@ void cache_close(struct cache *cache);
 const char *cache_folder(const struct cache *cache);
 int64_t cache_max_bytes(const struct cache *cache);
 struct disk *cache_disk(const struct cache *cache);
+struct blocks *cache_blocks(const struct cache *cache);
 void cache_note_use(struct cache *cache, const struct digest *key);
 
 /* Changes whenever an entry is withdrawn, which outdates any answer kept elsewhere. */
 uint64_t cache_epoch(const struct cache *cache);
+void cache_outdate(struct cache *cache);
 
 /* Where precompiled headers are, and the file of one. The caller frees the second. */
 const char *cache_pch_folder(const struct cache *cache);
 char *cache_pch_path(const struct cache *cache, const struct digest *key);
 
 void cache_search(struct cache *cache, struct query *query);
+
+/* The caller releases it; NULL if there is none. */
+struct entry *cache_get_from_memory(struct cache *cache, const struct digest *key);
 
 /* Adds an entry, and evicts others to make room. One that expires stays in memory. */
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments);

@@ -54,6 +54,31 @@ bool entry_is_pch(const struct entry *entry)
     return text_equals(json_get_string(entry->labels, "kind"), "pch");
 }
 
+static void write_setting(FILE *stream, const char *name, const json_t *value)
+{
+    AUTO_FREE char *literal = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
+    fprintf(stream, "%s%s=%s", ftell(stream) > 0 ? " " : "", name,
+            literal ? literal : json_string_value(value));
+}
+
+char *entry_settings(const struct entry *entry)
+{
+    json_t *params = json_object_get(entry->labels, "params");
+    /* A packed entry has its members in order, and must read the same as a fresh one. */
+    AUTO_FREE char *text =
+        json_dumps(params ? params : json_object_get(entry->inputs, "defines"), JSON_SORT_KEYS);
+    json_auto_t *sorted = text ? json_loads(text, 0, NULL) : NULL;
+    char *settings = NULL;
+    size_t size = 0;
+    FILE *stream = must(open_memstream(&settings, &size));
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (sorted, name, value)
+        write_setting(stream, name, value);
+    fclose(stream);
+    return must(settings);
+}
+
 /* The packed bytes are a JSON record, a NUL, and the code. */
 struct blob entry_pack(const struct entry *entry)
 {

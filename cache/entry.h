@@ -49,6 +49,9 @@ void entry_seal(struct entry *entry);
 /* A precompiled header's entry stands for a file of its own: see daemon/compile/pch.h. */
 bool entry_is_pch(const struct entry *entry);
 
+/* What tells it from others of its name, such as "dtype=f16 hidden=128". The caller frees it. */
+char *entry_settings(const struct entry *entry);
+
 /* Equal entries give equal bytes. Unpacking returns NULL on any damage. */
 struct blob entry_pack(const struct entry *entry);
 struct entry *entry_unpack(const void *packed, size_t size);

@@ -164,6 +164,15 @@ void hot_search(struct hot *hot, struct query *query)
     }
 }
 
+struct entry *hot_get(struct hot *hot, const struct digest *key)
+{
+    pthread_mutex_lock(&hot->lock);
+    struct item *item = find_item(hot, key);
+    struct entry *entry = item ? entry_ref(item->entry) : NULL;
+    pthread_mutex_unlock(&hot->lock);
+    return entry;
+}
+
 void hot_remove(struct hot *hot, const struct digest *key)
 {
     pthread_mutex_lock(&hot->lock);

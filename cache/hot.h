@@ -15,6 +15,9 @@ void hot_add(struct hot *hot, struct entry *entry);
 /* Offers the exact target's entries first. The judge runs without the table's lock. */
 void hot_search(struct hot *hot, struct query *query);
 
+/* The caller releases it; NULL if there is none. */
+struct entry *hot_get(struct hot *hot, const struct digest *key);
+
 void hot_remove(struct hot *hot, const struct digest *key);
 void hot_clear(struct hot *hot);
 

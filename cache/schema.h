@@ -4,6 +4,10 @@
 
 #include "cache/sql.h"
 
+/*
+ * It rises only when an older Kiln could no longer use the store. A new table, or a column with a
+ * default, needs no new version: every statement names the columns that it means.
+ */
 enum {
     SCHEMA_VERSION = 1
 };

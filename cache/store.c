@@ -1,5 +1,6 @@
 #include "cache/store.h"
 
+#include "cache/tombstones.h"
 #include "client/base/clock.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
@@ -19,6 +20,18 @@ static struct entry *load_entry(struct sql *store, int64_t id)
     const void *packed = sqlite3_column_blob(row, 0);
     struct entry *entry = entry_unpack(packed, (size_t)sqlite3_column_bytes(row, 0));
     sqlite3_reset(row);
+    return entry;
+}
+
+struct entry *store_get(struct sql *store, const struct digest *key)
+{
+    int64_t id = sql_run(store, "SELECT id FROM entries WHERE key = ?", "d", key);
+    struct entry *entry = id ? load_entry(store, id) : NULL;
+    if (!entry || !digest_equals(&entry->key, key)) {
+        entry_unref(entry);
+        return NULL;
+    }
+    entry->compile_ms = sql_run(store, "SELECT compile_ms FROM entries WHERE id = ?", "i", id);
     return entry;
 }
 
@@ -85,7 +98,8 @@ static void put_system_facts(struct sql *store, const struct digest *system, con
         return;
     struct blob packed = blob_pack_json(facts);
     sql_run(store, "DELETE FROM system_facts WHERE digest = ?", "d", system);
-    sql_run(store, "INSERT INTO system_facts VALUES (?, ?)", "db", system, &packed);
+    sql_run(store, "INSERT INTO system_facts (digest, packed) VALUES (?, ?)", "db", system,
+            &packed);
     free(packed.data);
 }
 
@@ -93,15 +107,19 @@ static int64_t insert_row(struct sql *store, const struct entry *entry, int64_t 
 {
     const json_t *labels = entry->labels;
     const char *failure = entry->failure ? kiln_class_name(entry->failure) : NULL;
+    AUTO_FREE char *settings = entry_settings(entry);
+    struct marks marks = marks_of_entry(entry);
     int64_t now_ms = clock_wall_ms();
-    return sql_run(store,
-                   "INSERT INTO entries (key, request, arch, system, is_pch, name, family, variant,"
-                   "  failure, bytes, compile_ms, created_ms, used_ms)"
-                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                   "ddtdittttiiii", &entry->key, &entry->request, entry->target.id, &entry->system,
-                   (int64_t)entry_is_pch(entry), json_get_string(labels, "name"),
-                   json_get_string(labels, "family"), json_get_string(labels, "variant"), failure,
-                   bytes, entry->compile_ms, now_ms, now_ms);
+    return sql_run(
+        store,
+        "INSERT INTO entries (key, request, arch, system, is_pch, kernel, code, name, family,"
+        "  variant, settings, toolchain, failure, bytes, compile_ms, created_ms, used_ms)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "ddtdiddttttttiiii", &entry->key, &entry->request, entry->target.id, &entry->system,
+        (int64_t)entry_is_pch(entry), &marks.of[MARK_KERNEL], &marks.of[MARK_CODE],
+        json_get_string(labels, "name"), json_get_string(labels, "family"),
+        json_get_string(labels, "variant"), settings, json_get_string(labels, "toolchain"), failure,
+        bytes, entry->compile_ms, now_ms, now_ms);
 }
 
 void store_put(struct sql *store, const struct entry *entry, const struct attachments *attachments)
@@ -115,7 +133,8 @@ void store_put(struct sql *store, const struct entry *entry, const struct attach
     put_system_facts(store, &entry->system, attachments->system_facts);
     int64_t bytes = (int64_t)(packed.size + source.size) + attachments->file_bytes;
     int64_t id = insert_row(store, entry, bytes);
-    sql_run(store, "INSERT OR REPLACE INTO payloads VALUES (?, ?, ?)", "ibb", id, &packed, &source);
+    sql_run(store, "INSERT OR REPLACE INTO payloads (id, packed, source) VALUES (?, ?, ?)", "ibb",
+            id, &packed, &source);
     free(packed.data);
     free(source.data);
 }
@@ -131,20 +150,29 @@ void store_mark_used(struct sql *store, const struct digest *key, int64_t used_m
             "iid", used_ms, hits, key);
 }
 
+/* By its row, so that one whose key is damaged goes too. */
+static bool evict_oldest(struct sql *store, json_t *evicted)
+{
+    sqlite3_stmt *row =
+        sql_query(store, "SELECT id, key FROM entries ORDER BY used_ms, id LIMIT 1", "");
+    if (!sql_next(store, row))
+        return false;
+    int64_t id = sqlite3_column_int64(row, 0);
+    struct digest key = {0};
+    sql_column_digest(row, 1, &key);
+    sqlite3_reset(row);
+    tombstones_add(store, &key, DEPARTURE_EVICTED);
+    json_array_append_new(evicted, digest_to_json(&key));
+    return sql_run(store, "DELETE FROM entries WHERE id = ? RETURNING 1", "i", id);
+}
+
 json_t *store_evict(struct sql *store, int64_t max_bytes)
 {
     json_t *evicted = json_array();
-    for (bool found = true; found && store_totals(store).bytes > max_bytes;) {
-        sqlite3_stmt *rows = sql_query(store,
-                                       "DELETE FROM entries WHERE id = (SELECT id FROM entries"
-                                       "  ORDER BY used_ms, id LIMIT 1) RETURNING key",
-                                       "");
-        for (found = false; sql_next(store, rows); found = true) {
-            struct digest key;
-            if (sql_column_digest(rows, 0, &key))
-                json_array_append_new(evicted, digest_to_json(&key));
-        }
-    }
+    while (store_totals(store).bytes > max_bytes && evict_oldest(store, evicted))
+        continue;
+    if (json_array_size(evicted) > 0)
+        tombstones_trim(store, tombstones_limit(max_bytes));
     return evicted;
 }
 
@@ -172,6 +200,7 @@ void store_put_toolchain(struct sql *store, const struct digest *stamps,
 {
     json_auto_t *row = json_pack("{s:o}", "digest", digest_to_json(toolchain));
     struct blob packed = blob_pack_json(row);
-    sql_run(store, "INSERT OR REPLACE INTO toolchains VALUES (?, ?)", "db", stamps, &packed);
+    sql_run(store, "INSERT OR REPLACE INTO toolchains (stamps, packed) VALUES (?, ?)", "db", stamps,
+            &packed);
     free(packed.data);
 }

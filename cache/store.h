@@ -24,13 +24,19 @@ struct store_totals {
 /* Offers the exact target's entries first, then the last used. Damaged ones are passed over. */
 void store_search(struct sql *store, struct query *query);
 
+/* The caller releases it; NULL if there is none, or it is damaged. */
+struct entry *store_get(struct sql *store, const struct digest *key);
+
 /* Replaces any entry with the same key. Call it within a transaction. */
 void store_put(struct sql *store, const struct entry *entry, const struct attachments *attachments);
 
 void store_remove(struct sql *store, const struct digest *key);
 void store_mark_used(struct sql *store, const struct digest *key, int64_t used_ms, int64_t hits);
 
-/* Removes the least recently used until the rest fit. Returns their keys, as an array of hex. */
+/*
+ * Removes the least recently used until the rest fit, and leaves tombstones. Returns their keys, as
+ * an array of hex.
+ */
 json_t *store_evict(struct sql *store, int64_t max_bytes);
 
 struct store_totals store_totals(struct sql *store);

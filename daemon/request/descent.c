@@ -3,6 +3,7 @@
 #include "cache/watch.h"
 #include "client/base/fields.h"
 #include "client/error.h"
+#include "daemon/request/ban.h"
 #include "daemon/request/recorder.h"
 #include "daemon/request/shipped.h"
 
@@ -121,6 +122,10 @@ static bool look_up(struct descent *descent, struct outcome *outcome)
     descent->subject = subject_new(unit, &outcome->error);
     if (!descent->subject)
         return true;
+    if (ban_on_subject(context->cache, descent->subject, &outcome->error)) {
+        outcome->tier = TIER_HIT;
+        return true;
+    }
 
     struct toolchain *toolchain =
         context_toolchain(context, unit->target.arch->vendor, &outcome->error);
@@ -155,11 +160,10 @@ static void check_entry(struct descent *descent, struct outcome *outcome)
 {
     const struct entry *entry = outcome->entry;
     bool has_files = entry && json_object_size(entry->files) > 0;
-    if (has_files && descent->context->foreign) {
+    bool is_foreign = has_files && descent->context->foreign && !refuse_paths(&outcome->error);
+    if (is_foreign || (entry && ban_on_entry(descent->context->cache, entry, &outcome->error))) {
         entry_unref(outcome->entry);
-        outcome->entry = NULL;
-        refuse_paths(&outcome->error);
-        return;
+        entry = outcome->entry = NULL;
     }
     if (entry && outcome->tier != TIER_MISS)
         cache_note_use(descent->context->cache, &entry->key);

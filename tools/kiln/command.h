@@ -19,6 +19,8 @@ extern const struct command command_compile;
 extern const struct command command_run_kernel;
 extern const struct command command_verify;
 extern const struct command command_stats;
+extern const struct command command_block;
+extern const struct command command_unblock;
 extern const struct command command_templates;
 extern const struct command command_arches;
 extern const struct command command_doctor;

@@ -1,0 +1,115 @@
+/* The commands that switch a kernel off and on. */
+#include "client/base/fields.h"
+#include "client/base/log.h"
+#include "client/error.h"
+#include "daemon/commands/browse.h"
+
+/* The kernel that a call means, as far as it is known. */
+struct kernel {
+    struct marks marks;
+    struct entry *entry; /* May be NULL. */
+};
+
+/* A block keeps the marks of a kernel long after its entry and its tombstone have gone. */
+static void recall(struct kernel *kernel, struct cache *cache, const struct shelves *shelves,
+                   const json_t *blocks)
+{
+    struct digest key = kernel->marks.of[MARK_KEY];
+    kernel->entry = cache_get_from_memory(cache, &key);
+    if (!kernel->entry)
+        kernel->entry = shelves_get(shelves, &key, NULL, NULL);
+    if (kernel->entry) {
+        kernel->marks = marks_of_entry(kernel->entry);
+        return;
+    }
+    struct tombstone tombstone = shelves_get_tombstone(shelves, &key);
+    const json_t *block = blocks_find(blocks, &kernel->marks);
+    kernel->entry = tombstone.entry;
+    if (tombstone.entry)
+        kernel->marks = tombstone.marks;
+    else if (block)
+        kernel->marks = block_marks(block);
+}
+
+/* With `by_key_alone`, a whole key is enough: what cannot be cached has nothing else. */
+static bool find_kernel(struct call *call, bool by_key_alone, struct kernel *kernel)
+{
+    struct cache *cache = call->ticket.server->cache;
+    const char *prefix = browse_prefix(call);
+    json_auto_t *blocks = prefix ? blocks_read(cache_blocks(cache), &call->error) : NULL;
+    struct shelves shelves = {0};
+    struct digest *key = &kernel->marks.of[MARK_KEY];
+    bool found = blocks && browse_open(call, &shelves);
+    if (found && digest_from_hex(prefix, key))
+        recall(kernel, cache, &shelves, blocks);
+    if (found && !kernel->entry && !(by_key_alone && digest_from_hex(prefix, key))) {
+        found = shelves_resolve(&shelves, blocks_all(blocks), prefix, key, &call->error);
+        if (found)
+            recall(kernel, cache, &shelves, blocks);
+    }
+    shelves_clear(&shelves);
+    return found;
+}
+
+static bool read_class(struct call *call, enum kiln_class *kind)
+{
+    const char *name = "blocked";
+    if (!fields_string(call->arguments, "class", &name, &call->error))
+        return false;
+    *kind = failure_class_find(name);
+    return failure_class(*kind)->remembered == REMEMBERED_UNTIL_LIFTED ||
+           fields_unknown("class", name, (const char *const[]){"blocked", "mismatch", NULL},
+                          &call->error);
+}
+
+/* A list that cannot be saved is reported beside the block, which holds all the same. */
+static void impose(struct call *call, json_t *block)
+{
+    struct cache *cache = call->ticket.server->cache;
+    struct kiln_error problem;
+    json_object_update(call->answer, block);
+    if (!blocks_add(cache_blocks(cache), block, &problem))
+        json_object_set_new(call->answer, "unsaved", error_to_json(&problem));
+    cache_outdate(cache);
+    log_line("%s: %.12s", json_get_string(block, "class"), json_get_string(block, "key"));
+}
+
+static void block(struct call *call)
+{
+    enum kiln_class kind = KILN_BLOCKED;
+    const char *message = NULL;
+    bool force = false;
+    struct kernel kernel = {0};
+    if (!read_class(call, &kind) ||
+        !fields_string(call->arguments, "message", &message, &call->error) ||
+        !fields_boolean(call->arguments, "force", &force, &call->error) ||
+        !find_kernel(call, force || kind == KILN_MISMATCH, &kernel))
+        return;
+    json_auto_t *block = block_new(&kernel.marks, kernel.entry, kind, message);
+    if (kernel.entry && entry_is_pch(kernel.entry))
+        error_set(&call->error, KILN_BAD_SPEC,
+                  "that is a precompiled header, not a kernel; KILN_PCH=0 turns those off");
+    else
+        impose(call, block);
+    entry_unref(kernel.entry);
+}
+
+const struct daemon_command daemon_block = {"block", block, NULL};
+
+static void unblock(struct call *call)
+{
+    struct cache *cache = call->ticket.server->cache;
+    struct kernel kernel = {0};
+    if (!find_kernel(call, false, &kernel))
+        return;
+    json_t *lifted = blocks_lift(cache_blocks(cache), &kernel.marks, &call->error);
+    struct digest_hex key = digest_to_hex(&kernel.marks.of[MARK_KEY]);
+    if (json_array_size(lifted) > 0)
+        log_line("unblocked: %.12s", key.text);
+    json_object_set_new(call->answer, "key", json_string(key.text));
+    json_object_set_new(call->answer, "lifted", lifted);
+    cache_outdate(cache);
+    entry_unref(kernel.entry);
+}
+
+const struct daemon_command daemon_unblock = {"unblock", unblock, NULL};

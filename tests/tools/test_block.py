@@ -1,0 +1,120 @@
+"""kiln block and kiln unblock."""
+
+import json
+import shutil
+
+import pytest
+
+from rig import wire
+from rig.kiln import wait_until
+
+FAST = '#include "k.h"\nextern "C" __global__ void fill(int *x) { *x = K + N; }\n'
+PLAIN = 'extern "C" __global__ void fill(int *x) { *x = -1; }\n'
+
+
+@pytest.fixture
+def ask(kiln, tmp_path):
+    (tmp_path / "fast.hip").write_text(FAST)
+    (tmp_path / "k.h").write_text("#define K 1\n")
+    (tmp_path / "plain.hip").write_text(PLAIN)
+
+    def ask(*more, arch="gfx942", n=1, **options):
+        line = ("fast.hip", "--fallback", "plain.hip", f"-DN={n}", "--arch", arch)
+        return kiln.compile(*line, *more, **options)
+
+    return ask
+
+
+def verdict(result):
+    return result["status"], result.get("reason", {}).get("class")
+
+
+OK = ("ok", None)
+BLOCKED = ("fallback", "blocked")
+
+
+def test_the_next_rung_serves_until_the_block_is_lifted(kiln):
+    spec = ("scaled_residual_add", "dtype=f16", "--arch", "gfx942")
+    best = kiln.compile(*spec)
+    assert kiln.compile(*spec)["cache"] == "hit"  # Its reply is now kept ready.
+    said = kiln.run("block", best["key"][:8].upper(), "-m", "NaN at 4096").stdout
+    assert f"blocked {best['key'][:12]}: scaled_residual_add/{best['variant']}" in said
+
+    lower = kiln.compile(*spec)
+    assert verdict(lower) == BLOCKED
+    assert lower["variant"] != best["variant"]
+    assert f"NaN at 4096; 'kiln unblock {best['key'][:12]}'" in lower["reason"]["message"]
+    assert verdict(kiln.compile(*spec, "--no-fallback", code=1)) == ("error", "blocked")
+    assert [block["key"] for block in kiln.json("block", "--list")] == [best["key"]]
+
+    kiln.run("unblock", best["key"][:8])
+    again = kiln.compile(*spec)
+    assert (again["status"], again["cache"], again["key"]) == ("ok", "hit", best["key"])
+    assert "is not blocked" in kiln.run("unblock", best["key"]).stdout
+
+
+def test_a_block_outlasts_the_daemon_and_the_store_and_spares_the_compile(kiln, ask):
+    key = ask()["key"]
+    kiln.run("block", key)
+    kiln.stop()
+    (kiln.cache / "cache.db").write_bytes(b"no database" * 100)
+    assert verdict(ask()) == BLOCKED
+    assert kiln.stats()["compiles"] == 1
+    kiln.run("unblock", key[:8])
+    assert verdict(ask()) == OK
+
+
+def test_a_block_covers_the_same_kernel_under_other_keys_and_no_other(kiln, ask, tmp_path):
+    kiln.run("block", ask()["key"])
+    assert verdict(ask(arch="gfx942:sramecc+:xnack-")) == BLOCKED
+    assert verdict(ask("-DUNUSED=1")) == BLOCKED
+    assert verdict(ask(n=2)) == OK
+    assert verdict(ask(arch="gfx90a")) == OK
+
+    (tmp_path / "k.h").write_text("#define K 7\n")
+    assert verdict(ask()) == BLOCKED
+    (tmp_path / "k.h").write_text("#define K 1\n")
+    (tmp_path / "fast.hip").write_text("// The same object.\n" + FAST)
+    assert verdict(ask()) == BLOCKED
+    (tmp_path / "fast.hip").write_text(FAST.replace("K + N", "K - N"))
+    assert verdict(ask()) == OK
+
+
+def test_a_mismatch_is_remembered_for_its_target(kiln, ask):
+    report = {"command": "block", "key": ask()["key"], "class": "mismatch", "message": "y[3] is 0"}
+    with wire.connect(kiln) as connection:
+        connection.socket.sendall(wire.frame(wire.COMMAND, report))
+        assert connection.receive().fields["class"] == "mismatch"
+    kiln.stop()
+    assert verdict(ask()) == ("fallback", "mismatch")
+    assert "y[3] is 0" in ask()["reason"]["message"]
+    assert verdict(ask(arch="gfx1100")) == OK
+
+
+def test_a_key_that_is_not_here_is_blocked_only_by_force(kiln, make_kiln):
+    spec = {"source": PLAIN}
+    key = make_kiln().spec(spec)["key"]
+    assert "no key starts with" in kiln.run("block", key, code=2).stderr
+    kiln.run("block", key, "--force")
+    assert verdict(kiln.spec(spec, code=1)) == ("error", "blocked")
+
+
+def test_a_list_copied_from_another_cache_takes_effect(kiln, make_kiln):
+    spec = {"source": PLAIN}
+    other = make_kiln()
+    other.run("block", other.spec(spec)["key"])
+    assert verdict(kiln.spec(spec)) == verdict(kiln.spec(spec)) == OK
+    shutil.copy(other.cache / "blocks.json", kiln.cache)
+    wait_until(lambda: verdict(kiln.spec(spec, code=None)) == ("error", "blocked"), "it is read")
+
+
+@pytest.mark.parametrize("text", ["", '{"blocks": [', json.dumps({"blocks": [{"key": "3f"}]})])
+def test_a_damaged_list_lifts_nothing_in_silence(kiln, text):
+    kiln.cache.mkdir()
+    (kiln.cache / "blocks.json").write_text(text)
+    result = kiln.spec({"source": PLAIN}, code=3)
+    assert "blocks.json" in result["reason"]["message"]
+    kiln.run("block", "ab" * 32, "--force", code=3)
+    assert (kiln.cache / "blocks.json").read_text() == text
+    (kiln.cache / "blocks.json").unlink()
+    assert verdict(kiln.spec({"source": PLAIN})) == OK
