@@ -19,6 +19,7 @@ extern const struct command command_compile;
 extern const struct command command_run_kernel;
 extern const struct command command_verify;
 extern const struct command command_stats;
+extern const struct command command_ls;
 extern const struct command command_block;
 extern const struct command command_unblock;
 extern const struct command command_templates;
