@@ -4,12 +4,12 @@
  */
 #include "daemon/worker/cubin.h"
 
+#include "client/base/elf.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "daemon/worker/compiler.h"
 #include "daemon/worker/library.h"
 
-#include <elf.h>
 #include <string.h>
 
 enum {
@@ -40,6 +40,7 @@ struct attribute {
 
 struct cubin {
     struct span file;
+    int capability;
     Elf64_Ehdr header;
 };
 
@@ -65,35 +66,32 @@ static bool read_at(struct span whole, uint64_t offset, void *value, size_t size
     return part.size == size;
 }
 
-/* All zeros if there is no such section. */
-static Elf64_Shdr section_at(const struct cubin *cubin, size_t index)
+static struct span contents(struct elf_section section)
 {
-    Elf64_Shdr section = {0};
-    read_at(cubin->file, cubin->header.e_shoff + index * sizeof section, &section, sizeof section);
-    return section;
-}
-
-static struct span contents(const struct cubin *cubin, Elf64_Shdr section)
-{
-    return slice(cubin->file, section.sh_offset, section.sh_size);
+    return (struct span){section.data, section.size};
 }
 
 static const char *string_at(const struct cubin *cubin, size_t table, size_t offset)
 {
-    struct span strings = contents(cubin, section_at(cubin, table));
-    bool ends = offset < strings.size && strings.bytes[strings.size - 1] == '\0';
-    return ends ? strings.bytes + offset : "";
+    struct elf_section strings;
+    bool ends = elf_get_section(cubin->file.bytes, cubin->file.size, table, &strings) &&
+                offset < strings.size && strings.data[strings.size - 1] == '\0';
+    return ends ? strings.data + offset : "";
 }
 
-static Elf64_Shdr find_section(const struct cubin *cubin, const char *prefix, const char *rest)
+/* An empty one if there is none of that name. */
+static struct elf_section find_section(const struct cubin *cubin, const char *prefix,
+                                       const char *rest)
 {
+    struct elf_section section;
     for (size_t i = 0; i < cubin->header.e_shnum; i++) {
-        Elf64_Shdr section = section_at(cubin, i);
-        const char *name = string_at(cubin, cubin->header.e_shstrndx, section.sh_name);
+        if (!elf_get_section(cubin->file.bytes, cubin->file.size, i, &section))
+            continue;
+        const char *name = string_at(cubin, cubin->header.e_shstrndx, section.header.sh_name);
         if (text_equals(text_after(name, prefix), rest))
             return section;
     }
-    return (Elf64_Shdr){0};
+    return (struct elf_section){.data = ""};
 }
 
 static bool take_attribute(struct span *list, struct attribute *attribute)
@@ -115,18 +113,18 @@ static bool take_attribute(struct span *list, struct attribute *attribute)
 
 static json_int_t figure_of(const struct cubin *cubin, size_t symbol, enum attribute_kind kind)
 {
-    struct span list = contents(cubin, find_section(cubin, ".nv.info", ""));
+    struct span list = contents(find_section(cubin, ".nv.info", ""));
     for (struct attribute attribute; take_attribute(&list, &attribute);)
         if (attribute.kind == kind && attribute.words[0] == symbol)
             return attribute.words[1];
     return 0;
 }
 
-/* Where the hardware keeps the first KiB for itself, a kernel's section counts that too. */
+/* From sm_90 on, a kernel's section also counts the first KiB, which the system keeps. */
 static json_int_t lds_bytes(const struct cubin *cubin, const char *symbol)
 {
-    uint64_t size = find_section(cubin, ".nv.shared.", symbol).sh_size;
-    bool reserves = find_section(cubin, ".nv.shared.reserved.0", "").sh_type != SHT_NULL;
+    uint64_t size = find_section(cubin, ".nv.shared.", symbol).header.sh_size;
+    bool reserves = cubin->capability >= 90;
     return (json_int_t)(reserves && size >= RESERVED_LDS_BYTES ? size - RESERVED_LDS_BYTES : size);
 }
 
@@ -146,7 +144,7 @@ static json_t *read_kernel(const struct cubin *cubin, size_t index, const char *
 {
     json_t *args = json_array();
     uint32_t max_block = MAX_BLOCK;
-    struct span list = contents(cubin, find_section(cubin, ".nv.info.", symbol));
+    struct span list = contents(find_section(cubin, ".nv.info.", symbol));
     for (struct attribute attribute; take_attribute(&list, &attribute);) {
         if (attribute.kind == ATTRIBUTE_PARAMETER || attribute.kind == ATTRIBUTE_LARGE_PARAMETER)
             add_parameter(args, &attribute);
@@ -166,18 +164,17 @@ static json_t *read_kernel(const struct cubin *cubin, size_t index, const char *
     return kernel;
 }
 
-json_t *cubin_read_kernels(const char *object, size_t size)
+json_t *cubin_read_kernels(const char *object, size_t size, int capability)
 {
-    struct cubin cubin = {.file = {object, size}};
+    struct cubin cubin = {.file = {object, size}, .capability = capability};
     if (!read_at(cubin.file, 0, &cubin.header, sizeof cubin.header) ||
         memcmp(cubin.header.e_ident, ELFMAG, SELFMAG) != 0 || cubin.header.e_machine != EM_CUDA)
         return NULL;
     json_t *kernels = json_array();
-    Elf64_Shdr table = find_section(&cubin, ".symtab", "");
+    struct elf_section table = find_section(&cubin, ".symtab", "");
     Elf64_Sym symbol;
-    for (size_t i = 0; read_at(contents(&cubin, table), i * sizeof symbol, &symbol, sizeof symbol);
-         i++) {
-        const char *name = string_at(&cubin, table.sh_link, symbol.st_name);
+    for (size_t i = 0; read_at(contents(table), i * sizeof symbol, &symbol, sizeof symbol); i++) {
+        const char *name = string_at(&cubin, table.header.sh_link, symbol.st_name);
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & SYMBOL_IS_KERNEL)
             json_array_append_new(kernels, read_kernel(&cubin, i, name));
     }

@@ -9,7 +9,10 @@
 /* Loads the C++ library, for its demangler. */
 bool cubin_load(struct kiln_error *error);
 
-/* The kernels as a result lists them, or NULL if this is no cubin. The caller releases them. */
-json_t *cubin_read_kernels(const char *object, size_t size);
+/*
+ * The kernels as a result lists them, or NULL if this is no cubin. `capability` is the number in
+ * its target's name. The caller releases them.
+ */
+json_t *cubin_read_kernels(const char *object, size_t size, int capability);
 
 #endif

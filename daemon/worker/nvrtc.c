@@ -78,7 +78,8 @@ static bool compile(const json_t *order, struct answer *answer, struct kiln_erro
         return false;
     if (!answer->data)
         return true;
-    json_t *kernels = cubin_read_kernels(answer->data, answer->size);
+    int capability = (int)strtol(arch + strlen("sm_"), NULL, 10);
+    json_t *kernels = cubin_read_kernels(answer->data, answer->size, capability);
     return json_object_set_new(answer->fields, "kernels", kernels) == 0 ||
            error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no cubin");
 }

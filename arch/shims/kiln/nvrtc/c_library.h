@@ -44,10 +44,10 @@ using ::uintptr_t;
 #define DBL_EPSILON 2.2204460492503131e-16
 #endif
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
+#define INFINITY __int_as_float(0x7f800000)
 #endif
 #ifndef NAN
-#define NAN __builtin_nanf("")
+#define NAN __int_as_float(0x7fffffff)
 #endif
 
 #endif
