@@ -1,9 +1,12 @@
-# What the tests of templates and launching need.
+# What the tests of templates and launching need, and the benchmark of a launch.
+
+.PHONY: bench-launch
 
 PLANS := $(BUILD)/tests/templates/plans
 HIP_STAND_IN := $(BUILD)/tests/client/launch/lib/libamdhip64.so.7
 STEADY := $(BUILD)/tests/client/launch/steady
 EXAMPLE := $(BUILD)/tests/client/launch/modulate
+LAUNCH_BENCH := $(BUILD)/bench/kiln-launch
 
 $(PLANS): private LIBS = $(CLIENT_LIBS)
 $(PLANS): $(BUILD)/obj/tests/templates/plans.o $$(call archives,templates arch client)
@@ -30,4 +33,12 @@ $(BUILD)/lint/docs/examples/%.tidy: TIDY_FLAGS = -Iclient
 $(EXAMPLE): $(BUILD)/obj/docs/examples/modulate.o $(LIBKILN)
 	$(link)
 
-test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(EXAMPLE)
+$(LAUNCH_BENCH): private LIBS = $(CLIENT_LIBS)
+$(LAUNCH_BENCH): $(call objects,tools/bench/launch/*.c tools/bench/measure.c tools/kiln/table.c) \
+                 $(call archives,client)
+	$(link)
+
+test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(EXAMPLE) $(LAUNCH_BENCH)
+
+bench-launch: all $(LAUNCH_BENCH)
+	@$(LAUNCH_BENCH) $(DEVICE)

@@ -14,7 +14,10 @@ class Torch(Framework):
         self._words = {getattr(torch, dtype.long_name): word for word, dtype in DTYPES.items()}
 
     def device(self, value: Any) -> tuple[int, int]:
-        return (self._gpu, value.get_device()) if value.is_cuda else super().device(value)
+        if value.is_cuda:
+            return self._gpu, value.get_device()
+        # DLPack gives pinned memory a device type of its own.
+        return (CPU, 0) if value.is_cpu else super().device(value)
 
     def current_stream(self, device: tuple[int, int]) -> int | None:
         return (

@@ -166,11 +166,10 @@ static void run(const char *symbol, const void *args)
 {
     if (text_starts_with(symbol, "scaled_residual_add_"))
         symbol = "scaled_residual_add_eager";
-    void (*reference)(const void *) = strstr(symbol, "_eager") ? dlsym(RTLD_NEXT, symbol) : NULL;
-    if (reference)
-        reference(args);
-    else if (text_starts_with(symbol, "shift_"))
+    if (text_starts_with(symbol, "shift_"))
         shift(symbol, args);
+    else if (strstr(symbol, "_eager"))
+        ((void (*)(const void *))must(dlsym(RTLD_NEXT, symbol)))(args);
 }
 
 int hipModuleLaunchKernel(const struct function *function, unsigned grid_x, unsigned grid_y,

@@ -37,7 +37,7 @@ def python(kiln, *arguments, interpreter=sys.executable, **variables):
     return done.stdout
 
 
-@pytest.mark.parametrize("name", ["package", "devices", "gates", "torch_stand_in"])
+@pytest.mark.parametrize("name", ["package", "devices", "gates", "verification", "torch_stand_in"])
 def test_scenarios(make_kiln, name):
     scenarios = Path(__file__).parent / "scenarios"
     options = "--quiet", "-p", "no:cacheprovider", "-W", "error::RuntimeWarning"

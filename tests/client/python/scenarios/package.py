@@ -113,7 +113,8 @@ def test_mistakes_are_named():
         modulate(x=[1.0])
     with raises("bad_spec", "'layer_norm_modulate'"):
         kiln.Family("layer_norm_modulat")(x=row)
-    y = np.broadcast_to(np.float32(7), (1, 1, 4))
+    y = normal(1, 1, 4)
+    y.flags.writeable = False
     with raises("bad_spec", "'y' .*read-?only"):
         modulate(x=row[None], scale=row, shift=row, y=y)
 

@@ -1,5 +1,10 @@
 #include <kiln/eager.h>
 
+/* A block follows an object's bytes, so each edition must have its own. */
+#ifdef EDITION
+__attribute__((device, used)) int edition[] = {EDITION, EXACT};
+#endif
+
 struct shift {
     float *y;
     const float *x;
