@@ -1,5 +1,6 @@
 #include "templates/options.h"
 
+#include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
@@ -29,8 +30,17 @@ static bool add_llvm_option(struct unit *unit, const char *value, struct kiln_er
     return true;
 }
 
-static bool add_pre_include(struct unit *unit, const char *header, struct kiln_error *error)
+/* As in any compiler, it is sought in the current folder first, and then as #include would. */
+static bool add_pre_include(struct unit *unit, const char *header, const char *folder,
+                            struct kiln_error *error)
 {
+    AUTO_FREE char *path = argument_resolve_path(folder, header, NULL);
+    if (path && file_is_regular(path)) {
+        AUTO_FREE char *parent = must(path_parent(path));
+        if (!argument_add_include(unit, folder, parent, error))
+            return false;
+        header = path;
+    }
     if (strpbrk(header, "\"\r\n") || text_ends_with(header, "\\"))
         return error_set(error, KILN_BAD_SPEC, "the file name '%s' cannot be #included", header);
     AUTO_FREE char *option = must_format(OPTIONS_PRE_INCLUDE "%s", header);
@@ -71,7 +81,7 @@ static bool apply(struct unit *unit, const char *option, const char *folder,
     case OPTION_FOLDER:
         return argument_add_include(unit, folder, value, error);
     case OPTION_PRE_INCLUDE:
-        return add_pre_include(unit, value, error);
+        return add_pre_include(unit, value, folder, error);
     case OPTION_HOST_COMPILER:
         return check_host_options(value, error);
     case OPTION_LLVM:

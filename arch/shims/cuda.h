@@ -13,7 +13,13 @@ typedef unsigned long long CUdeviceptr;
 typedef __UINT32_TYPE__ cuuint32_t;
 typedef __UINT64_TYPE__ cuuint64_t;
 
+struct alignas(64) CUtensorMap {
+    cuuint64_t opaque[16];
+};
+
 #ifdef KILN_HOST_CODE
+#undef CUDA_SUCCESS /* HIP makes it a runtime error code. Sources overload on the two types. */
+typedef hipTextureObject_t CUtexObject;
 #include <kiln/names/driver.h>
 #endif
 

@@ -22,8 +22,8 @@ enum __nv_fp8_interpretation_t {
 namespace kiln_cuda
 {
 
-KILN_INLINE unsigned encode_fp8(float x, __nv_saturation_t saturation,
-                                __nv_fp8_interpretation_t format)
+KILN_INLINE unsigned round_to_fp8(float x, __nv_saturation_t saturation,
+                                  __nv_fp8_interpretation_t format)
 {
     const bool e4m3 = format == __NV_E4M3;
     const int mantissa_bits = e4m3 ? 3 : 2, bias = e4m3 ? 7 : 15, dropped = 23 - mantissa_bits;
@@ -65,12 +65,20 @@ KILN_INLINE float fp8_source(__nv_bfloat16 x)
     return native(x);
 }
 
+/* Only a double's NaN keeps its sign. */
+template <class Number>
+KILN_INLINE unsigned encode_fp8(Number x, __nv_saturation_t saturation,
+                                __nv_fp8_interpretation_t format)
+{
+    unsigned sign = __is_same(Number, double) ? bits_of(x) >> (8 * sizeof x - 1) << 7 : 0;
+    return sign | round_to_fp8(fp8_source(x), saturation, format);
+}
+
 template <class Pair>
 KILN_INLINE unsigned encode_fp8x2(Pair x, __nv_saturation_t saturation,
                                   __nv_fp8_interpretation_t format)
 {
-    return encode_fp8(fp8_source(x.x), saturation, format) |
-           encode_fp8(fp8_source(x.y), saturation, format) << 8;
+    return encode_fp8(x.x, saturation, format) | encode_fp8(x.y, saturation, format) << 8;
 }
 
 KILN_INLINE __half2 decode_fp8x2(__nv_fp8x2_storage_t codes, __nv_fp8_interpretation_t format)
@@ -80,16 +88,16 @@ KILN_INLINE __half2 decode_fp8x2(__nv_fp8x2_storage_t codes, __nv_fp8_interpreta
 
 } // namespace kiln_cuda
 
-#define KILN_TO_FP8(name, Scalar, Pair, ScalarValue, PairValue)                                  \
-    KILN_SUPPLY __nv_fp8_storage_t __nv_cvt_##name##_to_fp8(                                     \
-        Scalar x, __nv_saturation_t saturation, __nv_fp8_interpretation_t format)                \
-    {                                                                                            \
-        return kiln_cuda::encode_fp8(kiln_cuda::fp8_source(ScalarValue(x)), saturation, format); \
-    }                                                                                            \
-    KILN_SUPPLY __nv_fp8x2_storage_t __nv_cvt_##name##2_to_fp8x2(                                \
-        Pair x, __nv_saturation_t saturation, __nv_fp8_interpretation_t format)                  \
-    {                                                                                            \
-        return kiln_cuda::encode_fp8x2(PairValue(x), saturation, format);                        \
+#define KILN_TO_FP8(name, Scalar, Pair, ScalarValue, PairValue)                   \
+    KILN_SUPPLY __nv_fp8_storage_t __nv_cvt_##name##_to_fp8(                      \
+        Scalar x, __nv_saturation_t saturation, __nv_fp8_interpretation_t format) \
+    {                                                                             \
+        return kiln_cuda::encode_fp8(ScalarValue(x), saturation, format);         \
+    }                                                                             \
+    KILN_SUPPLY __nv_fp8x2_storage_t __nv_cvt_##name##2_to_fp8x2(                 \
+        Pair x, __nv_saturation_t saturation, __nv_fp8_interpretation_t format)   \
+    {                                                                             \
+        return kiln_cuda::encode_fp8x2(PairValue(x), saturation, format);         \
     }
 
 KILN_TO_FP8(float, float, float2, float, float2);

@@ -5,6 +5,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "daemon/compile/method.h"
+#include "daemon/compile/inquiry.h"
 #include "daemon/compile/pch.h"
 #include "daemon/compile/record.h"
 #include "daemon/compile/workshop.h"
@@ -26,6 +27,7 @@ struct compile {
     char *text; /* Of the main file. */
     struct findings findings;
     struct survey survey;
+    struct inquiry inquiry;
     bool may_use_pch;
     json_t *wanted_pchs; /* The inputs of those that the last order would have used. */
     int64_t elapsed_ms;
@@ -103,26 +105,43 @@ static bool should_retry(struct compile *compile, const json_t *report)
     return true;
 }
 
+static void finish(struct compile *compile, json_t *report, struct ending *last)
+{
+    last->elapsed_ms = compile->elapsed_ms;
+    compile->outcome.entry = record_entry(compile->subject, report, last, &compile->findings);
+    compile->outcome.shareable = compile->findings.complete;
+    record_keep(compile->server->cache, compile->outcome.entry, &compile->findings, compile->text);
+}
+
+static json_t *inquire(struct compile *compile, const char *folder, const struct ending *last)
+{
+    json_t *order =
+        inquiry_step(&compile->inquiry, last, toolchain_layout(compile->task.toolchain), folder);
+    if (!order)
+        finish(compile, compile->inquiry.report, &(struct ending){.kind = ENDING_ANSWERED});
+    return order;
+}
+
 static json_t *step(struct task *task, const char *folder, struct ending *last)
 {
     struct compile *compile = (struct compile *)task;
     if (!last)
         return !is_cached(compile) && prepare(compile, folder) ? next_order(compile, folder) : NULL;
+    if (compile->inquiry.report)
+        return inquire(compile, folder, last);
     if (last->kind == ENDING_FAULT) {
         compile->outcome.error = last->error;
         return NULL;
     }
     compile->elapsed_ms += last->elapsed_ms;
     findings_read_trace(&compile->findings, folder);
-    json_auto_t *report =
-        record_report(compile->subject->unit, compile->text, &compile->survey, last, folder);
+    json_auto_t *report = record_report(compile->subject->unit, &compile->survey, last, folder);
     if (should_retry(compile, report))
         return next_order(compile, folder);
 
-    last->elapsed_ms = compile->elapsed_ms;
-    compile->outcome.entry = record_entry(compile->subject, report, last, &compile->findings);
-    compile->outcome.shareable = compile->findings.complete;
-    record_keep(compile->server->cache, compile->outcome.entry, &compile->findings, compile->text);
+    if (inquiry_begin(&compile->inquiry, compile->subject->unit, report))
+        return inquire(compile, folder, NULL);
+    finish(compile, report, last);
     return NULL;
 }
 
@@ -148,6 +167,7 @@ static void destroy(struct task *task)
     struct compile *compile = (struct compile *)task;
     entry_unref(compile->outcome.entry);
     json_decref(compile->wanted_pchs);
+    inquiry_clear(&compile->inquiry);
     survey_clear(&compile->survey);
     findings_clear(&compile->findings);
     subject_unref(compile->subject);

@@ -2,13 +2,15 @@
 #ifndef KILN_DAEMON_DIAGNOSE_H
 #define KILN_DAEMON_DIAGNOSE_H
 
-#include "arch/arch.h"
+#include "daemon/compile/survey.h"
+
+/* The caller releases the reason. */
+json_t *diagnose(const char *log, const struct target *target, const struct survey *survey);
 
 /*
- * `source` is the main file's text and `name` its path as the compiler saw it: some failures come
- * with no place, and are looked for there. The caller releases the reason.
+ * If other GPUs may have what this one lacks: a source that needs no header, and compiles for just
+ * those that do. Else NULL. The caller frees it.
  */
-json_t *diagnose(const char *log, const struct target *target, const char *name,
-                 const char *source);
+char *diagnose_trial(const char *log);
 
 #endif

@@ -12,8 +12,8 @@ struct method {
     bool (*revise)(struct survey *survey, enum kiln_class failure, const char *log); /* Or NULL. */
     json_t *(*order)(const struct unit *unit, const struct survey *survey, const json_t *user_roots,
                      const struct layout *layout, const char *folder);
-    json_t *(*diagnose)(const char *log, const struct target *target, const char *name,
-                        const char *source);
+    json_t *(*diagnose)(const char *log, const struct target *target, const struct survey *survey);
+    char *(*trial)(const char *log); /* Or NULL. */
 };
 
 /* For a unit whose target has a compiler. */

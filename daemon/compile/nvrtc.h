@@ -8,7 +8,6 @@ void nvrtc_survey(struct survey *survey, const struct unit *unit, const char *te
                   struct findings *findings);
 json_t *nvrtc_order(const struct unit *unit, const struct survey *survey, const json_t *user_roots,
                     const struct layout *layout, const char *folder);
-json_t *nvrtc_diagnose(const char *log, const struct target *target, const char *name,
-                       const char *source);
+json_t *nvrtc_diagnose(const char *log, const struct target *target, const struct survey *survey);
 
 #endif

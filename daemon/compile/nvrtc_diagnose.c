@@ -62,10 +62,9 @@ static void add_place(json_t *reason, const char *line)
     }
 }
 
-json_t *nvrtc_diagnose(const char *log, const struct target *target, const char *name,
-                       const char *source)
+json_t *nvrtc_diagnose(const char *log, const struct target *target, const struct survey *survey)
 {
-    (void)target, (void)name, (void)source;
+    (void)target, (void)survey;
     AUTO_FREE char *lines = must_copy(log);
     const char *line = NULL;
     const char *message = NULL;

@@ -1,10 +1,12 @@
 #include "daemon/compile/recipe.h"
 
 #include "client/base/fields.h"
+#include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "daemon/compile/workshop.h"
 #include "daemon/worker/order.h"
+#include "templates/options.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -16,6 +18,9 @@ enum {
 /* Any other name is the user's, and may well be one that a header uses for something else. */
 static bool is_for_headers(const char *macro)
 {
+    /* Who the compiler claims to be is for the source to see, and would mislead the headers. */
+    if (fnmatch("__@(CUDA_ARCH_*|CUDACC*|NVCC__|HIPCC__|HIP_PLATFORM_*)", macro, FNM_EXTMATCH) == 0)
+        return false;
     return fnmatch("@(_*|NDEBUG|HIP_*|OCML_*|CUDA_NO_*)", macro, FNM_EXTMATCH) == 0;
 }
 
@@ -48,8 +53,6 @@ static void write_macros(FILE *stream, json_t *defines, bool for_headers)
 static void write_switches(FILE *stream, const struct unit *unit, const struct survey *survey)
 {
     fprintf(stream, "#define KILN_DIALECT_%s\n", survey->dialect == DIALECT_CUDA ? "CUDA" : "HIP");
-    if (survey->dialect_is_guessed)
-        fputs("#define KILN_DIALECT_GUESSED\n", stream);
     if (unit->cuda_arch)
         fprintf(stream, "#define KILN_CUDA_ARCH %d\n", unit->cuda_arch);
     if (survey->mode == MODE_HOST)
@@ -74,15 +77,50 @@ char *recipe_head(const struct unit *unit, const struct survey *survey, bool wit
     return must(head);
 }
 
+static void write_threshold(FILE *stream, const struct survey *survey)
+{
+    if (survey->dialect_is_guessed)
+        fputs("#define KILN_DIALECT_GUESSED\n", stream);
+    if (survey->dialect_is_guessed && survey->names_hip_headers)
+        fputs("#define KILN_NAMES_HIP_HEADERS\n", stream);
+    if (survey->sets_ptx_aside)
+        fputs("#define KILN_UNUSED_PTX\n", stream);
+    fputs("#include <kiln/threshold.h>\n", stream);
+}
+
+static const char *pre_include(const json_t *option)
+{
+    return text_after(json_string_value(option), OPTIONS_PRE_INCLUDE);
+}
+
+/* A header given by its full path is read through its folder's root, as the user's file it is. */
+static void write_pre_include(FILE *stream, const struct unit *unit, const char *header)
+{
+    AUTO_FREE char *folder = must(path_parent(header));
+    for (size_t i = 0; header[0] == '/' && i < json_array_size(unit->include_dirs); i++) {
+        if (text_equals(folder, json_string_value(json_array_get(unit->include_dirs, i)))) {
+            fprintf(stream, "#include \"" VIEW_PREFIX "I%zu/%s\"\n", i, path_name(header));
+            return;
+        }
+    }
+    fprintf(stream, "#include \"%s\"\n", header);
+}
+
 static char *write_wrapper(const struct unit *unit, const struct survey *survey)
 {
     AUTO_FREE char *head = recipe_head(unit, survey, true);
     char *wrapper = NULL;
     size_t size = 0;
     FILE *stream = must(open_memstream(&wrapper, &size));
-    fprintf(stream, "%s#line 1 \"<defines>\"\n", head);
+    fputs(head, stream);
+    write_threshold(stream, survey);
+    fputs("#line 1 \"<defines>\"\n", stream);
     write_macros(stream, unit->defines, false);
     fputs("#line 1 \"" RECIPE_WRAPPER_NAME "\"\n", stream);
+    for (size_t i = 0; i < json_array_size(unit->options); i++) {
+        if (pre_include(json_array_get(unit->options, i)))
+            write_pre_include(stream, unit, pre_include(json_array_get(unit->options, i)));
+    }
     fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
             unit->name);
     fputs("#line 1 \"<names>\"\n", stream); /* hipRTC appends the name expressions. */
@@ -123,7 +161,15 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     int version = unit->code_object_version;
     if (version > 0 && version <= NEWEST_COMMON_CODE_OBJECT)
         json_array_append_new(options, json_sprintf("-mcode-object-version=%d", version));
-    json_array_extend(options, unit->options);
+    /* nvcc lets these pass, and CUDA's calls are not [[nodiscard]]. */
+    if (survey->dialect == DIALECT_CUDA)
+        APPEND(options, "-Wno-unknown-warning-option", "-Wno-register", "-Wno-c++11-narrowing",
+               "-Wno-missing-template-arg-list-after-template-kw", "-Wno-pass-failed",
+               "-Wno-unused-result", "-Wno-unused-value");
+    for (size_t i = 0; i < json_array_size(unit->options); i++) {
+        if (!pre_include(json_array_get(unit->options, i)))
+            json_array_append(options, json_array_get(unit->options, i));
+    }
     return options;
 }
 
@@ -143,6 +189,8 @@ json_t *recipe_order(const struct target *target, const char *source, const json
     json_t *all_options = json_copy((json_t *)options);
     APPEND(all_options, "-I", VIEW_PREFIX "mem");
     add_search_path(all_options, "-I", survey->early_roots);
+    /* ROCm 6 puts its own include folder ahead of every -isystem, and Kiln's hip/ must win. */
+    APPEND(all_options, "-I", VIEW_PREFIX "shims/kiln/ahead");
     add_search_path(all_options, "-idirafter", survey->late_roots);
     json_t *roots = json_copy((json_t *)user_roots);
     json_object_update(roots, layout->roots);

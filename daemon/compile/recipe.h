@@ -2,7 +2,7 @@
  * What hipRTC is given: options, and a wrapper that includes the source. The wrapper is
  *
  *     the macros that headers answer to, the prelude, the leading headers    (its head)
- *     the user's other macros, the source
+ *     <kiln/threshold.h>, the user's other macros and pre-included headers, the source
  *
  * so a precompiled head stands for exactly the text that it replaces.
  */

@@ -7,7 +7,6 @@
 #include "client/error.h"
 #include "daemon/compile/method.h"
 #include "daemon/compile/workshop.h"
-#include "daemon/worker/order.h"
 
 #include <string.h>
 
@@ -31,15 +30,13 @@ static json_t *explain_death(const struct ending *ending, const char *log)
     return error_to_json(&error);
 }
 
-static json_t *find_reason(const struct unit *unit, const char *text, const struct ending *ending,
-                           const char *log)
+static json_t *find_reason(const struct unit *unit, const struct survey *survey,
+                           const struct ending *ending, const char *log)
 {
-    AUTO_FREE char *name =
-        must_format(VIEW_PREFIX "%s/%s", unit->folder ? "src" : "mem", unit->name);
     if (ending->kind != ENDING_ANSWERED)
         return explain_death(ending, log);
     if (!json_get_boolean(ending->answer, "compiled"))
-        return method_for(unit)->diagnose(log, &unit->target, name, text);
+        return method_for(unit)->diagnose(log, &unit->target, survey);
     if (json_array_size(json_object_get(ending->answer, "kernels")) > 0)
         return NULL;
     struct kiln_error error;
@@ -50,13 +47,13 @@ static json_t *find_reason(const struct unit *unit, const char *text, const stru
     return error_to_json(&error);
 }
 
-json_t *record_report(const struct unit *unit, const char *text, const struct survey *survey,
+json_t *record_report(const struct unit *unit, const struct survey *survey,
                       const struct ending *ending, const char *folder)
 {
     AUTO_FREE char *log = workshop_collect_log(folder, json_get_string(ending->answer, "log"));
     json_t *report = json_pack("{s:o, s:s}", "log", text_to_json(log), "dialect",
                                survey->dialect == DIALECT_CUDA ? "cuda" : "hip");
-    json_t *reason = find_reason(unit, text, ending, log);
+    json_t *reason = find_reason(unit, survey, ending, log);
     static const char *const of_objects[] = {"kernels", "names", "code_object_version"};
     for (size_t i = 0; i < COUNT_OF(of_objects) && !reason; i++)
         json_object_set(report, of_objects[i], json_object_get(ending->answer, of_objects[i]));

@@ -6,9 +6,8 @@
 #include "daemon/compile/survey.h"
 #include "daemon/jobs/task.h"
 
-/* An entry's report. `text` is the main file's, and `folder` the worker's. The caller releases it.
- */
-json_t *record_report(const struct unit *unit, const char *text, const struct survey *survey,
+/* An entry's report. `folder` is the worker's. The caller releases it. */
+json_t *record_report(const struct unit *unit, const struct survey *survey,
                       const struct ending *ending, const char *folder);
 
 /* It takes the ending's data over. The caller holds the one reference. */

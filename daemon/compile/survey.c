@@ -11,6 +11,8 @@ static const char *const well_known_headers[] = {
     "hip/*.h",
     "cuda?(_*).h",
     "cublas@(_v2|Lt).h",
+    "@(mma|cuComplex|math_constants|device_launch_parameters|curand?(_kernel)).h",
+    "cub/cub.cuh",
     "cooperative_groups?(/*).h",
     "?(c)@(assert|ctype|errno|float|inttypes|limits|math|stdarg|stddef|stdint)?(.h)",
     "?(c)@(stdio|stdlib|string|time)?(.h)",
@@ -20,12 +22,13 @@ static const char *const well_known_headers[] = {
 };
 
 static const char *const signs_of_host_code[] = {
-    "<<<",      "int main(",  "hipLaunchKernel", "cudaLaunchKernel", "Malloc(",
-    "Stream_t", "<iostream>", "<vector>",        "<string>",
+    "<<<",     "int main(", "hipLaunchKernel", "cudaLaunchKernel", "Malloc(",  "Stream_t",
+    "Error_t", "<torch/",   "<ATen/",          "<iostream>",       "<vector>", "<string>",
 };
 
 /* What only a vendor's own include folder holds. It must not stand before the shims. */
-static const char *const signs_of_a_toolkit[] = {"hip/amd_detail", "cuda_occupancy.h"};
+static const char *const signs_of_a_toolkit[] = {"hip/amd_detail", "cuda_occupancy.h",
+                                                 "cuda/std/__cccl"};
 
 static bool is_well_known(const char *header)
 {
@@ -143,6 +146,7 @@ void survey_source(struct survey *survey, const struct unit *unit, const char *t
     if (survey->mode != MODE_LEAN)
         find_leading(survey, unit, text, findings);
     choose_dialect(survey, unit);
+    survey->names_hip_headers = strstr(text, "<hip/") || strstr(text, "\"hip/");
     if (survey->mode == MODE_DEVICE && survey->has_hip_headers && has_host_code(text))
         survey->mode = MODE_HOST;
 }
@@ -155,11 +159,26 @@ void survey_clear(struct survey *survey)
     *survey = (struct survey){0};
 }
 
+/* The words are those of <kiln/compat/ported.h> and <kiln/threshold.h>. */
+static bool revise_dialect(struct survey *survey, const char *log)
+{
+    if (!survey->dialect_is_guessed)
+        return false;
+    if (strstr(log, "kiln: this source takes HIP's headers"))
+        survey->dialect = DIALECT_HIP;
+    else if (!strstr(log, "kiln: this source asks for its platform"))
+        return false;
+    survey->dialect_is_guessed = false;
+    return true;
+}
+
 bool survey_revise(struct survey *survey, enum kiln_class failure, const char *log)
 {
-    if (survey->dialect_is_guessed && strstr(log, "kiln: this source takes HIP's headers")) {
-        survey->dialect = DIALECT_HIP;
-        survey->dialect_is_guessed = false;
+    if (revise_dialect(survey, log))
+        return true;
+    /* What the assembler refused, a kernel did reach. */
+    if (failure == KILN_PTX_ON_AMD && !survey->sets_ptx_aside && !strstr(log, "<inline asm>")) {
+        survey->sets_ptx_aside = true;
         return true;
     }
     if (survey->mode != MODE_DEVICE || failure != KILN_COMPILE_ERROR)

@@ -63,6 +63,8 @@ function handle(word) {
         emit("KILN_HOST_CALL(static hipError_t, " word ")")
     else if (kind == "enum")
         emit(word ",")
+    else if (kind == "handles")
+        emit("typedef struct " word "_opaque *" word ";")
     else if (kind == "extend")
         emit("#define " word " " first "(" second++ ")")
     else if (kind == "hide")
@@ -71,9 +73,16 @@ function handle(word) {
         start_file(word)
         emit("#include <" first ">")
     } else if (kind == "builtin") {
-        start_file(word)
+        start_file("kiln/ahead/" word)
         emit("#include <kiln/compat/ported.h>")
         emit("#ifdef KILN_HOST_CODE\n#include_next <" word ">\n#endif")
+    } else if (kind == "wrapped") {
+        start_file("kiln/ahead/" word)
+        emit("#include <kiln/compat/ported.h>\n#include_next <" word ">")
+    } else if (kind == "standard") {
+        start_file(word)
+        sub(/.*\//, "", word)
+        emit("#include <" word ">\n#include <kiln/compat/cuda_std.h>")
     } else {
         print FILENAME ":" FNR ": unknown section @" kind >"/dev/stderr"
         exit 1

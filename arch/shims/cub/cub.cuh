@@ -1,4 +1,4 @@
-/* The common part of CUB: warp and block reductions and scans, and block loads and stores. The
+/* The common part of CUB: reductions, scans, loads, stores and a sort for a warp or a block. The
  * device-wide algorithms are only declared, for host code; their kernels do not enter the object.
  */
 #ifndef KILN_CUB_CUH
@@ -6,11 +6,17 @@
 
 #include <cuda_runtime.h>
 #include <kiln/compat/cub_block.h>
+#include <kiln/compat/cub_move.h>
+#include <kiln/compat/cub_sort.h>
 #include <kiln/compat/cub_warp.h>
 
 #define CUB_VERSION 200500
 
 #ifdef KILN_HOST_CODE
+#include <cuda/functional>
+#include <cuda/std/type_traits>
+#include <limits>
+
 namespace cub
 {
 #include <kiln/names/cub_device.h>

@@ -34,6 +34,11 @@ template <bool condition, class Value> struct Enable {
 template <class Value> struct Enable<true, Value> : Identity<Value> {
 };
 
+template <bool condition, class Then, class Else> struct Choose : Identity<Else> {
+};
+template <class Then, class Else> struct Choose<true, Then, Else> : Identity<Then> {
+};
+
 template <int bytes> struct Unsigned;
 template <> struct Unsigned<1> : Identity<unsigned char> {
 };

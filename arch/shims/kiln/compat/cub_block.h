@@ -9,7 +9,7 @@ namespace cub
 
 #include <kiln/names/cub_algorithms.h>
 
-/* A block's shape, and one slot of shared memory for each of its warps. */
+/* A block's shape, and a slot of shared memory for each of its warps and for a prefix. */
 template <class Value, int size_x, int size_y, int size_z> class BlockCollective
 {
   protected:
@@ -18,7 +18,7 @@ template <class Value, int size_x, int size_y, int size_z> class BlockCollective
 
   public:
     struct TempStorage {
-        alignas(Value) char bytes[warps * sizeof(Value)];
+        alignas(Value) char bytes[(warps + 1) * sizeof(Value)];
     };
 
     KILN_INLINE BlockCollective(TempStorage &storage) : slots((Value *)storage.bytes) {}
@@ -85,7 +85,8 @@ struct BlockScan : BlockCollective<Value, size_x, size_y, size_z> {
     using Base = BlockCollective<Value, size_x, size_y, size_z>;
     using Base::Base, Base::rank, Base::slots, Base::threads, Base::warps, Base::width;
 
-    /* Items are a value or an array of them. The optional last argument receives the total. */
+    /* Items are a value or an array of them. The optional last argument receives the total, or
+     * is a function that the first warp calls with it, for the prefix of the whole block. */
     template <class In, class Items, class Combine, class... Total>
     KILN_INLINE void InclusiveScan(const In &in, Items &out, Combine combine, Total &...total)
     {
@@ -97,6 +98,12 @@ struct BlockScan : BlockCollective<Value, size_x, size_y, size_z> {
                                    Total &...total)
     {
         scan<false>(in, out, &initial, combine, total...);
+    }
+
+    template <class In, class Items, class Combine, class Callback, class = decltype(&Callback::operator())>
+    KILN_INLINE void ExclusiveScan(const In &in, Items &out, Combine combine, Callback &callback)
+    {
+        scan<false>(in, out, nullptr, combine, callback);
     }
 
     template <class In, class Items, class... Total>
@@ -125,6 +132,20 @@ struct BlockScan : BlockCollective<Value, size_x, size_y, size_z> {
         }
     };
 
+    template <class Total, class Combine> KILN_INLINE void hand_over(Value all, Total &total, Prefix<Combine> &prefix)
+    {
+        if constexpr (__is_same(Total, Value)) {
+            total = all;
+        } else {
+            if (rank() < width)
+                all = total(all);
+            if (rank() == 0)
+                slots[warps] = all;
+            __syncthreads();
+            prefix.add(slots[warps]);
+        }
+    }
+
     template <bool inclusive, class Combine, class... Total>
     KILN_INLINE void scan(Value in, Value &out, const Value *initial, Combine combine,
                           Total &...total)
@@ -147,70 +168,19 @@ struct BlockScan : BlockCollective<Value, size_x, size_y, size_z> {
             slots[rank() / width] = own.value;
         __syncthreads();
 
+        for (int warp = 0; warp < warps; warp++)
+            all.add(slots[warp]);
         if (initial)
             prefix.add(*initial);
-        for (int warp = 0; warp < warps; warp++) {
-            all.add(slots[warp]);
-            if (warp < rank() / width)
-                prefix.add(slots[warp]);
-        }
+        (hand_over(all.value, total, prefix), ...);
+        for (int warp = 0; warp < rank() / width; warp++)
+            prefix.add(slots[warp]);
         if (rank() % width)
             prefix.add(below);
         for (int i = 0; i < count; i++) {
             Value before = prefix.value;
             prefix.add(in[i]);
             out[i] = inclusive ? prefix.value : before;
-        }
-        ((total = all.value), ...);
-    }
-};
-
-/* Where a thread's item lies in the block's tile. */
-template <int count, bool striped, int size_x, int size_y, int size_z>
-KILN_INLINE int tile_index(int item)
-{
-    int rank = BlockCollective<char, size_x, size_y, size_z>::rank();
-    return striped ? item * size_x * size_y * size_z + rank : rank * count + item;
-}
-
-template <class Value, int size_x, int count, BlockLoadAlgorithm algorithm = BLOCK_LOAD_DIRECT,
-          int size_y = 1, int size_z = 1>
-struct BlockLoad : WithoutStorage {
-    using WithoutStorage::WithoutStorage;
-
-    template <class Iterator>
-    KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid = __INT_MAX__)
-    {
-        for (int i = 0; i < count; i++) {
-            int index =
-                tile_index<count, algorithm == BLOCK_LOAD_STRIPED, size_x, size_y, size_z>(i);
-            if (index < valid)
-                items[i] = from[index];
-        }
-    }
-
-    template <class Iterator>
-    KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid, Value padding)
-    {
-        for (Value &item : items)
-            item = padding;
-        Load(from, items, valid);
-    }
-};
-
-template <class Value, int size_x, int count, BlockStoreAlgorithm algorithm = BLOCK_STORE_DIRECT,
-          int size_y = 1, int size_z = 1>
-struct BlockStore : WithoutStorage {
-    using WithoutStorage::WithoutStorage;
-
-    template <class Iterator>
-    KILN_INLINE void Store(Iterator to, Value (&items)[count], int valid = __INT_MAX__)
-    {
-        for (int i = 0; i < count; i++) {
-            int index =
-                tile_index<count, algorithm == BLOCK_STORE_STRIPED, size_x, size_y, size_z>(i);
-            if (index < valid)
-                to[index] = items[i];
         }
     }
 };

@@ -10,7 +10,7 @@
 #endif
 
 #define __CUDA_ARCH__ KILN_CUDA_ARCH
-#define __CUDA_ARCH_LIST__ KILN_CUDA_ARCH
+#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
 #define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 6
@@ -42,6 +42,7 @@ constexpr unsigned block_limit(unsigned threads, unsigned = 0, unsigned = 0)
     __attribute__((amdgpu_flat_work_group_size(1, kiln_cuda::block_limit(__VA_ARGS__))))
 
 #include <kiln/compat/scalars.h>
+#include <kiln/compat/textures.h>
 #include <kiln/compat/vectors.h>
 #include <kiln/compat/warp_legacy.h>
 

@@ -7,7 +7,8 @@ struct KILN_FP8 {
     KILN_FP8() = default;
 
     template <class Number, class = typename kiln_cuda::Enable<__is_arithmetic(Number), void>::Type>
-    KILN_INLINE explicit KILN_FP8(Number x) : KILN_FP8(kiln_cuda::fp8_source(x))
+    KILN_INLINE explicit KILN_FP8(Number x)
+        : __x(kiln_cuda::encode_fp8(x, __NV_SATFINITE, KILN_FP8_FORMAT))
     {
     }
 

@@ -16,6 +16,8 @@
 #include <hip/hip_runtime_api.h> /* First, so that `properties.warpSize` keeps its name. */
 #endif
 #define warpSize kiln_hidden_warpSize
+#define blockDim kiln_hidden_blockDim
+#define gridDim kiln_hidden_gridDim
 #endif
 
 #if defined(KILN_HOST_CODE)
@@ -40,6 +42,8 @@ using namespace kiln_hidden_std;
 
 #ifdef KILN_DIALECT_CUDA
 #undef warpSize
+#undef blockDim
+#undef gridDim
 #include <kiln/names/unhide.h>
 #endif
 

@@ -4,3 +4,8 @@
 #ifdef KILN_DIALECT_GUESSED
 #error "kiln: this source takes HIP's headers"
 #endif
+
+/* HIP's headers need what <kiln/threshold.h> hid. */
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__
+#endif

@@ -77,6 +77,37 @@ template <Round mode> KILN_INLINE float multiply_add(float a, float b, float c)
     return redirect<mode>(nearest, error);
 }
 
+/* Has the sign of a * b + c - nearest, for finite operands. It works on the product's scale, where
+ * a term that is far off counts only by its sign. */
+KILN_INLINE double fused_error(double a, double b, double c, double nearest)
+{
+    KILN_UNFUSED
+    Split left(a), right(b), term(c);
+    int scale = left.exponent + right.exponent, distance = term.exponent - scale;
+    double high = left.fraction * right.fraction;
+    if (c != 0 && distance > 200)
+        return high;
+    double low = __builtin_fma(left.fraction, right.fraction, -high);
+    double addend = __builtin_ldexp(term.fraction, greater(distance, -200));
+    double sum = __builtin_fma(left.fraction, right.fraction, addend);
+    double scaled = __builtin_ldexp(nearest, -scale), minor = addend + low, major = high + minor;
+    if (sum != scaled)
+        return sum - scaled;
+    return (major - sum) + sum_error(high, minor, major) + sum_error(addend, low, minor);
+}
+
+template <Round mode> KILN_INLINE double multiply_add(double a, double b, double c)
+{
+    KILN_UNFUSED
+    double nearest = __builtin_fma(a, b, c);
+    if (a == 0 || b == 0)
+        return add<mode>(a * b, c);
+    if (!__builtin_isfinite(a) || !__builtin_isfinite(b) || !__builtin_isfinite(c))
+        return nearest;
+    double error = fused_error(a, b, c, nearest);
+    return mode == Round::rd && nearest == 0 && error == 0 ? -0.0 : redirect<mode>(nearest, error);
+}
+
 } // namespace kiln_cuda
 
 #define KILN_ROUNDED(DECLARE, Real, name, parameters, operation, mode, ...) \
@@ -93,15 +124,16 @@ template <Round mode> KILN_INLINE float multiply_add(float a, float b, float c)
     KILN_ROUNDED(DECLARE, Real, prefix##rcp, (Real x), divide, mode, Real(1), x);     \
     KILN_ROUNDED(DECLARE, Real, prefix##sqrt, (Real x), square_root, mode, x)
 
-#define KILN_MULTIPLY_ADD(mode, name) \
-    KILN_ROUNDED(KILN_SUPPLY, float, name, (float a, float b, float c), multiply_add, mode, a, b, c)
+#define KILN_MULTIPLY_ADD(mode, name, Real) \
+    KILN_ROUNDED(KILN_SUPPLY, Real, name, (Real a, Real b, Real c), multiply_add, mode, a, b, c)
 
 KILN_ARITHMETIC(rn, KILN_OVERRIDE, __f, float);
 KILN_ARITHMETIC(rn, KILN_OVERRIDE, __d, double);
 KILN_EACH_DIRECTION(KILN_ARITHMETIC, KILN_SUPPLY, __f, float);
 KILN_EACH_DIRECTION(KILN_ARITHMETIC, KILN_SUPPLY, __d, double);
-KILN_EACH_DIRECTION(KILN_MULTIPLY_ADD, __fmaf);
-KILN_EACH_ROUNDING(KILN_MULTIPLY_ADD, __fmaf_ieee);
+KILN_EACH_DIRECTION(KILN_MULTIPLY_ADD, __fmaf, float);
+KILN_EACH_DIRECTION(KILN_MULTIPLY_ADD, __fma, double);
+KILN_EACH_ROUNDING(KILN_MULTIPLY_ADD, __fmaf_ieee, float);
 
 #undef KILN_ROUNDED
 #undef KILN_ARITHMETIC

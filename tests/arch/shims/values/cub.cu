@@ -48,6 +48,44 @@ static INLINE void scan(Probe &p, int (&items)[3])
     p.note(items[0]), p.note(items[2]), p.note(total);
 }
 
+struct Running {
+    int total;
+    INLINE int operator()(int block) { return (total += block) - block; }
+};
+
+static INLINE void scan_in_tiles(Probe &p, int (&items)[3])
+{
+    using Scan = cub::BlockScan<int, THREADS>;
+    __shared__ Scan::TempStorage storage[3];
+    Running running = {11};
+    int prefix;
+    Scan(storage[0]).InclusiveScan(items, items, Larger(), running);
+    Scan(storage[1]).ExclusiveSum(items[1], prefix, running);
+    p.note(items[2]), p.note(prefix);
+    Scan(storage[2]).ExclusiveScan(items[0], prefix, Larger(), running);
+    p.note(prefix);
+}
+
+static INLINE void sort(Probe &p)
+{
+    using Sort = cub::BlockRadixSort<float, THREADS, 2, int>;
+    using SortKeys = cub::BlockRadixSort<int, THREADS, 2>;
+    using Exchange = cub::BlockExchange<int, THREADS, 2>;
+    __shared__ Sort::TempStorage pairs;
+    __shared__ SortKeys::TempStorage keys[2];
+    __shared__ Exchange::TempStorage exchange[2];
+    float reals[2] = {int(p.random() % 41) - 20.0f, p.random() % 2 ? -0.0f : p.random() / -9.0f};
+    int values[2] = {int(p.random()), int(p.random())};
+    Sort(pairs).SortDescendingBlockedToStriped(reals, values);
+    p.note(reals[1]), p.note(values[0]);
+    SortKeys(keys[0]).Sort(values);
+    p.note(values[1]);
+    Exchange(exchange[0]).BlockedToStriped(values, values);
+    SortKeys(keys[1]).SortDescending(values, 3, 8);
+    Exchange(exchange[1]).StripedToBlocked(values, values);
+    p.note(values[0]);
+}
+
 static INLINE void exercise(Probe &p)
 {
     using Store = cub::BlockStore<int, THREADS, 3, cub::BLOCK_STORE_STRIPED>;
@@ -64,5 +102,12 @@ static INLINE void exercise(Probe &p)
     warp<8>(p);
     reduce(p, items);
     scan(p, items);
+    scan_in_tiles(p, items);
+    sort(p);
+
+    using WarpLoad = cub::WarpLoad<int, 3, cub::WARP_LOAD_STRIPED, 16>;
+    __shared__ WarpLoad::TempStorage warp_load;
+    WarpLoad(warp_load).Load(tile, items, 40, -1);
+    p.note(items[2]);
     __syncthreads();
 }

@@ -20,4 +20,8 @@ static INLINE void exercise(Probe &p)
     EACH_ROUNDING(__fmaf, a, b, c);
     EACH_ROUNDING(__fmaf_ieee, a, b, -__fmul_rn(a, b));
     p.note(__frsqrt_rn(a));
+    double z = p.wide_real();
+    EACH_ROUNDING(__fma, x, y, z);
+    EACH_ROUNDING(__fma, x, y, -__dmul_rn(x, y));
+    EACH_ROUNDING(__fma, x, 1.0, y);
 }

@@ -1,0 +1,90 @@
+/* CUB's stable sort across a block. Each item counts those that precede it, so a thread's time
+ * grows with the size of the whole tile. */
+#ifndef KILN_COMPAT_CUB_SORT_H
+#define KILN_COMPAT_CUB_SORT_H
+
+#include <kiln/compat/cub_move.h>
+
+namespace cub
+{
+
+template <class Key, int size_x, int count, class Value = NullType, int = 4, bool = true, BlockScanAlgorithm = BLOCK_SCAN_WARP_SCANS, int = 0,
+          int size_y = 1, int size_z = 1>
+class BlockRadixSort
+{
+    using Bits = kiln_cuda::Bits<Key>;
+    using Team = BlockTeam<size_x, size_y, size_z>;
+    template <class Item> using Exchange = BlockExchange<Item, size_x, count, false, size_y, size_z>;
+    static constexpr int key_bits = 8 * sizeof(Key);
+
+    /* Bits that are ordered as the keys are. The two zeros of a float are equal. */
+    static KILN_INLINE Bits ordered(Key key)
+    {
+        constexpr Bits top = Bits(1) << (key_bits - 1);
+        Bits bits = kiln_cuda::bits_of(key);
+        if constexpr (__is_integral(Key))
+            return kiln_cuda::Limits<Key>::is_signed ? bits ^ top : bits;
+        return bits > top ? ~bits : bits | top;
+    }
+
+    KILN_INLINE void find_ranks(const Key (&keys)[count], int (&ranks)[count], bool descending, int begin_bit, int end_bit)
+    {
+        Bits own[count], *all = (Bits *)storage.keys.bytes;
+        Bits mask = Bits(-1) >> (key_bits - end_bit) >> begin_bit << begin_bit;
+        int first = Team::rank() * count;
+        for (int i = 0; i < count; i++)
+            all[first + i] = own[i] = (descending ? ~ordered(keys[i]) : ordered(keys[i])) & mask;
+        __syncthreads();
+        for (int other = 0; other < Team::threads * count; other++) {
+            for (int i = 0; i < count; i++)
+                ranks[i] += all[other] < own[i] || (all[other] == own[i] && other < first + i);
+        }
+    }
+
+    template <class Item> KILN_INLINE void place(Item (&items)[count], const int (&ranks)[count], bool striped)
+    {
+        Exchange<Item> exchange((typename Exchange<Item>::TempStorage &)storage);
+        __syncthreads();
+        if (striped)
+            exchange.ScatterToStriped(items, ranks);
+        else
+            exchange.ScatterToBlocked(items, ranks);
+    }
+
+  public:
+    union TempStorage {
+        typename Exchange<Key>::TempStorage keys;
+        typename Exchange<Value>::TempStorage values;
+    };
+
+    KILN_INLINE BlockRadixSort(TempStorage &storage) : storage(storage) {}
+
+#define KILN_SORT(name, descending, striped) \
+    KILN_INLINE void name(Key (&keys)[count], int begin_bit = 0, int end_bit = key_bits) \
+    { \
+        int ranks[count] = {}; \
+        find_ranks(keys, ranks, descending, begin_bit, end_bit); \
+        place(keys, ranks, striped); \
+    } \
+    KILN_INLINE void name(Key (&keys)[count], Value (&values)[count], int begin_bit = 0, int end_bit = key_bits) \
+    { \
+        int ranks[count] = {}; \
+        find_ranks(keys, ranks, descending, begin_bit, end_bit); \
+        place(keys, ranks, striped); \
+        place(values, ranks, striped); \
+    }
+
+    KILN_SORT(Sort, false, false);
+    KILN_SORT(SortDescending, true, false);
+    KILN_SORT(SortBlockedToStriped, false, true);
+    KILN_SORT(SortDescendingBlockedToStriped, true, true);
+
+#undef KILN_SORT
+
+  private:
+    TempStorage &storage;
+};
+
+} // namespace cub
+
+#endif
