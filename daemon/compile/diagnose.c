@@ -33,7 +33,8 @@ static const struct symptom {
     {"^'((thrust|cub|cuda|cute|cutlass)/.*|(nccl|cudnn|cufft|npp|nvml).*)' file not found",
      KILN_MISSING_HEADER,
      "'$1' file not found: it is part of a library of NVIDIA's that Kiln does not supply", NULL},
-    {"^'.*' file not found|^cannot open file|Could not find (incbin|include) file", KILN_MISSING_HEADER, NULL, NULL},
+    {"^'.*' file not found|^cannot open file|Could not find (incbin|include) file",
+     KILN_MISSING_HEADER, NULL, NULL},
 
     {SET_ASIDE "\"[ \"]*" AMD_INSTRUCTION, KILN_PTX_ON_AMD,
      "this source holds PTX beside AMD's assembly; put the PTX under #ifndef __AMDGCN__", NULL},

@@ -100,7 +100,8 @@ struct BlockScan : BlockCollective<Value, size_x, size_y, size_z> {
         scan<false>(in, out, &initial, combine, total...);
     }
 
-    template <class In, class Items, class Combine, class Callback, class = decltype(&Callback::operator())>
+    template <class In, class Items, class Combine, class Callback,
+              class = decltype(&Callback::operator())>
     KILN_INLINE void ExclusiveScan(const In &in, Items &out, Combine combine, Callback &callback)
     {
         scan<false>(in, out, nullptr, combine, callback);
@@ -132,7 +133,8 @@ struct BlockScan : BlockCollective<Value, size_x, size_y, size_z> {
         }
     };
 
-    template <class Total, class Combine> KILN_INLINE void hand_over(Value all, Total &total, Prefix<Combine> &prefix)
+    template <class Total, class Combine>
+    KILN_INLINE void hand_over(Value all, Total &total, Prefix<Combine> &prefix)
     {
         if constexpr (__is_same(Total, Value)) {
             total = all;

@@ -22,9 +22,13 @@ template <int width> struct WarpTeam {
 template <class Value, int count, class Team, bool striped> struct TileAccess : WithoutStorage {
     using WithoutStorage::WithoutStorage;
 
-    static KILN_INLINE int index(int item) { return striped ? item * Team::threads + Team::rank() : Team::rank() * count + item; }
+    static KILN_INLINE int index(int item)
+    {
+        return striped ? item * Team::threads + Team::rank() : Team::rank() * count + item;
+    }
 
-    template <class Iterator> KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid = __INT_MAX__)
+    template <class Iterator>
+    KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid = __INT_MAX__)
     {
         for (int i = 0; i < count; i++) {
             if (index(i) < valid)
@@ -32,14 +36,16 @@ template <class Value, int count, class Team, bool striped> struct TileAccess : 
         }
     }
 
-    template <class Iterator> KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid, Value padding)
+    template <class Iterator>
+    KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid, Value padding)
     {
         for (Value &item : items)
             item = padding;
         Load(from, items, valid);
     }
 
-    template <class Iterator> KILN_INLINE void Store(Iterator to, const Value (&items)[count], int valid = __INT_MAX__)
+    template <class Iterator>
+    KILN_INLINE void Store(Iterator to, const Value (&items)[count], int valid = __INT_MAX__)
     {
         for (int i = 0; i < count; i++) {
             if (index(i) < valid)
@@ -48,19 +54,26 @@ template <class Value, int count, class Team, bool striped> struct TileAccess : 
     }
 };
 
-template <class Value, int size_x, int count, BlockLoadAlgorithm algorithm = BLOCK_LOAD_DIRECT, int size_y = 1, int size_z = 1>
-using BlockLoad = TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>, algorithm == BLOCK_LOAD_STRIPED>;
+template <class Value, int size_x, int count, BlockLoadAlgorithm algorithm = BLOCK_LOAD_DIRECT,
+          int size_y = 1, int size_z = 1>
+using BlockLoad =
+    TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>, algorithm == BLOCK_LOAD_STRIPED>;
 
-template <class Value, int size_x, int count, BlockStoreAlgorithm algorithm = BLOCK_STORE_DIRECT, int size_y = 1, int size_z = 1>
-using BlockStore = TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>, algorithm == BLOCK_STORE_STRIPED>;
+template <class Value, int size_x, int count, BlockStoreAlgorithm algorithm = BLOCK_STORE_DIRECT,
+          int size_y = 1, int size_z = 1>
+using BlockStore =
+    TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>, algorithm == BLOCK_STORE_STRIPED>;
 
-template <class Value, int count, WarpLoadAlgorithm algorithm = WARP_LOAD_DIRECT, int width = kiln_cuda::warp_size>
+template <class Value, int count, WarpLoadAlgorithm algorithm = WARP_LOAD_DIRECT,
+          int width = kiln_cuda::warp_size>
 using WarpLoad = TileAccess<Value, count, WarpTeam<width>, algorithm == WARP_LOAD_STRIPED>;
 
-template <class Value, int count, WarpStoreAlgorithm algorithm = WARP_STORE_DIRECT, int width = kiln_cuda::warp_size>
+template <class Value, int count, WarpStoreAlgorithm algorithm = WARP_STORE_DIRECT,
+          int width = kiln_cuda::warp_size>
 using WarpStore = TileAccess<Value, count, WarpTeam<width>, algorithm == WARP_STORE_STRIPED>;
 
-template <class Value, int size_x, int count, bool = false, int size_y = 1, int size_z = 1> class BlockExchange
+template <class Value, int size_x, int count, bool = false, int size_y = 1, int size_z = 1>
+class BlockExchange
 {
     using Team = BlockTeam<size_x, size_y, size_z>;
     using Items = Value[count];
@@ -85,20 +98,27 @@ template <class Value, int size_x, int count, bool = false, int size_y = 1, int 
 
     KILN_INLINE BlockExchange(TempStorage &storage) : tile((Value *)storage.bytes) {}
 
-#define KILN_EXCHANGE(name, to_striped) \
-    KILN_INLINE void name(const Items &in, Items &out) \
-    { \
+#define KILN_EXCHANGE(name, to_striped)                                \
+    KILN_INLINE void name(const Items &in, Items &out)                 \
+    {                                                                  \
         TileAccess<Value, count, Team, !to_striped>().Store(tile, in); \
-        gather<to_striped>(out); \
-    } \
-    KILN_INLINE void name(Items &items) { name(items, items); }
-#define KILN_SCATTER(name, to_striped) \
-    template <class Rank> KILN_INLINE void name(const Items &in, Items &out, const Rank (&ranks)[count]) \
-    { \
-        scatter(in, ranks); \
-        gather<to_striped>(out); \
-    } \
-    template <class Rank> KILN_INLINE void name(Items &items, const Rank (&ranks)[count]) { name(items, items, ranks); }
+        gather<to_striped>(out);                                       \
+    }                                                                  \
+    KILN_INLINE void name(Items &items)                                \
+    {                                                                  \
+        name(items, items);                                            \
+    }
+#define KILN_SCATTER(name, to_striped)                                                   \
+    template <class Rank>                                                                \
+    KILN_INLINE void name(const Items &in, Items &out, const Rank(&ranks)[count])        \
+    {                                                                                    \
+        scatter(in, ranks);                                                              \
+        gather<to_striped>(out);                                                         \
+    }                                                                                    \
+    template <class Rank> KILN_INLINE void name(Items &items, const Rank(&ranks)[count]) \
+    {                                                                                    \
+        name(items, items, ranks);                                                       \
+    }
 
     KILN_EXCHANGE(BlockedToStriped, true);
     KILN_EXCHANGE(StripedToBlocked, false);

@@ -8,13 +8,14 @@
 namespace cub
 {
 
-template <class Key, int size_x, int count, class Value = NullType, int = 4, bool = true, BlockScanAlgorithm = BLOCK_SCAN_WARP_SCANS, int = 0,
-          int size_y = 1, int size_z = 1>
+template <class Key, int size_x, int count, class Value = NullType, int = 4, bool = true,
+          BlockScanAlgorithm = BLOCK_SCAN_WARP_SCANS, int = 0, int size_y = 1, int size_z = 1>
 class BlockRadixSort
 {
     using Bits = kiln_cuda::Bits<Key>;
     using Team = BlockTeam<size_x, size_y, size_z>;
-    template <class Item> using Exchange = BlockExchange<Item, size_x, count, false, size_y, size_z>;
+    template <class Item>
+    using Exchange = BlockExchange<Item, size_x, count, false, size_y, size_z>;
     static constexpr int key_bits = 8 * sizeof(Key);
 
     /* Bits that are ordered as the keys are. The two zeros of a float are equal. */
@@ -27,7 +28,8 @@ class BlockRadixSort
         return bits > top ? ~bits : bits | top;
     }
 
-    KILN_INLINE void find_ranks(const Key (&keys)[count], int (&ranks)[count], bool descending, int begin_bit, int end_bit)
+    KILN_INLINE void find_ranks(const Key (&keys)[count], int (&ranks)[count], bool descending,
+                                int begin_bit, int end_bit)
     {
         Bits own[count], *all = (Bits *)storage.keys.bytes;
         Bits mask = Bits(-1) >> (key_bits - end_bit) >> begin_bit << begin_bit;
@@ -41,7 +43,8 @@ class BlockRadixSort
         }
     }
 
-    template <class Item> KILN_INLINE void place(Item (&items)[count], const int (&ranks)[count], bool striped)
+    template <class Item>
+    KILN_INLINE void place(Item (&items)[count], const int (&ranks)[count], bool striped)
     {
         Exchange<Item> exchange((typename Exchange<Item>::TempStorage &)storage);
         __syncthreads();
@@ -59,19 +62,20 @@ class BlockRadixSort
 
     KILN_INLINE BlockRadixSort(TempStorage &storage) : storage(storage) {}
 
-#define KILN_SORT(name, descending, striped) \
-    KILN_INLINE void name(Key (&keys)[count], int begin_bit = 0, int end_bit = key_bits) \
-    { \
-        int ranks[count] = {}; \
-        find_ranks(keys, ranks, descending, begin_bit, end_bit); \
-        place(keys, ranks, striped); \
-    } \
-    KILN_INLINE void name(Key (&keys)[count], Value (&values)[count], int begin_bit = 0, int end_bit = key_bits) \
-    { \
-        int ranks[count] = {}; \
-        find_ranks(keys, ranks, descending, begin_bit, end_bit); \
-        place(keys, ranks, striped); \
-        place(values, ranks, striped); \
+#define KILN_SORT(name, descending, striped)                                            \
+    KILN_INLINE void name(Key(&keys)[count], int begin_bit = 0, int end_bit = key_bits) \
+    {                                                                                   \
+        int ranks[count] = {};                                                          \
+        find_ranks(keys, ranks, descending, begin_bit, end_bit);                        \
+        place(keys, ranks, striped);                                                    \
+    }                                                                                   \
+    KILN_INLINE void name(Key(&keys)[count], Value(&values)[count], int begin_bit = 0,  \
+                          int end_bit = key_bits)                                       \
+    {                                                                                   \
+        int ranks[count] = {};                                                          \
+        find_ranks(keys, ranks, descending, begin_bit, end_bit);                        \
+        place(keys, ranks, striped);                                                    \
+        place(values, ranks, striped);                                                  \
     }
 
     KILN_SORT(Sort, false, false);

@@ -34,10 +34,14 @@ KILN_CUB_OPERATOR(ArgMin, b.value < a.value || (b.value == a.value && b.key < a.
 #undef KILN_CUB_OPERATOR
 
 struct Equality {
-    template <class Value> KILN_INLINE bool operator()(const Value &a, const Value &b) const { return a == b; }
+    template <class Value> KILN_INLINE bool operator()(const Value &a, const Value &b) const
+    {
+        return a == b;
+    }
 };
 
-struct NullType {};
+struct NullType {
+};
 
 /* The base of a collective that needs no shared memory. */
 struct WithoutStorage {
