@@ -6,7 +6,7 @@
 #ifndef KILN_CACHE_BUNDLE_H
 #define KILN_CACHE_BUNDLE_H
 
-#include "cache/sql.h"
+#include "cache/shelves.h"
 
 /* For paths_installed(): the built-in families' references. */
 #define BUNDLE_OF_REFERENCES "share/kiln/references.db"
@@ -30,10 +30,10 @@ bool bundle_check_place(const char *path, struct kiln_error *error);
 
 /*
  * Writes the entries that `keys`, an array of hex, names. Each comes from the first of `sources`
- * that has it: stores or bundles, ended by NULL. Equal entries give equal bytes, and readers see
- * the old file or the new. Returns the number of entries, or -1.
+ * that has it. Equal entries give equal bytes, and readers see the old file or the new. Returns the
+ * number of entries, or -1.
  */
-int64_t bundle_write(const char *path, const json_t *keys, struct sql *const *sources,
+int64_t bundle_write(const char *path, const json_t *keys, const struct shelves *sources,
                      struct kiln_error *error);
 
 #endif

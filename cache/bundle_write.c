@@ -54,11 +54,11 @@ static struct digest *sort_keys(const json_t *keys)
     return sorted;
 }
 
-static bool fetch(struct parcel *parcel, const struct digest *key, struct sql *const *sources,
+static bool fetch(struct parcel *parcel, const struct digest *key, const struct shelves *sources,
                   struct kiln_error *error)
 {
-    for (; *sources; sources++) {
-        if (parcel_load(parcel, *sources, key))
+    for (size_t i = 0; i < sources->count; i++) {
+        if (parcel_load(parcel, sources->items[i].sql, key))
             return true;
     }
     return error_set(error, KILN_IO_ERROR,
@@ -66,7 +66,7 @@ static bool fetch(struct parcel *parcel, const struct digest *key, struct sql *c
                      digest_to_hex(key).text);
 }
 
-static bool fill(struct sql *draft, const json_t *keys, struct sql *const *sources,
+static bool fill(struct sql *draft, const json_t *keys, const struct shelves *sources,
                  struct kiln_error *error)
 {
     AUTO_FREE struct digest *sorted = sort_keys(keys);
@@ -83,7 +83,7 @@ static bool fill(struct sql *draft, const json_t *keys, struct sql *const *sourc
     return complete;
 }
 
-static bool draw_up(struct sql *draft, const json_t *keys, struct sql *const *sources,
+static bool draw_up(struct sql *draft, const json_t *keys, const struct shelves *sources,
                     struct kiln_error *error)
 {
     AUTO_FREE char *mark = must_format("PRAGMA application_id = %d", BUNDLE_APPLICATION_ID);
@@ -122,7 +122,7 @@ static bool write_out(struct sql *draft, const char *path, struct kiln_error *er
     return written;
 }
 
-int64_t bundle_write(const char *path, const json_t *keys, struct sql *const *sources,
+int64_t bundle_write(const char *path, const json_t *keys, const struct shelves *sources,
                      struct kiln_error *error)
 {
     struct sql *draft = sql_open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);

@@ -15,12 +15,13 @@ enum {
         "code_object_version"
 #define TEMPLATE_FIELDS "template", "params", "variant", "exact"
 
+const char *const spec_fields[] = {COMMON_FIELDS, TEMPLATE_FIELDS, SOURCE_FIELDS, NULL};
+
 static bool check_fields(const json_t *json, struct kiln_error *error)
 {
-    static const char *const all[] = {COMMON_FIELDS, TEMPLATE_FIELDS, SOURCE_FIELDS, NULL};
     static const char *const of_templates[] = {TEMPLATE_FIELDS, NULL};
     static const char *const of_sources[] = {SOURCE_FIELDS, NULL};
-    if (!fields_check(json, all, error))
+    if (!fields_check(json, spec_fields, error))
         return false;
     bool is_template = json_object_get(json, "template") != NULL;
     for (const char *const *field = is_template ? of_sources : of_templates; *field; field++) {

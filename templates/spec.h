@@ -23,6 +23,9 @@ struct spec {
     bool cached_only;   /* It only asks what would be served: nothing is compiled, or counted. */
 };
 
+/* The name of every field, then NULL. */
+extern const char *const spec_fields[];
+
 /* Call spec_clear() whether this works or not. */
 bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *scope,
                struct kiln_error *error);

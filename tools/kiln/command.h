@@ -18,6 +18,9 @@ struct command {
 extern const struct command command_compile;
 extern const struct command command_run_kernel;
 extern const struct command command_verify;
+extern const struct command command_prebuild;
+extern const struct command command_export;
+extern const struct command command_import;
 extern const struct command command_stats;
 extern const struct command command_ls;
 extern const struct command command_block;
