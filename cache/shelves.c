@@ -2,7 +2,6 @@
 
 #include "cache/bundle.h"
 #include "cache/schema.h"
-#include "cache/store.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/stamp.h"
@@ -154,15 +153,12 @@ static void explain_absence(const struct shelves *shelves, const struct digest *
     check_all(shelves, error);
 }
 
-struct entry *shelves_get(const struct shelves *shelves, const struct digest *key,
-                          const struct shelf **from, struct kiln_error *error)
+const struct shelf *shelves_load(const struct shelves *shelves, const struct digest *key,
+                                 struct parcel *parcel, struct kiln_error *error)
 {
     for (size_t i = 0; i < shelves->count; i++) {
-        struct entry *entry = store_get(shelves->items[i].sql, key);
-        if (entry && from)
-            *from = &shelves->items[i];
-        if (entry)
-            return entry;
+        if (parcel_load(parcel, shelves->items[i].sql, key))
+            return &shelves->items[i];
     }
     explain_absence(shelves, key, error);
     return NULL;

@@ -5,6 +5,7 @@
 #ifndef KILN_CACHE_SHELVES_H
 #define KILN_CACHE_SHELVES_H
 
+#include "cache/parcel.h"
 #include "cache/tombstones.h"
 
 struct shelf {
@@ -36,11 +37,11 @@ bool shelves_resolve(const struct shelves *shelves, const json_t *blocks, const 
                      struct digest *key, struct kiln_error *error);
 
 /*
- * The first intact entry with this key, which the caller releases, and its shelf unless `from` is
- * NULL. Otherwise the error says whether it is damaged, or how it left.
+ * Loads the first intact entry with this key, and returns its shelf. Otherwise the error says
+ * whether it is damaged, or how it left. The caller clears the parcel in any case.
  */
-struct entry *shelves_get(const struct shelves *shelves, const struct digest *key,
-                          const struct shelf **from, struct kiln_error *error);
+const struct shelf *shelves_load(const struct shelves *shelves, const struct digest *key,
+                                 struct parcel *parcel, struct kiln_error *error);
 
 struct tombstone shelves_get_tombstone(const struct shelves *shelves, const struct digest *key);
 

@@ -16,8 +16,8 @@ static void recall(struct kernel *kernel, struct cache *cache, const struct shel
 {
     struct digest key = kernel->marks.of[MARK_KEY];
     kernel->entry = cache_get_from_memory(cache, &key);
-    if (!kernel->entry)
-        kernel->entry = shelves_get(shelves, &key, NULL, NULL);
+    for (size_t i = 0; i < shelves->count && !kernel->entry; i++)
+        kernel->entry = store_get(shelves->items[i].sql, &key);
     if (kernel->entry) {
         kernel->marks = marks_of_entry(kernel->entry);
         return;

@@ -10,8 +10,8 @@
 #include <stddef.h>
 
 static const struct daemon_command *const commands[] = {
-    &daemon_stats, &daemon_block, &daemon_unblock,  &daemon_doctor,
-    &daemon_stop,  &daemon_flush, &daemon_template, &daemon_import,
+    &daemon_stats, &daemon_disassemble, &daemon_block,    &daemon_unblock, &daemon_doctor,
+    &daemon_stop,  &daemon_flush,       &daemon_template, &daemon_import,
 };
 
 enum {

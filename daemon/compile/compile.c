@@ -24,7 +24,8 @@ struct compile {
     struct lookup lookup;
     struct outcome outcome;
 
-    char *text; /* Of the main file. */
+    char *text;      /* Of the main file. */
+    char *generated; /* The last order's source, with that text in it. */
     struct findings findings;
     struct survey survey;
     struct inquiry inquiry;
@@ -83,6 +84,8 @@ static json_t *next_order(struct compile *compile, const char *folder)
     json_t *order =
         compile->method->order(compile->subject->unit, &compile->survey, compile->subject->roots,
                                toolchain_layout(compile->task.toolchain), folder);
+    free(compile->generated);
+    compile->generated = record_source(compile->subject->unit, compile->text, order);
     bool has_leading = json_array_size(compile->survey.leading) > 0;
     compile->outcome.used_pch =
         compile->may_use_pch &&
@@ -110,7 +113,8 @@ static void finish(struct compile *compile, json_t *report, struct ending *last)
     last->elapsed_ms = compile->elapsed_ms;
     compile->outcome.entry = record_entry(compile->subject, report, last, &compile->findings);
     compile->outcome.shareable = compile->findings.complete;
-    record_keep(compile->server->cache, compile->outcome.entry, &compile->findings, compile->text);
+    record_keep(compile->server->cache, compile->outcome.entry, &compile->findings,
+                compile->generated);
 }
 
 static json_t *inquire(struct compile *compile, const char *folder, const struct ending *last)
@@ -172,6 +176,7 @@ static void destroy(struct task *task)
     findings_clear(&compile->findings);
     subject_unref(compile->subject);
     free(compile->text);
+    free(compile->generated);
     free(compile);
 }
 

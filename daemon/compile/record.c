@@ -7,6 +7,7 @@
 #include "client/error.h"
 #include "daemon/compile/method.h"
 #include "daemon/compile/workshop.h"
+#include "daemon/worker/order.h"
 
 #include <string.h>
 
@@ -96,6 +97,17 @@ struct entry *record_entry(const struct subject *subject, json_t *report, struct
     if (ending->kind == ENDING_OUT_OF_TIME)
         entry->timeout_ms = ending->timeout_ms;
     return entry;
+}
+
+char *record_source(const struct unit *unit, const char *text, const json_t *order)
+{
+    const char *wrapper = json_get_string(order, "source");
+    AUTO_FREE char *include =
+        must_format("#include \"" VIEW_PREFIX "%s/%s\"", unit->folder ? "src" : "mem", unit->name);
+    const char *without_mark = text_after(text, "\xef\xbb\xbf");
+    AUTO_FREE char *body =
+        must_format("#line 1 \"%s\"\n%s", unit->name, without_mark ? without_mark : text);
+    return strstr(wrapper, include) ? must(text_replace(wrapper, include, body)) : must_copy(text);
 }
 
 void record_keep(struct cache *cache, struct entry *entry, const struct findings *findings,

@@ -14,6 +14,9 @@ json_t *record_report(const struct unit *unit, const struct survey *survey,
 struct entry *record_entry(const struct subject *subject, json_t *report, struct ending *ending,
                            struct findings *findings);
 
+/* An order's source with the main file written out in it, for `kiln show`. The caller frees it. */
+char *record_source(const struct unit *unit, const char *text, const json_t *order);
+
 /* Keeps it for as long as its class is remembered, if its findings are complete. */
 void record_keep(struct cache *cache, struct entry *entry, const struct findings *findings,
                  const char *text);

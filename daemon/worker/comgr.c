@@ -3,6 +3,7 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "daemon/worker/compiler.h"
+#include "daemon/worker/disassembly.h"
 #include "daemon/worker/library.h"
 
 #include <string.h>
@@ -48,7 +49,7 @@ bool comgr_load(const char *path, struct kiln_error *error)
         {"amd_comgr_index_list_metadata", &comgr.index_list_metadata},
         {"amd_comgr_destroy_metadata", &comgr.destroy_metadata},
     };
-    return library_load(path, symbols, COUNT_OF(symbols), error);
+    return library_load(path, symbols, COUNT_OF(symbols), error) && disassembly_load(path, error);
 }
 
 json_t *comgr_processors(void)

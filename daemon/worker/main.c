@@ -6,6 +6,7 @@
 #include "client/error.h"
 #include "client/wire.h"
 #include "daemon/worker/compiler.h"
+#include "daemon/worker/disassembly.h"
 #include "daemon/worker/order.h"
 #include "daemon/worker/view.h"
 
@@ -75,6 +76,8 @@ static bool carry_out(const struct worker *worker, const struct wire_frame *fram
     const char *op = json_get_string(order, "op");
     if (text_equals(op, "compile"))
         return compile(worker, order, answer, error);
+    if (text_equals(op, "disassemble"))
+        return disassembly_answer(order, answer, error);
     if (text_equals(op, "describe"))
         return worker->compiler->describe(answer, error);
     return error_set(error, KILN_IO_ERROR, "kilnd and kiln-worker are from different releases");

@@ -13,6 +13,9 @@
  *
  * The answer has `compiled`, `log`, `kernels`, `names` and `code_object_version`, and the object as
  * its raw bytes; or only a `reason`, if the order could not be tried.
+ *
+ * The op "disassemble" takes `arch` and `object`, in hex. Its answer has `functions`, each with
+ * `symbol`, `bytes` and `instructions`.
  */
 #ifndef KILN_WORKER_ORDER_H
 #define KILN_WORKER_ORDER_H

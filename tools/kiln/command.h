@@ -22,6 +22,8 @@ extern const struct command command_prebuild;
 extern const struct command command_export;
 extern const struct command command_import;
 extern const struct command command_stats;
+extern const struct command command_show;
+extern const struct command command_disasm;
 extern const struct command command_ls;
 extern const struct command command_block;
 extern const struct command command_unblock;

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 static const struct {
     const char *symbol;
@@ -99,4 +100,13 @@ void words_print_line(const char *format, ...)
         *c = ' ';
     text_print(stdout, line);
     putchar('\n');
+}
+
+void words_print_text(const char *text)
+{
+    AUTO_FREE char *plain = isatty(STDOUT_FILENO) ? must(text_replace(text, "\r\n", "\n")) : NULL;
+    if (plain)
+        text_print(stdout, plain);
+    else
+        fputs(text, stdout);
 }

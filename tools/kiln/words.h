@@ -27,4 +27,7 @@ char *words_for_kernel(const json_t *fields);
 /* One line on standard output, whatever the arguments hold. */
 __attribute__((format(printf, 1, 2))) void words_print_line(const char *format, ...);
 
+/* Someone's file on standard output: as it is, but made harmless for a terminal. */
+void words_print_text(const char *text);
+
 #endif
