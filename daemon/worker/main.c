@@ -6,6 +6,7 @@
 #include "client/error.h"
 #include "client/wire.h"
 #include "daemon/worker/compiler.h"
+#include "daemon/worker/confine.h"
 #include "daemon/worker/disassembly.h"
 #include "daemon/worker/order.h"
 #include "daemon/worker/view.h"
@@ -25,6 +26,7 @@ enum {
 struct worker {
     const char *folder;
     const struct compiler *compiler;
+    json_t *confinement;
     struct kiln_error problem; /* If it could not get ready, each order is answered with this. */
 };
 
@@ -41,10 +43,12 @@ static const struct compiler *find_compiler(const char *name)
 /* A dying compiler's last words go to standard error, not to its log. */
 static bool enter_folder(const char *folder, struct kiln_error *error)
 {
-    if (!file_make_folder(folder, error))
+    /* An .incbin looks in the current folder untraced, so nothing must be there. */
+    AUTO_FREE char *current = must_format("%s/current", folder);
+    if (!file_make_folder(current, error))
         return false;
-    int fd =
-        chdir(folder) == 0 ? open(WORKER_STDERR_FILE, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
+    int flags = O_WRONLY | O_CREAT | O_APPEND;
+    int fd = chdir(current) == 0 ? open("../" WORKER_STDERR_FILE, flags, 0600) : -1;
     if (fd < 0 || dup2(fd, STDERR_FILENO) < 0 || setenv("TMPDIR", folder, 1) != 0)
         return error_from_errno(error, "cannot work in %s", folder);
     close(fd);
@@ -78,8 +82,10 @@ static bool carry_out(const struct worker *worker, const struct wire_frame *fram
         return compile(worker, order, answer, error);
     if (text_equals(op, "disassemble"))
         return disassembly_answer(order, answer, error);
-    if (text_equals(op, "describe"))
+    if (text_equals(op, "describe")) {
+        json_object_set(answer->fields, "confinement", worker->confinement);
         return worker->compiler->describe(answer, error);
+    }
     return error_set(error, KILN_IO_ERROR, "kilnd and kiln-worker are from different releases");
 }
 
@@ -133,8 +139,10 @@ int main(int argc, char **argv)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 
     worker.folder = argv[1];
-    if (enter_folder(worker.folder, &worker.problem))
+    if (enter_folder(worker.folder, &worker.problem)) {
+        worker.confinement = confine_to_folder(worker.folder);
         worker.compiler->load(argv + 3, &worker.problem);
+    }
 
     struct wire_reader orders = {0};
     struct wire_frame frame;

@@ -30,6 +30,16 @@ static void add_row(struct table *table, const char *label, const char *text)
     table_add(table, "%s", text);
 }
 
+static const char *describe_confinement(const json_t *confinement)
+{
+    bool filtered = json_get_boolean(confinement, "seccomp");
+    if (json_get_integer(confinement, "landlock") > 0)
+        return filtered ? "confined by Landlock and seccomp"
+                        : "confined by Landlock; this kernel lacks seccomp";
+    return filtered ? "may write anywhere: this kernel lacks Landlock; seccomp holds"
+                    : "not confined: this kernel lacks Landlock and seccomp";
+}
+
 static void add_toolchain(struct table *table, const json_t *findings)
 {
     const json_t *toolchain = json_object_get(findings, "toolchain");
@@ -41,6 +51,8 @@ static void add_toolchain(struct table *table, const json_t *findings)
     add_row(table, "HIP headers",
             headers ? headers : "none: templates and device-only sources work, host code does not");
     add_row(table, "trial", json_get_boolean(findings, "compiles") ? "compiled" : "not compiled");
+    const json_t *confinement = json_object_get(findings, "confinement");
+    add_row(table, "workers", confinement ? describe_confinement(confinement) : NULL);
 }
 
 static void print_findings(const json_t *findings)
