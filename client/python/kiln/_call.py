@@ -3,16 +3,17 @@
 import ctypes
 import functools
 import numbers
-import struct
 import sys
 from collections.abc import Iterable
 from typing import Any
 
 from . import _native
-from ._native import Arg
+from ._native import ARG, REAL_ARG
 from ._result import Error
 from ._tensors import CPU, DTYPES, CuPy, Framework, View
 from ._torch import Torch
+
+_ANY_FRAMEWORK = Framework()
 
 
 @functools.cache
@@ -22,7 +23,7 @@ def _framework_of_type(kind: type) -> Framework | None:
         return Torch(torch)
     if cupy and issubclass(kind, cupy.ndarray):
         return CuPy()
-    return Framework() if hasattr(kind, "__dlpack__") else None
+    return _ANY_FRAMEWORK if hasattr(kind, "__dlpack__") else None
 
 
 def framework_of(value: Any) -> Framework | None:
@@ -30,14 +31,20 @@ def framework_of(value: Any) -> Framework | None:
     return _framework_of_type(value.__class__)
 
 
-def number_arg(name: str, value: Any) -> Arg:
-    if isinstance(value, numbers.Integral):
+@functools.cache
+def _interned(name: str) -> tuple[int, Any]:
+    """The address of a name that lasts for ever, and what holds it."""
+    text = ctypes.create_string_buffer(_native.encode(name))
+    return ctypes.addressof(text), text
+
+
+def _number_arg(name: str, value: Any) -> bytes:
+    if isinstance(value, (int, numbers.Integral)):
         if not -(2**63) <= int(value) < 2**63:
             raise Error("bad_spec", f"'{name}' is {value}, which does not fit an i64")
-        return Arg(_native.encode(name), _native.ARG_INTEGER, int(value))
-    if isinstance(value, numbers.Real):
-        (bits,) = struct.unpack("q", struct.pack("d", value))
-        return Arg(_native.encode(name), _native.ARG_REAL, bits)
+        return ARG.pack(_interned(name)[0], _native.ARG_INTEGER, value, 0)
+    if isinstance(value, (float, numbers.Real)):
+        return REAL_ARG.pack(_interned(name)[0], _native.ARG_REAL, value, 0)
     kind = type(value).__name__
     raise Error("bad_spec", f"'{name}' is a {kind}; expected a number, or a tensor with __dlpack__")
 
@@ -46,7 +53,7 @@ class Call:
     """Its first tensor decides the device, the stream, and the library that makes the outputs."""
 
     def __init__(self, values: Iterable[Any], stream: int | None) -> None:
-        self.framework = Framework()
+        self.framework = _ANY_FRAMEWORK
         self.first: Any = None
         self.device = (CPU, 0)
         for value in values:
@@ -60,7 +67,7 @@ class Call:
         self.stream = current if stream is None else stream
         self.values: dict[str, Any] = {}
         self.views: dict[str, View] = {}
-        self._args: list[Arg] = []
+        self._args: list[bytes] = []
 
     @classmethod
     def by_name(cls, arguments: dict[str, Any], stream: int | None) -> "Call":
@@ -81,23 +88,22 @@ class Call:
         self.values[name] = value
         framework = framework_of(value)
         if not framework:
-            self._args.append(number_arg(name, value))
+            self._args.append(_number_arg(name, value))
             return
         try:
             view = self.views[name] = framework.view(value, self.stream)
         except (BufferError, RuntimeError, TypeError) as problem:
             raise Error("bad_spec", f"'{name}' cannot be passed: {problem}") from problem
-        address = ctypes.addressof(view.tensor)
-        self._args.append(Arg(_native.encode(name), _native.ARG_TENSOR, address))
+        self._args.append(ARG.pack(_interned(name)[0], _native.ARG_TENSOR, view.address, 0))
 
     def _add_for_source(self, name: str, value: Any) -> None:
         if value is None or isinstance(value, ctypes.c_void_p):
-            self._args.append(Arg(None, _native.ARG_POINTER, getattr(value, "value", 0) or 0))
+            self._args.append(ARG.pack(0, _native.ARG_POINTER, getattr(value, "value", 0) or 0, 0))
         elif framework_of(value) or not (data := _bytes_of(value)):
             self.add(name, value)
         else:
             copy = self.values[name] = ctypes.create_string_buffer(data, len(data))
-            self._args.append(Arg(None, _native.ARG_BYTES, ctypes.addressof(copy), len(data)))
+            self._args.append(ARG.pack(0, _native.ARG_BYTES, ctypes.addressof(copy), len(data)))
 
     def allocate(self, layout: _native.Layout) -> None:
         name, dtype = layout.name.decode(), DTYPES[layout.dtype]
@@ -111,9 +117,9 @@ class Call:
             )
         self.add(name, tensor)
 
-    def packed(self) -> tuple[ctypes.Array[Arg], int]:
+    def packed(self) -> tuple[bytes, int]:
         """The `args` and `count` of libkiln's functions. They last as long as the call."""
-        return (Arg * len(self._args))(*self._args), len(self._args)
+        return b"".join(self._args), len(self._args)
 
 
 def _bytes_of(value: Any) -> bytes:

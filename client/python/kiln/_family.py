@@ -1,6 +1,7 @@
 """A family as a function: a kernel for each device and set of parameters that its calls need."""
 
 import functools
+import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +26,7 @@ class _Slot:
     kernel: Kernel | None = None
     refused: bool = False  # Its bits were not the eager function's.
     passed: set[Hashable] = field(default_factory=set)  # The signatures on which they were.
+    matched_elements: int = 0
 
     @property
     def rival(self) -> Kernel | None:
@@ -48,7 +50,8 @@ class Family:
 
     Parameters that `params` leaves out are read off the tensors. `eager` is the caller's own
     function of the same inputs and scalars: a kernel serves only while it gives the same bits, and
-    where none does, `eager` serves. `variant` and `exact` are the spec's; the rest are `Kernel`'s.
+    where none does, `eager` serves. Both run until `gate_elements` elements have matched, and once
+    for each new signature. `variant` and `exact` are the spec's; the rest are `Kernel`'s.
     """
 
     def __init__(
@@ -57,6 +60,7 @@ class Family:
         params: Mapping[str, Any] | None = None,
         *,
         eager: Callable[..., Any] | None = None,
+        gate_elements: int = 2**22,
         variant: str | None = None,
         exact: bool = False,
         wait: bool = True,
@@ -65,7 +69,7 @@ class Family:
     ) -> None:
         self._name = name
         self._params = dict(params or {})
-        self._eager = eager
+        self._eager, self._gate_elements = eager, gate_elements
         self._choice: dict[str, Any] = {"exact": exact, "variant": variant}
         self._wait, self._verify, self._client = wait, verify, client
         self._slots: dict[Hashable, _Slot] = {}
@@ -91,7 +95,8 @@ class Family:
         changed = False
         for slot in list(self._slots.values()):
             if slot.kernel.upgrade(wait=wait) if slot.kernel else self._open(slot, wait):
-                slot.passed, slot.refused, changed = set(), False, True
+                slot.passed, slot.refused, slot.matched_elements = set(), False, 0
+                changed = True
         return changed
 
     def __getstate__(self) -> dict[str, Any]:
@@ -134,7 +139,7 @@ class Family:
 
     def _run_gated(self, slot: _Slot, call: Call, eager: Callable[..., Any]) -> tuple[Any, ...]:
         kernel, signature = slot.rival, _signature(call)
-        if kernel and signature in slot.passed:
+        if kernel and signature in slot.passed and slot.matched_elements >= self._gate_elements:
             return kernel._run(call)
         outputs = [
             name for name, tensor in self._template["tensors"].items() if tensor.get("output")
@@ -159,6 +164,7 @@ class Family:
             if len(slot.passed) >= MAX_SIGNATURES:
                 slot.passed.clear()
             slot.passed.add(_signature(call))
+            slot.matched_elements += sum(math.prod(output.shape) for output in got)
         else:
             slot.refused = True
             self._warn(slot, Reason("mismatch", "the kernel does not give the same bits"))

@@ -128,7 +128,7 @@ class Kernel:
                 raise Error("bad_spec", f"'{name}' is read-only, and the kernel writes it")
         _native.call("kiln_launch", self._handle, *call.packed(), call.stream)
         self._finish(call)
-        return tuple(call.values[name] for name in self._outputs)
+        return tuple(map(call.values.get, self._outputs))
 
     def _finish(self, call: Call) -> None:
         # On an unknown stream, the tensors might be read or reused before the kernel has run.

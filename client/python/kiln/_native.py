@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import shutil
+import struct
 from collections.abc import Iterator
 from ctypes import (
     POINTER,
@@ -54,10 +55,6 @@ class Tensor(ctypes.Structure):
     )
 
 
-class Arg(ctypes.Structure):
-    _fields_ = (("name", c_char_p), ("kind", c_int), ("bits", c_int64), ("size", c_size_t))
-
-
 class Parameter(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("role", c_int), ("optional", c_bool), ("dtype", c_uint16 * 2))
 
@@ -72,6 +69,8 @@ class Layout(ctypes.Structure):
     )
 
 
+# A struct kiln_arg, with an integer or an address in it, and with a real.
+ARG, REAL_ARG = struct.Struct("PiqN"), struct.Struct("PidN")
 Layouts = Layout * 17
 Geometry = c_uint32 * 7
 

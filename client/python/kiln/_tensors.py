@@ -2,6 +2,8 @@
 
 import ctypes
 import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ._native import Tensor
@@ -31,25 +33,27 @@ DTYPES = {
 }
 
 
-class View(NamedTuple):
-    """A tensor as libkiln takes it. `owner` keeps all that it points to alive."""
+@dataclass(slots=True)
+class View:
+    """A tensor as libkiln takes it."""
 
-    tensor: Tensor
-    owner: Any
+    address: int  # Of its DLTensor.
+    dtype: int
+    shape: Sequence[int]
+    owner: Any  # Keeps all that the address leads to alive.
     read_only: bool = False
 
     @property
-    def shape(self) -> list[int]:
-        return list((ctypes.c_int64 * self.tensor.ndim).from_address(self.tensor.shape or 0)[:])
-
-    @property
-    def layout(self) -> tuple[bytes, bytes, int]:
+    def layout(self) -> Hashable:
         """Its shape, its strides and its alignment, in a form that is only good for comparing."""
-        tensor = self.tensor
-        size = 8 * tensor.ndim
-        strides = ctypes.string_at(tensor.strides, size) if tensor.strides else b""
-        address = (tensor.data or 0) + tensor.byte_offset
-        return ctypes.string_at(tensor.shape, size), strides, address % 16
+        tensor = Tensor.from_address(self.address)
+        strides = ctypes.string_at(tensor.strides, 8 * tensor.ndim) if tensor.strides else b""
+        return self.shape, strides, ((tensor.data or 0) + tensor.byte_offset) % 16
+
+
+def _view_of(tensor: Tensor, capsule: Any, read_only: bool) -> View:
+    shape = ctypes.cast(tensor.shape, ctypes.POINTER(ctypes.c_int64))[: tensor.ndim]
+    return View(ctypes.addressof(tensor), tensor.dtype, tuple(shape), capsule, read_only)
 
 
 class Versioned(ctypes.Structure):
@@ -106,10 +110,10 @@ class Framework:
         # The capsule is borrowed, not consumed, so its own destructor releases the tensor.
         name = _capsule_name(capsule)
         if name == b"dltensor":
-            return View(Tensor.from_address(_capsule_pointer(capsule, name)), capsule)
+            return _view_of(Tensor.from_address(_capsule_pointer(capsule, name)), capsule, False)
         managed = Versioned.from_address(_capsule_pointer(capsule, b"dltensor_versioned"))
         unwritable = managed.flags & (Versioned.READ_ONLY | Versioned.IS_COPIED)
-        return View(managed.tensor, capsule, bool(unwritable))
+        return _view_of(managed.tensor, capsule, bool(unwritable))
 
     def empty(self, like: Any, shape: list[int], dtype: DType) -> Any:
         """A dense tensor on the device of `like`, or None if there is no way to make one."""

@@ -3,7 +3,6 @@
 import array
 from typing import Any
 
-from ._native import Tensor
 from ._tensors import CPU, CUDA, DTYPES, ROCM, DType, Framework, View
 
 
@@ -20,9 +19,8 @@ class Torch(Framework):
         return (CPU, 0) if value.is_cpu else super().device(value)
 
     def current_stream(self, device: tuple[int, int]) -> int | None:
-        return (
-            0 if device[0] == CPU else int(self._torch.cuda.current_stream(device[1]).cuda_stream)
-        )
+        # What PyTorch's own generated code calls. The public way builds an object each time.
+        return 0 if device[0] == CPU else int(self._torch._C._cuda_getCurrentRawStream(device[1]))
 
     def is_capturing(self, device: tuple[int, int]) -> bool:
         if device[0] == CPU:
@@ -38,16 +36,19 @@ class Torch(Framework):
         """Reads the tensor directly: `__dlpack__` is slower, and refuses a model's parameters."""
         if value.requires_grad and self._torch.is_grad_enabled():
             raise BufferError("it needs a gradient, which Kiln cannot give; use torch.no_grad()")
-        if value.is_neg() or value.is_conj():
-            raise BufferError("its memory holds other values; use resolve_neg() or resolve_conj()")
-        word = self._words.get(value.dtype)
+        if value.is_neg():
+            raise BufferError("its memory holds other values; use resolve_neg()")
+        word, shape = self._words.get(value.dtype), value.shape
         if word is None:
             return super().view(value.detach(), stream)
-        ndim = value.ndim
-        sizes = array.array("q", (*value.shape, *value.stride()))
-        shape = sizes.buffer_info()[0]
-        tensor = Tensor(value.data_ptr(), *self.device(value), ndim, word, shape, shape + 8 * ndim)
-        return View(tensor, (value, sizes))
+        # A DLTensor as six words, and then the shape and the strides that it points to.
+        kind, number = self.device(value)
+        head = value.data_ptr(), kind | number << 32, len(shape) | word << 32, 0, 0, 0
+        words = array.array("Q", (*head, *shape, *value.stride()))
+        address = words.buffer_info()[0]
+        words[3] = address + 48
+        words[4] = address + 48 + 8 * len(shape)
+        return View(address, word, shape, words)
 
     def empty(self, like: Any, shape: list[int], dtype: DType) -> Any:
         return like.new_empty(shape, dtype=getattr(self._torch, dtype.long_name))

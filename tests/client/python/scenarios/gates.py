@@ -45,10 +45,18 @@ class Eager:
 
 def test_an_eager_function_gates_each_new_signature_once(hip):
     eager = Eager()
-    family = kiln.Family("shift", eager=eager)
+    family = kiln.Family("shift", eager=eager, gate_elements=0)
     for count, amount in (5, 1), (5, 1), (6, 1), (6, 2), (5, 1), (6, 2):
         assert family(x=ramp(count), amount=amount).tolist() == [*range(amount, amount + count)]
     assert (eager.calls, hip.symbols()) == (3, ["shift_fast"] * 6)
+
+
+def test_a_few_lucky_elements_do_not_pass_the_gate(hip):
+    eager = Eager()
+    family = kiln.Family("shift", eager=eager)
+    for _ in range(6):
+        family(x=ramp(2**20))
+    assert eager.calls == 4
 
 
 def test_a_kernel_that_is_nearly_right_gives_way_to_the_eager_function(hip):
@@ -62,7 +70,7 @@ def test_a_kernel_that_is_nearly_right_gives_way_to_the_eager_function(hip):
 
 def test_the_eager_function_serves_until_an_upgrade(hip):
     eager = Eager()
-    family = kiln.Family("shift", new_edition(), eager=eager, wait=False)
+    family = kiln.Family("shift", new_edition(), eager=eager, gate_elements=0, wait=False)
     with falls_back("pending"):
         assert family(x=ramp(1)).tolist() == family(x=ramp(1)).tolist() == [1]
     assert (eager.calls, hip.symbols()) == (2, [])

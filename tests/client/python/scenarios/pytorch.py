@@ -100,7 +100,10 @@ def test_a_kernel_with_the_eager_functions_bits_takes_over():
         calls.append(torch.cuda.is_current_stream_capturing())
         return residual_add(**inputs)
 
-    family, inputs = kiln.Family("scaled_residual_add", eager=eager), residual_inputs()
+    family, inputs = (
+        kiln.Family("scaled_residual_add", eager=eager, gate_elements=1),
+        residual_inputs(),
+    )
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         outputs = [family(**inputs)]

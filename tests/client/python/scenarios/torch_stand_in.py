@@ -36,8 +36,6 @@ class Tensor:
     def is_neg(self):
         return False
 
-    is_conj = is_neg
-
     def new_empty(self, shape, dtype):
         return Tensor(np.empty(shape, dtype))
 
@@ -49,8 +47,8 @@ sys.modules["torch"] = SimpleNamespace(
     version=SimpleNamespace(hip="7.2"),
     is_autocast_enabled=lambda: modes.autocast,
     is_grad_enabled=lambda: modes.grad,
+    _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda device: modes.streams[device]),
     cuda=SimpleNamespace(
-        current_stream=lambda device: SimpleNamespace(cuda_stream=modes.streams[device]),
         is_current_stream_capturing=lambda: modes.capturing,
         device=lambda device: contextlib.nullcontext(),
     ),
