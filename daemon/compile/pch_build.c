@@ -6,6 +6,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "daemon/compile/pch.h"
+#include "daemon/compile/pch_trim.h"
 #include "daemon/compile/workshop.h"
 
 #include <string.h>
@@ -82,6 +83,8 @@ static void keep(struct build *build, const char *folder, const struct ending *e
     struct findings findings;
     findings_init(&findings, build->roots, build->task.toolchain);
     findings_read_trace(&findings, folder);
+    if (ending->data.size > 0 && pch_trim(ending->data.data, ending->data.size) == 0)
+        log_line("this compiler's precompiled headers cannot be trimmed; they work, but slower");
     struct entry *entry = make_entry(build, ending, &findings);
     struct kiln_error error;
     /* A failure is kept in memory, so that not every compile tries again. */
