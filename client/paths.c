@@ -14,13 +14,20 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-static bool make_private(const char *folder)
+static char *private_folder(const char *parent)
 {
+    char *folder = text_format("%s/kiln-%u", parent, geteuid());
     struct stat status;
-    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
-        return false;
-    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           (status.st_mode & 0777) == 0700;
+    if (folder && (mkdir(folder, 0700) == 0 || errno == EEXIST) && lstat(folder, &status) == 0 &&
+        S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & 0777) == 0700)
+        return folder;
+    free(folder);
+    return NULL;
+}
+
+char *paths_memory_folder(void)
+{
+    return private_folder("/dev/shm");
 }
 
 char *paths_runtime_folder(struct kiln_error *error)
@@ -28,10 +35,9 @@ char *paths_runtime_folder(struct kiln_error *error)
     /* Fixed places come first: a login shell and a cron job must find the same daemon. */
     const char *const parents[] = {"/tmp", "/dev/shm", getenv("XDG_RUNTIME_DIR")};
     for (size_t i = 0; i < COUNT_OF(parents) && parents[i]; i++) {
-        char *folder = text_format("%s/kiln-%u", parents[i], geteuid());
-        if (folder && make_private(folder))
+        char *folder = private_folder(parents[i]);
+        if (folder)
             return folder;
-        free(folder);
     }
     error_set(error, KILN_IO_ERROR,
               "cannot have a private folder kiln-%u in /tmp, /dev/shm or $XDG_RUNTIME_DIR; remove "

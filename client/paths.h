@@ -7,6 +7,9 @@
 /* A folder on a local disk that only this user can enter. It is made if need be. */
 char *paths_runtime_folder(struct kiln_error *error);
 
+/* The same in memory, or NULL if this machine has no such place. */
+char *paths_memory_folder(void);
+
 /* `chosen` (which may be NULL) or the default, with links resolved so that it has one spelling. */
 char *paths_cache_folder(const char *chosen, struct kiln_error *error);
 

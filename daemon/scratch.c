@@ -10,12 +10,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define PREFIX "scratch-"
 
 enum {
-    ATTEMPTS = 8
+    ATTEMPTS = 8,
+    AMPLE_BYTES = 1 << 30 /* A container has 64 MB there, unless it asks for more. */
 };
 
 static int lock_folder(const char *folder)
@@ -28,9 +30,20 @@ static int lock_folder(const char *folder)
     return -1;
 }
 
+/* A compile makes and removes a dozen files and folders, which on a disk is a fifth of its time. */
+static char *choose_parent(struct kiln_error *error)
+{
+    char *in_memory = paths_memory_folder();
+    struct statvfs room;
+    if (in_memory && statvfs(in_memory, &room) == 0 && room.f_bavail * room.f_frsize >= AMPLE_BYTES)
+        return in_memory;
+    free(in_memory);
+    return paths_runtime_folder(error);
+}
+
 bool scratch_open(struct scratch *scratch, struct kiln_error *error)
 {
-    AUTO_FREE char *runtime = paths_runtime_folder(error);
+    AUTO_FREE char *runtime = choose_parent(error);
     if (!runtime)
         return false;
     /* Another daemon's sweep may take a folder between its making and its locking. */

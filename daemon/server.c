@@ -136,6 +136,7 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
     struct server *server = &life.server;
     start_handles(&life, loop);
     server->config = config;
+    server->scratch = scratch->folder;
     server->cache = cache_open(config->cache_folder, config->max_bytes);
     server->contexts = contexts_new(config, server->cache);
     server->memo = memo_new(server->cache);

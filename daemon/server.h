@@ -10,6 +10,7 @@
 
 struct server {
     const struct config *config; /* Any thread. */
+    const char *scratch;         /* Any thread. */
     struct cache *cache;         /* Any thread. */
     struct contexts *contexts;
     struct memo *memo;

@@ -41,6 +41,7 @@ static void examine(struct call *call)
                   text_to_json(config->socket), "max_bytes", (json_int_t)config->max_bytes,
                   "max_workers", (json_int_t)config->workers, "toolchain", "problems", "notice",
                   call->ticket.context->notice));
+    json_object_set_new(call->answer, "scratch", text_to_json(call->ticket.server->scratch));
     struct kiln_error problem;
     if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
         add_problem(call, &problem);

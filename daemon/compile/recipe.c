@@ -156,6 +156,8 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     APPEND(options, "-std=c++17", "-fuse-cuid=none",
            "-fmacro-prefix-map=" VIEW_PREFIX "src/=", "-fmacro-prefix-map=" VIEW_PREFIX "mem/=");
     add_header_folders(options, layout);
+    if (survey->mode == MODE_LEAN)
+        APPEND(options, "-nogpulib");
     if (survey->mode == MODE_HOST)
         APPEND(options, "-U__HIPCC_RTC__");
     int version = unit->code_object_version;
