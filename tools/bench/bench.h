@@ -13,10 +13,12 @@ void bench_cold(void);
 void bench_first(void);
 void bench_hits(void);
 void bench_busy(void);
+void bench_disk(void);
+void bench_prebuild(void);
 
 __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
 
-/* How many rounds to time, where a full run takes `full`. */
-int bench_rounds(int full);
+/* One or the other, by whether --quick was given. */
+int bench_size(int full, int quick);
 
 #endif

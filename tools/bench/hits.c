@@ -1,5 +1,6 @@
 /* Kernels that are in the cache, on an idle machine. */
 #include "client/base/clock.h"
+#include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "tools/bench/bench.h"
@@ -8,6 +9,9 @@
 #include "tools/bench/plain.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
+
+#include <string.h>
+#include <unistd.h>
 
 enum {
     ROUNDS = 200,
@@ -100,6 +104,15 @@ static void batch_beside_echo(void)
         free(specs[i]);
 }
 
+static void note_daemon_memory(void)
+{
+    json_auto_t *stats = rig_command("stats", NULL);
+    AUTO_FREE char *path = must_format("/proc/%d/statm", (int)json_get_integer(stats, "pid"));
+    AUTO_FREE char *pages = must(file_read(path, 256, NULL, NULL));
+    double bytes = strtod(pages + strcspn(pages, " "), NULL) * (double)sysconf(_SC_PAGESIZE);
+    report_note("After the hits, the daemon holds %.1f MB without its workers.", bytes / 1e6);
+}
+
 void bench_hits(void)
 {
     beside_echo("hit, template", case_hit_spec());
@@ -107,4 +120,5 @@ void bench_hits(void)
     beside_echo("hit, file", case_new_file_spec("saxpy.hip"));
     beside_comgr();
     batch_beside_echo();
+    note_daemon_memory();
 }

@@ -17,6 +17,8 @@ static const struct suite {
     {"first", "the very first request, beside a new process that calls hipRTC", bench_first},
     {"hits", "hits, beside a socket echo and comgr's own cache", bench_hits},
     {"busy", "hits while every worker compiles", bench_busy},
+    {"disk", "hits from a large store, beside hits from a small one", bench_disk},
+    {"prebuild", "a manifest on all cores, beside a loop that calls hipRTC", bench_prebuild},
 };
 
 static bool is_quick;
@@ -32,9 +34,9 @@ void bench_fail(const char *format, ...)
     exit(1);
 }
 
-int bench_rounds(int full)
+int bench_size(int full, int quick)
 {
-    return is_quick ? 1 : full;
+    return is_quick ? quick : full;
 }
 
 static int usage(FILE *stream, int exit_code)

@@ -52,7 +52,7 @@ static struct timing series_finish(struct series *series)
 
 struct comparison measure(struct contender kiln, struct contender baseline, int rounds)
 {
-    rounds = bench_rounds(rounds);
+    rounds = bench_size(rounds, 1);
     struct series sides[] = {series_new(kiln, rounds), series_new(baseline, rounds)};
     for (int round = 0; round < rounds; round++) {
         series_run_round(&sides[round % 2]);
