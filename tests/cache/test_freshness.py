@@ -12,6 +12,7 @@ import pytest
 from rig import wire
 from rig.kiln import BUILD, ROOT, wait_until
 from rig.sources import kernel, names, write
+from rig.toolchain import copy_toolchain
 
 pytestmark = pytest.mark.core
 
@@ -141,18 +142,6 @@ def test_what_tells_the_time_is_not_cached(kiln, tree, macro):
     write(tree / "nested" / "inner.h", f"#define NAME timed\n__device__ char when[] = {macro};\n")
     assert [ask(kiln, tree), ask(kiln, tree)] == [("miss", "timed")] * 2
     assert kiln.stats()["entries"] == 0
-
-
-def copy_toolchain(kiln, folder):
-    """A flat toolchain of links to the real one, but for a copy of hipRTC that can be changed."""
-    hiprtc = kiln.json("doctor")["toolchain"]["library"]
-    folder.mkdir()
-    for library in os.scandir(os.path.dirname(hiprtc)):
-        if not library.name.startswith(("libhiprtc.", "ld-linux")):
-            (folder / library.name).symlink_to(library.path)
-        elif library.name.startswith("ld-linux"):
-            shutil.copy(library.path, folder)
-    return shutil.copy(hiprtc, folder / "libhiprtc.so")
 
 
 def test_another_toolchain(kiln, tmp_path):
