@@ -143,8 +143,7 @@ json_t *cache_system_facts(struct cache *cache, const struct digest *system)
     return facts;
 }
 
-/* Drops what stands outside the store for an entry that has left it. */
-static void forget(struct cache *cache, const struct digest *key)
+void cache_forget(struct cache *cache, const struct digest *key)
 {
     AUTO_FREE char *pch_path = cache_pch_path(cache, key);
     unlink(pch_path);
@@ -160,7 +159,7 @@ static void evict_and_end_write(struct cache *cache, struct sql *store)
     for (size_t i = 0; i < json_array_size(evicted); i++) {
         struct digest key;
         if (digest_from_hex(json_string_value(json_array_get(evicted, i)), &key))
-            forget(cache, &key);
+            cache_forget(cache, &key);
     }
 }
 
@@ -182,16 +181,6 @@ void cache_note_import(struct cache *cache)
     if (store)
         evict_and_end_write(cache, store);
     cache->epoch++;
-}
-
-void cache_remove(struct cache *cache, const struct digest *key)
-{
-    struct sql *store = disk_begin_write(cache->disk);
-    if (store) {
-        store_remove(store, key);
-        disk_end_write(cache->disk);
-    }
-    forget(cache, key);
 }
 
 void cache_flush(struct cache *cache)

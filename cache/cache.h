@@ -36,7 +36,9 @@ struct entry *cache_get_from_memory(struct cache *cache, const struct digest *ke
 
 /* Adds an entry, and evicts others to make room. One that expires stays in memory. */
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments);
-void cache_remove(struct cache *cache, const struct digest *key);
+
+/* Drops what stands outside the store for an entry that has left it. */
+void cache_forget(struct cache *cache, const struct digest *key);
 
 /* After entries were written straight to the store: makes room, and outdates other answers. */
 void cache_note_import(struct cache *cache);

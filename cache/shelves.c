@@ -136,8 +136,8 @@ bool shelves_resolve(const struct shelves *shelves, const json_t *blocks, const 
            error_set(error, KILN_BAD_SPEC, "no key starts with '%s'; see 'kiln ls'", prefix);
 }
 
-static void explain_absence(const struct shelves *shelves, const struct digest *key,
-                            struct kiln_error *error)
+void shelves_explain_absence(const struct shelves *shelves, const struct digest *key,
+                             struct kiln_error *error)
 {
     struct digest_hex hex = digest_to_hex(key);
     struct tombstone tombstone = shelves_get_tombstone(shelves, key);
@@ -160,7 +160,7 @@ const struct shelf *shelves_load(const struct shelves *shelves, const struct dig
         if (parcel_load(parcel, shelves->items[i].sql, key))
             return &shelves->items[i];
     }
-    explain_absence(shelves, key, error);
+    shelves_explain_absence(shelves, key, error);
     return NULL;
 }
 

@@ -12,22 +12,42 @@ void stats_count_reply(struct stats *stats, const struct reply *reply)
     if (reply->status == KILN_FALLBACK)
         stats->fallbacks_by_class[reply->reason]++;
     if (reply->status == KILN_ERROR)
-        stats->errors++;
+        stats->errors_by_class[reply->reason]++;
     if (reply->entry && reply->tier != TIER_MISS)
         stats->saved_ms += reply->entry->compile_ms;
 }
 
-void stats_describe(const struct stats *stats, json_t *fields)
+/* Adds the classes that have a count as `name`, and returns their sum. */
+static int64_t describe_classes(const int64_t *counts, const char *name, json_t *fields)
 {
     json_t *by_class = json_object();
-    int64_t fallbacks = 0;
-    for (size_t kind = 0; kind < COUNT_OF(stats->fallbacks_by_class); kind++) {
-        int64_t count = stats->fallbacks_by_class[kind];
-        fallbacks += count;
-        if (count > 0)
-            json_object_set_new(by_class, kiln_class_name(kind), json_integer(count));
+    int64_t sum = 0;
+    for (size_t kind = 0; kind <= KILN_BUSY; kind++) {
+        sum += counts[kind];
+        if (counts[kind] > 0)
+            json_object_set_new(by_class, kiln_class_name(kind), json_integer(counts[kind]));
     }
+    json_object_set_new(fields, name, by_class);
+    return sum;
+}
+
+static int64_t describe_hits(const struct stats *stats, json_t *fields)
+{
     const int64_t *tiers = stats->by_tier;
+    int64_t hits = tiers[TIER_HIT] + tiers[TIER_BUNDLE] + tiers[TIER_REMOTE];
+    double rate = stats->requests > 0 ? (double)hits / (double)stats->requests : 0;
+    json_object_update_new(fields, json_pack("{s:f, s:{s:I, s:I, s:I}}", "hit_rate", rate,
+                                             "hits_by_tier", "store", (json_int_t)tiers[TIER_HIT],
+                                             "bundle", (json_int_t)tiers[TIER_BUNDLE], "remote",
+                                             (json_int_t)tiers[TIER_REMOTE]));
+    return hits;
+}
+
+void stats_describe(const struct stats *stats, json_t *fields)
+{
+    int64_t hits = describe_hits(stats, fields);
+    int64_t fallbacks = describe_classes(stats->fallbacks_by_class, "fallbacks_by_class", fields);
+    int64_t errors = describe_classes(stats->errors_by_class, "errors_by_class", fields);
     const struct {
         const char *name;
         int64_t value;
@@ -35,15 +55,14 @@ void stats_describe(const struct stats *stats, json_t *fields)
         {"pid", getpid()},
         {"uptime_ms", clock_monotonic_ms() - stats->started_ms},
         {"requests", stats->requests},
-        {"hits", tiers[TIER_HIT] + tiers[TIER_BUNDLE] + tiers[TIER_REMOTE]},
-        {"joined", tiers[TIER_JOINED]},
+        {"hits", hits},
+        {"joined", stats->by_tier[TIER_JOINED]},
         {"compiles", stats->compiles},
         {"compile_ms", stats->compile_ms},
         {"saved_ms", stats->saved_ms},
-        {"errors", stats->errors},
+        {"errors", errors},
         {"fallbacks", fallbacks},
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_object_set_new(fields, figures[i].name, json_integer(figures[i].value));
-    json_object_set_new(fields, "fallbacks_by_class", by_class);
 }

@@ -9,7 +9,7 @@ struct stats {
     int64_t requests;
     int64_t by_tier[TIER_COUNT];
     int64_t fallbacks_by_class[KILN_BUSY + 1];
-    int64_t errors;
+    int64_t errors_by_class[KILN_BUSY + 1];
     int64_t saved_ms;
     int64_t compiles;
     int64_t compile_ms;

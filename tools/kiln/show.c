@@ -108,16 +108,18 @@ static void print_headers(const json_t *headers, bool all)
     for (size_t i = 0; i < json_array_size(headers); i++) {
         const json_t *header = json_array_get(headers, i);
         const char *origin = json_get_string(header, "origin");
-        if (!all && text_equals(origin, "system")) {
+        if (!all && (text_equals(origin, "system") || text_equals(origin, "template"))) {
             left_out++;
             continue;
         }
         add_row(table, json_get_string(header, "path"), origin);
         table_add(table, "%.12s", json_get_string(header, "digest"));
     }
+    if (left_out > 0) {
+        table_add(table, "%zu more, which --headers lists", left_out);
+        add_row(table, "", "");
+    }
     table_finish(table);
-    if (left_out > 0)
-        printf("and %zu of the toolchain and the system, which --headers lists\n", left_out);
 }
 
 static void print_portrait(const json_t *portrait, bool all_headers)
@@ -207,7 +209,7 @@ const struct command command_show = {
             "KEY is a key or its first digits, from the cache or KILN_BUNDLES.\n"
             "\n"
             "  --source           Print only the source, as Kiln gave it to the compiler\n"
-            "  --headers          List the toolchain's and the system's headers too\n"
+            "  --headers          List the template's and the system's headers too\n"
             "  -o, --output FILE  Write the code object\n"
             "  --bundle FILE      Look in this bundle alone\n"
             "  --json             Print everything\n"

@@ -1,0 +1,149 @@
+/* The commands that take things out of the store. */
+#include "cache/check.h"
+#include "cache/collect.h"
+#include "client/base/clock.h"
+#include "client/base/fields.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "daemon/commands/browse.h"
+
+static bool is_in_memory(struct cache *cache, const struct digest *key)
+{
+    struct entry *entry = cache_get_from_memory(cache, key);
+    entry_unref(entry);
+    return entry != NULL;
+}
+
+/* A damaged entry can be removed too, so it is not read. */
+static bool check_removable(const struct shelves *shelves, const struct digest *key,
+                            struct kiln_error *error)
+{
+    for (size_t i = 0; i < shelves->count; i++) {
+        const struct shelf *shelf = &shelves->items[i];
+        if (sql_run(shelf->sql, "SELECT 1 FROM entries WHERE key = ?", "d", key))
+            return !shelf->is_bundle ||
+                   error_set(error, KILN_FORBIDDEN,
+                             "%.12s is in the bundle %s, which is read-only; 'kiln block' stops it "
+                             "from being served",
+                             digest_to_hex(key).text, shelf->path);
+    }
+    shelves_explain_absence(shelves, key, error);
+    return false;
+}
+
+static bool find_removable(struct call *call, const struct shelves *shelves, const char *prefix,
+                           struct digest *key)
+{
+    return (digest_from_hex(prefix, key) && is_in_memory(call->ticket.server->cache, key)) ||
+           (shelves_resolve(shelves, NULL, prefix, key, &call->error) &&
+            check_removable(shelves, key, &call->error));
+}
+
+/* All are found before any goes, so that a mistake removes nothing. */
+static json_t *find_all(struct call *call, const json_t *prefixes)
+{
+    json_auto_t *keys = json_array();
+    json_auto_t *seen = json_object();
+    struct shelves shelves;
+    bool found = browse_open(call, &shelves);
+    for (size_t i = 0; found && i < json_array_size(prefixes); i++) {
+        struct digest key = {0};
+        found =
+            find_removable(call, &shelves, json_string_value(json_array_get(prefixes, i)), &key);
+        struct digest_hex hex = digest_to_hex(&key);
+        if (!json_object_get(seen, hex.text))
+            json_array_append_new(keys, json_string(hex.text));
+        json_object_set_new(seen, hex.text, json_true());
+    }
+    shelves_clear(&shelves);
+    return found ? json_incref(keys) : NULL;
+}
+
+static void remove_entries(struct call *call)
+{
+    json_t *prefixes = NULL;
+    if (!fields_strings(call->arguments, "keys", &prefixes, &call->error))
+        return;
+    json_auto_t *keys = find_all(call, prefixes);
+    if (keys && collect_remove(call->ticket.server->cache, keys, DEPARTURE_REMOVED, &call->error))
+        json_object_set(call->answer, "keys", keys);
+}
+
+const struct daemon_command daemon_remove = {"remove", remove_entries, NULL};
+
+static void set_figure(struct call *call, const char *name, int64_t value)
+{
+    json_object_set_new(call->answer, name, json_integer(value));
+}
+
+static void sweep(struct call *call, const struct victims *victims, bool dry_run)
+{
+    struct cache *cache = call->ticket.server->cache;
+    if (!dry_run && !collect_remove(cache, victims->keys, DEPARTURE_COLLECTED, &call->error))
+        return;
+    json_object_set_new(call->answer, "dry_run", json_boolean(dry_run));
+    set_figure(call, "removed_entries", victims->totals.entries);
+    set_figure(call, "removed_pchs", victims->totals.pchs);
+    set_figure(call, "removed_bytes", victims->totals.bytes);
+    set_figure(call, "removed_orphans", collect_orphans(cache, dry_run));
+    if (!dry_run && !collect_space(cache, &call->error))
+        return;
+    struct store_totals left = cache_totals(cache);
+    set_figure(call, "entries", left.entries);
+    set_figure(call, "bytes", left.bytes);
+    set_figure(call, "disk_bytes", collect_measure_bytes(cache));
+    json_object_set(call->answer, "keys", victims->keys);
+}
+
+static void collect(struct call *call)
+{
+    struct cache *cache = call->ticket.server->cache;
+    int64_t max_bytes = cache_max_bytes(cache);
+    int64_t age_ms = -1;
+    bool dry_run = false;
+    struct victims victims = {0};
+    if (fields_integer(call->arguments, "max_bytes", 0, INT64_MAX, &max_bytes, &call->error) &&
+        fields_integer(call->arguments, "older_than_ms", 0, INT64_MAX, &age_ms, &call->error) &&
+        fields_boolean(call->arguments, "dry_run", &dry_run, &call->error) &&
+        collect_choose(cache, max_bytes, age_ms < 0 ? 0 : clock_wall_ms() + 1 - age_ms, &victims,
+                       &call->error))
+        sweep(call, &victims, dry_run);
+    json_decref(victims.keys);
+}
+
+const struct daemon_command daemon_gc = {"gc", collect, NULL};
+
+static bool mend(struct cache *cache, const struct check *check)
+{
+    struct sql *store = disk_begin_write(cache_disk(cache));
+    if (!store)
+        return false;
+    check_mend(check, store);
+    bool mended = disk_end_write(cache_disk(cache));
+    for (size_t i = 0; mended && i < json_array_size(check->problems); i++) {
+        struct digest key;
+        if (digest_from_hex(json_get_string(json_array_get(check->problems, i), "key"), &key))
+            cache_forget(cache, &key);
+    }
+    return mended;
+}
+
+static void repair(struct call *call)
+{
+    struct cache *cache = call->ticket.server->cache;
+    struct sql *store = disk_begin_read(cache_disk(cache));
+    struct check check = {0};
+    if (store) {
+        check = check_run(store, cache_pch_folder(cache));
+        disk_end_read(cache_disk(cache), store);
+    }
+    if (store && !check.is_broken && mend(cache, &check))
+        set_figure(call, "removed_entries", (int64_t)json_array_size(check.bad_rows));
+    else if (disk_is_well(cache_disk(cache), &call->error))
+        error_set(&call->error, KILN_IO_ERROR,
+                  "the store is beyond repair; run 'kiln stop' and remove %s/cache.db*",
+                  cache_folder(cache));
+    check_clear(&check);
+}
+
+const struct daemon_command daemon_repair = {"repair", repair, NULL};

@@ -1,0 +1,10 @@
+/* The daemon's figures in Prometheus's text format. */
+#ifndef KILN_TOOLS_PROMETHEUS_H
+#define KILN_TOOLS_PROMETHEUS_H
+
+#include <jansson.h>
+
+/* `stats` is as `kiln stats --json` prints it. A figure that it lacks is left out. */
+void prometheus_print(const json_t *stats);
+
+#endif
