@@ -2,6 +2,7 @@
 
 #include "cache/hot.h"
 #include "cache/usage.h"
+#include "client/base/file.h"
 #include "client/base/memory.h"
 
 #include <pthread.h>
@@ -25,6 +26,15 @@ struct cache {
     json_t *system_facts; /* The last few used, by digest, the oldest first. */
 };
 
+static void on_store_lost(void *owner)
+{
+    struct cache *cache = owner;
+    hot_clear(cache->hot);
+    usage_flush(cache->usage, NULL);
+    file_remove_tree(cache->pch_folder);
+    cache->epoch++;
+}
+
 struct cache *cache_open(const char *folder, int64_t max_bytes)
 {
     struct cache *cache = must_alloc(sizeof *cache);
@@ -32,7 +42,7 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
     cache->pch_folder = must_format("%s/pch", folder);
     cache->max_bytes = max_bytes;
     cache->hot = hot_new(HOT_BYTES);
-    cache->disk = disk_open(folder);
+    cache->disk = disk_open(folder, on_store_lost, cache);
     cache->usage = usage_new();
     cache->blocks = blocks_new(folder);
     pthread_mutex_init(&cache->facts_lock, NULL);
@@ -46,8 +56,8 @@ void cache_close(struct cache *cache)
     json_decref(cache->system_facts);
     pthread_mutex_destroy(&cache->facts_lock);
     blocks_free(cache->blocks);
-    usage_free(cache->usage);
     disk_close(cache->disk);
+    usage_free(cache->usage);
     hot_free(cache->hot);
     free(cache->pch_folder);
     free(cache->folder);
@@ -106,6 +116,7 @@ char *cache_pch_path(const struct cache *cache, const struct digest *key)
 
 void cache_search(struct cache *cache, struct query *query)
 {
+    disk_check(cache->disk);
     hot_search(cache->hot, query);
     struct sql *store = query_is_settled(query) ? NULL : disk_begin_read(cache->disk);
     if (!store)
@@ -165,6 +176,7 @@ static void evict_and_end_write(struct cache *cache, struct sql *store)
 
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments)
 {
+    disk_check(cache->disk);
     keep_system_facts(cache, &entry->system, attachments->system_facts);
     hot_add(cache->hot, entry);
     struct sql *store = entry->expires_ms == 0 ? disk_begin_write(cache->disk) : NULL;
@@ -185,6 +197,7 @@ void cache_note_import(struct cache *cache)
 
 void cache_flush(struct cache *cache)
 {
+    disk_check(cache->disk);
     if (usage_is_empty(cache->usage))
         return;
     struct sql *store = disk_begin_write(cache->disk);

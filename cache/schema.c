@@ -1,10 +1,11 @@
 #include "cache/schema.h"
 
+#include "cache/anchor.h"
+#include "client/base/log.h"
 #include "client/base/memory.h"
 #include "client/error.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 enum {
     APPLICATION_ID = 0x4b494c4e
@@ -82,7 +83,7 @@ static enum condition examine(struct sql *sql, const char *path, struct kiln_err
     int64_t application = sql_run(sql, "PRAGMA application_id", "");
     int64_t version = sql_run(sql, "PRAGMA user_version", "");
     int64_t objects = sql_run(sql, "SELECT count(*) FROM sqlite_schema", "");
-    bool damaged = sql_failure(sql) == SQLITE_NOTADB || sql_failure(sql) == SQLITE_CORRUPT;
+    bool damaged = sql_found_damage(sql);
     bool readable = sql_check(sql, error);
     if (version > SCHEMA_VERSION) {
         error_set(error, KILN_IO_ERROR,
@@ -98,15 +99,20 @@ static enum condition examine(struct sql *sql, const char *path, struct kiln_err
     return objects == 0 ? CONDITION_EMPTY : CONDITION_GARBAGE;
 }
 
-static void set_aside(const char *path)
+bool schema_is_newer(struct sql *sql)
 {
-    static const char *const suffixes[] = {"", "-wal", "-shm"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        AUTO_FREE char *from = must_format("%s%s", path, suffixes[i]);
-        AUTO_FREE char *to = must_format("%s.damaged%s", path, suffixes[i]);
-        unlink(to);
-        rename(from, to);
-    }
+    return sql_run(sql, "PRAGMA user_version", "") > SCHEMA_VERSION;
+}
+
+void schema_set_aside(const char *path)
+{
+    struct sql *sql = sql_open(path, SQLITE_OPEN_READONLY);
+    bool is_newer = schema_is_newer(sql);
+    sql_close(sql);
+    if (is_newer)
+        return;
+    log_line("%s is damaged; it is set aside as %s.damaged", path, path);
+    anchor_set_aside(path);
 }
 
 void schema_create_tables(struct sql *sql)
@@ -134,7 +140,7 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
     enum condition condition = examine(sql, path, error);
     if (condition == CONDITION_GARBAGE) {
         sql_close(sql);
-        set_aside(path);
+        schema_set_aside(path);
         sql = sql_open(path, flags);
         condition = examine(sql, path, error);
     }

@@ -23,4 +23,9 @@ struct sql *schema_open_for_reading(const char *path, struct kiln_error *error);
 /* Within a transaction on an empty database. Bundles have these tables too. */
 void schema_create_tables(struct sql *sql);
 
+bool schema_is_newer(struct sql *sql);
+
+/* Makes way for a new store, unless what looked like damage is a newer Kiln's format. */
+void schema_set_aside(const char *path);
+
 #endif

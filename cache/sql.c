@@ -41,7 +41,7 @@ struct sql *sql_open(const char *path, int flags)
     struct sql *sql = must_alloc(sizeof *sql);
     sql->path = must_copy(path);
     if (note(sql, sqlite3_open_v2(path, &sql->database, flags | SQLITE_OPEN_NOMUTEX, NULL)))
-        sqlite3_busy_timeout(sql->database, BUSY_TIMEOUT_MS);
+        sql_wait_for_locks(sql, true);
     return sql;
 }
 
@@ -60,6 +60,26 @@ void sql_close(struct sql *sql)
 int sql_failure(const struct sql *sql)
 {
     return sql->failure;
+}
+
+/* Statements are literals, so one that names what is not there has met an altered schema. */
+bool sql_found_damage(const struct sql *sql)
+{
+    bool lacks_a_name = strstr(sql->message, "no such ") || strstr(sql->message, "has no column");
+    return sql->failure == SQLITE_CORRUPT || sql->failure == SQLITE_NOTADB ||
+           (sql->failure == SQLITE_ERROR && lacks_a_name);
+}
+
+bool sql_has_moved(const struct sql *sql)
+{
+    int moved = 0;
+    sqlite3_file_control(sql->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+void sql_wait_for_locks(struct sql *sql, bool wait)
+{
+    sqlite3_busy_timeout(sql->database, wait ? BUSY_TIMEOUT_MS : 0);
 }
 
 bool sql_check(struct sql *sql, struct kiln_error *error)

@@ -25,6 +25,15 @@ bool sql_check(struct sql *sql, struct kiln_error *error);
 /* SQLite's primary code for the failure that sql_check() has yet to report, or SQLITE_OK. */
 int sql_failure(const struct sql *sql);
 
+/* Whether that failure means that the file is not, or no longer, the database that it should be. */
+bool sql_found_damage(const struct sql *sql);
+
+/* Whether its path has come to mean another file, or none. */
+bool sql_has_moved(const struct sql *sql);
+
+/* Whether to wait a moment for another process's lock, as a new connection does. */
+void sql_wait_for_locks(struct sql *sql, bool wait);
+
 /* Several statements, with no parameters. */
 void sql_script(struct sql *sql, const char *script);
 

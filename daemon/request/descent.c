@@ -183,6 +183,17 @@ static bool step_down(struct descent *descent, enum kiln_class failure)
     return true;
 }
 
+static struct reply *conclude(struct descent *descent)
+{
+    struct kiln_error problem;
+    if (!disk_is_well(cache_disk(descent->context->cache), &problem)) {
+        error_prefix(&problem, "kernels are not being stored");
+        verdict_set_notice(&descent->verdict, &problem);
+        descent->basis.holds = false;
+    }
+    return verdict_reply(&descent->verdict);
+}
+
 struct reply *descent_advance(struct descent *descent)
 {
     struct kiln_error error;
@@ -200,6 +211,6 @@ struct reply *descent_advance(struct descent *descent)
             verdict_add_rung(&descent->verdict, descent->rung, descent->subject, &outcome);
         entry_unref(outcome.entry);
         if (!step_down(descent, failure))
-            return verdict_reply(&descent->verdict);
+            return conclude(descent);
     }
 }

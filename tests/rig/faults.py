@@ -1,0 +1,81 @@
+"""Ways to look at a daemon from outside, and to give it a machine of its own."""
+
+import functools
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+from rig.kiln import KILN, PATIENCE_SECONDS
+from rig.sources import kernel
+
+UNSHARE = ["unshare", "--map-current-user", "--keep-caps", "--mount"]
+
+
+def inline(name="probe", **more):
+    return {"source": kernel(name), "arch": "gfx942", **more}
+
+
+def query(kiln, statement):
+    with closing(sqlite3.connect(kiln.cache / "cache.db", isolation_level=None)) as store:
+        return store.execute(statement).fetchall()
+
+
+def assert_store_is_sound(kiln):
+    assert query(kiln, "PRAGMA integrity_check") == [("ok",)]
+    counted = query(
+        kiln, "SELECT count(*), count(packed) FROM entries LEFT JOIN payloads USING (id)"
+    )
+    ((total,),) = query(kiln, "SELECT entries + pchs FROM totals")
+    assert counted == [(total, total)]
+
+
+def assert_stores_again(kiln, name="afterwards"):
+    """What is compiled now outlasts the daemon."""
+    assert "notice" not in kiln.spec(inline(name))
+    kiln.stop()
+    assert kiln.spec(inline(name))["cache"] == "hit"
+    assert_store_is_sound(kiln)
+
+
+def resident_bytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+
+def open_files(pid):
+    """What each of a process's descriptors leads to."""
+    targets = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            targets.append(os.readlink(link))
+        except FileNotFoundError:
+            continue
+    return targets
+
+
+def scratch_of(pid):
+    """A daemon holds its scratch folder open."""
+    (folder,) = [Path(path) for path in open_files(pid) if Path(path).name.startswith("scratch-")]
+    return folder
+
+
+@functools.cache
+def can_mount():
+    """Whether this user may have a mount namespace. Many containers forbid it."""
+    trial = [*UNSHARE, "mount", "-t", "tmpfs", "trial", "/mnt"]
+    return subprocess.run(trial, capture_output=True).returncode == 0
+
+
+def run_in_namespace(kiln, script, **variables):
+    """Runs a shell script with mounts of its own, in which `kiln` is the command."""
+    done = subprocess.run(
+        [*UNSHARE, "sh", "-ec", script],
+        cwd=kiln.cwd,
+        env=kiln.environment(PATH=f"{KILN.parent}:{os.environ['PATH']}", **variables),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
