@@ -10,9 +10,9 @@
 #include <stddef.h>
 
 static const struct daemon_command *const commands[] = {
-    &daemon_stats,       &daemon_remove, &daemon_gc,       &daemon_repair,
-    &daemon_disassemble, &daemon_block,  &daemon_unblock,  &daemon_doctor,
-    &daemon_stop,        &daemon_flush,  &daemon_template, &daemon_import,
+    &daemon_stats,       &daemon_why,      &daemon_remove,  &daemon_gc,     &daemon_repair,
+    &daemon_disassemble, &daemon_block,    &daemon_unblock, &daemon_doctor, &daemon_stop,
+    &daemon_flush,       &daemon_template, &daemon_import,
 };
 
 enum {

@@ -27,6 +27,7 @@ struct daemon_command {
 };
 
 extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, daemon_flush;
+extern const struct daemon_command daemon_why;
 extern const struct daemon_command daemon_remove, daemon_gc, daemon_repair;
 extern const struct daemon_command daemon_disassemble;
 extern const struct daemon_command daemon_block, daemon_unblock;

@@ -62,7 +62,7 @@ static bool names_paths(const struct ladder *ladder)
 static void record_spec(struct descent *descent, const json_t *json, const char *folder)
 {
     const char *path = json_get_string(descent->context->hello, "record");
-    if (!path || descent->spec.cached_only)
+    if (!path || descent->spec.cached_only || descent->on_rung)
         return;
     descent->basis.holds = false; /* The next run may record in a new file of the same name. */
     struct kiln_error problem;
@@ -165,7 +165,7 @@ static void check_entry(struct descent *descent, struct outcome *outcome)
         entry_unref(outcome->entry);
         entry = outcome->entry = NULL;
     }
-    if (entry && outcome->tier != TIER_MISS)
+    if (entry && outcome->tier != TIER_MISS && !descent->on_rung)
         cache_note_use(descent->context->cache, &entry->key);
     if (!entry || has_files || entry->expires_ms != 0)
         descent->basis.holds = false;
@@ -209,6 +209,8 @@ struct reply *descent_advance(struct descent *descent)
         check_entry(descent, &outcome);
         enum kiln_class failure =
             verdict_add_rung(&descent->verdict, descent->rung, descent->subject, &outcome);
+        if (descent->on_rung)
+            descent->on_rung(descent, &outcome, failure);
         entry_unref(outcome.entry);
         if (!step_down(descent, failure))
             return conclude(descent);

@@ -23,6 +23,10 @@ struct descent {
 
     struct verdict verdict;
     struct memo_basis basis;
+
+    /* Set for a rehearsal, which sees each rung's end, and is neither recorded nor a use. */
+    void (*on_rung)(struct descent *descent, const struct outcome *outcome,
+                    enum kiln_class failure);
 };
 
 /* Both must outlast it, and a NUL must follow the frame's data. These never block. */

@@ -22,6 +22,7 @@ extern const struct command command_prebuild;
 extern const struct command command_export;
 extern const struct command command_import;
 extern const struct command command_stats;
+extern const struct command command_why;
 extern const struct command command_rm;
 extern const struct command command_gc;
 extern const struct command command_fsck;
