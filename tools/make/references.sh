@@ -1,0 +1,30 @@
+#!/bin/sh
+# Brings a bundle up to date, for those of the targets that the toolchain has. It uses a cache and a
+# daemon of its own, and leaves neither behind.
+#
+#     references.sh KILN MANIFEST BUNDLE TARGET...
+set -eu
+kiln=$1 manifest=$2 bundle=$3
+shift 3
+
+unset KILN_SOCKET KILN_REMOTE KILN_TEMPLATE_PATH KILN_FROZEN KILN_AUTOSTART KILN_MAX_SIZE
+scratch=$(mktemp -d)
+export KILN_DIR="$scratch/cache" KILN_PCH=0
+trap '"$kiln" stop >/dev/null; rm -rf "$scratch"' EXIT
+trap 'exit 1' HUP INT TERM
+
+# With no toolchain to identify, this takes a moment.
+if KILN_ROCM=none "$kiln" prebuild "$manifest" --arch "$*" --check -o "$bundle" >/dev/null 2>&1; then
+    touch "$bundle"
+    exit
+fi
+
+"$kiln" doctor --json >"$scratch/doctor" || { "$kiln" doctor >&2; exit 1; }
+targets=
+for target; do
+    ! grep -q "\"$target\"" "$scratch/doctor" || targets="$targets $target"
+done
+"$kiln" prebuild "$manifest" --arch "$targets" -o "$bundle" >"$scratch/log" 2>&1 || {
+    cat "$scratch/log" >&2
+    exit 1
+}
