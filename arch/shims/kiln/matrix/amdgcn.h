@@ -15,11 +15,13 @@
                                          const kiln_vector<Element, KILN_AMD_OPERAND_RUN> *a, \
                                          const kiln_vector<Element, KILN_AMD_OPERAND_RUN> *b) \
     {                                                                                         \
-        float __attribute__((ext_vector_type(256 / KILN_WAVE_SIZE))) c;                       \
+        typedef float results __attribute__((ext_vector_type(256 / KILN_WAVE_SIZE)));         \
+        typedef Scalar operand __attribute__((ext_vector_type(Runs * KILN_AMD_OPERAND_RUN))); \
+        results c;                                                                            \
         KILN_COPY_BYTES(&c, sums, sizeof c);                                                  \
         KILN_UNROLL                                                                           \
         for (int run = 0; run < 2; run += Runs) {                                             \
-            Scalar __attribute__((ext_vector_type(Runs * KILN_AMD_OPERAND_RUN))) x, y;        \
+            operand x, y;                                                                     \
             KILN_COPY_BYTES(&x, a + run, sizeof x);                                           \
             KILN_COPY_BYTES(&y, b + run, sizeof y);                                           \
             c = builtin(x, y, c, ##__VA_ARGS__);                                              \
