@@ -2,8 +2,8 @@
  * takes a few queries through an online softmax, and sums their output there too. The last pass
  * rounds it.
  *
- * A widened head is made of groups of GROUP rows, padded with zeros. A group holds the first four
- * columns of each of its rows, then the next four, and so on. So a turn finds a group's keys at
+ * A widened head is made of groups of GROUP rows, padded with zeros. A group holds the first two
+ * columns of each of its rows, then the next two, and so on. So a turn finds a group's keys at
  * constant offsets whatever the head's size, and neighbouring turns read neighbouring queries. */
 #include <kiln/eager.h>
 
@@ -16,23 +16,24 @@ enum {
     GROUP_TURNS = GROUP / TURN_QUERIES /* And so a turn's queries are this far apart. */
 };
 
-struct __attribute__((aligned(16))) quad {
-    float at[4];
+/* Two neighbouring columns. With four, the registers of AMD's GPUs spill. */
+struct __attribute__((aligned(8))) duo {
+    float at[2];
 };
 
 /* A tensor, and its widened copy in the workspace. */
 struct convert_args {
     struct attention_tensor tensor;
-    kiln_i64 heads, rows, first_quad, quads;
-    struct quad *workspace;
+    kiln_i64 heads, rows, first_duo, duos;
+    struct duo *workspace;
     kiln_i64 head_dim, type;
 };
 
 /* The widened q comes first in the workspace. */
 struct attend_args {
     struct attention_args all;
-    struct quad *workspace;
-    kiln_i64 first_key_quad, first_value_quad, first_output_quad, head_dim, causal;
+    struct duo *workspace;
+    kiln_i64 first_key_duo, first_value_duo, first_output_duo, head_dim, causal;
 };
 
 /* A query's softmax, at one group of keys. */
@@ -48,55 +49,55 @@ KILN_FUNCTION kiln_i64 groups_of(kiln_i64 rows)
     return (rows + GROUP - 1) / GROUP;
 }
 
-/* Where widened quad i starts in its tensor. Returns 0 if it is padding. */
-KILN_FUNCTION int locate_quad(const struct convert_args *args, kiln_i64 i, kiln_i64 *start)
+/* Where widened duo i starts in its tensor. Returns 0 if it is padding. */
+KILN_FUNCTION int locate_duo(const struct convert_args *args, kiln_i64 i, kiln_i64 *start)
 {
-    kiln_i64 row_quads = args->head_dim / 4, group = i / GROUP / row_quads;
+    kiln_i64 row_duos = args->head_dim / 2, group = i / GROUP / row_duos;
     kiln_i64 head = group / groups_of(args->rows);
     kiln_i64 row = group % groups_of(args->rows) * GROUP + i % GROUP;
     *start = head / args->heads * args->tensor.batch_stride +
              head % args->heads * args->tensor.head_stride + row * args->tensor.row_stride +
-             i / GROUP % row_quads * 4;
+             i / GROUP % row_duos * 2;
     return row < args->rows;
 }
 
 KILN_EAGER(attention_widen, struct convert_args, args)
 {
-    KILN_FOR (i, args.quads) {
-        struct quad wide = {{0}};
+    KILN_FOR (i, args.duos) {
+        struct duo wide = {{0}};
         kiln_i64 start;
-        if (locate_quad(&args, i, &start))
-            for (int e = 0; e < 4; e++)
+        if (locate_duo(&args, i, &start))
+            for (int e = 0; e < 2; e++)
                 wide.at[e] = kiln_read(args.tensor.data, args.type, start + e);
-        args.workspace[args.first_quad + i] = wide;
+        args.workspace[args.first_duo + i] = wide;
     }
 }
 
 KILN_EAGER(attention_narrow, struct convert_args, args)
 {
-    KILN_FOR (i, args.quads) {
-        struct quad wide = args.workspace[args.first_quad + i];
+    KILN_FOR (i, args.duos) {
+        struct duo wide = args.workspace[args.first_duo + i];
         kiln_i64 start;
-        if (locate_quad(&args, i, &start))
-            for (int e = 0; e < 4; e++)
+        if (locate_duo(&args, i, &start))
+            for (int e = 0; e < 2; e++)
                 kiln_write(args.tensor.data, args.type, start + e, wide.at[e]);
     }
 }
 
-KILN_FUNCTION void score_group(struct query *queries, const struct quad *q, const struct quad *k,
-                               int group_quads)
+KILN_FUNCTION void score_group(struct query *queries, const struct duo *q, const struct duo *k,
+                               int group_duos)
 {
     KILN_UNROLL
     for (int pair = 0; pair < GROUP * TURN_QUERIES; pair++)
         queries[pair / GROUP].weights[pair % GROUP] = 0;
     KILN_ROLLED
-    for (int at = 0; at < group_quads; at += GROUP) {
+    for (int at = 0; at < group_duos; at += GROUP) {
         KILN_UNROLL
         for (int pair = 0; pair < GROUP * TURN_QUERIES; pair++) {
             int j = pair / TURN_QUERIES, r = pair % TURN_QUERIES;
-            struct quad query = q[at + r * GROUP_TURNS], key = k[at + j];
+            struct duo query = q[at + r * GROUP_TURNS], key = k[at + j];
             KILN_UNROLL
-            for (int e = 0; e < 4; e++)
+            for (int e = 0; e < 2; e++)
                 queries[r].weights[j] += query.at[e] * key.at[e];
         }
     }
@@ -121,24 +122,23 @@ KILN_FUNCTION void weigh_group(struct query *query, int key, float scale)
     }
 }
 
-/* Adds a group's values to four columns of the output. */
-KILN_FUNCTION void accumulate(struct quad *output, const struct query *queries,
-                              const struct quad *v)
+/* Adds a group's values to two columns of the output. */
+KILN_FUNCTION void accumulate(struct duo *output, const struct query *queries, const struct duo *v)
 {
-    struct quad sums[TURN_QUERIES] = {{{0}}};
+    struct duo sums[TURN_QUERIES] = {{{0}}};
     KILN_UNROLL
     for (int pair = 0; pair < GROUP * TURN_QUERIES; pair++) {
         int j = pair / TURN_QUERIES, r = pair % TURN_QUERIES;
-        struct quad value = v[j];
+        struct duo value = v[j];
         KILN_UNROLL
-        for (int e = 0; e < 4; e++)
+        for (int e = 0; e < 2; e++)
             sums[r].at[e] += queries[r].weights[j] * value.at[e];
     }
     KILN_UNROLL
     for (int r = 0; r < TURN_QUERIES; r++) {
-        struct quad earlier = output[r * GROUP_TURNS];
+        struct duo earlier = output[r * GROUP_TURNS];
         KILN_UNROLL
-        for (int e = 0; e < 4; e++)
+        for (int e = 0; e < 2; e++)
             sums[r].at[e] += earlier.at[e] * queries[r].factor;
     }
     KILN_UNROLL
@@ -146,33 +146,33 @@ KILN_FUNCTION void accumulate(struct quad *output, const struct query *queries,
         output[r * GROUP_TURNS] = sums[r];
 }
 
-KILN_FUNCTION void clear_row(struct quad *output, int group_quads)
+KILN_FUNCTION void clear_row(struct duo *output, int group_duos)
 {
-    const struct quad zero = {{0}};
+    const struct duo zero = {{0}};
     KILN_ROLLED
-    for (int at = 0; at < group_quads; at += GROUP)
+    for (int at = 0; at < group_duos; at += GROUP)
         output[at] = zero;
 }
 
 /* A row that sees no key stays zero. */
-KILN_FUNCTION void normalize_row(struct quad *output, int group_quads, float sum)
+KILN_FUNCTION void normalize_row(struct duo *output, int group_duos, float sum)
 {
     float normalizer = sum == 0 ? 0 : 1 / sum;
     KILN_ROLLED
-    for (int at = 0; at < group_quads; at += GROUP)
-        for (int e = 0; e < 4; e++)
+    for (int at = 0; at < group_duos; at += GROUP)
+        for (int e = 0; e < 2; e++)
             output[at].at[e] *= normalizer;
 }
 
 /* Heads are counted through the batches. */
 KILN_FUNCTION void attend(const struct attend_args *args, kiln_i64 head, int first_query)
 {
-    int group_quads = (int)args->head_dim / 4 * GROUP;
+    int group_duos = (int)args->head_dim / 2 * GROUP;
     kiln_i64 query_group = head * groups_of(args->all.queries) + first_query / GROUP;
     kiln_i64 key_group = head / (args->all.heads / args->all.key_heads) * groups_of(args->all.keys);
-    struct quad *q = args->workspace + query_group * group_quads + first_query % GROUP;
-    struct quad *output = q + args->first_output_quad;
-    const struct quad *group = args->workspace + key_group * group_quads;
+    struct duo *q = args->workspace + query_group * group_duos + first_query % GROUP;
+    struct duo *output = q + args->first_output_duo;
+    const struct duo *group = args->workspace + key_group * group_duos;
 
     struct query queries[TURN_QUERIES];
     KILN_UNROLL
@@ -181,20 +181,20 @@ KILN_FUNCTION void attend(const struct attend_args *args, kiln_i64 head, int fir
         queries[r].visible = attention_visible_keys(&args->all, (int)args->causal, query);
         queries[r].shift = ATTENTION_LOWEST;
         queries[r].sum = 0;
-        clear_row(output + r * GROUP_TURNS, group_quads);
+        clear_row(output + r * GROUP_TURNS, group_duos);
     }
-    for (int key = 0; key < queries[TURN_QUERIES - 1].visible; key += GROUP, group += group_quads) {
-        score_group(queries, q, group + args->first_key_quad, group_quads);
+    for (int key = 0; key < queries[TURN_QUERIES - 1].visible; key += GROUP, group += group_duos) {
+        score_group(queries, q, group + args->first_key_duo, group_duos);
         KILN_UNROLL
         for (int r = 0; r < TURN_QUERIES; r++)
             weigh_group(&queries[r], key, args->all.scale * ATTENTION_LOG2_E);
         KILN_ROLLED
-        for (int at = 0; at < group_quads; at += GROUP)
-            accumulate(output + at, queries, group + args->first_value_quad + at);
+        for (int at = 0; at < group_duos; at += GROUP)
+            accumulate(output + at, queries, group + args->first_value_duo + at);
     }
     KILN_UNROLL
     for (int r = 0; r < TURN_QUERIES; r++)
-        normalize_row(output + r * GROUP_TURNS, group_quads, queries[r].sum);
+        normalize_row(output + r * GROUP_TURNS, group_duos, queries[r].sum);
 }
 
 KILN_EAGER(attention_attend, struct attend_args, args)
