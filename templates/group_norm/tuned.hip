@@ -68,9 +68,14 @@ KILN_KERNEL(THREADS) void group_norm_merge(tiled args)
 {
     const family &norm = args.norm;
     const kiln_i64 row = kiln_block_x();
-    moments mine = {};
-    for (int part = kiln_thread(); part < args.part_count; part += THREADS)
-        mine = moments_merge(mine, args.parts[row * args.part_count + part]);
+    moments parts[PARTS / THREADS] = {}, mine = {};
+    KILN_UNROLL
+    for (int i = 0; i < PARTS / THREADS; i++)
+        if (i * THREADS + kiln_thread() < args.part_count)
+            parts[i] = args.parts[row * args.part_count + i * THREADS + kiln_thread()];
+    KILN_UNROLL
+    for (moments part : parts)
+        mine = moments_merge(mine, part);
     const moments group = moments_of_block<THREADS>(mine);
     const float rstd = moments_rstd(group, norm.shape.eps);
     for (int i = kiln_thread(); i < norm.group_channels; i += THREADS) {
