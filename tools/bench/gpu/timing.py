@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 
 import torch
 from case import Case, Function, Tensors
@@ -10,6 +11,7 @@ CACHE_MULTIPLE = 4
 MIN_INPUT_SETS = 2
 REPLAY_MS = 3.0
 REPLAYS = 7
+SETTLE_SECONDS = 0.25
 
 
 def input_sets(case: Case) -> list[Tensors]:
@@ -39,6 +41,8 @@ def microseconds(function: Function, sets: list[Tensors]) -> float:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         outputs = [function(**inputs) for inputs in sets]
+    # Capturing frees PyTorch's cached memory, and the GPU is slower for a while after that.
+    time.sleep(SETTLE_SECONDS)
     count = math.ceil(REPLAY_MS / replay_ms(graph, 1))
     median_ms = statistics.median(replay_ms(graph, count) for _ in range(REPLAYS))
     return 1000 * median_ms / len(outputs)
