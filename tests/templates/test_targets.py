@@ -1,0 +1,100 @@
+"""The built-in families through the real compiler: status, scratch memory and instructions."""
+
+import itertools
+import json
+import re
+
+import pytest
+
+from templates import plans
+
+TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+ONE_OF_EACH_WAVE_SIZE = ["gfx942", "gfx1100"]
+TYPES = ["f32", "f16", "bf16"]
+
+# Each family's parameters at usual sizes. A list stands for each of its values.
+USUAL = {
+    "group_norm": [{"dtype": TYPES}, {"dtype": "f16", "param_dtype": "bf16", "autocast": True}],
+    "layer_norm_modulate": [{"dtype": TYPES, "hidden": 3072}],
+    "qk_layer_norm": [{"dtype": TYPES, "head_dim": 128}],
+    "rms_norm_scale_shift": [
+        {"dtype": TYPES, "hidden": 4096, "gated": True},
+        {"dtype": "bf16", "hidden": 4096},
+    ],
+    "scaled_residual_add": [{"dtype": TYPES}],
+    "kpool_topk": [{"group_topk": [128, 160, 192, 224, 256, 512, 2048]}],
+    "attention": [
+        {"dtype": ["f16", "bf16"], "head_dim": [64, 128]},
+        {"dtype": "bf16", "head_dim": 128, "causal": True},
+    ],
+}
+
+MATRIX_INSTRUCTIONS = {
+    "gfx90a": "v_mfma_f32_16x16x16_?{dtype}",
+    "gfx942": "v_mfma_f32_16x16x16_?{dtype}",
+    "gfx950": "v_mfma_f32_16x16x32_{dtype}",
+    "gfx1100": "v_wmma_f32_16x16x16_{dtype}",
+    "gfx1151": "v_wmma_f32_16x16x16_{dtype}",
+    "gfx1201": "v_wmma_f32_16x16x16_{dtype}",
+}
+
+
+def expand(params):
+    choices = [value if isinstance(value, list) else [value] for value in params.values()]
+    return [dict(zip(params, values, strict=True)) for values in itertools.product(*choices)]
+
+
+def usual(family):
+    return [params for row in USUAL[family] for params in expand(row)]
+
+
+def best_variant(family, target):
+    if family != "attention":
+        return "tuned"
+    return "matrix" if target in MATRIX_INSTRUCTIONS else "portable"
+
+
+def compile_cleanly(kiln, family, params, target, **pinned):
+    result = kiln.spec({"template": family, "params": params, "arch": target, **pinned})
+    variant = pinned.get("variant") or best_variant(family, target)
+    assert (result["status"], result["variant"], result["log"]) == ("ok", variant, ""), params
+    assert {kernel["scratch_bytes"] for kernel in result["kernels"]} == {0}, params
+    return result
+
+
+def test_every_family_is_listed_here(shared_kiln):
+    assert {family["name"] for family in shared_kiln.json("templates")} == set(USUAL)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("family", USUAL)
+def test_best_variant_compiles_with_no_scratch(shared_kiln, family, target):
+    for params in usual(family):
+        compile_cleanly(shared_kiln, family, params, target)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("target", ONE_OF_EACH_WAVE_SIZE)
+@pytest.mark.parametrize("family", USUAL)
+def test_every_rung_compiles_with_no_scratch(shared_kiln, family, target):
+    params = usual(family)[-1]
+    for rung in plans.variants(family, params, target):
+        compile_cleanly(shared_kiln, family, params, target, variant=rung.name)
+
+
+@pytest.mark.parametrize("target", MATRIX_INSTRUCTIONS)
+def test_attention_uses_the_matrix_units(shared_kiln, target):
+    for params in usual("attention"):
+        key = compile_cleanly(shared_kiln, "attention", params, target)["key"]
+        instruction = MATRIX_INSTRUCTIONS[target].format_map(params)
+        assert re.search(instruction, shared_kiln.run("disasm", key).stdout), params
+
+
+def test_models_manifest_gets_the_best_variant_of_every_family():
+    manifest = json.loads((plans.ROOT / "templates/models.json").read_text())
+    assert manifest["arch"] == TARGETS
+    assert {spec["template"] for spec in manifest["kernels"]} == set(USUAL)
+    for spec, target in itertools.product(manifest["kernels"], TARGETS):
+        for params in expand(spec["params"]):
+            best = plans.variants(spec["template"], params, target)[0]
+            assert best.name == best_variant(spec["template"], target), params
