@@ -106,7 +106,7 @@ static enum tier search_locally(struct descent *descent, struct query *query)
     cache_search(descent->context->cache, query);
     bool shipped = shipped_search(descent->context->shipped, &descent->lookup, query, &problem);
     if (problem.kind != KILN_CLASS_NONE) {
-        verdict_set_notice(&descent->verdict, &problem);
+        verdict_suspect_bundle(&descent->verdict, &problem);
         descent->basis.holds = false; /* A machine's fault may pass with no change to the file. */
     }
     return shipped ? TIER_BUNDLE : TIER_HIT;

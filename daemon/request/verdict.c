@@ -26,11 +26,27 @@ void verdict_clear(struct verdict *verdict)
 {
     json_decref(verdict->fields);
     entry_unref(verdict->served);
+    free(verdict->bundle_problem);
 }
 
 void verdict_set_notice(struct verdict *verdict, const struct kiln_error *problem)
 {
     json_object_set_new(verdict->fields, "notice", text_to_json(problem->message));
+}
+
+void verdict_suspect_bundle(struct verdict *verdict, const struct kiln_error *problem)
+{
+    verdict_set_notice(verdict, problem);
+    free(verdict->bundle_problem);
+    verdict->bundle_problem = must_copy(problem->message);
+}
+
+static json_t *explain_absence(const struct verdict *verdict, struct kiln_error error)
+{
+    if (verdict->bundle_problem && (error.kind == KILN_FROZEN || error.kind == KILN_NO_TOOLCHAIN))
+        error_set(&error, error.kind, "it is not cached and cannot be compiled; %s",
+                  verdict->bundle_problem);
+    return error_to_json(&error);
 }
 
 static void replace_root(char **text, const char *root, const char *folder)
@@ -92,16 +108,16 @@ static bool holds_kernels(const struct entry *entry, const json_t *names, struct
     return true;
 }
 
-static json_t *find_objection(const struct spec *spec, const struct rung *rung,
+static json_t *find_objection(const struct verdict *verdict, const struct rung *rung,
                               const struct subject *subject, const struct outcome *outcome)
 {
     const struct entry *entry = outcome->entry;
     if (!entry)
-        return error_to_json(&outcome->error);
+        return explain_absence(verdict, outcome->error);
     if (entry->failure)
         return reason_with_real_paths(json_object_get(entry->report, "reason"), subject);
     struct kiln_error error;
-    bool complete = holds_kernels(entry, spec->kernels, &error) &&
+    bool complete = holds_kernels(entry, verdict->spec->kernels, &error) &&
                     holds_kernels(entry, json_object_get(rung->plan, "kernels"), &error);
     return complete ? NULL : error_to_json(&error);
 }
@@ -167,7 +183,7 @@ enum kiln_class verdict_add_rung(struct verdict *verdict, size_t rung,
                                  const struct subject *subject, const struct outcome *outcome)
 {
     const struct rung *tried = &verdict->spec->ladder.rungs[rung];
-    json_auto_t *objection = find_objection(verdict->spec, tried, subject, outcome);
+    json_auto_t *objection = find_objection(verdict, tried, subject, outcome);
     enum kiln_class kind = failure_class_find(json_get_string(objection, "class"));
     verdict->tier = MAX(verdict->tier, outcome->tier);
     if (outcome->entry)

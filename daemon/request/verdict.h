@@ -11,6 +11,7 @@ struct verdict {
     json_t *fields;
     enum tier tier;
     struct entry *served;
+    char *bundle_problem; /* It may be why a rung is missing. */
 };
 
 /* The spec must outlast it. Clearing accepts one that is all zeros. */
@@ -19,6 +20,9 @@ void verdict_clear(struct verdict *verdict);
 
 /* Tells the client of something that does not decide the result. Only the last is kept. */
 void verdict_set_notice(struct verdict *verdict, const struct kiln_error *problem);
+
+/* The same for a bundle that is not sound, which the reason for any miss then names too. */
+void verdict_suspect_bundle(struct verdict *verdict, const struct kiln_error *problem);
 
 /* Returns why the rung cannot serve, or KILN_CLASS_NONE. `subject` may be NULL with no entry. */
 enum kiln_class verdict_add_rung(struct verdict *verdict, size_t rung,

@@ -19,6 +19,7 @@ struct matrix {
     char *source;
     char *manifest_path;
     int kernels;
+    int64_t slowest_repeat_ns;
 };
 
 static char *write_manifest(const struct matrix *matrix)
@@ -33,12 +34,20 @@ static char *write_manifest(const struct matrix *matrix)
     return rig_write("matrix/manifest.json", text);
 }
 
-static int64_t time_prebuild(void *context)
+static int64_t time_command(const struct matrix *matrix)
 {
-    const struct matrix *matrix = context;
     int64_t start_ns = clock_monotonic_ns();
     json_decref(rig_command("prebuild", matrix->manifest_path, NULL));
-    int64_t elapsed_ns = clock_monotonic_ns() - start_ns;
+    return clock_monotonic_ns() - start_ns;
+}
+
+static int64_t time_prebuild(void *context)
+{
+    struct matrix *matrix = context;
+    int64_t elapsed_ns = time_command(matrix);
+    int64_t repeat_ns = time_command(matrix);
+    if (repeat_ns > matrix->slowest_repeat_ns)
+        matrix->slowest_repeat_ns = repeat_ns;
     json_auto_t *stats = rig_command("stats", NULL);
     if (json_get_integer(stats, "compiles") != matrix->kernels)
         bench_fail("the prebuild did not compile %d kernels", matrix->kernels);
@@ -71,4 +80,6 @@ void bench_prebuild(void)
     AUTO_FREE char *name =
         must_format("prebuild, %d kernels on %d cores", matrix.kernels, rig_core_count());
     report_row(name, "a hipRTC loop", times, STATISTIC_MEDIAN);
+    report_note("A second prebuild of them took %.0f ms at most.",
+                (double)matrix.slowest_repeat_ns / 1e6);
 }

@@ -142,6 +142,7 @@ def test_damage_is_named_and_nothing_is_imported(prebuild, make_kiln, tmp_path, 
     last = keys(report).index(max(keys(report))) + 1
     missed = server.spec(tiny(last), code=1, KILN_BUNDLES=path)
     assert names_it(missed["notice"])
+    assert names_it(missed["reason"]["message"])
     problems = server.json("doctor", code=None, KILN_BUNDLES=path)["problems"]
     assert any(names_it(problem["message"]) for problem in problems)
     assert server.spec(tiny(last), KILN_BUNDLES=path, KILN_ROCM=os.environ.get("KILN_ROCM"))["key"]
