@@ -2,6 +2,7 @@
 
 #include "client/base/file.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 #include "client/error.h"
 
 #include <errno.h>
@@ -59,8 +60,19 @@ static bool start_listening(struct endpoint *endpoint, struct kiln_error *error)
     return true;
 }
 
+/* systemd passes sockets from descriptor 3 on, and says for which process they are. */
+static bool borrow(struct endpoint *endpoint, const char *path)
+{
+    AUTO_FREE char *own_pid = must_format("%d", getpid());
+    *endpoint = (struct endpoint){.path = path, .is_lent = true, .fd = STDERR_FILENO + 1};
+    return text_equals(getenv("LISTEN_PID"), own_pid) && text_equals(getenv("LISTEN_FDS"), "1") &&
+           fcntl(endpoint->fd, F_SETFD, FD_CLOEXEC) == 0;
+}
+
 bool endpoint_claim(struct endpoint *endpoint, const char *path, struct kiln_error *error)
 {
+    if (borrow(endpoint, path))
+        return true;
     *endpoint = (struct endpoint){
         .path = path, .lock_path = must_format("%s.lock", path), .lock_fd = -1, .fd = -1};
     AUTO_FREE char *folder = must(path_parent(path));
@@ -74,11 +86,14 @@ bool endpoint_claim(struct endpoint *endpoint, const char *path, struct kiln_err
 bool endpoint_is_reachable(const struct endpoint *endpoint)
 {
     struct stat status;
-    return lstat(endpoint->path, &status) == 0 && status.st_ino == endpoint->inode;
+    return endpoint->is_lent ||
+           (lstat(endpoint->path, &status) == 0 && status.st_ino == endpoint->inode);
 }
 
 void endpoint_release(struct endpoint *endpoint)
 {
+    if (endpoint->is_lent)
+        return;
     if (endpoint_is_reachable(endpoint))
         unlink(endpoint->path);
     if (has_name(endpoint->lock_fd, endpoint->lock_path))

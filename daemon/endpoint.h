@@ -7,6 +7,8 @@
 
 struct endpoint {
     const char *path;
+    bool
+        is_lent; /* By a service manager, which keeps the name and sees that there is one daemon. */
     char *lock_path;
     int lock_fd;
     int fd; /* It listens. Whoever accepts on it closes it. */

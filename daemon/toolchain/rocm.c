@@ -134,14 +134,6 @@ static bool read_layout(const char *root, struct layout *layout, struct kiln_err
     return true;
 }
 
-static char *fetched_by_user(void)
-{
-    const char *data_home = getenv("XDG_DATA_HOME");
-    if (data_home && *data_home)
-        return must_format("%s/kiln/rocm", data_home);
-    return getenv("HOME") ? must_format("%s/.local/share/kiln/rocm", getenv("HOME")) : NULL;
-}
-
 bool rocm_find(const json_t *hello, struct layout *layout, struct kiln_error *error)
 {
     const char *chosen = json_get_string(hello, "rocm");
@@ -151,14 +143,12 @@ bool rocm_find(const json_t *hello, struct layout *layout, struct kiln_error *er
         return read_layout(chosen, layout, error) || error_prefix(error, "KILN_ROCM");
 
     AUTO_FREE char *fetched = paths_installed("libexec/kiln/rocm");
-    AUTO_FREE char *personal = fetched_by_user();
     const char *const roots[] = {
         json_get_string(hello, "hip_runtime"),
         json_get_string(hello, "rocm_path"),
         "/opt/rocm",
         "/usr",
         fetched,
-        personal,
     };
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         if (roots[i] && read_layout(roots[i], layout, NULL))

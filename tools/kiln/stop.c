@@ -1,4 +1,5 @@
 /* kiln stop: ends the daemon. It speaks for itself, since libkiln would start one to ask it. */
+#include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/client.h"
 #include "client/dial.h"
@@ -24,12 +25,37 @@ static void send_frame(int fd, enum wire_type type, const char *json)
     send(fd, bytes, wire_size(&frame), MSG_NOSIGNAL); /* If this fails, it is leaving already. */
 }
 
-static bool stop(int fd, pid_t pid, struct kiln_error *error)
+/* The pid in the daemon's answer, or 0 if it left without one. */
+static pid_t read_pid(int fd)
 {
-    /* A daemon in another container has no pid here, and then only its socket can be watched. */
-    int process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    struct wire_reader reader = {0};
+    struct wire_frame reply = {0};
+    while (wire_reader_next(&reader, WIRE_MAX_REPLY_BYTES, &reply, NULL) == WIRE_INCOMPLETE) {
+        size_t size = 0;
+        char *space = must(wire_reader_space(&reader, &size));
+        ssize_t count = recv(fd, space, size, 0);
+        if (count <= 0)
+            break;
+        wire_reader_commit(&reader, (size_t)count);
+    }
+    json_auto_t *answer = reply.json ? json_loadb(reply.json, reply.json_size, 0, NULL) : NULL;
+    wire_reader_clear(&reader);
+    return (pid_t)json_get_integer(answer, "pid");
+}
+
+static bool stop(int fd, struct kiln_error *error)
+{
+    struct ucred peer = {0};
+    struct timeval patience = {.tv_sec = PATIENCE_MS / 1000};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     send_frame(fd, WIRE_HELLO, "{}");
     send_frame(fd, WIRE_COMMAND, "{\"command\": \"stop\"}");
+    /* The peer is whoever made the socket, which may be systemd. In another container it is 0. */
+    pid_t answered = read_pid(fd);
+    pid_t pid = peer.pid != 0 && answered != 0 ? answered : peer.pid;
+
+    int process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
     struct pollfd gone = {.fd = process_fd, .events = POLLIN};
     if (process_fd < 0)
         gone = (struct pollfd){.fd = fd, .events = POLLRDHUP};
@@ -49,9 +75,7 @@ static int run(int argc, char **argv)
     if (fd < 0 && errno != ECONNREFUSED)
         return command_fail(&error);
     if (fd >= 0) {
-        struct ucred daemon = {0};
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon});
-        bool stopped = stop(fd, daemon.pid, &error);
+        bool stopped = stop(fd, &error);
         close(fd);
         if (!stopped)
             return command_fail(&error);
