@@ -2,6 +2,7 @@
 
 import pytest
 
+from rig.install import make
 from rig.kiln import Kiln
 
 
@@ -10,11 +11,11 @@ def make_kiln(tmp_path):
     """Makes any number of caches, each with its daemon. Keywords are environment variables."""
     made = []
 
-    def make(**variables):
+    def make_one(**variables):
         made.append(Kiln(tmp_path / f"cache{len(made)}", tmp_path, {"KILN_PCH": "0", **variables}))
         return made[-1]
 
-    yield make
+    yield make_one
     for kiln in made:
         kiln.close()
 
@@ -32,3 +33,12 @@ def shared_kiln(tmp_path_factory):
     kiln = Kiln(folder / "cache", folder, {})
     yield kiln
     kiln.close()
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The prefix of this build's `make install`."""
+    prefix = tmp_path_factory.mktemp("prefix")
+    make("install", f"PREFIX={prefix}")
+    yield prefix
+    make("uninstall", f"PREFIX={prefix}")

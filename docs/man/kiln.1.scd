@@ -1,0 +1,45 @@
+kiln(1)
+
+# NAME
+
+kiln - compile, cache and inspect GPU kernels
+
+# SYNOPSIS
+
+*kiln* _command_ [_argument_...]
+
+# DESCRIPTION
+
+*kiln* asks *kilnd*(1) for a kernel, and starts it if none runs. The daemon
+compiles each kernel once, keeps it, and serves a reference kernel in place of
+one that does not compile. No GPU is needed to compile.
+
+Every command that reports takes *--json*.
+
+# COMMANDS
+
+@COMMANDS@
+# ENVIRONMENT
+
+*KILN_DIR*
+	The cache. The default is _$XDG_CACHE_HOME/kiln_.
+
+*KILN_ROCM*
+	The root of the ROCm to compile with, or *none*.
+
+*KILN_BUNDLES*
+	Read-only bundles to serve from, split by colons.
+
+*KILN_FROZEN*
+	If it is 1, nothing is compiled.
+
+_docs/settings.md_ has the rest.
+
+# EXIT STATUS
+
+0 if there is usable code, a fallback too. 1 if the kernel is not available, 2
+for a mistake in the request, and 3 for a fault of the machine.
+
+# SEE ALSO
+
+*kilnd*(1), *libkiln*(3), and the manual in _share/doc/kiln_.

@@ -1,0 +1,26 @@
+# make install, make uninstall and make deb.
+
+.PHONY: install uninstall deb
+
+PREFIX ?= /usr/local
+# Whether a toolchain that make fetched goes along, so that the copy needs no ROCm and no checkout.
+WITH_ROCM ?= yes
+
+VERSION := $(shell sed -n 's/^.define KILN_VERSION "\(.*\)"/\1/p' client/kiln.h)
+MAN_PAGES := $(patsubst docs/man/%.scd,$(BUILD)/man/%,$(wildcard docs/man/*.scd))
+INSTALL_SETTINGS = BUILD='$(BUILD)' VERSION='$(VERSION)' WITH_ROCM='$(WITH_ROCM)'
+
+$(MAN_PAGES): $(BUILD)/man/%: docs/man/%.scd tools/install/man.sh $(KILN)
+	$(call step,MAN)
+	$(Q)tools/install/man.sh $< $(KILN) >$@
+
+test-programs: $(MAN_PAGES)
+
+install: all $(MAN_PAGES)
+	@$(INSTALL_SETTINGS) tools/install/install.sh '$(DESTDIR)' '$(PREFIX)'
+
+uninstall:
+	@tools/install/uninstall.sh '$(DESTDIR)' '$(PREFIX)'
+
+deb: all $(MAN_PAGES) | $(call packages,deb)
+	@$(INSTALL_SETTINGS) tools/install/deb.sh
