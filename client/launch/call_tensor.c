@@ -80,7 +80,7 @@ static bool match_expression(const struct check *check, const struct expr *expr,
     if (want.integer == size)
         return true;
     wrong_shape(check);
-    if (check->error && expr->op != EXPR_LITERAL)
+    if (check->error && expr->slot_end > 0)
         error_set(check->error, KILN_BAD_SPEC, "%s, where %s is %" PRId64, check->error->message,
                   expr->text, want.integer);
     return false;
@@ -210,8 +210,10 @@ static bool begin_check(struct check *check)
     return true;
 }
 
-bool call_bind_tensor(struct call *call, const struct plan_tensor *tensor,
-                      const struct kiln_tensor *given, struct kiln_error *error)
+/* Most of a launch's time is spent here, in many small functions. */
+__attribute__((flatten)) bool call_bind_tensor(struct call *call, const struct plan_tensor *tensor,
+                                               const struct kiln_tensor *given,
+                                               struct kiln_error *error)
 {
     struct check check = {call, tensor, given, .error = error};
     if (!begin_check(&check))

@@ -44,6 +44,7 @@ struct expr {
     union value literal;
     const struct expr *operands[3];
     const char *text; /* Of a whole expression, for messages. */
+    struct expr *older;
 };
 
 /* What the place where an expression stands asks of it. These may be combined. */
@@ -71,13 +72,19 @@ bool expr_field(struct scope *scope, const json_t *object, const char *name, uns
 bool expr_compute(const struct expr *expr, const union value *values, union value *result,
                   struct kiln_error *error);
 
-/* Most of what a launch evaluates is a bare name, which is worth a test before the call. */
+/*
+ * Turns whatever is known before a call into a literal, so that no launch computes it. The scope's
+ * expressions are then good for these values alone.
+ */
+void expr_fold_constants(struct scope *scope, const union value *values);
+
+/* Most of what a launch evaluates is a name or a literal, which is worth a test before the call. */
 static inline bool expr_eval(const struct expr *expr, const union value *values,
                              union value *result, struct kiln_error *error)
 {
-    if (expr->op != EXPR_SLOT)
+    if (expr->op != EXPR_SLOT && expr->op != EXPR_LITERAL)
         return expr_compute(expr, values, result, error);
-    *result = values[expr->slot_end - 1];
+    *result = expr->op == EXPR_SLOT ? values[expr->slot_end - 1] : expr->literal;
     return true;
 }
 

@@ -161,6 +161,18 @@ bool expr_compute(const struct expr *expr, const union value *values, union valu
            error_set(error, KILN_BAD_SPEC, "%s in '%s'", evaluation.fault, expr->text);
 }
 
+/* One that faults stays as it is: it is an error only if a call comes to it. */
+void expr_fold_constants(struct scope *scope, const union value *values)
+{
+    for (struct expr *expr = scope->newest_expr; expr; expr = expr->older) {
+        union value value;
+        if (!expr->at_call && expr_compute(expr, values, &value, NULL)) {
+            expr->op = EXPR_LITERAL;
+            expr->literal = value;
+        }
+    }
+}
+
 bool expr_is_never_true(const struct expr *expr, const union value *values)
 {
     union value value;

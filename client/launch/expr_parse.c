@@ -68,6 +68,8 @@ static struct expr *make(struct parser *parser, struct expr contents)
     if (!expr)
         return NULL;
     *expr = contents;
+    expr->older = parser->scope->newest_expr;
+    parser->scope->newest_expr = expr;
     for (size_t i = 0; i < COUNT_OF(expr->operands) && expr->operands[i]; i++) {
         expr->at_call |= expr->operands[i]->at_call;
         if (expr->operands[i]->slot_end > expr->slot_end)

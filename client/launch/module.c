@@ -134,6 +134,7 @@ static bool load(struct module *module, struct kiln_error *error)
         module->plan = plan_read(plan, error);
         if (!module->plan || !plan_define(module->plan, module->plan->constants, error))
             return error_prefix(error, "the daemon's launch plan");
+        expr_fold_constants(&module->plan->scope, module->plan->constants);
     }
     size_t count = plan ? module->plan->step_count : json_array_size(kernels);
     module->functions = calloc(count + 1, sizeof *module->functions);

@@ -6,6 +6,7 @@
 #include "client/launch/entries.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool declare_constant(struct plan *plan, const char *name, const char *member,
                              const json_t *json, struct kiln_error *error)
@@ -145,7 +146,7 @@ bool plan_define(const struct plan *plan, union value *values, struct kiln_error
 /* A launch looks up every argument, and most names differ in their first letter. */
 static bool same_name(const char *a, const char *b)
 {
-    return a[0] == b[0] && text_equals(a, b);
+    return a[0] == b[0] && strcmp(a, b) == 0;
 }
 
 int plan_find_tensor(const struct plan *plan, const char *name)

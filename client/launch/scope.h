@@ -41,6 +41,7 @@ struct scope {
     int count;
     bool at_call; /* Given to the names declared from now on. */
     struct scope_block *blocks;
+    struct expr *newest_expr; /* All that were parsed in it follow from this one. */
 };
 
 void scope_clear(struct scope *scope);
