@@ -101,7 +101,7 @@ KILN_API bool kiln_device_code_object_version(const char *device, int *version,
 /* ---- Families ---- */
 
 /*
- * A family's parameters, tensors, scalars and variants, as `kiln templates NAME --json` prints
+ * A family's parameters, tensors, scalars and variants, as `kiln templates --json` lists
  * them. The caller releases the text with free().
  */
 KILN_API char *kiln_template_json(struct kiln_client *client, const char *name,

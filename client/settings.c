@@ -79,6 +79,8 @@ static const struct {
 } travelling[] = {
     {"KILN_ROCM", "rocm", read_toolchain, "a folder, or none"},
     {"ROCM_PATH", "rocm_path", read_path, "a folder"},
+    {"KILN_CUDA", "cuda", read_toolchain, "a folder, or none"},
+    {"CUDA_HOME", "cuda_home", read_path, "a folder"},
     {"KILN_TEMPLATE_PATH", "template_path", read_paths, "folders, split by ':'"},
     {"KILN_BUNDLES", "bundles", read_paths, "files, split by ':'"},
     {"KILN_RECORD", "record", read_path, "a file"},
@@ -87,15 +89,22 @@ static const struct {
     {"KILN_MAX_SIZE", "max_bytes", read_bytes, "a size such as 10G"},
 };
 
-static int note_hip_runtime(struct dl_phdr_info *library, size_t size, void *hello)
+/* The compiler beside a runtime that the client has loaded is the one whose code suits it. */
+static int note_runtime(struct dl_phdr_info *library, size_t size, void *hello)
 {
+    static const struct {
+        const char *prefix;
+        const char *field;
+    } runtimes[] = {{"libamdhip64.", "hip_runtime"}, {"libcudart.", "cuda_runtime"}};
     (void)size;
-    if (!text_starts_with(path_name(library->dlpi_name), "libamdhip64."))
-        return 0;
-    AUTO_FREE char *folder = path_parent(library->dlpi_name);
-    if (folder)
-        json_object_set_new(hello, "hip_runtime", read_path(folder));
-    return 1;
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        if (!text_starts_with(path_name(library->dlpi_name), runtimes[i].prefix))
+            continue;
+        AUTO_FREE char *folder = path_parent(library->dlpi_name);
+        if (folder && !json_object_get(hello, runtimes[i].field))
+            json_object_set_new(hello, runtimes[i].field, read_path(folder));
+    }
+    return 0;
 }
 
 json_t *settings_file_view(void)
@@ -120,7 +129,7 @@ static bool write_hello(struct settings *settings, struct kiln_error *error)
             return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s",
                              travelling[i].variable, text, travelling[i].expected);
     }
-    dl_iterate_phdr(note_hip_runtime, hello);
+    dl_iterate_phdr(note_runtime, hello);
     settings->hello = json_dumps(hello, JSON_COMPACT);
     return settings->hello || error_no_memory(error);
 }

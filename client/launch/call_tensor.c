@@ -118,13 +118,14 @@ static int axis_span(const struct check *check, int entry)
 
 static bool match_shape(const struct check *check)
 {
+    static const int64_t no_axes[1];
     const struct plan_tensor *declared = check->declared;
     int ndim = check->given->ndim;
     if (declared->has_group ? ndim < declared->rank - 1 : ndim != declared->rank)
         return wrong_shape(check);
     for (int entry = 0, first = 0; entry < declared->rank; first += axis_span(check, entry++)) {
         const struct plan_axis *axis = &declared->axes[entry];
-        const int64_t *sizes = ndim ? check->given->shape + first : NULL;
+        const int64_t *sizes = ndim ? check->given->shape + first : no_axes;
         if (axis->size ? !match_size(check, axis->size, sizes, axis_span(check, entry))
                        : !match_expression(check, axis->expr, check->given->shape[first]))
             return false;
@@ -235,7 +236,7 @@ bool call_bind_workspace(struct call *call, struct kiln_error *error)
     struct kiln_layout need;
     if (!begin_check(&check) || !call_workspace_layout(call, &need, error))
         return false;
-    if (need.size_bytes == 0)
+    if (!check.dtype || need.size_bytes == 0)
         return true;
     if (check.given && !check_basics(&check))
         return false;

@@ -80,7 +80,7 @@ static struct expr *make(struct parser *parser, struct expr contents)
 
 static struct expr *to_real(struct parser *parser, struct expr *expr)
 {
-    if (expr->type == VALUE_REAL)
+    if (!expr || expr->type == VALUE_REAL)
         return expr;
     return make(parser, (struct expr){.op = EXPR_TO_REAL, .type = VALUE_REAL, .operands = {expr}});
 }

@@ -65,6 +65,9 @@ static json_t *with_real_paths(const char *seen, const struct subject *subject)
     replace_root(&text, "shims", "<shims>");
     replace_root(&text, "hip", "<rocm>");
     replace_root(&text, "clang", "<clang>");
+    replace_root(&text, "cuda", "<cuda>");
+    replace_root(&text, "cccl", "<cccl>");
+    replace_root(&text, "kiln", "<shims>/kiln");
     const char *root = NULL;
     json_t *folder = NULL;
     json_object_foreach (subject->roots, root, folder)

@@ -52,8 +52,9 @@ static void require(bool ok)
     exit(1);
 }
 
-int bench_rounds(int full)
+int bench_size(int full, int quick)
 {
+    (void)quick;
     return full;
 }
 

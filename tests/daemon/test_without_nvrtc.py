@@ -1,0 +1,13 @@
+"""Kiln needs no CUDA. The tests that do are in with_nvrtc.py."""
+
+from rig.kiln import CASES
+
+
+def test_without_nvrtc_only_nvidia_targets_fail(kiln, tmp_path):
+    saxpy = CASES / "bench/saxpy.hip"
+    for setting, words in ("none", "KILN_CUDA is none"), (tmp_path, "no libnvrtc.so is in"):
+        reason = kiln.compile(saxpy, "--arch", "sm_90", code=1, KILN_CUDA=setting)["reason"]
+        assert reason["class"] == "no_toolchain"
+        assert words in reason["message"]
+    findings = kiln.json("doctor", KILN_CUDA="none")
+    assert (findings["cuda_toolchain"], findings["problems"]) == (None, [])

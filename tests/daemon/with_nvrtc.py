@@ -1,0 +1,145 @@
+"""Compiling for NVIDIA targets. `make test-nvrtc` runs these; the rest of Kiln needs no CUDA."""
+
+import os
+import struct
+
+import pytest
+
+from rig.kiln import Kiln
+
+EM_CUDA = 190
+FAMILIES = [
+    "group_norm dtype=f16 param_dtype=bf16 autocast=true",
+    "layer_norm_modulate dtype=bf16 hidden=3072",
+    "qk_layer_norm dtype=f16 head_dim=128",
+    "rms_norm_scale_shift dtype=bf16 hidden=4096 gated=true",
+    "scaled_residual_add dtype=bf16",
+    "kpool_topk group_topk=512",
+    "attention dtype=bf16 head_dim=128 causal=true",
+]
+
+
+@pytest.fixture(scope="module")
+def cuda(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cuda")
+    kiln = Kiln(folder / "cache", folder, {"KILN_CUDA": os.environ["KILN_TEST_CUDA"]})
+    yield kiln
+    kiln.close()
+
+
+def source(text, **fields):
+    return {"source": text, "arch": "sm_80", **fields}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    "choice", ["sm_90", "sm_80", "sm_75 --variant portable", "sm_86 --variant reference"]
+)
+def test_every_family_gives_a_cubin(cuda, tmp_path, family, choice):
+    result = cuda.compile(*family.split(), "--arch", *choice.split(), "-o", tmp_path / "k")
+    assert (result["status"], result["arch"]) == ("ok", choice.split()[0])
+    assert struct.unpack_from("H", (tmp_path / "k").read_bytes(), 18) == (EM_CUDA,)
+    assert {kernel["name"] for kernel in result["kernels"]} >= set(result["plan"]["kernels"])
+
+
+def test_sm_90_has_the_instructions_of_sm_90a(cuda):
+    text = '__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }'
+    assert cuda.spec(source(text, arch="sm_90"))["status"] == "ok"
+    assert cuda.spec(source(text), code=1)["reason"]["class"] == "missing_feature"
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+def test_a_kernels_facts_are_read_from_the_cubin(cuda, arch):
+    text = """
+    struct Mixed { int a; double b; char c[3]; };
+    template <int N> __global__ __launch_bounds__(256) void busy(char c, float *x, Mixed m, int n) {
+        __shared__ float tile[N];
+        float local[64];
+        for (int i = 0; i < n; i++) local[i] = x[i];
+        tile[threadIdx.x] = local[m.a];
+        __syncthreads();
+        *x = tile[n] + c;
+    }
+    extern "C" __global__ void idle() {}
+    """
+    result = cuda.spec(source(text, arch=arch, names=["busy<100>"]))
+    kernels = {kernel["name"]: kernel for kernel in result["kernels"]}
+    busy, idle = kernels.pop("busy<100>"), kernels.pop("idle")
+    assert not kernels
+    assert result["names"] == {"busy<100>": busy["symbol"]}
+    layout = [(arg["offset"], arg["size"]) for arg in busy["args"]]
+    assert layout == [(0, 1), (8, 8), (16, 24), (40, 4)]
+    facts = "lds_bytes", "scratch_bytes", "max_block", "wave_size"
+    assert [busy[fact] for fact in facts] == [400, 256, 256, 32]
+    assert [idle[fact] for fact in facts] == [0, 0, 1024, 32]
+    assert 0 < idle["vgprs"] < busy["vgprs"]
+
+
+def test_an_edited_or_shadowed_header_is_a_miss(cuda, tmp_path):
+    for folder in "first", "second":
+        (tmp_path / folder).mkdir()
+    (tmp_path / "k.cu").write_text("#include <value.h>\n__global__ void k(int *x) { *x = VALUE; }")
+
+    def compile_with(header, value):
+        (tmp_path / header).write_text(f"#define VALUE {value}\n")
+        arguments = "k.cu", "-Ifirst", "-Isecond", "--arch", "sm_80", "-o", "k.cubin"
+        return cuda.compile(*arguments, cwd=tmp_path)["cache"], (tmp_path / "k.cubin").read_bytes()
+
+    steps = ("second", 1), ("second", 1), ("second", 2), ("first", 3), ("second", 4)
+    caches, objects = zip(*(compile_with(f"{f}/value.h", value) for f, value in steps), strict=True)
+    assert caches == ("miss", "hit", "miss", "miss", "hit")
+    assert [objects.index(code) for code in objects] == [0, 0, 2, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "line"),
+    [
+        ("undeclared();", "compile_error", 2),
+        ("#error out of memory", "compile_error", 2),
+        ('#include "absent.h"', "missing_header", 2),
+        ("__builtin_amdgcn_s_barrier();", "missing_feature", 2),
+        ('asm("v_mov_b32 %0, 0" : "=v"(*x));', "unsupported_asm", 2),
+        ('asm volatile("s_nop 0");', "unsupported_asm", None),
+        ("__shared__ int a[99999]; a[*x] = 1; *x = a[x[1]];", "resource_limit", None),
+    ],
+)
+def test_a_failure_has_its_class_and_falls_back(cuda, body, kind, line):
+    text = f"__global__ void k(int *x) {{\n{body}\n}}"
+    result = cuda.spec(source(text, name="k (1).cu", fallback={"source": "__global__ void k() {}"}))
+    reason = result["reason"]
+    assert (result["status"], reason["class"], reason.get("line")) == ("fallback", kind, line)
+    assert reason.get("file") == (line and "k (1).cu")
+
+
+def test_macros_options_and_headers_reach_the_compiler(cuda):
+    text = """
+    static_assert(__cplusplus == 201402 && TWICE(T) == 6 && FIRST == 1 && __CUDA_ARCH__ == 800, "");
+    __global__ void k() {}
+    """
+    options = ["-O3", "-std=c++20", "--std=c++14", "--fmad=true", "-ffp-contract=off"]
+    spec = source(text, defines={"T": 3, "TWICE(x)": "2 * x"}, headers={"h.h": "#define FIRST 1"})
+    assert cuda.spec(spec | {"options": [*options, "-include", "h.h"]})["status"] == "ok"
+
+
+def test_the_toolkits_and_the_standard_headers_are_found(cuda):
+    text = """
+    #include <cfloat>
+    #include <cstdint>
+    #include <cuda_fp16.h>
+    #include <hip/hip_runtime.h>
+    #include <math.h>
+    #include <type_traits>
+    static_assert(std::is_same<std::uint64_t, uint64_t>::value && sizeof(uint64_t) == 8);
+    static_assert(FLT_MAX == 0x1.fffffep127F && FLT_MIN == 0x1p-126F && FLT_EPSILON == 0x1p-23F);
+    static_assert(DBL_MAX == 0x1.fffffffffffffp1023 && DBL_MIN == 0x1p-1022);
+    static_assert(DBL_EPSILON == 0x1p-52 && INT32_MAX == 2147483647);
+    __global__ void k(__half *x) { x[0] = -INFINITY, x[1] = NAN; }
+    """
+    assert cuda.spec(source(text))["log"] == ""
+
+
+def test_a_cached_cubin_needs_no_compiler_and_the_doctor_names_one(cuda):
+    spec = source("__global__ void cached() {}")
+    key = cuda.spec(spec)["key"]
+    assert cuda.spec(spec, KILN_CUDA="none")["key"] == key
+    assert "libnvrtc.so" in cuda.json("doctor")["cuda_toolchain"]["library"]
