@@ -7,6 +7,7 @@ import pytest
 
 from rig import wire
 from rig.kiln import wait_until
+from rig.toolchain import copy_toolchain
 
 FAST = '#include "k.h"\nextern "C" __global__ void fill(int *x) { *x = K + N; }\n'
 PLAIN = 'extern "C" __global__ void fill(int *x) { *x = -1; }\n'
@@ -118,3 +119,45 @@ def test_a_damaged_list_lifts_nothing_in_silence(kiln, text):
     assert (kiln.cache / "blocks.json").read_text() == text
     (kiln.cache / "blocks.json").unlink()
     assert verdict(kiln.spec({"source": PLAIN})) == OK
+
+
+def test_a_block_overrides_a_bundle_and_can_name_its_keys(kiln, make_kiln, ask):
+    key = ask()["key"]
+    kiln.compile("plain.hip", "-DN=1", "--arch", "gfx942")
+    kiln.run("export", "all.db")
+    server = make_kiln(KILN_BUNDLES="all.db", KILN_ROCM="none")
+    line = ("fast.hip", "--fallback", "plain.hip", "-DN=1", "--arch", "gfx942:xnack-")
+    assert server.compile(*line)["key"] == key
+    server.run("block", key[:8])
+    result = server.compile(*line)
+    assert (verdict(result), result["cache"]) == (BLOCKED, "bundle")
+    blocked = server.json("ls", "--bundle", "all.db", "--status", "blocked")
+    assert [row["key"] for row in blocked] == [key]
+
+
+def test_a_block_outlasts_eviction_and_an_evicted_key_can_be_blocked(kiln, ask):
+    first, second = ask(n=1)["key"], ask(n=2)["key"]
+    kiln.run("block", first)
+    kiln.run("gc", "--max-size", "0")
+    kiln.run("block", second[:8])
+    assert verdict(ask(n=1)) == verdict(ask(n=2)) == BLOCKED
+
+
+def test_a_block_outlasts_a_change_of_toolchain(kiln, ask, tmp_path):
+    hiprtc = copy_toolchain(kiln, tmp_path / "rocm")
+    with open(hiprtc, "ab") as library:
+        library.write(b"a later build")
+    old, new = ask()["key"], ask(KILN_ROCM=tmp_path / "rocm")["key"]
+    assert old != new
+    kiln.run("block", old)
+    assert verdict(ask(KILN_ROCM=tmp_path / "rocm")) == BLOCKED
+    assert kiln.json("show", new)["block"]["key"] == old
+    kiln.run("unblock", new)
+    assert verdict(ask()) == OK
+
+
+def test_a_block_that_cannot_be_saved_holds_and_says_so(kiln, ask):
+    key = ask()["key"]
+    (kiln.cache / "blocks.json").mkdir()
+    assert "only until the daemon stops" in kiln.run("block", key, code=3).stderr
+    assert verdict(ask()) == BLOCKED
