@@ -1,11 +1,14 @@
 #include "cache/schema.h"
 
 #include "cache/anchor.h"
+#include "client/base/file.h"
 #include "client/base/log.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 #include "client/error.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     APPLICATION_ID = 0x4b494c4e
@@ -156,11 +159,29 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
     return NULL;
 }
 
-struct sql *schema_open_for_reading(const char *path, struct kiln_error *error)
+static struct sql *keep_if_good(struct sql *sql, const char *path, struct kiln_error *error)
 {
-    struct sql *sql = sql_open(path, SQLITE_OPEN_READONLY);
     if (examine(sql, path, error) == CONDITION_GOOD)
         return sql;
     sql_close(sql);
     return NULL;
+}
+
+struct sql *schema_open_for_reading(const char *path, struct kiln_error *error)
+{
+    return keep_if_good(sql_open(path, SQLITE_OPEN_READONLY), path, error);
+}
+
+/* Even a reader makes the log's files, unless it is told that nobody writes. */
+struct sql *schema_open_for_looking(const char *path, struct kiln_error *error)
+{
+    AUTO_FREE char *folder = must(path_parent(path));
+    AUTO_FREE char *log = must_format("%s-wal", path);
+    if (access(folder, W_OK) == 0 || access(log, F_OK) == 0)
+        return schema_open_for_reading(path, error);
+    AUTO_FREE char *no_percent = must(text_replace(path, "%", "%25"));
+    AUTO_FREE char *no_query = must(text_replace(no_percent, "?", "%3f"));
+    AUTO_FREE char *escaped = must(text_replace(no_query, "#", "%23"));
+    AUTO_FREE char *uri = must_format("file:%s?immutable=1", escaped);
+    return keep_if_good(sql_open(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI), path, error);
 }

@@ -28,7 +28,7 @@ bool shelves_add_store(struct shelves *shelves, const char *cache_folder, struct
 {
     AUTO_FREE char *path = must_format("%s/cache.db", cache_folder);
     return stamp_of_path(path).kind == STAMP_ABSENT ||
-           add(shelves, path, false, schema_open_for_reading(path, error));
+           add(shelves, path, false, schema_open_for_looking(path, error));
 }
 
 bool shelves_add_bundle(struct shelves *shelves, const char *path, struct kiln_error *error)

@@ -87,12 +87,13 @@ static void compare_lists(json_t *list, const char *kind, const char *what, json
     json_array_foreach (requested, index, item) {
         const char *text = json_string_value(item);
         if (!json_array_has_string(cached, text))
-            differences_add(list, kind, text, NULL, item, "%s %s is new", what, text);
+            differences_add(list, kind, text, NULL, item, "the %s %s is new", what, text);
     }
     json_array_foreach (cached, index, item) {
         const char *text = json_string_value(item);
         if (text && !json_array_has_string(requested, text))
-            differences_add(list, kind, text, item, NULL, "%s %s is no longer given", what, text);
+            differences_add(list, kind, text, item, NULL, "the %s %s is no longer given", what,
+                            text);
     }
     if (json_array_size(list) == before && !json_equal(cached, requested))
         differences_add(list, kind, NULL, cached, requested,

@@ -1,9 +1,7 @@
-/* The commands that take things out of the store. */
-#include "cache/check.h"
+/* The commands that take entries out of the store: remove and gc. */
 #include "cache/collect.h"
 #include "client/base/clock.h"
 #include "client/base/fields.h"
-#include "client/base/text.h"
 #include "client/error.h"
 #include "daemon/commands/browse.h"
 
@@ -112,38 +110,3 @@ static void collect(struct call *call)
 }
 
 const struct daemon_command daemon_gc = {"gc", collect, NULL};
-
-static bool mend(struct cache *cache, const struct check *check)
-{
-    struct sql *store = disk_begin_write(cache_disk(cache));
-    if (!store)
-        return false;
-    check_mend(check, store);
-    bool mended = disk_end_write(cache_disk(cache));
-    for (size_t i = 0; mended && i < json_array_size(check->problems); i++) {
-        struct digest key;
-        if (digest_from_hex(json_get_string(json_array_get(check->problems, i), "key"), &key))
-            cache_forget(cache, &key);
-    }
-    return mended;
-}
-
-static void repair(struct call *call)
-{
-    struct cache *cache = call->ticket.server->cache;
-    struct sql *store = disk_begin_read(cache_disk(cache));
-    struct check check = {0};
-    if (store) {
-        check = check_run(store, cache_pch_folder(cache));
-        disk_end_read(cache_disk(cache), store);
-    }
-    if (store && !check.is_broken && mend(cache, &check))
-        set_figure(call, "removed_entries", (int64_t)json_array_size(check.bad_rows));
-    else if (disk_is_well(cache_disk(cache), &call->error))
-        error_set(&call->error, KILN_IO_ERROR,
-                  "the store is beyond repair; run 'kiln stop' and remove %s/cache.db*",
-                  cache_folder(cache));
-    check_clear(&check);
-}
-
-const struct daemon_command daemon_repair = {"repair", repair, NULL};

@@ -72,6 +72,9 @@ static json_t *repair(struct check *check)
     json_auto_t *answer = command_ask("repair", &error);
     if (!answer)
         command_report("error", &error);
+    if (json_get_boolean(answer, "set_aside"))
+        fputs("kiln: warning: the store is set aside as cache.db.damaged, and starts empty\n",
+              stderr);
     struct check after = examine(NULL);
     json_t *repaired = list_gone(check->problems, after.problems);
     check_clear(check);

@@ -1,4 +1,4 @@
-/* kiln ls. Rows are printed as they come, since there may be a hundred thousand. */
+/* kiln ls. Rows go straight to text, since there may be a hundred thousand. */
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
@@ -7,23 +7,24 @@
 #include "tools/kiln/words.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <stdio_ext.h>
 #include <sys/param.h>
 
 struct output {
+    FILE *stream;
     int64_t count;
     int target_width;
 };
 
-static void print_line(const struct listing_row *row, void *context)
+static void write_line(const struct listing_row *row, void *context)
 {
     struct output *output = context;
     if (output->count++ == 0)
-        printf("%-12s  %-*s  %-7s  %10s  %7s  %7s  KERNEL\n", "KEY", output->target_width, "TARGET",
-               "STATUS", "SIZE", "HITS", "USED");
+        fprintf(output->stream, "%-12s  %-*s  %-7s  %10s  %7s  %7s  KERNEL\n", "KEY",
+                output->target_width, "TARGET", "STATUS", "SIZE", "HITS", "USED");
     const char *name = row->family ? row->variant : row->name;
     const char *settings = row->settings ? row->settings : "";
-    words_print_line("%.12s  %-*s  %-7s  %10s  %7" PRId64 "  %7s  %s%s%s%s%s%s%s",
+    words_write_line(output->stream, "%.12s  %-*s  %-7s  %10s  %7" PRId64 "  %7s  %s%s%s%s%s%s%s",
                      digest_to_hex(&row->key).text, output->target_width, row->arch,
                      listing_status_names[row->status], words_for_bytes(row->bytes).text, row->hits,
                      words_for_age(row->used_ms).text, row->family ? row->family : "",
@@ -40,50 +41,64 @@ static bool needs_escapes(const char *text)
     return false;
 }
 
-static void print_member(const char *opening, const char *text)
+static void write_member(FILE *stream, const char *opening, const char *text)
 {
-    fputs_unlocked(opening, stdout);
+    fputs_unlocked(opening, stream);
     if (text && !needs_escapes(text)) {
-        putchar_unlocked('"');
-        fputs_unlocked(text, stdout);
-        putchar_unlocked('"');
+        putc_unlocked('"', stream);
+        fputs_unlocked(text, stream);
+        putc_unlocked('"', stream);
         return;
     }
     json_auto_t *value = text ? text_to_json(text) : json_null();
-    json_dumpf(value, stdout, JSON_ENCODE_ANY);
+    json_dumpf(value, stream, JSON_ENCODE_ANY);
 }
 
-static void print_object(const struct listing_row *row, void *context)
+static void write_object(const struct listing_row *row, void *context)
 {
     struct output *output = context;
-    fputs_unlocked(output->count++ == 0 ? "[\n" : ",\n", stdout);
-    print_member("  {\"key\": ", digest_to_hex(&row->key).text);
-    print_member(", \"arch\": ", row->arch);
-    print_member(", \"status\": ", listing_status_names[row->status]);
-    print_member(", \"class\": ", row->failure);
-    print_member(", \"name\": ", row->name);
-    print_member(", \"template\": ", row->family);
-    print_member(", \"variant\": ", row->variant);
-    print_member(", \"settings\": ", row->settings);
-    print_member(", \"toolchain\": ", row->toolchain);
-    printf(", \"bytes\": %" PRId64 ", \"compile_ms\": %" PRId64 ", \"created_ms\": %" PRId64
-           ", \"used_ms\": %" PRId64 ", \"hits\": %" PRId64 "}",
-           row->bytes, row->compile_ms, row->created_ms, row->used_ms, row->hits);
+    FILE *stream = output->stream;
+    fputs_unlocked(output->count++ == 0 ? "[\n" : ",\n", stream);
+    write_member(stream, "  {\"key\": ", digest_to_hex(&row->key).text);
+    write_member(stream, ", \"arch\": ", row->arch);
+    write_member(stream, ", \"status\": ", listing_status_names[row->status]);
+    write_member(stream, ", \"class\": ", row->failure);
+    write_member(stream, ", \"name\": ", row->name);
+    write_member(stream, ", \"template\": ", row->family);
+    write_member(stream, ", \"variant\": ", row->variant);
+    write_member(stream, ", \"settings\": ", row->settings);
+    write_member(stream, ", \"toolchain\": ", row->toolchain);
+    fprintf(stream,
+            ", \"bytes\": %" PRId64 ", \"compile_ms\": %" PRId64 ", \"created_ms\": %" PRId64
+            ", \"used_ms\": %" PRId64 ", \"hits\": %" PRId64 "}",
+            row->bytes, row->compile_ms, row->created_ms, row->used_ms, row->hits);
 }
 
+static bool write_rows(struct sql *sql, const struct listing *listing, struct output *output,
+                       struct kiln_error *error)
+{
+    if (!command_wants_json()) {
+        int64_t longest = sql_run(sql, "SELECT max(length(arch)) FROM entries", "");
+        output->target_width = (int)MAX(MIN(longest, TARGET_ID_SIZE), 6);
+    }
+    listing_visit(sql, listing, command_wants_json() ? write_object : write_line, output);
+    return sql_check(sql, error) ||
+           error_set(error, error->kind, "%s; see 'kiln fsck'", error->message);
+}
+
+/* The text is gathered first: while a pager held the store open, its log could only grow. */
 static bool list(const struct shelves *shelves, const struct listing *listing,
                  struct kiln_error *error)
 {
-    struct output output = {0};
-    struct sql *sql = shelves->count > 0 ? shelves->items[0].sql : NULL;
-    if (sql && !command_wants_json()) {
-        int64_t longest = sql_run(sql, "SELECT max(length(arch)) FROM entries", "");
-        output.target_width = (int)MAX(MIN(longest, TARGET_ID_SIZE), 6);
-    }
-    if (sql)
-        listing_visit(sql, listing, command_wants_json() ? print_object : print_line, &output);
-    if (sql && !sql_check(sql, error))
-        return error_set(error, error->kind, "%s; see 'kiln fsck'", error->message);
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    struct output output = {.stream = must(open_memstream(&text, &size))};
+    __fsetlocking(output.stream, FSETLOCKING_BYCALLER);
+    bool read = shelves->count == 0 || write_rows(shelves->items[0].sql, listing, &output, error);
+    fclose(output.stream);
+    if (!read)
+        return false;
+    fwrite(must(text), 1, size, stdout);
     if (command_wants_json())
         puts(output.count > 0 ? "\n]" : "[]");
     else if (output.count == 0)

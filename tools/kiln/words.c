@@ -10,7 +10,6 @@
 #include <stdarg.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 static const struct {
@@ -47,8 +46,10 @@ struct words words_for_duration(int64_t duration_ms)
 
 struct words words_for_age(int64_t time_ms)
 {
-    return time_ms <= 0 ? (struct words){"-"}
-                        : words_for_duration(MAX(clock_wall_ms() - time_ms, 0));
+    if (time_ms <= 0)
+        return (struct words){"-"};
+    int64_t age_ms = clock_wall_ms() - time_ms;
+    return age_ms < 3000 ? (struct words){"<3 s"} : words_for_duration(age_ms);
 }
 
 /* Any start of a unit's name will do, and "m" is minutes. */
@@ -89,7 +90,7 @@ char *words_for_kernel(const json_t *fields)
                        *settings ? " " : "", settings);
 }
 
-void words_print_line(const char *format, ...)
+void words_write_line(FILE *stream, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -98,8 +99,8 @@ void words_print_line(const char *format, ...)
     va_end(arguments);
     for (char *c = strpbrk(must(length < 0 ? NULL : line), "\n\t"); c; c = strpbrk(c, "\n\t"))
         *c = ' ';
-    text_print(stdout, line);
-    putchar('\n');
+    text_print(stream, line);
+    fputc('\n', stream);
 }
 
 void words_print_text(const char *text)

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct words {
     char text[32];
@@ -24,8 +25,9 @@ bool words_to_duration(const char *option, const char *text, int64_t *duration_m
 /* "group_norm/tuned dtype=f16", from `template`, `variant`, `name` and `settings`. Caller frees. */
 char *words_for_kernel(const json_t *fields);
 
-/* One line on standard output, whatever the arguments hold. */
-__attribute__((format(printf, 1, 2))) void words_print_line(const char *format, ...);
+/* One harmless line, whatever the arguments hold. */
+__attribute__((format(printf, 2, 3))) void words_write_line(FILE *stream, const char *format, ...);
+#define words_print_line(...) words_write_line(stdout, __VA_ARGS__)
 
 /* Someone's file on standard output: as it is, but made harmless for a terminal. */
 void words_print_text(const char *text);

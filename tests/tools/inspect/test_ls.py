@@ -1,9 +1,15 @@
 """kiln ls, and keys by their first digits."""
 
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+
 import pytest
 
 from rig import store
-from rig.kiln import Kiln
+from rig.kiln import KILN, Kiln
 from rig.manifests import add_tiny_family, tiny
 from rig.sources import kernel
 
@@ -67,8 +73,13 @@ def test_filters_and_orders(stocked, options, expected):
 
 @pytest.mark.parametrize(
     ("order", "field", "descends"),
-    [("size", "bytes", True), ("compile-time", "compile_ms", True), ("key", "key", False)]
-    + [("name", "name", False), ("arch", "arch", False)],
+    [
+        ("size", "bytes", True),
+        ("compile-time", "compile_ms", True),
+        ("key", "key", False),
+        ("name", "name", False),
+        ("arch", "arch", False),
+    ],
 )
 def test_each_order_sorts_by_its_field(stocked, order, field, descends):
     for reverse in ([], ["-r"]):
@@ -127,3 +138,17 @@ def test_reading_an_empty_cache_makes_nothing(kiln):
     assert kiln.json("ls") == kiln.json("block", "--list") == kiln.json("fsck")["problems"] == []
     assert kiln.json("stats", KILN_AUTOSTART=0)["entries"] == 0
     assert not (kiln.cache / "cache.db").exists()
+
+
+def test_a_copy_of_a_store_is_read_in_a_folder_that_cannot_be_written(stocked):
+    kiln, keys = stocked
+    # Permissions do not hold root back.
+    who = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory(prefix="50% ?#", dir="/tmp") as folder:
+        for path in (KILN, kiln.cache / "cache.db"):
+            os.chmod(shutil.copy(path, folder), 0o555)
+        os.chmod(folder, 0o555)
+        variables = {"KILN_DIR": folder, "KILN_SOCKET": f"{folder}/socket"}
+        line = [f"{folder}/kiln", "ls", "--json"]
+        rows = json.loads(subprocess.check_output(line, cwd=folder, env=variables, **who))
+    assert {row["key"] for row in rows} == set(keys.values())

@@ -42,8 +42,12 @@ def test_show_needs_no_daemon_and_tells_all(kiln, compiled, tmp_path):
     assert (tmp_path / "again.co").read_bytes() == (tmp_path / "sum.co").read_bytes()
     assert shown["toolchain"] == compiled["toolchain"]
     assert shown["spec"] == {
-        "arch": "gfx942", "file": "sum.hip", "defines": {"K": "3"},
-        "options": ["-O2"], "names": ["sum<float>"], "dialect": "hip",
+        "arch": "gfx942",
+        "file": "sum.hip",
+        "defines": {"K": "3"},
+        "options": ["-O2"],
+        "names": ["sum<float>"],
+        "dialect": "hip",
     }
     digest = hashlib.sha256(HEADER.encode()).hexdigest()
     assert {"path": "I0/tile.h", "origin": "disk", "digest": digest} in shown["headers"]
