@@ -4,6 +4,7 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
+#include "client/netfs.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -76,13 +77,6 @@ static char *default_cache_folder(struct kiln_error *error)
     return runtime ? text_format("%s/cache", runtime) : NULL;
 }
 
-char *paths_cache_folder(const char *chosen, struct kiln_error *error)
-{
-    error_set(error, KILN_IO_ERROR, "cannot resolve the cache folder; give KILN_DIR a full path");
-    AUTO_FREE char *folder = chosen ? path_resolve(NULL, chosen) : default_cache_folder(error);
-    return folder ? resolve_links(folder) : NULL;
-}
-
 /* FNV-1a. It only tells one user's caches apart. */
 static uint64_t hash_path(const char *path)
 {
@@ -90,6 +84,33 @@ static uint64_t hash_path(const char *path)
     for (; *path; path++)
         hash = (hash ^ (unsigned char)*path) * UINT64_C(0x100000001b3);
     return hash;
+}
+
+static char *local_stand_in(const char *folder, const char *file_system, struct kiln_error *error)
+{
+    AUTO_FREE char *runtime = paths_runtime_folder(error);
+    AUTO_FREE char *local = runtime ? resolve_links(runtime) : NULL;
+    if (local && !netfs_name(local))
+        return text_format("%s/cache-%016" PRIx64, local, hash_path(folder));
+    error_set(error, KILN_IO_ERROR,
+              "%s is on %s, where a store is not safe; set KILN_DIR to a local disk or to a folder "
+              "in /dev/shm",
+              folder, file_system);
+    return NULL;
+}
+
+char *paths_cache_folder(const char *chosen, const char **network_file_system,
+                         struct kiln_error *error)
+{
+    error_set(error, KILN_IO_ERROR, "cannot resolve the cache folder; give KILN_DIR a full path");
+    AUTO_FREE char *named = chosen ? path_resolve(NULL, chosen) : default_cache_folder(error);
+    AUTO_FREE char *folder = named ? resolve_links(named) : NULL;
+    if (!folder)
+        return NULL;
+    const char *file_system = netfs_name(folder);
+    if (network_file_system)
+        *network_file_system = file_system;
+    return file_system ? local_stand_in(folder, file_system, error) : strdup(folder);
 }
 
 static char *default_socket(const char *cache_folder, struct kiln_error *error)

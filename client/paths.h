@@ -10,8 +10,12 @@ char *paths_runtime_folder(struct kiln_error *error);
 /* The same in memory, or NULL if this machine has no such place. */
 char *paths_memory_folder(void);
 
-/* `chosen` (which may be NULL) or the default, with links resolved so that it has one spelling. */
-char *paths_cache_folder(const char *chosen, struct kiln_error *error);
+/*
+ * `chosen` (which may be NULL) or the default, with links resolved so that it has one spelling. A
+ * local folder stands in for one on a network file system, whose kind is then given if asked for.
+ */
+char *paths_cache_folder(const char *chosen, const char **network_file_system,
+                         struct kiln_error *error);
 
 /* `chosen` (which may be NULL), or the one socket of this user and cache. */
 char *paths_socket(const char *chosen, const char *cache_folder, struct kiln_error *error);

@@ -4,6 +4,7 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
+#include "client/base/url.h"
 #include "client/error.h"
 #include "client/paths.h"
 
@@ -49,6 +50,19 @@ static json_t *read_bytes(const char *text)
     return text_to_bytes(text, &bytes) ? json_integer((json_int_t)bytes) : NULL;
 }
 
+static json_t *read_url(const char *text)
+{
+    AUTO_FREE char *url = url_without_credentials(text);
+    return url ? text_to_json(url) : NULL;
+}
+
+/* Of a secret, only this travels. */
+static json_t *read_presence(const char *text)
+{
+    (void)text;
+    return json_true();
+}
+
 static json_t *read_list(const char *text, const char *separators, json_t *(*read)(const char *))
 {
     AUTO_FREE char *copy = strdup(text);
@@ -75,7 +89,7 @@ static const struct {
     const char *variable;
     const char *field;
     json_t *(*read)(const char *text);
-    const char *expected;
+    const char *expected; /* NULL if any text will do, and none may be quoted. */
 } travelling[] = {
     {"KILN_ROCM", "rocm", read_toolchain, "a folder, or none"},
     {"ROCM_PATH", "rocm_path", read_path, "a folder"},
@@ -87,6 +101,10 @@ static const struct {
     {"KILN_FROZEN", "frozen", read_boolean, "1 or 0"},
     {"KILN_FORCE_REFERENCE", "force_reference", read_names, "families, or all"},
     {"KILN_MAX_SIZE", "max_bytes", read_bytes, "a size such as 10G"},
+    {"KILN_REMOTE", "remote", read_url, NULL},
+    {"KILN_REMOTE_READ_ONLY", "remote_read_only", read_boolean, "1 or 0"},
+    {"KILN_REMOTE_SECRET", "remote_signed", read_presence, NULL},
+    {"KILN_REMOTE_SECRET_FILE", "remote_signed", read_presence, NULL},
 };
 
 /* The compiler beside a runtime that the client has loaded is the one whose code suits it. */
@@ -120,14 +138,18 @@ json_t *settings_file_view(void)
 static bool write_hello(struct settings *settings, struct kiln_error *error)
 {
     json_auto_t *hello =
-        json_pack("{s:s, s:o}", "version", KILN_VERSION, "file_view", settings_file_view());
+        json_pack("{s:s, s:o, s:s*}", "version", KILN_VERSION, "file_view", settings_file_view(),
+                  "network_file_system", settings->network_file_system);
     if (!hello)
         return error_no_memory(error);
     for (size_t i = 0; i < COUNT_OF(travelling); i++) {
         const char *text = settings_get(settings, travelling[i].variable);
-        if (text && json_object_set_new(hello, travelling[i].field, travelling[i].read(text)) != 0)
-            return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s",
-                             travelling[i].variable, text, travelling[i].expected);
+        if (!text || json_object_set_new(hello, travelling[i].field, travelling[i].read(text)) == 0)
+            continue;
+        if (!travelling[i].expected)
+            return error_no_memory(error);
+        return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s", travelling[i].variable,
+                         text, travelling[i].expected);
     }
     dl_iterate_phdr(note_runtime, hello);
     settings->hello = json_dumps(hello, JSON_COMPACT);
@@ -158,7 +180,8 @@ static bool find_daemon(struct settings *settings, struct kiln_error *error)
     if (!text_to_boolean(autostart ? autostart : "1", &settings->autostart))
         return error_set(error, KILN_BAD_SPEC, "KILN_AUTOSTART is '%s'; expected 1 or 0",
                          autostart);
-    settings->cache_folder = paths_cache_folder(settings_get(settings, "KILN_DIR"), error);
+    settings->cache_folder = paths_cache_folder(settings_get(settings, "KILN_DIR"),
+                                                &settings->network_file_system, error);
     if (!settings->cache_folder)
         return false;
     settings->socket =

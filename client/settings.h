@@ -9,6 +9,7 @@
 struct settings {
     json_t *overrides; /* Variable to text. A daemon that this client starts gets them too. */
     char *cache_folder;
+    const char *network_file_system; /* If that folder stands in for one on such. */
     char *socket;
     bool autostart;
     char *hello; /* The JSON that opens each connection. */

@@ -68,13 +68,14 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
 {
     struct machine machine = machine_measure("");
     *config = (struct config){
-        .cache_folder = paths_cache_folder(folder ? folder : variable("KILN_DIR"), error),
+        .cache_folder = paths_cache_folder(folder ? folder : variable("KILN_DIR"), NULL, error),
         .max_bytes = 10 * GIB,
         .workers = default_workers(&machine),
         .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
         .idle_seconds = background ? BACKGROUND_IDLE_SECONDS : 0,
         .use_pch = true,
     };
+    remote_options_load(&config->remote);
     if (!config->cache_folder)
         return false;
     config->socket =
@@ -90,5 +91,6 @@ void config_clear(struct config *config)
 {
     free(config->cache_folder);
     free(config->socket);
+    remote_options_clear(&config->remote);
     *config = (struct config){0};
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_DAEMON_CONFIG_H
 #define KILN_DAEMON_CONFIG_H
 
+#include "cache/remote/options.h"
 #include "client/kiln.h"
 
 #include <stdint.h>
@@ -14,6 +15,7 @@ struct config {
     int64_t worker_bytes; /* The most memory that one compile may hold. */
     int64_t idle_seconds; /* 0 for never. */
     bool use_pch;
+    struct remote_options remote;
 };
 
 /* `folder` and `socket` may be NULL. Clear the config whether this works or not. */

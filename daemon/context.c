@@ -5,6 +5,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "client/settings.h"
+#include "daemon/remote_report.h"
 #include "daemon/request/shipped.h"
 #include "daemon/toolchain/cuda.h"
 #include "daemon/toolchain/rocm.h"
@@ -40,6 +41,7 @@ struct kept_context {
 struct contexts {
     const struct config *config;
     struct cache *cache;
+    struct remote *remote;
     json_t *file_view;
     uint64_t made;
     struct kept_context *kept; /* The oldest first, with one reference each. */
@@ -100,6 +102,15 @@ static bool check_hello(const json_t *hello, struct kiln_error *error)
 
 static char *write_notice(const json_t *hello, const struct config *config)
 {
+    char *of_remote = remote_report_notice(hello, &config->remote);
+    if (of_remote)
+        return of_remote;
+    const char *file_system = json_get_string(hello, "network_file_system");
+    if (file_system)
+        return must_format(
+            "the cache folder is on %s, where a store is not safe, so %s stands in for it; set "
+            "KILN_DIR to a local disk, and share kernels with KILN_REMOTE",
+            file_system, config->cache_folder);
     int64_t max_bytes = json_get_integer(hello, "max_bytes");
     if (max_bytes == 0 || max_bytes == config->max_bytes)
         return NULL;
@@ -116,6 +127,7 @@ static struct kept_context *create(struct contexts *contexts, json_t *hello)
         .id = ++contexts->made,
         .config = contexts->config,
         .cache = contexts->cache,
+        .remote = contexts->remote,
         .hello = json_incref(hello),
         .shipped = shipped_new(json_object_get(hello, "bundles")),
         .frozen = json_get_boolean(hello, "frozen"),
@@ -159,10 +171,11 @@ struct context *contexts_get(struct contexts *contexts, const char *hello, size_
     return context_ref(&kept->context);
 }
 
-struct contexts *contexts_new(const struct config *config, struct cache *cache)
+struct contexts *contexts_new(const struct config *config, struct cache *cache,
+                              struct remote *remote)
 {
     struct contexts *contexts = must_alloc(sizeof *contexts);
-    *contexts = (struct contexts){config, cache, .file_view = settings_file_view()};
+    *contexts = (struct contexts){config, cache, remote, .file_view = settings_file_view()};
     return contexts;
 }
 

@@ -2,6 +2,7 @@
 #ifndef KILN_DAEMON_CONTEXT_H
 #define KILN_DAEMON_CONTEXT_H
 
+#include "cache/remote/remote.h"
 #include "daemon/config.h"
 #include "daemon/toolchain/toolchain.h"
 
@@ -10,6 +11,7 @@ struct context {
     uint64_t id; /* No other context ever has it. */
     const struct config *config;
     struct cache *cache;
+    struct remote *remote; /* NULL if there is none. */
     json_t *hello;
     struct shipped *shipped;
     bool frozen;
@@ -24,7 +26,8 @@ struct toolchain *context_toolchain(struct context *context, enum vendor vendor,
 /* The rest is for the loop. */
 struct contexts;
 
-struct contexts *contexts_new(const struct config *config, struct cache *cache);
+struct contexts *contexts_new(const struct config *config, struct cache *cache,
+                              struct remote *remote);
 void contexts_free(struct contexts *contexts);
 
 /* The caller gets a reference. */

@@ -1,5 +1,6 @@
 #include "daemon/offload.h"
 
+#include "cache/remote/crew.h"
 #include "client/base/memory.h"
 
 struct offloaded {
@@ -27,4 +28,50 @@ void offload(void (*work)(void *data), void (*done)(void *data), void *data)
     struct offloaded *offloaded = must_alloc(sizeof *offloaded);
     *offloaded = (struct offloaded){.request.data = data, .work = work, .done = done};
     uv_queue_work(uv_default_loop(), &offloaded->request, on_work, on_done);
+}
+
+enum {
+    WAITING_THREADS = 8
+};
+
+static struct crew *waiting_crew;
+
+struct waiting {
+    uv_async_t finished;
+    void (*work)(void *data);
+    void (*done)(void *data);
+};
+
+static void do_waiting(void *data)
+{
+    struct waiting *waiting = data;
+    waiting->work(waiting->finished.data);
+    uv_async_send(&waiting->finished);
+}
+
+static void on_waiting_closed(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+static void on_waited(uv_async_t *finished)
+{
+    ((struct waiting *)finished)->done(finished->data);
+    uv_close((uv_handle_t *)finished, on_waiting_closed);
+}
+
+void offload_waiting(void (*work)(void *data), void (*done)(void *data), void *data)
+{
+    struct waiting *waiting = must_alloc(sizeof *waiting);
+    *waiting = (struct waiting){.finished.data = data, .work = work, .done = done};
+    uv_async_init(uv_default_loop(), &waiting->finished, on_waited);
+    if (!waiting_crew)
+        waiting_crew = crew_new(WAITING_THREADS);
+    crew_add(waiting_crew, do_waiting, waiting);
+}
+
+void offload_finish(void)
+{
+    crew_free(waiting_crew);
+    waiting_crew = NULL;
 }

@@ -16,6 +16,7 @@ enum {
     STOPPING_INTERVAL_MS = 2,
     GRACE_MS = 10000,     /* For compiles in flight to finish. */
     LAST_WORDS_MS = 1000, /* After that, for clients to read their answers. */
+    FLUSH_MS = 5000,      /* Or for writes to reach the remote. */
 };
 
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
@@ -107,6 +108,8 @@ void server_stop(struct server *server, const char *why)
     server->stopping = true;
     life->stopped_ms = clock_monotonic_ms();
     endpoint_release(life->endpoint);
+    if (server->remote)
+        remote_give_up_at(server->remote, life->stopped_ms + GRACE_MS + FLUSH_MS);
     uv_close((uv_handle_t *)&life->listener, NULL);
     uv_timer_start(&life->timer, on_stopping, 0, STOPPING_INTERVAL_MS);
 }
@@ -138,7 +141,9 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
     server->config = config;
     server->scratch = scratch->folder;
     server->cache = cache_open(config->cache_folder, config->max_bytes);
-    server->contexts = contexts_new(config, server->cache);
+    server->remote =
+        remote_options_are_usable(&config->remote) ? remote_open(&config->remote) : NULL;
+    server->contexts = contexts_new(config, server->cache, server->remote);
     server->memo = memo_new(server->cache);
     server->jobs = jobs_new(config, scratch->folder);
     server->stats.started_ms = clock_monotonic_ms();
@@ -148,6 +153,8 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
 
     uv_run(loop, UV_RUN_DEFAULT);
 
+    offload_finish();
+    remote_close(server->remote);
     jobs_free(server->jobs);
     memo_free(server->memo);
     contexts_free(server->contexts);

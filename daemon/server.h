@@ -3,6 +3,7 @@
 #define KILN_DAEMON_SERVER_H
 
 #include "cache/cache.h"
+#include "cache/remote/remote.h"
 #include "daemon/config.h"
 #include "daemon/endpoint.h"
 #include "daemon/scratch.h"
@@ -12,6 +13,7 @@ struct server {
     const struct config *config; /* Any thread. */
     const char *scratch;         /* Any thread. */
     struct cache *cache;         /* Any thread. */
+    struct remote *remote;       /* Any thread. NULL if there is none. */
     struct contexts *contexts;
     struct memo *memo;
     struct jobs *jobs;

@@ -85,7 +85,7 @@ static void on_question_ended(struct waiter *waiter, enum wait_end end, struct t
     offload(do_nothing, finish, running);
 }
 
-static void on_worked(void *data)
+static void on_waited(void *data)
 {
     struct running_call *running = data;
     struct call *call = &running->call;
@@ -94,6 +94,21 @@ static void on_worked(void *data)
         !jobs_submit(call->ticket.server->jobs, question_task_new(call->toolchain, call->order),
                      PRIORITY_INTERACTIVE, QUESTION_TIMEOUT_MS, &running->waiter, &call->error))
         finish(running);
+}
+
+static void wait_for_network(void *data)
+{
+    struct call *call = data;
+    call->wait(call);
+}
+
+static void on_worked(void *data)
+{
+    struct call *call = data;
+    if (call->wait)
+        offload_waiting(wait_for_network, on_waited, call);
+    else
+        on_waited(call);
 }
 
 void commands_start(struct connection *connection, const struct wire_frame *frame)

@@ -14,6 +14,9 @@ struct call {
     json_t *answer;          /* An object to fill in. */
     struct kiln_error error; /* If it is given a class, it is the answer. */
 
+    /* `work` may leave here what waits for the network. It runs next, on a thread for that. */
+    void (*wait)(struct call *call);
+
     /* `work` may leave a question for a worker here. What comes back joins the answer. */
     json_t *order;
     struct toolchain *toolchain;

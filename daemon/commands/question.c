@@ -33,7 +33,7 @@ struct task *question_task_new(struct toolchain *toolchain, json_t *order)
     static const struct task_type type = {.step = step, .destroy = destroy};
     json_auto_t *identity = json_pack("[O, I]", order, (json_int_t)(intptr_t)toolchain);
     struct question *question = must_alloc(sizeof *question);
-    question->task = (struct task){&type, toolchain, digest_of_json(identity), NULL};
+    question->task = (struct task){&type, toolchain, .identity = digest_of_json(identity)};
     question->order = json_incref(order);
     return &question->task;
 }

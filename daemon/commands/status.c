@@ -3,6 +3,7 @@
 #include "client/error.h"
 #include "daemon/commands/commands.h"
 #include "daemon/context.h"
+#include "daemon/remote_report.h"
 #include "daemon/request/shipped.h"
 
 #include <unistd.h>
@@ -22,6 +23,7 @@ static void read_counters(struct call *call)
 {
     stats_describe(&call->ticket.server->stats, call->answer);
     jobs_describe(call->ticket.server->jobs, call->answer);
+    json_object_set_new(call->answer, "remote", remote_report_state(call->ticket.server));
 }
 
 const struct daemon_command daemon_stats = {"stats", read_totals, read_counters};
@@ -29,6 +31,11 @@ const struct daemon_command daemon_stats = {"stats", read_totals, read_counters}
 static void add_problem(struct call *call, const struct kiln_error *problem)
 {
     json_array_append_new(json_object_get(call->answer, "problems"), error_to_json(problem));
+}
+
+static void probe_remote(struct call *call)
+{
+    remote_probe(call->ticket.server->remote);
 }
 
 static void examine(struct call *call)
@@ -42,6 +49,7 @@ static void examine(struct call *call)
                   "max_workers", (json_int_t)config->workers, "toolchain", "problems", "notice",
                   call->ticket.context->notice));
     json_object_set_new(call->answer, "scratch", text_to_json(call->ticket.server->scratch));
+    call->wait = call->ticket.server->remote ? probe_remote : NULL;
     struct kiln_error problem;
     if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
         add_problem(call, &problem);
@@ -66,6 +74,10 @@ static void conclude(struct call *call)
     if (call->error.kind != KILN_CLASS_NONE)
         add_problem(call, &call->error);
     call->error.kind = KILN_CLASS_NONE;
+    struct kiln_error problem;
+    json_object_set_new(call->answer, "remote", remote_report_state(call->ticket.server));
+    if (!remote_report_is_well(json_object_get(call->answer, "remote"), &problem))
+        add_problem(call, &problem);
 }
 
 const struct daemon_command daemon_doctor = {"doctor", examine, conclude};

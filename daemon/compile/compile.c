@@ -4,6 +4,7 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/error.h"
+#include "daemon/compile/fleet.h"
 #include "daemon/compile/inquiry.h"
 #include "daemon/compile/method.h"
 #include "daemon/compile/pch.h"
@@ -22,6 +23,7 @@ struct compile {
     struct subject *subject;
     const struct method *method;
     struct lookup lookup;
+    struct fleet fleet;
     struct outcome outcome;
 
     char *text;      /* Of the main file. */
@@ -115,6 +117,7 @@ static void finish(struct compile *compile, json_t *report, struct ending *last)
     compile->outcome.shareable = compile->findings.complete;
     record_keep(compile->server->cache, compile->outcome.entry, &compile->findings,
                 compile->generated);
+    fleet_publish(&compile->fleet, &compile->findings);
 }
 
 static json_t *inquire(struct compile *compile, const char *folder, const struct ending *last)
@@ -126,13 +129,26 @@ static json_t *inquire(struct compile *compile, const char *folder, const struct
     return order;
 }
 
+static enum readiness consult(struct task *task)
+{
+    return fleet_consult(&((struct compile *)task)->fleet);
+}
+
+static json_t *begin(struct compile *compile, const char *folder)
+{
+    bool needed = !is_cached(compile) && fleet_claim(&compile->fleet);
+    return needed && prepare(compile, folder) ? next_order(compile, folder) : NULL;
+}
+
 static json_t *step(struct task *task, const char *folder, struct ending *last)
 {
     struct compile *compile = (struct compile *)task;
     if (!last)
-        return !is_cached(compile) && prepare(compile, folder) ? next_order(compile, folder) : NULL;
+        return begin(compile, folder);
     if (compile->inquiry.report)
         return inquire(compile, folder, last);
+    if (last->kind == ENDING_OUT_OF_TIME && fleet_rescue(&compile->fleet))
+        return NULL;
     if (last->kind == ENDING_FAULT) {
         compile->outcome.error = last->error;
         return NULL;
@@ -170,6 +186,7 @@ static void destroy(struct task *task)
 {
     struct compile *compile = (struct compile *)task;
     entry_unref(compile->outcome.entry);
+    fleet_clear(&compile->fleet);
     json_decref(compile->wanted_pchs);
     inquiry_clear(&compile->inquiry);
     survey_clear(&compile->survey);
@@ -186,12 +203,16 @@ static struct digest identify(const struct lookup *lookup)
     json_auto_t *identity =
         json_pack("[o, s, i, I]", digest_to_json(&lookup->subject->request), unit->target.id,
                   unit->code_object_version, (json_int_t)(intptr_t)lookup->toolchain);
+    /* Finding nothing for one request's files says nothing of another's. */
+    if (lookup->only_fetches)
+        json_array_append_new(identity,
+                              json_pack("[b, O]", lookup->may_compile, lookup->subject->roots));
     return digest_of_json(identity);
 }
 
 struct task *compile_task_new(struct server *server, const struct lookup *lookup)
 {
-    static const struct task_type type = {step, on_done, destroy};
+    static const struct task_type type = {step, on_done, destroy, consult};
     const struct unit *unit = lookup->subject->unit;
     struct compile *compile = must_alloc(sizeof *compile);
     *compile = (struct compile){
@@ -205,6 +226,7 @@ struct task *compile_task_new(struct server *server, const struct lookup *lookup
         .outcome = {.tier = TIER_MISS},
         .wanted_pchs = json_array(),
     };
+    fleet_init(&compile->fleet, server, &compile->task, &compile->lookup, &compile->outcome);
     findings_init(&compile->findings, compile->subject->roots, lookup->toolchain);
     return &compile->task;
 }

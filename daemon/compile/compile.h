@@ -8,7 +8,7 @@
 
 struct outcome {
     struct entry *entry;     /* An object, or a failure of the source's. */
-    struct kiln_error error; /* If there is no entry. */
+    struct kiln_error error; /* If there is no entry, unless the task only fetches. */
     enum tier tier;
     bool shareable; /* Its facts are complete, so others can tell whether it serves them too. */
     bool used_pch;

@@ -11,6 +11,7 @@ struct lookup {
     struct toolchain *toolchain; /* The client's; NULL if it has none. */
     bool may_compile;            /* If not, another toolchain's entry is better than none. */
     int64_t timeout_ms;
+    bool only_fetches; /* If the remote lacks it too, nothing is compiled. */
 };
 
 enum fit lookup_judge(const struct lookup *lookup, const struct entry *entry);

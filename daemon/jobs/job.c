@@ -41,7 +41,7 @@ void job_start(struct job *job, struct worker *worker, void (*on_finished)(struc
 {
     job->worker = worker;
     job->on_finished = on_finished;
-    job->started_ms = clock_monotonic_ms();
+    job->started_ms = clock_monotonic_ms() - job->parking.waited_ms;
     offload(step, on_stepped, job);
 }
 
@@ -89,6 +89,7 @@ void job_check(struct job *job, int64_t memory_cap_bytes)
     int64_t ran_ms = job->worker ? now_ms - job->started_ms : 0;
     if (job->worker)
         check_caps(job, ran_ms, memory_cap_bytes);
+    parking_check(job);
 
     struct waiter *waiter = NULL;
     struct waiter *next = NULL;

@@ -3,6 +3,7 @@
 #define KILN_DAEMON_JOB_H
 
 #include "daemon/jobs/jobs.h"
+#include "daemon/jobs/parking.h"
 #include "daemon/jobs/worker.h"
 
 #include <uthash.h>
@@ -16,6 +17,7 @@ struct job {
     int64_t timeout_ms; /* The longest that anyone has allowed it. */
     UT_hash_handle hh;
     struct job *prev, *next; /* In its queue, or among the running. */
+    struct parking parking;
 
     struct worker *worker; /* NULL while it is queued. */
     void (*on_finished)(struct job *job);

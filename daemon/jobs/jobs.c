@@ -58,8 +58,10 @@ static void end_job(struct job *job, enum wait_end end)
 
 static void drop_queued(struct job *job)
 {
-    DL_DELETE(job->jobs->queues[job->priority], job);
-    end_job(job, WAIT_CANCELLED);
+    if (!job->parking.parked)
+        DL_DELETE(job->jobs->queues[job->priority], job);
+    if (!job->parking.consulting)
+        end_job(job, WAIT_CANCELLED);
 }
 
 static bool may_start(const struct jobs *jobs, enum priority priority)
@@ -79,12 +81,28 @@ static bool may_start(const struct jobs *jobs, enum priority priority)
 
 static void dispatch(struct jobs *jobs);
 
+static void on_consulted(struct job *job, enum readiness readiness)
+{
+    if (readiness == TASK_DONE) {
+        end_job(job, WAIT_DONE);
+    } else if (!job->waiters && !job->wanted) {
+        end_job(job, WAIT_CANCELLED);
+    } else if (readiness == TASK_READY) {
+        DL_APPEND(job->jobs->queues[job->priority], job);
+        dispatch(job->jobs);
+    }
+}
+
 static void on_finished(struct job *job)
 {
     struct jobs *jobs = job->jobs;
     DL_DELETE(jobs->running, job);
     pool_return(jobs->pool, job->worker);
-    end_job(job, WAIT_DONE);
+    job->worker = NULL;
+    if (job->task->consults)
+        parking_enter(job, on_consulted);
+    else
+        end_job(job, WAIT_DONE);
     dispatch(jobs);
 }
 
@@ -114,7 +132,10 @@ static struct job *enqueue(struct jobs *jobs, struct task *task, enum priority p
     if (!jobs->by_identity)
         uv_timer_start(&jobs->timer, on_check_due, CHECK_INTERVAL_MS, CHECK_INTERVAL_MS);
     HASH_ADD_KEYPTR(hh, jobs->by_identity, &task->identity, sizeof task->identity, job);
-    DL_APPEND(jobs->queues[priority], job);
+    if (task->consults)
+        parking_enter(job, on_consulted);
+    else
+        DL_APPEND(jobs->queues[priority], job);
     return job;
 }
 
@@ -122,8 +143,10 @@ static void hurry(struct job *job, enum priority priority)
 {
     if (job->worker || priority >= job->priority)
         return;
-    DL_DELETE(job->jobs->queues[job->priority], job);
-    DL_APPEND(job->jobs->queues[priority], job);
+    if (!job->parking.parked) {
+        DL_DELETE(job->jobs->queues[job->priority], job);
+        DL_APPEND(job->jobs->queues[priority], job);
+    }
     job->priority = priority;
 }
 

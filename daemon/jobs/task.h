@@ -23,6 +23,12 @@ struct ending {
     int64_t timeout_ms;
 };
 
+enum readiness {
+    TASK_READY, /* For a worker. */
+    TASK_WAITS, /* For another machine. */
+    TASK_DONE,
+};
+
 struct task;
 
 struct task_type {
@@ -34,6 +40,8 @@ struct task_type {
     /* On the loop, before any waiter hears of it. It may be NULL, and may submit other tasks. */
     void (*on_done)(struct task *task);
     void (*destroy)(struct task *task);
+    /* For a task that `consults`. It has no worker, and may wait for the network. */
+    enum readiness (*consult)(struct task *task);
 };
 
 /* The first member of each kind of task. */
@@ -42,6 +50,9 @@ struct task {
     struct toolchain *toolchain;
     struct digest identity; /* Tasks that are equal in this share one job. */
     json_t *labels;         /* For `kiln stats`. The job releases them. */
+    /* Set in a new task, or by a first step that returns NULL: it is to consult before it runs. */
+    bool consults;
+    bool impatient; /* Set by the job: the task is to wait for other machines no longer. */
 };
 
 #endif

@@ -3,6 +3,7 @@
 #include "cache/watch.h"
 #include "client/base/fields.h"
 #include "client/error.h"
+#include "daemon/compile/fleet.h"
 #include "daemon/request/ban.h"
 #include "daemon/request/recorder.h"
 #include "daemon/request/shipped.h"
@@ -112,7 +113,7 @@ static enum tier search_locally(struct descent *descent, struct query *query)
     return shipped ? TIER_BUNDLE : TIER_HIT;
 }
 
-/* Fills the outcome and returns true, unless the rung has to be compiled. */
+/* Fills the outcome and returns true, unless the rung has to be fetched or compiled. */
 static bool look_up(struct descent *descent, struct outcome *outcome)
 {
     struct context *context = descent->context;
@@ -129,8 +130,10 @@ static bool look_up(struct descent *descent, struct outcome *outcome)
 
     struct toolchain *toolchain =
         context_toolchain(context, unit->target.arch->vendor, &outcome->error);
-    descent->lookup = (struct lookup){descent->subject, toolchain, toolchain && !context->frozen,
-                                      descent->spec.timeout_ms};
+    bool may_compile = toolchain && !context->frozen;
+    descent->lookup =
+        (struct lookup){descent->subject, toolchain, may_compile, descent->spec.timeout_ms,
+                        .only_fetches = !may_compile || descent->spec.cached_only};
     struct query query = lookup_query(&descent->lookup);
     enum tier tier = search_locally(descent, &query);
     if (query.best)
@@ -140,7 +143,8 @@ static bool look_up(struct descent *descent, struct outcome *outcome)
                   "it is not cached, and KILN_FROZEN forbids compiling; add it to the prebuild");
     else if (toolchain && descent->spec.cached_only)
         error_set(&outcome->error, KILN_FROZEN, "it is not cached");
-    return query.best || !descent->lookup.may_compile || descent->spec.cached_only;
+    descent->refusal = outcome->error;
+    return query.best || (descent->lookup.only_fetches && !context->remote);
 }
 
 /* Another request's compile read that request's files, and perhaps before they were edited. */
@@ -149,6 +153,8 @@ static bool take_outcome(struct descent *descent, struct outcome *outcome)
     *outcome = descent->outcome;
     descent->outcome.entry = NULL;
     descent->has_outcome = false;
+    if (!outcome->entry && outcome->error.kind == KILN_CLASS_NONE)
+        *outcome = (struct outcome){.error = descent->refusal, .tier = TIER_MISS};
     if (!descent->joined || !outcome->entry ||
         (outcome->shareable && lookup_judge(&descent->lookup, outcome->entry) != FIT_NONE))
         return true;
@@ -171,6 +177,17 @@ static void check_entry(struct descent *descent, struct outcome *outcome)
         descent->basis.holds = false;
     else
         memo_basis_add_key(&descent->basis, &entry->key);
+}
+
+/* A prebuild fills the remote even with what it need not compile. */
+static void offer_hit(struct descent *descent, const struct outcome *outcome)
+{
+    struct context *context = descent->context;
+    if (!context->remote || !descent->spec.background || !outcome->entry ||
+        outcome->tier != TIER_HIT)
+        return;
+    fleet_offer(context->remote, context->cache, outcome->entry);
+    descent->basis.holds = false;
 }
 
 /* Returns whether there is a lower rung to try. */
@@ -207,6 +224,7 @@ struct reply *descent_advance(struct descent *descent)
         if (!settled && !look_up(descent, &outcome))
             return NULL;
         check_entry(descent, &outcome);
+        offer_hit(descent, &outcome);
         enum kiln_class failure =
             verdict_add_rung(&descent->verdict, descent->rung, descent->subject, &outcome);
         if (descent->on_rung)

@@ -16,6 +16,7 @@ struct descent {
     size_t rung;
     struct subject *subject; /* Of that rung. */
     struct lookup lookup;
+    struct kiln_error refusal; /* Why that lookup only fetches, if it does. */
 
     bool has_outcome; /* A compile has ended, and has yet to be looked at. */
     bool joined;
@@ -33,7 +34,7 @@ struct descent {
 void descent_init(struct descent *descent, struct context *context, const struct wire_frame *frame);
 void descent_clear(struct descent *descent);
 
-/* Returns the reply, or NULL if `lookup` must be compiled first. Blocks. */
+/* Returns the reply, or NULL if `lookup` must be fetched or compiled first. Blocks. */
 struct reply *descent_advance(struct descent *descent);
 
 /* Copies what came of that compile. `joined` says that it was another request's. Never blocks. */

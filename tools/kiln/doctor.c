@@ -2,6 +2,7 @@
 #include "client/base/fields.h"
 #include "client/error.h"
 #include "tools/kiln/command.h"
+#include "tools/kiln/remote_rows.h"
 #include "tools/kiln/table.h"
 
 #include <sys/param.h>
@@ -69,6 +70,7 @@ static void print_findings(const json_t *findings)
     add_toolchain(table, findings);
     add_row(table, "NVRTC",
             json_get_string(json_object_get(findings, "cuda_toolchain"), "library"));
+    remote_rows_add(table, findings);
     add_row(table, "notice", json_get_string(findings, "notice"));
     table_finish(table);
 }

@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "tools/kiln/browse.h"
 #include "tools/kiln/prometheus.h"
+#include "tools/kiln/remote_rows.h"
 #include "tools/kiln/table.h"
 #include "tools/kiln/words.h"
 
@@ -101,6 +102,14 @@ static void print_compiling(const json_t *jobs)
     table_finish(table);
 }
 
+static void print_remote(const json_t *stats)
+{
+    struct table *table = table_new((const char *const[]){"", "", NULL});
+    remote_rows_add(table, stats);
+    putchar('\n');
+    table_finish(table);
+}
+
 static void print_stats(const json_t *stats)
 {
     struct table *table = table_new((const char *const[]){"", ">", NULL});
@@ -113,6 +122,8 @@ static void print_stats(const json_t *stats)
     if (json_object_get(stats, "max_bytes"))
         add_words(table, "size limit", words_for_bytes(json_get_integer(stats, "max_bytes")));
     table_finish(table);
+    if (json_is_object(json_object_get(stats, "remote")))
+        print_remote(stats);
     if (json_array_size(json_object_get(stats, "compiling")) > 0)
         print_compiling(json_object_get(stats, "compiling"));
 }

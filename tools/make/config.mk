@@ -43,7 +43,7 @@ ARCHIVES := $(call archives,daemon cache templates arch client)
 
 CLIENT_LIBS := -ljansson -ldl -lm
 CACHE_LIBS := -lsqlite3 -lcrypto -lzstd $(CLIENT_LIBS)
-DAEMON_LIBS := -luv $(CACHE_LIBS)
+DAEMON_LIBS := -luv -lhiredis $(CACHE_LIBS)
 
 LIBKILN := $(BUILD)/lib/libkiln.so
 KILN := $(BUILD)/bin/kiln

@@ -1,0 +1,159 @@
+#include "cache/remote/lease.h"
+
+#include "cache/remote/vault.h"
+#include "client/base/clock.h"
+#include "client/base/memory.h"
+
+#include <openssl/rand.h>
+#include <pthread.h>
+#include <utlist.h>
+
+enum {
+    RENEWALS_PER_TERM = 3
+};
+
+struct lease {
+    struct leases *leases;
+    struct value_name name;
+    struct digest_hex token;
+    int64_t renew_ms;
+    struct lease *prev, *next;
+};
+
+struct leases {
+    const struct remote_options *options;
+    struct line *line;
+    _Atomic int64_t won, lost;
+    pthread_t keeper;
+    pthread_mutex_t lock; /* Guards what follows. */
+    pthread_cond_t changed;
+    struct lease *held; /* The next to be renewed is first. */
+    bool closing;
+};
+
+/* Returns who holds the lease, as far as the answer tells. */
+static struct claim send_verb(struct lease *lease, enum verb verb)
+{
+    struct exchange exchange = {verb, lease->name.text, .sent = {0}};
+    if (verb != VERB_GET)
+        exchange.sent = (struct blob){lease->token.text, DIGEST_HEX_LENGTH};
+    if (lease->leases->options->backend->has_leases)
+        line_exchange(lease->leases->line, &exchange);
+    AUTO_FREE char *token = exchange.received.data;
+    struct claim claim = {0};
+    claim.taken = digest_from_hex(token, &claim.holder);
+    return claim;
+}
+
+static void schedule_renewal(struct leases *leases, struct lease *lease)
+{
+    lease->renew_ms = clock_monotonic_ms() + leases->options->lease_ms / RENEWALS_PER_TERM;
+    DL_APPEND(leases->held, lease);
+}
+
+/* It works on a copy, since the lease may be released meanwhile. */
+static void renew(struct leases *leases, struct lease *lease)
+{
+    struct lease copy = *lease;
+    DL_DELETE(leases->held, lease);
+    schedule_renewal(leases, lease);
+    pthread_mutex_unlock(&leases->lock);
+    send_verb(&copy, VERB_RENEW);
+    pthread_mutex_lock(&leases->lock);
+}
+
+static void wait_until(struct leases *leases, int64_t due_ms)
+{
+    struct timespec due = {due_ms / 1000, due_ms % 1000 * 1000000};
+    pthread_cond_timedwait(&leases->changed, &leases->lock, &due);
+}
+
+static void *keep(void *argument)
+{
+    struct leases *leases = argument;
+    pthread_mutex_lock(&leases->lock);
+    while (!leases->closing) {
+        if (!leases->held)
+            pthread_cond_wait(&leases->changed, &leases->lock);
+        else if (clock_monotonic_ms() < leases->held->renew_ms)
+            wait_until(leases, leases->held->renew_ms);
+        else
+            renew(leases, leases->held);
+    }
+    pthread_mutex_unlock(&leases->lock);
+    return NULL;
+}
+
+struct leases *leases_new(const struct remote_options *options, struct line *line)
+{
+    struct leases *leases = must_alloc(sizeof *leases);
+    leases->options = options;
+    leases->line = line;
+    pthread_mutex_init(&leases->lock, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&leases->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    must(pthread_create(&leases->keeper, NULL, keep, leases) == 0 ? leases : NULL);
+    return leases;
+}
+
+void leases_free(struct leases *leases)
+{
+    pthread_mutex_lock(&leases->lock);
+    leases->closing = true;
+    pthread_cond_signal(&leases->changed);
+    pthread_mutex_unlock(&leases->lock);
+    pthread_join(leases->keeper, NULL);
+    pthread_cond_destroy(&leases->changed);
+    pthread_mutex_destroy(&leases->lock);
+    free(leases);
+}
+
+struct claim lease_inspect(struct leases *leases, const struct digest *work)
+{
+    return send_verb(&(struct lease){leases, .name = vault_name("lease", work)}, VERB_GET);
+}
+
+static struct lease *hold(struct leases *leases, const struct lease *won)
+{
+    struct lease *lease = must_alloc(sizeof *lease);
+    *lease = *won;
+    leases->won++;
+    pthread_mutex_lock(&leases->lock);
+    schedule_renewal(leases, lease);
+    pthread_cond_signal(&leases->changed);
+    pthread_mutex_unlock(&leases->lock);
+    return lease;
+}
+
+struct claim lease_claim(struct leases *leases, const struct digest *work)
+{
+    struct digest token;
+    if (RAND_bytes(token.bytes, DIGEST_BYTES) != 1)
+        return (struct claim){0};
+    struct lease wanted = {leases, vault_name("lease", work), .token = digest_to_hex(&token)};
+    struct claim claim = send_verb(&wanted, leases->options->read_only ? VERB_GET : VERB_CLAIM);
+    if (claim.taken && digest_equals(&claim.holder, &token))
+        return (struct claim){.lease = hold(leases, &wanted)};
+    leases->lost += claim.taken;
+    return claim;
+}
+
+void lease_release(struct lease *lease)
+{
+    if (!lease)
+        return;
+    pthread_mutex_lock(&lease->leases->lock);
+    DL_DELETE(lease->leases->held, lease);
+    pthread_mutex_unlock(&lease->leases->lock);
+    send_verb(lease, VERB_RELEASE);
+    free(lease);
+}
+
+void leases_describe(const struct leases *leases, json_t *fields)
+{
+    json_object_set_new(fields, "leases_won", json_integer(leases->won));
+    json_object_set_new(fields, "lease_waits", json_integer(leases->lost));
+}

@@ -1,0 +1,73 @@
+#include "cache/remote/state.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+
+enum {
+    WRITER_THREADS = 4
+};
+
+struct remote *remote_open(const struct remote_options *options)
+{
+    struct remote *remote = must_alloc(sizeof *remote);
+    remote->vault.options = options;
+    remote->vault.line = line_new(options);
+    remote->leases = leases_new(options, remote->vault.line);
+    remote->writers = crew_new(WRITER_THREADS);
+    for (size_t i = 0; i < REMOTE_INDEX_LOCKS; i++)
+        pthread_mutex_init(&remote->index_locks[i], NULL);
+    return remote;
+}
+
+void remote_give_up_at(struct remote *remote, int64_t deadline_ms)
+{
+    line_give_up_at(remote->vault.line, deadline_ms);
+}
+
+void remote_close(struct remote *remote)
+{
+    if (!remote)
+        return;
+    crew_free(remote->writers);
+    leases_free(remote->leases);
+    line_free(remote->vault.line);
+    for (size_t i = 0; i < REMOTE_INDEX_LOCKS; i++)
+        pthread_mutex_destroy(&remote->index_locks[i]);
+    free(remote);
+}
+
+bool remote_may_carry(const struct entry *entry)
+{
+    if (entry->failure)
+        return failure_class(entry->failure)->remembered == REMEMBERED_UNTIL_INPUTS_CHANGE;
+    return !entry_is_pch(entry) && entry->code.size > 0;
+}
+
+struct leases *remote_leases(const struct remote *remote)
+{
+    return remote->leases;
+}
+
+void remote_probe(struct remote *remote)
+{
+    struct value_name name = vault_name("index", &(struct digest){0});
+    struct exchange get = {.verb = VERB_GET, .name = name.text};
+    line_insist(remote->vault.line, &get);
+    free(get.received.data);
+}
+
+json_t *remote_describe(struct remote *remote)
+{
+    const struct remote_options *options = remote->vault.options;
+    json_t *fields = json_pack("{s:o, s:b, s:b}", "url", text_to_json(options->public_url),
+                               "read_only", options->read_only, "signed", options->secret != NULL);
+    line_describe(remote->vault.line, fields);
+    leases_describe(remote->leases, fields);
+    json_object_set_new(fields, "hits", json_integer(remote->hits));
+    json_object_set_new(fields, "refused", json_integer(remote->vault.refused));
+    json_object_set_new(fields, "writes", json_integer(remote->writes));
+    json_object_set_new(fields, "pending_writes", json_integer(remote->pending_writes));
+    json_object_set_new(fields, "lost_writes", json_integer(remote->lost_writes));
+    return fields;
+}

@@ -1,0 +1,66 @@
+#include "cache/remote/variable.h"
+
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/error.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    MAX_SECRET_BYTES = 64 << 10
+};
+
+const char *variable_get(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* An editor's byte order mark or line end must not make two machines' secrets differ. */
+static char *trimmed(const char *text)
+{
+    const char *after_mark = text_after(text, "\xef\xbb\xbf");
+    const char *start = after_mark ? after_mark : text;
+    while (isspace((unsigned char)*start))
+        start++;
+    size_t length = strlen(start);
+    while (length > 0 && isspace((unsigned char)start[length - 1]))
+        length--;
+    return must_copy_bytes(start, length);
+}
+
+char *variable_copy(const char *name)
+{
+    return variable_get(name) ? trimmed(variable_get(name)) : NULL;
+}
+
+static char *read_file(const char *variable, struct kiln_error *error)
+{
+    size_t size = 0;
+    AUTO_FREE char *text = file_read(variable_get(variable), MAX_SECRET_BYTES, &size, error);
+    if (text && strlen(text) == size)
+        return trimmed(text);
+    if (text)
+        error_set(error, KILN_BAD_SPEC, "expected a text file in UTF-8");
+    error_prefix(error, "%s", variable);
+    return NULL;
+}
+
+bool variable_read_secret(const char *name, char **value, struct kiln_error *error)
+{
+    AUTO_FREE char *file_variable = must_format("%s_FILE", name);
+    bool in_file = variable_get(file_variable) != NULL;
+    if (!in_file && !variable_get(name))
+        return true;
+    if (in_file && variable_get(name))
+        return error_set(error, KILN_BAD_SPEC, "set %s or %s, not both", name, file_variable);
+    free(*value);
+    *value = in_file ? read_file(file_variable, error) : variable_copy(name);
+    if (!*value)
+        return false;
+    return (**value && !strpbrk(*value, "\r\n")) ||
+           error_set(error, KILN_BAD_SPEC, "%s: expected one line of text",
+                     in_file ? file_variable : name);
+}

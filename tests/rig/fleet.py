@@ -1,0 +1,79 @@
+"""What the tests of the remote tier do with daemons."""
+
+import json
+import os
+import re
+import signal
+from contextlib import suppress
+
+from rig.kiln import wait_until
+from rig.wire import COMMAND, Connection, frame
+
+# Longer than any test, so that a busy machine trips no breaker and loses no lease.
+PATIENT = {"KILN_REMOTE_TIMEOUT_MS": "120000", "KILN_REMOTE_LEASE_MS": "600000"}
+
+
+def kernel(number=0, **fields):
+    """The spec of a kernel that compiles in a moment."""
+    source = f'extern "C" __global__ void k(int *x) {{ *x = {number}; }}'
+    return {"source": source, "arch": "gfx942", **fields}
+
+
+def connect(kiln):
+    """Like wire.connect(), but it does not run `doctor`, which would probe the remote."""
+    kiln.stats()
+    path = re.findall(r" serves .* at (.*)", kiln.log())[-1]
+    return Connection(path, {"rocm": kiln.env["KILN_ROCM"]} if "KILN_ROCM" in kiln.env else {})
+
+
+def flush(kiln):
+    """Waits for the background writes, and returns the state of the remote."""
+    with connect(kiln) as connection:
+        connection.socket.sendall(frame(COMMAND, {"command": "flush"}))
+        return connection.receive().fields["remote"]
+
+
+def publish(kiln, spec, **options):
+    """Compiles a spec here, and waits until the remote has it."""
+    result = kiln.spec(spec, **options)
+    assert result["cache"] == "miss"
+    assert flush(kiln)["problem"] is None
+    return result
+
+
+def ask_later(kiln, spec):
+    """Returns a function that waits for the result."""
+    process = kiln.start("compile", "--json", "--spec", "-")
+    process.stdin.write(json.dumps(spec))
+    process.stdin.close()
+    process.stdin = None
+    return lambda: json.loads(process.communicate()[0])
+
+
+def wait_for(kiln, counter, value=1):
+    wait_until(lambda: kiln.stats()["remote"][counter] >= value, f"{counter} is {value}")
+
+
+class Holder:
+    """A daemon that has won the lease on a spec, and whose compiler is halted."""
+
+    def __init__(self, kiln, spec):
+        publish(kiln, kernel(-1))
+        [self.worker] = kiln.workers()
+        self.pid = kiln.stats()["pid"]
+        os.kill(self.worker, signal.SIGSTOP)
+        self.connection = connect(kiln)
+        self.connection.send(spec)
+        wait_for(kiln, "leases_won", 2)
+
+    def finish(self):
+        """Lets the compile go on, and returns its result."""
+        os.kill(self.worker, signal.SIGCONT)
+        with self.connection:
+            return self.connection.receive().fields
+
+    def kill(self):
+        os.kill(self.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(self.worker, signal.SIGKILL)
+        self.connection.close()

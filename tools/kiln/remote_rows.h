@@ -1,0 +1,12 @@
+/* The remote tier, as `kiln stats` and `kiln doctor` show it. */
+#ifndef KILN_TOOLS_REMOTE_ROWS_H
+#define KILN_TOOLS_REMOTE_ROWS_H
+
+#include "tools/kiln/table.h"
+
+#include <jansson.h>
+
+/* Adds an answer's `remote`, if it has one, to a table of two columns. */
+void remote_rows_add(struct table *table, const json_t *answer);
+
+#endif
