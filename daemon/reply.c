@@ -27,6 +27,7 @@ struct reply *reply_new(const json_t *fields, enum tier tier, struct entry *entr
         reply->status = KILN_ERROR;
     reply->reason = failure_class_find(json_get_string(json_object_get(fields, "reason"), "class"));
     reply->tier = tier;
+    reply->verbatim = json_get_boolean(fields, "verbatim");
     reply->json = must(json_dumps(fields, JSON_COMPACT));
     reply->json_size = strlen(reply->json);
     reply->entry = entry ? entry_ref(entry) : NULL;

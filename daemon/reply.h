@@ -23,6 +23,7 @@ struct reply {
     enum kiln_status status;
     enum kiln_class reason;
     enum tier tier;
+    bool verbatim;
     char *json;
     size_t json_size;
     struct entry *entry; /* Whose code is sent; may be NULL. */

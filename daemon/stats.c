@@ -2,6 +2,7 @@
 
 #include "client/base/clock.h"
 #include "client/base/memory.h"
+#include "client/tally.h"
 
 #include <unistd.h>
 
@@ -15,6 +16,10 @@ void stats_count_reply(struct stats *stats, const struct reply *reply)
         stats->errors_by_class[reply->reason]++;
     if (reply->entry && reply->tier != TIER_MISS)
         stats->saved_ms += reply->entry->compile_ms;
+    if (reply->verbatim && !tally_is_passed(reply->reason)) {
+        stats->verbatim_served++;
+        stats->verbatim_hits += reply->tier < TIER_JOINED;
+    }
 }
 
 /* Adds the classes that have a count as `name`, and returns their sum. */
@@ -65,4 +70,7 @@ void stats_describe(const struct stats *stats, json_t *fields)
     };
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_object_set_new(fields, figures[i].name, json_integer(figures[i].value));
+    json_object_update_new(json_object_get(fields, "hiprtc"),
+                           json_pack("{s:I, s:I}", "served", (json_int_t)stats->verbatim_served,
+                                     "hits", (json_int_t)stats->verbatim_hits));
 }

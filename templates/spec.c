@@ -4,6 +4,7 @@
 #include "client/error.h"
 #include "templates/source.h"
 #include "templates/template.h"
+#include "templates/verbatim.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
@@ -15,7 +16,7 @@ enum {
         "code_object_version"
 #define TEMPLATE_FIELDS "template", "params", "variant", "exact"
 
-const char *const spec_fields[] = {COMMON_FIELDS, TEMPLATE_FIELDS, SOURCE_FIELDS, NULL};
+const char *const spec_fields[] = {COMMON_FIELDS, TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", NULL};
 
 static bool check_fields(const json_t *json, struct kiln_error *error)
 {
@@ -66,6 +67,18 @@ static bool read_template(struct spec *spec, const json_t *json, const struct sp
     return template_build_ladder(&request, &spec->ladder, error);
 }
 
+static bool build_ladder(struct spec *spec, const json_t *json, const struct spec_scope *scope,
+                         struct kiln_error *error)
+{
+    if (!fields_boolean(json, "verbatim", &spec->verbatim, error))
+        return false;
+    if (spec->verbatim)
+        return verbatim_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
+    if (json_object_get(json, "template"))
+        return read_template(spec, json, scope, error);
+    return source_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
+}
+
 static bool read_ladder(struct spec *spec, const json_t *json, const struct spec_scope *scope,
                         struct kiln_error *error)
 {
@@ -77,10 +90,7 @@ static bool read_ladder(struct spec *spec, const json_t *json, const struct spec
                          "'fallback' must be false, or a source such as {\"file\": \"plain.cu\"}");
     if (!fields_integer(json, "code_object_version", 4, 99, &version, error))
         return false;
-    bool built =
-        json_object_get(json, "template")
-            ? read_template(spec, json, scope, error)
-            : source_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
+    bool built = build_ladder(spec, json, scope, error);
     if (!falls_back)
         ladder_truncate(&spec->ladder, 1);
     for (size_t i = 0; i < spec->ladder.count; i++)

@@ -19,6 +19,7 @@ struct spec {
     json_t *kernels;    /* Names that every rung must hold; may be NULL. */
     int64_t timeout_ms; /* For each compile. */
     int64_t wait_ms;    /* Before the last rung serves instead; -1 for as long as it takes. */
+    bool verbatim;      /* See verbatim.h. */
     bool background;    /* It yields to other requests. */
     bool cached_only;   /* It only asks what would be served: nothing is compiled, or counted. */
 };

@@ -12,8 +12,9 @@
 
 /* What stands before the source. */
 enum prelude {
-    PRELUDE_SHIMS, /* HIP's headers and Kiln's shims, in the unit's dialect. */
-    PRELUDE_LEAN,  /* Nothing, and no device libraries: for sources that use only <kiln/...>. */
+    PRELUDE_SHIMS,    /* HIP's headers and Kiln's shims, in the unit's dialect. */
+    PRELUDE_LEAN,     /* Nothing, and no device libraries: for sources that use only <kiln/...>. */
+    PRELUDE_VERBATIM, /* What hipRTC puts there. The unit's options hold its macros and folders. */
 };
 
 enum dialect {

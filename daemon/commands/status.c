@@ -1,6 +1,7 @@
 /* The commands that are about the daemon itself. */
 #include "client/base/text.h"
 #include "client/error.h"
+#include "client/tally.h"
 #include "daemon/commands/commands.h"
 #include "daemon/context.h"
 #include "daemon/remote_report.h"
@@ -17,6 +18,8 @@ static void read_totals(struct call *call)
         call->answer, json_pack("{s:I, s:I, s:I, s:I}", "entries", (json_int_t)totals.entries,
                                 "pchs", (json_int_t)totals.pchs, "bytes", (json_int_t)totals.bytes,
                                 "max_bytes", (json_int_t)cache_max_bytes(cache)));
+    json_object_set_new(call->answer, "hiprtc",
+                        tally_read(call->ticket.server->config->cache_folder));
 }
 
 static void read_counters(struct call *call)

@@ -61,50 +61,51 @@ static bool prepare(struct compile *compile, const char *folder)
     if (!compile->text || !workshop_prepare(folder, unit, &compile->outcome.error))
         return false;
     compile->method->survey(&compile->survey, unit, compile->text, &compile->findings);
-    compile->may_use_pch = compile->server->config->use_pch && compile->method->has_pch &&
+    compile->may_use_pch = compile->server->config->use_pch && compile->method->pch_choices &&
                            compile->survey.mode != MODE_LEAN;
     return true;
 }
 
-static bool try_pch(struct compile *compile, bool with_leading, json_t *order)
+static bool try_pch(struct compile *compile, json_t *inputs, json_t *order)
 {
     const struct unit *unit = compile->subject->unit;
-    struct toolchain *toolchain = compile->task.toolchain;
     struct cache *cache = compile->server->cache;
-    json_auto_t *inputs =
-        pch_inputs(unit, &compile->survey, with_leading, toolchain_layout(toolchain));
-    struct entry *pch = pch_find(cache, toolchain, inputs, &unit->target);
+    struct entry *pch = pch_find(cache, compile->task.toolchain, inputs, &unit->target);
     if (!pch)
         json_array_append(compile->wanted_pchs, inputs);
-    bool applied = pch && pch_apply(pch, cache, unit, &compile->survey, &compile->findings, order);
+    bool applied = pch && compile->method->pch_apply(pch, cache, unit, &compile->survey,
+                                                     &compile->findings, order);
     entry_unref(pch);
     return applied;
 }
 
 static json_t *next_order(struct compile *compile, const char *folder)
 {
+    const struct unit *unit = compile->subject->unit;
+    const struct layout *layout = toolchain_layout(compile->task.toolchain);
     json_t *order =
-        compile->method->order(compile->subject->unit, &compile->survey, compile->subject->roots,
-                               toolchain_layout(compile->task.toolchain), folder);
+        compile->method->order(unit, &compile->survey, compile->subject->roots, layout, folder);
     free(compile->generated);
-    compile->generated = record_source(compile->subject->unit, compile->text, order);
-    bool has_leading = json_array_size(compile->survey.leading) > 0;
-    compile->outcome.used_pch =
-        compile->may_use_pch &&
-        ((has_leading && try_pch(compile, true, order)) || try_pch(compile, false, order));
+    compile->generated = record_source(unit, compile->text, order);
+    json_auto_t *choices =
+        compile->may_use_pch ? compile->method->pch_choices(unit, &compile->survey, layout) : NULL;
+    compile->outcome.used_pch = false;
+    for (size_t i = 0; i < json_array_size(choices) && !compile->outcome.used_pch; i++)
+        compile->outcome.used_pch = try_pch(compile, json_array_get(choices, i), order);
     return order;
 }
 
-static bool should_retry(struct compile *compile, const json_t *report)
+static bool should_retry(struct compile *compile, const json_t *report, const struct ending *ending)
 {
     const json_t *reason = json_object_get(report, "reason");
     enum kiln_class failure = failure_class_find(json_get_string(reason, "class"));
     const char *log = json_get_string(report, "log");
-    if (failure == KILN_CLASS_NONE || failure == KILN_TIMEOUT)
+    if (failure == KILN_TIMEOUT)
         return false;
-    if (compile->method->revise && compile->method->revise(&compile->survey, failure, log))
+    if (failure && compile->method->revise &&
+        compile->method->revise(&compile->survey, failure, log))
         return true;
-    if (!compile->outcome.used_pch || (failure != KILN_COMPILER_CRASH && !pch_is_suspect(log)))
+    if (!compile->outcome.used_pch || !compile->method->pch_is_suspect(failure, log, ending))
         return false;
     compile->may_use_pch = false;
     return true;
@@ -155,8 +156,9 @@ static json_t *step(struct task *task, const char *folder, struct ending *last)
     }
     compile->elapsed_ms += last->elapsed_ms;
     findings_read_trace(&compile->findings, folder);
-    json_auto_t *report = record_report(compile->subject->unit, &compile->survey, last, folder);
-    if (should_retry(compile, report))
+    json_auto_t *report =
+        compile->method->report(compile->subject->unit, &compile->survey, last, folder);
+    if (should_retry(compile, report, last))
         return next_order(compile, folder);
 
     if (inquiry_begin(&compile->inquiry, compile->subject->unit, report))

@@ -24,7 +24,9 @@ enum fit lookup_judge_by(const struct lookup *lookup, const struct entry *entry,
         return FIT_NONE;
     bool own = lookup->toolchain && is_of_toolchain(entry, lookup->toolchain) &&
                system_holds(entry, context);
-    if (!own && lookup->may_compile)
+    /* The drop-in promises the object of the toolchain that its caller has. */
+    bool is_particular = lookup->toolchain && lookup->subject->unit->prelude == PRELUDE_VERBATIM;
+    if (!own && (lookup->may_compile || is_particular))
         return FIT_NONE;
     if (facts_find_change(entry->files, lookup->subject->roots, FACTS_CHECK_ONCE))
         return FIT_NONE;

@@ -2,14 +2,41 @@
 
 #include "daemon/compile/diagnose.h"
 #include "daemon/compile/nvrtc.h"
-#include "daemon/compile/recipe.h"
+#include "daemon/compile/record.h"
+#include "daemon/compile/verbatim.h"
+
+static const struct method hiprtc = {
+    .survey = survey_source,
+    .revise = survey_revise,
+    .order = recipe_unit_order,
+    .report = record_report,
+    .diagnose = diagnose,
+    .trial = diagnose_trial,
+    .pch_choices = pch_choices,
+    .pch_apply = pch_apply,
+    .pch_is_suspect = pch_is_suspect,
+};
+
+static const struct method verbatim = {
+    .survey = verbatim_survey,
+    .order = verbatim_order,
+    .report = verbatim_report,
+    .diagnose = diagnose,
+    .pch_choices = verbatim_pch_choices,
+    .pch_apply = verbatim_pch_apply,
+    .pch_is_suspect = verbatim_pch_is_suspect,
+};
+
+static const struct method nvrtc = {
+    .survey = nvrtc_survey,
+    .order = nvrtc_order,
+    .report = record_report,
+    .diagnose = nvrtc_diagnose,
+};
 
 const struct method *method_for(const struct unit *unit)
 {
-    static const struct method methods[] = {
-        [VENDOR_AMD] = {true, survey_source, survey_revise, recipe_unit_order, diagnose,
-                        diagnose_trial},
-        [VENDOR_NVIDIA] = {false, nvrtc_survey, NULL, nvrtc_order, nvrtc_diagnose, NULL},
-    };
-    return &methods[unit->target.arch->vendor];
+    static const struct method *const methods[] = {
+        [VENDOR_AMD] = &hiprtc, [VENDOR_NVIDIA] = &nvrtc};
+    return unit->prelude == PRELUDE_VERBATIM ? &verbatim : methods[unit->target.arch->vendor];
 }

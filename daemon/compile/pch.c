@@ -12,14 +12,24 @@
 
 #include <string.h>
 
-json_t *pch_inputs(const struct unit *unit, const struct survey *survey, bool with_leading,
-                   const struct layout *layout)
+static json_t *list_inputs(const struct unit *unit, const struct survey *survey, bool with_leading,
+                           const struct layout *layout)
 {
     AUTO_FREE char *head = recipe_head(unit, survey, with_leading);
     json_t *inputs = subject_kiln_inputs();
     json_object_set_new(inputs, "head", json_string(head));
     json_object_set_new(inputs, "options", recipe_options(unit, survey, layout));
     return inputs;
+}
+
+json_t *pch_choices(const struct unit *unit, const struct survey *survey,
+                    const struct layout *layout)
+{
+    json_t *choices = json_array();
+    if (json_array_size(survey->leading) > 0)
+        json_array_append_new(choices, list_inputs(unit, survey, true, layout));
+    json_array_append_new(choices, list_inputs(unit, survey, false, layout));
+    return choices;
 }
 
 struct search {
@@ -119,12 +129,13 @@ bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *
     return true;
 }
 
-bool pch_is_suspect(const char *log)
+bool pch_is_suspect(enum kiln_class failure, const char *log, const struct ending *ending)
 {
+    (void)ending;
     static const char *const signs[] = {"PCH", "precompiled", "AST file", "redefinition"};
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+    for (size_t i = 0; failure && i < COUNT_OF(signs); i++) {
         if (strstr(log, signs[i]))
             return true;
     }
-    return false;
+    return failure == KILN_COMPILER_CRASH;
 }

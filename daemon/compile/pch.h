@@ -12,9 +12,9 @@
 #include "daemon/compile/recipe.h"
 #include "daemon/jobs/task.h"
 
-/* What a precompiled header is made from. The caller releases it. */
-json_t *pch_inputs(const struct unit *unit, const struct survey *survey, bool with_leading,
-                   const struct layout *layout);
+/* What each header that could serve is made from, the best first. The caller releases the list. */
+json_t *pch_choices(const struct unit *unit, const struct survey *survey,
+                    const struct layout *layout);
 
 /* Its entry, which may be a failure, or NULL if there is none or its file is damaged. */
 struct entry *pch_find(struct cache *cache, struct toolchain *toolchain, const json_t *inputs,
@@ -24,8 +24,8 @@ struct entry *pch_find(struct cache *cache, struct toolchain *toolchain, const j
 bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *unit,
                const struct survey *survey, struct findings *findings, json_t *order);
 
-/* Whether a failure may be the precompiled header's, and not the source's. */
-bool pch_is_suspect(const char *log);
+/* Whether an outcome may be the precompiled header's doing, and not the source's. */
+bool pch_is_suspect(enum kiln_class failure, const char *log, const struct ending *ending);
 
 /* A task that builds and stores one. It never blocks, and takes a reference to the inputs. */
 struct task *pch_task_new(struct cache *cache, struct toolchain *toolchain, json_t *inputs,

@@ -33,12 +33,15 @@ static json_t *write_order(struct build *build, const char *folder)
                                  json_object_get(build->inputs, "options"),
                                  &(struct survey){.early_roots = early, .late_roots = late},
                                  build->roots, toolchain_layout(build->task.toolchain), folder);
-    /* hipRTC hands over whatever the front end wrote, if it is asked for bitcode. */
+    /*
+     * hipRTC hands over whatever the front end wrote, if it is asked for bitcode. The macro that
+     * says so would reach every user of the header.
+     */
     json_object_set_new(order, "bitcode", json_true());
-    recipe_add_options(order, (const char *const[]){"-fgpu-rdc", "-Xclang", "-emit-pch", "-Xclang",
-                                                    "-fmodules-embed-all-files", "-Xclang",
-                                                    "-fno-pch-timestamp", "-Xclang",
-                                                    "-fpch-instantiate-templates", NULL});
+    recipe_add_options(order, (const char *const[]){
+                                  "-fgpu-rdc", "-U__CLANG_RDC__", "-Xclang", "-emit-pch", "-Xclang",
+                                  "-fmodules-embed-all-files", "-Xclang", "-fno-pch-timestamp",
+                                  "-Xclang", "-fpch-instantiate-templates", NULL});
     return order;
 }
 

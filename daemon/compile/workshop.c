@@ -43,7 +43,8 @@ bool workshop_prepare(const char *folder, const struct unit *unit, struct kiln_e
     file_remove_tree(in_memory);
     if (!write_shims(folder, error))
         return false;
-    for (size_t i = 0; unit && i < unit->file_count; i++) {
+    /* hipRTC writes those of a verbatim unit itself. */
+    for (size_t i = 0; unit && unit->prelude != PRELUDE_VERBATIM && i < unit->file_count; i++) {
         const struct unit_file *file = &unit->files[i];
         if (!write_below(folder, "mem", file->name, file->data, file->size, error))
             return false;

@@ -88,7 +88,8 @@ static bool read_spec(struct descent *descent, struct kiln_error *error)
     descent->basis =
         (struct memo_basis){watch_refresh(), cache_epoch(context->cache), .holds = true};
     json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
-    if (context->foreign && json_object_get(json, "file"))
+    /* A verbatim spec names no path, but its toolchain is one of the client's files. */
+    if (context->foreign && (json_object_get(json, "file") || json_get_boolean(json, "verbatim")))
         return refuse_paths(error);
     if (!json || !spec_read(&descent->spec, json, &scope, error))
         return false;

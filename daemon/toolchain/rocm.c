@@ -28,6 +28,11 @@ static char *find_hiprtc(const char *root)
     static const char *const folders[] = {
         ".", "lib", "lib64", "lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu",
     };
+    /* The drop-in names the very library, since a folder may hold several releases. */
+    if (text_starts_with(path_name(root), "libhiprtc") && file_is_regular(root)) {
+        AUTO_FREE char *folder = must(path_parent(root));
+        return probe_path(folder, path_name(root));
+    }
     char *library = NULL;
     for (size_t i = 0; i < COUNT_OF(folders) && !library; i++) {
         AUTO_FREE char *folder = must_format("%s/%s", root, folders[i]);

@@ -7,6 +7,7 @@
  *
  *     op       "compile", or "describe" for the compiler's targets
  *     arch, name, source, options, names   as hipRTC takes them
+ *     headers  [NAME, TEXT] pairs, for hipRTC itself to write out; may be absent
  *     bitcode  whether to return bitcode, as which a precompiled header comes out
  *     roots    name to folder: the compiler sees each as /kiln/NAME, and all it does there is
  * traced sealed   the same for Kiln's own folders, which no path can climb out of
@@ -21,6 +22,12 @@
 #define KILN_WORKER_ORDER_H
 
 #define VIEW_PREFIX "/kiln/"
+
+/*
+ * The trace begins when the compiler opens a file in a root. An order whose source is in none puts
+ * this empty root first on the search path, and the trace begins when the compiler looks at it.
+ */
+#define VIEW_START_ROOT "start"
 
 /*
  * In the worker's folder, begun anew for each order, and there to read after a crash. The trace is

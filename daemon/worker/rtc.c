@@ -38,12 +38,23 @@ static bool build(const struct rtc *rtc, void *program, const json_t *order)
     return rtc->compile_program(program, (int)json_array_size(options), arguments) == 0;
 }
 
+static int create(const struct rtc *rtc, void **program, const json_t *order)
+{
+    const json_t *headers = json_object_get(order, "headers");
+    size_t count = json_array_size(headers);
+    AUTO_FREE const char **names = must_resize(NULL, count, sizeof *names);
+    AUTO_FREE const char **texts = must_resize(NULL, count, sizeof *texts);
+    for (size_t i = 0; i < count; i++)
+        json_unpack(json_array_get(headers, i), "[s, s]", &names[i], &texts[i]);
+    return rtc->create_program(program, json_get_string(order, "source"),
+                               json_get_string(order, "name"), (int)count, texts, names);
+}
+
 bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
                  struct answer *answer, struct kiln_error *error)
 {
     void *program = NULL;
-    int status = rtc->create_program(&program, json_get_string(order, "source"),
-                                     json_get_string(order, "name"), 0, NULL, NULL);
+    int status = create(rtc, &program, order);
     if (status != 0)
         return error_set(error, KILN_NO_TOOLCHAIN, "%s cannot create a program (error %d)",
                          rtc->title, status);

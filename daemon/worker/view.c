@@ -170,6 +170,8 @@ int view_stat(const char *path, struct stat *status)
     find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
+    if (text_equals(path, VIEW_PREFIX VIEW_START_ROOT))
+        view.phase = PHASE_SOURCE;
     int result = fstatat(AT_FDCWD, place.path, status, 0);
     if (place.traced) {
         struct stamp stamp = stamp_from_status(result == 0 ? status : NULL);

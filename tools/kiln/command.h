@@ -33,6 +33,7 @@ extern const struct command command_block;
 extern const struct command command_unblock;
 extern const struct command command_templates;
 extern const struct command command_arches;
+extern const struct command command_exec;
 extern const struct command command_doctor;
 extern const struct command command_stop;
 

@@ -1,7 +1,9 @@
 /* kiln stats: what the cache holds, and what the daemon has done. */
 #include "client/base/fields.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 #include "client/client.h"
+#include "client/tally.h"
 #include "tools/kiln/browse.h"
 #include "tools/kiln/prometheus.h"
 #include "tools/kiln/remote_rows.h"
@@ -32,6 +34,9 @@ static json_t *gather(const char *bundle, struct kiln_error *error)
 {
     bool asks = !bundle && (client_settings(command_client())->autostart || command_daemon_runs());
     json_t *stats = asks ? command_ask("stats", error) : read_file(bundle, error);
+    if (!asks && !bundle)
+        json_object_set_new(stats, "hiprtc",
+                            tally_read(client_settings(command_client())->cache_folder));
     json_auto_t *blocks = bundle ? NULL : browse_blocks(NULL);
     if (blocks)
         json_object_set_new(stats, "blocks",
@@ -87,6 +92,22 @@ static void add_activity(struct table *table, const json_t *stats)
     add_count(table, "queued", stats, "queued");
 }
 
+static void add_drop_in(struct table *table, const json_t *counts)
+{
+    if (json_get_integer(counts, "served") + json_get_integer(counts, "passed") == 0)
+        return;
+    add_count(table, "hipRTC calls served", counts, "served");
+    add_count(table, "  from the cache", counts, "hits");
+    add_count(table, "hipRTC calls passed on", counts, "passed");
+    add_parts(table, json_object_get(counts, "passed_by_reason"));
+}
+
+static void print_last_passed(const char *detail)
+{
+    AUTO_FREE char *line = must_format("\nLast passed on to the real hipRTC: %s\n", detail);
+    text_print(stdout, line);
+}
+
 static void print_compiling(const json_t *jobs)
 {
     struct table *table =
@@ -115,6 +136,8 @@ static void print_stats(const json_t *stats)
     struct table *table = table_new((const char *const[]){"", ">", NULL});
     if (json_get_integer(stats, "pid") != 0)
         add_activity(table, stats);
+    const json_t *drop_in = json_object_get(stats, "hiprtc");
+    add_drop_in(table, drop_in);
     add_count(table, "entries", stats, "entries");
     add_count(table, "precompiled headers", stats, "pchs");
     add_count(table, "blocks", stats, "blocks");
@@ -124,6 +147,8 @@ static void print_stats(const json_t *stats)
     table_finish(table);
     if (json_is_object(json_object_get(stats, "remote")))
         print_remote(stats);
+    if (json_get_string(drop_in, "last_passed"))
+        print_last_passed(json_get_string(drop_in, "last_passed"));
     if (json_array_size(json_object_get(stats, "compiling")) > 0)
         print_compiling(json_object_get(stats, "compiling"));
 }

@@ -3,12 +3,14 @@
 # apt runs on a state of its own, so this needs no root and leaves the system as it was.
 #
 #     fetch-debian.sh FOLDER
+#     fetch-debian.sh FOLDER PACKAGE    that package instead, and nothing that it needs
 set -eu
 . "$(dirname "$0")/common.sh"
 
 packages="libhiprtc7 libhiprtc-builtins7 libamd-comgr3 libamd-comgr-dev libamdhip64-dev"
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 folder=$1
+alone=${2-}
 state=$deps/apt
 
 # The machine's Debian mirror. Until apt has lists it knows no origins, only the suites' names.
@@ -54,12 +56,17 @@ command -v apt-get >/dev/null && [ -f "$keyring" ] && url=$(mirror) && [ -n "$ur
     exit 1
 }
 
-say "Fetching ROCm 7's compiler from Debian experimental into ${folder#"$PWD"/} (300 MB unpacked)"
+what=${alone:-"ROCm 7's compiler (300 MB unpacked)"}
+say "Fetching $what from Debian experimental into ${folder#"$PWD"/}"
 rm -rf "$state"
 trap 'rm -rf "$state"' EXIT
 write_state "$url"
 private_apt update --error-on=any
-private_apt install --yes --download-only --no-install-recommends -t experimental $packages
+if [ -n "$alone" ]; then
+    (cd "$state/cache/archives" && private_apt download -t experimental "$alone")
+else
+    private_apt install --yes --download-only --no-install-recommends -t experimental $packages
+fi
 for archive in "$state"/cache/archives/*.deb; do
     logged dpkg --extract "$archive" "$state/root"
 done

@@ -9,17 +9,11 @@ from pathlib import Path
 import pytest
 
 from rig.kiln import BUILD, PATIENCE_SECONDS, ROOT
+from rig.sanitizers import sanitizer_settings
 from rig.stand_in import ON_STAND_IN
 
 PACKAGE = ROOT / "client/python"
 LIBRARY = BUILD / "lib/libkiln.so"
-
-
-def sanitizer_settings():
-    """A sanitizer's runtime must be loaded first. The interpreter's own leaks are not Kiln's."""
-    needed = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True).stdout
-    runtimes = re.findall(r"=> (\S+/lib[at]san\.so\S*)", needed)
-    return {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"} if runtimes else {}
 
 
 def python(kiln, *arguments, interpreter=sys.executable, **variables):

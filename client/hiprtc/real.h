@@ -1,0 +1,38 @@
+/* The hipRTC that the program would have used without Kiln. Thread-safe. */
+#ifndef KILN_HIPRTC_REAL_H
+#define KILN_HIPRTC_REAL_H
+
+#include "client/hiprtc/api.h"
+
+#define REAL_FUNCTIONS(X)      \
+    X(hiprtcGetErrorString)    \
+    X(hiprtcVersion)           \
+    X(hiprtcCreateProgram)     \
+    X(hiprtcDestroyProgram)    \
+    X(hiprtcAddNameExpression) \
+    X(hiprtcCompileProgram)    \
+    X(hiprtcGetLoweredName)    \
+    X(hiprtcGetProgramLogSize) \
+    X(hiprtcGetProgramLog)     \
+    X(hiprtcGetCodeSize)       \
+    X(hiprtcGetCode)           \
+    X(hiprtcGetBitcodeSize)    \
+    X(hiprtcGetBitcode)        \
+    X(hiprtcLinkCreate)        \
+    X(hiprtcLinkAddFile)       \
+    X(hiprtcLinkAddData)       \
+    X(hiprtcLinkComplete)      \
+    X(hiprtcLinkDestroy)
+
+#define REAL_POINTER(NAME) __typeof__(NAME) *(NAME);
+
+struct real {
+    char *path;    /* Of its file, with links resolved. */
+    bool is_rocm6; /* Which takes header folders from ROCM_PATH and HIP_PATH. */
+    REAL_FUNCTIONS(REAL_POINTER)
+};
+
+/* Sought at the first call. NULL if the program has none, and none is on the library path. */
+const struct real *real_library(void);
+
+#endif

@@ -1,0 +1,50 @@
+"""Programs that call hipRTC, run with the drop-in or without it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from rig.kiln import BUILD, KILN, PATIENCE_SECONDS, ROOT
+from rig.sanitizers import sanitizer_settings
+from rig.stand_in import PROGRAMS
+
+DROP_IN = BUILD / "lib/libkiln-hiprtc.so"
+CALLER = ROOT / "tests/client/hiprtc/caller"
+
+
+class Callers:
+    """Runs programs on the toolchain that a Kiln would choose itself."""
+
+    toolchain = None  # The same for every test, and asking takes a compile.
+
+    def __init__(self, kiln):
+        self.kiln = kiln
+        Callers.toolchain = Callers.toolchain or kiln.json("doctor")["toolchain"]
+        self.library = self.toolchain["library"]
+
+    def loader(self):
+        """What to put before a program so that it can load the real library, or a stand-in HIP."""
+        folders = [str(PROGRAMS / "lib")]
+        if self.toolchain["loader"]:
+            folders.append(str(Path(self.library).parent))
+        program = self.toolchain["loader"] or "/lib64/ld-linux-x86-64.so.2"
+        return [program, "--library-path", ":".join(folders)]
+
+    def run(self, *command, drop_in=True, code=0, stdin=b"", cwd=None, **variables):
+        # comgr's own cache would hide an edited header from the real library.
+        settings = {"AMD_COMGR_CACHE": 0, "TMPDIR": self.kiln.cwd, **sanitizer_settings()}
+        done = subprocess.run(
+            [KILN, "exec", "--", *command] if drop_in else command,
+            env=self.kiln.environment(**settings | variables),
+            cwd=cwd or self.kiln.cwd,
+            input=stdin,
+            capture_output=True,
+            timeout=PATIENCE_SECONDS,
+        )
+        assert code in (None, done.returncode), done.stderr.decode(errors="replace")
+        return done
+
+    def python(self, *arguments, **options):
+        """An interpreter that can import what is in caller/."""
+        settings = {"REAL_HIPRTC": self.library, "PYTHONPATH": CALLER, **options}
+        return self.run(*self.loader(), sys.executable, "-B", *arguments, **settings)

@@ -1,0 +1,26 @@
+# The drop-in hipRTC, and what its tests need.
+
+HIPRTC_OBJECTS = $(call objects,client/hiprtc/*.c)
+LIBKILN_HIPRTC := $(BUILD)/lib/libkiln-hiprtc.so
+
+# It is preloaded into other people's programs, which may have a libkiln of their own. So it holds a
+# private copy of the client, and exports hipRTC's functions alone.
+$(LIBKILN_HIPRTC): private LIBS = -shared -Wl,-soname,$(@F),-z,defs,--exclude-libs,ALL \
+                                  $(CLIENT_LIBS)
+$(LIBKILN_HIPRTC): $$(call tracked,HIPRTC_OBJECTS) $$(call archives,client)
+	$(link)
+
+all: $(LIBKILN_HIPRTC)
+
+# The real hipRTC asks for the HIP runtime by the name that has no version.
+HIP_STAND_IN_LINK := $(BUILD)/tests/client/launch/lib/libamdhip64.so
+$(HIP_STAND_IN_LINK): | $$(HIP_STAND_IN)
+	$(Q)ln -sf $(notdir $(HIP_STAND_IN)) $@
+
+# rocFFT's compile helper (13 MB unpacked), and the ROCm that it was built for. Where they cannot be
+# had, only their own test fails.
+.deps/rocfft:
+	-@tools/setup/fetch-debian.sh "$$PWD/.deps/rocm-debian" && \
+	  tools/setup/fetch-debian.sh "$$PWD/$@" librocfft0
+
+test-programs: $(HIP_STAND_IN_LINK) | .deps/rocfft
