@@ -65,13 +65,18 @@ KILN_INLINE float fp8_source(__nv_bfloat16 x)
     return native(x);
 }
 
-/* Only a double's NaN keeps its sign. */
+/* Only a double's NaN keeps its sign, and what fits of its payload. */
 template <class Number>
 KILN_INLINE unsigned encode_fp8(Number x, __nv_saturation_t saturation,
                                 __nv_fp8_interpretation_t format)
 {
-    unsigned sign = __is_same(Number, double) ? bits_of(x) >> (8 * sizeof x - 1) << 7 : 0;
-    return sign | round_to_fp8(fp8_source(x), saturation, format);
+    unsigned code = round_to_fp8(fp8_source(x), saturation, format);
+    if constexpr (__is_same(Number, double)) {
+        if (x != x)
+            return bits_of(x) >> 63 << 7 |
+                   (format == __NV_E4M3 ? code : 0x7e | (bits_of(x) >> 50 & 1));
+    }
+    return code;
 }
 
 template <class Pair>

@@ -41,6 +41,16 @@ KILN_OVERRIDE unsigned __umul24(unsigned x, unsigned y)
     return (x & 0xffffff) * (y & 0xffffff);
 }
 
+KILN_OVERRIDE unsigned __sad(int x, int y, unsigned z)
+{
+    return unsigned(kiln_cuda::greater(x, y)) - kiln_cuda::lesser(x, y) + z;
+}
+
+KILN_OVERRIDE float __double2float_rz(double x)
+{
+    return kiln_cuda::redirect<kiln_cuda::Round::rz>(float(x), x - float(x));
+}
+
 KILN_OVERRIDE float __saturatef(float x)
 {
     return kiln_cuda::saturate(x);

@@ -1,4 +1,4 @@
-// Intrinsics that Kiln leaves to HIP, since HIP's mean the same.
+// Intrinsics that HIP has too. Kiln replaces only those whose words differ.
 #include "probe.cuh"
 
 static INLINE void exercise(Probe &p)

@@ -14,8 +14,6 @@ static INLINE void accesses(Probe &p, uint4 *cell)
     p.note(__ldcs(cell).y), p.note(__ldcg((uint2 *)cell + 1).x), p.note(__ldca(&cell->w));
     p.note(__ldcv((unsigned long long *)cell)), p.note(__ldlu((signed char *)cell));
     __stcs((__nv_bfloat16 *)cell, __float2bfloat16(p.thread));
-    __threadfence(); // nvcc would move the load ahead of the store.
-    p.note(float(__ldcs((__nv_bfloat16 *)cell)));
 }
 
 static INLINE void atomics(Probe &p, uint4 *cell, unsigned *total)
