@@ -55,7 +55,8 @@ template <Round mode, class Real> KILN_INLINE Real divide(Real a, Real b)
 {
     KILN_UNFUSED
     Real quotient = Real(double(a) / double(b));
-    double excess = quotient == 0 ? -a : product_error(quotient, b, a);
+    bool out_of_range = quotient == 0 || __builtin_isinf(quotient);
+    double excess = out_of_range ? quotient * b - a : product_error(quotient, b, a);
     bool exact = __builtin_isinf(b) || b == 0;
     return redirect<mode>(quotient, exact ? 0 : b < 0 ? excess : -excess);
 }
