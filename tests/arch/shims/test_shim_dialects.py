@@ -1,0 +1,108 @@
+"""Which dialect a source gets, and what each one means."""
+
+import pytest
+
+KERNEL = 'extern "C" __global__ void kernel(int *x) { %s }\n'
+EMPTY = KERNEL % ""
+HIP = "#include <hip/hip_runtime.h>\n"
+CUDA = "#include <cuda_runtime.h>\n"
+
+pytestmark = pytest.mark.core
+
+
+def either(condition):
+    return f"#if {condition}\n{HIP}#else\n{CUDA}#endif\n"
+
+
+def holds(condition):
+    """A kernel that compiles only if the optimiser finds the condition true."""
+    declaration = '__device__ void untrue() __attribute__((error("untrue")));\n'
+    return declaration + KERNEL % f"if (!({condition})) untrue();"
+
+
+@pytest.mark.parametrize(
+    ("spec", "dialect"),
+    [
+        ({"name": "a.cu", "source": ""}, "cuda"),
+        ({"name": "a.cuh", "source": CUDA}, "cuda"),
+        ({"name": "a.hip", "source": CUDA}, "hip"),
+        ({"name": "a.cu", "source": HIP}, "hip"),
+        ({"name": "a.cu", "source": '#include "port.h"\n', "headers": {"port.h": HIP}}, "hip"),
+        ({"name": "a.cu", "source": "// " + HIP}, "cuda"),
+        ({"name": "a.cu", "source": either("defined(USE_ROCM)")}, "cuda"),
+        ({"name": "a.cu", "source": either("defined(USE_ROCM)"), "defines": {"USE_ROCM": 1}}, "hip"),
+        ({"name": "a.cu", "source": either("defined(__HIP_PLATFORM_AMD__)")}, "hip"),
+        ({"name": "a.cu", "source": either("defined(__HIPCC__)")}, "hip"),
+        ({"name": "a.cu", "source": HIP, "dialect": "cuda"}, "cuda"),
+        ({"name": "a.cu", "source": "", "dialect": "hip"}, "hip"),
+    ],
+)
+def test_the_dialect_follows_the_name_and_the_includes(shared_kiln, spec, dialect):
+    assert shared_kiln.spec({**spec, "source": spec["source"] + EMPTY})["dialect"] == dialect
+
+
+def test_a_library_that_serves_both_compilers_ports_nobodys_file(shared_kiln):
+    headers = {"library.h": either("defined(__HIPCC__)")}
+    spec = {"name": "a.cu", "source": '#include "library.h"\n' + EMPTY, "headers": headers}
+    assert shared_kiln.spec(spec)["dialect"] == "cuda"
+
+
+@pytest.mark.parametrize("macro", ["__HIP_PLATFORM_AMD__", "__HIPCC__", "__HIP_DEVICE_COMPILE__"])
+@pytest.mark.parametrize("dialect", ["auto", "cuda"])
+def test_the_cuda_dialect_takes_a_sources_cuda_branch(shared_kiln, macro, dialect):
+    source = f"#ifdef {macro}\n#define WARP 64\n#else\n#define WARP 32\n#endif\n"
+    spec = {"name": "a.cu", "source": source + holds("WARP == warpSize"), "dialect": dialect}
+    assert shared_kiln.spec(spec)["dialect"] == "cuda"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "arch", "lanes"),
+    [("cuda", "gfx942", 32), ("cuda", "gfx1100", 32), ("hip", "gfx942", 64), ("hip", "gfx1100", 32)],
+)
+def test_the_size_of_a_warp(shared_kiln, dialect, arch, lanes):
+    source = "#include <kiln/device.h>\n" + holds(f"warpSize == {lanes} && KILN_WAVE_SIZE == {lanes}")
+    assert shared_kiln.spec({"source": source, "dialect": dialect, "arch": arch})["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("fields", "value"),
+    [({}, 800), ({"cuda_arch": 700}, 700), ({"defines": {"__CUDA_ARCH__": 900}}, 900)],
+)
+def test_a_spec_can_set_cuda_arch(shared_kiln, fields, value):
+    source = holds(f"__CUDA_ARCH__ == {value} && __CUDA_ARCH_LIST__ == {value}")
+    assert shared_kiln.spec({"name": "a.cu", "source": source, **fields})["log"] == ""
+
+
+def test_the_hip_dialect_has_cudas_names_and_no_cuda_arch(shared_kiln):
+    body = "*x = __dp4a(*x, __ldcs(x), (int)__vadd4(*x, 1)) + __ballot_sync(~0ull, *x); __syncwarp();"
+    source = "#ifdef __CUDA_ARCH__\n#error\n#endif\n" + KERNEL % body
+    assert shared_kiln.spec({"source": source})["dialect"] == "hip"
+
+
+def test_fp8_has_nvidias_bits_on_gfx942(shared_kiln):
+    source = "#include <cuda_fp8.h>\n" + holds("__nv_fp8_e4m3(1.0f).__x == 0x38")
+    assert shared_kiln.spec({"name": "a.cu", "source": source})["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "condition",
+    ["__sad(-2147483647, 9, 0) == 2147483656u", "__double2float_rz(1e300) < 1 / 0.0f"],
+)
+def test_intrinsics_that_hip_gets_wrong_are_replaced(shared_kiln, condition):
+    assert shared_kiln.spec({"name": "a.cu", "source": holds(condition)})["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "body", "remedy"),
+    [
+        ("hip", "*x = __ballot_sync(0xffffffff, *x);", "--dialect cuda"),
+        ("hip", "*x = __shfl_xor_sync(0xffffffff, *x, 16);", "--dialect cuda"),
+        ("cuda", "for (int d = 32; d; d /= 2) *x += __shfl_xor(*x, d);", "--dialect hip"),
+        ("cuda", "*x = __shfl(*x, 0, 64);", "--dialect hip"),
+        ("cuda", "*x = __popcll(__ballot(*x));", "--dialect hip"),
+    ],
+)
+def test_two_warp_widths_do_not_mix(shared_kiln, dialect, body, remedy):
+    reason = shared_kiln.spec({"source": KERNEL % body, "dialect": dialect}, code=1)["reason"]
+    assert reason["message"].startswith("two warp widths")
+    assert remedy in reason["message"]

@@ -1,0 +1,96 @@
+"""The options of nvcc, NVRTC and hipcc are translated, dropped or refused by name."""
+
+import shlex
+
+import pytest
+
+KERNEL = 'extern "C" __global__ void kernel(float *x) { %s }\n'
+SUM = "x[0] = x[1] * x[2] + x[3];"
+UNFUSED_SUM = "x[0] = __fadd_rn(__fmul_rn(x[1], x[2]), x[3]);"
+
+pytestmark = pytest.mark.core
+
+
+def spec(body, options, before=""):
+    return {"name": "a.cu", "source": before + KERNEL % body, "options": shlex.split(options)}
+
+
+@pytest.fixture
+def code(shared_kiln, tmp_path):
+    def compile_object(body, options=""):
+        shared_kiln.spec(spec(body, options), "-o", tmp_path / "object")
+        return (tmp_path / "object").read_bytes()
+
+    return compile_object
+
+
+@pytest.mark.parametrize("off", ["--fmad=false", "-fmad false", "--fmad true --fmad=false"])
+def test_fmad_false_keeps_two_roundings(code, off):
+    assert code(SUM, off) == code(UNFUSED_SUM) != code(SUM)
+
+
+@pytest.mark.parametrize("options", ["--fmad=true", "--use_fast_math"])
+def test_no_option_of_nvccs_fuses_the_rn_functions(code, options):
+    assert code(UNFUSED_SUM, options) == code(SUM, options + " --fmad=false") != code(SUM, options)
+
+
+def test_fast_math_changes_the_arithmetic_and_keeps_infinities(code):
+    assert code("x[0] /= x[1];", "--use_fast_math") != code("x[0] /= x[1];", "--ftz=true")
+    test = "x[0] = x[1] == -__builtin_inff();"
+    assert code(test, "--use_fast_math") == code(test, "--ftz=true") != code(test)
+
+
+def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
+    idle = """--expt-relaxed-constexpr --expt-extended-lambda --extended-lambda -lineinfo -G -g -c
+        -arch=sm_90a --gpu-architecture compute_80 -gencode arch=compute_80,code=sm_80 -rdc=true
+        -Xcompiler -fPIC -Xcompiler=-Wall,-O2 -Xptxas -v --ptxas-options=-v -maxrregcount=64
+        --threads 4 -x cu -lcublas -L/opt/lib -Werror all-warnings -diag-suppress=177,550 --restrict
+        -Wno-deprecated-gpu-targets --extra-device-vectorization --prec-div=false -ccbin g++"""
+    assert shared_kiln.spec(spec(SUM, idle))["key"] == shared_kiln.spec(spec(SUM, ""))["key"]
+
+
+@pytest.mark.parametrize(
+    ("option", "year"), [("", 2017), ("-std=c++11", 2014), ("--std c++20", 2020), ("--std=c++14", 2014)]
+)
+def test_the_language_standard(shared_kiln, option, year):
+    body = f'static_assert(__cplusplus / 100 == {year}, "");'
+    before = "#include <cooperative_groups.h>\n#include <cuda_fp8.h>\n"
+    assert shared_kiln.spec(spec(body, option, before))["status"] == "ok"
+
+
+def test_macros_folders_and_pre_included_headers(shared_kiln, tmp_path):
+    (tmp_path / "first.h").write_text("constexpr int first = A + B + C;\n")
+    (tmp_path / "system").mkdir()
+    (tmp_path / "system/second.h").write_text("constexpr int second = first + 1;\n")
+    options = "-DA=1 -D B=2 --define-macro=C=3 -DD --undefine-macro D -isystem system "
+    options += "-include first.h --pre-include=second.h"
+    request = spec("int D; static_assert(second == 7);", options)
+    assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
+    (tmp_path / "first.h").write_text("constexpr int first = 0;\n")
+    assert shared_kiln.spec(request, cwd=tmp_path, code=1)["reason"]["class"] == "compile_error"
+
+
+def test_functions_can_be_for_the_device_by_default(shared_kiln):
+    before = "float twice(float x) { return 2 * x; }\n"
+    shared_kiln.spec(spec("*x = twice(*x);", "", before), code=1)
+    assert shared_kiln.spec(spec("*x = twice(*x);", "-default-device", before))["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "words"),
+    [
+        ("--use_slow_math", "forbidden", "'--use_slow_math'"),
+        ("--fmad=maybe", "forbidden", "'--fmad=maybe'"),
+        ("-O3 -fplugin=a.so", "forbidden", "'-fplugin=a.so'"),
+        ("-Xclang -load", "forbidden", "'-Xclang'"),
+        ("-Wl,-Map,a.map", "forbidden", "'-Wl,-Map,a.map'"),
+        ("-save-temps", "forbidden", "'-save-temps'"),
+        ("--offload-arch=gfx90a", "forbidden", "'--offload-arch=gfx90a'"),
+        ("-I", "bad_spec", "'-I' needs a value"),
+        ("-Xcompiler -fPIC,-DA=1", "bad_spec", "an option of its own"),
+    ],
+)
+def test_the_rest_are_refused_by_name(shared_kiln, options, kind, words):
+    reason = shared_kiln.spec(spec(SUM, options), code=2)["reason"]
+    assert reason["class"] == kind
+    assert words in reason["message"]
