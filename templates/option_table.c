@@ -82,7 +82,8 @@ static const struct option_rule rules[] = {
     DROP("?(-)-W@(no-deprecated-gpu-targets|default-stream-launch|missing-launch-bounds)"),
     DROP("?(-)-diag-@(error|suppress|warn)=+([a-z0-9_,])"),
     DROP("@(--?(no-)display-error-number|-?(no-)err-no)"),
-    TRANSLATE("@(-w|--disable-warnings)", "-w", "-w"),
+    /* clang's -w would also silence the question that <kiln/threshold.h> listens for. */
+    TRANSLATE("@(-w|--disable-warnings)", "-Wno-everything", "-w"),
     TRANSLATE("-W" WORDS, SAME, NULL),
     TRANSLATE("-W?(no-)error=[a-z]" WORDS, SAME, NULL),
 

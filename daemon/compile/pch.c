@@ -8,6 +8,7 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "daemon/compile/subject.h"
+#include "daemon/compile/wrapper.h"
 #include "daemon/worker/order.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@
 static json_t *list_inputs(const struct unit *unit, const struct survey *survey, bool with_leading,
                            const struct layout *layout)
 {
-    AUTO_FREE char *head = recipe_head(unit, survey, with_leading);
+    AUTO_FREE char *head = wrapper_head(unit, survey, with_leading);
     json_t *inputs = subject_kiln_inputs();
     json_object_set_new(inputs, "head", json_string(head));
     json_object_set_new(inputs, "options", recipe_options(unit, survey, layout));

@@ -1,5 +1,5 @@
 /*
- * Precompiled headers. One stands for the head of a wrapper (see recipe.h) with one target, one
+ * Precompiled headers. One stands for the head of a wrapper (see wrapper.h) with one target, one
  * toolchain and one set of options. It is an entry in the cache, beside a file of its own.
  *
  * The compiler checks nothing of it, so Kiln does. It is built with an empty folder at each end of

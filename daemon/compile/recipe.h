@@ -1,27 +1,15 @@
-/*
- * What hipRTC is given: options, and a wrapper that includes the source. The wrapper is
- *
- *     the macros that headers answer to, the prelude, the leading headers    (its head)
- *     <kiln/threshold.h>, the user's other macros and pre-included headers, the source
- *
- * so a precompiled head stands for exactly the text that it replaces.
- */
+/* What hipRTC is given: options, and the text of wrapper.h. */
 #ifndef KILN_DAEMON_RECIPE_H
 #define KILN_DAEMON_RECIPE_H
 
 #include "daemon/compile/survey.h"
 
-/* Part of every key. Raise it with any change here, or in survey.c, that could change an object. */
+/* Part of every key. Raise it when a change here, in wrapper.c or in survey.c alters an object. */
 enum {
     RECIPE_VERSION = 1
 };
 
-#define RECIPE_WRAPPER_NAME "<kiln>"
-
 /* The caller frees or releases what these return. */
-
-/* Without its leading headers, a head serves more sources. */
-char *recipe_head(const struct unit *unit, const struct survey *survey, bool with_leading);
 
 /* All but the user's include folders. */
 json_t *recipe_options(const struct unit *unit, const struct survey *survey,

@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* Headers that answer to no macro but those that recipe.c puts before them. */
+/* Headers that answer to no macro but those that wrapper.c puts before them. */
 static const char *const well_known_headers[] = {
     "hip/*.h",
     "cuda?(_*).h",

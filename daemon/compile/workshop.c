@@ -4,7 +4,7 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "daemon/compile/recipe.h"
+#include "daemon/compile/wrapper.h"
 #include "daemon/worker/order.h"
 
 #include <string.h>
@@ -79,7 +79,7 @@ char *workshop_collect_log(const char *folder, const char *log)
     FILE *stream = must(open_memstream(&tidy, &size));
     for (char *rest = whole; rest;) {
         const char *line = strsep(&rest, "\n");
-        if (*line && !text_starts_with(line, "In file included from " RECIPE_WRAPPER_NAME ":"))
+        if (*line && !text_starts_with(line, "In file included from " WRAPPER_NAME ":"))
             write_without_folder(stream, line, folder);
     }
     fclose(stream);

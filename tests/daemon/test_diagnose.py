@@ -7,7 +7,10 @@ import pytest
 from rig.kiln import CASES, ROOT
 
 KERNEL = 'extern "C" __global__ void kernel(float *x, int n) {\n%s\n}\n'
-PREFETCH = 'inline __device__ void prefetch(float *x) {\n    asm volatile("prefetch.global.L2 [%0];" :: "l"(x));\n}\n'
+PREFETCH = """inline __device__ void prefetch(float *x) {
+    asm volatile("prefetch.global.L2 [%0];" :: "l"(x));
+}
+"""
 
 
 def failure(kiln, body, before="", **fields):
@@ -35,11 +38,17 @@ def test_ptx_is_placed_and_quoted_with_its_substitute(shared_kiln, case, instruc
 @pytest.mark.parametrize(
     ("statement", "words"),
     [
-        (r'asm volatile("{\n\t.reg .pred p;\n\tsetp.ne.b32 p, %0, 0;\n}" :: "r"(n));', "setp.ne.b32"),
+        (
+            r'asm volatile("{\n\t.reg .pred p;\n\tsetp.ne.b32 p, %0, 0;\n}" :: "r"(n));',
+            "setp.ne.b32",
+        ),
         ('asm("mov.u32 %0, %laneid;" : "=r"(n)); *x = n;', "kiln_lane"),
         ('asm volatile("bar.sync 1, 64;");', "kiln_barrier"),
         ('asm volatile("exit;");', "'exit;'"),
-        ('__asm__ __volatile__("cp.async.cg.shared.global " "[%0], [%1], 16;" :: "r"(n), "l"(x));', "kiln_copy"),
+        (
+            '__asm__ __volatile__("cp.async.cg.shared.global " "[0], [%0], 16;" :: "l"(x));',
+            "kiln_copy",
+        ),
         ('__asm__("ex2.approx.f32 %0, %0;" : "+f"(*x));', "PTX"),
     ],
 )
@@ -68,7 +77,9 @@ def test_ptx_in_a_header_fails_only_the_kernel_that_reaches_it(shared_kiln):
     assert "prefetch.global.L2" in reason["message"]
 
 
-@pytest.mark.parametrize("statement", ['asm volatile("s_nop 0");', 'asm("" : "=r"(n) : "0"(7)); *x = n;'])
+@pytest.mark.parametrize(
+    "statement", ['asm volatile("s_nop 0");', 'asm("" : "=r"(n) : "0"(7)); *x = n;']
+)
 def test_assembly_that_does_something_is_never_dropped_with_unused_ptx(shared_kiln, statement):
     assert failure(shared_kiln, statement, PREFETCH)["class"] == "ptx_on_amd"
 
@@ -108,7 +119,12 @@ def test_a_gpu_without_textures(shared_kiln):
         ("", "__cluster_barrier_wait();", "missing_feature", "only NVIDIA's"),
         ("#include <cutlass/half.h>\n", "", "missing_header", "cutlass/half.h"),
         ("", 'asm(".incbin \\"absent.bin\\"");', "missing_header", "absent.bin"),
-        ("", '// error: not this\nconst char *text = "error: nor this" oops;', "compile_error", "expected"),
+        (
+            "",
+            '// error: not this\nconst char *text = "error: nor this" oops;',
+            "compile_error",
+            "expected",
+        ),
     ],
 )
 def test_other_failures_have_their_classes(shared_kiln, before, body, kind, words):

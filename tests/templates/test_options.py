@@ -50,7 +50,8 @@ def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
 
 
 @pytest.mark.parametrize(
-    ("option", "year"), [("", 2017), ("-std=c++11", 2014), ("--std c++20", 2020), ("--std=c++14", 2014)]
+    ("option", "year"),
+    [("", 2017), ("-std=c++11", 2014), ("--std c++20", 2020), ("--std=c++14", 2014)],
 )
 def test_the_language_standard(shared_kiln, option, year):
     body = f'static_assert(__cplusplus / 100 == {year}, "");'

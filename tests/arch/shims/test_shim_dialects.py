@@ -30,7 +30,10 @@ def holds(condition):
         ({"name": "a.cu", "source": '#include "port.h"\n', "headers": {"port.h": HIP}}, "hip"),
         ({"name": "a.cu", "source": "// " + HIP}, "cuda"),
         ({"name": "a.cu", "source": either("defined(USE_ROCM)")}, "cuda"),
-        ({"name": "a.cu", "source": either("defined(USE_ROCM)"), "defines": {"USE_ROCM": 1}}, "hip"),
+        (
+            {"name": "a.cu", "source": either("defined(USE_ROCM)"), "defines": {"USE_ROCM": 1}},
+            "hip",
+        ),
         ({"name": "a.cu", "source": either("defined(__HIP_PLATFORM_AMD__)")}, "hip"),
         ({"name": "a.cu", "source": either("defined(__HIPCC__)")}, "hip"),
         ({"name": "a.cu", "source": HIP, "dialect": "cuda"}, "cuda"),
@@ -48,19 +51,26 @@ def test_a_library_that_serves_both_compilers_ports_nobodys_file(shared_kiln):
 
 
 @pytest.mark.parametrize("macro", ["__HIP_PLATFORM_AMD__", "__HIPCC__", "__HIP_DEVICE_COMPILE__"])
-@pytest.mark.parametrize("dialect", ["auto", "cuda"])
-def test_the_cuda_dialect_takes_a_sources_cuda_branch(shared_kiln, macro, dialect):
+@pytest.mark.parametrize("fields", [{}, {"dialect": "cuda"}, {"options": ["-w"]}])
+def test_the_cuda_dialect_takes_a_sources_cuda_branch(shared_kiln, macro, fields):
     source = f"#ifdef {macro}\n#define WARP 64\n#else\n#define WARP 32\n#endif\n"
-    spec = {"name": "a.cu", "source": source + holds("WARP == warpSize"), "dialect": dialect}
+    spec = {"name": "a.cu", "source": source + holds("WARP == warpSize"), **fields}
     assert shared_kiln.spec(spec)["dialect"] == "cuda"
 
 
 @pytest.mark.parametrize(
     ("dialect", "arch", "lanes"),
-    [("cuda", "gfx942", 32), ("cuda", "gfx1100", 32), ("hip", "gfx942", 64), ("hip", "gfx1100", 32)],
+    [
+        ("cuda", "gfx942", 32),
+        ("cuda", "gfx1100", 32),
+        ("hip", "gfx942", 64),
+        ("hip", "gfx1100", 32),
+    ],
 )
 def test_the_size_of_a_warp(shared_kiln, dialect, arch, lanes):
-    source = "#include <kiln/device.h>\n" + holds(f"warpSize == {lanes} && KILN_WAVE_SIZE == {lanes}")
+    source = "#include <kiln/device.h>\n" + holds(
+        f"warpSize == {lanes} && KILN_WAVE_SIZE == {lanes}"
+    )
     assert shared_kiln.spec({"source": source, "dialect": dialect, "arch": arch})["status"] == "ok"
 
 
@@ -74,7 +84,9 @@ def test_a_spec_can_set_cuda_arch(shared_kiln, fields, value):
 
 
 def test_the_hip_dialect_has_cudas_names_and_no_cuda_arch(shared_kiln):
-    body = "*x = __dp4a(*x, __ldcs(x), (int)__vadd4(*x, 1)) + __ballot_sync(~0ull, *x); __syncwarp();"
+    body = (
+        "*x = __dp4a(*x, __ldcs(x), (int)__vadd4(*x, 1)) + __ballot_sync(~0ull, *x); __syncwarp();"
+    )
     source = "#ifdef __CUDA_ARCH__\n#error\n#endif\n" + KERNEL % body
     assert shared_kiln.spec({"source": source})["dialect"] == "hip"
 

@@ -15,7 +15,9 @@ LAUNCHER = "void launch(float *x) { kernel<<<1, 1>>>(x); }\n"
 def public_headers():
     """All that Kiln supplies under another's name, but for HIP's."""
     folders = [ROOT / "arch/shims", BUILD / "gen/shims"]
-    names = {str(path.relative_to(top)) for top in folders for path in top.rglob("*") if path.is_file()}
+    names = {
+        str(path.relative_to(top)) for top in folders for path in top.rglob("*") if path.is_file()
+    }
     return sorted(name for name in names if not name.startswith("kiln/") and name != "names.txt")
 
 
@@ -71,7 +73,8 @@ def test_kernels_that_only_host_code_names_are_listed_readably(shared_kiln):
 @pytest.mark.parametrize("dialect", ["cuda", "hip"])
 def test_all_headers_go_together(shared_kiln, dialect):
     source = including(public_headers()) + KERNEL + LAUNCHER
-    result = shared_kiln.spec({"source": source, "dialect": dialect, "options": ["-std=c++20"]})
+    options = ["-std=c++20", "-Wall", "-Wextra"]
+    result = shared_kiln.spec({"source": source, "dialect": dialect, "options": options})
     assert result["log"] == ""
 
 
@@ -83,15 +86,26 @@ def test_every_alias_leads_to_a_name_that_hip_has(shared_kiln):
     targets = dict(re.findall(r"^#define (\w+) (\w+)$", text, re.MULTILINE))
     checks = [f"#ifndef {targets[name]}\nusing ::{name};\n#endif\n" for name in aliases]
     source = including(["cuda.h", "math_constants.h"]) + f"namespace all {{\n{''.join(checks)}}}\n"
-    assert shared_kiln.spec({"source": source + KERNEL + LAUNCHER, "name": "a.cu"})["status"] == "ok"
+    assert (
+        shared_kiln.spec({"source": source + KERNEL + LAUNCHER, "name": "a.cu"})["status"] == "ok"
+    )
 
 
 @pytest.mark.core
 @pytest.mark.parametrize("name", ["a.cu", "a.hip"])
 def test_the_usual_headers_work_in_device_code(shared_kiln, name):
     headers = ["algorithm", "array", "cassert", "cfloat", "climits", "cmath", "cstdint", "cstdio"]
-    headers += ["limits", "type_traits", "utility", "cuda_fp16.h", "cuda_bf16.h", "math_constants.h"]
-    source = including(headers) + """
+    headers += [
+        "limits",
+        "type_traits",
+        "utility",
+        "cuda_fp16.h",
+        "cuda_bf16.h",
+        "math_constants.h",
+    ]
+    source = (
+        including(headers)
+        + """
         extern "C" __global__ void kernel(float *x, __half *h, __nv_bfloat16 *b, uint64_t n) {
             std::array<float, 2> ends = {FLT_MIN, std::numeric_limits<float>::max()};
             assert(n < INT_MAX);
@@ -99,18 +113,27 @@ def test_the_usual_headers_work_in_device_code(shared_kiln, name):
             *h = __hadd(*h, __float2half(__bfloat162float(*b)));
             printf("%f", *x);
         }"""
+    )
     assert kernel_names(shared_kiln.spec({"source": source, "name": name})) == ["kernel"]
 
 
 @pytest.mark.core
 def test_hips_headers_need_no_include_folder(shared_kiln):
-    headers = ["hip/hip_runtime.h", "hip/hip_fp16.h", "hip/hip_bf16.h", "hip/hip_cooperative_groups.h"]
+    headers = [
+        "hip/hip_runtime.h",
+        "hip/hip_fp16.h",
+        "hip/hip_bf16.h",
+        "hip/hip_cooperative_groups.h",
+    ]
     kernel = "__global__ void kernel(__half *h, __hip_bfloat16 *b) { *h = __bfloat162float(*b); }"
     assert kernel_names(shared_kiln.spec({"source": including(headers) + kernel})) == ["kernel"]
 
 
 def test_host_code_may_use_the_driver_api_graphs_and_libraries(shared_kiln):
-    source = including(["cuda.h", "cublas_v2.h", "curand.h", "cufft.h"]) + KERNEL + """
+    source = (
+        including(["cuda.h", "cublas_v2.h", "curand.h", "cufft.h"])
+        + KERNEL
+        + """
         const char *describe(CUresult) { return "driver"; }
         const char *describe(cudaError_t error) { return cudaGetErrorString(error); }
         void host(cublasHandle_t blas, curandGenerator_t generator, cufftHandle plan, float *x) {
@@ -121,6 +144,7 @@ def test_host_code_may_use_the_driver_api_graphs_and_libraries(shared_kiln):
             if (cublasSscal(blas, 1, x, x, 1) == CUBLAS_STATUS_SUCCESS)
                 curandGenerateUniform(generator, x, 1), cufftExecR2C(plan, x, (cufftComplex *)x);
         }"""
+    )
     assert kernel_names(shared_kiln.spec({"source": source, "name": "a.cu"})) == ["kernel"]
 
 
