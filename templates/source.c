@@ -75,10 +75,11 @@ static struct unit *create_unit(const json_t *spec, const struct target *target,
     return unit;
 }
 
-static bool is_folder_of(const char *folder, const char *name)
+/* Whether they are one name, or one is a folder of the other. */
+static bool names_clash(const char *a, const char *b)
 {
-    const char *rest = text_after(name, folder);
-    return rest && rest[0] == '/';
+    const char *rest = strlen(a) > strlen(b) ? text_after(a, b) : text_after(b, a);
+    return rest && (rest[0] == '\0' || rest[0] == '/');
 }
 
 static bool add_header(struct unit *unit, const char *name, const json_t *text,
@@ -90,7 +91,7 @@ static bool add_header(struct unit *unit, const char *name, const json_t *text,
         return false;
     for (size_t i = 0; i < unit->file_count; i++) {
         const char *other = unit->files[i].name;
-        if (text_equals(other, name) || is_folder_of(other, name) || is_folder_of(name, other))
+        if (names_clash(other, name))
             return error_set(error, KILN_BAD_SPEC, "'%s' clashes with '%s'", name, other);
     }
     unit_add_file(unit, name, json_string_value(text), json_string_length(text));

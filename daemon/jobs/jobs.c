@@ -111,7 +111,7 @@ static void dispatch(struct jobs *jobs)
     for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++) {
         while (jobs->queues[priority] && may_start(jobs, priority)) {
             struct job *job = jobs->queues[priority];
-            DL_DELETE(jobs->queues[priority], job);
+            dequeue(job);
             DL_APPEND(jobs->running, job);
             job_start(job, pool_take(jobs->pool, job->task->toolchain), on_finished);
         }
@@ -174,7 +174,8 @@ bool jobs_submit(struct jobs *jobs, struct task *task, enum priority priority, i
     if (!job)
         return false;
 
-    hurry(job, priority);
+    if (joined)
+        hurry(job, priority);
     job->timeout_ms = MAX(job->timeout_ms, timeout_ms);
     job->wanted = job->wanted || !waiter;
     if (waiter) {

@@ -112,8 +112,8 @@ static bool holds_kernels(const struct entry *entry, const json_t *names, struct
     return true;
 }
 
-static json_t *find_objection(const struct verdict *verdict, const struct rung *rung,
-                              const struct subject *subject, const struct outcome *outcome)
+static json_t *find_failure(const struct verdict *verdict, const struct rung *rung,
+                            const struct subject *subject, const struct outcome *outcome)
 {
     const struct entry *entry = outcome->entry;
     if (!entry)
@@ -165,12 +165,12 @@ static void serve(struct verdict *verdict, const struct rung *rung, const struct
 }
 
 /* The first failure is the reason, unless a later one is a mistake or a fault: those never hide. */
-static void object(struct verdict *verdict, const struct rung *rung, const struct entry *entry,
-                   json_t *objection, enum kiln_class kind)
+static void note_failure(struct verdict *verdict, const struct rung *rung,
+                         const struct entry *entry, json_t *failure, enum kiln_class kind)
 {
     json_t *fields = verdict->fields;
     if (!json_object_get(fields, "reason") || !failure_class(kind)->falls_back) {
-        json_object_set(fields, "reason", objection);
+        json_object_set(fields, "reason", failure);
         json_object_set_new(fields, "variant", json_string(rung->unit->variant));
         if (entry)
             describe_entry(fields, entry);
@@ -179,21 +179,20 @@ static void object(struct verdict *verdict, const struct rung *rung, const struc
         json_object_set_new(fields, "attempts", json_array());
     json_array_append_new(json_object_get(fields, "attempts"),
                           json_pack("{s:s, s:o?, s:O}", "variant", rung->unit->variant, "key",
-                                    entry ? digest_to_json(&entry->key) : NULL, "reason",
-                                    objection));
+                                    entry ? digest_to_json(&entry->key) : NULL, "reason", failure));
 }
 
 enum kiln_class verdict_add_rung(struct verdict *verdict, size_t rung,
                                  const struct subject *subject, const struct outcome *outcome)
 {
     const struct rung *tried = &verdict->spec->ladder.rungs[rung];
-    json_auto_t *objection = find_objection(verdict, tried, subject, outcome);
-    enum kiln_class kind = failure_class_find(json_get_string(objection, "class"));
+    json_auto_t *failure = find_failure(verdict, tried, subject, outcome);
+    enum kiln_class kind = failure_class_find(json_get_string(failure, "class"));
     verdict->tier = MAX(verdict->tier, outcome->tier);
     if (outcome->entry)
         append_log(verdict->fields, outcome->entry, subject);
-    if (objection)
-        object(verdict, tried, outcome->entry, objection, kind);
+    if (failure)
+        note_failure(verdict, tried, outcome->entry, failure, kind);
     else
         serve(verdict, tried, outcome);
     return kind;

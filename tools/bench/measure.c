@@ -33,7 +33,8 @@ static int compare_times(const void *a, const void *b)
 
 static double percentile(const struct series *sorted, int percent)
 {
-    return (double)sorted->times_ns[(int64_t)sorted->count * percent / 100];
+    int64_t rank = (int64_t)sorted->count * percent / 100;
+    return (double)sorted->times_ns[rank];
 }
 
 static struct timing series_finish(struct series *series)
