@@ -2,7 +2,6 @@
 
 #include "cache/hot.h"
 #include "cache/usage.h"
-#include "client/base/file.h"
 #include "client/base/memory.h"
 
 #include <pthread.h>
@@ -31,7 +30,6 @@ static void on_store_lost(void *owner)
     struct cache *cache = owner;
     hot_clear(cache->hot);
     usage_flush(cache->usage, NULL);
-    file_remove_tree(cache->pch_folder);
     cache->epoch++;
 }
 
@@ -127,7 +125,7 @@ void cache_search(struct cache *cache, struct query *query)
         hot_add(cache->hot, query->best);
 }
 
-static void keep_system_facts(struct cache *cache, const struct digest *system, const json_t *facts)
+void cache_keep_system_facts(struct cache *cache, const struct digest *system, const json_t *facts)
 {
     struct digest_hex name = digest_to_hex(system);
     pthread_mutex_lock(&cache->facts_lock);
@@ -150,7 +148,7 @@ json_t *cache_system_facts(struct cache *cache, const struct digest *system)
         disk_end_read(cache->disk, store);
     }
     if (facts)
-        keep_system_facts(cache, system, facts);
+        cache_keep_system_facts(cache, system, facts);
     return facts;
 }
 
@@ -177,7 +175,7 @@ static void evict_and_end_write(struct cache *cache, struct sql *store)
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments)
 {
     disk_check(cache->disk);
-    keep_system_facts(cache, &entry->system, attachments->system_facts);
+    cache_keep_system_facts(cache, &entry->system, attachments->system_facts);
     hot_add(cache->hot, entry);
     struct sql *store = entry->expires_ms == 0 ? disk_begin_write(cache->disk) : NULL;
     if (!store)

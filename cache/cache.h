@@ -46,6 +46,9 @@ void cache_note_import(struct cache *cache);
 /* The facts that an entry's `system` names, or NULL. The caller releases them. */
 json_t *cache_system_facts(struct cache *cache, const struct digest *system);
 
+/* Makes them known for a while, with no entry. */
+void cache_keep_system_facts(struct cache *cache, const struct digest *system, const json_t *facts);
+
 /* Writes down the uses noted so far. */
 void cache_flush(struct cache *cache);
 

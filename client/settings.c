@@ -135,6 +135,26 @@ json_t *settings_file_view(void)
                         (unsigned long)root.st_ino);
 }
 
+json_t *settings_folder_id(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    return json_sprintf("%lu:%lu", (unsigned long)status.st_dev, (unsigned long)status.st_ino);
+}
+
+static void note_toolchain_folders(json_t *hello)
+{
+    static const char *const fields[] = {"rocm", "cuda"};
+    json_auto_t *ids = json_object();
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const char *path = json_get_string(hello, fields[i]);
+        if (path && path[0] == '/')
+            json_object_set_new(ids, fields[i], settings_folder_id(path));
+    }
+    if (json_object_size(ids) > 0)
+        json_object_set(hello, "folder_ids", ids);
+}
+
 static bool write_hello(struct settings *settings, struct kiln_error *error)
 {
     json_auto_t *hello =
@@ -152,6 +172,7 @@ static bool write_hello(struct settings *settings, struct kiln_error *error)
                          text, travelling[i].expected);
     }
     dl_iterate_phdr(note_runtime, hello);
+    note_toolchain_folders(hello);
     settings->hello = json_dumps(hello, JSON_COMPACT);
     return settings->hello || error_no_memory(error);
 }

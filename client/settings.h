@@ -25,4 +25,7 @@ const char *settings_get(const struct settings *settings, const char *name);
 /* Names this process's view of the file system: where two differ, so may a path's meaning. */
 json_t *settings_file_view(void);
 
+/* The same for one folder: it is equal where a path leads to the very same one. */
+json_t *settings_folder_id(const char *path);
+
 #endif

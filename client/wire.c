@@ -119,6 +119,13 @@ enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes
     return WIRE_FRAME;
 }
 
+size_t wire_reader_trim(struct wire_reader *reader)
+{
+    if (reader->start == reader->end && reader->capacity > USUAL_CAPACITY)
+        wire_reader_clear(reader);
+    return reader->capacity > USUAL_CAPACITY ? reader->capacity : 0;
+}
+
 void wire_reader_clear(struct wire_reader *reader)
 {
     free(reader->bytes);

@@ -65,6 +65,9 @@ enum wire_progress {
 enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes,
                                     struct wire_frame *frame, struct kiln_error *error);
 
+/* What it holds for large frames, after freeing that if all are taken. It ends their life. */
+size_t wire_reader_trim(struct wire_reader *reader);
+
 /* Frees the memory and leaves an empty reader. */
 void wire_reader_clear(struct wire_reader *reader);
 

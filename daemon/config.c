@@ -74,6 +74,7 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
         .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
         .idle_seconds = background ? BACKGROUND_IDLE_SECONDS : 0,
         .use_pch = true,
+        .background = background,
     };
     remote_options_load(&config->remote);
     if (!config->cache_folder)

@@ -16,6 +16,7 @@ struct config {
     int64_t idle_seconds; /* 0 for never. */
     bool use_pch;
     struct remote_options remote;
+    bool background; /* A client started it, and would start another. */
 };
 
 /* `folder` and `socket` may be NULL. Clear the config whether this works or not. */

@@ -8,6 +8,7 @@
 #include "daemon/outflow.h"
 #include "daemon/request/memo.h"
 #include "daemon/request/request.h"
+#include "daemon/request/verdict.h"
 
 #include <poll.h>
 #include <utlist.h>
@@ -25,6 +26,8 @@ struct connection {
     struct context *context; /* NULL until the hello. */
     struct wire_reader reader;
     struct outflow outflow;
+    struct holding unfinished_frame;
+    struct holding unread_replies;
     struct ticket *tickets;
     size_t ticket_count;
     size_t ticket_bytes;
@@ -46,6 +49,7 @@ static void on_closed(uv_handle_t *handle)
             ticket->on_abandoned(ticket);
     }
     DL_DELETE(connection->server->connections, connection);
+    connection->server->quota.connections--;
     context_unref(connection->context);
     outflow_clear(&connection->outflow);
     wire_reader_clear(&connection->reader);
@@ -55,6 +59,9 @@ static void on_closed(uv_handle_t *handle)
 /* End of input, a failed write and shutdown all come here. */
 static void connection_close(struct connection *connection)
 {
+    struct quota *quota = &connection->server->quota;
+    holding_set(&quota->unfinished_frames, &connection->unfinished_frame, 0, false);
+    holding_set(&quota->unread_replies, &connection->unread_replies, 0, false);
     if (!uv_is_closing((uv_handle_t *)&connection->pipe))
         uv_close((uv_handle_t *)&connection->pipe, on_closed);
 }
@@ -67,16 +74,27 @@ static void say_farewell(struct connection *connection, const struct kiln_error 
     connection->draining = true;
 }
 
+static void on_evicted(void *owner, const struct kiln_error *why)
+{
+    struct connection *connection = owner;
+    say_farewell(connection, why);
+    outflow_flush(&connection->outflow);
+    connection_close(connection);
+}
+
 static void take_spec(struct connection *connection, const struct wire_frame *frame)
 {
     struct server *server = connection->server;
     struct reply *reply = memo_find(server->memo, connection->context, frame);
-    if (!reply) {
+    struct kiln_error error;
+    if (!reply && quota_allows_request(&server->quota, wire_size(frame), &error)) {
         request_start(connection, frame);
         return;
     }
-    stats_count_reply(&server->stats, reply);
-    outflow_add(&connection->outflow, frame->id, reply);
+    struct reply *refusal = reply ? NULL : verdict_refusal(&error);
+    stats_count_reply(&server->stats, reply ? reply : refusal);
+    outflow_add(&connection->outflow, frame->id, reply ? reply : refusal);
+    reply_unref(refusal);
 }
 
 static bool take_frame(struct connection *connection, const struct wire_frame *frame,
@@ -98,7 +116,8 @@ static bool take_frame(struct connection *connection, const struct wire_frame *f
 
 static bool has_room(const struct connection *connection)
 {
-    return !connection->draining && connection->ticket_bytes < MAX_UNFINISHED_BYTES &&
+    return !connection->draining &&
+           connection->ticket_bytes + connection->outflow.bytes < MAX_UNFINISHED_BYTES &&
            connection->ticket_count + connection->outflow.count < MAX_UNFINISHED;
 }
 
@@ -130,6 +149,8 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *space)
     struct connection *connection = stream->data;
     if (count >= 0) {
         wire_reader_commit(&connection->reader, (size_t)count);
+        struct holding *frame = &connection->unfinished_frame;
+        holding_set(&connection->server->quota.unfinished_frames, frame, frame->bytes, count > 0);
     } else if (count == UV_EOF && poll(&(struct pollfd){.fd = connection->fd}, 1, 0) == 0) {
         connection->draining = true; /* It has only finished writing, and awaits its answers. */
     } else {
@@ -146,6 +167,16 @@ static void set_reading(struct connection *connection, bool reading)
     else if (!reading && connection->reading)
         uv_read_stop(stream);
     connection->reading = reading;
+}
+
+static void account(struct connection *connection)
+{
+    struct quota *quota = &connection->server->quota;
+    holding_set(&quota->unfinished_frames, &connection->unfinished_frame,
+                wire_reader_trim(&connection->reader), false);
+    holding_set(&quota->unread_replies, &connection->unread_replies, connection->outflow.bytes,
+                connection->outflow.bytes < connection->unread_replies.bytes);
+    quota_enforce(quota);
 }
 
 /* Does all that can be done now. Every event of a connection ends here. */
@@ -165,6 +196,8 @@ static void pump(struct connection *connection)
     bool answered = connection->ticket_count + connection->outflow.count == 0;
     if (!alive || (connection->draining && answered))
         connection_close(connection);
+    else
+        account(connection);
 }
 
 static void on_written(uv_stream_t *stream, bool ok)
@@ -182,13 +215,18 @@ void connection_accept(struct server *server, uv_stream_t *listener)
     stream->data = connection;
     connection->server = server;
     connection->outflow = (struct outflow){.stream = stream, .on_written = on_written};
+    connection->unfinished_frame = (struct holding){.on_evicted = on_evicted, .owner = connection};
+    connection->unread_replies = connection->unfinished_frame;
     DL_APPEND(server->connections, connection);
+    server->quota.connections++;
+    struct kiln_error error;
     if (uv_accept(listener, stream) != 0 ||
         uv_fileno((uv_handle_t *)stream, &connection->fd) != 0) {
         connection_close(connection);
     } else if (!dial_peer_is_own_user(connection->fd)) {
-        struct kiln_error error;
         error_set(&error, KILN_FORBIDDEN, "this daemon serves another user");
+        say_farewell(connection, &error);
+    } else if (!quota_allows_connections(&server->quota, &error)) {
         say_farewell(connection, &error);
     }
     pump(connection);
@@ -217,12 +255,14 @@ void ticket_open(struct ticket *ticket, struct connection *connection,
     DL_APPEND(connection->tickets, ticket);
     connection->ticket_count++;
     connection->ticket_bytes += ticket->bytes;
+    ticket->server->quota.request_bytes += ticket->bytes;
 }
 
 void ticket_answer(struct ticket *ticket, struct reply *reply)
 {
     struct connection *connection = ticket->connection;
     context_unref(ticket->context);
+    ticket->server->quota.request_bytes -= ticket->bytes;
     if (!connection)
         return;
     DL_DELETE(connection->tickets, ticket);

@@ -3,6 +3,7 @@
 #include "cache/watch.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 #include "client/error.h"
 #include "client/settings.h"
 #include "daemon/remote_report.h"
@@ -47,6 +48,29 @@ struct contexts {
     struct kept_context *kept; /* The oldest first, with one reference each. */
 };
 
+bool context_check_template_path(const struct context *context, struct kiln_error *error)
+{
+    return !context->foreign ||
+           json_array_size(json_object_get(context->hello, "template_path")) == 0 ||
+           error_set(error, KILN_FORBIDDEN,
+                     "the daemon does not share this client's files (another container?); unset "
+                     "KILN_TEMPLATE_PATH, or use a KILN_DIR and a daemon of your own");
+}
+
+static bool check_toolchain_folder(const struct context *context, enum vendor vendor,
+                                   struct kiln_error *error)
+{
+    const char *field = vendor == VENDOR_AMD ? "rocm" : "cuda";
+    const char *folder = json_get_string(context->hello, field);
+    const json_t *theirs = json_object_get(json_object_get(context->hello, "folder_ids"), field);
+    json_auto_t *ours = context->foreign && folder && theirs ? settings_folder_id(folder) : NULL;
+    return !ours || json_equal(ours, theirs) ||
+           error_set(error, KILN_NO_TOOLCHAIN,
+                     "%s is another folder to the daemon than to this client (another "
+                     "container?); name no toolchain, and the daemon uses its own",
+                     folder);
+}
+
 struct toolchain *context_toolchain(struct context *context, enum vendor vendor,
                                     struct kiln_error *error)
 {
@@ -61,7 +85,8 @@ struct toolchain *context_toolchain(struct context *context, enum vendor vendor,
     /* The places where there was none are not watched, so they are searched each time. */
     if (!found->toolchain || found->generation != generation) {
         struct layout layout;
-        bool exists = finders[vendor](context->hello, &layout, error);
+        bool exists = check_toolchain_folder(context, vendor, error) &&
+                      finders[vendor](context->hello, &layout, error);
         found->toolchain = exists ? toolchain_get(&layout, context->cache) : NULL;
         found->generation = generation;
     }
@@ -111,6 +136,11 @@ static char *write_notice(const json_t *hello, const struct config *config)
             "the cache folder is on %s, where a store is not safe, so %s stands in for it; set "
             "KILN_DIR to a local disk, and share kernels with KILN_REMOTE",
             file_system, config->cache_folder);
+    const char *version = json_get_string(hello, "version");
+    if (version && !text_equals(version, KILN_VERSION))
+        return must_format("this is Kiln %s, and its daemon is of " KILN_VERSION
+                           "; after 'kiln stop', the next request starts its own",
+                           version);
     int64_t max_bytes = json_get_integer(hello, "max_bytes");
     if (max_bytes == 0 || max_bytes == config->max_bytes)
         return NULL;

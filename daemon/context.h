@@ -23,6 +23,10 @@ struct context {
 struct toolchain *context_toolchain(struct context *context, enum vendor vendor,
                                     struct kiln_error *error);
 
+/* Fails if the daemon could see other templates there than the client does, or none. Thread-safe.
+ */
+bool context_check_template_path(const struct context *context, struct kiln_error *error);
+
 /* The rest is for the loop. */
 struct contexts;
 

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -96,6 +97,10 @@ static void log_to_file(const char *folder)
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
+    /* Left to itself, malloc() raises these after one large request, and each thread keeps 64 MB.
+     */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
@@ -123,8 +128,18 @@ static bool serve(const struct config *config, bool background, struct kiln_erro
     return true;
 }
 
+/* Or the next files to be opened would take their places, and be written to as the log. */
+static void open_missing_streams(void)
+{
+    int fd = 0;
+    while (fd >= 0 && fd <= STDERR_FILENO)
+        fd = open("/dev/null", O_RDWR);
+    close(fd);
+}
+
 int main(int argc, char **argv)
 {
+    open_missing_streams();
     must_allocate_json();
     struct arguments arguments = parse_arguments(argc, argv);
     struct config config;

@@ -24,6 +24,7 @@ void outflow_add(struct outflow *outflow, uint64_t id, struct reply *reply)
     wire_encode_header(&item->frame, item->header);
     DL_APPEND(outflow->queue, item);
     outflow->count++;
+    outflow->bytes += wire_size(&item->frame);
 }
 
 static void drop_first(struct outflow *outflow, size_t count)
@@ -31,6 +32,7 @@ static void drop_first(struct outflow *outflow, size_t count)
     for (; count > 0 && outflow->queue; count--) {
         struct outgoing *item = outflow->queue;
         DL_DELETE(outflow->queue, item);
+        outflow->bytes -= wire_size(&item->frame);
         reply_unref(item->reply);
         free(item);
         outflow->count--;

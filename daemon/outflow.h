@@ -12,6 +12,7 @@ struct outflow {
     void (*on_written)(uv_stream_t *stream, bool ok); /* After a write that had to wait. */
     struct outgoing *queue;
     size_t count; /* Not yet wholly written. */
+    size_t bytes; /* Of those. */
     size_t writing;
     uv_write_t request;
 };

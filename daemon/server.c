@@ -1,20 +1,24 @@
 #include "daemon/server.h"
 
+#include "cache/collect.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
 #include "client/base/memory.h"
 #include "daemon/connection.h"
 #include "daemon/context.h"
+#include "daemon/installation.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/offload.h"
 #include "daemon/request/memo.h"
 
+#include <sys/param.h>
 #include <sys/socket.h>
 
 enum {
     CHORES_INTERVAL_MS = 1000,
     STOPPING_INTERVAL_MS = 2,
     GRACE_MS = 10000,     /* For compiles in flight to finish. */
+    HANDOVER_MS = 600000, /* More of that, when it leaves for a new Kiln. */
     LAST_WORDS_MS = 1000, /* After that, for clients to read their answers. */
     FLUSH_MS = 5000,      /* Or for writes to reach the remote. */
 };
@@ -24,11 +28,12 @@ static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
 struct life {
     struct server server;
     struct endpoint *endpoint;
-    struct scratch *scratch;
+    struct installation installation;
+    bool is_installed; /* As the last chores found. */
     uv_pipe_t listener;
     uv_timer_t timer;
     uv_signal_t signals[COUNT_OF(stop_signals)];
-    int64_t stopped_ms;
+    int64_t stopped_ms; /* When the grace begins. */
     bool doing_chores;
 };
 
@@ -48,17 +53,35 @@ static void on_signal(uv_signal_t *handle, int number)
 
 static void do_chores(void *data)
 {
-    cache_flush(((struct life *)data)->server.cache);
+    struct life *life = data;
+    life->is_installed = installation_is_unchanged(&life->installation);
+    cache_flush(life->server.cache);
+}
+
+/* The next client starts the new one. Nobody waits for this one to go, so its compiles finish. */
+static void make_way(struct life *life)
+{
+    life->server.outdated = true;
+    log_line("Kiln has been upgraded or removed");
+    if (!life->server.config->background || life->server.stopping)
+        return;
+    server_stop(&life->server, "for the new one");
+    life->stopped_ms += HANDOVER_MS;
 }
 
 static void on_chores_done(void *data)
 {
-    ((struct life *)data)->doing_chores = false;
+    struct life *life = data;
+    life->doing_chores = false;
+    if (!life->is_installed && !life->server.outdated)
+        make_way(life);
 }
 
-static void sweep(void *scratch)
+/* What a daemon that was killed has left. */
+static void sweep(void *cache)
 {
-    scratch_sweep(scratch);
+    scratch_sweep();
+    collect_orphans(cache, false);
 }
 
 static bool is_idle(struct server *server)
@@ -74,6 +97,7 @@ static void on_chores_due(uv_timer_t *timer)
 {
     struct life *life = timer->data;
     jobs_trim(life->server.jobs);
+    quota_enforce(&life->server.quota);
     if (!life->doing_chores) {
         life->doing_chores = true;
         offload(do_chores, on_chores_done, life);
@@ -102,8 +126,10 @@ static void on_stopping(uv_timer_t *timer)
 void server_stop(struct server *server, const char *why)
 {
     struct life *life = (struct life *)server;
-    if (server->stopping)
+    if (server->stopping) {
+        life->stopped_ms = MIN(life->stopped_ms, clock_monotonic_ms());
         return;
+    }
     log_line("stopping %s", why);
     server->stopping = true;
     life->stopped_ms = clock_monotonic_ms();
@@ -135,21 +161,22 @@ static void start_handles(struct life *life, uv_loop_t *loop)
 void server_run(const struct config *config, struct endpoint *endpoint, struct scratch *scratch)
 {
     uv_loop_t *loop = must(uv_default_loop());
-    struct life life = {.endpoint = endpoint, .scratch = scratch};
+    struct life life = {.endpoint = endpoint, .installation = installation_look()};
     struct server *server = &life.server;
     start_handles(&life, loop);
     server->config = config;
-    server->scratch = scratch->folder;
+    server->scratch = scratch;
+    quota_init(&server->quota, config->workers);
     server->cache = cache_open(config->cache_folder, config->max_bytes);
     server->remote =
         remote_options_are_usable(&config->remote) ? remote_open(&config->remote) : NULL;
     server->contexts = contexts_new(config, server->cache, server->remote);
     server->memo = memo_new(server->cache);
-    server->jobs = jobs_new(config, scratch->folder);
+    server->jobs = jobs_new(config, scratch);
     server->stats.started_ms = clock_monotonic_ms();
     server->active_ms = (int64_t)uv_now(loop);
     log_line("kilnd " KILN_VERSION " serves %s at %s", config->cache_folder, config->socket);
-    offload(sweep, NULL, scratch);
+    offload(sweep, NULL, server->cache);
 
     uv_run(loop, UV_RUN_DEFAULT);
 

@@ -6,21 +6,24 @@
 #include "cache/remote/remote.h"
 #include "daemon/config.h"
 #include "daemon/endpoint.h"
+#include "daemon/quota.h"
 #include "daemon/scratch.h"
 #include "daemon/stats.h"
 
 struct server {
     const struct config *config; /* Any thread. */
-    const char *scratch;         /* Any thread. */
     struct cache *cache;         /* Any thread. */
     struct remote *remote;       /* Any thread. NULL if there is none. */
     struct contexts *contexts;
     struct memo *memo;
     struct jobs *jobs;
     struct connection *connections;
+    struct scratch *scratch;
+    struct quota quota;
     struct stats stats;
     int64_t active_ms; /* When a request last came or went. */
     bool stopping;
+    bool outdated; /* Another Kiln has been installed in its place. */
 };
 
 /* Serves until it is stopped or idle. It releases the endpoint as soon as it means to leave. */

@@ -3,6 +3,8 @@
 #include "client/base/memory.h"
 
 #include <fnmatch.h>
+#include <stdint.h>
+#include <string.h>
 
 #define SAME OPTION_AS_GIVEN
 #define NUMBER "+([0-9])"
@@ -107,10 +109,18 @@ static const struct option_rule rules[] = {
     DROP("@(-L+([!=])|-l@(cu|nv)+([a-zA-Z_])|-l@(m|dl|rt|gomp|pthread))"),
 };
 
+static size_t longest_of(enum option_kind kind)
+{
+    if (kind == OPTION_FOLDER || kind == OPTION_PRE_INCLUDE || kind == OPTION_HOST_COMPILER)
+        return OPTION_MAX_PATH_BYTES;
+    return kind == OPTION_DEFINE ? SIZE_MAX : OPTION_MAX_BYTES;
+}
+
 const struct option_rule *option_table_find(const char *option)
 {
+    size_t length = strlen(option);
     for (const struct option_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (fnmatch(rule->pattern, option, FNM_EXTMATCH) == 0)
+        if (length <= longest_of(rule->kind) && fnmatch(rule->pattern, option, FNM_EXTMATCH) == 0)
             return rule;
     }
     return NULL;

@@ -14,6 +14,12 @@ enum option_kind {
 
 #define OPTION_AS_GIVEN "="
 
+/* fnmatch() takes kilobytes of stack for each letter that a repetition matches. */
+enum {
+    OPTION_MAX_BYTES = 256,
+    OPTION_MAX_PATH_BYTES = 4096 /* For one that takes paths. A macro may have any length. */
+};
+
 struct option_rule {
     const char *pattern; /* For fnmatch(), with FNM_EXTMATCH. */
     /* What each vendor's compiler gets: options parted by spaces, OPTION_AS_GIVEN, or NULL. */

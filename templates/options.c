@@ -114,6 +114,8 @@ static char *take_option(const json_t *options, size_t *index)
 
 static bool refuse(const char *option, struct kiln_error *error)
 {
+    if (strlen(option) > OPTION_MAX_BYTES)
+        return error_set(error, KILN_TOO_LARGE, "the option '%.40s...' is too long", option);
     AUTO_FREE char *completed = must_format("%s=", option);
     if (option_table_find(completed))
         return error_set(error, KILN_BAD_SPEC, "the option '%s' needs a value", option);

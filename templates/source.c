@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    MAX_RUNGS = 8
+    MAX_RUNGS = 8,
+    MAX_ITEMS = 10000 /* Some are compared with one another. */
 };
 
 /* The name of a file in memory becomes a path, and must stay inside the folder made for it. */
@@ -167,6 +168,17 @@ static bool add_rung(const json_t *spec, const struct target *target, const char
            read_lists(unit, spec, folder, error);
 }
 
+static bool check_counts(const json_t *spec, struct kiln_error *error)
+{
+    const char *field = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)spec, field, value) {
+        if (json_array_size(value) + json_object_size(value) > MAX_ITEMS)
+            return error_set(error, KILN_TOO_LARGE, "'%s' has %d items at most", field, MAX_ITEMS);
+    }
+    return true;
+}
+
 /* A fallback is built as its parent is, but for what it says itself. */
 static json_t *inherit(const json_t *parent, const json_t *fallback)
 {
@@ -186,7 +198,7 @@ bool source_build_ladder(const json_t *spec, const struct target *target, const 
         return error_set(error, KILN_BAD_SPEC, "only a template's reference can run on cpu");
     if (ladder->count == MAX_RUNGS)
         return error_set(error, KILN_TOO_LARGE, "a spec has %d rungs at most", MAX_RUNGS);
-    if (!add_rung(spec, target, folder, ladder, error))
+    if (!check_counts(spec, error) || !add_rung(spec, target, folder, ladder, error))
         return false;
 
     const json_t *fallback = json_object_get(spec, "fallback");

@@ -56,8 +56,10 @@ static const struct {
 
 static bool matches(const char *pattern, const char *text)
 {
+    if (!text || (strstr(pattern, "+(") && strlen(text) > OPTION_MAX_BYTES))
+        return false;
     /* hipRTC takes its target from any word that holds this, wherever. */
-    return text && !strstr(text, VERBATIM_TARGET) && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+    return !strstr(text, VERBATIM_TARGET) && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
 static bool take_valued(const json_t *options, size_t *index, struct verbatim_option *option)

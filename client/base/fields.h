@@ -11,7 +11,9 @@
 #include <stdint.h>
 
 enum {
-    FIELDS_MAX_FILE_BYTES = 64 << 20
+    FIELDS_MAX_FILE_BYTES = 64 << 20,
+    FIELDS_MAX_DEPTH = 64,
+    FIELDS_MAX_VALUES = 1000000
 };
 
 /* Takes a byte order mark, and refuses a repeated key. The caller releases the value. */

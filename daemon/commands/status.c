@@ -51,7 +51,6 @@ static void examine(struct call *call)
                   text_to_json(config->socket), "max_bytes", (json_int_t)config->max_bytes,
                   "max_workers", (json_int_t)config->workers, "toolchain", "problems", "notice",
                   call->ticket.context->notice));
-    json_object_set_new(call->answer, "scratch", text_to_json(call->ticket.server->scratch));
     call->wait = call->ticket.server->remote ? probe_remote : NULL;
     struct kiln_error problem;
     if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
@@ -74,6 +73,11 @@ static void examine(struct call *call)
 /* A toolchain that does not load is a finding, not a failure of the command. */
 static void conclude(struct call *call)
 {
+    struct server *server = call->ticket.server;
+    json_object_set_new(call->answer, "scratch", text_to_json(scratch_choose(server->scratch)));
+    if (server->outdated)
+        json_object_set_new(call->answer, "notice",
+                            json_string("Kiln was upgraded under this daemon; restart it"));
     if (call->error.kind != KILN_CLASS_NONE)
         add_problem(call, &call->error);
     call->error.kind = KILN_CLASS_NONE;

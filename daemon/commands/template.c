@@ -8,7 +8,8 @@ static void describe(struct call *call)
 {
     const json_t *search_path = json_object_get(call->ticket.context->hello, "template_path");
     const char *name = "";
-    if (fields_string(call->arguments, "name", &name, &call->error))
+    if (context_check_template_path(call->ticket.context, &call->error) &&
+        fields_string(call->arguments, "name", &name, &call->error))
         json_object_set_new(call->answer, "template",
                             template_describe(search_path, name, &call->error));
 }

@@ -46,18 +46,26 @@ static bool is_cached(struct compile *compile)
     return query.best != NULL;
 }
 
-static char *read_main_file(const struct unit *unit, struct kiln_error *error)
+/* The survey goes by this text, so it must be the one that the key stands for. */
+static char *read_main_file(struct compile *compile)
 {
+    const struct unit *unit = compile->subject->unit;
     if (!unit->folder)
         return must_copy(unit_find_file(unit, unit->name)->data);
     AUTO_FREE char *path = must_format("%s/%s", unit->folder, unit->name);
-    return file_read(path, MAX_SOURCE_BYTES, NULL, error);
+    size_t size = 0;
+    char *text = file_read(path, MAX_SOURCE_BYTES, &size, &compile->outcome.error);
+    struct digest digest = digest_of_bytes(text, size);
+    json_auto_t *read = digest_to_json(&digest);
+    if (!json_equal(read, json_object_get(compile->subject->inputs, "source")))
+        compile->findings.complete = false;
+    return text;
 }
 
 static bool prepare(struct compile *compile, const char *folder)
 {
     const struct unit *unit = compile->subject->unit;
-    compile->text = read_main_file(unit, &compile->outcome.error);
+    compile->text = read_main_file(compile);
     if (!compile->text || !workshop_prepare(folder, unit, &compile->outcome.error))
         return false;
     compile->method->survey(&compile->survey, unit, compile->text, &compile->findings);
@@ -141,9 +149,8 @@ static json_t *begin(struct compile *compile, const char *folder)
     return needed && prepare(compile, folder) ? next_order(compile, folder) : NULL;
 }
 
-static json_t *step(struct task *task, const char *folder, struct ending *last)
+static json_t *advance(struct compile *compile, const char *folder, struct ending *last)
 {
-    struct compile *compile = (struct compile *)task;
     if (!last)
         return begin(compile, folder);
     if (compile->inquiry.report)
@@ -165,6 +172,14 @@ static json_t *step(struct task *task, const char *folder, struct ending *last)
         return inquire(compile, folder, NULL);
     finish(compile, report, last);
     return NULL;
+}
+
+static json_t *step(struct task *task, const char *folder, struct ending *last)
+{
+    struct compile *compile = (struct compile *)task;
+    json_t *order = advance(compile, folder, last);
+    task->met_io_error = outcome_failure(&compile->outcome) == KILN_IO_ERROR;
+    return order;
 }
 
 /* Precompiled headers are built afterwards, so that they never compete with a first request. */
@@ -228,6 +243,8 @@ struct task *compile_task_new(struct server *server, const struct lookup *lookup
         .outcome = {.tier = TIER_MISS},
         .wanted_pchs = json_array(),
     };
+    for (size_t i = 0; i < unit->file_count; i++)
+        compile->task.bytes += unit->files[i].size;
     fleet_init(&compile->fleet, server, &compile->task, &compile->lookup, &compile->outcome);
     findings_init(&compile->findings, compile->subject->roots, lookup->toolchain);
     return &compile->task;

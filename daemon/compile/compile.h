@@ -14,6 +14,11 @@ struct outcome {
     bool used_pch;
 };
 
+static inline enum kiln_class outcome_failure(const struct outcome *outcome)
+{
+    return outcome->entry ? outcome->entry->failure : outcome->error.kind;
+}
+
 /* It takes a reference to the subject, and never blocks. */
 struct task *compile_task_new(struct server *server, const struct lookup *lookup);
 

@@ -5,6 +5,7 @@
 #include "daemon/worker/order.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MARKER "error: "
@@ -30,12 +31,18 @@ static const char *find_error(const char *text)
     return text;
 }
 
+static bool is_line_and_column(const char *text)
+{
+    char space[2];
+    return sscanf(text, ":%*10[0-9]:%*10[0-9]:%1[ ]", space) == 1;
+}
+
 /* Takes the place that a line starts with, "FILE:LINE:COLUMN: ", if the file fits the pattern. */
 static bool read_place(struct complaint *complaint, const char *line, const char *pattern)
 {
     AUTO_FREE char *file = copy_line(line);
     char *colon = strchr(file, ':');
-    while (colon && fnmatch(":+([0-9]):+([0-9]): *", colon, FNM_EXTMATCH) != 0)
+    while (colon && !is_line_and_column(colon))
         colon = strchr(colon + 1, ':');
     if (!colon)
         return false;

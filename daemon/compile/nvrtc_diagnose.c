@@ -53,7 +53,8 @@ static void add_place(json_t *reason, const char *line)
 {
     for (const char *open = strchr(line, '('); line[0] == '/' && open;
          open = strchr(open + 1, '(')) {
-        if (fnmatch("\\(+([0-9])\\): *", open, FNM_EXTMATCH) == 0) {
+        size_t digits = strspn(open + 1, "0123456789");
+        if (digits > 0 && text_starts_with(open + 1 + digits, "): ")) {
             AUTO_FREE char *file = must_copy_bytes(line, (size_t)(open - line));
             json_object_set_new(reason, "file", text_to_json(file));
             json_object_set_new(reason, "line", json_integer(strtol(open + 1, NULL, 10)));

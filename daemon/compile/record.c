@@ -117,4 +117,6 @@ void record_keep(struct cache *cache, struct entry *entry, const struct findings
         !entry->failure || failure_class(entry->failure)->remembered != REMEMBERED_NEVER;
     if (remembered && findings->complete)
         cache_put(cache, entry, &(struct attachments){findings->system, text, 0});
+    else /* Those who joined the compile have yet to judge whether its outcome is theirs too. */
+        cache_keep_system_facts(cache, &entry->system, findings->system);
 }

@@ -12,6 +12,7 @@
 
 enum {
     MAX_JOBS = 10000,
+    MAX_BYTES = 1 << 30,
     CHECK_INTERVAL_MS = 10
 };
 
@@ -21,6 +22,7 @@ struct jobs {
     struct job *by_identity;
     struct job *queues[PRIORITY_COUNT];
     struct job *running;
+    size_t bytes;     /* Of all tasks. */
     uv_timer_t timer; /* It runs while there are jobs. */
     bool closed;
 };
@@ -47,6 +49,7 @@ static void end_job(struct job *job, enum wait_end end)
 {
     struct jobs *jobs = job->jobs;
     HASH_DEL(jobs->by_identity, job);
+    jobs->bytes -= job->task->bytes;
     if (!jobs->by_identity)
         uv_timer_stop(&jobs->timer);
     if (end == WAIT_DONE && job->task->type->on_done)
@@ -98,6 +101,9 @@ static void on_finished(struct job *job)
     struct jobs *jobs = job->jobs;
     DL_DELETE(jobs->running, job);
     pool_return(jobs->pool, job->worker);
+    /* Whatever befell this worker's files has likely befallen the others' too. */
+    if (job->task->met_io_error)
+        pool_empty(jobs->pool);
     job->worker = NULL;
     if (job->task->consults)
         parking_enter(job, on_consulted);
@@ -111,7 +117,7 @@ static void dispatch(struct jobs *jobs)
     for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++) {
         while (jobs->queues[priority] && may_start(jobs, priority)) {
             struct job *job = jobs->queues[priority];
-            dequeue(job);
+            DL_DELETE(jobs->queues[priority], job);
             DL_APPEND(jobs->running, job);
             job_start(job, pool_take(jobs->pool, job->task->toolchain), on_finished);
         }
@@ -132,6 +138,7 @@ static struct job *enqueue(struct jobs *jobs, struct task *task, enum priority p
     if (!jobs->by_identity)
         uv_timer_start(&jobs->timer, on_check_due, CHECK_INTERVAL_MS, CHECK_INTERVAL_MS);
     HASH_ADD_KEYPTR(hh, jobs->by_identity, &task->identity, sizeof task->identity, job);
+    jobs->bytes += task->bytes;
     if (task->consults)
         parking_enter(job, on_consulted);
     else
@@ -156,9 +163,9 @@ static bool has_room(const struct jobs *jobs, struct kiln_error *error)
         jobs_explain_stop(error);
         return false;
     }
-    return HASH_COUNT(jobs->by_identity) < MAX_JOBS ||
-           error_set(error, KILN_BUSY, "%d compiles are waiting already; ask again later",
-                     MAX_JOBS);
+    unsigned count = HASH_COUNT(jobs->by_identity);
+    return (count < MAX_JOBS && jobs->bytes < MAX_BYTES) ||
+           error_set(error, KILN_BUSY, "%u compiles are waiting already; ask again later", count);
 }
 
 bool jobs_submit(struct jobs *jobs, struct task *task, enum priority priority, int64_t timeout_ms,
@@ -240,7 +247,7 @@ void jobs_trim(struct jobs *jobs)
     pool_trim(jobs->pool);
 }
 
-struct jobs *jobs_new(const struct config *config, const char *scratch)
+struct jobs *jobs_new(const struct config *config, struct scratch *scratch)
 {
     struct jobs *jobs = must_alloc(sizeof *jobs);
     jobs->config = config;

@@ -4,6 +4,7 @@
 
 #include "daemon/config.h"
 #include "daemon/jobs/task.h"
+#include "daemon/scratch.h"
 
 struct jobs;
 
@@ -34,7 +35,7 @@ struct waiter {
     struct waiter *prev, *next;
 };
 
-struct jobs *jobs_new(const struct config *config, const char *scratch);
+struct jobs *jobs_new(const struct config *config, struct scratch *scratch);
 
 /* Takes the task over, also when it fails with `busy`. With no waiter, the job runs regardless. */
 bool jobs_submit(struct jobs *jobs, struct task *task, enum priority priority, int64_t timeout_ms,

@@ -2,6 +2,7 @@
 
 #include "client/base/clock.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ struct idle_worker {
 };
 
 struct pool {
-    const char *scratch;
+    struct scratch *scratch;
     size_t size;
     size_t taken;
     size_t made;
@@ -23,7 +24,7 @@ struct pool {
     struct idle_worker idle[]; /* The one used last is last. */
 };
 
-struct pool *pool_new(const char *scratch, size_t size)
+struct pool *pool_new(struct scratch *scratch, size_t size)
 {
     struct pool *pool = must_alloc(sizeof *pool + size * sizeof *pool->idle);
     pool->scratch = scratch;
@@ -47,14 +48,18 @@ static struct worker *remove_idle(struct pool *pool, size_t index)
 
 struct worker *pool_take(struct pool *pool, struct toolchain *toolchain)
 {
+    const char *scratch = scratch_choose(pool->scratch);
     pool->taken++;
     for (size_t i = pool->idle_count; i-- > 0;) {
-        if (worker_toolchain(pool->idle[i].worker) == toolchain)
+        const struct worker *worker = pool->idle[i].worker;
+        if (!worker_is_fit(worker) || !text_starts_with(worker_folder(worker), scratch))
+            worker_retire(remove_idle(pool, i));
+        else if (worker_toolchain(worker) == toolchain)
             return remove_idle(pool, i);
     }
     if (pool->taken + pool->idle_count > pool->size)
         worker_retire(remove_idle(pool, 0));
-    return worker_new(toolchain, must_format("%s/%zu", pool->scratch, ++pool->made));
+    return worker_new(toolchain, must_format("%s/%zu", scratch, ++pool->made));
 }
 
 void pool_return(struct pool *pool, struct worker *worker)

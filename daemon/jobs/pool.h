@@ -3,11 +3,12 @@
 #define KILN_DAEMON_POOL_H
 
 #include "daemon/jobs/worker.h"
+#include "daemon/scratch.h"
 
 struct pool;
 
 /* Workers get folders inside `scratch`. The caller never takes more than `size` at once. */
-struct pool *pool_new(const char *scratch, size_t size);
+struct pool *pool_new(struct scratch *scratch, size_t size);
 void pool_free(struct pool *pool); /* Once it is empty. */
 
 struct worker *pool_take(struct pool *pool, struct toolchain *toolchain);

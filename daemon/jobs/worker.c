@@ -11,7 +11,8 @@
 #include <string.h>
 
 enum {
-    MAX_ORDERS = 200, /* Compilers leak. */
+    MAX_ORDERS = 200,            /* Compilers leak. */
+    MAX_AGE_MS = 60 * 60 * 1000, /* What cleans /tmp by age would take some of its headers. */
     MAX_RESENDS = 3,
     STATUS_LOADER_FAILED = 127
 };
@@ -20,6 +21,7 @@ struct worker {
     struct toolchain *toolchain;
     char *folder;
     struct process *process; /* NULL between two. */
+    int64_t made_ms;
     int orders;
     bool tainted;
     bool retired;
@@ -85,7 +87,8 @@ static void on_answer(void *owner, const struct wire_frame *answer)
 /* No compiler sends itself these, so they say nothing of the source. */
 static bool came_from_outside(int signal)
 {
-    return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+    return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+           signal == SIGXCPU;
 }
 
 static enum ending_kind explain_exit(int status, int signal, struct kiln_error *error)
@@ -138,6 +141,7 @@ struct worker *worker_new(struct toolchain *toolchain, char *folder)
     struct worker *worker = must_alloc(sizeof *worker);
     worker->toolchain = toolchain;
     worker->folder = folder;
+    worker->made_ms = clock_monotonic_ms();
     start_process(worker, NULL); /* If this fails, the first order tries again and says why. */
     return worker;
 }
@@ -163,7 +167,8 @@ struct toolchain *worker_toolchain(const struct worker *worker)
 
 bool worker_is_fit(const struct worker *worker)
 {
-    return worker->process && !worker->tainted && worker->orders < MAX_ORDERS;
+    return worker->process && !worker->tainted && worker->orders < MAX_ORDERS &&
+           clock_monotonic_ms() - worker->made_ms < MAX_AGE_MS;
 }
 
 void worker_run(struct worker *worker, json_t *order,

@@ -91,6 +91,8 @@ static bool read_spec(struct descent *descent, struct kiln_error *error)
     /* A verbatim spec names no path, but its toolchain is one of the client's files. */
     if (context->foreign && (json_object_get(json, "file") || json_get_boolean(json, "verbatim")))
         return refuse_paths(error);
+    if (json_object_get(json, "template") && !context_check_template_path(context, error))
+        return false;
     if (!json || !spec_read(&descent->spec, json, &scope, error))
         return false;
     verdict_init(&descent->verdict, &descent->spec, context);
@@ -148,6 +150,14 @@ static bool look_up(struct descent *descent, struct outcome *outcome)
     return query.best || (descent->lookup.only_fetches && !context->remote);
 }
 
+/* A second try gets a new worker, perhaps on another disk, and reads this request's own files. */
+static bool deserves_second_try(struct descent *descent, const struct outcome *outcome)
+{
+    bool is_first_fault = outcome_failure(outcome) == KILN_IO_ERROR && !descent->met_fault;
+    descent->met_fault = descent->met_fault || is_first_fault;
+    return is_first_fault;
+}
+
 /* Another request's compile read that request's files, and perhaps before they were edited. */
 static bool take_outcome(struct descent *descent, struct outcome *outcome)
 {
@@ -156,8 +166,10 @@ static bool take_outcome(struct descent *descent, struct outcome *outcome)
     descent->has_outcome = false;
     if (!outcome->entry && outcome->error.kind == KILN_CLASS_NONE)
         *outcome = (struct outcome){.error = descent->refusal, .tier = TIER_MISS};
-    if (!descent->joined || !outcome->entry ||
-        (outcome->shareable && lookup_judge(&descent->lookup, outcome->entry) != FIT_NONE))
+    bool applies =
+        !descent->joined || !outcome->entry ||
+        (outcome->shareable && lookup_judge(&descent->lookup, outcome->entry) != FIT_NONE);
+    if (applies && !deserves_second_try(descent, outcome))
         return true;
     entry_unref(outcome->entry);
     return false;

@@ -21,6 +21,7 @@ struct descent {
     bool has_outcome; /* A compile has ended, and has yet to be looked at. */
     bool joined;
     struct outcome outcome;
+    bool met_fault;
 
     struct verdict verdict;
     struct memo_basis basis;

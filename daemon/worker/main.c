@@ -20,7 +20,8 @@
 #include <unistd.h>
 
 enum {
-    DAEMON_FD = STDIN_FILENO
+    DAEMON_FD = STDIN_FILENO,
+    LAST_WORDS_BYTES = 4096
 };
 
 struct worker {
@@ -55,6 +56,14 @@ static bool enter_folder(const char *folder, struct kiln_error *error)
     return true;
 }
 
+/* If it is a full disk that kills the compiler, these words are all that tells it from a crash. */
+static bool make_room_for_last_words(void)
+{
+    return ftruncate(STDERR_FILENO, 0) == 0 &&
+           (fallocate(STDERR_FILENO, FALLOC_FL_KEEP_SIZE, 0, LAST_WORDS_BYTES) == 0 ||
+            errno == EOPNOTSUPP);
+}
+
 static bool compile(const struct worker *worker, const json_t *order, struct answer *answer,
                     struct kiln_error *error)
 {
@@ -74,7 +83,7 @@ static bool carry_out(const struct worker *worker, const struct wire_frame *fram
     *error = worker->problem;
     if (error->kind != KILN_CLASS_NONE)
         return false;
-    if (ftruncate(STDERR_FILENO, 0) != 0)
+    if (!make_room_for_last_words())
         return error_from_errno(error, "cannot write in %s", worker->folder);
     json_auto_t *order = json_loadb(frame->json, frame->json_size, 0, NULL);
     const char *op = json_get_string(order, "op");

@@ -215,6 +215,9 @@ bool view_begin(const char *folder, const json_t *order, struct kiln_error *erro
 bool view_end(struct kiln_error *error)
 {
     view.order = NULL;
+    struct stat status;
+    if (fstat(view.trace_fd, &status) == 0 && status.st_nlink == 0)
+        view.trace_errno = ENOENT;
     close(view.trace_fd);
     errno = view.trace_errno;
     return errno == 0 || error_from_errno(error, "cannot write in %s", view.folder);

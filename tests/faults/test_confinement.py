@@ -1,16 +1,15 @@
 """What a compiler can do from inside a worker, and what it still can read."""
 
 import ctypes
-import os
 import shutil
 import socket
 import struct
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from rig.faults import scratch_of
 from rig.kiln import BUILD, KILND
 from rig.sources import kernel, names, reason, write
 
@@ -46,9 +45,7 @@ def changes_in(folder):
 
 def load_in_worker(kiln, folder):
     """What the library wrote to standard error. It is no compiler, which doctor reports."""
-    kiln.json("doctor")  # An idle worker shows where the daemon's scratch folder is.
-    scratch = Path(os.readlink(f"/proc/{kiln.workers()[0]}/fd/2")).parents[1]
-    words = scratch / "2" / "stderr"
+    words = scratch_of(kiln) / "1" / "stderr"
     words.parent.mkdir()
     words.touch()
     with words.open() as stream:

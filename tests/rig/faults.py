@@ -54,10 +54,8 @@ def open_files(pid):
     return targets
 
 
-def scratch_of(pid):
-    """A daemon holds its scratch folder open."""
-    (folder,) = [Path(path) for path in open_files(pid) if Path(path).name.startswith("scratch-")]
-    return folder
+def scratch_of(kiln):
+    return Path(kiln.json("doctor", code=None, KILN_ROCM="none")["scratch"])
 
 
 @functools.cache
