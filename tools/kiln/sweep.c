@@ -1,5 +1,6 @@
 #include "tools/kiln/sweep.h"
 
+#include "client/base/clock.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
@@ -15,14 +16,16 @@
 enum {
     MAX_IN_FLIGHT = 512, /* Enough for the daemon's most workers. */
     MOST_FEATURES = 2,
-    TICK_MS = 1000
+    TICK_MS = 1000,
+    TOOLCHAIN_NOTICED_MS = 1100 /* See cache/watch.h. */
 };
 
 struct pass {
     bool cached_only;
     bool (*wants)(const struct pass *pass, const struct build *build);
     void (*on_result)(struct pass *pass, struct build *build, const json_t *result);
-    int features; /* For `wants`. */
+    int features;  /* For `wants`. */
+    size_t lapsed; /* Builds that had passed, and are missing now. */
     struct progress *progress;
 };
 
@@ -133,37 +136,54 @@ static bool has_passed(const struct pass *pass, const struct build *build)
 
 static void on_confirmed(struct pass *pass, struct build *build, const json_t *result)
 {
-    (void)pass;
     enum build_outcome before = build->outcome;
     build_take_result(build, result);
     if (build->outcome == BUILD_CACHED)
         build->outcome = before;
+    pass->lapsed += build->outcome == BUILD_MISSING;
+}
+
+static void on_reconfirmed(struct pass *pass, struct build *build, const json_t *result)
+{
+    on_confirmed(pass, build, result);
     if (build->outcome != BUILD_MISSING)
         return;
     struct kiln_error why;
     error_set(&why, KILN_FROZEN,
-              "it compiles, but the cache does not keep it: it uses __TIME__ or the like, a file "
-              "changed meanwhile, or KILN_MAX_SIZE is too small for this manifest");
+              "it compiles, but the cache does not keep it: it uses __TIME__ or the like, its "
+              "files keep changing, or KILN_MAX_SIZE is too small for this manifest");
     build_reject(build, BUILD_NOT_KEPT, &why);
 }
 
-bool sweep_compile(const struct manifest *manifest, struct build *builds, struct kiln_error *error)
+static bool compile_and_confirm(struct pass *confirm, struct build *builds, size_t count,
+                                struct kiln_error *error)
 {
     size_t missing = 0;
-    for (size_t i = 0; i < manifest->builds; i++)
+    for (size_t i = 0; i < count; i++)
         missing += builds[i].outcome == BUILD_MISSING;
     if (missing == 0)
         return true;
 
     struct progress progress;
-    progress_begin(&progress, missing, manifest->builds - missing);
+    progress_begin(&progress, missing, count - missing);
     struct pass compile = {.wants = is_due, .on_result = on_compiled, .progress = &progress};
     bool well = true;
     /* Code for gfx942 serves gfx942:xnack-, so in a race of the two a bundle would vary. */
     for (; well && compile.features <= MOST_FEATURES; compile.features++)
-        well = run_pass(&compile, builds, manifest->builds, error);
+        well = run_pass(&compile, builds, count, error);
     progress_end(&progress);
+    return well && run_pass(confirm, builds, count, error);
+}
 
+bool sweep_compile(const struct manifest *manifest, struct build *builds, struct kiln_error *error)
+{
     struct pass confirm = {.cached_only = true, .wants = has_passed, .on_result = on_confirmed};
-    return well && run_pass(&confirm, builds, manifest->builds, error);
+    if (!compile_and_confirm(&confirm, builds, manifest->builds, error))
+        return false;
+    if (confirm.lapsed == 0)
+        return true;
+    /* Even a new hard link to the toolchain keeps all that was queued then out of the cache. */
+    clock_sleep_ms(TOOLCHAIN_NOTICED_MS);
+    confirm.on_result = on_reconfirmed;
+    return compile_and_confirm(&confirm, builds, manifest->builds, error);
 }

@@ -15,6 +15,7 @@ import pytest
 from rig.kiln import CASES, KILN, ROOT, wait_until
 from rig.manifests import keys, outcomes, tiny, write_manifest
 from rig.sources import ENDLESS, kernel, reason, write
+from rig.toolchain import copy_toolchain
 
 pytestmark = pytest.mark.core
 
@@ -166,6 +167,17 @@ def test_what_would_compile_again_is_reported(prebuild):
 def test_a_cache_too_small_for_the_manifest_is_reported(prebuild, make_kiln):
     report = prebuild(tiny(list(range(8))), on=make_kiln(KILN_MAX_SIZE="6K"), code=1)
     assert 0 < report["counts"]["not_kept"] < 8
+
+
+def test_a_toolchain_that_is_touched_meanwhile_costs_a_second_try(kiln, tmp_path):
+    hiprtc = copy_toolchain(kiln, tmp_path / "rocm")
+    write_manifest(tmp_path / "m.json", tiny(list(range(20))))
+    running = kiln.start("prebuild", "m.json", "-o", "b.db", KILN_ROCM=hiprtc.parent)
+    assert "20 to compile" in running.stderr.readline()
+    assert "built" in running.stderr.readline()
+    os.link(hiprtc, tmp_path / "another name")
+    table, log = running.communicate()
+    assert (running.returncode, "20 entries" in table) == (0, True), log
 
 
 def test_a_plain_target_serves_its_narrower_forms(prebuild):
