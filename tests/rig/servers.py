@@ -22,7 +22,7 @@ def find_program(name):
 
 
 def reserve_port():
-    """A bound socket that does not listen. No other test is given its port, yet a server can bind."""
+    """A bound socket that does not listen: its port goes to no other test, but to our server."""
     holder = socket.socket()
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     holder.bind((LOOPBACK, 0))

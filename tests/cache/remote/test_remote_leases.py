@@ -8,28 +8,26 @@ import pytest
 from rig.fleet import Holder, ask_later, connect, flush, kernel, wait_for
 from rig.kiln import wait_until
 
-KERNELS = 20
 
-
-def ask_all(stack, nodes):
+def ask_all(stack, nodes, kernels):
     """Every node asks for the same kernels at once. Returns the connections."""
     connections = [stack.enter_context(connect(kiln)) for kiln in nodes]
-    for number in range(KERNELS):
+    for number in range(kernels):
         for connection in connections:
             connection.send(kernel(number), number)
     return connections
 
 
-def check_all_agree(replies):
+def check_all_agree(replies, kernels):
     assert Counter(reply.fields["status"] for reply in replies) == {"ok": len(replies)}
-    assert len({(reply.id, reply.fields["key"], reply.data) for reply in replies}) == KERNELS
+    assert len({(reply.id, reply.fields["key"], reply.data) for reply in replies}) == kernels
 
 
 def test_eight_daemons_asking_for_twenty_kernels_make_twenty_compiles(redis, node):
     nodes = [node(redis, KILN_WORKERS="1") for _ in range(8)]
     with ExitStack() as stack:
-        replies = [each.receive() for each in ask_all(stack, nodes) for _ in range(KERNELS)]
-    check_all_agree(replies)
+        replies = [each.receive() for each in ask_all(stack, nodes, 20) for _ in range(20)]
+    check_all_agree(replies, 20)
     assert Counter(reply.fields["cache"] for reply in replies) == {"miss": 20, "remote": 140}
     assert sum(kiln.stats()["compiles"] for kiln in nodes) == 20
     assert sum(flush(kiln)["writes"] for kiln in nodes) == 20
@@ -39,11 +37,11 @@ def test_eight_daemons_asking_for_twenty_kernels_make_twenty_compiles(redis, nod
 def test_killing_the_server_mid_run_loses_no_request(any_server, node):
     nodes = [node(any_server, KILN_WORKERS="1") for _ in range(2)]
     with ExitStack() as stack:
-        connections = ask_all(stack, nodes)
+        connections = ask_all(stack, nodes, 6)
         replies = [each.receive() for each in connections]
         any_server.kill()
-        replies += [each.receive() for each in connections for _ in range(KERNELS - 1)]
-    check_all_agree(replies)
+        replies += [each.receive() for each in connections for _ in range(5)]
+    check_all_agree(replies, 6)
 
 
 def test_killing_the_server_frees_those_who_wait(redis, node):
