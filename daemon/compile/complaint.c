@@ -84,6 +84,8 @@ struct complaint complaint_read(const char *log)
     if (!*error)
         return (struct complaint){.message = copy_line(log)};
     const char *message = strstr(error, MARKER) + strlen(MARKER);
+    if (strcspn(message, "\n") == 0)
+        message = "#error"; /* With no words after it. Silence would mean a fault of the machine. */
     const char *unplaced = text_after(message, "<unknown>:0:0: ");
     const char *end = find_error(next_line(error));
     struct complaint complaint = {
