@@ -17,7 +17,8 @@ struct chore {
 struct crew {
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t added, finished;
-    struct chore *queued, *running; /* Each in the order of their numbers. */
+    struct chore *chores; /* All that are unfinished, the oldest first. */
+    struct chore *queued; /* The first of them that has not started. */
     uint64_t last_number;
     size_t unfinished;
     bool closing;
@@ -53,12 +54,11 @@ void crew_free(struct crew *crew)
 
 static void run(struct crew *crew, struct chore *chore)
 {
-    DL_DELETE(crew->queued, chore);
-    DL_APPEND(crew->running, chore);
+    crew->queued = chore->next;
     pthread_mutex_unlock(&crew->lock);
     chore->work(chore->data);
     pthread_mutex_lock(&crew->lock);
-    DL_DELETE(crew->running, chore);
+    DL_DELETE(crew->chores, chore);
     free(chore);
     crew->unfinished--;
     pthread_cond_broadcast(&crew->finished);
@@ -83,7 +83,9 @@ void crew_add(struct crew *crew, void (*work)(void *data), void *data)
     struct chore *chore = must_alloc(sizeof *chore);
     pthread_mutex_lock(&crew->lock);
     *chore = (struct chore){work, data, .number = ++crew->last_number};
-    DL_APPEND(crew->queued, chore);
+    DL_APPEND(crew->chores, chore);
+    if (!crew->queued)
+        crew->queued = chore;
     if (++crew->unfinished > crew->thread_count && crew->thread_count < crew->max_threads) {
         int problem = pthread_create(&crew->threads[crew->thread_count++], NULL, serve, crew);
         must(problem == 0 ? crew : NULL);
@@ -92,17 +94,11 @@ void crew_add(struct crew *crew, void (*work)(void *data), void *data)
     pthread_mutex_unlock(&crew->lock);
 }
 
-static bool has_finished(const struct crew *crew, uint64_t number)
-{
-    const struct chore *oldest = crew->running ? crew->running : crew->queued;
-    return !oldest || oldest->number > number;
-}
-
 void crew_wait(struct crew *crew)
 {
     pthread_mutex_lock(&crew->lock);
     uint64_t number = crew->last_number;
-    while (!has_finished(crew, number))
+    while (crew->chores && crew->chores->number <= number)
         pthread_cond_wait(&crew->finished, &crew->lock);
     pthread_mutex_unlock(&crew->lock);
 }

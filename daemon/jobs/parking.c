@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 enum {
-    SHORTEST_PAUSE_MS = 20,
+    SHORTEST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 1000
 };
 
@@ -31,7 +31,7 @@ static void count_wait(struct job *job)
     parking->waiting_since_ms = now_ms;
 }
 
-/* A pause grows with the wait, so it adds a quarter at most, and a long wait asks seldom. */
+/* A pause is a quarter of the wait so far, so a long wait asks seldom and is not much prolonged. */
 static void start_pause(struct parking *parking)
 {
     int64_t pause_ms = MIN(MAX(parking->waited_ms / 4, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);

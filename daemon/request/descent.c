@@ -116,6 +116,12 @@ static enum tier search_locally(struct descent *descent, struct query *query)
     return shipped ? TIER_BUNDLE : TIER_HIT;
 }
 
+/* A rehearsal leaves the remote alone. */
+static bool has_remote(const struct descent *descent)
+{
+    return descent->context->remote && !descent->on_rung;
+}
+
 /* Fills the outcome and returns true, unless the rung has to be fetched or compiled. */
 static bool look_up(struct descent *descent, struct outcome *outcome)
 {
@@ -147,7 +153,7 @@ static bool look_up(struct descent *descent, struct outcome *outcome)
     else if (toolchain && descent->spec.cached_only)
         error_set(&outcome->error, KILN_FROZEN, "it is not cached");
     descent->refusal = outcome->error;
-    return query.best || (descent->lookup.only_fetches && !context->remote);
+    return query.best || (descent->lookup.only_fetches && !has_remote(descent));
 }
 
 /* A second try gets a new worker, perhaps on another disk, and reads this request's own files. */
@@ -196,7 +202,7 @@ static void check_entry(struct descent *descent, struct outcome *outcome)
 static void offer_hit(struct descent *descent, const struct outcome *outcome)
 {
     struct context *context = descent->context;
-    if (!context->remote || !descent->spec.background || !outcome->entry ||
+    if (!has_remote(descent) || !descent->spec.background || !outcome->entry ||
         outcome->tier != TIER_HIT)
         return;
     fleet_offer(context->remote, context->cache, outcome->entry);

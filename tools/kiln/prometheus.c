@@ -32,6 +32,14 @@ static const struct metric metrics[] = {
     {"kiln_max_size_bytes", "max_bytes", NULL, "The store's limit."},
 };
 
+static const struct metric remote_metrics[] = {
+    {"kiln_remote_round_trips_total", "round_trips", NULL, "Calls to the remote."},
+    {"kiln_remote_failures_total", "failures", NULL, "Those that failed."},
+    {"kiln_remote_refused_total", "refused", NULL, "Values that were damaged or not signed."},
+    {"kiln_remote_writes_total", "writes", NULL, "Entries sent to the remote."},
+    {"kiln_remote_lost_writes_total", "lost_writes", NULL, "Entries that could not be sent."},
+};
+
 static void print_head(const char *name, const char *help)
 {
     printf("# HELP %s %s\n# TYPE %s %s\n", name, help, name,
@@ -90,12 +98,18 @@ static void print_compiling(const json_t *jobs)
         printf("kiln_compiling{%s} %d\n", labels, (int)json_integer_value(count));
 }
 
+static void print_metrics(const struct metric *rows, size_t count, const json_t *figures)
+{
+    for (size_t i = 0; i < count; i++) {
+        json_t *value = json_object_get(figures, rows[i].field);
+        if (value && !json_is_null(value))
+            print_metric(&rows[i], value);
+    }
+}
+
 void prometheus_print(const json_t *stats)
 {
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        json_t *value = json_object_get(stats, metrics[i].field);
-        if (value && !json_is_null(value))
-            print_metric(&metrics[i], value);
-    }
+    print_metrics(metrics, COUNT_OF(metrics), stats);
+    print_metrics(remote_metrics, COUNT_OF(remote_metrics), json_object_get(stats, "remote"));
     print_compiling(json_object_get(stats, "compiling"));
 }

@@ -32,6 +32,7 @@ def test_stats_and_doctor_say_that_it_is_down_until_it_is_back(redis, node):
     kiln = node(redis, KILN_REMOTE_RETRY_MS="3600000")
     check_left_alone(kiln, "cannot connect")
     assert "down: cannot connect" in kiln.run("stats").stdout
+    assert "kiln_remote_lost_writes_total 3\n" in kiln.run("stats", "--prometheus").stdout
     assert f"remote redis://{redis.address}: cannot connect" in kiln.run("doctor", code=3).stderr
     assert kiln.log().count("cannot connect") == 1
 

@@ -151,3 +151,18 @@ def test_an_evicted_value_is_a_miss_and_comes_back(redis, node, kind):
     redis.ask("DEL", *redis.names(kind))
     publish(node(redis), kernel())
     assert node(redis).spec(kernel())["cache"] == "remote"
+
+
+def test_a_block_holds_over_the_remote(redis, node):
+    kiln = node(redis)
+    key = publish(kiln, kernel())["key"]
+    kiln.run("block", key)
+    kiln.run("rm", key, code=None)
+    assert kiln.spec(kernel(), code=1)["reason"]["class"] == "blocked"
+
+
+def test_why_leaves_the_remote_alone(redis, node):
+    kiln = node(redis, KILN_FROZEN="1")
+    spec = json.dumps(kernel())
+    assert "frozen" in kiln.run("why", "--json", "--spec", "-", stdin=spec, code=None).stdout
+    assert kiln.stats()["remote"]["round_trips"] == 0
