@@ -8,12 +8,11 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from rig import wire
-from rig.faults import inline, open_files, resident_bytes
-from rig.kiln import BUILD, KILND, wait_until
+from rig.faults import SANITIZED, inline, open_files, resident_bytes
+from rig.kiln import KILND, wait_until
 from rig.sources import ENDLESS, kernel, reason, write
 
 MIB = 1 << 20
-SANITIZED = BUILD.name != "build"  # A sanitizer keeps freed memory, so sizes then say nothing.
 
 
 def ask_command(connection, name):

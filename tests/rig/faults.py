@@ -7,10 +7,11 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from rig.kiln import KILN, PATIENCE_SECONDS
+from rig.kiln import BUILD, KILN, PATIENCE_SECONDS
 from rig.sources import kernel
 
 UNSHARE = ["unshare", "--map-current-user", "--keep-caps", "--mount"]
+SANITIZED = BUILD.name != "build"  # A sanitizer keeps freed memory, so sizes then say nothing.
 
 
 def inline(name="probe", **more):

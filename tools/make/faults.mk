@@ -11,3 +11,20 @@ $(PRYING_COMPILER): $(BUILD)/obj/tests/faults/prying_compiler.o
 $(BUILD)/obj/tests/faults/prying_compiler.o: private SANITIZERS =
 
 test-programs: $(PRYING_COMPILER)
+
+.PHONY: test-kills test-soak test-threads
+
+LONG_TEST = KILN_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest --capture=no
+
+test-kills: all | $(call packages,test)
+	KILL_ROUNDS=$${KILL_ROUNDS:-201} $(LONG_TEST) tests/faults/test_kills.py
+
+test-soak: all | $(call packages,test)
+	SOAK_REQUESTS=$${SOAK_REQUESTS:-1000000} $(LONG_TEST) tests/faults/test_soak.py
+
+# ThreadSanitizer, over the tests in which the client's and the daemon's threads meet most.
+test-threads:
+	$(MAKE) SANITIZE=thread all build/thread/tests/client/test_client
+	build/thread/tests/client/test_client
+	KILN_TEST_BUILD=build/thread $(PYTHON) -m pytest tests/faults/test_soak.py \
+	    tests/faults/test_store_faults.py tests/daemon/test_lifecycle.py

@@ -1,0 +1,68 @@
+"""Mixed requests, while memory and descriptors stay flat. `make test-soak` sends a million."""
+
+import os
+import random
+from collections import Counter
+
+from rig import wire
+from rig.faults import SANITIZED, inline, open_files, resident_bytes
+from rig.sources import kernel, write
+
+REQUESTS = int(os.environ.get("SOAK_REQUESTS", "10000"))
+BATCH = 200
+MARKS = 10
+
+
+def mixture(folder):
+    """Rows of a weight, the status that is due, and a spec for a number that is never repeated."""
+    write(folder / "value.h", "#define VALUE 1\n")
+    write(folder / "k.hip", '#include "value.h"\n' + kernel(body="x[0] = VALUE;"))
+    template = {"template": "group_norm", "params": {"dtype": "f16"}, "arch": "gfx942"}
+    broken = {"source": "#error broken\n", "arch": "gfx942"}
+    return [
+        (4000, "ok", lambda n: inline()),
+        (1500, "ok", lambda n: template),
+        (1500, "ok", lambda n: {"file": "k.hip", "arch": "gfx942"}),
+        (800, "ok", lambda n: inline(timeout_ms=600_000 + n)),
+        (200, "ok", lambda n: {**template, "timeout_ms": 600_000 + n}),
+        (500, "fallback", lambda n: {**broken, "fallback": {"source": kernel()}}),
+        (500, "error", lambda n: broken),
+        (500, "error", lambda n: inline(f"k{n}", cached_only=True)),
+        (300, "error", lambda n: {f"field{n}": 1}),
+        (200, "error", lambda n: b'{"cut": "%d' % n),
+        (2, "ok", lambda n: inline(f"k{n}")),
+    ]
+
+
+def run_batch(path, hello, folder, chosen, first):
+    """On a connection of its own, which ends with a command, a request unread and half a frame."""
+    with wire.Connection(path, hello) as connection:
+        specs = [make(first + index) for index, (_, _, make) in enumerate(chosen)]
+        frames = [wire.frame(wire.COMPILE, s, i, bytes(folder)) for i, s in enumerate(specs)]
+        connection.socket.sendall(b"".join(frames))
+        replies = sorted(connection.receive() for _ in chosen)
+        assert [reply.fields["status"] for reply in replies] == [row[1] for row in chosen]
+        connection.socket.sendall(wire.frame(wire.COMMAND, {"command": "stats"}))
+        assert connection.receive().fields["requests"] > 0
+        connection.socket.sendall(frames[0] + frames[1][:30])
+    return Counter(reply.fields["cache"] for reply in replies)
+
+
+def test_memory_and_descriptors_stay_flat(make_kiln, tmp_path):
+    kiln = make_kiln(KILN_PCH=None, KILN_WORKERS="2")
+    path, daemon = wire.socket_of(kiln), kiln.stats()["pid"]
+    rows, chance = mixture(tmp_path), random.Random(1)
+    memory, descriptors, tiers = [], [], Counter()
+    for first in range(0, REQUESTS, BATCH):
+        hello = {"rocm": kiln.env.get("KILN_ROCM"), "client": first // (5 * BATCH)}
+        chosen = chance.choices(rows, [row[0] for row in rows], k=BATCH)
+        tiers += run_batch(path, hello, tmp_path, chosen, first)
+        if (first + BATCH) % (REQUESTS // MARKS) == 0:
+            kiln.settle()
+            memory.append(resident_bytes(daemon))
+            descriptors.append(len(open_files(daemon)))
+    print(f"\n{dict(tiers)}\nKiB {[size >> 10 for size in memory]}\ndescriptors {descriptors}")
+    # A store's spare connections come as they are needed, and a short run ends while caches fill.
+    assert max(descriptors[MARKS // 2 :]) <= max(descriptors[: MARKS // 2]) + 6
+    allowance = 4 << 20 if REQUESTS >= 1_000_000 else 16 << 20
+    assert SANITIZED or memory[-1] <= max(memory[: MARKS // 2]) + allowance
