@@ -19,6 +19,9 @@ ACROSS_LANES = ["cub", "groups", "library", "matrices", "votes", "warp", "warp_s
 NOT_MODELLED = ["inherited", "memory"]
 MODELLED = [(name, 64) for name in sorted(VALUES) if name not in NOT_MODELLED]
 MODELLED += [(name, 32) for name in ACROSS_LANES]
+# Complex numbers in `library` need clang's own headers, which a toolchain may lack.
+OWN = sorted(path.stem for path in HERE.glob("values/*.cu"))
+CORE = [pytest.param(name, marks=pytest.mark.core) for name in OWN if name != "library"]
 
 
 def expected(name):
@@ -54,8 +57,7 @@ def test_the_words_are_nvidias_on_a_cpu_model(runner, tmp_path, name, wave_size)
     assert done.stdout.split() == expected(name)
 
 
-@pytest.mark.core
-@pytest.mark.parametrize("name", sorted(path.stem for path in HERE.glob("values/*.cu")))
+@pytest.mark.parametrize("name", [*CORE, "library"])
 @pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
 def test_every_case_compiles_without_a_warning(shared_kiln, name, arch):
     result = shared_kiln.compile(VALUES[name], "--arch", arch)

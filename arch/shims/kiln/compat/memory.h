@@ -65,17 +65,17 @@ KILN_ADDRESS_SPACE(local, 5);
 
 #undef KILN_ADDRESS_SPACE
 
-KILN_SUPPLY unsigned __isShared(const void *address)
+__device__ inline unsigned __isShared(const void *address)
 {
     return __builtin_amdgcn_is_shared((const __attribute__((address_space(0))) void *)address);
 }
 
-KILN_SUPPLY unsigned __isLocal(const void *address)
+__device__ inline unsigned __isLocal(const void *address)
 {
     return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)address);
 }
 
-KILN_SUPPLY unsigned __isGlobal(const void *address)
+__device__ inline unsigned __isGlobal(const void *address)
 {
     return !__isShared(address) && !__isLocal(address);
 }
