@@ -15,6 +15,7 @@ void bench_hits(void);
 void bench_busy(void);
 void bench_disk(void);
 void bench_prebuild(void);
+void bench_drop_in(void);
 void bench_inspect(void);
 
 __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);

@@ -19,6 +19,7 @@ static const struct suite {
     {"busy", "hits while every worker compiles", bench_busy},
     {"disk", "hits from a large store, beside hits from a small one", bench_disk},
     {"prebuild", "a manifest on all cores, beside a loop that calls hipRTC", bench_prebuild},
+    {"drop-in", "a caller of hipRTC on the drop-in, beside the real library", bench_drop_in},
     {"inspect", "ls and stats on a large store, beside a bare start of kiln", bench_inspect},
 };
 

@@ -40,6 +40,11 @@ static const struct metric remote_metrics[] = {
     {"kiln_remote_lost_writes_total", "lost_writes", NULL, "Entries that could not be sent."},
 };
 
+static const struct metric drop_in_metrics[] = {
+    {"kiln_hiprtc_served_total", "served", NULL, "Compiles that the drop-in hipRTC served."},
+    {"kiln_hiprtc_passed_total", "passed_by_reason", "reason", "Calls left to the real hipRTC."},
+};
+
 static void print_head(const char *name, const char *help)
 {
     printf("# HELP %s %s\n# TYPE %s %s\n", name, help, name,
@@ -111,5 +116,6 @@ void prometheus_print(const json_t *stats)
 {
     print_metrics(metrics, COUNT_OF(metrics), stats);
     print_metrics(remote_metrics, COUNT_OF(remote_metrics), json_object_get(stats, "remote"));
+    print_metrics(drop_in_metrics, COUNT_OF(drop_in_metrics), json_object_get(stats, "hiprtc"));
     print_compiling(json_object_get(stats, "compiling"));
 }

@@ -113,6 +113,8 @@ def test_with_no_daemon_the_real_library_compiles_and_that_is_counted(kiln, call
 def test_stats_names_the_option_that_was_passed_on(kiln, callers):
     assert compile_in(callers, GFX942 + " -fno-jump-tables") == PASSED
     assert "the option '-fno-jump-tables' is not allowed" in kiln.run("stats").stdout
+    metrics = kiln.run("stats", "--prometheus").stdout
+    assert 'kiln_hiprtc_passed_total{reason="forbidden"} 1' in metrics
 
 
 @pytest.mark.parametrize(
@@ -145,6 +147,14 @@ def test_a_blocked_kernel_is_not_compiled_in_the_caller_either(kiln, callers):
     outcome = compile_in(callers)
     assert (outcome["codes"], outcome["compiled_here"]) == ([6], False)
     assert "kiln unblock" in outcome["log"]
+
+
+def test_recorded_kernels_are_served_from_a_bundle(make_kiln, callers):
+    compile_in(callers, KILN_RECORD="kernels.json")
+    callers.kiln.run("prebuild", "kernels.json", "-o", "kernels.db")
+    elsewhere = make_kiln(KILN_BUNDLES="kernels.db", KILN_FROZEN=1)
+    assert compile_in(Callers(elsewhere)) == SERVED
+    assert counts(elsewhere)["hits"] == 1
 
 
 def test_a_program_with_no_hiprtc_of_its_own_gets_kilns_toolchain(callers):

@@ -39,9 +39,12 @@ def note_bytes(data):
 def code_and_metadata(elf):
     """The sections that hold instructions or notes."""
     (start,), (count,) = struct.unpack_from("Q", elf, 0x28), struct.unpack_from("H", elf, 0x3C)
-    for _, kind, flags, _, offset, size in struct.iter_unpack("2I4Q24x", elf[start:][: 64 * count]):
-        if kind == SHT_NOTE or flags & SHF_EXECINSTR:
-            yield elf[offset : offset + size]
+    sections = struct.iter_unpack("2I4Q24x", elf[start:][: 64 * count])
+    return b"".join(
+        elf[offset : offset + size]
+        for _, kind, flags, _, offset, size in sections
+        if kind == SHT_NOTE or flags & SHF_EXECINSTR
+    )
 
 
 def compiler_is_loaded():
@@ -88,7 +91,7 @@ class Program:
         code = self.fetch("Code")
         notes.append(len(code))
         # The real library puts the data of two name expressions in either order, by chance.
-        note_bytes(b"".join(code_and_metadata(code)) if code and self.expressions[1:] else code)
+        note_bytes(code_and_metadata(code) if code and self.expressions[1:] else code)
         notes.append(self.fetch("Bitcode")[:4].hex())
         for expression in expressions:
             self.lowered(expression)
@@ -109,5 +112,5 @@ def link(*inputs):
             data = item, ctypes.c_size_t(len(item)), b"part.bc"
             call("LinkAddData", state, LLVM_BITCODE, *data, 0, None, None)
     call("LinkComplete", state, ctypes.byref(code), ctypes.byref(size))
-    note_bytes(ctypes.string_at(code, size.value) if code else b"")
+    note_bytes(code_and_metadata(ctypes.string_at(code, size.value)) if code else b"")
     call("LinkDestroy", state)

@@ -104,7 +104,10 @@ def compile_again_after_an_error():
 
 def bitcode(source, *expressions):
     program = Program(source, expressions=expressions)
-    program.compile(*COMMON, "--offload-arch=gfx942:sramecc+:xnack-", "-fgpu-rdc")
+    # Parts that are linked need symbols of their own.
+    program.compile(
+        *COMMON, "--offload-arch=gfx942:sramecc+:xnack-", "-fgpu-rdc", "-fuse-cuid=hash"
+    )
     program.examine(*expressions)
     return program.fetch("Bitcode")
 
