@@ -2,6 +2,7 @@
 
 import pytest
 
+from rig import wire
 from rig.kiln import CASES
 
 pytestmark = pytest.mark.core
@@ -34,6 +35,12 @@ def test_refusals(shared_kiln, fields, kind, words):
     reason = shared_kiln.spec({**SPEC, **fields}, code=2)["reason"]
     assert reason["class"] == kind
     assert words in reason["message"]
+
+
+def test_a_client_in_another_container_may_have_another_toolchain(shared_kiln):
+    with wire.connect(shared_kiln, file_view="another container") as connection:
+        result = connection.ask({**SPEC, "arch": "gfx942"}).fields
+    assert result["reason"]["class"] == "forbidden"
 
 
 def test_a_compatible_target_is_not_the_same_one(kiln):

@@ -126,6 +126,13 @@ def test_a_setting_can_leave_the_compile_to_the_real_library(kiln, callers, vari
     assert (counts(kiln)["served"], counts(kiln)["passed_by_reason"]) == (0, {reason: 1})
 
 
+def test_rocm_path_matters_to_rocm_6_alone_and_only_for_another_tree(callers, tmp_path):
+    own_tree = callers.library.rpartition("/lib/")[0]
+    assert compile_in(callers, ROCM_PATH=own_tree) == SERVED
+    is_rocm6 = callers.toolchain["name"].startswith("ROCm 6")
+    assert compile_in(callers, ROCM_PATH=tmp_path) == (PASSED if is_rocm6 else SERVED)
+
+
 def test_with_no_target_and_no_gpu_the_real_library_fails(kiln, callers):
     assert compile_in(callers, "-O2", STAND_IN_hipGetDevicePropertiesR0600=100)["codes"] == [6]
     assert counts(kiln)["passed_by_reason"] == {"no_device": 1}

@@ -79,6 +79,12 @@ compiles("nested_headers_reversed", WITH_HEADER, headers=NESTED[::-1])
 compiles("nested_headers", WITH_HEADER, headers=NESTED)
 compiles("header_spelled_oddly", WITH_HEADER, headers=[("./factor.h", SIX)])
 compiles("header_that_climbs", DOUBLE, headers=[("a/../b.h", SIX)], route="forbidden")
+CLIMBING = [
+    ("factor.h", '#include "in/up.h"'),
+    ("in/up.h", '#include "../five.h"'),
+    ("five.h", FIVE),
+]
+compiles("include_that_climbs", WITH_HEADER, headers=CLIMBING, route="missing_header")
 compiles("missing_header", WITH_HEADER, route="missing_header")
 compiles("system_header", "#include <limits>\n" + SCALE, "-DFACTOR=7", "-w")
 
