@@ -2,6 +2,7 @@
 
 import os
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from binding import Program
@@ -39,10 +40,10 @@ def write(path, text):
     return str(Path(path).parent.resolve())
 
 
-def build(source, *options, target=(GFX942,), ask=(), **details):
-    """The usual life of a program."""
+def build(source, *options, target=(GFX942,), ask=(), codes=(0,), **details):
+    """The usual life of a program. Two equal failures must not pass for two equal objects."""
     program = Program(source, **details)
-    program.compile(*COMMON, *target, *options)
+    assert program.compile(*COMMON, *target, *options) in codes, (source, options, program.log())
     program.examine(*details.get("expressions", ()), *ask)
     program.destroy()
 
@@ -51,3 +52,6 @@ def compiles(title, source, *options, route=None, **details):
     """A sequence that is one build(). Kiln serves it, unless `route` is the reason why not."""
     counts = {"served": 0, route: 1} if route else {"served": 1}
     SEQUENCES[title] = lambda: build(source, *options, **details), counts
+
+
+fails = partial(compiles, codes=(6,))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sequence import DOUBLE, FILL, GFX942, SCALE, build, compiles, sequence, write
+from sequence import DOUBLE, FILL, GFX942, SCALE, build, compiles, fails, sequence, write
 
 BUTTERFLY = (Path(__file__).parents[3] / "cases/hiprtc/butterfly.hip").read_text()
 MATH = """__global__ void mix(float4 *x, __half *h, double *d) {
@@ -10,12 +10,12 @@ MATH = """__global__ void mix(float4 *x, __half *h, double *d) {
     __syncthreads();
     atomicAdd(d, pow(d[1], sum) + min(blockIdx.x, 3u));
 }"""
-CALLS = """struct Shape { __device__ virtual float area() = 0; __device__ virtual ~Shape() {} };
-__global__ void make(Shape **shape) {
-    struct Square : Shape { __device__ float area() override { return 4; } };
-    *shape = new Square;
-    printf("%p", (void *)&__cxa_pure_virtual);
-    if (!*shape) __assert_fail("no", "k", 1, "make");
+CALLS = """__device__ void own() {}
+__global__ void take(void **functions) {
+    functions[0] = (void *)own;
+    functions[1] = (void *)__cxa_deleted_virtual;
+    functions[2] = (void *)__cxa_pure_virtual;
+    functions[3] = (void *)__assert_fail;
 }"""
 
 compiles("plain", DOUBLE)
@@ -31,22 +31,22 @@ compiles("device_library", MATH)
 compiles("unoptimised", MATH, "-O0")
 compiles("not_inlined", CALLS)
 compiles("fast_math", MATH, "-ffast-math", "-munsafe-fp-atomics", "-std=c++20")
-compiles("no_cuda_shims", DOUBLE + "__global__ void k(__nv_bfloat16 *x) {}\n")
-compiles("no_cuda_headers", "#include <cuda_fp16.h>\n" + DOUBLE, route="missing_header")
+fails("no_cuda_shims", DOUBLE + "__global__ void k(__nv_bfloat16 *x) {}\n")
+fails("no_cuda_headers", "#include <cuda_fp16.h>\n" + DOUBLE, route="missing_header")
 compiles("not_rdc", "#ifdef __CLANG_RDC__\n#error\n#endif\n" + SCALE, "-DFACTOR=__COUNTER__+2")
 
-compiles("syntax_error", "__global__ void k() { int x = ; }\n\n\nnonsense")
+fails("syntax_error", "__global__ void k() { int x = ; }\n\n\nnonsense")
 compiles("warning", DOUBLE + "__device__ int f() { int unused; }\n", "-Wall")
-compiles("warning_as_error", DOUBLE + "__device__ void f() { int unused; }\n", "-Wall", "-Werror")
-compiles("error_in_a_built_in", "__global__ void k() { atomicAdd(); }")
-compiles("ptx", '__global__ void k() { asm volatile("bar.sync 0;"); }')
-compiles("undefined_function", "__device__ void f();\n__global__ void k() { f(); }")
+fails("warning_as_error", DOUBLE + "__device__ void f() { int unused; }\n", "-Wall", "-Werror")
+fails("error_in_a_built_in", "__global__ void k() { atomicAdd(); }")
+fails("ptx", '__global__ void k() { asm volatile("bar.sync 0;"); }')
+fails("undefined_function", "__device__ void f();\n__global__ void k() { f(); }")
 
 compiles("define", SCALE, "-DFACTOR=3")
 compiles("define_in_two_words", SCALE, "-D", "FACTOR=(1 + 4)")
 compiles("define_twice", SCALE, "-DFACTOR=3", "-DFACTOR=4")
-compiles("undefine", SCALE, "-DFACTOR=3", "-UFACTOR")
-compiles("define_a_word_of_the_built_in_header", DOUBLE, "-DT=float")
+fails("undefine", SCALE, "-DFACTOR=3", "-UFACTOR")
+fails("define_a_word_of_the_built_in_header", DOUBLE, "-DT=float")
 compiles("define_for_the_built_in_header", MATH, "-D__HIP_NO_HALF_OPERATORS__", "-DNDEBUG")
 compiles("function_like_define", SCALE.replace("FACTOR", "TWICE(3)"), "-DTWICE(x)=2*x")
 
@@ -54,19 +54,20 @@ compiles("gpu_architecture", DOUBLE, target=["--gpu-architecture=gfx1100"])
 compiles("target_with_features", DOUBLE, target=["--offload-arch=gfx942:sramecc+:xnack-"])
 compiles("same_target_twice", DOUBLE, GFX942)
 compiles("default_target", DOUBLE, target=[])
-compiles("two_targets", DOUBLE, "--offload-arch=gfx90a", route="forbidden")
+# ROCm 6 refuses this, and ROCm 7 builds the second.
+compiles("two_targets", DOUBLE, "--offload-arch=gfx90a", route="forbidden", codes=(0, 6))
 compiles("ignored_options", DOUBLE, "-hip-pch", "")
 compiles("llvm_option", MATH, "-mllvm", "-amdgpu-early-inline-all=true")
 compiles("remarks", DOUBLE, "-Rpass-analysis=kernel-resource-usage")
 compiles("option_off_the_list", DOUBLE, "-fno-jump-tables", route="forbidden")
-compiles("unknown_option", DOUBLE, "--use_fast_math", route="forbidden")
-compiles("option_without_its_value", DOUBLE, "-D", route="forbidden")
+fails("unknown_option", DOUBLE, "--use_fast_math", route="forbidden")
+fails("option_without_its_value", DOUBLE, "-D", route="forbidden")
 
 FILLS = ["fill<int, 2>", "&fill<float,1>"]
 compiles("expressions", FILL, expressions=FILLS, ask=["&fill<int, 2>", "fill<float,1>"])
 compiles("expressions_reversed", FILL, expressions=FILLS[::-1], ask=["fill<int,2>", "other"])
-compiles("expression_twice", FILL, expressions=FILLS[:1] * 2)
-compiles("expression_of_nothing", FILL, expressions=["absent<int>"])
+fails("expression_twice", FILL, expressions=FILLS[:1] * 2)
+fails("expression_of_nothing", FILL, expressions=["absent<int>"])
 compiles("expression_of_a_variable", "namespace n { __device__ int v; }", expressions=["&n::v"])
 compiles("expression_with_a_call", FILL, expressions=["fill<int, sizeof(int)>"])
 
@@ -85,7 +86,7 @@ CLIMBING = [
     ("five.h", FIVE),
 ]
 compiles("include_that_climbs", WITH_HEADER, headers=CLIMBING, route="missing_header")
-compiles("missing_header", WITH_HEADER, route="missing_header")
+fails("missing_header", WITH_HEADER, route="missing_header")
 compiles("system_header", "#include <limits>\n" + SCALE, "-DFACTOR=7", "-w")
 
 
