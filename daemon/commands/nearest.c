@@ -3,7 +3,7 @@
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "daemon/commands/differences.h"
+#include "daemon/commands/contrast.h"
 
 #include <limits.h>
 
@@ -45,9 +45,9 @@ static bool consider(struct search *search, struct entry *entry)
     json_auto_t *differences = json_array();
     if (!is_related(entry, search->lookup->subject))
         return false;
-    differences_in_request(differences, entry, search->lookup);
+    contrast_request(differences, entry, search->lookup);
     if (differences_weigh(differences) < search->weight)
-        differences_in_files(differences, "header", entry->files, search->lookup->subject->roots);
+        contrast_files(differences, "header", entry->files, search->lookup->subject->roots);
     if (differences_weigh(differences) >= search->weight)
         return false;
     entry_unref(search->entry);
@@ -128,8 +128,7 @@ static void add_system_headers(struct search *search)
                              ? store_get_system_facts(search->home->sql, &search->entry->system)
                              : NULL;
     json_auto_t *changes = json_array();
-    differences_in_files(changes, "system_header", facts,
-                         toolchain_layout(lookup->toolchain)->roots);
+    contrast_files(changes, "system_header", facts, toolchain_layout(lookup->toolchain)->roots);
     for (size_t i = 0, named = 0; i < json_array_size(changes); i++) {
         json_t *change = json_array_get(changes, i);
         bool is_excused =
