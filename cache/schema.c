@@ -151,7 +151,7 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
         create_tables(sql);
     if (condition == CONDITION_EMPTY || condition == CONDITION_GOOD) {
         sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                        "PRAGMA journal_size_limit = 4194304");
+                        "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST");
         if (sql_check(sql, error))
             return sql;
     }
