@@ -87,7 +87,9 @@ KILN_FUNCTION void topk_gather(const struct topk_row *row, const struct topk_cou
     chosen += better + (tied < cut.taken ? tied : cut.taken);
     for (int i = topk_part_start(row, part); i < topk_part_start(row, part + 1); i++) {
         kiln_u32 key = topk_key(row->scores[i]);
-        if (key < cut.prefix || (key == cut.prefix && tied++ < cut.taken))
+        tied += key == cut.prefix;
+        /* One branch: given || and &&, ROCm 7.2's compiler loses the increment after a tie. */
+        if ((key < cut.prefix) | ((key == cut.prefix) & (tied <= cut.taken)))
             *chosen++ = (kiln_u32)i;
     }
 }
