@@ -56,6 +56,7 @@
     for (kiln_i64 index = KILN_EAGER_FIRST; (index) < (count); (index) += KILN_EAGER_STEP)
 
 /* Atomic among the turns of a pass. Returns the old value. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
 KILN_FUNCTION kiln_u32 kiln_atomic_add(kiln_u32 *address, kiln_u32 value)
 {
 #if defined(__CUDACC__) && !defined(__AMDGCN__)

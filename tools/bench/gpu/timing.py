@@ -41,7 +41,7 @@ def microseconds(function: Function, sets: list[Tensors]) -> float:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         outputs = [function(**inputs) for inputs in sets]
-    # Capturing frees PyTorch's cached memory, and the GPU is slower for a while after that.
+    # Capturing frees PyTorch's cached memory, and the driver is given time to finish with it.
     time.sleep(SETTLE_SECONDS)
     count = math.ceil(REPLAY_MS / replay_ms(graph, 1))
     median_ms = statistics.median(replay_ms(graph, count) for _ in range(REPLAYS))
