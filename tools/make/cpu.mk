@@ -8,6 +8,8 @@ LIBKILN_CPU := $(BUILD)/lib/libkiln-cpu.so
 $(CPU_OBJECTS): private ALL_CFLAGS += -Iarch/shims -ffp-contract=off -fvisibility=default \
                                       -Wno-missing-prototypes
 
+$(BUILD)/lint/templates/%/reference.c.tidy: TIDY_FLAGS = -Iarch/shims
+
 $(LIBKILN_CPU): private LIBS = -shared -Wl,-z,defs -lm
 $(LIBKILN_CPU): $$(call tracked,CPU_OBJECTS)
 	$(link)
