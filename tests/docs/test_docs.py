@@ -1,8 +1,8 @@
 """Every command and example in the manual runs.
 
 A page's `sh` and `console` blocks run in order, in one shell and one folder, against an installed
-Kiln. A block that follows a line such as "`name.json`:" is that file. One that follows
-"<!-- not run: why -->" is left out.
+Kiln. Each `python` block runs after those above it. A block that follows a line such as
+"`name.json`:" is that file. One that follows "<!-- not run: why -->" is left out.
 """
 
 import re
@@ -32,6 +32,8 @@ def commands_of(block):
         return ""
     if block["kind"] == "console":
         return "".join(re.findall(r"^\$ ((?:.*\\\n)*.*\n)", block["text"], re.MULTILINE))
+    if block["kind"] == "python":
+        return f"printf %s {shlex.quote(block['text'])} >>page.py; python3 page.py\n"
     return block["text"] if block["kind"] == "sh" else ""
 
 
