@@ -1,8 +1,8 @@
 """Every command and example in the manual runs.
 
-A page's `sh` and `console` blocks run in order, in one shell and one folder, against an installed
-Kiln. Each `python` block runs after those above it. A block that follows a line such as
-"`name.json`:" is that file. One that follows "<!-- not run: why -->" is left out.
+A page's `sh` and `console` blocks run in order, in one shell and a copy of docs/examples, against
+an installed Kiln. Each `python` block runs after those above it. A block that follows a line such
+as "`name.json`:" is that file. One that follows "<!-- not run: why -->" is left out.
 """
 
 import re
@@ -13,7 +13,7 @@ import subprocess
 import pytest
 
 from rig.install import variables_for
-from rig.kiln import CASES, PATIENCE_SECONDS, ROOT
+from rig.kiln import PATIENCE_SECONDS, ROOT
 
 pytestmark = pytest.mark.once
 
@@ -43,8 +43,7 @@ def script_of(page):
 
 @pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
 def test_the_examples_run(kiln, installed, tmp_path, page):
-    for case in [*(CASES / "fail").iterdir(), *(CASES / "bench").iterdir()]:
-        shutil.copy(case, tmp_path)
+    shutil.copytree(installed / "share/doc/kiln/docs/examples", tmp_path, dirs_exist_ok=True)
     done = subprocess.run(
         ["bash", "-exo", "pipefail", "-c", script_of(page)],
         cwd=tmp_path,

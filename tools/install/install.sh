@@ -62,6 +62,7 @@ put_as 644 "$here/completion.zsh" share/zsh/site-functions/_kiln
 put 644 share/doc/kiln README.md LICENSE
 put 644 share/doc/kiln/docs docs/*.md
 put 644 share/doc/kiln/docs/examples docs/examples/*.*
+put 644 share/doc/kiln/docs/examples/prebuild docs/examples/prebuild/*
 [ ! -f "$BUILD/share/kiln/references.db" ] || put 644 share/kiln "$BUILD/share/kiln/references.db"
 
 rocm=libexec/kiln/rocm
