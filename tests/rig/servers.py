@@ -17,7 +17,7 @@ LOOPBACK = "127.0.0.1"
 
 def find_program(name):
     found = shutil.which(name, path=os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]]))
-    assert found, f"{name} is missing: 'make test' fetches it, or says why it cannot"
+    assert found, f"{name} is missing: 'make test' or 'make test-s3' fetches it"
     return found
 
 

@@ -18,7 +18,7 @@ test-programs: all $(UNIT_TESTS) | $(call packages,test)
 
 test: test-programs
 	@for program in $(UNIT_TESTS); do $$program || exit; done
-	$(PYTEST) $(if $(SANITIZE),-m 'not once')
+	$(PYTEST) -m 'not s3$(if $(SANITIZE), and not once)'
 
 # The core tests, on the oldest toolchain that Kiln supports.
 ROCM6 ?= $(CURDIR)/.deps/rocm-conda

@@ -35,7 +35,9 @@ def redis(serve):
     return serve(Redis)
 
 
-@pytest.fixture(params=[Redis, Nginx, Minio], ids=lambda kind: kind.__name__)
+@pytest.fixture(
+    params=[Redis, Nginx, pytest.param(Minio, marks=pytest.mark.s3)], ids=lambda kind: kind.__name__
+)
 def any_server(serve, request):
     return serve(request.param)
 

@@ -143,6 +143,7 @@ def test_http_with_a_token_or_a_password(serve, node, user, header):
     check_credentials(node, server, right, wrong, "HTTP 401")
 
 
+@pytest.mark.s3
 def test_s3_checks_the_signature_of_a_request(serve, node):
     check_credentials(node, serve(Minio), {}, {"AWS_SECRET_ACCESS_KEY": "hush"}, "HTTP 403")
 
