@@ -62,7 +62,10 @@ char *wrapper_head(const struct unit *unit, const struct survey *survey, bool wi
     size_t size = 0;
     FILE *stream = must(open_memstream(&head, &size));
     fputs("#line 1 \"" WRAPPER_NAME "\"\n", stream);
+    /* After a precompiled head, these would undo what its headers made of them. */
+    fputs("#ifndef KILN_HEAD_MACROS\n#define KILN_HEAD_MACROS\n", stream);
     write_macros(stream, unit->defines, true);
+    fputs("#endif\n", stream);
     write_switches(stream, unit, survey);
     if (survey->mode != MODE_LEAN)
         fputs("#include <kiln/prelude.h>\n", stream);
