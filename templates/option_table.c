@@ -30,7 +30,8 @@
 static const struct option_rule rules[] = {
     READ("-D|--define-macro", DEFINE),
     READ("-U|--undefine-macro", UNDEFINE),
-    READ("-I|--include-path|-isystem|--system-include", FOLDER),
+    READ("-I|--include-path", FOLDER),
+    READ("-isystem|--system-include", SYSTEM_FOLDER),
     READ("-include|--pre-include", PRE_INCLUDE),
     READ("-Xcompiler|--compiler-options", HOST_COMPILER),
     READ("-mllvm", LLVM),
@@ -111,7 +112,8 @@ static const struct option_rule rules[] = {
 
 static size_t longest_of(enum option_kind kind)
 {
-    if (kind == OPTION_FOLDER || kind == OPTION_PRE_INCLUDE || kind == OPTION_HOST_COMPILER)
+    if (kind == OPTION_FOLDER || kind == OPTION_SYSTEM_FOLDER || kind == OPTION_PRE_INCLUDE ||
+        kind == OPTION_HOST_COMPILER)
         return OPTION_MAX_PATH_BYTES;
     return kind == OPTION_DEFINE ? SIZE_MAX : OPTION_MAX_BYTES;
 }

@@ -34,17 +34,18 @@ static bool add_llvm_option(struct unit *unit, const char *value, struct kiln_er
 static bool add_pre_include(struct unit *unit, const char *header, const char *folder,
                             struct kiln_error *error)
 {
-    AUTO_FREE char *path = argument_resolve_path(folder, header, NULL);
-    if (path && file_is_regular(path)) {
-        AUTO_FREE char *parent = must(path_parent(path));
-        if (!argument_add_include(unit, folder, parent, error))
-            return false;
-        header = path;
-    }
-    if (strpbrk(header, "\"\r\n") || text_ends_with(header, "\\"))
+    if (!*header || strpbrk(header, "\"\r\n") || text_ends_with(header, "\\"))
         return error_set(error, KILN_BAD_SPEC, "the file name '%s' cannot be #included", header);
-    AUTO_FREE char *option = must_format(OPTIONS_PRE_INCLUDE "%s", header);
-    json_array_append_new(unit->options, json_string(option));
+    AUTO_FREE char *path = argument_resolve_path(folder, header, NULL);
+    if (!path || (header[0] != '/' && !file_is_regular(path))) {
+        json_array_append_new(unit->options, json_sprintf(OPTIONS_PRE_INCLUDE "%s", header));
+        return true;
+    }
+    AUTO_FREE char *parent = must(path_parent(path));
+    json_array_append_new(unit->options,
+                          json_sprintf(OPTIONS_PRE_INCLUDE "/P%zu/%s",
+                                       json_array_size(unit->pre_dirs), path_name(path)));
+    json_array_append_new(unit->pre_dirs, json_string(parent));
     return true;
 }
 
@@ -68,7 +69,7 @@ static void add_translation(struct unit *unit, const struct option_rule *rule, c
     }
 }
 
-static bool apply(struct unit *unit, const char *option, const char *folder,
+static bool apply(struct unit *unit, const char *option, const char *folder, json_t *system_folders,
                   struct kiln_error *error)
 {
     const struct option_rule *rule = option_table_find(option);
@@ -80,6 +81,9 @@ static bool apply(struct unit *unit, const char *option, const char *folder,
         return argument_add_undefine(unit, value, error);
     case OPTION_FOLDER:
         return argument_add_include(unit, folder, value, error);
+    case OPTION_SYSTEM_FOLDER:
+        json_array_append_new(system_folders, json_string(value));
+        return true;
     case OPTION_PRE_INCLUDE:
         return add_pre_include(unit, value, folder, error);
     case OPTION_HOST_COMPILER:
@@ -125,11 +129,18 @@ static bool refuse(const char *option, struct kiln_error *error)
 bool options_apply(struct unit *unit, const json_t *options, const char *folder,
                    struct kiln_error *error)
 {
+    json_auto_t *system_folders = json_array();
     for (size_t i = 0; i < json_array_size(options); i++) {
         AUTO_FREE char *option = take_option(options, &i);
         if (!option_table_find(option))
             return refuse(option, error);
-        if (!apply(unit, option, folder, error))
+        if (!apply(unit, option, folder, system_folders, error))
+            return false;
+    }
+    /* As in any compiler, they come after every -I, wherever they stand among the options. */
+    for (size_t i = 0; i < json_array_size(system_folders); i++) {
+        const char *path = json_string_value(json_array_get(system_folders, i));
+        if (!argument_add_include(unit, folder, path, error))
             return false;
     }
     return true;

@@ -4,7 +4,10 @@
 
 #include "templates/unit.h"
 
-/* Starts a unit's option that names a header to #include ahead of the source. */
+/*
+ * Starts a unit's option that names a header to #include ahead of the source. "/P2/a.h" is a.h in
+ * its pre_dirs[2], so that no key holds a path. Any other name is searched for.
+ */
 #define OPTIONS_PRE_INCLUDE "--pre-include="
 
 /*

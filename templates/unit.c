@@ -11,6 +11,7 @@ struct unit *unit_new(const struct target *target, const char *name, const char 
     unit->name = must_copy(name);
     unit->variant = must_copy(variant);
     unit->include_dirs = json_array();
+    unit->pre_dirs = json_array();
     unit->defines = json_object();
     unit->options = json_array();
     unit->names = json_array();
@@ -37,6 +38,7 @@ void unit_unref(struct unit *unit)
     free(unit->family);
     free(unit->variant);
     json_decref(unit->include_dirs);
+    json_decref(unit->pre_dirs);
     json_decref(unit->defines);
     json_decref(unit->options);
     json_decref(unit->names);

@@ -39,6 +39,7 @@ struct unit {
     struct unit_file *files; /* Their folder is the first that #include searches. */
     size_t file_count;
     json_t *include_dirs; /* Absolute paths. */
+    json_t *pre_dirs;     /* The folders of headers that its options include. None is searched. */
     json_t *defines;      /* Name to text; null undefines. */
     json_t *options;      /* For the compiler, past the allow-list. */
     json_t *names;        /* Name expressions to instantiate. */

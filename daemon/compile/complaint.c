@@ -58,7 +58,7 @@ static bool read_place(struct complaint *complaint, const char *line, const char
 static void find_place(struct complaint *complaint, const char *error, const char *end)
 {
     for (const char *line = error; line < end; line = next_line(line)) {
-        if (read_place(complaint, line, VIEW_PREFIX "@(src|mem|I+([0-9]))/*"))
+        if (read_place(complaint, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*"))
             return;
     }
     read_place(complaint, error, "!(<*|" VIEW_PREFIX "shims/*)");

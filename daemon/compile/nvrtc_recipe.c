@@ -4,6 +4,7 @@
 #include "client/base/text.h"
 #include "daemon/compile/nvrtc.h"
 #include "daemon/compile/workshop.h"
+#include "daemon/compile/wrapper.h"
 #include "daemon/worker/order.h"
 #include "templates/options.h"
 
@@ -30,12 +31,7 @@ static char *write_wrapper(const struct unit *unit)
         if (json_is_string(value))
             fprintf(stream, "#define %s %s\n", name, json_string_value(value));
     }
-    size_t index = 0;
-    json_array_foreach (unit->options, index, value) {
-        const char *header = text_after(json_string_value(value), OPTIONS_PRE_INCLUDE);
-        if (header)
-            fprintf(stream, "#include \"%s\"\n", header);
-    }
+    wrapper_write_pre_includes(stream, unit);
     fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
             unit->name);
     fclose(stream);

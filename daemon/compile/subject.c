@@ -32,15 +32,21 @@ json_t *subject_kiln_inputs(void)
                      RECIPE_VERSION);
 }
 
+static void add_roots(json_t *roots, char letter, const json_t *folders)
+{
+    for (size_t i = 0; i < json_array_size(folders); i++) {
+        AUTO_FREE char *name = must_format("%c%zu", letter, i);
+        json_object_set(roots, name, json_array_get(folders, i));
+    }
+}
+
 static json_t *list_roots(const struct unit *unit)
 {
     json_t *roots = json_object();
     if (unit->folder)
         json_object_set_new(roots, "src", json_string(unit->folder));
-    for (size_t i = 0; i < json_array_size(unit->include_dirs); i++) {
-        AUTO_FREE char *name = must_format("I%zu", i);
-        json_object_set(roots, name, json_array_get(unit->include_dirs, i));
-    }
+    add_roots(roots, 'I', unit->include_dirs);
+    add_roots(roots, 'P', unit->pre_dirs);
     return roots;
 }
 

@@ -2,6 +2,7 @@
 
 #include "client/base/memory.h"
 #include "client/base/text.h"
+#include "daemon/compile/wrapper.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -132,6 +133,15 @@ static void choose_dialect(struct survey *survey, const struct unit *unit)
     survey->dialect_is_guessed = is_cuda;
 }
 
+static bool has_pre_include(const struct unit *unit)
+{
+    for (size_t i = 0; i < json_array_size(unit->options); i++) {
+        if (wrapper_pre_include(json_array_get(unit->options, i)))
+            return true;
+    }
+    return false;
+}
+
 void survey_source(struct survey *survey, const struct unit *unit, const char *text,
                    struct findings *findings)
 {
@@ -146,6 +156,9 @@ void survey_source(struct survey *survey, const struct unit *unit, const char *t
     if (survey->mode != MODE_LEAN)
         find_leading(survey, unit, text, findings);
     choose_dialect(survey, unit);
+    /* Such a header comes before them, and is often there to set their macros. */
+    if (has_pre_include(unit))
+        json_array_clear(survey->leading);
     survey->names_hip_headers = strstr(text, "<hip/") || strstr(text, "\"hip/");
     if (survey->mode == MODE_DEVICE && survey->has_hip_headers && has_host_code(text))
         survey->mode = MODE_HOST;

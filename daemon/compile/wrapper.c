@@ -1,7 +1,6 @@
 #include "daemon/compile/wrapper.h"
 
 #include "client/base/fields.h"
-#include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "daemon/worker/order.h"
@@ -91,17 +90,15 @@ const char *wrapper_pre_include(const json_t *option)
     return text_after(json_string_value(option), OPTIONS_PRE_INCLUDE);
 }
 
-/* A header given by its full path is read through its folder's root, as the user's file it is. */
-static void write_pre_include(FILE *stream, const struct unit *unit, const char *header)
+void wrapper_write_pre_includes(FILE *stream, const struct unit *unit)
 {
-    AUTO_FREE char *folder = must(path_parent(header));
-    for (size_t i = 0; header[0] == '/' && i < json_array_size(unit->include_dirs); i++) {
-        if (text_equals(folder, json_string_value(json_array_get(unit->include_dirs, i)))) {
-            fprintf(stream, "#include \"" VIEW_PREFIX "I%zu/%s\"\n", i, path_name(header));
-            return;
-        }
+    for (size_t i = 0; i < json_array_size(unit->options); i++) {
+        const char *header = wrapper_pre_include(json_array_get(unit->options, i));
+        if (header && header[0] == '/')
+            fprintf(stream, "#include \"" VIEW_PREFIX "%s\"\n", header + 1);
+        else if (header)
+            fprintf(stream, "#include \"%s\"\n", header);
     }
-    fprintf(stream, "#include \"%s\"\n", header);
 }
 
 char *wrapper_write(const struct unit *unit, const struct survey *survey)
@@ -115,10 +112,7 @@ char *wrapper_write(const struct unit *unit, const struct survey *survey)
     fputs("#line 1 \"<defines>\"\n", stream);
     write_macros(stream, unit->defines, false);
     fputs("#line 1 \"" WRAPPER_NAME "\"\n", stream);
-    for (size_t i = 0; i < json_array_size(unit->options); i++) {
-        if (wrapper_pre_include(json_array_get(unit->options, i)))
-            write_pre_include(stream, unit, wrapper_pre_include(json_array_get(unit->options, i)));
-    }
+    wrapper_write_pre_includes(stream, unit);
     fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
             unit->name);
     fputs("#line 1 \"<names>\"\n", stream); /* hipRTC appends the name expressions. */

@@ -11,6 +11,8 @@
 
 #include "daemon/compile/survey.h"
 
+#include <stdio.h>
+
 #define WRAPPER_NAME "<kiln>"
 
 /* The caller frees these. Without its leading headers, a head serves more sources. */
@@ -19,5 +21,6 @@ char *wrapper_write(const struct unit *unit, const struct survey *survey);
 
 /* The header that one of a unit's options has the wrapper include, or NULL for any other option. */
 const char *wrapper_pre_include(const json_t *option);
+void wrapper_write_pre_includes(FILE *stream, const struct unit *unit);
 
 #endif

@@ -55,7 +55,8 @@ static bool names_paths(const struct ladder *ladder)
     bool any = ladder->from_disk;
     for (size_t i = 0; i < ladder->count; i++) {
         const struct unit *unit = ladder->rungs[i].unit;
-        any = any || unit->folder || json_array_size(unit->include_dirs) > 0;
+        any = any || unit->folder || json_array_size(unit->include_dirs) > 0 ||
+              json_array_size(unit->pre_dirs) > 0;
     }
     return any;
 }
