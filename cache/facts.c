@@ -2,8 +2,11 @@
 
 #include "cache/watch.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 
 #include <string.h>
+
+#define FOLDER "folder"
 
 char *facts_locate(const char *place, const json_t *roots)
 {
@@ -22,10 +25,17 @@ json_t *facts_describe(const struct contents *contents)
     case STAMP_FILE:
         return digest_to_json(&contents->digest);
     case STAMP_FOLDER:
-        return json_string("folder");
+        return json_string(FOLDER);
     default:
         return NULL;
     }
+}
+
+bool facts_agree(const json_t *fact, const json_t *found)
+{
+    /* Git keeps no empty folder. Each file that was read through one is a fact of its own. */
+    return json_equal(found, fact) ||
+           (json_is_null(found) && text_equals(json_string_value(fact), FOLDER));
 }
 
 static bool holds(const char *place, const json_t *fact, const json_t *roots,
@@ -38,7 +48,7 @@ static bool holds(const char *place, const json_t *fact, const json_t *roots,
         watch_path(path);
     struct contents contents = contents_of_path(path);
     json_auto_t *found = facts_describe(&contents);
-    return json_equal(found, fact);
+    return facts_agree(fact, found);
 }
 
 const char *facts_find_change(const json_t *facts, const json_t *roots, enum facts_check check)

@@ -17,6 +17,9 @@ char *facts_locate(const char *place, const json_t *roots);
 /* The fact that says what was found, or NULL if that is unknowable. */
 json_t *facts_describe(const struct contents *contents);
 
+/* Whether a compile would go as before, now that `found`, which may be NULL, is in that place. */
+bool facts_agree(const json_t *fact, const json_t *found);
+
 enum facts_check {
     FACTS_CHECK_ONCE,
     FACTS_CHECK_AND_WATCH, /* The answer then holds for the generation: see watch.h. */

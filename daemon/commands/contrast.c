@@ -13,7 +13,8 @@ void contrast_files(json_t *list, const char *kind, json_t *facts, const json_t 
         AUTO_FREE char *path = facts_locate(place, roots);
         struct contents contents = path ? contents_of_path(path) : (struct contents){0};
         json_auto_t *found = facts_describe(&contents);
-        differences_of_files(list, kind, path ? path : place, fact, found);
+        if (!facts_agree(fact, found))
+            differences_of_files(list, kind, path ? path : place, fact, found);
     }
 }
 
