@@ -159,8 +159,9 @@ void nearest_describe(const struct shelves *shelves, const struct lookup *lookup
     }
     add_system_headers(&search);
     if (lookup->subject->tells_time)
-        differences_add(search.differences, "uncacheable", NULL, NULL, NULL,
-                        "it uses __TIME__, __DATE__ or __TIMESTAMP__, so it is never cached");
+        differences_add(
+            search.differences, "uncacheable", NULL, NULL, NULL,
+            "it holds __TIME__, __DATE__ or __TIMESTAMP__, and is never cached if it uses one");
     if (search.is_damaged || (search.entry && json_array_size(search.differences) == 0))
         differences_add(search.differences, "damaged", NULL, NULL, NULL,
                         "an entry for this request cannot be read; see 'kiln fsck'");

@@ -15,7 +15,8 @@ enum {
 
 void findings_init(struct findings *findings, const json_t *user_roots, struct toolchain *toolchain)
 {
-    *findings = (struct findings){user_roots, toolchain, json_object(), json_object(), true};
+    *findings =
+        (struct findings){user_roots, toolchain, json_object(), json_object(), .complete = true};
 }
 
 void findings_clear(struct findings *findings)
@@ -40,8 +41,9 @@ static void add_fact(struct findings *findings, json_t *facts, const char *place
     bool tells_time = false;
     json_auto_t *fact = describe(path, seen, &tells_time);
     const json_t *earlier = json_object_get(facts, place);
-    if ((tells_time && facts == findings->files) || (earlier && !json_equal(earlier, fact)) ||
-        json_object_set(facts, place, fact) != 0)
+    if (tells_time && facts == findings->files)
+        findings->names_clock = true;
+    if ((earlier && !json_equal(earlier, fact)) || json_object_set(facts, place, fact) != 0)
         findings->complete = false;
 }
 
@@ -95,7 +97,9 @@ void findings_read_trace(struct findings *findings, const char *folder)
         memcpy(&seen, trace + offset, sizeof seen);
         const char *path = trace + offset + sizeof seen;
         const char *place = text_after(path, VIEW_PREFIX);
-        if (place && place[0] != '/')
+        if (text_equals(path, VIEW_CLOCK))
+            findings->read_clock = true;
+        else if (place && place[0] != '/')
             add_in_root(findings, place, &seen);
         else
             add_absolute(findings, path, &seen);
@@ -111,6 +115,13 @@ bool findings_probe(struct findings *findings, const char *place)
     return stamp.kind != STAMP_ABSENT;
 }
 
+/* clang asks for the time only to expand such a macro. Of NVRTC, only the text can tell. */
+static bool rests_on_clock(const struct findings *findings)
+{
+    bool is_clang = text_equals(toolchain_layout(findings->toolchain)->compiler, "hiprtc");
+    return is_clang ? findings->read_clock : findings->names_clock;
+}
+
 void findings_seal(struct findings *findings, struct entry *entry)
 {
     entry->request = digest_of_json(entry->inputs);
@@ -118,5 +129,6 @@ void findings_seal(struct findings *findings, struct entry *entry)
     entry->files = json_incref(findings->files);
     entry->system = digest_of_json(findings->system);
     entry_seal(entry);
-    findings->complete = findings->complete && toolchain_is_intact(findings->toolchain);
+    findings->complete =
+        findings->complete && !rests_on_clock(findings) && toolchain_is_intact(findings->toolchain);
 }

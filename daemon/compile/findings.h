@@ -12,6 +12,8 @@ struct findings {
     json_t *system; /* About the toolchain's and the system's headers. */
     /* False once the facts no longer say all that decided the outcome, which is then not kept. */
     bool complete;
+    bool names_clock; /* A text of the user's holds __TIME__ or the like, if only in a comment. */
+    bool read_clock;  /* The compiler asked for the time. */
 };
 
 /* Both must outlive the findings. */

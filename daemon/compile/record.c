@@ -67,8 +67,9 @@ static void settle_main_file(const struct subject *subject, struct findings *fin
 {
     AUTO_FREE char *place = must_format("src/%s", subject->unit->name);
     const json_t *read = json_object_get(findings->files, place);
-    if (subject->tells_time ||
-        (read && !json_equal(read, json_object_get(subject->inputs, "source"))))
+    if (subject->tells_time)
+        findings->names_clock = true;
+    if (read && !json_equal(read, json_object_get(subject->inputs, "source")))
         findings->complete = false;
     json_object_del(findings->files, place);
 }

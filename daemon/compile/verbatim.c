@@ -1,7 +1,6 @@
 /* A verbatim unit's order, and its report. verbatim_pch.c has the rest. */
 #include "daemon/compile/verbatim.h"
 
-#include "cache/contents.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
@@ -16,14 +15,8 @@
 void verbatim_survey(struct survey *survey, const struct unit *unit, const char *text,
                      struct findings *findings)
 {
-    (void)text;
+    (void)unit, (void)text, (void)findings;
     *survey = (struct survey){.mode = MODE_DEVICE, .dialect = DIALECT_HIP, .has_hip_headers = true};
-    size_t index = 0;
-    json_t *option = NULL;
-    json_array_foreach (unit->options, index, option) {
-        if (contents_tell_time(json_string_value(option), json_string_length(option)))
-            findings->complete = false;
-    }
 }
 
 static json_t *list_headers(const struct unit *unit)

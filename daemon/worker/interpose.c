@@ -1,11 +1,13 @@
 /*
- * The C library's entry points by which compilers reach files, each leading to the view. They get
- * their names from labels, since the library's headers declare and redirect the plain ones.
+ * The C library's entry points by which compilers reach files and the date, each leading to the
+ * view. They get their names from labels, since the library's headers declare and redirect the
+ * plain ones.
  */
 #include "daemon/worker/view.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
+#include <time.h>
 
 #define NAMED(name) __asm__(name) __attribute__((visibility("default")))
 #define ALSO_NAMED(name, original) NAMED(name) __attribute__((alias(original)))
@@ -16,6 +18,7 @@ int interposed_checked_open(const char *path, int flags) NAMED("__open_2");
 int interposed_stat(const char *path, struct stat *status) NAMED("stat");
 int interposed_stat64(const char *path, struct stat *status) ALSO_NAMED("stat64", "stat");
 int interposed_access(const char *path, int mode) NAMED("access");
+struct tm *interposed_localtime(const time_t *time) NAMED("localtime");
 
 /* What stat() was called before glibc 2.33, and still is in libraries built for old systems. */
 int interposed_xstat(int version, const char *path, struct stat *status) NAMED("__xstat");
@@ -51,4 +54,11 @@ int interposed_xstat(int version, const char *path, struct stat *status)
 int interposed_access(const char *path, int mode)
 {
     return view_access(path, mode);
+}
+
+struct tm *interposed_localtime(const time_t *time)
+{
+    static _Thread_local struct tm parts;
+    view_note_clock();
+    return localtime_r(time, &parts);
 }

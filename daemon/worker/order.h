@@ -29,6 +29,9 @@
  */
 #define VIEW_START_ROOT "start"
 
+/* In the trace, it says that the compiler asked for the time of day. */
+#define VIEW_CLOCK VIEW_PREFIX "clock"
+
 /*
  * In the worker's folder, begun anew for each order, and there to read after a crash. The trace is
  * a series of struct stamp, each followed by the path as the compiler gave it, and a NUL.

@@ -84,7 +84,7 @@ static bool is_machinery(const char *path)
         "*/.hipVersion",
         "*/share/hip/version",
         "/kiln",
-        "*/kiln-[0-9]*/scratch-*", /* A precompiled header names the files of its own worker. */
+        "*/scratch-*/[0-9]*/comgr-*", /* A precompiled header names its own worker's files. */
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         if (fnmatch(patterns[i], path, 0) == 0)
@@ -197,6 +197,12 @@ int view_access(const char *path, int mode)
         trace(path, &stamp);
     }
     return faccessat(AT_FDCWD, place.path, mode, 0);
+}
+
+void view_note_clock(void)
+{
+    if (view.order)
+        trace(VIEW_CLOCK, &(struct stamp){.kind = STAMP_UNKNOWABLE});
 }
 
 bool view_begin(const char *folder, const json_t *order, struct kiln_error *error)

@@ -25,4 +25,7 @@ int view_open(const char *path, int flags, unsigned mode);
 int view_stat(const char *path, struct stat *status);
 int view_access(const char *path, int mode);
 
+/* The compiler asks for the time of day, as clang does to expand __TIME__ and the like. */
+void view_note_clock(void);
+
 #endif

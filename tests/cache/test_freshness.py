@@ -81,8 +81,25 @@ def test_a_link_that_is_pointed_elsewhere(kiln, tree):
     assert ask(kiln, tree) == ("miss", "other")
 
 
-def test_an_absolute_include_from_inline_source(kiln, tree):
-    inner = tree / "nested" / "inner.h"
+def test_an_include_folder_that_gave_nothing_may_go(kiln, tree):
+    assert ask(kiln, tree) == ("miss", "old")
+    (tree / "first").rmdir()
+    assert ask(kiln, tree) == ("hit", "old")
+
+
+def test_a_pre_included_header_moves_with_its_tree(kiln, tree, tmp_path):
+    write(tree / "forced" / "pre.h", "#define old forced\n")
+    options = ["--", "-include", "forced/pre.h"]
+    assert ask(kiln, tree, *options) == ("miss", "forced")
+    moved = shutil.move(tree, tmp_path / "moved")
+    assert ask(kiln, moved, *options) == ("hit", "forced")
+    write(moved / "forced" / "pre.h", "#define old edited\n")
+    assert ask(kiln, moved, *options) == ("miss", "edited")
+
+
+@pytest.mark.parametrize("folder", ["nested", "kiln-1.0/scratch-work"])
+def test_an_absolute_include_from_inline_source(kiln, tree, folder):
+    inner = write(tree / folder / "inner.h", "#define NAME old\n")
     spec = {"source": f'#include "{inner}"\n' + kernel("NAME")}
     assert [kiln.spec(spec)["cache"] for _ in range(3)] == ["miss", "hit", "hit"]
     inner.write_text("#define NAME now\n")
@@ -137,9 +154,15 @@ def test_an_edited_template(kiln, tmp_path):
     assert "added" in names(ask_template())
 
 
-@pytest.mark.parametrize("macro", ["__TIME__", "__DATE__"])
+def test_a_time_macro_that_is_never_expanded_is_a_hit(kiln, tree):
+    write(tree / "nested" / "inner.h", "#define NAME old // not __TIME__\n#define BUILT __DATE__\n")
+    assert [ask(kiln, tree), ask(kiln, tree)] == [("miss", "old"), ("hit", "old")]
+
+
+@pytest.mark.parametrize("macro", ["__TIME__", "__DATE__", "__TIMESTAMP__", "JOIN(__TI, ME__)"])
 def test_what_tells_the_time_is_not_cached(kiln, tree, macro):
-    write(tree / "nested" / "inner.h", f"#define NAME timed\n__device__ char when[] = {macro};\n")
+    macros = "#define NAME timed\n#define JOIN(a, b) a##b\n"
+    write(tree / "nested" / "inner.h", f"{macros}__device__ char when[] = {macro};\n")
     assert [ask(kiln, tree), ask(kiln, tree)] == [("miss", "timed")] * 2
     assert kiln.stats()["entries"] == 0
 

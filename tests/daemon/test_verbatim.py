@@ -49,7 +49,8 @@ def test_a_compatible_target_is_not_the_same_one(kiln):
 
 
 def test_the_time_in_an_option_is_not_cached(kiln):
-    spec = {**SPEC, "options": ["-DNOW=__TIME__"]}
+    source = SPEC["source"] + "__device__ char now[] = NOW;\n"
+    spec = {**SPEC, "source": source, "options": ["-DNOW=__TIME__"]}
     assert [kiln.spec(spec)["cache"] for _ in range(2)] == ["miss", "miss"]
 
 
