@@ -41,7 +41,8 @@ bool workshop_prepare(const char *folder, const struct unit *unit, struct kiln_e
 {
     AUTO_FREE char *in_memory = must_format("%s/mem", folder);
     file_remove_tree(in_memory);
-    if (!write_shims(folder, error))
+    /* It is on the search path even when empty, and -Wmissing-include-dirs would object. */
+    if (!write_shims(folder, error) || !file_make_folder(in_memory, error))
         return false;
     /* hipRTC writes those of a verbatim unit itself. */
     for (size_t i = 0; unit && unit->prelude != PRELUDE_VERBATIM && i < unit->file_count; i++) {
@@ -69,6 +70,13 @@ static void write_without_folder(FILE *stream, const char *line, const char *fol
     fprintf(stream, "%s\n", line);
 }
 
+/* A place in clang's scratch space differs with a precompiled header, and so would a bundle. */
+static bool starts_noise(const char *line)
+{
+    return text_starts_with(line, "In file included from " WRAPPER_NAME ":") ||
+           (text_starts_with(line, "<scratch space>:") && strstr(line, ": note: "));
+}
+
 char *workshop_collect_log(const char *folder, const char *log)
 {
     AUTO_FREE char *path = must_format("%s/" WORKER_STDERR_FILE, folder);
@@ -77,9 +85,12 @@ char *workshop_collect_log(const char *folder, const char *log)
     char *tidy = NULL;
     size_t size = 0;
     FILE *stream = must(open_memstream(&tidy, &size));
+    bool is_noise = false;
     for (char *rest = whole; rest;) {
         const char *line = strsep(&rest, "\n");
-        if (*line && !text_starts_with(line, "In file included from " WRAPPER_NAME ":"))
+        if (*line != ' ') /* A quotation goes with the line above it. */
+            is_noise = starts_noise(line);
+        if (*line && !is_noise)
             write_without_folder(stream, line, folder);
     }
     fclose(stream);

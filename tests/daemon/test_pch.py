@@ -64,6 +64,26 @@ def test_the_macros_of_the_request_that_made_it_do_not_leak(fast, tmp_path):
     assert (result["pch"], names(result)) == (True, ["probe"])
 
 
+def test_a_macro_that_a_header_sets_anew_keeps_the_headers_value(kiln, fast, tmp_path):
+    source = write(tmp_path / "a.hip", "#include <cstdio>\n" + kernel(body="*x = _POSIX_C_SOURCE;"))
+    arguments = [source, "-D_POSIX_C_SOURCE=1", "--arch=gfx942"]
+    warm_up(fast, *arguments[:2])
+    kiln.compile(*arguments, "-o", "plain.co")
+    assert fast.compile(*arguments, "-o", "quick.co")["pch"]
+    assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
+
+
+def test_the_log_is_the_same_with_and_without(kiln, fast, tmp_path):
+    """Or a bundle, which holds logs, would depend on when it was built."""
+    macros = "#define JOIN(a, b) a##b\n[[deprecated]] __device__ int old_one;\n"
+    source = write(tmp_path / "a.hip", macros + kernel(body="*x = JOIN(old_, one);"))
+    warm_up(fast, source)
+    plain, quick = (each.compile(source, "--arch=gfx942") for each in (kiln, fast))
+    assert quick["pch"]
+    assert "'old_one' is deprecated" in plain["log"]
+    assert quick["log"] == plain["log"]
+
+
 def test_a_users_header_that_shadows_one_in_it_wins(fast, tmp_path):
     (tmp_path / "include").mkdir()
     source = write(tmp_path / "a.hip", "#include <cstdint>\n" + kernel())

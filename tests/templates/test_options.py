@@ -71,6 +71,28 @@ def test_macros_folders_and_pre_included_headers(shared_kiln, tmp_path):
     assert shared_kiln.spec(request, cwd=tmp_path, code=1)["reason"]["class"] == "compile_error"
 
 
+@pytest.mark.parametrize("options", ["-isystem far -I near", "-include far/first.h -I near"])
+def test_headers_are_sought_in_a_compilers_order(shared_kiln, tmp_path, options):
+    for folder in ("near", "far"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "which.h").write_text(f"constexpr bool {folder} = true;\n")
+    (tmp_path / "far/first.h").write_text("")
+    request = spec("static_assert(near);", options, "#include <which.h>\n")
+    assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
+
+
+def test_a_pre_included_header_comes_before_the_sources_first(shared_kiln, tmp_path):
+    (tmp_path / "first.h").write_text("#ifdef _GLIBCXX_SET\n#error too late\n#endif\n")
+    request = spec("", "-include first.h", "#include <set>\n")
+    assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
+
+
+def test_kilns_own_folders_and_macros_give_no_warning(shared_kiln):
+    unused = '__device__ inline void unused(float x) { asm("ex2.approx.f32 %0, %0;" : "+f"(x)); }\n'
+    result = shared_kiln.spec(spec("", "-Werror -Wmissing-include-dirs", unused))
+    assert (result["status"], result["log"]) == ("ok", "")
+
+
 def test_functions_can_be_for_the_device_by_default(shared_kiln):
     before = "float twice(float x) { return 2 * x; }\n"
     shared_kiln.spec(spec("*x = twice(*x);", "", before), code=1)

@@ -18,14 +18,15 @@ constexpr bool is_blank_assembly(const char *text)
 }
 } // namespace kiln_cuda
 
-#define KILN_ASSEMBLY_TEXT(name, ...)                                                            \
-    (""                                                                                          \
-     :                                                                                           \
-     : "r"(({                                                                                    \
-         __host__ __device__ int name() __attribute__((error("kiln: assembly: " #__VA_ARGS__))); \
-         constexpr bool blank = kiln_cuda::is_blank_assembly(#__VA_ARGS__);                      \
-         blank ? 0 : name();                                                                     \
-     }))                                                                                         \
+#define KILN_ASSEMBLY_TEXT(name, ...)                                       \
+    (""                                                                     \
+     :                                                                      \
+     : "r"(({                                                               \
+         __host__ __device__ int name(void)                                 \
+             __attribute__((error("kiln: assembly: " #__VA_ARGS__)));       \
+         constexpr bool blank = kiln_cuda::is_blank_assembly(#__VA_ARGS__); \
+         blank ? 0 : name();                                                \
+     }))                                                                    \
      : "memory")
 #define KILN_ASSEMBLY_NUMBERED(number, ...) KILN_ASSEMBLY_TEXT(kiln_assembly_##number, __VA_ARGS__)
 #define KILN_ASSEMBLY(number, ...) KILN_ASSEMBLY_NUMBERED(number, __VA_ARGS__)
