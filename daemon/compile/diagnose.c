@@ -8,6 +8,7 @@
 
 #include <assert.h>
 #include <regex.h>
+#include <string.h>
 
 #define AMD_INSTRUCTION "(v|s|ds|global|buffer|tbuffer|flat|scratch|image)_"
 #define SET_ASIDE "kiln: assembly: " /* See <kiln/compat/unused_ptx.h>. */
@@ -110,8 +111,12 @@ static struct match find_symptom(const struct complaint *complaint, bool has_hip
                             assembly ? assembly : ""),
     };
     bool found = !has_hip_headers && try_symptom(&match, &of_host_code);
-    for (size_t i = 0; !found; i++)
-        found = try_symptom(&match, &symptoms[i]);
+    /* At a line of source the machine fails only as "'FILE': WHY". An #error may say anything. */
+    bool may_be_machines = !complaint->file || strstr(complaint->message, "': ");
+    for (size_t i = 0; !found; i++) {
+        if (may_be_machines || failure_class(symptoms[i].kind)->falls_back)
+            found = try_symptom(&match, &symptoms[i]);
+    }
     return match;
 }
 

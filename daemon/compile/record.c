@@ -19,6 +19,7 @@ static json_t *explain_death(const struct ending *ending, const char *log)
 {
     struct kiln_error error = ending->error;
     const char *last_words = strstr(log, "LLVM ERROR: ");
+    last_words = last_words ? last_words : strstr(log, "clang (LLVM option parsing): ");
     if (ending->kind != ENDING_CRASHED)
         return error_to_json(&error);
     if (strstr(log, "No space left on device") || strstr(log, "IO failure on output stream"))

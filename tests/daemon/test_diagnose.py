@@ -118,6 +118,8 @@ def test_a_gpu_without_textures(shared_kiln):
         ("__global__ void child() {}", "child<<<1, 1>>>();", "missing_feature", "launch another"),
         ("", "__cluster_barrier_wait();", "missing_feature", "only NVIDIA's"),
         ("#include <cutlass/half.h>\n", "", "missing_header", "cutlass/half.h"),
+        ("#error Input/output error\n", "", "compile_error", "Input/output"),
+        ("", 'static_assert(0, "Cannot allocate memory");', "compile_error", "allocate"),
         ("", 'asm(".incbin \\"absent.bin\\"");', "missing_header", "absent.bin"),
         (
             "",

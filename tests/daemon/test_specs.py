@@ -65,3 +65,18 @@ def test_a_failure_leaves_the_output_file_as_it_was(shared_kiln, tmp_path):
     output = write(tmp_path / "a.co", "earlier")
     shared_kiln.spec({"source": "#error\n"}, "-o", output, code=1)
     assert output.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["a.hip", "plain.hip", "a.json"])
+def test_the_output_never_replaces_an_input(shared_kiln, tmp_path, name):
+    write(tmp_path / "a.hip", kernel())
+    write(tmp_path / "plain.hip", kernel())
+    write(tmp_path / "a.json", '{"file": "a.hip", "fallback": {"file": "plain.hip"}}')
+    arguments = ["--spec=a.json", "--arch=gfx942", "-o", name]
+    assert "write over" in shared_kiln.run("compile", *arguments, cwd=tmp_path, code=2).stderr
+    assert not (tmp_path / name).read_bytes().startswith(b"\x7fELF")
+
+
+def test_an_llvm_option_that_does_not_exist_is_named(shared_kiln):
+    result = shared_kiln.spec({"source": kernel(), "options": ["-mllvm", "-no-such"]}, code=1)
+    assert "'-no-such'" in result["reason"]["message"]
