@@ -46,6 +46,13 @@ bool stamp_equals(const struct stamp *a, const struct stamp *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
+bool stamp_is_same_file(const char *path, const char *other)
+{
+    struct stamp stamp = stamp_of_path(path);
+    struct stamp other_stamp = stamp_of_path(other ? other : "");
+    return stamp.kind == STAMP_FILE && stamp_equals(&stamp, &other_stamp);
+}
+
 int64_t stamp_unsettled_ms(const struct stamp *stamp)
 {
     bool whole_seconds = stamp->changed_ns % 1000000000 == 0;

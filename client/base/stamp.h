@@ -28,6 +28,9 @@ struct stamp stamp_from_status(const struct stat *status);
 struct stamp stamp_of_path(const char *path);
 bool stamp_equals(const struct stamp *a, const struct stamp *b);
 
+/* Whether both paths lead to one regular file. `other` may be NULL. */
+bool stamp_is_same_file(const char *path, const char *other);
+
 /*
  * A file's times advance in ticks, so a second write within the tick of the first leaves its stamp
  * the same. This is how long until that can no longer happen; 0 once the stamp can be trusted.

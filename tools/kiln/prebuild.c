@@ -103,16 +103,9 @@ static int conclude(const struct prebuild *prebuild)
     return code;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stamp stamp = stamp_of_path(path);
-    struct stamp other_stamp = stamp_of_path(other ? other : "");
-    return stamp.kind == STAMP_FILE && stamp_equals(&stamp, &other_stamp);
-}
-
 static int run_manifest(struct prebuild *prebuild, const char *path, const json_t *targets)
 {
-    if (is_same_file(path, prebuild->bundle) || is_same_file(path, prebuild->junit))
+    if (stamp_is_same_file(path, prebuild->bundle) || stamp_is_same_file(path, prebuild->junit))
         return command_usage_error("that would write over the manifest");
     /* A server's settings would make it build less than the manifest says, or rewrite that. */
     unsetenv("KILN_FORCE_REFERENCE");

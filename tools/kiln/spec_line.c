@@ -3,6 +3,7 @@
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
+#include "client/base/stamp.h"
 #include "client/base/text.h"
 #include "client/error.h"
 #include "client/kiln_launch.h"
@@ -158,6 +159,22 @@ static bool lay_over_file(struct spec_line *line, const char *path, struct kiln_
     return true;
 }
 
+static bool is_output(const struct spec_line *line, const char *folder, const char *input)
+{
+    AUTO_FREE char *path = input && line->output ? path_resolve(folder, input) : NULL;
+    return path && stamp_is_same_file(path, line->output);
+}
+
+static bool check_output(const struct spec_line *line, const char *spec_file,
+                         struct kiln_error *error)
+{
+    bool is_input = is_output(line, NULL, spec_file);
+    for (const json_t *rung = line->spec; rung; rung = json_object_get(rung, "fallback"))
+        is_input = is_input || is_output(line, line->folder, json_get_string(rung, "file"));
+    return !is_input ||
+           error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
+}
+
 static bool check_whole(const struct spec_line *line, struct kiln_error *error)
 {
     AUTO_FREE char *text = json_dumps(line->spec, 0);
@@ -189,7 +206,8 @@ bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_
             return false;
     }
     return take_operands(line->spec, argv + optind, own - optind, spec_file, error) &&
-           (!spec_file || lay_over_file(line, spec_file, error)) && check_whole(line, error);
+           (!spec_file || lay_over_file(line, spec_file, error)) && check_whole(line, error) &&
+           check_output(line, spec_file, error);
 }
 
 void spec_line_clear(struct spec_line *line)
