@@ -133,7 +133,9 @@ bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *
 bool pch_is_suspect(enum kiln_class failure, const char *log, const struct ending *ending)
 {
     (void)ending;
-    static const char *const signs[] = {"PCH", "precompiled", "AST file", "redefinition"};
+    /* One forgets which of its inline functions call the host's, and leaves that to the linker. */
+    static const char *const signs[] = {"PCH", "precompiled", "AST file", "redefinition",
+                                        "lld: error: undefined"};
     for (size_t i = 0; failure && i < COUNT_OF(signs); i++) {
         if (strstr(log, signs[i]))
             return true;

@@ -84,6 +84,15 @@ def test_the_log_is_the_same_with_and_without(kiln, fast, tmp_path):
     assert quick["log"] == plain["log"]
 
 
+def test_a_call_to_the_host_inside_it_is_reported_as_without(kiln, fast, tmp_path):
+    source = write(tmp_path / "a.hip", "#include <string>\n" + kernel(body="*x = CALL;"))
+    warm_up(fast, source, "-DCALL=0")
+    arguments = [source, "--arch=gfx942", '-DCALL=std::string_view("abc", 3).substr(*x).size()']
+    plain, quick = (each.compile(*arguments, code=1)["reason"] for each in (kiln, fast))
+    assert "reference to __host__ function" in plain["message"]
+    assert quick == plain
+
+
 def test_a_users_header_that_shadows_one_in_it_wins(fast, tmp_path):
     (tmp_path / "include").mkdir()
     source = write(tmp_path / "a.hip", "#include <cstdint>\n" + kernel())
