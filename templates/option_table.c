@@ -110,10 +110,14 @@ static const struct option_rule rules[] = {
     DROP("@(-L+([!=])|-l@(cu|nv)+([a-zA-Z_])|-l@(m|dl|rt|gomp|pthread))"),
 };
 
+bool option_kind_is_path(enum option_kind kind)
+{
+    return kind == OPTION_FOLDER || kind == OPTION_SYSTEM_FOLDER || kind == OPTION_PRE_INCLUDE;
+}
+
 static size_t longest_of(enum option_kind kind)
 {
-    if (kind == OPTION_FOLDER || kind == OPTION_SYSTEM_FOLDER || kind == OPTION_PRE_INCLUDE ||
-        kind == OPTION_HOST_COMPILER)
+    if (option_kind_is_path(kind) || kind == OPTION_HOST_COMPILER)
         return OPTION_MAX_PATH_BYTES;
     return kind == OPTION_DEFINE ? SIZE_MAX : OPTION_MAX_BYTES;
 }

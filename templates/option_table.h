@@ -2,6 +2,8 @@
 #ifndef KILN_TEMPLATES_OPTION_TABLE_H
 #define KILN_TEMPLATES_OPTION_TABLE_H
 
+#include <stdbool.h>
+
 enum option_kind {
     OPTION_TRANSLATED,
     OPTION_DEFINE,
@@ -28,6 +30,9 @@ struct option_rule {
     const char *nvidia;
     enum option_kind kind;
 };
+
+/* Whether its value is one path. */
+bool option_kind_is_path(enum option_kind kind);
 
 /* An option with a value is written NAME=VALUE. NULL if it is not allowed. */
 const struct option_rule *option_table_find(const char *option);

@@ -106,6 +106,8 @@ static char *take_option(const json_t *options, size_t *index)
     const char *next = json_string_value(json_array_get(options, *index + 1));
     if (fnmatch("-[DUI][!=]*", option, 0) == 0)
         return must_format("%.2s=%s", option, option + 2);
+    if (text_starts_with(option, "-isystem/"))
+        return must_format("-isystem=%s", text_after(option, "-isystem"));
     if (next && !strchr(option, '=')) {
         AUTO_FREE char *joined = must_format("%s=%s", option, next);
         if (option_table_find(joined)) {
@@ -114,6 +116,16 @@ static char *take_option(const json_t *options, size_t *index)
         }
     }
     return must_copy(option);
+}
+
+int options_find_path(const json_t *options, size_t *index)
+{
+    AUTO_FREE char *option = take_option(options, index);
+    const struct option_rule *rule = option_table_find(option);
+    if (!rule || !option_kind_is_path(rule->kind))
+        return -1;
+    size_t path_length = strlen(option) - strcspn(option, "=") - 1;
+    return (int)(json_string_length(json_array_get(options, *index)) - path_length);
 }
 
 static bool refuse(const char *option, struct kiln_error *error)

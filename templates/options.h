@@ -18,4 +18,10 @@
 bool options_apply(struct unit *unit, const json_t *options, const char *folder,
                    struct kiln_error *error);
 
+/*
+ * Moves *index to the last word of the option that starts there. Returns how far into that word the
+ * path of an -I or the like begins, or -1 for any other option.
+ */
+int options_find_path(const json_t *options, size_t *index);
+
 #endif

@@ -1,8 +1,10 @@
 #include "daemon/request/portable.h"
 
+#include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
+#include "templates/options.h"
 
 #include <string.h>
 
@@ -41,27 +43,41 @@ static bool is_below(const char *path, const char *folder)
     return !text_equals(folder, "/") && text_starts_with(path, folder);
 }
 
-/* Returns whether the path is relative now. */
-static bool make_relative(json_t *value, const struct places *places)
+/* The path is all that follows the first `skip` bytes. Returns whether it is relative now. */
+static bool make_relative(json_t *value, int skip, const struct places *places)
 {
-    if (!json_is_string(value))
+    const char *text = json_string_value(value);
+    if (!text)
         return false;
-    AUTO_FREE char *path = must_format("%s/", json_string_value(value));
+    AUTO_FREE char *path = must_format("%s/", text + skip);
     if (!is_below(path, places->folder) && !is_below(path, places->home))
         return path[0] != '/';
     AUTO_FREE char *relative = route(places->folder, path);
-    json_string_set(value, *relative ? relative : ".");
+    AUTO_FREE char *whole = must_format("%.*s%s", skip, text, *relative ? relative : ".");
+    json_string_set(value, whole);
     return true;
+}
+
+static void make_options_relative(const json_t *options, const struct places *places)
+{
+    for (size_t i = 0; i < json_array_size(options); i++) {
+        int start = options_find_path(options, &i);
+        if (start >= 0)
+            make_relative(json_array_get(options, i), start, places);
+    }
 }
 
 /* Returns whether anything may start from the spec's folder. Options can hold paths too. */
 static bool make_paths_relative(json_t *source, const struct places *places)
 {
-    bool any = make_relative(json_object_get(source, "file"), places) ||
+    bool any = make_relative(json_object_get(source, "file"), 0, places) ||
                json_array_size(json_object_get(source, "options")) > 0;
     const json_t *folders = json_object_get(source, "include_dirs");
     for (size_t i = 0; i < json_array_size(folders); i++)
-        any = make_relative(json_array_get(folders, i), places) || any;
+        any = make_relative(json_array_get(folders, i), 0, places) || any;
+    /* hipRTC itself takes a verbatim spec's options, and needs their paths in full. */
+    if (!json_get_boolean(source, "verbatim"))
+        make_options_relative(json_object_get(source, "options"), places);
     json_t *fallback = json_object_get(source, "fallback");
     return (json_is_object(fallback) && make_paths_relative(fallback, places)) || any;
 }

@@ -71,13 +71,15 @@ def test_macros_folders_and_pre_included_headers(shared_kiln, tmp_path):
     assert shared_kiln.spec(request, cwd=tmp_path, code=1)["reason"]["class"] == "compile_error"
 
 
-@pytest.mark.parametrize("options", ["-isystem far -I near", "-include far/first.h -I near"])
+@pytest.mark.parametrize(
+    "options", ["-isystem far -I near", "-isystem{}/far -I near", "-include far/first.h -I near"]
+)
 def test_headers_are_sought_in_a_compilers_order(shared_kiln, tmp_path, options):
     for folder in ("near", "far"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "which.h").write_text(f"constexpr bool {folder} = true;\n")
     (tmp_path / "far/first.h").write_text("")
-    request = spec("static_assert(near);", options, "#include <which.h>\n")
+    request = spec("static_assert(near);", options.format(tmp_path), "#include <which.h>\n")
     assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
 
 

@@ -45,6 +45,18 @@ def test_a_run_is_replayed_in_another_place_for_other_targets(kiln, make_kiln, t
     assert serve(server, moved, "gfx1100") == ["bundle"] * 4
 
 
+def test_paths_in_options_are_made_relative(kiln, tmp_path):
+    write(tmp_path / "inc" / "pre.h", "")
+
+    def options(start):
+        folders = [f"-I{start}inc", "-I", f"{start}a", f"-isystem={start}b", "-I/opt/elsewhere"]
+        return [*folders, "-include", f"{start}inc/pre.h", f"-DWHERE={tmp_path}/c"]
+
+    spec = {"source": kernel(), "options": options(f"{tmp_path}/")}
+    kiln.spec(spec, KILN_RECORD="run.json", KILN_ROCM="none", code=1)
+    assert json.loads((tmp_path / "run.json").read_text())["kernels"][0]["options"] == options("")
+
+
 def test_runs_add_up(make_kiln, tmp_path):
     path = tmp_path / "run.json"
     servers = [make_kiln(KILN_RECORD=path, KILN_ROCM="none") for _ in range(2)]
