@@ -10,6 +10,7 @@
 #include "tools/kiln/export.h"
 #include "tools/kiln/junit.h"
 #include "tools/kiln/prebuild_report.h"
+#include "tools/kiln/spec_line.h"
 #include "tools/kiln/sweep.h"
 
 #include <sys/param.h>
@@ -103,15 +104,30 @@ static int conclude(const struct prebuild *prebuild)
     return code;
 }
 
+static bool check_output(const struct manifest *manifest, const char *path,
+                         struct kiln_error *error)
+{
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct manifest_kernel *kernel = &manifest->kernels[i];
+        if (spec_names_source(kernel->spec, json_string_value(kernel->folder), path))
+            return error_set(error, KILN_BAD_SPEC, "that would write over the source %s", path);
+    }
+    return true;
+}
+
 static int run_manifest(struct prebuild *prebuild, const char *path, const json_t *targets)
 {
     if (stamp_is_same_file(path, prebuild->bundle) || stamp_is_same_file(path, prebuild->junit))
         return command_usage_error("that would write over the manifest");
+    if (prebuild->bundle && text_equals(prebuild->bundle, prebuild->junit))
+        return command_usage_error("-o and --junit name the same file");
     /* A server's settings would make it build less than the manifest says, or rewrite that. */
     unsetenv("KILN_FORCE_REFERENCE");
     unsetenv("KILN_RECORD");
     struct kiln_error error;
-    if (manifest_read(&prebuild->manifest, path, targets, &error))
+    if (manifest_read(&prebuild->manifest, path, targets, &error) &&
+        check_output(&prebuild->manifest, prebuild->bundle, &error) &&
+        check_output(&prebuild->manifest, prebuild->junit, &error))
         prebuild->builds = builds_new(&prebuild->manifest);
     bool settled = prebuild->builds && settle_builds(prebuild, &error);
     int code = settled ? conclude(prebuild) : command_fail(&error);

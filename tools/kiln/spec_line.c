@@ -159,18 +159,19 @@ static bool lay_over_file(struct spec_line *line, const char *path, struct kiln_
     return true;
 }
 
-static bool is_output(const struct spec_line *line, const char *folder, const char *input)
+bool spec_names_source(const json_t *spec, const char *folder, const char *path)
 {
-    AUTO_FREE char *path = input && line->output ? path_resolve(folder, input) : NULL;
-    return path && stamp_is_same_file(path, line->output);
+    const char *file = json_get_string(spec, "file");
+    AUTO_FREE char *source = file && path ? path_resolve(folder, file) : NULL;
+    return (source && stamp_is_same_file(source, path)) ||
+           (spec && spec_names_source(json_object_get(spec, "fallback"), folder, path));
 }
 
 static bool check_output(const struct spec_line *line, const char *spec_file,
                          struct kiln_error *error)
 {
-    bool is_input = is_output(line, NULL, spec_file);
-    for (const json_t *rung = line->spec; rung; rung = json_object_get(rung, "fallback"))
-        is_input = is_input || is_output(line, line->folder, json_get_string(rung, "file"));
+    bool is_input = (spec_file && stamp_is_same_file(spec_file, line->output)) ||
+                    spec_names_source(line->spec, line->folder, line->output);
     return !is_input ||
            error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
 }

@@ -16,4 +16,7 @@ struct spec_line {
 bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_error *error);
 void spec_line_clear(struct spec_line *line);
 
+/* Whether `path`, which may be NULL, leads to the spec's source file or a fallback's. */
+bool spec_names_source(const json_t *spec, const char *folder, const char *path);
+
 #endif

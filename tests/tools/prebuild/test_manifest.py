@@ -110,8 +110,12 @@ def test_a_mistake_is_placed_before_anything_is_compiled(kiln, prebuild, kernel_
         ({"arch": "gfx942", "kernels": [tiny()]}, ["--arch", ""], "target"),
         ({"arch": "gfx942", "kernels": [tiny()]}, ["-o", "m.json"], "over the manifest"),
         ({"arch": "gfx942", "kernels": [tiny()]}, ["-o", "."], "cannot replace"),
+        ({"arch": "gfx942", "kernels": [tiny()]}, ["-o", "a", "--junit", "a"], "the same file"),
+        ({"arch": "gfx942", "kernels": [{"file": "k.hip"}]}, ["-o", "k.hip"], "over the source"),
+        ({"arch": "gfx942", "kernels": [{"file": "k.hip"}]}, ["--junit=k.hip"], "over the source"),
     ],
 )
 def test_a_mistake_in_the_whole(kiln, tmp_path, manifest, flags, words):
     write(tmp_path / "m.json", json.dumps(manifest))
+    write(tmp_path / "k.hip", "")
     assert words in kiln.run("prebuild", "m.json", *flags, code=2).stderr
