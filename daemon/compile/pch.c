@@ -3,6 +3,7 @@
 
 #include "cache/contents.h"
 #include "cache/watch.h"
+#include "client/base/elf.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
@@ -11,6 +12,7 @@
 #include "daemon/compile/wrapper.h"
 #include "daemon/worker/order.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static json_t *list_inputs(const struct unit *unit, const struct survey *survey, bool with_leading,
@@ -27,6 +29,9 @@ json_t *pch_choices(const struct unit *unit, const struct survey *survey,
                     const struct layout *layout)
 {
     json_t *choices = json_array();
+    /* All of a header's functions stay in such an object: see pch_is_suspect(). */
+    if (json_array_has_string(unit->options, "-O0"))
+        return choices;
     if (json_array_size(survey->leading) > 0)
         json_array_append_new(choices, list_inputs(unit, survey, true, layout));
     json_array_append_new(choices, list_inputs(unit, survey, false, layout));
@@ -130,13 +135,40 @@ bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *
     return true;
 }
 
+static size_t count_in_table(const struct elf_section *table, const struct elf_section *names,
+                             const char *pattern)
+{
+    size_t count = 0;
+    Elf64_Sym symbol;
+    for (size_t at = 0; at + sizeof symbol <= table->size; at += sizeof symbol) {
+        memcpy(&symbol, table->data + at, sizeof symbol);
+        count += ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_name < names->size &&
+                 fnmatch(pattern, names->data + symbol.st_name, FNM_EXTMATCH) == 0;
+    }
+    return count;
+}
+
+size_t pch_count_functions(const struct blob *object, const char *pattern)
+{
+    struct elf_section table;
+    struct elf_section names;
+    for (size_t i = 0; elf_get_section(object->data, object->size, i, &table); i++) {
+        if (table.header.sh_type == SHT_SYMTAB &&
+            elf_get_section(object->data, object->size, table.header.sh_link, &names))
+            return count_in_table(&table, &names, pattern);
+    }
+    return 0;
+}
+
 bool pch_is_suspect(enum kiln_class failure, const char *log, const struct ending *ending)
 {
-    (void)ending;
+    /* The few functions that HIP's header defines outright come out of one in another order. */
+    if (!failure)
+        return pch_count_functions(&ending->data, "__@(assert|cxa_)*") > 1;
     /* One forgets which of its inline functions call the host's, and leaves that to the linker. */
     static const char *const signs[] = {"PCH", "precompiled", "AST file", "redefinition",
                                         "lld: error: undefined"};
-    for (size_t i = 0; failure && i < COUNT_OF(signs); i++) {
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (strstr(log, signs[i]))
             return true;
     }

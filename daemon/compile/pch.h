@@ -27,6 +27,9 @@ bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *
 /* Whether an outcome may be the precompiled header's doing, and not the source's. */
 bool pch_is_suspect(enum kiln_class failure, const char *log, const struct ending *ending);
 
+/* How many functions of an object have a name that fits a pattern, with FNM_EXTMATCH. */
+size_t pch_count_functions(const struct blob *object, const char *pattern);
+
 /* A task that builds and stores one. It never blocks, and takes a reference to the inputs. */
 struct task *pch_task_new(struct cache *cache, struct toolchain *toolchain, json_t *inputs,
                           const struct target *target);

@@ -3,7 +3,6 @@
  * is the same only for a macro which the header does not mention. One that it is meant to answer to
  * is built into it instead; with any other, there is no precompiled header.
  */
-#include "client/base/elf.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
@@ -152,22 +151,6 @@ bool verbatim_pch_apply(const struct entry *pch, struct cache *cache, const stru
     return false;
 }
 
-static size_t count_functions(const struct blob *object)
-{
-    size_t count = 0;
-    struct elf_section section;
-    for (size_t i = 0; elf_get_section(object->data, object->size, i, &section); i++) {
-        Elf64_Sym symbol;
-        for (size_t at = 0;
-             section.header.sh_type == SHT_SYMTAB && at + sizeof symbol <= section.size;
-             at += sizeof symbol) {
-            memcpy(&symbol, section.data + at, sizeof symbol);
-            count += ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
-        }
-    }
-    return count;
-}
-
 /*
  * Two things show that a header was precompiled: how the log says that it was included, and the
  * order of those of its functions that were not inlined.
@@ -176,5 +159,5 @@ bool verbatim_pch_is_suspect(enum kiln_class failure, const char *log, const str
 {
     size_t kernels = json_array_size(json_object_get(ending->answer, "kernels"));
     return pch_is_suspect(failure, log, ending) || strstr(log, BUILT_IN_HEADER) ||
-           (!failure && count_functions(&ending->data) != kernels);
+           (!failure && pch_count_functions(&ending->data, "*") != kernels);
 }

@@ -73,6 +73,16 @@ def test_a_macro_that_a_header_sets_anew_keeps_the_headers_value(kiln, fast, tmp
     assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
 
 
+@pytest.mark.parametrize("option", ["-O0", "-O3"])
+def test_functions_that_are_not_inlined_keep_their_order(kiln, fast, tmp_path, option):
+    body = "assert(*x); auto f = (void (**)())x; f[0] = __cxa_pure_virtual; f[1] = __assertfail;"
+    source = write(tmp_path / "a.hip", "#include <cassert>\n" + kernel(body=body))
+    warm_up(fast, source, "--", option)
+    kiln.compile(source, "--arch=gfx942", "-o", "plain.co", "--", option)
+    fast.compile(source, "--arch=gfx942", "-o", "quick.co", "--", option)
+    assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
+
+
 def test_the_log_is_the_same_with_and_without(kiln, fast, tmp_path):
     """Or a bundle, which holds logs, would depend on when it was built."""
     macros = "#define JOIN(a, b) a##b\n[[deprecated]] __device__ int old_one;\n"
