@@ -5,6 +5,7 @@
 #define KILN_CUB_CUH
 
 #include <cuda_runtime.h>
+#include <float.h> /* Sources count on CUB to bring it. */
 #include <kiln/compat/cub_block.h>
 #include <kiln/compat/cub_move.h>
 #include <kiln/compat/cub_sort.h>

@@ -138,6 +138,9 @@ def test_host_code_may_use_the_driver_api_graphs_and_libraries(shared_kiln):
         const char *describe(cudaError_t error) { return cudaGetErrorString(error); }
         void host(cublasHandle_t blas, curandGenerator_t generator, cufftHandle plan, float *x) {
             cudaDeviceProp properties;
+            cudaFuncAttributes attributes;
+            cudaFuncGetAttributes(&attributes, kernel);
+            cudaFuncSetCacheConfig(kernel, cudaFuncCachePreferL1);
             cudaKernelNodeParams node = {};
             node.gridDim = node.blockDim = dim3(properties.warpSize);
             describe(cuInit(0)), describe(cudaGetDeviceProperties(&properties, 0));

@@ -16,12 +16,17 @@ extern const hipError_t cudaSuccess;
         __builtin_trap();                                                  \
     }
 
-KILN_TAKES_KERNEL(hipFuncGetAttributes);
 KILN_TAKES_KERNEL(hipFuncSetAttribute);
 KILN_TAKES_KERNEL(hipFuncSetCacheConfig);
 KILN_TAKES_KERNEL(hipFuncSetSharedMemConfig);
 KILN_TAKES_KERNEL(hipLaunchKernel);
 
 #undef KILN_TAKES_KERNEL
+
+template <class... Parameters>
+hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, void (*kernel)(Parameters...))
+{
+    __builtin_trap();
+}
 
 #endif
