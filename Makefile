@@ -5,7 +5,8 @@
 # Sources are found by wildcard, and each file in tools/make/ holds the rules for one job.
 
 .PHONY: all clean
-all:
+# The compiler comes first, so that a machine which cannot get one hears so before the build.
+all: toolchain
 
 include tools/make/config.mk
 include $(filter-out %/config.mk,$(sort $(wildcard tools/make/*.mk)))

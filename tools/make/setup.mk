@@ -2,7 +2,6 @@
 # A rule that runs the daemon takes `toolchain` as an order-only prerequisite.
 
 .PHONY: toolchain
-all: toolchain
 
 toolchain: | $(call packages,build)
 	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm $${ROCM_PATH:+"$$ROCM_PATH"} /opt/rocm /usr
