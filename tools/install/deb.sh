@@ -34,7 +34,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: g++
+Recommends: g++, libcurl4, ca-certificates
 Suggests: python3
 Description: JIT compiler and cache daemon for GPU kernels
  Kiln compiles HIP and CUDA kernels on demand, once per machine or fleet, and
