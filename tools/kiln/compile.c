@@ -38,8 +38,9 @@ static void print_summary(const json_t *spec, const json_t *fields)
                                        name ? name : "source", json_get_string(fields, "variant"),
                                        json_get_string(fields, "arch"), cache);
     text_print(stdout, line);
-    if (text_equals(cache, "miss"))
-        printf(", compiled in %d ms", (int)json_get_integer(fields, "compile_ms"));
+    int compile_ms = (int)json_get_integer(fields, "compile_ms");
+    if (text_equals(cache, "miss") && compile_ms > 0)
+        printf(", compiled in %d ms", compile_ms);
     if (!key) {
         putchar('\n');
         return;

@@ -183,3 +183,8 @@ def test_system_headers_need_not_be_on_the_server(kiln, prebuild, make_kiln, tmp
     write(header, "#define VALUE 2\n")
     assert summary(server.spec(spec, KILN_FROZEN=1)) == ("ok", "bundle", None)
     wait_until(lambda: server.spec(spec)["cache"] == "miss", "the server's own header is used")
+
+
+def test_a_frozen_fallback_does_not_say_that_it_compiled(kiln):
+    done = kiln.run("compile", "group_norm", "dtype=f16", "--arch", "gfx942", KILN_FROZEN="1")
+    assert done.stdout.startswith("fallback: group_norm (reference) for gfx942: miss, key ")
