@@ -90,6 +90,17 @@ void command_report(const char *label, const struct kiln_error *error)
     text_print(stderr, line);
 }
 
+void command_warn_of_notice(const char *notice)
+{
+    static json_t *given;
+    if (!notice || json_object_get(given, notice))
+        return;
+    given = given ? given : json_object();
+    json_object_set_new(given, notice, json_true());
+    AUTO_FREE char *line = must_format("kiln: warning: %s\n", notice);
+    text_print(stderr, line);
+}
+
 int command_fail(const struct kiln_error *error)
 {
     if (wants_json) {

@@ -55,6 +55,9 @@ bool command_wants_json(void);
 /* One line on standard error: "kiln: LABEL: class: message". */
 void command_report(const char *label, const struct kiln_error *error);
 
+/* Warns of a result's `notice` on standard error, once for each text. NULL is none. */
+void command_warn_of_notice(const char *notice);
+
 /* Reports an error, as JSON too if that is wanted, and returns its class's exit code. */
 int command_fail(const struct kiln_error *error);
 

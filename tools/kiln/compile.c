@@ -77,11 +77,7 @@ static int report(const struct spec_line *line, struct kiln_result *result)
         text_print(stderr, log);
     if (!command_wants_json() && status != KILN_ERROR)
         print_summary(line->spec, fields);
-    if (json_get_string(fields, "notice")) {
-        AUTO_FREE char *notice =
-            must_format("kiln: warning: %s\n", json_get_string(fields, "notice"));
-        text_print(stderr, notice);
-    }
+    command_warn_of_notice(json_get_string(fields, "notice"));
     if (kiln_result_reason(result, &reason))
         command_report(status == KILN_ERROR ? "error" : "warning: fell back", &reason);
     return status == KILN_ERROR ? failure_class(reason.kind)->exit_code : 0;

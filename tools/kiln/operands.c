@@ -101,8 +101,13 @@ struct kiln_kernel *operands_open(const struct operands *operands, const char *f
         json_pack("{s:s, s:O, s:b, s:o*}", "template", family, "params", params, "exact",
                   operands->exact, "variant", variant ? text_to_json(variant) : NULL);
     AUTO_FREE char *text = json_dumps(spec, 0);
-    if (text)
-        return kiln_kernel_open(command_client(), operands->device, text, 0, error);
-    error_set(error, KILN_BAD_SPEC, "a parameter's value is not UTF-8 text");
-    return NULL;
+    if (!text) {
+        error_set(error, KILN_BAD_SPEC, "a parameter's value is not UTF-8 text");
+        return NULL;
+    }
+    struct kiln_kernel *kernel =
+        kiln_kernel_open(command_client(), operands->device, text, 0, error);
+    if (kernel)
+        command_warn_of_notice(kiln_result_field(kiln_kernel_result(kernel), "notice"));
+    return kernel;
 }

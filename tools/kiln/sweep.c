@@ -41,25 +41,13 @@ static bool submit(struct kiln_queue *queue, struct build *build, bool cached_on
     return queue_submit_frame(queue, &request, build, error);
 }
 
-static void warn_once(const json_t *result)
-{
-    static json_t *given;
-    const char *notice = json_get_string(result, "notice");
-    if (!notice || json_object_get(given, notice))
-        return;
-    given = given ? given : json_object();
-    json_object_set_new(given, notice, json_true());
-    AUTO_FREE char *line = must_format("kiln: warning: %s\n", notice);
-    text_print(stderr, line);
-}
-
 static bool take_one(struct kiln_queue *queue, struct pass *pass, struct kiln_error *error)
 {
     struct kiln_result *result = NULL;
     void *build = NULL;
     while (kiln_queue_take(queue, &result, &build, error)) {
         if (result) {
-            warn_once(result_fields(result));
+            command_warn_of_notice(json_get_string(result_fields(result), "notice"));
             pass->on_result(pass, build, result_fields(result));
             kiln_result_free(result);
             return true;

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from ._result import Error, Result, warn_if_fallback
+from ._result import Error, Result, warn_if_fallback, warn_of_notice
 
 
 def _plain(value: Any) -> Any:
@@ -47,6 +47,7 @@ class Client:
         handle = _native.call("kiln_compile", self._handle, to_json(fields))
         result = _native.read_result(handle)
         _native.library().kiln_result_free(handle)
+        warn_of_notice(result)
         if result.status == "error" and result.reason:
             raise Error(result.reason.kind, result.reason.text, result=result)
         warn_if_fallback(fields, result)

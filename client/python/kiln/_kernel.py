@@ -8,7 +8,7 @@ from typing import Any
 from . import _native
 from ._call import Call
 from ._client import Client, default_client, to_json
-from ._result import Error, Result, warn_if_fallback
+from ._result import Error, Result, warn_if_fallback, warn_of_notice
 
 
 def _three_sizes(name: str, sizes: int | Sequence[int]) -> list[int]:
@@ -106,6 +106,7 @@ class Kernel:
 
     def _read_result(self) -> None:
         self._result = _native.read_result(_native.library().kiln_kernel_result(self._handle))
+        warn_of_notice(self._result)
         warn_if_fallback(self._spec, self._result)
 
     def _find_outputs(self) -> list[str]:

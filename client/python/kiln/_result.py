@@ -86,12 +86,20 @@ def _callers_level() -> int:
     return level
 
 
-def warn_once(subject: str, rung: str | None, reason: Reason) -> None:
-    text = f"{subject} fell back to {rung}: {reason.kind}: {reason.text}"
+def _warn_once(text: str, category: type[Warning]) -> None:
     if text not in _warned:
         # A filter may make it an error, which must then be raised every time.
-        warnings.warn(text, FallbackWarning, stacklevel=_callers_level())
+        warnings.warn(text, category, stacklevel=_callers_level())
         _warned.add(text)
+
+
+def warn_once(subject: str, rung: str | None, reason: Reason) -> None:
+    _warn_once(f"{subject} fell back to {rung}: {reason.kind}: {reason.text}", FallbackWarning)
+
+
+def warn_of_notice(result: Result) -> None:
+    if notice := result.json.get("notice"):
+        _warn_once(notice, RuntimeWarning)
 
 
 def warn_if_fallback(spec: dict[str, Any], result: Result) -> None:

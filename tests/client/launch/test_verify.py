@@ -26,6 +26,13 @@ def test_every_variant_is_compared_for_each_value_of_a_required_parameter(hip):
     ]
 
 
+def test_a_notice_is_given_once_for_all_variants(hip, tmp_path):
+    done = hip.run("verify", "shift", "--device", "hip:1", KILN_BUNDLES=tmp_path / "absent.db")
+    (warning,) = done.stderr.splitlines()
+    assert warning.startswith("kiln: warning: ")
+    assert "absent.db" in warning
+
+
 def test_a_mismatch_outlives_the_daemon_until_it_is_lifted(hip):
     key = hip.compile("shift", "--arch", "gfx1100")["key"]
     failed = [("fast", "mismatch"), ("plain", True)]

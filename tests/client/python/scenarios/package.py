@@ -64,6 +64,15 @@ def test_a_fallback_warns_once():
     assert {result.status for result in results} == {"fallback"}
 
 
+def test_a_notice_warns_once_even_beside_an_error(tmp_path):
+    client = kiln.Client({"KILN_BUNDLES": tmp_path / "absent.db"})
+    with pytest.warns(RuntimeWarning, match="absent.db") as warnings:
+        for _ in range(2):
+            with raises("compile_error", ""):
+                client.compile(source="no kernel", arch="gfx942")
+    assert [warning.filename for warning in warnings] == [__file__]
+
+
 def test_a_client_has_settings_of_its_own():
     with raises("frozen", ""):
         kiln.Client({"KILN_FROZEN": "1"}).compile(source=PLAIN + "// new", arch="gfx942")
