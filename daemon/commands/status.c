@@ -1,4 +1,5 @@
 /* The commands that are about the daemon itself. */
+#include "client/base/fields.h"
 #include "client/base/text.h"
 #include "client/error.h"
 #include "client/tally.h"
@@ -41,6 +42,34 @@ static void probe_remote(struct call *call)
     remote_probe(call->ticket.server->remote);
 }
 
+static bool names_rocm(const struct context *context)
+{
+    const char *folder = json_get_string(context->hello, "rocm");
+    return folder && !text_equals(folder, "none");
+}
+
+static void describe_toolchain(struct call *call, const char *field, struct toolchain *toolchain)
+{
+    json_object_set_new(call->answer, field,
+                        toolchain ? layout_to_json(toolchain_layout(toolchain)) : json_null());
+}
+
+/* Either vendor's compiler is enough, but a ROCm that the user named must be there. */
+static void examine_toolchains(struct call *call)
+{
+    struct context *context = call->ticket.context;
+    struct kiln_error problem;
+    struct toolchain *rocm = context_toolchain(context, VENDOR_AMD, &problem);
+    struct toolchain *cuda = context_toolchain(context, VENDOR_NVIDIA, NULL);
+    describe_toolchain(call, "toolchain", rocm);
+    describe_toolchain(call, "cuda_toolchain", cuda);
+    if (!rocm && (!cuda || names_rocm(context)))
+        add_problem(call, &problem);
+    call->toolchain = rocm ? rocm : cuda;
+    if (call->toolchain)
+        call->order = json_pack("{s:s}", "op", "describe");
+}
+
 static void examine(struct call *call)
 {
     const struct config *config = call->ticket.server->config;
@@ -56,18 +85,7 @@ static void examine(struct call *call)
     if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
         add_problem(call, &problem);
     shipped_verify(call->ticket.context->shipped, json_object_get(call->answer, "problems"));
-    /* Kiln needs no CUDA, so its absence is no problem. */
-    struct toolchain *cuda = context_toolchain(call->ticket.context, VENDOR_NVIDIA, NULL);
-    json_object_set_new(call->answer, "cuda_toolchain",
-                        cuda ? layout_to_json(toolchain_layout(cuda)) : json_null());
-    call->toolchain = context_toolchain(call->ticket.context, VENDOR_AMD, &problem);
-    if (!call->toolchain) {
-        add_problem(call, &problem);
-        return;
-    }
-    json_object_set_new(call->answer, "toolchain",
-                        layout_to_json(toolchain_layout(call->toolchain)));
-    call->order = json_pack("{s:s}", "op", "describe");
+    examine_toolchains(call);
 }
 
 /* A toolchain that does not load is a finding, not a failure of the command. */

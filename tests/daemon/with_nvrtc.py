@@ -143,3 +143,12 @@ def test_a_cached_cubin_needs_no_compiler_and_the_doctor_names_one(cuda):
     key = cuda.spec(spec)["key"]
     assert cuda.spec(spec, KILN_CUDA="none")["key"] == key
     assert "libnvrtc.so" in cuda.json("doctor")["cuda_toolchain"]["library"]
+
+
+def test_the_doctor_needs_no_rocm_beside_nvrtc_unless_one_is_named(cuda, tmp_path):
+    findings = cuda.json("doctor", KILN_ROCM="none")
+    assert (findings["toolchain"], findings["compiles"], findings["problems"]) == (None, True, [])
+    (problem,) = cuda.json("doctor", code=1, KILN_ROCM=tmp_path)["problems"]
+    assert problem["message"].startswith("KILN_ROCM")
+    (problem,) = cuda.json("doctor", code=1, KILN_ROCM="none", KILN_CUDA="none")["problems"]
+    assert problem["class"] == "no_toolchain"

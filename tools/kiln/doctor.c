@@ -4,16 +4,19 @@
 #include "tools/kiln/command.h"
 #include "tools/kiln/remote_rows.h"
 #include "tools/kiln/table.h"
+#include "tools/kiln/words.h"
 
 #include <sys/param.h>
 
 /* __TIME__ keeps it out of the cache, so the compiler really runs. */
-static const char trial[] =
-    "{\"source\": \"__global__ void trial(char *x) { x[threadIdx.x] = __TIME__[0]; }\","
-    " \"name\": \"doctor.hip\", \"arch\": \"gfx90a\", \"timeout_ms\": 60000}";
+#define TRIAL(arch)                                                                      \
+    "{\"source\": \"__global__ void trial(char *x) { x[threadIdx.x] = __TIME__[0]; }\"," \
+    " \"name\": \"doctor.hip\", \"arch\": \"" arch "\", \"timeout_ms\": 60000}"
 
 static void try_compiling(json_t *findings)
 {
+    bool has_rocm = json_is_object(json_object_get(findings, "toolchain"));
+    const char *trial = has_rocm ? TRIAL("gfx90a") : TRIAL("sm_80");
     struct kiln_error problem;
     struct kiln_result *result = kiln_compile(command_client(), trial, &problem);
     bool failed = !result || kiln_result_reason(result, &problem);
@@ -51,6 +54,12 @@ static void add_toolchain(struct table *table, const json_t *findings)
     add_row(table, "hipRTC", json_get_string(toolchain, "library"));
     add_row(table, "HIP headers",
             headers ? headers : "none: templates and device-only sources work, host code does not");
+}
+
+static void add_trial(struct table *table, const json_t *findings)
+{
+    if (!json_object_get(findings, "compiles"))
+        return;
     add_row(table, "trial", json_get_boolean(findings, "compiles") ? "compiled" : "not compiled");
     const json_t *confinement = json_object_get(findings, "confinement");
     add_row(table, "workers", confinement ? describe_confinement(confinement) : NULL);
@@ -65,11 +74,11 @@ static void print_findings(const json_t *findings)
               (int)json_get_integer(findings, "max_workers"));
     add_row(table, "socket", json_get_string(findings, "socket"));
     add_row(table, "cache", json_get_string(findings, "cache"));
-    table_add(table, "size limit");
-    table_add_bytes(table, json_get_integer(findings, "max_bytes"));
+    add_row(table, "size limit", words_for_bytes(json_get_integer(findings, "max_bytes")).text);
     add_toolchain(table, findings);
     add_row(table, "NVRTC",
             json_get_string(json_object_get(findings, "cuda_toolchain"), "library"));
+    add_trial(table, findings);
     remote_rows_add(table, findings);
     add_row(table, "notice", json_get_string(findings, "notice"));
     table_finish(table);
@@ -108,7 +117,8 @@ const struct command command_doctor = {
     .help = "Usage: kiln doctor [--json]\n"
             "\n"
             "Shows the daemon, the cache and the toolchain that these settings lead to, and\n"
-            "compiles a small kernel. Exits with 0 if it finds no problem.\n"
+            "compiles a small kernel. Exits with 0 if it finds no problem. One compiler is\n"
+            "enough: ROCm's or CUDA's.\n"
             "\n"
             "Example:\n"
             "  kiln doctor\n",

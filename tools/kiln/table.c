@@ -47,16 +47,6 @@ void table_add(struct table *table, const char *format, ...)
     add_cell(table, must(length < 0 ? NULL : text));
 }
 
-void table_add_bytes(struct table *table, int64_t bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1024;
-    table_add(table, "%.*f %s", unit == 0 ? 0 : 1, amount, units[unit]);
-}
-
 /* In characters: the bytes that continue one in UTF-8 take no room. */
 static int width_of(const char *cell)
 {

@@ -2,8 +2,6 @@
 #ifndef KILN_TOOLS_TABLE_H
 #define KILN_TOOLS_TABLE_H
 
-#include <stdint.h>
-
 struct table;
 
 /* `headings` ends with NULL. One that starts with '>' aligns its column to the right. */
@@ -11,7 +9,6 @@ struct table *table_new(const char *const *headings);
 
 /* Cells fill the rows from left to right. */
 __attribute__((format(printf, 2, 3))) void table_add(struct table *table, const char *format, ...);
-void table_add_bytes(struct table *table, int64_t bytes);
 
 /* Prints the table and frees it. The heading row is left out if all headings are empty. */
 void table_finish(struct table *table);
