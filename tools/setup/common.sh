@@ -19,3 +19,31 @@ lock_deps() {
     exec 9>"$deps/lock"
     flock 9
 }
+
+# Gives apt lists and a cache of its own in $apt_state until the script ends, so that it needs no
+# root and leaves the system as it was. More settings may be added to $apt_state/apt.conf.
+begin_private_apt() {
+    apt_state=$deps/apt
+    rm -rf "$apt_state"
+    trap 'rm -rf "$apt_state"' EXIT
+    mkdir -p "$apt_state/lists/partial" "$apt_state/cache/archives/partial"
+    cat >"$apt_state/apt.conf" <<END
+#clear APT::Update;
+Acquire::Languages "none";
+Acquire::Retries "3";
+Debug::NoLocking "true";
+Dir::Cache "$apt_state/cache";
+Dir::State::extended_states "$apt_state/extended_states";
+Dir::State::Lists "$apt_state/lists";
+END
+}
+
+private_apt() { logged apt-get -c "$apt_state/apt.conf" "$@"; }
+
+# unpack_downloads FOLDER: makes it, whole or not at all, of the packages that private_apt fetched.
+unpack_downloads() {
+    for archive in "$apt_state"/cache/archives/*.deb; do
+        logged dpkg --extract "$archive" "$apt_state/root"
+    done
+    mv "$apt_state/root" "$1"
+}

@@ -11,7 +11,6 @@ packages="libhiprtc7 libhiprtc-builtins7 libamd-comgr3 libamd-comgr-dev libamdhi
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 folder=$1
 alone=${2-}
-state=$deps/apt
 
 # The machine's Debian mirror. Until apt has lists it knows no origins, only the suites' names.
 mirror() {
@@ -24,30 +23,22 @@ mirror() {
 }
 
 # The system's proxies still apply; its hooks, pins and list of installed packages do not.
-write_state() {
-    mkdir -p "$state/lists/partial" "$state/cache/archives/partial" "$state/empty"
-    : >"$state/status"
+use_experimental() {
+    mkdir "$apt_state/empty"
+    : >"$apt_state/status"
     for suite in sid experimental; do
         echo "deb [arch=$(dpkg --print-architecture) signed-by=$keyring] $1 $suite main"
-    done >"$state/sources.list"
-    cat >"$state/apt.conf" <<END
-#clear APT::Update;
+    done >"$apt_state/sources.list"
+    cat >>"$apt_state/apt.conf" <<END
 #clear Acquire::IndexTargets::deb::DEP-11;
 #clear Acquire::IndexTargets::deb::Contents-deb;
-Acquire::Languages "none";
-Acquire::Retries "3";
-Dir::Cache "$state/cache";
-Dir::Etc::preferences "$state/status";
-Dir::Etc::preferencesparts "$state/empty";
-Dir::Etc::sourcelist "$state/sources.list";
-Dir::Etc::sourceparts "$state/empty";
-Dir::State::extended_states "$state/extended_states";
-Dir::State::Lists "$state/lists";
-Dir::State::status "$state/status";
+Dir::Etc::preferences "$apt_state/status";
+Dir::Etc::preferencesparts "$apt_state/empty";
+Dir::Etc::sourcelist "$apt_state/sources.list";
+Dir::Etc::sourceparts "$apt_state/empty";
+Dir::State::status "$apt_state/status";
 END
 }
-
-private_apt() { logged apt-get -c "$state/apt.conf" "$@"; }
 
 lock_deps
 [ ! -d "$folder" ] || exit 0
@@ -58,16 +49,12 @@ command -v apt-get >/dev/null && [ -f "$keyring" ] && url=$(mirror) && [ -n "$ur
 
 what=${alone:-"ROCm 7's compiler (300 MB unpacked)"}
 say "Fetching $what from Debian experimental into ${folder#"$PWD"/}"
-rm -rf "$state"
-trap 'rm -rf "$state"' EXIT
-write_state "$url"
+begin_private_apt
+use_experimental "$url"
 private_apt update --error-on=any
 if [ -n "$alone" ]; then
-    (cd "$state/cache/archives" && private_apt download -t experimental "$alone")
+    (cd "$apt_state/cache/archives" && private_apt download -t experimental "$alone")
 else
     private_apt install --yes --download-only --no-install-recommends -t experimental $packages
 fi
-for archive in "$state"/cache/archives/*.deb; do
-    logged dpkg --extract "$archive" "$state/root"
-done
-mv "$state/root" "$folder"
+unpack_downloads "$folder"

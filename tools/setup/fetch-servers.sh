@@ -8,23 +8,6 @@ set -eu
 
 packages="redis-server redis-tools nginx"
 folder=$1
-state=$deps/apt
-
-# The system's sources and installed packages apply, so only the libraries that it lacks come along.
-write_state() {
-    mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
-    cat >"$state/apt.conf" <<END
-#clear APT::Update;
-Acquire::Languages "none";
-Acquire::Retries "3";
-Debug::NoLocking "true";
-Dir::Cache "$state/cache";
-Dir::State::extended_states "$state/extended_states";
-Dir::State::Lists "$state/lists";
-END
-}
-
-private_apt() { logged apt-get -c "$state/apt.conf" "$@"; }
 
 lock_deps
 [ ! -d "$folder" ] || exit 0
@@ -34,13 +17,9 @@ command -v apt-get >/dev/null || {
 }
 
 say "Fetching Redis and nginx from Debian into ${folder#"$PWD"/}"
-rm -rf "$state"
-trap 'rm -rf "$state"' EXIT
-write_state
+# The system's sources and installed packages apply, so only the libraries that it lacks come along.
+begin_private_apt
 # One broken third-party source fails the update, yet Debian's own lists may serve.
 private_apt update || true
 private_apt install --yes --download-only --reinstall --no-install-recommends $packages
-for archive in "$state"/cache/archives/*.deb; do
-    logged dpkg --extract "$archive" "$state/root"
-done
-mv "$state/root" "$folder"
+unpack_downloads "$folder"
