@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -137,6 +138,30 @@ int64_t collect_orphans(struct cache *cache, bool dry_run)
     return count;
 }
 
+/* Whether the disk can take, twice over, every page that would have to move into a free one. */
+static bool has_room_to_move_pages(const struct cache *cache, struct sql *store)
+{
+    int64_t free_pages = sql_run(store, "PRAGMA freelist_count", "");
+    int64_t used_pages = sql_run(store, "PRAGMA page_count", "") - free_pages;
+    int64_t bytes = MIN(free_pages, used_pages) * sql_run(store, "PRAGMA page_size", "");
+    struct statvfs disk;
+    return statvfs(cache_folder(cache), &disk) == 0 &&
+           (uint64_t)bytes < disk.f_bavail * disk.f_frsize / 2;
+}
+
+/*
+ * An incremental vacuum searches the list of free pages for each page that it drops, which is
+ * quadratic. A full one, done by a commit, drops the list whole, but logs all its moves at once.
+ */
+static void drop_free_pages(const struct cache *cache, struct sql *store)
+{
+    if (has_room_to_move_pages(cache, store))
+        sql_script(store, "PRAGMA auto_vacuum = FULL; COMMIT;"
+                          "BEGIN IMMEDIATE; PRAGMA auto_vacuum = INCREMENTAL");
+    else
+        sql_script(store, "PRAGMA incremental_vacuum(2048)");
+}
+
 bool collect_space(struct cache *cache, struct kiln_error *error)
 {
     for (bool shrank = true; shrank;) {
@@ -144,7 +169,7 @@ bool collect_space(struct cache *cache, struct kiln_error *error)
         if (!store)
             return explain_failure(cache, error);
         int64_t free_pages = sql_run(store, "PRAGMA freelist_count", "");
-        sql_script(store, "PRAGMA incremental_vacuum(2048)");
+        drop_free_pages(cache, store);
         shrank = sql_run(store, "PRAGMA freelist_count", "") < free_pages;
         /* The file is cut only when the log is folded into it, which no transaction can do. */
         if (!shrank)

@@ -2,6 +2,8 @@
 
 import os
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -72,6 +74,22 @@ def test_gc_gives_disk_space_back(kiln):
     assert kiln.json("gc")["disk_bytes"] > 1 << 20
     kiln.run("gc", "--max-size", "0")
     assert sum(path.stat().st_size for path in kiln.cache.glob("cache.db*")) < 200 << 10
+    assert kiln.json("fsck")["problems"] == []
+
+
+def test_gc_moves_what_stays_into_the_space_of_what_went(kiln):
+    noise = random.Random(1).randbytes(1 << 20).hex()
+    large = kiln.spec({"source": f"// {noise}\n{kernel()}"})["key"]
+    small = {"source": f"// {noise[:100000]}\n{kernel()}"}
+    kiln.spec(small)
+    kiln.run("rm", large)
+    assert kiln.json("gc")["disk_bytes"] < 300 << 10
+    kiln.stop()
+    with closing(sqlite3.connect(kiln.cache / "cache.db")) as store:
+        # Left at FULL, it would have every eviction move pages.
+        incremental = 2
+        assert store.execute("PRAGMA auto_vacuum").fetchone() == (incremental,)
+    assert kiln.spec(small)["cache"] == "hit"
     assert kiln.json("fsck")["problems"] == []
 
 
