@@ -70,15 +70,16 @@ static void on_answer(void *owner, const struct wire_frame *answer)
     struct worker *worker = owner;
     if (!worker->order || worker->ending.kind != ENDING_ANSWERED)
         return;
-    json_auto_t *fields = json_loadb(answer->json, answer->json_size, 0, NULL);
+    json_t *fields = json_loadb(answer->json, answer->json_size, 0, NULL);
     const json_t *reason = json_object_get(fields, "reason");
     if (!fields || reason) {
         error_from_json(&worker->ending.error, reason);
         worker->tainted = worker->ending.error.kind != KILN_UNKNOWN_ARCH;
+        json_decref(fields);
         end_order(worker, ENDING_FAULT);
         return;
     }
-    worker->ending.answer = json_incref(fields);
+    worker->ending.answer = fields;
     worker->ending.data.data = must_copy_bytes(answer->data, answer->data_size);
     worker->ending.data.size = answer->data_size;
     end_order(worker, ENDING_ANSWERED);

@@ -93,6 +93,15 @@ static bool is_machinery(const char *path)
     return false;
 }
 
+/* hipRTC writes the headers that it is given in FOLDER/comgr-XXXXXX/include. */
+static bool stays_among_headers(const char *path)
+{
+    const char *rest = text_after(path, view.folder);
+    rest = rest ? text_after(rest, "/comgr-") : NULL;
+    rest = rest ? text_after(rest + strcspn(rest, "/"), "/include/") : NULL;
+    return rest && !climbs_out(rest);
+}
+
 static void find_place(const char *path, bool opening, struct place *place)
 {
     place->path = path;
@@ -105,7 +114,7 @@ static void find_place(const char *path, bool opening, struct place *place)
             place->path = NULL;
     } else if (path[0] != '/' || text_starts_with(path, view.folder)) {
         /* The compiler's own temporary files are here; a source has no business beyond them. */
-        if (strstr(path, "../"))
+        if (strstr(path, "../") && !stays_among_headers(path))
             place->path = NULL;
     } else {
         /* A driver's first act is to seek its configuration. */

@@ -124,3 +124,13 @@ def test_a_file_that_incbin_lacks_is_taken_once_it_is_there(kiln, tmp_path):
 def test_the_workers_own_files_cannot_be_taken_in(shared_kiln, name):
     result = shared_kiln.spec({"source": incbin(name)}, code=1)
     assert "incbin" in result["log"]
+
+
+def test_headers_in_memory_may_climb_among_themselves_and_no_further(shared_kiln):
+    def ask(path, **options):
+        headers = [["in/up.h", f'#include "{path}"\n'], ["top.h", "#define NAME top\n"]]
+        source = '#include "in/up.h"\n' + kernel("NAME")
+        return shared_kiln.spec({"verbatim": True, "source": source, "headers": headers}, **options)
+
+    assert names(ask("../top.h")) == ["top"]
+    assert reason(ask("../../../trace", code=1)) == "missing_header"

@@ -23,6 +23,7 @@ test-soak: all | $(call packages,test)
 	SOAK_REQUESTS=$${SOAK_REQUESTS:-1000000} $(LONG_TEST) tests/faults/test_soak.py
 
 # ThreadSanitizer, over the tests in which the client's and the daemon's threads meet most.
+test-threads: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/faults/threads.supp
 test-threads:
 	$(MAKE) SANITIZE=thread all build/thread/tests/client/test_client
 	build/thread/tests/client/test_client

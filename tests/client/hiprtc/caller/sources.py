@@ -85,7 +85,7 @@ CLIMBING = [
     ("in/up.h", '#include "../five.h"'),
     ("five.h", FIVE),
 ]
-compiles("include_that_climbs", WITH_HEADER, headers=CLIMBING, route="missing_header")
+compiles("include_that_climbs", WITH_HEADER, headers=CLIMBING)
 fails("missing_header", WITH_HEADER, route="missing_header")
 compiles("system_header", "#include <limits>\n" + SCALE, "-DFACTOR=7", "-w")
 
