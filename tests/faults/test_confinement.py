@@ -13,7 +13,7 @@ from rig.faults import scratch_of
 from rig.kiln import BUILD, KILND
 from rig.sources import kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.once]
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 LANDLOCK_CREATE_RULESET = 444

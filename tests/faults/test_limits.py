@@ -130,6 +130,7 @@ def test_a_log_keeps_its_start_and_its_end(shared_kiln):
     assert result["reason"]["message"] == "the end"
 
 
+@pytest.mark.once
 def test_an_object_that_is_too_large(kiln):
     filling = r'asm volatile(".pushsection .rodata\n.zero 270000000\n.popsection");'
     assert reason(kiln.spec({"source": kernel(body=filling)}, code=2)) == "too_large"
@@ -161,12 +162,13 @@ def test_half_frames_hold_bounded_memory_and_delay_nobody(kiln, crowd):
     assert not select.select([connection.socket for connection in stalled[4:]], [], [], 0)[0]
 
 
+@pytest.mark.once
 def test_a_large_frame_leaves_no_large_buffer(kiln, crowd):
     daemon = kiln.stats()["pid"]
     before = resident_bytes(daemon)
     for _ in range(4):
         assert reason(crowd(wire.connect(kiln)).ask(b"x" * (40 * MIB)).fields) == "bad_spec"
-    assert SANITIZED or resident_bytes(daemon) < before + 60 * MIB
+    assert resident_bytes(daemon) < before + 60 * MIB
 
 
 def test_a_client_that_never_reads_holds_bounded_memory_and_delays_nobody(kiln, crowd):
