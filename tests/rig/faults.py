@@ -56,7 +56,7 @@ def open_files(pid):
 
 
 def scratch_of(kiln):
-    return Path(kiln.json("doctor", code=None, KILN_ROCM="none")["scratch"])
+    return Path(kiln.json("doctor", code=None, KILN_ROCM="none", KILN_CUDA="none")["scratch"])
 
 
 @functools.cache

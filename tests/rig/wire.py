@@ -63,7 +63,7 @@ class Connection:
 
 def socket_of(kiln):
     """Starts the daemon if need be. With no toolchain, `doctor` starts no compile."""
-    return kiln.json("doctor", code=None, KILN_ROCM="none")["socket"]
+    return kiln.json("doctor", code=None, KILN_ROCM="none", KILN_CUDA="none")["socket"]
 
 
 def connect(kiln, **settings):
