@@ -1,6 +1,6 @@
 #include "cache/blob.h"
 
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 #include "client/base/memory.h"
 
 #include <string.h>

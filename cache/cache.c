@@ -1,7 +1,7 @@
 #include "cache/cache.h"
 
 #include "cache/hot.h"
-#include "cache/usage.h"
+#include "cache/store/usage.h"
 #include "client/base/memory.h"
 
 #include <pthread.h>

@@ -5,9 +5,9 @@
 #ifndef KILN_CACHE_CACHE_H
 #define KILN_CACHE_CACHE_H
 
-#include "cache/blocks.h"
-#include "cache/disk.h"
-#include "cache/store.h"
+#include "cache/block/blocks.h"
+#include "cache/store/disk.h"
+#include "cache/store/store.h"
 
 struct cache;
 

@@ -1,6 +1,6 @@
 #include "cache/entry.h"
 
-#include "cache/facts.h"
+#include "cache/keys/facts.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"

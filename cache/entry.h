@@ -7,7 +7,7 @@
 
 #include "arch/arch.h"
 #include "cache/blob.h"
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 
 #include <stdatomic.h>
 
@@ -46,7 +46,7 @@ void entry_unref(struct entry *entry); /* Accepts NULL. */
 /* Derives `key` and `failure` from the rest. */
 void entry_seal(struct entry *entry);
 
-/* A precompiled header's entry stands for a file of its own: see daemon/compile/pch.h. */
+/* A precompiled header's entry stands for a file of its own: see daemon/pch/pch.h. */
 bool entry_is_pch(const struct entry *entry);
 
 /* What tells it from others of its name, such as "dtype=f16 hidden=128". The caller frees it. */

@@ -1,6 +1,6 @@
 #include "daemon/context.h"
 
-#include "cache/watch.h"
+#include "cache/keys/watch.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"

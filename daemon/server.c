@@ -1,6 +1,6 @@
 #include "daemon/server.h"
 
-#include "cache/collect.h"
+#include "cache/store/collect.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
 #include "client/base/memory.h"

@@ -1,5 +1,5 @@
 /* GET and PUT, on a web server or on S3, which differs only in how a request is signed. */
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 #include "cache/remote/backend.h"
 #include "client/base/memory.h"
 #include "client/error.h"

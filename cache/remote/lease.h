@@ -6,7 +6,7 @@
 #ifndef KILN_CACHE_REMOTE_LEASE_H
 #define KILN_CACHE_REMOTE_LEASE_H
 
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 #include "cache/remote/options.h"
 
 struct line;

@@ -5,7 +5,7 @@
 #ifndef KILN_CACHE_REMOTE_VAULT_H
 #define KILN_CACHE_REMOTE_VAULT_H
 
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 #include "cache/remote/line.h"
 
 #include <stdatomic.h>

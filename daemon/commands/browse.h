@@ -2,7 +2,7 @@
 #ifndef KILN_DAEMON_BROWSE_H
 #define KILN_DAEMON_BROWSE_H
 
-#include "cache/shelves.h"
+#include "cache/bundle/shelves.h"
 #include "daemon/commands/commands.h"
 
 /*

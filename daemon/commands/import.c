@@ -1,5 +1,5 @@
 /* The command that copies a bundle into the store. */
-#include "cache/bundle.h"
+#include "cache/bundle/bundle.h"
 #include "client/base/fields.h"
 #include "client/error.h"
 #include "daemon/commands/commands.h"

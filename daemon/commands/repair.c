@@ -1,6 +1,6 @@
 /* The command that rids the store of what `kiln fsck` finds. */
-#include "cache/check.h"
-#include "cache/schema.h"
+#include "cache/store/check.h"
+#include "cache/store/schema.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "daemon/commands/commands.h"

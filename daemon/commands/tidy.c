@@ -1,5 +1,5 @@
 /* The commands that take entries out of the store: remove and gc. */
-#include "cache/collect.h"
+#include "cache/store/collect.h"
 #include "client/base/clock.h"
 #include "client/base/fields.h"
 #include "client/error.h"

@@ -5,12 +5,12 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "daemon/compile/fleet.h"
-#include "daemon/compile/inquiry.h"
-#include "daemon/compile/method.h"
-#include "daemon/compile/pch.h"
 #include "daemon/compile/record.h"
-#include "daemon/compile/workshop.h"
+#include "daemon/diagnose/inquiry.h"
 #include "daemon/jobs/jobs.h"
+#include "daemon/pch/pch.h"
+#include "daemon/recipe/method.h"
+#include "daemon/recipe/workshop.h"
 
 enum {
     MAX_SOURCE_BYTES = 64 << 20,

@@ -1,6 +1,6 @@
 #include "daemon/compile/findings.h"
 
-#include "cache/facts.h"
+#include "cache/keys/facts.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"

@@ -1,4 +1,4 @@
-/* What a compile has learnt of the file system, as facts: see cache/facts.h. Calls block. */
+/* What a compile has learnt of the file system, as facts: see cache/keys/facts.h. Calls block. */
 #ifndef KILN_DAEMON_FINDINGS_H
 #define KILN_DAEMON_FINDINGS_H
 

@@ -1,7 +1,7 @@
 #include "daemon/compile/lookup.h"
 
-#include "cache/facts.h"
-#include "cache/watch.h"
+#include "cache/keys/facts.h"
+#include "cache/keys/watch.h"
 #include "client/base/fields.h"
 
 static bool is_loadable(const struct entry *entry, const struct unit *unit)

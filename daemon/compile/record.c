@@ -5,8 +5,8 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
-#include "daemon/compile/method.h"
-#include "daemon/compile/workshop.h"
+#include "daemon/recipe/method.h"
+#include "daemon/recipe/workshop.h"
 #include "daemon/worker/order.h"
 
 #include <string.h>

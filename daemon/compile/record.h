@@ -3,8 +3,8 @@
 #define KILN_DAEMON_RECORD_H
 
 #include "daemon/compile/subject.h"
-#include "daemon/compile/survey.h"
 #include "daemon/jobs/task.h"
+#include "daemon/recipe/survey.h"
 
 /* An entry's report. `folder` is the worker's. The caller releases it. */
 json_t *record_report(const struct unit *unit, const struct survey *survey,

@@ -1,10 +1,10 @@
 #include "daemon/compile/subject.h"
 
 #include "arch/embedded.h"
-#include "cache/contents.h"
+#include "cache/keys/contents.h"
 #include "client/base/memory.h"
 #include "client/error.h"
-#include "daemon/compile/recipe.h"
+#include "daemon/recipe/recipe.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef KILN_DAEMON_SUBJECT_H
 #define KILN_DAEMON_SUBJECT_H
 
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 #include "templates/unit.h"
 
 struct subject {
@@ -11,7 +11,7 @@ struct subject {
     struct unit *unit;
     json_t *inputs; /* What the request says, but for its target and where its folders are. */
     struct digest request;
-    json_t *roots;   /* The user's folders: "src", "I0", "I1"... See cache/facts.h. */
+    json_t *roots;   /* The user's folders: "src", "I0", "I1"... See cache/keys/facts.h. */
     bool tells_time; /* What the request brings holds __TIME__ or the like. */
 };
 

@@ -1,6 +1,6 @@
 #include "daemon/request/descent.h"
 
-#include "cache/watch.h"
+#include "cache/keys/watch.h"
 #include "client/base/fields.h"
 #include "client/error.h"
 #include "daemon/compile/fleet.h"

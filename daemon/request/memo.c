@@ -1,6 +1,6 @@
 #include "daemon/request/memo.h"
 
-#include "cache/watch.h"
+#include "cache/keys/watch.h"
 #include "client/base/memory.h"
 
 #include <string.h>

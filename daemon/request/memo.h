@@ -14,7 +14,7 @@ enum {
 
 /* What a reply rests on. The first two are read before anything is looked up. */
 struct memo_basis {
-    uint64_t generation; /* See cache/watch.h. */
+    uint64_t generation; /* See cache/keys/watch.h. */
     uint64_t epoch;      /* See cache/cache.h. */
     bool holds;          /* Nothing else went into it. */
     size_t key_count;

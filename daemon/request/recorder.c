@@ -1,6 +1,6 @@
 #include "daemon/request/recorder.h"
 
-#include "cache/digest.h"
+#include "cache/keys/digest.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"

@@ -1,8 +1,8 @@
 #include "daemon/request/shipped.h"
 
-#include "cache/bundle.h"
-#include "cache/layer.h"
-#include "cache/watch.h"
+#include "cache/bundle/bundle.h"
+#include "cache/bundle/layer.h"
+#include "cache/keys/watch.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"

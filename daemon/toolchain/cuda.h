@@ -1,4 +1,5 @@
-/* Finding NVRTC. Every path that the answer rests on is watched: see cache/watch.h. Calls block. */
+/* Finding NVRTC. Every path that the answer rests on is watched: see cache/keys/watch.h. Calls
+ * block. */
 #ifndef KILN_DAEMON_CUDA_H
 #define KILN_DAEMON_CUDA_H
 

@@ -1,6 +1,6 @@
 #include "daemon/toolchain/probe.h"
 
-#include "cache/watch.h"
+#include "cache/keys/watch.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 

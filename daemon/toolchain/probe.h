@@ -1,4 +1,5 @@
-/* Looking for a toolchain's files, under the watch of cache/watch.h. The caller frees each path. */
+/* Looking for a toolchain's files, under the watch of cache/keys/watch.h. The caller frees each
+ * path. */
 #ifndef KILN_DAEMON_PROBE_H
 #define KILN_DAEMON_PROBE_H
 

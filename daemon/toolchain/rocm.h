@@ -1,4 +1,5 @@
-/* Finding ROCm. Every path that the answer rests on is watched: see cache/watch.h. Calls block. */
+/* Finding ROCm. Every path that the answer rests on is watched: see cache/keys/watch.h. Calls
+ * block. */
 #ifndef KILN_DAEMON_ROCM_H
 #define KILN_DAEMON_ROCM_H
 

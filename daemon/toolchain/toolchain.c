@@ -1,7 +1,7 @@
 #include "daemon/toolchain/toolchain.h"
 
-#include "cache/facts.h"
-#include "cache/watch.h"
+#include "cache/keys/facts.h"
+#include "cache/keys/watch.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "cache/marks.h"
+#include "cache/block/marks.h"
 #include "client/base/elf.h"
 #include "tests/unit.h"
 

@@ -1,6 +1,6 @@
 #include "client/base/memory.h"
-#include "daemon/compile/bitstream.h"
-#include "daemon/compile/pch_trim.h"
+#include "daemon/pch/bitstream.h"
+#include "daemon/pch/pch_trim.h"
 #include "tests/unit.h"
 
 enum {

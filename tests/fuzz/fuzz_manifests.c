@@ -1,6 +1,6 @@
 /* A prebuild manifest multiplies out within its limit, to kernels whose labels all differ. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/kiln/manifest.h"
+#include "tools/kiln/prebuild/manifest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* An array that is read holds no more than its file, and survives being written and read again. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/kiln/npy.h"
+#include "tools/kiln/run/npy.h"
 
 #include <string.h>
 

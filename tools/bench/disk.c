@@ -1,6 +1,6 @@
 /* Hits that come from disk, in a large store beside a small one. No entry is asked for twice. */
-#include "cache/schema.h"
-#include "cache/store.h"
+#include "cache/store/schema.h"
+#include "cache/store/store.h"
 #include "client/base/clock.h"
 #include "client/base/memory.h"
 #include "client/client.h"

@@ -1,7 +1,7 @@
 /* The commands that look into a large store, as a shell runs them: from their start to their end.
  */
-#include "cache/parcel.h"
-#include "cache/schema.h"
+#include "cache/bundle/parcel.h"
+#include "cache/store/schema.h"
 #include "client/base/clock.h"
 #include "client/base/memory.h"
 #include "tools/bench/bench.h"

@@ -6,7 +6,7 @@
 #include "client/launch/tensor.h"
 #include "templates/template.h"
 #include "tools/kiln/command.h"
-#include "tools/kiln/operands.h"
+#include "tools/kiln/run/operands.h"
 #include "tools/kiln/table.h"
 
 static void append_word(char **text, const char *word)

@@ -7,7 +7,7 @@ cache_OBJECTS = $(call objects,cache/*.c cache/*/*.c)
 daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o, \
                      $(call objects,daemon/*.c daemon/*/*.c))
 WORKER_OBJECTS = $(call objects,daemon/worker/*.c)
-COMMAND_OBJECTS = $(call objects,tools/kiln/*.c)
+COMMAND_OBJECTS = $(call objects,tools/kiln/*.c tools/kiln/*/*.c)
 
 all: $(LIBKILN) $(KILN) $(KILND) $(KILN_WORKER)
 

@@ -1,0 +1,169 @@
+#include "cache/block/blocks.h"
+
+#include "cache/keys/watch.h"
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/error.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+struct blocks {
+    char *path;
+    pthread_mutex_t change_lock; /* Held while the file is written, which readers never wait for. */
+
+    pthread_mutex_t lock; /* Guards what follows. */
+    json_t *list;         /* {"all": [BLOCK...], "by_mark": {HEX: BLOCK}}; NULL if unreadable. */
+    struct stamp stamp;
+    uint64_t generation;
+};
+
+struct blocks *blocks_new(const char *cache_folder)
+{
+    struct blocks *blocks = must_alloc(sizeof *blocks);
+    blocks->path = must_format("%s/blocks.json", cache_folder);
+    pthread_mutex_init(&blocks->change_lock, NULL);
+    pthread_mutex_init(&blocks->lock, NULL);
+    return blocks;
+}
+
+void blocks_free(struct blocks *blocks)
+{
+    pthread_mutex_destroy(&blocks->change_lock);
+    pthread_mutex_destroy(&blocks->lock);
+    json_decref(blocks->list);
+    free(blocks->path);
+    free(blocks);
+}
+
+static json_t *index_blocks(json_t *all)
+{
+    json_t *by_mark = json_object();
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        struct marks marks = block_marks(json_array_get(all, i));
+        for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
+            if (mark_is_known(&marks.of[mark]))
+                json_object_set(by_mark, digest_to_hex(&marks.of[mark]).text,
+                                json_array_get(all, i));
+        }
+    }
+    return json_pack("{s:O, s:o}", "all", all, "by_mark", by_mark);
+}
+
+static bool is_list_of_blocks(const json_t *all)
+{
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        struct marks marks = block_marks(json_array_get(all, i));
+        if (!mark_is_known(&marks.of[MARK_KEY]))
+            return false;
+    }
+    return json_is_array(all);
+}
+
+static json_t *load(const char *path, const struct stamp *stamp, struct kiln_error *error)
+{
+    json_auto_t *file =
+        stamp->kind == STAMP_FILE ? fields_read(path, NULL) : json_pack("{s:[]}", "blocks");
+    json_t *all = json_object_get(file, "blocks");
+    if (is_list_of_blocks(all))
+        return index_blocks(all);
+    error_set(error, KILN_IO_ERROR,
+              "%s cannot be read as a list of blocked kernels; repair it, or remove it to lift "
+              "every block",
+              path);
+    return NULL;
+}
+
+json_t *blocks_read(struct blocks *blocks, struct kiln_error *error)
+{
+    uint64_t generation = watch_refresh();
+    pthread_mutex_lock(&blocks->lock);
+    if (!blocks->list || blocks->generation != generation) {
+        struct stamp stamp = watch_path(blocks->path);
+        if (!blocks->list || !stamp_equals(&stamp, &blocks->stamp)) {
+            json_decref(blocks->list);
+            blocks->list = load(blocks->path, &stamp, error);
+        }
+        blocks->stamp = stamp;
+        blocks->generation = generation;
+    }
+    json_t *list = json_incref(blocks->list);
+    pthread_mutex_unlock(&blocks->lock);
+    return list;
+}
+
+const json_t *blocks_all(const json_t *list)
+{
+    return json_object_get(list, "all");
+}
+
+const json_t *blocks_find(const json_t *list, const struct marks *marks)
+{
+    const json_t *by_mark = json_object_get(list, "by_mark");
+    const json_t *block = NULL;
+    for (enum mark mark = 0; mark < MARK_COUNT && !block && json_object_size(by_mark); mark++)
+        block = json_object_get(by_mark, digest_to_hex(&marks->of[mark]).text);
+    return block;
+}
+
+static bool save(const char *path, json_t *all, struct kiln_error *error)
+{
+    json_auto_t *file = json_pack("{s:O}", "blocks", all);
+    AUTO_FREE char *text = must(json_dumps(file, JSON_INDENT(2)));
+    if (!file_replace(path, text, strlen(text), error))
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool lasts = (fd >= 0 && fsync(fd) == 0) || error_from_errno(error, "cannot write %s", path);
+    close(fd);
+    return lasts;
+}
+
+static void adopt(struct blocks *blocks, json_t *all)
+{
+    pthread_mutex_lock(&blocks->lock);
+    json_decref(blocks->list);
+    blocks->list = index_blocks(all);
+    blocks->stamp = stamp_of_path(blocks->path);
+    pthread_mutex_unlock(&blocks->lock);
+}
+
+/* Returns the blocks that do not cover the marks, and adds the others to `taken` unless NULL. */
+static json_t *read_without(struct blocks *blocks, const struct marks *marks, json_t *taken,
+                            struct kiln_error *error)
+{
+    json_auto_t *list = blocks_read(blocks, error);
+    json_t *kept = list ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(blocks_all(list)); i++) {
+        json_t *block = json_array_get(blocks_all(list), i);
+        json_array_append(block_covers(block, marks) ? taken : kept, block);
+    }
+    return kept;
+}
+
+bool blocks_add(struct blocks *blocks, json_t *block, struct kiln_error *error)
+{
+    struct marks same_key = {.of[MARK_KEY] = block_marks(block).of[MARK_KEY]};
+    pthread_mutex_lock(&blocks->change_lock);
+    json_auto_t *all = read_without(blocks, &same_key, NULL, error);
+    json_array_append(all, block);
+    bool saved = all && save(blocks->path, all, error);
+    if (all)
+        adopt(blocks, all);
+    pthread_mutex_unlock(&blocks->change_lock);
+    return saved;
+}
+
+json_t *blocks_lift(struct blocks *blocks, const struct marks *marks, struct kiln_error *error)
+{
+    json_auto_t *lifted = json_array();
+    pthread_mutex_lock(&blocks->change_lock);
+    json_auto_t *all = read_without(blocks, marks, lifted, error);
+    bool saved = all && (json_array_size(lifted) == 0 || save(blocks->path, all, error));
+    if (saved)
+        adopt(blocks, all);
+    pthread_mutex_unlock(&blocks->change_lock);
+    return saved ? json_incref(lifted) : NULL;
+}

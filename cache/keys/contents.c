@@ -1,0 +1,108 @@
+#include "cache/keys/contents.h"
+
+#include "client/base/memory.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+#include <uthash.h>
+
+enum {
+    MAX_KNOWN_FILES = 20000,
+    BLOCK_BYTES = 128 << 10,
+    OVERLAP_BYTES = 16,
+    READ_ATTEMPTS = 3
+};
+
+struct known_file {
+    struct contents contents; /* Its stamp is the key, so a renamed folder needs no reading. */
+    UT_hash_handle hh;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct known_file *known_files;
+
+static bool recall(struct contents *contents)
+{
+    struct known_file *known = NULL;
+    pthread_mutex_lock(&lock);
+    HASH_FIND(hh, known_files, &contents->stamp, sizeof contents->stamp, known);
+    if (known)
+        *contents = known->contents;
+    pthread_mutex_unlock(&lock);
+    return known != NULL;
+}
+
+static void remember(const struct contents *contents)
+{
+    struct known_file *known = must_alloc(sizeof *known);
+    struct known_file *dropped = NULL;
+    known->contents = *contents;
+    pthread_mutex_lock(&lock);
+    HASH_REPLACE(hh, known_files, contents.stamp, sizeof contents->stamp, known, dropped);
+    if (HASH_COUNT(known_files) > MAX_KNOWN_FILES) {
+        dropped = known_files;
+        HASH_DEL(known_files, dropped);
+    }
+    pthread_mutex_unlock(&lock);
+    free(dropped);
+}
+
+bool contents_tell_time(const char *text, size_t size)
+{
+    static const char *const macros[] = {"__TIME__", "__DATE__", "__TIMESTAMP__"};
+    for (size_t i = 0; i < COUNT_OF(macros); i++) {
+        if (memmem(text, size, macros[i], strlen(macros[i])))
+            return true;
+    }
+    return false;
+}
+
+static bool hash_file(int fd, struct contents *contents)
+{
+    /* Each block follows the end of the one before, so that no word is lost at a seam. */
+    AUTO_FREE char *window = must_alloc(OVERLAP_BYTES + BLOCK_BYTES);
+    struct hasher *hasher = digest_begin();
+    bool is_text = true;
+    ssize_t count = 0;
+    contents->tells_time = false;
+    while ((count = read(fd, window + OVERLAP_BYTES, BLOCK_BYTES)) > 0) {
+        digest_add(hasher, window + OVERLAP_BYTES, (size_t)count);
+        is_text = is_text && !memchr(window + OVERLAP_BYTES, '\0', (size_t)count);
+        if (is_text && contents_tell_time(window, OVERLAP_BYTES + (size_t)count))
+            contents->tells_time = true;
+        memmove(window, window + count, OVERLAP_BYTES);
+    }
+    contents->digest = digest_finish(hasher);
+    return count == 0;
+}
+
+/* Fails if the file is not, from start to end, the one that the stamp describes. */
+static bool read_steadily(const char *path, struct contents *contents)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    bool complete = hash_file(fd, contents) && fstat(fd, &status) == 0;
+    close(fd);
+    struct stamp after = complete ? stamp_from_status(&status) : (struct stamp){0};
+    return stamp_equals(&after, &contents->stamp);
+}
+
+struct contents contents_of_path(const char *path)
+{
+    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+        struct contents contents = {.stamp = stamp_of_path(path)};
+        if (contents.stamp.kind != STAMP_FILE || recall(&contents))
+            return contents;
+        bool settled = stamp_unsettled_ms(&contents.stamp) == 0;
+        if (!read_steadily(path, &contents))
+            continue;
+        if (settled)
+            remember(&contents);
+        return contents;
+    }
+    return (struct contents){.stamp.kind = STAMP_UNKNOWABLE};
+}

@@ -1,0 +1,99 @@
+#include "cache/store/tombstones.h"
+
+#include "cache/store/store.h"
+#include "client/base/clock.h"
+#include "client/base/text.h"
+
+#include <sys/param.h>
+
+enum {
+    FEWEST_KEPT = 64,
+    MOST_KEPT = 4096,
+    STORE_BYTES_FOR_EACH = 32 << 10
+};
+
+static const struct {
+    const char *name;
+    const char *phrase;
+} departures[DEPARTURE_COUNT] = {
+    [DEPARTURE_EVICTED] = {"evicted", "evicted to keep the cache within KILN_MAX_SIZE"},
+    [DEPARTURE_COLLECTED] = {"collected", "evicted by 'kiln gc'"},
+    [DEPARTURE_REMOVED] = {"removed", "removed by 'kiln rm'"},
+};
+
+const char *departure_name(enum departure departure)
+{
+    return departures[departure].name;
+}
+
+const char *departure_phrase(enum departure departure)
+{
+    return departures[departure].phrase;
+}
+
+int64_t tombstones_limit(int64_t max_bytes)
+{
+    return MAX(FEWEST_KEPT, MIN(MOST_KEPT, max_bytes / STORE_BYTES_FOR_EACH));
+}
+
+/* The entry is the caller's alone, so it can be cut down in place. Its key stays the same. */
+static struct blob pack_remains(struct entry *entry)
+{
+    static const char *const bulk[] = {"kernels", "names", "log", NULL};
+    for (const char *const *field = bulk; *field; field++)
+        json_object_del(entry->report, *field);
+    entry->code.size = 0;
+    return entry_pack(entry);
+}
+
+void tombstones_add(struct sql *store, const struct digest *key, enum departure departure)
+{
+    struct entry *entry = store_get(store, key);
+    if (entry && !entry_is_pch(entry)) {
+        struct marks marks = marks_of_entry(entry);
+        struct blob packed = pack_remains(entry);
+        sql_run(store,
+                "INSERT OR REPLACE INTO tombstones (key, request, code, departure, departed_ms,"
+                "  packed) VALUES (?, ?, ?, ?, ?, ?)",
+                "dddtib", key, &entry->request, &marks.of[MARK_CODE], departure_name(departure),
+                clock_wall_ms(), &packed);
+        free(packed.data);
+    }
+    entry_unref(entry);
+}
+
+void tombstones_trim(struct sql *store, int64_t count)
+{
+    sql_run(store, "DELETE FROM tombstones WHERE id <= (SELECT max(id) FROM tombstones) - ?", "i",
+            count);
+}
+
+static enum departure find_departure(const char *name)
+{
+    for (enum departure departure = 0; departure < DEPARTURE_COUNT; departure++) {
+        if (text_equals(departures[departure].name, name))
+            return departure;
+    }
+    return DEPARTURE_EVICTED;
+}
+
+struct tombstone tombstones_get(struct sql *store, const struct digest *key)
+{
+    sqlite3_stmt *row = sql_query(
+        store, "SELECT packed, code, departure, departed_ms FROM tombstones WHERE key = ?", "d",
+        key);
+    if (!sql_next(store, row))
+        return (struct tombstone){0};
+    const void *packed = sqlite3_column_blob(row, 0);
+    struct tombstone tombstone = {
+        .entry = entry_unpack(packed, (size_t)sqlite3_column_bytes(row, 0)),
+        .departure = find_departure(sql_column_text(row, 2)),
+        .departed_ms = sqlite3_column_int64(row, 3),
+    };
+    if (tombstone.entry) {
+        tombstone.marks = marks_of_entry(tombstone.entry);
+        sql_column_digest(row, 1, &tombstone.marks.of[MARK_CODE]);
+    }
+    sqlite3_reset(row);
+    return tombstone;
+}

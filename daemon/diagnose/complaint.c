@@ -1,0 +1,104 @@
+#include "daemon/diagnose/complaint.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/worker/order.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MARKER "error: "
+
+static const char *next_line(const char *text)
+{
+    text += strcspn(text, "\n");
+    return text + (*text == '\n');
+}
+
+static char *copy_line(const char *text)
+{
+    return must_copy_bytes(text, strcspn(text, "\n"));
+}
+
+/* A line of source that the log quotes, behind its margin, could hold anything. */
+static const char *find_error(const char *text)
+{
+    for (; *text; text = next_line(text)) {
+        if (*text != ' ' && memmem(text, strcspn(text, "\n"), MARKER, strlen(MARKER)))
+            return text;
+    }
+    return text;
+}
+
+static bool is_line_and_column(const char *text)
+{
+    char space[2];
+    return sscanf(text, ":%*10[0-9]:%*10[0-9]:%1[ ]", space) == 1;
+}
+
+/* Takes the place that a line starts with, "FILE:LINE:COLUMN: ", if the file fits the pattern. */
+static bool read_place(struct complaint *complaint, const char *line, const char *pattern)
+{
+    AUTO_FREE char *file = copy_line(line);
+    char *colon = strchr(file, ':');
+    while (colon && !is_line_and_column(colon))
+        colon = strchr(colon + 1, ':');
+    if (!colon)
+        return false;
+    *colon = '\0';
+    if (fnmatch(pattern, file, FNM_EXTMATCH) != 0)
+        return false;
+    complaint->file = must_copy(file);
+    complaint->line = strtol(colon + 1, NULL, 10);
+    return true;
+}
+
+/* An error in one of Kiln's or the toolchain's templates has a note for the user's call. */
+static void find_place(struct complaint *complaint, const char *error, const char *end)
+{
+    for (const char *line = error; line < end; line = next_line(line)) {
+        if (read_place(complaint, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*"))
+            return;
+    }
+    read_place(complaint, error, "!(<*|" VIEW_PREFIX "shims/*)");
+}
+
+/* The assembler quotes a line below its place, behind a margin such as "1 | ". */
+static char *find_assembly(const char *text, const char *end)
+{
+    const char *place = strstr(text, "<inline asm>:");
+    if (!place || place >= end)
+        return NULL;
+    const char *quote = next_line(place);
+    quote += strspn(quote, " 0123456789|\t");
+    /* A block of PTX fails on its brace and its declarations first, which say little. */
+    bool is_preamble = *quote == '{' || text_starts_with(quote, ".reg");
+    char *later = is_preamble ? find_assembly(quote, quote + strnlen(quote, 1024)) : NULL;
+    return later ? later : copy_line(quote);
+}
+
+struct complaint complaint_read(const char *log)
+{
+    const char *error = find_error(log);
+    if (!*error)
+        return (struct complaint){.message = copy_line(log)};
+    const char *message = strstr(error, MARKER) + strlen(MARKER);
+    if (strcspn(message, "\n") == 0)
+        message = "#error"; /* With no words after it. Silence would mean a fault of the machine. */
+    const char *unplaced = text_after(message, "<unknown>:0:0: ");
+    const char *end = find_error(next_line(error));
+    struct complaint complaint = {
+        .message = copy_line(unplaced ? unplaced : message),
+        .assembly = find_assembly(error, end),
+    };
+    find_place(&complaint, error, end);
+    return complaint;
+}
+
+void complaint_clear(struct complaint *complaint)
+{
+    free(complaint->message);
+    free(complaint->file);
+    free(complaint->assembly);
+}

@@ -1,0 +1,26 @@
+/*
+ * The text that hipRTC compiles, which includes the source. It is
+ *
+ *     the macros that headers answer to, the prelude, the leading headers    (its head)
+ *     <kiln/threshold.h>, the user's other macros and pre-included headers, the source
+ *
+ * so a precompiled head stands for exactly the text that it replaces.
+ */
+#ifndef KILN_DAEMON_WRAPPER_H
+#define KILN_DAEMON_WRAPPER_H
+
+#include "daemon/recipe/survey.h"
+
+#include <stdio.h>
+
+#define WRAPPER_NAME "<kiln>"
+
+/* The caller frees these. Without its leading headers, a head serves more sources. */
+char *wrapper_head(const struct unit *unit, const struct survey *survey, bool with_leading);
+char *wrapper_write(const struct unit *unit, const struct survey *survey);
+
+/* The header that one of a unit's options has the wrapper include, or NULL for any other option. */
+const char *wrapper_pre_include(const json_t *option);
+void wrapper_write_pre_includes(FILE *stream, const struct unit *unit);
+
+#endif

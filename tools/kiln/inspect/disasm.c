@@ -1,0 +1,111 @@
+/* kiln disasm: an entry's instructions. */
+#include "client/base/fields.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/client.h"
+#include "tools/kiln/inspect/browse.h"
+#include "tools/kiln/words.h"
+
+#include <inttypes.h>
+
+/* A function that is no kernel goes by its symbol. */
+static const char *name_of(const char *symbol, const json_t *kernels)
+{
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        if (text_equals(json_get_string(kernel, "symbol"), symbol) &&
+            json_get_string(kernel, "name"))
+            return json_get_string(kernel, "name");
+    }
+    return symbol;
+}
+
+/* Gives each function its `name`, and keeps only the `wanted` one unless that is NULL. */
+static bool choose_functions(json_t *answer, const char *wanted, struct kiln_error *error)
+{
+    const json_t *functions = json_object_get(answer, "functions");
+    AUTO_FREE const char **names = must_alloc((json_array_size(functions) + 1) * sizeof *names);
+    json_auto_t *chosen = json_array();
+    for (size_t i = 0; i < json_array_size(functions); i++) {
+        json_t *function = json_array_get(functions, i);
+        const char *symbol = json_get_string(function, "symbol");
+        names[i] = name_of(symbol, json_object_get(answer, "kernels"));
+        json_object_set_new(function, "name", json_string(names[i]));
+        if (!wanted || text_equals(wanted, names[i]) || text_equals(wanted, symbol))
+            json_array_append(chosen, function);
+    }
+    if (wanted && json_array_size(chosen) == 0)
+        return fields_unknown("kernel", wanted, names, error);
+    json_object_set(answer, "functions", chosen);
+    json_object_del(answer, "kernels");
+    return true;
+}
+
+static void print_instruction(const json_t *instruction)
+{
+    const char *text = json_get_string(instruction, "text");
+    uint64_t offset = (uint64_t)json_get_integer(instruction, "offset");
+    if (json_object_get(instruction, "target"))
+        words_print_line("%6" PRIx64 ":  %s  ; to %" PRIx64, offset, text,
+                         (uint64_t)json_get_integer(instruction, "target"));
+    else
+        words_print_line("%6" PRIx64 ":  %s", offset, text);
+}
+
+static void print_functions(const json_t *answer)
+{
+    const json_t *functions = json_object_get(answer, "functions");
+    words_print_line("; %.12s for %s", json_get_string(answer, "key"),
+                     json_get_string(answer, "arch"));
+    for (size_t i = 0; i < json_array_size(functions); i++) {
+        const json_t *function = json_array_get(functions, i);
+        const json_t *instructions = json_object_get(function, "instructions");
+        putchar('\n');
+        words_print_line("%s:  ; %zu instructions, %" PRId64 " bytes",
+                         json_get_string(function, "name"), json_array_size(instructions),
+                         json_get_integer(function, "bytes"));
+        for (size_t line = 0; line < json_array_size(instructions); line++)
+            print_instruction(json_array_get(instructions, line));
+    }
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"kernel", required_argument, NULL, 'k'},
+        {"bundle", required_argument, NULL, 'b'},
+        {"json", no_argument, NULL, 'j'},
+        {0},
+    };
+    json_auto_t *request = json_pack("{s:s}", "command", "disassemble");
+    const char *kernel = NULL;
+    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;) {
+        if (letter == 'k')
+            kernel = optarg;
+        if (letter == 'b')
+            json_object_set_new(request, "bundle", browse_path(optarg));
+    }
+    json_object_set_new(request, "key", text_to_json(browse_key_operand(argc, argv)));
+    struct kiln_error error;
+    json_auto_t *answer = client_command(command_client(), request, &error);
+    if (!answer || !choose_functions(answer, kernel, &error))
+        return command_fail(&error);
+    (command_wants_json() ? command_print_json : print_functions)(answer);
+    return 0;
+}
+
+const struct command command_disasm = {
+    .name = "disasm",
+    .summary = "Print an entry's instructions",
+    .help = "Usage: kiln disasm KEY [--kernel NAME] [--bundle FILE] [--json]\n"
+            "\n"
+            "Disassembles AMD code with the toolchain's comgr. KEY is a key or its first digits,\n"
+            "from the cache or KILN_BUNDLES. Offsets count from each function's start.\n"
+            "\n"
+            "  --kernel NAME  Only this one\n"
+            "  --bundle FILE  Look in this bundle alone\n"
+            "\n"
+            "Example:\n"
+            "  kiln disasm 3f9a | grep -c v_mfma\n",
+    .run = run,
+};

@@ -1,0 +1,79 @@
+/* kiln gc: make the cache smaller. */
+#include "client/base/fields.h"
+#include "client/base/text.h"
+#include "client/error.h"
+#include "tools/kiln/inspect/browse.h"
+#include "tools/kiln/words.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+static void print_outcome(const json_t *answer)
+{
+    bool dry_run = json_get_boolean(answer, "dry_run");
+    printf("%s %s (entries: %" PRId64 ", precompiled headers: %" PRId64
+           "), and orphaned files: %" PRId64 "\n",
+           dry_run ? "would remove" : "removed",
+           words_for_bytes(json_get_integer(answer, "removed_bytes")).text,
+           json_get_integer(answer, "removed_entries"), json_get_integer(answer, "removed_pchs"),
+           json_get_integer(answer, "removed_orphans"));
+    printf("the cache holds %s (entries: %" PRId64 "), in %s of files\n",
+           words_for_bytes(json_get_integer(answer, "bytes")).text,
+           json_get_integer(answer, "entries"),
+           words_for_bytes(json_get_integer(answer, "disk_bytes")).text);
+}
+
+static bool take_option(json_t *request, int letter, struct kiln_error *error)
+{
+    uint64_t bytes = 0;
+    int64_t age_ms = 0;
+    if (letter == 's' && !text_to_bytes(optarg, &bytes))
+        return error_set(error, KILN_BAD_SPEC, "--max-size is '%s'; expected a size such as 10G",
+                         optarg);
+    if (letter == 'o' && !words_to_duration("--older-than", optarg, &age_ms, error))
+        return false;
+    if (letter == 's')
+        json_object_set_new(request, "max_bytes", json_integer((json_int_t)MIN(bytes, INT64_MAX)));
+    if (letter == 'o')
+        json_object_set_new(request, "older_than_ms", json_integer(age_ms));
+    if (letter == 'd')
+        json_object_set_new(request, "dry_run", json_true());
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"max-size", required_argument, NULL, 's'},
+        {"older-than", required_argument, NULL, 'o'},
+        {"dry-run", no_argument, NULL, 'd'},
+        {"json", no_argument, NULL, 'j'},
+        {0},
+    };
+    json_auto_t *request = json_pack("{s:s}", "command", "gc");
+    struct kiln_error error;
+    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;) {
+        if (!take_option(request, letter, &error))
+            return command_fail(&error);
+    }
+    if (optind < argc)
+        return command_usage_error("unexpected '%s'", argv[optind]);
+    return browse_ask(request, print_outcome);
+}
+
+const struct command command_gc = {
+    .name = "gc",
+    .summary = "Evict by size or age, and give disk space back",
+    .help = "Usage: kiln gc [--max-size SIZE] [--older-than TIME] [--dry-run] [--json]\n"
+            "\n"
+            "Evicts the least recently used, removes precompiled headers' files that have no\n"
+            "entry, and shrinks the store's file. Blocks stay.\n"
+            "\n"
+            "  --max-size SIZE    Until the rest fits, such as 2G (KILN_MAX_SIZE); 0 empties it\n"
+            "  --older-than TIME  All that were not used for this long, such as 30d\n"
+            "  --dry-run          Only say what would go\n"
+            "\n"
+            "Example:\n"
+            "  kiln gc --older-than 30d --max-size 2G\n",
+    .run = run,
+};

@@ -1,0 +1,14 @@
+/* What a prebuild ends with. */
+#ifndef KILN_TOOLS_PREBUILD_REPORT_H
+#define KILN_TOOLS_PREBUILD_REPORT_H
+
+#include "tools/kiln/prebuild/build.h"
+
+/*
+ * Each failure's reason on standard error; then a table of kernels by targets and a summary, or all
+ * of it as JSON if that is wanted. `bundle` describes the one that was written, or is NULL.
+ */
+void prebuild_report(const struct manifest *manifest, const struct build *builds,
+                     const json_t *bundle);
+
+#endif
