@@ -1,9 +1,14 @@
 """Fixtures that give a test a cache and a daemon of its own. The helpers are in tests/rig/."""
 
+import signal
+
 import pytest
 
 from rig.install import make
 from rig.kiln import Kiln
+
+# A shell starts background jobs with it ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from rig import wire
 from rig.sources import reason
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.once]
 
 # Kernels are named for what the compiler says that the target has.
 PROBE = """

@@ -114,7 +114,7 @@ def test_it_leaves_when_idle(make_kiln):
 
 
 def test_it_runs_in_the_foreground_and_only_once(kiln):
-    assert "KILN_AUTOSTART=0" in kiln.run("stats", code=3, KILN_AUTOSTART="0").stderr
+    assert "KILN_AUTOSTART=0" in kiln.run("doctor", code=3, KILN_AUTOSTART="0").stderr
     with subprocess.Popen([KILND], env=kiln.environment(), stderr=subprocess.PIPE) as daemon:
         assert b" serves " in daemon.stderr.readline()
         assert kiln.json("stats", KILN_AUTOSTART="0")["pid"] == daemon.pid

@@ -8,6 +8,8 @@ from templates.model import harness
 from templates.model.formats import assert_close, decode, encode
 from templates.model.memory import Layout
 
+pytestmark = pytest.mark.once
+
 # The variant, the target whose plan it follows, and the model's matrix instructions.
 RUNGS = {
     "mfma": ("matrix", "gfx942", "-DMODEL_AMD_RUN=4"),

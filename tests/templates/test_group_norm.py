@@ -10,6 +10,8 @@ from templates.model.formats import assert_close, encode
 from templates.model.harness import Kernel
 from templates.model.memory import Layout
 
+pytestmark = pytest.mark.once
+
 
 def group_norm(dtype, lanes, variant="tuned", **params):
     params = {"dtype": dtype, **params}

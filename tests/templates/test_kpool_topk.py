@@ -7,6 +7,8 @@ from templates import topk_definition as definition
 from templates.model import harness
 from templates.model.memory import Layout
 
+pytestmark = pytest.mark.once
+
 RUNGS = {
     "tuned64": ("tuned", "gfx942"),
     "tuned32": ("tuned", "gfx1100"),

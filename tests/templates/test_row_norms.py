@@ -11,6 +11,8 @@ from templates.model.formats import assert_close, decode, encode
 from templates.model.harness import Kernel
 from templates.model.memory import Layout
 
+pytestmark = pytest.mark.once
+
 
 def layer(dtype, hidden, lanes):
     params = {"dtype": dtype, "hidden": hidden}

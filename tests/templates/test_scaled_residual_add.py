@@ -8,6 +8,8 @@ from templates.model import harness
 from templates.model.formats import FLOATS, assert_close
 from templates.model.memory import Layout
 
+pytestmark = pytest.mark.once
+
 TENSORS = ("residual", "x", "scale", "y")
 
 over_rungs = pytest.mark.parametrize("variant", ["tuned", "portable", "reference"])

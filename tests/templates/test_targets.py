@@ -8,6 +8,8 @@ import pytest
 
 from templates import plans
 
+pytestmark = pytest.mark.once
+
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
 ONE_OF_EACH_WAVE_SIZE = ["gfx942", "gfx1100"]
 TYPES = ["f32", "f16", "bf16"]

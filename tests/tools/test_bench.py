@@ -4,7 +4,11 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from rig.kiln import BUILD, ROOT
+
+pytestmark = pytest.mark.once
 
 
 def test_every_suite_of_the_benchmark_reports_its_rows():

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.once
+
 ROOT = Path(__file__).parents[2]
 BASIC_COMMANDS = "cat dirname env flock grep head ln mkdir rm sed tail touch"
 

@@ -12,6 +12,8 @@ import pytest
 
 from rig.kiln import BUILD, CASES, ROOT
 
+pytestmark = pytest.mark.once
+
 HERE = Path(__file__).parent
 VALUES = {path.stem: path for path in [*HERE.glob("values/*.cu"), *CASES.glob("values/*.cu")]}
 ACROSS_LANES = ["cub", "groups", "library", "matrices", "votes", "warp", "warp_scan"]

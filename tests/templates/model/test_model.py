@@ -7,6 +7,8 @@ from templates.model import build, harness
 from templates.model.formats import assert_close
 from templates.model.harness import Kernel, ModelError
 
+pytestmark = pytest.mark.once
+
 REDUCE = "kiln/device/reduce.h"
 VECTOR = "kiln/device/vector.h"
 
