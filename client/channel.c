@@ -4,6 +4,7 @@
 #include "client/error.h"
 #include "client/outbox.h"
 #include "client/result.h"
+#include "client/vigil.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -25,14 +26,19 @@ struct channel {
     int silent_connections; /* Made since the last reply. */
     struct outbox outbox;
     struct wire_reader replies;
+    struct vigil vigil;
 };
 
 struct channel *channel_new(const struct settings *settings, int epoll_fd)
 {
     struct channel *channel = malloc(sizeof *channel);
-    if (channel)
-        *channel = (struct channel){.settings = settings, .fd = -1, .epoll_fd = epoll_fd};
-    return channel;
+    if (!channel)
+        return NULL;
+    *channel = (struct channel){.settings = settings, .fd = -1, .epoll_fd = epoll_fd};
+    if (vigil_open(&channel->vigil, epoll_fd))
+        return channel;
+    channel_free(channel);
+    return NULL;
 }
 
 static void watch(struct channel *channel, uint32_t events)
@@ -48,6 +54,7 @@ static void watch(struct channel *channel, uint32_t events)
 static void hang_up(struct channel *channel)
 {
     watch(channel, 0);
+    vigil_keep(&channel->vigil, false);
     if (channel->fd >= 0)
         close(channel->fd);
     channel->fd = -1;
@@ -67,8 +74,9 @@ void channel_free(struct channel *channel)
 {
     if (!channel)
         return;
-    /* After a fork the parent shares the epoll set, so it is not ours to change. */
+    /* After a fork the parent shares the epoll set and the timer: they are not ours to change. */
     channel->epoll_fd = -1;
+    vigil_close(&channel->vigil);
     give_up(channel);
     free(channel);
 }
@@ -103,30 +111,45 @@ bool channel_send(struct channel *channel, struct kiln_error *error)
     /* A broken connection shows again when reading, after the replies that it still holds. */
     outbox_send(&channel->outbox, channel->fd);
     watch(channel, outbox_has_unsent(&channel->outbox) ? EPOLLIN | EPOLLOUT : EPOLLIN);
+    vigil_keep(&channel->vigil, channel->outbox.owed > 0);
     return true;
 }
 
 enum arrival {
     ARRIVAL_TRY_AGAIN,
     ARRIVAL_NOTHING_YET,
-    ARRIVAL_NO_MEMORY,
+    ARRIVAL_FAILED,
 };
 
-static enum arrival receive(struct channel *channel, bool wait)
+static enum arrival endure_silence(struct channel *channel, bool wait, struct kiln_error *error)
+{
+    if (vigil_note_silence(&channel->vigil))
+        return wait ? ARRIVAL_TRY_AGAIN : ARRIVAL_NOTHING_YET;
+    error_set(error, KILN_BUSY,
+              "the daemon at %s has given no sign of life for %d s; if it is stopped, let it go on "
+              "with SIGCONT, or else kill it",
+              channel->settings->socket, VIGIL_PATIENCE_MS / 1000);
+    return ARRIVAL_FAILED;
+}
+
+static enum arrival receive(struct channel *channel, bool wait, struct kiln_error *error)
 {
     size_t size = 0;
     char *space = wire_reader_space(&channel->replies, &size);
-    if (!space)
-        return ARRIVAL_NO_MEMORY;
+    if (!space) {
+        error_no_memory(error);
+        return ARRIVAL_FAILED;
+    }
 
     /* The daemon stops reading from a client that does not read, so wait for either direction. */
     bool sending = outbox_has_unsent(&channel->outbox);
     if (wait && sending)
-        poll(&(struct pollfd){.fd = channel->fd, .events = POLLIN | POLLOUT}, 1, -1);
+        poll(&(struct pollfd){.fd = channel->fd, .events = POLLIN | POLLOUT}, 1, VIGIL_LOOK_MS);
     int flags = wait && !sending ? 0 : MSG_DONTWAIT;
-    ssize_t count = TEMP_FAILURE_RETRY(recv(channel->fd, space, size, flags));
-    if (count < 0 && errno == EAGAIN)
-        return wait ? ARRIVAL_TRY_AGAIN : ARRIVAL_NOTHING_YET;
+    ssize_t count = recv(channel->fd, space, size, flags);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+        return endure_silence(channel, wait, error);
+    vigil_note_life(&channel->vigil);
     if (count > 0)
         wire_reader_commit(&channel->replies, (size_t)count);
     else
@@ -144,6 +167,7 @@ static struct kiln_result *accept_reply(struct channel *channel, const struct wi
     }
     if (outbox_settle(&channel->outbox, reply->id, tag)) {
         channel->silent_connections = 0;
+        vigil_keep(&channel->vigil, channel->outbox.owed > 0);
         return result;
     }
     if (reply->id != WIRE_ID_FAREWELL || !kiln_result_reason(result, error))
@@ -160,6 +184,8 @@ bool channel_take(struct channel *channel, bool wait, struct kiln_result **resul
         struct wire_frame reply;
         enum wire_progress progress =
             wire_reader_next(&channel->replies, WIRE_MAX_REPLY_BYTES, &reply, error);
+        if (progress == WIRE_FRAME && reply.type == WIRE_PULSE)
+            continue;
         if (progress == WIRE_FRAME)
             *result = accept_reply(channel, &reply, tag, error);
         if (progress != WIRE_INCOMPLETE)
@@ -168,9 +194,9 @@ bool channel_take(struct channel *channel, bool wait, struct kiln_result **resul
             return false;
         if (channel->fd < 0)
             break;
-        arrival = receive(channel, wait && channel->outbox.owed > 0);
-        if (arrival == ARRIVAL_NO_MEMORY)
-            return error_no_memory(error) || give_up(channel);
+        arrival = receive(channel, wait && channel->outbox.owed > 0, error);
+        if (arrival == ARRIVAL_FAILED)
+            return give_up(channel);
     }
     return true;
 }

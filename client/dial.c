@@ -5,6 +5,7 @@
 #include "client/base/text.h"
 #include "client/error.h"
 #include "client/starter.h"
+#include "client/vigil.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,11 +26,24 @@ bool dial_peer_is_own_user(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
+/* The limit on sending is also connect()'s, which waits once a stopped daemon's backlog is full. */
+static int open_socket(void)
+{
+    static const struct timeval patience = {.tv_sec = VIGIL_PATIENCE_MS / 1000};
+    static const struct timeval look = {.tv_sec = VIGIL_LOOK_MS / 1000};
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd >= 0) {
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &look, sizeof look);
+    }
+    return fd;
+}
+
 int dial_running(const char *socket_path, struct kiln_error *error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s", socket_path);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = open_socket();
     bool connected = fd >= 0 && TEMP_FAILURE_RETRY(
                                     connect(fd, (struct sockaddr *)&address, sizeof address)) == 0;
     if (connected && dial_peer_is_own_user(fd))

@@ -4,7 +4,10 @@
 
 #include "client/settings.h"
 
-/* A connected socket whose other end is this user's, or -1. It starts the daemon if allowed. */
+/*
+ * A connected socket whose other end is this user's, or -1. It starts the daemon if allowed. A read
+ * of the socket waits for VIGIL_LOOK_MS at most.
+ */
 int dial(const struct settings *settings, struct kiln_error *error);
 
 /* The same, but never starts one: where none runs, errno is ECONNREFUSED. */

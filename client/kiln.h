@@ -7,8 +7,9 @@
  *         kiln_compile(client, "{\"file\": \"saxpy.hip\", \"arch\": \"gfx942\"}", &error);
  *
  * The library never prints and never exits. It starts the daemon when none runs, and reconnects
- * when one goes away. A client may be shared by threads and used on both sides of a fork; a queue
- * or a result belongs to one thread at a time.
+ * when one goes away. It gives up, with KILN_BUSY, on one that shows no sign of life for 30 s.
+ * A client may be shared by threads and used on both sides of a fork; a queue or a result belongs
+ * to one thread at a time.
  *
  * A function that takes a `struct kiln_error` fills it only when it fails. It may be NULL.
  */

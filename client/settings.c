@@ -158,8 +158,8 @@ static void note_toolchain_folders(json_t *hello)
 static bool write_hello(struct settings *settings, struct kiln_error *error)
 {
     json_auto_t *hello =
-        json_pack("{s:s, s:o, s:s*}", "version", KILN_VERSION, "file_view", settings_file_view(),
-                  "network_file_system", settings->network_file_system);
+        json_pack("{s:s, s:b, s:o, s:s*}", "version", KILN_VERSION, "pulse", true, "file_view",
+                  settings_file_view(), "network_file_system", settings->network_file_system);
     if (!hello)
         return error_no_memory(error);
     for (size_t i = 0; i < COUNT_OF(travelling); i++) {

@@ -22,6 +22,7 @@ enum wire_type {
     WIRE_COMPILE = 2, /* A spec. The raw bytes name the folder that relative paths start from. */
     WIRE_COMMAND = 3, /* {"command": NAME, ...}: see daemon/commands/. */
     WIRE_REPLY = 4,   /* A result and its code object, or a command's answer. */
+    WIRE_PULSE = 5,   /* Empty: the daemon is still at work. Only if the hello asks for it. */
 };
 
 /* With this id, a reply says why the daemon is closing the connection. */

@@ -242,6 +242,15 @@ void connection_drain_all(struct server *server, bool now)
     }
 }
 
+void connection_pulse_all(struct server *server)
+{
+    for (struct connection *each = server->connections; each; each = each->next) {
+        bool waits = each->ticket_count > 0 || each->reader.start < each->reader.end;
+        if (waits && each->context && each->context->wants_pulse)
+            outflow_pulse(&each->outflow);
+    }
+}
+
 void ticket_open(struct ticket *ticket, struct connection *connection,
                  const struct wire_frame *frame)
 {

@@ -11,6 +11,9 @@ void connection_accept(struct server *server, uv_stream_t *listener);
 /* Reads no more, and closes each connection once it is answered, or at once if `now`. */
 void connection_drain_all(struct server *server, bool now);
 
+/* Shows each client that waits, and has asked to be shown, that the daemon is alive. */
+void connection_pulse_all(struct server *server);
+
 /* A frame that has yet to be answered. Its handler owns it, and ends it with ticket_answer(). */
 struct ticket {
     struct server *server;

@@ -159,6 +159,7 @@ static struct kept_context *create(struct contexts *contexts, json_t *hello)
         .cache = contexts->cache,
         .remote = contexts->remote,
         .hello = json_incref(hello),
+        .wants_pulse = json_is_true(json_object_get(hello, "pulse")),
         .shipped = shipped_new(json_object_get(hello, "bundles")),
         .frozen = json_get_boolean(hello, "frozen"),
         .foreign = file_view && !json_equal(file_view, contexts->file_view),

@@ -15,6 +15,7 @@ struct context {
     json_t *hello;
     struct shipped *shipped;
     bool frozen;
+    bool wants_pulse;
     bool foreign; /* A path may mean another file to the client than to the daemon. */
     char *notice; /* What the client asked for and does not get, or NULL. */
 };

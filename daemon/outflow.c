@@ -92,6 +92,15 @@ bool outflow_flush(struct outflow *outflow)
     return true;
 }
 
+void outflow_pulse(struct outflow *outflow)
+{
+    char header[WIRE_HEADER_BYTES];
+    wire_encode_header(&(struct wire_frame){.type = WIRE_PULSE}, header);
+    /* A local socket takes so few bytes whole or not at all. */
+    if (outflow->count == 0)
+        uv_try_write(outflow->stream, &(uv_buf_t){header, sizeof header}, 1);
+}
+
 void outflow_clear(struct outflow *outflow)
 {
     drop_first(outflow, outflow->count);

@@ -22,6 +22,9 @@ void outflow_add(struct outflow *outflow, uint64_t id, struct reply *reply);
 /* Writes what the socket takes now, and the rest when it can. False if the client is gone. */
 bool outflow_flush(struct outflow *outflow);
 
+/* Sends a pulse, unless the client has yet to read what would tell it as much. */
+void outflow_pulse(struct outflow *outflow);
+
 /* Once the stream is closed. */
 void outflow_clear(struct outflow *outflow);
 

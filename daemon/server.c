@@ -16,6 +16,7 @@
 
 enum {
     CHORES_INTERVAL_MS = 1000,
+    PULSE_INTERVAL_MS = 1000,
     STOPPING_INTERVAL_MS = 2,
     GRACE_MS = 10000,     /* For compiles in flight to finish. */
     HANDOVER_MS = 600000, /* More of that, when it leaves for a new Kiln. */
@@ -32,6 +33,7 @@ struct life {
     bool is_installed; /* As the last chores found. */
     uv_pipe_t listener;
     uv_timer_t timer;
+    uv_timer_t pulse;
     uv_signal_t signals[COUNT_OF(stop_signals)];
     int64_t stopped_ms; /* When the grace begins. */
     bool doing_chores;
@@ -108,6 +110,11 @@ static void on_chores_due(uv_timer_t *timer)
         server_stop(&life->server, "as its socket is gone");
 }
 
+static void on_pulse_due(uv_timer_t *timer)
+{
+    connection_pulse_all(timer->data);
+}
+
 static void on_stopping(uv_timer_t *timer)
 {
     struct life *life = timer->data;
@@ -119,6 +126,7 @@ static void on_stopping(uv_timer_t *timer)
         return;
     jobs_close(server->jobs);
     uv_close((uv_handle_t *)&life->timer, NULL);
+    uv_close((uv_handle_t *)&life->pulse, NULL);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_close((uv_handle_t *)&life->signals[i], NULL);
 }
@@ -150,6 +158,10 @@ static void start_handles(struct life *life, uv_loop_t *loop)
     uv_timer_init(loop, &life->timer);
     life->timer.data = life;
     uv_timer_start(&life->timer, on_chores_due, CHORES_INTERVAL_MS, CHORES_INTERVAL_MS);
+
+    uv_timer_init(loop, &life->pulse);
+    life->pulse.data = &life->server;
+    uv_timer_start(&life->pulse, on_pulse_due, PULSE_INTERVAL_MS, PULSE_INTERVAL_MS);
 
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         uv_signal_init(loop, &life->signals[i]);

@@ -7,7 +7,7 @@ from collections import namedtuple
 
 from rig.kiln import PATIENCE_SECONDS
 
-HELLO, COMPILE, COMMAND, REPLY = 1, 2, 3, 4
+HELLO, COMPILE, COMMAND, REPLY, PULSE = 1, 2, 3, 4, 5
 FAREWELL = 2**64 - 1
 HEADER = struct.Struct("<4sHBBQII")
 

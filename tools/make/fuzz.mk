@@ -5,8 +5,8 @@
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 300
-FUZZED = $(call objects,tools/kiln/prebuild/manifest.c tools/kiln/prebuild/matrix.c tools/kiln/run/npy.c) \
-         $(call archives,templates arch client)
+FUZZED = $(call objects,tools/kiln/prebuild/manifest.c tools/kiln/prebuild/matrix.c) \
+         $(call objects,tools/kiln/run/npy.c) $(call archives,templates arch client)
 REPLAYS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/fuzz_%)
 

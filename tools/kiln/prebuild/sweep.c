@@ -16,7 +16,7 @@
 enum {
     MAX_IN_FLIGHT = 512, /* Enough for the daemon's most workers. */
     MOST_FEATURES = 2,
-    TICK_MS = 1000,
+    TICK_MS = 500, /* Less than the time between two pulses, each of which ends a wait. */
     TOOLCHAIN_NOTICED_MS = 1100 /* See cache/keys/watch.h. */
 };
 
