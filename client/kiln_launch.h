@@ -1,9 +1,9 @@
 /*
  * libkiln: load kernels onto a device and launch them.
  *
- *     struct kiln_kernel *kernel = kiln_kernel_open(
- *         client, "hip:0", "{\"template\": \"scaled_residual_add\", \"params\": {...}}", 0,
- * &error); struct kiln_arg args[] = {KILN_TENSOR("x", &x), ..., KILN_TENSOR("y", &y)};
+ *     const char *spec = "{\"template\": \"scaled_residual_add\", \"params\": {...}}";
+ *     struct kiln_kernel *kernel = kiln_kernel_open(client, "hip:0", spec, 0, &error);
+ *     struct kiln_arg args[] = {KILN_TENSOR("x", &x), ..., KILN_TENSOR("y", &y)};
  *     kiln_launch(kernel, args, 4, stream, &error);
  *
  * A device is "cpu", "hip:N" or "cuda:N". Its runtime is loaded on first use, and every call leaves
@@ -225,7 +225,7 @@ KILN_API bool kiln_launch_source(const struct kiln_kernel *kernel, const char *n
  * Compares the serving variant with the family's reference on the device: bit for bit if it is
  * exact, else within the manifest's tolerance. With no arguments it uses the manifest's samples;
  * otherwise it waits for `stream` and uses the given inputs and scalars, which may be on the host.
- * No tensor of the caller's is written.
+ * No tensor of the caller's is written. Inputs that give only empty outputs are bad_spec.
  *
  * A variant that fails is remembered as `mismatch`, and the handle moves down the ladder until one
  * passes or the reference serves. That is still a success: kiln_kernel_result() tells of it.

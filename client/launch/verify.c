@@ -138,8 +138,10 @@ static bool is_output(const struct plan *plan, const struct kiln_arg *arg)
     return index >= 0 && plan->tensors[index].output;
 }
 
+/* Adds the size of the outputs to *compared_bytes. */
 static bool verify_call(const struct module *variant, const struct module *reference,
-                        const struct verify_input *input, struct kiln_error *error)
+                        const struct verify_input *input, size_t *compared_bytes,
+                        struct kiln_error *error)
 {
     AUTO_FREE struct kiln_arg *inputs = calloc(input->count + 1, sizeof *inputs);
     if (!inputs)
@@ -151,29 +153,44 @@ static bool verify_call(const struct module *variant, const struct module *refer
     struct stage stages[2] = {{.module = variant}, {.module = reference}};
     bool ok = device_synchronize(variant->device, input->stream, error) &&
               run_both(&stages[0], &stages[1], inputs, count, error);
+    for (size_t i = 0; ok && i < stages[0].layout_count; i++)
+        *compared_bytes += stages[0].layouts[i].size_bytes;
     stage_clear(&stages[1]);
     stage_clear(&stages[0]);
     return ok;
 }
 
-bool verify_module(const struct module *variant, const struct module *reference,
-                   const struct verify_input *input, struct kiln_error *error)
+static bool verify_samples(const struct module *variant, const struct module *reference,
+                           size_t *compared_bytes, struct kiln_error *error)
 {
     const struct plan *plan = variant->plan;
-    if (input->count > 0)
-        return verify_call(variant, reference, input, error) ||
-               error_prefix(error, "variant '%s'", plan->variant);
     if (plan->sample_count == 0)
         return error_set(error, KILN_BAD_SPEC,
                          "the manifest has no 'samples'; give tensors to verify on");
     for (size_t i = 0; i < plan->sample_count; i++) {
         struct sample sample = {0};
-        bool ok = sample_make(&sample, plan, plan->samples[i], error) &&
-                  verify_call(variant, reference,
-                              &(struct verify_input){sample.args, sample.count, NULL}, error);
+        bool ok =
+            sample_make(&sample, plan, plan->samples[i], error) &&
+            verify_call(variant, reference, &(struct verify_input){sample.args, sample.count, NULL},
+                        compared_bytes, error);
         sample_clear(&sample);
         if (!ok)
             return error_prefix(error, "variant '%s', sample %zu", plan->variant, i);
     }
     return true;
+}
+
+bool verify_module(const struct module *variant, const struct module *reference,
+                   const struct verify_input *input, struct kiln_error *error)
+{
+    size_t compared_bytes = 0;
+    bool uses_samples = input->count == 0;
+    if (uses_samples && !verify_samples(variant, reference, &compared_bytes, error))
+        return false;
+    if (!uses_samples && !verify_call(variant, reference, input, &compared_bytes, error))
+        return error_prefix(error, "variant '%s'", variant->plan->variant);
+    return compared_bytes > 0 ||
+           error_set(error, KILN_BAD_SPEC,
+                     "%s give only empty outputs, so there is nothing to compare; use larger ones",
+                     uses_samples ? "the manifest's samples" : "these inputs");
 }

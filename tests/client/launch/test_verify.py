@@ -1,5 +1,8 @@
 """kiln verify and kiln run --verify, on the stand-in runtime."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 
@@ -50,6 +53,24 @@ def test_the_callers_own_inputs_are_used(hip):
     report = hip.run("verify", *arguments, code=1, STAND_IN_shift_plain=1).stdout
     assert "element 2 is 14, not 13" in report
     assert "1 of 2 agree" in report
+
+
+def test_inputs_that_leave_nothing_to_compare_do_not_pass(hip, tmp_path):
+    np.save(tmp_path / "x.npy", np.float32([]))
+    arguments = "shift", "--in", "x=x.npy", "--device", "hip:0"
+    for command in (["verify"], ["run", "--verify", "--out", "y=y.npy"]):
+        assert "these inputs give only empty" in hip.run(*command, *arguments, code=2).stderr
+    assert hip.json("block", "--list") == []
+
+
+@pytest.mark.parametrize(("counts", "code"), [([0], 2), ([0, 3], 0), ([3, 0], 0)])
+def test_one_sample_at_least_must_have_elements(hip, tmp_path, counts, code):
+    shutil.copytree(ON_STAND_IN["KILN_TEMPLATE_PATH"], tmp_path / "families")
+    manifest = tmp_path / "families/shift/manifest.json"
+    samples = [{"sizes": {"count": count}} for count in counts]
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"samples": samples}))
+    done = hip.run("verify", "shift", "--device", "hip:0", code=code, KILN_TEMPLATE_PATH="families")
+    assert ("samples give only empty outputs" in done.stderr) == (code == 2)
 
 
 def test_a_drivers_error_is_no_mismatch(hip):
