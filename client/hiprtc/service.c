@@ -11,6 +11,7 @@
 
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 
 static struct kiln_client *client;
 static struct kiln_error client_error; /* If there is no client. */
@@ -62,6 +63,18 @@ static bool is_final(struct kiln_result *result, enum kiln_class failure)
     return kiln_result_field(result, "arch") && !tally_is_passed(failure);
 }
 
+/* Not in the program's log, which is hipRTC's own and seldom read after a success. */
+static void show_first_notice(struct kiln_result *result)
+{
+    static atomic_flag shown = ATOMIC_FLAG_INIT;
+    const char *notice = result ? kiln_result_field(result, "notice") : NULL;
+    if (!notice || atomic_flag_test_and_set(&shown))
+        return;
+    AUTO_FREE char *line = text_format("kiln: warning: %s\n", notice);
+    if (line)
+        text_print(stderr, line);
+}
+
 struct kiln_result *service_compile(const json_t *spec, struct pass *pass)
 {
     prepare();
@@ -72,6 +85,7 @@ struct kiln_result *service_compile(const json_t *spec, struct pass *pass)
     }
     struct kiln_error error = client_error;
     struct kiln_result *result = client ? kiln_compile(client, text, &error) : NULL;
+    show_first_notice(result);
     if (result && (!kiln_result_reason(result, &error) || is_final(result, error.kind)))
         return result;
     bool is_refused = result || error.kind == KILN_TOO_LARGE;

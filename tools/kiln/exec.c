@@ -42,7 +42,7 @@ static int run(int argc, char **argv)
         return command_usage_error("give a program to run");
     if (!has_dashes && program[0][0] == '-')
         return command_usage_error("unknown option '%s'", program[0]);
-    /* The drop-in cannot speak, so a bad setting is reported now. */
+    /* With a bad setting the drop-in would pass everything on, so that is reported now. */
     command_client();
     struct kiln_error error;
     if (!preload(&error))

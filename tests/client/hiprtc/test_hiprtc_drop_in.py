@@ -126,6 +126,17 @@ def test_a_setting_can_leave_the_compile_to_the_real_library(kiln, callers, vari
     assert (counts(kiln)["served"], counts(kiln)["passed_by_reason"]) == (0, {reason: 1})
 
 
+@pytest.mark.parametrize("frozen", [0, 1])
+def test_a_notice_is_shown_once_whoever_compiles_and_is_not_in_the_log(callers, frozen):
+    script = """
+for program in Program(DOUBLE), Program(DOUBLE):
+    assert (program.compile(GFX942), program.log()) == (0, "")
+"""
+    done = callers.python("-c", PREAMBLE + script, KILN_BUNDLES="absent.db", KILN_FROZEN=frozen)
+    (warning,) = done.stderr.decode().splitlines()
+    assert warning.startswith("kiln: warning: cannot read the bundle")
+
+
 def test_rocm_path_matters_to_rocm_6_alone_and_only_for_another_tree(callers, tmp_path):
     own_tree = callers.library.rpartition("/lib/")[0]
     assert compile_in(callers, ROCM_PATH=own_tree) == SERVED
