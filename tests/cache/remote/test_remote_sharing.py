@@ -42,6 +42,18 @@ def test_a_prebuild_ends_with_its_writes_done(serve, node, tmp_path):
     assert len(slow.names("index")) == 2
 
 
+def test_a_prebuild_sends_what_was_cached_before_and_a_check_does_not(redis, node, tmp_path):
+    kiln = node(redis)
+    publish(kiln, kernel())
+    redis.ask("FLUSHALL")
+    (tmp_path / "kernels.json").write_text(json.dumps({"kernels": [kernel()]}))
+    kiln.run("prebuild", "kernels.json", "--check")
+    flush(kiln)
+    assert len(redis.names("index")) == 0
+    kiln.run("prebuild", "kernels.json")
+    assert len(redis.names("index")) == 1
+
+
 def test_a_stopping_daemon_finishes_its_writes(serve, node):
     slow = serve(Nginx, SLOWLY)
     writer = node(slow)

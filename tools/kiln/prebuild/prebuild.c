@@ -48,12 +48,17 @@ static void reject_unbundled(const struct prebuild *prebuild, struct sql *bundle
     parcel_clear(&parcel);
 }
 
+static bool survey(const struct prebuild *prebuild, struct kiln_error *error)
+{
+    return sweep_survey(&prebuild->manifest, prebuild->builds, prebuild->check, error);
+}
+
 static bool check_bundle(const struct prebuild *prebuild, struct kiln_error *error)
 {
     setenv("KILN_BUNDLES", prebuild->bundle, true);
     struct sql *bundle = bundle_open(prebuild->bundle, error);
-    bool surveyed = bundle && bundle_verify(bundle, prebuild->bundle, error) &&
-                    sweep_survey(&prebuild->manifest, prebuild->builds, error);
+    bool surveyed =
+        bundle && bundle_verify(bundle, prebuild->bundle, error) && survey(prebuild, error);
     if (surveyed)
         reject_unbundled(prebuild, bundle);
     sql_close(bundle);
@@ -74,11 +79,9 @@ static void flush_remote(void)
 static bool settle_builds(const struct prebuild *prebuild, struct kiln_error *error)
 {
     if (prebuild->check)
-        return prebuild->bundle ? check_bundle(prebuild, error)
-                                : sweep_survey(&prebuild->manifest, prebuild->builds, error);
+        return prebuild->bundle ? check_bundle(prebuild, error) : survey(prebuild, error);
     if ((prebuild->bundle && !bundle_check_place(prebuild->bundle, error)) ||
-        !sweep_survey(&prebuild->manifest, prebuild->builds, error) ||
-        !sweep_compile(&prebuild->manifest, prebuild->builds, error))
+        !survey(prebuild, error) || !sweep_compile(&prebuild->manifest, prebuild->builds, error))
         return false;
     flush_remote();
     return true;

@@ -22,6 +22,7 @@ enum {
 
 struct pass {
     bool cached_only;
+    bool only_checks; /* It is not in the background, where a hit would be sent to the remote. */
     bool (*wants)(const struct pass *pass, const struct build *build);
     void (*on_result)(struct pass *pass, struct build *build, const json_t *result);
     int features;  /* For `wants`. */
@@ -29,13 +30,13 @@ struct pass {
     struct progress *progress;
 };
 
-static bool submit(struct kiln_queue *queue, struct build *build, bool cached_only,
+static bool submit(struct kiln_queue *queue, struct build *build, const struct pass *pass,
                    struct kiln_error *error)
 {
     json_auto_t *spec = json_copy(build->kernel->spec);
     json_object_del(spec, "wait_ms");
     json_object_update_new(spec, json_pack("{s:s, s:b, s:b}", "arch", build->arch, "background",
-                                           true, "cached_only", cached_only));
+                                           !pass->only_checks, "cached_only", pass->cached_only));
     AUTO_FREE char *text = must(json_dumps(spec, JSON_COMPACT));
     struct wire_frame request = client_spec_frame(text, json_string_value(build->kernel->folder));
     return queue_submit_frame(queue, &request, build, error);
@@ -72,7 +73,7 @@ static bool run_pass(struct pass *pass, struct build *builds, size_t count,
         }
         struct build *build = &builds[next++];
         if (!pass->wants || pass->wants(pass, build)) {
-            well = submit(queue, build, pass->cached_only, error);
+            well = submit(queue, build, pass, error);
             in_flight++;
         }
     }
@@ -86,9 +87,10 @@ static void on_surveyed(struct pass *pass, struct build *build, const json_t *re
     build_take_result(build, result);
 }
 
-bool sweep_survey(const struct manifest *manifest, struct build *builds, struct kiln_error *error)
+bool sweep_survey(const struct manifest *manifest, struct build *builds, bool only_checks,
+                  struct kiln_error *error)
 {
-    struct pass pass = {.cached_only = true, .on_result = on_surveyed};
+    struct pass pass = {.cached_only = true, .only_checks = only_checks, .on_result = on_surveyed};
     if (!run_pass(&pass, builds, manifest->builds, error))
         return false;
     for (const struct build *build = builds; build < builds + manifest->builds; build++) {
