@@ -1,4 +1,7 @@
-/* The three things by which a block knows a kernel again. Thread-safe. */
+/*
+ * The three things by which a block knows a kernel again. Lists of blocks and bundles hold them, so
+ * no release may change how they are derived. Thread-safe.
+ */
 #ifndef KILN_CACHE_MARKS_H
 #define KILN_CACHE_MARKS_H
 

@@ -90,6 +90,7 @@ static bool draw_up(struct sql *draft, const json_t *keys, const struct shelves 
     sql_script(draft, "PRAGMA page_size = 4096; BEGIN");
     schema_create_tables(draft);
     sql_script(draft, mark);
+    sql_script(draft, "CREATE INDEX entries_by_kernel ON entries (kernel)");
     if (!fill(draft, keys, sources, error))
         return false;
     sql_script(draft, "UPDATE entries SET compile_ms = 0, created_ms = 0, used_ms = 0; COMMIT");

@@ -9,6 +9,7 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 
+#include "cache/block/marks.h"
 #include <pthread.h>
 
 enum {
@@ -106,6 +107,40 @@ bool layer_search(struct layer *layer, struct query *query, struct kiln_error *p
     bool well = end_use(layer, problem);
     for (size_t i = 0; i < candidates.count; i++)
         query_offer(query, candidates.entries[i]);
+    return well;
+}
+
+static void collect_by_mark(struct sql *bundle, const struct digest *kernel,
+                            const struct target *target, struct candidates *candidates)
+{
+    sqlite3_stmt *rows =
+        sql_query(bundle, "SELECT key FROM entries WHERE kernel = ? ORDER BY arch = ? DESC, id",
+                  "dt", kernel, target->id);
+    for (struct digest key; sql_next(bundle, rows);) {
+        struct entry *entry = sql_column_digest(rows, 0, &key) ? store_get(bundle, &key) : NULL;
+        /* The column is only an index: the entry is what its payload says. */
+        struct marks marks = entry ? marks_of_request(entry->inputs, entry->labels, &entry->target)
+                                   : (struct marks){0};
+        if (digest_equals(&marks.of[MARK_KERNEL], kernel))
+            collect(entry, candidates);
+        entry_unref(entry);
+    }
+}
+
+bool layer_search_by_mark(struct layer *layer, const struct digest *kernel, struct query *query,
+                          struct kiln_error *problem)
+{
+    struct candidates candidates = {0};
+    begin_use(layer);
+    if (layer->bundle)
+        collect_by_mark(layer->bundle, kernel, query->target, &candidates);
+    bool well = end_use(layer, problem);
+    struct digest request = query->request;
+    for (size_t i = 0; i < candidates.count; i++) {
+        query->request = candidates.entries[i]->request;
+        query_offer(query, candidates.entries[i]);
+    }
+    query->request = request;
     return well;
 }
 

@@ -16,8 +16,11 @@ void layer_free(struct layer *layer);
 /* Offers the exact target's entries first. Fails with what is known to be wrong with the file. */
 bool layer_search(struct layer *layer, struct query *query, struct kiln_error *problem);
 
-/* Reads the whole file, unless that was done before. Its sound entries serve whatever comes of it.
- */
+/* The same, among the entries with this MARK_KERNEL (see marks.h), whatever their request. */
+bool layer_search_by_mark(struct layer *layer, const struct digest *kernel, struct query *query,
+                          struct kiln_error *problem);
+
+/* Reads the whole file, the first time. Its sound entries serve whatever comes of that. */
 bool layer_verify(struct layer *layer, struct kiln_error *problem);
 
 /*

@@ -1,5 +1,6 @@
 #include "daemon/request/shipped.h"
 
+#include "cache/block/marks.h"
 #include "cache/bundle/bundle.h"
 #include "cache/bundle/layer.h"
 #include "cache/keys/watch.h"
@@ -63,7 +64,9 @@ static enum fit judge(const struct entry *entry, void *context)
     return lookup_judge_by(search->lookup, entry, system_agrees, context);
 }
 
-static void search_layer(struct layer *layer, const struct lookup *lookup, struct query *query,
+/* By the query's request, or by the mark `kernel` unless that is NULL. */
+static void search_layer(struct layer *layer, const struct lookup *lookup,
+                         const struct digest *kernel, struct query *query,
                          struct kiln_error *problem)
 {
     if (query_is_settled(query))
@@ -72,9 +75,27 @@ static void search_layer(struct layer *layer, const struct lookup *lookup, struc
     struct query own = *query;
     own.judge = judge;
     own.context = &search;
-    layer_search(layer, &own, problem);
+    if (kernel)
+        layer_search_by_mark(layer, kernel, &own, problem);
+    else
+        layer_search(layer, &own, problem);
     query->best = own.best;
     query->best_fit = own.best_fit;
+}
+
+/*
+ * A source's code stands on its own, so like another toolchain's it is better than none. A family's
+ * does not: its launch plan comes from this release.
+ */
+static void search_other_releases(struct shipped *shipped, const struct lookup *lookup,
+                                  struct query *query, struct kiln_error *problem)
+{
+    const struct subject *subject = lookup->subject;
+    if (query->best || lookup->may_compile || subject->unit->family)
+        return;
+    struct marks marks = marks_of_request(subject->inputs, NULL, &subject->unit->target);
+    for (size_t i = 0; i < shipped->count; i++)
+        search_layer(shipped->layers[i], lookup, &marks.of[MARK_KERNEL], query, problem);
 }
 
 bool shipped_search(struct shipped *shipped, const struct lookup *lookup, struct query *query,
@@ -82,14 +103,15 @@ bool shipped_search(struct shipped *shipped, const struct lookup *lookup, struct
 {
     enum fit before = query->best_fit;
     for (size_t i = 0; i < shipped->count; i++)
-        search_layer(shipped->layers[i], lookup, query, problem);
+        search_layer(shipped->layers[i], lookup, NULL, query, problem);
+    search_other_releases(shipped, lookup, query, problem);
 
     /* Falling back needs no compiler, so these serve whichever toolchain the client has. */
     const struct unit *unit = lookup->subject->unit;
     bool is_reference = !query_is_settled(query) && unit->family && !unit->folder &&
                         text_equals(unit->variant, "reference") && has_references(shipped);
     if (is_reference)
-        search_layer(shipped->references, &(struct lookup){.subject = lookup->subject}, query,
+        search_layer(shipped->references, &(struct lookup){.subject = lookup->subject}, NULL, query,
                      problem);
 
     /* Damage looks like a miss, so the first miss is the time to look for it. */
