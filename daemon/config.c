@@ -1,6 +1,6 @@
 #include "daemon/config.h"
 
-#include "client/base/text.h"
+#include "client/base/variable.h"
 #include "client/error.h"
 #include "client/paths.h"
 #include "daemon/machine.h"
@@ -16,44 +16,11 @@ enum {
     BACKGROUND_IDLE_SECONDS = 600
 };
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-static bool refuse(const char *name, const char *expected, struct kiln_error *error)
-{
-    return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s", name, variable(name),
-                     expected);
-}
-
 /* Each reader leaves the default alone when its variable is unset. */
 
-static bool read_bytes(const char *name, int64_t *value, struct kiln_error *error)
+static bool read_count(const char *name, int min, int max, int64_t *value, struct kiln_error *error)
 {
-    uint64_t bytes = (uint64_t)*value;
-    if (variable(name) && !(text_to_bytes(variable(name), &bytes) && bytes > 0))
-        return refuse(name, "a size such as 10G", error);
-    *value = (int64_t)bytes;
-    return true;
-}
-
-static bool read_count(const char *name, int64_t min, int64_t max, int64_t *value,
-                       struct kiln_error *error)
-{
-    if (!variable(name) ||
-        (text_to_integer(variable(name), value) && *value >= min && *value <= max))
-        return true;
-    char expected[64];
-    snprintf(expected, sizeof expected, "a whole number from %d to %d", (int)min, (int)max);
-    return refuse(name, expected, error);
-}
-
-static bool read_switch(const char *name, bool *value, struct kiln_error *error)
-{
-    return !variable(name) || text_to_boolean(variable(name), value) ||
-           refuse(name, "1 or 0", error);
+    return variable_read_integer(name, "a whole number", min, max, value, error);
 }
 
 /* One more than the cores: background work leaves that one to whoever is waiting. */
@@ -68,7 +35,7 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
 {
     struct machine machine = machine_measure("");
     *config = (struct config){
-        .cache_folder = paths_cache_folder(folder ? folder : variable("KILN_DIR"), NULL, error),
+        .cache_folder = paths_cache_folder(folder ? folder : variable_get("KILN_DIR"), NULL, error),
         .max_bytes = 10 * GIB,
         .workers = default_workers(&machine),
         .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
@@ -80,12 +47,12 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
     if (!config->cache_folder)
         return false;
     config->socket =
-        paths_socket(socket ? socket : variable("KILN_SOCKET"), config->cache_folder, error);
-    return config->socket && read_bytes("KILN_MAX_SIZE", &config->max_bytes, error) &&
-           read_bytes("KILN_WORKER_MEMORY", &config->worker_bytes, error) &&
+        paths_socket(socket ? socket : variable_get("KILN_SOCKET"), config->cache_folder, error);
+    return config->socket && variable_read_bytes("KILN_MAX_SIZE", &config->max_bytes, error) &&
+           variable_read_bytes("KILN_WORKER_MEMORY", &config->worker_bytes, error) &&
            read_count("KILN_WORKERS", 1, MAX_WORKERS, &config->workers, error) &&
            read_count("KILN_IDLE_SECONDS", 0, INT32_MAX, &config->idle_seconds, error) &&
-           read_switch("KILN_PCH", &config->use_pch, error);
+           variable_read_boolean("KILN_PCH", &config->use_pch, error);
 }
 
 void config_clear(struct config *config)

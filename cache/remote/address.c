@@ -1,11 +1,12 @@
 #include "cache/remote/address.h"
 
 #include "cache/remote/backend.h"
-#include "cache/remote/variable.h"
+#include "cache/remote/secret.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
 
+#include "client/base/variable.h"
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -113,7 +114,7 @@ static bool read_s3_address(struct remote_options *options, const struct url *bu
                             struct kiln_error *error)
 {
     const char *name = first_set("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
-    AUTO_FREE char *text = variable_copy(name);
+    AUTO_FREE char *text = secret_trim_variable(name);
     if (!text || !(text_starts_with(text, "https://") || text_starts_with(text, "http://")))
         return error_set(error, KILN_BAD_SPEC,
                          "s3:// needs %s to name the server, as in https://s3.REGION.amazonaws.com",
@@ -130,9 +131,9 @@ static bool read_s3_keys(struct remote_options *options, struct kiln_error *erro
 {
     free(options->password);
     options->password = NULL;
-    return variable_read_secret("AWS_ACCESS_KEY_ID", &options->user, error) &&
-           variable_read_secret("AWS_SECRET_ACCESS_KEY", &options->password, error) &&
-           variable_read_secret("AWS_SESSION_TOKEN", &options->session_token, error) &&
+    return secret_read("AWS_ACCESS_KEY_ID", &options->user, error) &&
+           secret_read("AWS_SECRET_ACCESS_KEY", &options->password, error) &&
+           secret_read("AWS_SESSION_TOKEN", &options->session_token, error) &&
            (!options->user == !options->password ||
             error_set(error, KILN_BAD_SPEC,
                       "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither"));
@@ -144,7 +145,7 @@ static bool read_s3(struct remote_options *options, const struct url *url, struc
     if (url->user || url->password || url->port || !consists_of(url->path, PLAIN_CHARACTERS))
         return error_set(error, KILN_BAD_SPEC,
                          "KILN_REMOTE: expected s3://BUCKET[/PREFIX], of letters, digits and -._/");
-    char *region = variable_copy(first_set("AWS_REGION", "AWS_DEFAULT_REGION"));
+    char *region = secret_trim_variable(first_set("AWS_REGION", "AWS_DEFAULT_REGION"));
     options->region = region ? region : must_copy("us-east-1");
     return read_s3_address(options, url, error) && read_s3_keys(options, error);
 }

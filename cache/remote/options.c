@@ -2,13 +2,13 @@
 
 #include "cache/remote/address.h"
 #include "cache/remote/libcurl.h"
-#include "cache/remote/variable.h"
+#include "cache/remote/secret.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/base/text.h"
 #include "client/base/url.h"
 #include "client/error.h"
 
+#include "client/base/variable.h"
 #include <unistd.h>
 
 enum {
@@ -21,19 +21,7 @@ enum {
 
 static bool read_duration(const char *name, int64_t *value_ms, struct kiln_error *error)
 {
-    const char *text = variable_get(name);
-    return !text ||
-           (text_to_integer(text, value_ms) && *value_ms >= SHORTEST_MS &&
-            *value_ms <= LONGEST_MS) ||
-           error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected milliseconds, from %d to %d", name,
-                     text, SHORTEST_MS, LONGEST_MS);
-}
-
-static bool read_switch(const char *name, bool *value, struct kiln_error *error)
-{
-    const char *text = variable_get(name);
-    return !text || text_to_boolean(text, value) ||
-           error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected 1 or 0", name, text);
+    return variable_read_integer(name, "milliseconds", SHORTEST_MS, LONGEST_MS, value_ms, error);
 }
 
 static bool read_path(const char *name, char **path, struct kiln_error *error)
@@ -46,12 +34,11 @@ static bool read_path(const char *name, char **path, struct kiln_error *error)
 
 static bool read_options(struct remote_options *options, const char *url, struct kiln_error *error)
 {
-    return libcurl_load(error) &&
-           variable_read_secret("KILN_REMOTE_PASSWORD", &options->password, error) &&
-           variable_read_secret("KILN_REMOTE_SECRET", &options->secret, error) &&
+    return libcurl_load(error) && secret_read("KILN_REMOTE_PASSWORD", &options->password, error) &&
+           secret_read("KILN_REMOTE_SECRET", &options->secret, error) &&
            address_read(options, url, error) &&
            read_path("KILN_REMOTE_CA_FILE", &options->ca_file, error) &&
-           read_switch("KILN_REMOTE_READ_ONLY", &options->read_only, error) &&
+           variable_read_boolean("KILN_REMOTE_READ_ONLY", &options->read_only, error) &&
            read_duration("KILN_REMOTE_TIMEOUT_MS", &options->timeout_ms, error) &&
            read_duration("KILN_REMOTE_RETRY_MS", &options->retry_ms, error) &&
            read_duration("KILN_REMOTE_LEASE_MS", &options->lease_ms, error);
@@ -64,7 +51,7 @@ void remote_options_load(struct remote_options *options)
         .retry_ms = DEFAULT_RETRY_MS,
         .lease_ms = DEFAULT_LEASE_MS,
     };
-    AUTO_FREE char *url = variable_copy("KILN_REMOTE");
+    AUTO_FREE char *url = secret_trim_variable("KILN_REMOTE");
     if (!url)
         return;
     options->public_url = must(url_without_credentials(url));

@@ -9,6 +9,7 @@
 #include "client/paths.h"
 #include "client/tally.h"
 
+#include "client/base/variable.h"
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -41,8 +42,7 @@ static json_t *toolchain_settings(const struct real *real)
 
 static void open_client(void)
 {
-    const char *chosen = getenv("KILN_DIR");
-    cache_folder = paths_cache_folder(chosen && *chosen ? chosen : NULL, NULL, NULL);
+    cache_folder = paths_cache_folder(variable_get("KILN_DIR"), NULL, NULL);
     json_auto_t *settings = real_library() ? toolchain_settings(real_library()) : json_object();
     AUTO_FREE char *text = json_dumps(settings, JSON_COMPACT);
     if (text)

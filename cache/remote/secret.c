@@ -1,22 +1,17 @@
-#include "cache/remote/variable.h"
+#include "cache/remote/secret.h"
 
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
 
+#include "client/base/variable.h"
 #include <ctype.h>
 #include <string.h>
 
 enum {
     MAX_SECRET_BYTES = 64 << 10
 };
-
-const char *variable_get(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 /* An editor's byte order mark or line end must not make two machines' secrets differ. */
 static char *trimmed(const char *text)
@@ -31,7 +26,7 @@ static char *trimmed(const char *text)
     return must_copy_bytes(start, length);
 }
 
-char *variable_copy(const char *name)
+char *secret_trim_variable(const char *name)
 {
     return variable_get(name) ? trimmed(variable_get(name)) : NULL;
 }
@@ -48,7 +43,7 @@ static char *read_file(const char *variable, struct kiln_error *error)
     return NULL;
 }
 
-bool variable_read_secret(const char *name, char **value, struct kiln_error *error)
+bool secret_read(const char *name, char **value, struct kiln_error *error)
 {
     AUTO_FREE char *file_variable = must_format("%s_FILE", name);
     bool in_file = variable_get(file_variable) != NULL;
@@ -57,7 +52,7 @@ bool variable_read_secret(const char *name, char **value, struct kiln_error *err
     if (in_file && variable_get(name))
         return error_set(error, KILN_BAD_SPEC, "set %s or %s, not both", name, file_variable);
     free(*value);
-    *value = in_file ? read_file(file_variable, error) : variable_copy(name);
+    *value = in_file ? read_file(file_variable, error) : secret_trim_variable(name);
     if (!*value)
         return false;
     return (**value && !strpbrk(*value, "\r\n")) ||
