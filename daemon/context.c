@@ -48,13 +48,21 @@ struct contexts {
     struct kept_context *kept; /* The oldest first, with one reference each. */
 };
 
-bool context_check_template_path(const struct context *context, struct kiln_error *error)
+bool context_check_shares_files(const struct context *context, const char *advice,
+                                struct kiln_error *error)
 {
     return !context->foreign ||
-           json_array_size(json_object_get(context->hello, "template_path")) == 0 ||
            error_set(error, KILN_FORBIDDEN,
-                     "the daemon does not share this client's files (another container?); unset "
-                     "KILN_TEMPLATE_PATH, or use a KILN_DIR and a daemon of your own");
+                     "the daemon does not share this client's files (another container?); %s",
+                     advice);
+}
+
+bool context_check_template_path(const struct context *context, struct kiln_error *error)
+{
+    return json_array_size(json_object_get(context->hello, "template_path")) == 0 ||
+           context_check_shares_files(
+               context, "unset KILN_TEMPLATE_PATH, or use a KILN_DIR and a daemon of your own",
+               error);
 }
 
 static bool check_toolchain_folder(const struct context *context, enum vendor vendor,

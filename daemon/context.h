@@ -24,8 +24,11 @@ struct context {
 struct toolchain *context_toolchain(struct context *context, enum vendor vendor,
                                     struct kiln_error *error);
 
-/* Fails if the daemon could see other templates there than the client does, or none. Thread-safe.
- */
+/* Fails with forbidden, and this advice, if the client is foreign. Thread-safe. */
+bool context_check_shares_files(const struct context *context, const char *advice,
+                                struct kiln_error *error);
+
+/* The same, but only if it has a KILN_TEMPLATE_PATH. */
 bool context_check_template_path(const struct context *context, struct kiln_error *error);
 
 /* The rest is for the loop. */

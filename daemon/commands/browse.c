@@ -11,11 +11,9 @@ bool browse_open(struct call *call, struct shelves *shelves)
     *shelves = (struct shelves){0};
     if (!fields_string(call->arguments, "bundle", &bundle, &call->error))
         return false;
-    if (bundle && context->foreign)
-        return error_set(&call->error, KILN_FORBIDDEN,
-                         "the daemon does not share this client's files (another container?), so "
-                         "it cannot open %s",
-                         bundle);
+    if (bundle &&
+        !context_check_shares_files(context, "use --bundle where the daemon runs", &call->error))
+        return false;
     if (bundle)
         return shelves_add_bundle(shelves, bundle, &call->error);
     shelves_add_store(shelves, cache_folder(context->cache), NULL);

@@ -33,10 +33,9 @@ static bool copy_in(struct sql *bundle, const char *path, struct cache *cache, i
 
 static bool read_path(struct call *call, const char **path)
 {
-    if (call->ticket.context->foreign)
-        return error_set(&call->error, KILN_FORBIDDEN,
-                         "the daemon does not share this client's files (another container?); "
-                         "import the bundle where the daemon runs");
+    if (!context_check_shares_files(call->ticket.context, "import the bundle where the daemon runs",
+                                    &call->error))
+        return false;
     *path = json_get_string(call->arguments, "path");
     return (*path && (*path)[0] == '/') ||
            error_set(&call->error, KILN_BAD_SPEC, "'path' must be a bundle's full path");

@@ -1,11 +1,9 @@
 #include "daemon/request/descent.h"
 
-#include "cache/keys/watch.h"
-#include "client/base/fields.h"
 #include "client/error.h"
 #include "daemon/compile/fleet.h"
 #include "daemon/request/ban.h"
-#include "daemon/request/recorder.h"
+#include "daemon/request/intake.h"
 #include "daemon/request/shipped.h"
 
 void descent_init(struct descent *descent, struct context *context, const struct wire_frame *frame)
@@ -41,67 +39,6 @@ int64_t descent_wait_ms(const struct descent *descent)
 void descent_explain_pending(struct kiln_error *error)
 {
     error_set(error, KILN_PENDING, "it is still compiling; ask again later");
-}
-
-static bool refuse_paths(struct kiln_error *error)
-{
-    return error_set(error, KILN_FORBIDDEN,
-                     "the daemon does not share this client's files (another container?); send "
-                     "'source' and 'headers', or use a KILN_DIR and a daemon of your own");
-}
-
-static bool names_paths(const struct ladder *ladder)
-{
-    bool any = ladder->from_disk;
-    for (size_t i = 0; i < ladder->count; i++) {
-        const struct unit *unit = ladder->rungs[i].unit;
-        any = any || unit->folder || json_array_size(unit->include_dirs) > 0 ||
-              json_array_size(unit->pre_dirs) > 0;
-    }
-    return any;
-}
-
-static void record_spec(struct descent *descent, const json_t *json, const char *folder)
-{
-    const char *path = json_get_string(descent->context->hello, "record");
-    if (!path || descent->spec.cached_only || descent->on_rung)
-        return;
-    descent->basis.holds = false; /* The next run may record in a new file of the same name. */
-    struct kiln_error problem;
-    if (descent->context->foreign)
-        error_set(&problem, KILN_FORBIDDEN, "the daemon does not share this client's files");
-    else if (recorder_add(path, json, descent->spec.target.id, folder, &problem))
-        return;
-    error_prefix(&problem, "KILN_RECORD is not in force");
-    verdict_set_notice(&descent->verdict, &problem);
-}
-
-static bool read_spec(struct descent *descent, struct kiln_error *error)
-{
-    const struct wire_frame *frame = descent->frame;
-    struct context *context = descent->context;
-    struct spec_scope scope = {
-        .folder = frame->data_size > 0 && frame->data[0] == '/' ? frame->data : NULL,
-        .template_path = json_object_get(context->hello, "template_path"),
-        .force_reference = json_object_get(context->hello, "force_reference"),
-    };
-    descent->has_spec = true;
-    descent->basis =
-        (struct memo_basis){watch_refresh(), cache_epoch(context->cache), .holds = true};
-    json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
-    /* A verbatim spec names no path, but its toolchain is one of the client's files. */
-    if (context->foreign && (json_object_get(json, "file") || json_get_boolean(json, "verbatim")))
-        return refuse_paths(error);
-    if (json_object_get(json, "template") && !context_check_template_path(context, error))
-        return false;
-    if (!json || !spec_read(&descent->spec, json, &scope, error))
-        return false;
-    verdict_init(&descent->verdict, &descent->spec, context);
-    record_spec(descent, json, scope.folder);
-    if (!names_paths(&descent->spec.ladder))
-        return true;
-    descent->basis.holds = false;
-    return !context->foreign || refuse_paths(error);
 }
 
 /* Returns the tier of the query's best entry. */
@@ -186,7 +123,7 @@ static void check_entry(struct descent *descent, struct outcome *outcome)
 {
     const struct entry *entry = outcome->entry;
     bool has_files = entry && json_object_size(entry->files) > 0;
-    bool is_foreign = has_files && descent->context->foreign && !refuse_paths(&outcome->error);
+    bool is_foreign = has_files && !intake_allows_paths(descent->context, &outcome->error);
     if (is_foreign || (entry && ban_on_entry(descent->context->cache, entry, &outcome->error))) {
         entry_unref(outcome->entry);
         entry = outcome->entry = NULL;
@@ -234,7 +171,7 @@ static struct reply *conclude(struct descent *descent)
 struct reply *descent_advance(struct descent *descent)
 {
     struct kiln_error error;
-    if (!descent->has_spec && !read_spec(descent, &error))
+    if (!descent->has_spec && !intake_read_spec(descent, &error))
         return verdict_refusal(&error);
     if (descent->spec.target.arch->vendor == VENDOR_CPU)
         return verdict_for_cpu(&descent->verdict);
