@@ -1,6 +1,7 @@
+/* The grammar of expressions. */
 #include "client/base/memory.h"
 #include "client/error.h"
-#include "client/launch/expr.h"
+#include "client/launch/expr_build.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -8,21 +9,6 @@
 /* The length bounds how deep parsing and evaluation recurse. */
 enum {
     MAX_TEXT_BYTES = 500
-};
-
-enum operands {
-    INTEGERS,
-    NUMBERS, /* All are made real if one is. */
-    REALS,
-};
-
-struct operation {
-    const char *token;
-    enum expr_op op;
-    int arity;
-    enum operands takes;
-    bool gives_bool;
-    int precedence; /* Of an infix operator. */
 };
 
 /* A token stands before any that it starts with. */
@@ -53,70 +39,13 @@ static const struct operation functions[] = {
 
 static const struct operation choice = {"?:", EXPR_CHOOSE, 3, NUMBERS, false, 0};
 
-/* Each function that returns an expression returns NULL once it has filled `error`. */
+/* Each function that returns an expression returns NULL once it has filled the error. */
 struct parser {
-    struct scope *scope;
+    struct builder builder;
     const char *next;
-    struct kiln_error *error;
 };
 
 static struct expr *parse_choice(struct parser *parser);
-
-static struct expr *make(struct parser *parser, struct expr contents)
-{
-    struct expr *expr = scope_alloc(parser->scope, sizeof *expr, parser->error);
-    if (!expr)
-        return NULL;
-    *expr = contents;
-    expr->older = parser->scope->newest_expr;
-    parser->scope->newest_expr = expr;
-    for (size_t i = 0; i < COUNT_OF(expr->operands) && expr->operands[i]; i++) {
-        expr->at_call |= expr->operands[i]->at_call;
-        if (expr->operands[i]->slot_end > expr->slot_end)
-            expr->slot_end = expr->operands[i]->slot_end;
-    }
-    return expr;
-}
-
-static struct expr *to_real(struct parser *parser, struct expr *expr)
-{
-    if (!expr || expr->type == VALUE_REAL)
-        return expr;
-    return make(parser, (struct expr){.op = EXPR_TO_REAL, .type = VALUE_REAL, .operands = {expr}});
-}
-
-static bool check_operand(struct parser *parser, const struct operation *operation, int index,
-                          const struct expr *operand)
-{
-    bool integer = operation->takes == INTEGERS || (operation == &choice && index == 0);
-    if (operand->type == VALUE_POINTER)
-        return error_set(parser->error, KILN_BAD_SPEC,
-                         "a tensor is not a number; use a member, such as .given");
-    if (operand->type == VALUE_REAL && integer)
-        return error_set(parser->error, KILN_BAD_SPEC, "'%.*s' needs an integer",
-                         (int)strcspn(operation->token, "("), operation->token);
-    return true;
-}
-
-static struct expr *apply(struct parser *parser, const struct operation *operation,
-                          struct expr *const operands[3])
-{
-    bool real = operation->takes == REALS;
-    for (int i = 0; i < operation->arity; i++) {
-        if (!operands[i] || !check_operand(parser, operation, i, operands[i]))
-            return NULL;
-        real |= operands[i]->type == VALUE_REAL;
-    }
-    struct expr expr = {.op = operation->op};
-    expr.type = operation->gives_bool ? VALUE_BOOL : real ? VALUE_REAL : VALUE_I64;
-    for (int i = 0; i < operation->arity; i++) {
-        bool is_condition = operation == &choice && i == 0;
-        expr.operands[i] = real && !is_condition ? to_real(parser, operands[i]) : operands[i];
-        if (!expr.operands[i])
-            return NULL;
-    }
-    return make(parser, expr);
-}
 
 static bool peek(struct parser *parser, const char *token)
 {
@@ -135,8 +64,9 @@ static bool take(struct parser *parser, const char *token)
 static bool expected(struct parser *parser, const char *what)
 {
     if (!*parser->next)
-        return error_set(parser->error, KILN_BAD_SPEC, "expected %s at the end", what);
-    return error_set(parser->error, KILN_BAD_SPEC, "expected %s before '%s'", what, parser->next);
+        return error_set(parser->builder.error, KILN_BAD_SPEC, "expected %s at the end", what);
+    return error_set(parser->builder.error, KILN_BAD_SPEC, "expected %s before '%s'", what,
+                     parser->next);
 }
 
 /* An expression and the token that must follow it. */
@@ -146,16 +76,6 @@ static struct expr *parse_until(struct parser *parser, const char *token)
     return expr && (take(parser, token) || expected(parser, token)) ? expr : NULL;
 }
 
-static struct expr *literal(struct parser *parser, const json_t *json)
-{
-    struct expr expr = {.op = EXPR_LITERAL, .type = json_is_real(json) ? VALUE_REAL : VALUE_I64};
-    if (json_is_real(json))
-        expr.literal.real = json_real_value(json);
-    else
-        expr.literal.integer = json_is_true(json) ? 1 : json_integer_value(json);
-    return make(parser, expr);
-}
-
 /* Unlike strtod(), jansson reads a number alike in every locale. */
 static struct expr *parse_number(struct parser *parser)
 {
@@ -163,11 +83,11 @@ static struct expr *parse_number(struct parser *parser)
     json_auto_t *number =
         json_loads(parser->next, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &where);
     if (!number) {
-        error_set(parser->error, KILN_BAD_SPEC, "bad number at '%s'", parser->next);
+        error_set(parser->builder.error, KILN_BAD_SPEC, "bad number at '%s'", parser->next);
         return NULL;
     }
     parser->next += where.position;
-    return literal(parser, number);
+    return builder_literal(&parser->builder, number);
 }
 
 static struct expr *parse_name(struct parser *parser)
@@ -180,18 +100,18 @@ static struct expr *parse_name(struct parser *parser)
 
     struct expr expr = {.op = EXPR_LITERAL};
     if (scope_find_literal(name, &expr.type, &expr.literal))
-        return make(parser, expr);
-    int slot = scope_find(parser->scope, name, length);
+        return builder_make(&parser->builder, expr);
+    int slot = scope_find(parser->builder.scope, name, length);
     if (slot < 0) {
         if (length)
-            scope_unknown(parser->scope, name, length, parser->error);
+            scope_unknown(parser->builder.scope, name, length, parser->builder.error);
         else
             expected(parser, "a value");
         return NULL;
     }
-    const struct symbol *symbol = &parser->scope->symbols[slot];
+    const struct symbol *symbol = &parser->builder.scope->symbols[slot];
     expr = (struct expr){EXPR_SLOT, symbol->type, symbol->at_call, .slot_end = slot + 1};
-    return make(parser, expr);
+    return builder_make(&parser->builder, expr);
 }
 
 static struct expr *parse_call(struct parser *parser, const struct operation *function)
@@ -199,14 +119,15 @@ static struct expr *parse_call(struct parser *parser, const struct operation *fu
     struct expr *operands[3] = {0};
     for (int i = 0; i < function->arity && (i == 0 || operands[i - 1]); i++)
         operands[i] = parse_until(parser, i + 1 < function->arity ? "," : ")");
-    return apply(parser, function, operands);
+    return builder_apply(&parser->builder, function, operands);
 }
 
 static struct expr *parse_operand(struct parser *parser)
 {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (take(parser, prefixes[i].token))
-            return apply(parser, &prefixes[i], (struct expr *[3]){parse_operand(parser)});
+            return builder_apply(&parser->builder, &prefixes[i],
+                                 (struct expr *[3]){parse_operand(parser)});
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (take(parser, functions[i].token))
             return parse_call(parser, &functions[i]);
@@ -229,7 +150,7 @@ static struct expr *parse_infixes(struct parser *parser, int min_precedence)
     const struct operation *infix = NULL;
     while (left && (infix = take_infix(parser, min_precedence))) {
         struct expr *right = parse_infixes(parser, infix->precedence + 1);
-        left = apply(parser, infix, (struct expr *[3]){left, right});
+        left = builder_apply(&parser->builder, infix, (struct expr *[3]){left, right});
     }
     return left;
 }
@@ -241,22 +162,7 @@ static struct expr *parse_choice(struct parser *parser)
         return condition;
     struct expr *yes = parse_until(parser, ":");
     struct expr *no = yes ? parse_choice(parser) : NULL;
-    return apply(parser, &choice, (struct expr *[3]){condition, yes, no});
-}
-
-static struct expr *meet_needs(struct parser *parser, struct expr *expr, unsigned needs)
-{
-    const char *problem = NULL;
-    if (expr->type == VALUE_POINTER && !(needs & EXPR_OR_POINTER))
-        problem = "a tensor is not a number; use a member, such as .given";
-    else if (expr->type == VALUE_REAL && (needs & EXPR_INTEGER))
-        problem = "it must be an integer";
-    else if (expr->at_call && (needs & EXPR_CONSTANT))
-        problem = "it may use only what is known before a call, such as parameters";
-    if (!problem)
-        return needs & EXPR_REAL ? to_real(parser, expr) : expr;
-    error_set(parser->error, KILN_BAD_SPEC, "%s", problem);
-    return NULL;
+    return builder_apply(&parser->builder, &choice, (struct expr *[3]){condition, yes, no});
 }
 
 const struct expr *expr_parse_text(struct scope *scope, const char *text, unsigned needs,
@@ -267,10 +173,10 @@ const struct expr *expr_parse_text(struct scope *scope, const char *text, unsign
                   MAX_TEXT_BYTES);
         return NULL;
     }
-    struct parser parser = {scope, text, error};
+    struct parser parser = {{scope, error}, text};
     struct expr *expr = parse_choice(&parser);
     bool whole = expr && (!*parser.next || expected(&parser, "an operator"));
-    expr = whole ? meet_needs(&parser, expr, needs) : NULL;
+    expr = whole ? builder_meet_needs(&parser.builder, expr, needs) : NULL;
     if (expr)
         expr->text = text;
     else
@@ -287,9 +193,9 @@ const struct expr *expr_parse(struct scope *scope, const json_t *source, unsigne
         error_set(error, KILN_BAD_SPEC, "expected an expression: a string, number or boolean");
         return NULL;
     }
-    struct parser parser = {scope, "", error};
-    struct expr *expr = literal(&parser, source);
-    expr = expr ? meet_needs(&parser, expr, needs) : NULL;
+    struct builder builder = {scope, error};
+    struct expr *expr = builder_literal(&builder, source);
+    expr = expr ? builder_meet_needs(&builder, expr, needs) : NULL;
     if (expr)
         expr->text = json_is_false(source) ? "false" : "a literal";
     return expr;
