@@ -22,7 +22,7 @@ static bool set_current_target(json_t *spec, struct pass *pass)
     struct kiln_error error;
     struct device device = {0};
     intptr_t current = 0;
-    if (!driver_hip.load(&error))
+    if (!driver_load(&driver_hip, &error))
         return pass_set(pass, "no_device", "no option names a target, and %s", error.message);
     int code = driver_hip.get_current(&current);
     device.site.device.id = (int32_t)current;

@@ -44,7 +44,7 @@ static bool parse_name(struct device *device, const char *name, struct kiln_erro
 bool device_inspect(struct device *device, const char *name, struct kiln_error *error)
 {
     int count = 0;
-    if (!parse_name(device, name, error) || !device->driver->load(error) ||
+    if (!parse_name(device, name, error) || !driver_load(device->driver, error) ||
         !device_check(device, device->driver->api->count_devices(&count), "counting devices",
                       error))
         return false;

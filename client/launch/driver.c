@@ -37,8 +37,9 @@ static bool find_symbols(const struct driver_library *library, void *handle,
     return true;
 }
 
-bool driver_load_library(struct driver_library *library, struct kiln_error *error)
+bool driver_load(const struct driver *driver, struct kiln_error *error)
 {
+    struct driver_library *library = driver->library;
     /* Opening runs the library's constructors, which may fork, so the lock is not held yet. */
     void *handle = library->open();
     if (!handle) {

@@ -34,17 +34,31 @@ struct driver_api {
     int (*download)(void *to_host, const void *from_device, size_t size);
 };
 
+/* A vendor's library, and where its functions' addresses go. */
+struct driver_symbol {
+    const char *name;
+    void *place;
+};
+
+struct driver_library {
+    const char *title;
+    const char *advice; /* What to do if it is not installed. */
+    void *(*open)(void);
+    const struct driver_symbol *symbols;
+    size_t symbol_count;
+    bool loaded;
+};
+
 struct device;
 
-/* Every function but `load` needs a successful `load`. */
+/* Every function needs a successful driver_load(). */
 struct driver {
     const char *name;
     enum kiln_dl_device_type dlpack_type;
     void *end_of_extra;
     const struct driver_api *api;
+    struct driver_library *library;
 
-    /* Finds the library, on the first call that can. It then stays for the life of the process. */
-    bool (*load)(struct kiln_error *error);
     const char *(*explain)(int code);
 
     /* Fills in the facts of a device whose number is set. */
@@ -61,22 +75,7 @@ extern const struct driver driver_hip;
 extern const struct driver driver_cuda;
 extern const struct driver driver_cpu;
 
-/* A vendor's library, and where its functions' addresses go. */
-struct driver_symbol {
-    const char *name;
-    void *place;
-};
-
-struct driver_library {
-    const char *title;
-    const char *advice; /* What to do if it is not installed. */
-    void *(*open)(void);
-    const struct driver_symbol *symbols;
-    size_t symbol_count;
-    bool loaded;
-};
-
-/* Thread-safe. */
-bool driver_load_library(struct driver_library *library, struct kiln_error *error);
+/* Finds the library, on the first call that can. It then stays loaded. Thread-safe. */
+bool driver_load(const struct driver *driver, struct kiln_error *error);
 
 #endif

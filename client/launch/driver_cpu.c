@@ -22,15 +22,11 @@ static void *open_references(void)
     return handle;
 }
 
-static bool load(struct kiln_error *error)
-{
-    static struct driver_library library = {
-        .title = "the library of references",
-        .advice = "build or install Kiln again",
-        .open = open_references,
-    };
-    return driver_load_library(&library, error);
-}
+static struct driver_library library = {
+    .title = "the library of references",
+    .advice = "build or install Kiln again",
+    .open = open_references,
+};
 
 static const char *explain(int code)
 {
@@ -121,7 +117,7 @@ const struct driver driver_cpu = {
     .name = "cpu",
     .dlpack_type = KILN_DL_CPU,
     .api = &api,
-    .load = load,
+    .library = &library,
     .explain = explain,
     .inspect = inspect,
 };

@@ -60,17 +60,13 @@ static void *open_driver(void)
     return dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
 }
 
-static bool load(struct kiln_error *error)
-{
-    static struct driver_library library = {
-        .title = "the CUDA driver",
-        .advice = "install NVIDIA's driver",
-        .open = open_driver,
-        .symbols = symbols,
-        .symbol_count = COUNT_OF(symbols),
-    };
-    return driver_load_library(&library, error);
-}
+static struct driver_library library = {
+    .title = "the CUDA driver",
+    .advice = "install NVIDIA's driver",
+    .open = open_driver,
+    .symbols = symbols,
+    .symbol_count = COUNT_OF(symbols),
+};
 
 static const char *explain(int code)
 {
@@ -138,7 +134,7 @@ const struct driver driver_cuda = {
     .dlpack_type = KILN_DL_CUDA,
     .end_of_extra = NULL,
     .api = &api,
-    .load = load,
+    .library = &library,
     .explain = explain,
     .inspect = inspect,
     .attach = attach,

@@ -88,17 +88,13 @@ static void *open_runtime(void)
     return handle;
 }
 
-static bool load(struct kiln_error *error)
-{
-    static struct driver_library library = {
-        .title = "the HIP runtime",
-        .advice = "install ROCm 6 or later, or point ROCM_PATH at it",
-        .open = open_runtime,
-        .symbols = symbols,
-        .symbol_count = COUNT_OF(symbols),
-    };
-    return driver_load_library(&library, error);
-}
+static struct driver_library library = {
+    .title = "the HIP runtime",
+    .advice = "install ROCm 6 or later, or point ROCM_PATH at it",
+    .open = open_runtime,
+    .symbols = symbols,
+    .symbol_count = COUNT_OF(symbols),
+};
 
 /* HIP would report the error again, to the next caller who asks after an unrelated launch. */
 static const char *explain(int code)
@@ -144,7 +140,7 @@ const struct driver driver_hip = {
     .dlpack_type = KILN_DL_ROCM,
     .end_of_extra = (void *)3,
     .api = &api,
-    .load = load,
+    .library = &library,
     .explain = explain,
     .inspect = inspect,
     .attach = attach,
