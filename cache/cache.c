@@ -4,6 +4,7 @@
 #include "cache/store/usage.h"
 #include "client/base/memory.h"
 
+#include "cache/store/schema.h"
 #include <pthread.h>
 #include <unistd.h>
 
@@ -37,7 +38,7 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
 {
     struct cache *cache = must_alloc(sizeof *cache);
     cache->folder = must_copy(folder);
-    cache->pch_folder = must_format("%s/pch", folder);
+    cache->pch_folder = must_format("%s/" STORE_PCH_FOLDER, folder);
     cache->max_bytes = max_bytes;
     cache->hot = hot_new(HOT_BYTES);
     cache->disk = disk_open(folder, on_store_lost, cache);

@@ -54,6 +54,11 @@ const char *kiln_class_name(enum kiln_class kind)
     return failure_class(kind)->name;
 }
 
+bool kiln_class_falls_back(enum kiln_class kind)
+{
+    return failure_class(kind)->falls_back;
+}
+
 /* The arguments may point into the error's own message. `tail` may be NULL. */
 static void write_message(struct kiln_error *error, const char *format, va_list arguments,
                           const char *tail)

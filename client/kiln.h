@@ -60,6 +60,9 @@ enum kiln_class {
 /* The class as results spell it, such as "ptx_on_amd". */
 KILN_API const char *kiln_class_name(enum kiln_class kind);
 
+/* Whether a failure means only "not available here", so that a last rung of your own may serve. */
+KILN_API bool kiln_class_falls_back(enum kiln_class kind);
+
 struct kiln_error {
     enum kiln_class kind;
     int driver_code; /* The GPU driver's own code where it gave one, else 0. */

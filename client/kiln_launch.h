@@ -107,9 +107,6 @@ KILN_API bool kiln_device_code_object_version(const char *device, int *version,
 KILN_API char *kiln_template_json(struct kiln_client *client, const char *name,
                                   struct kiln_error *error);
 
-/* Whether a failure means only "not available here", so that a last rung of your own may serve. */
-KILN_API bool kiln_class_falls_back(enum kiln_class kind);
-
 /* ---- Kernels ---- */
 
 struct kiln_kernel;

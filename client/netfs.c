@@ -3,6 +3,7 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 
+#include "client/base/file.h"
 #include <limits.h>
 #include <mntent.h>
 #include <string.h>
@@ -44,8 +45,7 @@ static const char *fuse_name(const char *path)
     struct mntent mount;
     char line[2 * PATH_MAX];
     while (table && getmntent_r(table, &mount, line, sizeof line)) {
-        const char *rest = text_after(path, mount.mnt_dir);
-        if (rest && (*rest == '/' || *rest == '\0'))
+        if (path_below(path, mount.mnt_dir))
             name = find_subtype(mount.mnt_type);
     }
     if (table)

@@ -5,6 +5,7 @@
 #include "client/error.h"
 #include "client/paths.h"
 
+#include "client/base/fields.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -65,12 +66,10 @@ static int spawn_detached(const char *const *argv, const char *const *envp, int 
 static bool spawn_daemon(const struct settings *settings, int report_fd, struct kiln_error *error)
 {
     json_auto_t *variables = daemon_environment(settings);
-    AUTO_FREE const char **envp = calloc(json_array_size(variables) + 1, sizeof *envp);
+    AUTO_FREE const char **envp = json_array_lend_strings(variables);
     AUTO_FREE char *installed = paths_installed("bin/kilnd");
     if (!variables || !envp || !installed)
         return error_no_memory(error);
-    for (size_t i = 0; i < json_array_size(variables); i++)
-        envp[i] = json_string_value(json_array_get(variables, i));
 
     const char *program = access(installed, X_OK) == 0 ? installed : "kilnd";
     const char *const argv[] = {

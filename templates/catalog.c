@@ -79,9 +79,7 @@ static void report_unknown(const json_t *search_path, const char *name, struct k
         }
     }
     json_auto_t *names = catalog_names(search_path);
-    AUTO_FREE const char **known = must_alloc((json_array_size(names) + 1) * sizeof *known);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        known[i] = json_string_value(json_array_get(names, i));
+    AUTO_FREE const char **known = must(json_array_lend_strings(names));
     fields_unknown("template", name, known, error);
 }
 

@@ -117,14 +117,13 @@ static bool read_prelude(struct family *family, struct kiln_error *error)
 {
     static const char *const names[] = {"hip", "cuda", "lean", NULL};
     const char *name = names[0];
-    if (!fields_string(family->manifest, "prelude", &name, error))
+    size_t index = 0;
+    if (!fields_string(family->manifest, "prelude", &name, error) ||
+        !fields_choose("prelude", name, names, &index, error))
         return false;
     family->prelude = text_equals(name, "lean") ? PRELUDE_LEAN : PRELUDE_SHIMS;
     family->dialect = text_equals(name, "cuda") ? DIALECT_CUDA : DIALECT_HIP;
-    for (const char *const *known = names; *known; known++)
-        if (text_equals(*known, name))
-            return true;
-    return fields_unknown("prelude", name, names, error);
+    return true;
 }
 
 static bool read_manifest(struct family *family, struct kiln_error *error)

@@ -76,13 +76,6 @@ static struct unit *create_unit(const json_t *spec, const struct target *target,
     return unit;
 }
 
-/* Whether they are one name, or one is a folder of the other. */
-static bool names_clash(const char *a, const char *b)
-{
-    const char *rest = strlen(a) > strlen(b) ? text_after(a, b) : text_after(b, a);
-    return rest && (rest[0] == '\0' || rest[0] == '/');
-}
-
 static bool add_header(struct unit *unit, const char *name, const json_t *text,
                        struct kiln_error *error)
 {
@@ -92,7 +85,7 @@ static bool add_header(struct unit *unit, const char *name, const json_t *text,
         return false;
     for (size_t i = 0; i < unit->file_count; i++) {
         const char *other = unit->files[i].name;
-        if (names_clash(other, name))
+        if (path_below(other, name) || path_below(name, other))
             return error_set(error, KILN_BAD_SPEC, "'%s' clashes with '%s'", name, other);
     }
     unit_add_file(unit, name, json_string_value(text), json_string_length(text));
@@ -139,20 +132,16 @@ static bool read_lists(struct unit *unit, const json_t *spec, const char *folder
 
 static bool read_dialect(struct unit *unit, const json_t *spec, struct kiln_error *error)
 {
-    static const char *const dialects[] = {
-        [DIALECT_AUTO] = "auto", [DIALECT_HIP] = "hip", [DIALECT_CUDA] = "cuda", NULL};
-    const char *dialect = "auto";
+    const char *name = dialect_names[DIALECT_AUTO];
+    size_t dialect = 0;
     int64_t cuda_arch = 0;
-    if (!fields_string(spec, "dialect", &dialect, error) ||
-        !fields_integer(spec, "cuda_arch", 100, 9990, &cuda_arch, error))
+    if (!fields_string(spec, "dialect", &name, error) ||
+        !fields_integer(spec, "cuda_arch", 100, 9990, &cuda_arch, error) ||
+        !fields_choose("dialect", name, dialect_names, &dialect, error))
         return false;
+    unit->dialect = (enum dialect)dialect;
     unit->cuda_arch = (int)cuda_arch;
-    for (size_t i = 0; dialects[i]; i++) {
-        unit->dialect = (enum dialect)i;
-        if (text_equals(dialect, dialects[i]))
-            return true;
-    }
-    return fields_unknown("dialect", dialect, dialects, error);
+    return true;
 }
 
 static bool add_rung(const json_t *spec, const struct target *target, const char *folder,

@@ -3,6 +3,9 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 
+const char *const dialect_names[] = {
+    [DIALECT_AUTO] = "auto", [DIALECT_HIP] = "hip", [DIALECT_CUDA] = "cuda", NULL};
+
 struct unit *unit_new(const struct target *target, const char *name, const char *variant)
 {
     struct unit *unit = must_alloc(sizeof *unit);

@@ -23,6 +23,9 @@ enum dialect {
     DIALECT_CUDA,
 };
 
+/* As a spec spells them, and then NULL. */
+extern const char *const dialect_names[];
+
 /* A file that travels in memory. Its name is relative, and stays inside its folder. */
 struct unit_file {
     char *name;

@@ -26,7 +26,7 @@ static bool add(struct shelves *shelves, const char *path, bool is_bundle, struc
 
 bool shelves_add_store(struct shelves *shelves, const char *cache_folder, struct kiln_error *error)
 {
-    AUTO_FREE char *path = must_format("%s/cache.db", cache_folder);
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache_folder);
     return stamp_of_path(path).kind == STAMP_ABSENT ||
            add(shelves, path, false, schema_open_for_looking(path, error));
 }

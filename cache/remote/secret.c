@@ -16,8 +16,7 @@ enum {
 /* An editor's byte order mark or line end must not make two machines' secrets differ. */
 static char *trimmed(const char *text)
 {
-    const char *after_mark = text_after(text, "\xef\xbb\xbf");
-    const char *start = after_mark ? after_mark : text;
+    const char *start = text_skip_bom(text);
     while (isspace((unsigned char)*start))
         start++;
     size_t length = strlen(start);

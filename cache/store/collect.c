@@ -6,6 +6,7 @@
 #include "client/base/text.h"
 #include "client/error.h"
 
+#include "cache/store/schema.h"
 #include <dirent.h>
 #include <string.h>
 #include <sys/param.h>
@@ -188,8 +189,8 @@ static int64_t size_of_file(const char *folder, const char *name)
 
 int64_t collect_measure_bytes(const struct cache *cache)
 {
-    int64_t bytes = size_of_file(cache_folder(cache), "cache.db") +
-                    size_of_file(cache_folder(cache), "cache.db-wal");
+    int64_t bytes = size_of_file(cache_folder(cache), STORE_FILE) +
+                    size_of_file(cache_folder(cache), STORE_FILE "-wal");
     json_auto_t *names = list_pch_files(cache);
     for (size_t i = 0; i < json_array_size(names); i++)
         bytes += size_of_file(cache_pch_folder(cache), json_string_value(json_array_get(names, i)));

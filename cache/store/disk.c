@@ -118,7 +118,7 @@ struct disk *disk_open(const char *folder, void (*on_lost)(void *owner), void *o
     disk->on_lost = on_lost;
     disk->owner = owner;
     disk->folder = must_copy(folder);
-    disk->path = must_format("%s/cache.db", folder);
+    disk->path = must_format("%s/" STORE_FILE, folder);
     pthread_mutex_init(&disk->write_lock, NULL);
     pthread_mutex_init(&disk->lock, NULL);
     open_writer(disk);

@@ -4,6 +4,10 @@
 
 #include "cache/store/sql.h"
 
+/* In the cache's folder. */
+#define STORE_FILE "cache.db"
+#define STORE_PCH_FOLDER "pch"
+
 /*
  * It rises only when an older Kiln could no longer use the store. A new table, or a column with a
  * default, needs no new version: every statement names the columns that it means.

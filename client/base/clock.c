@@ -20,14 +20,9 @@ int64_t clock_monotonic_ms(void)
     return clock_monotonic_ns() / 1000000;
 }
 
-int64_t clock_wall_ns(void)
-{
-    return read_ns(CLOCK_REALTIME);
-}
-
 int64_t clock_wall_ms(void)
 {
-    return clock_wall_ns() / 1000000;
+    return read_ns(CLOCK_REALTIME) / 1000000;
 }
 
 void clock_sleep_ms(int64_t duration_ms)

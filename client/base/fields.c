@@ -72,6 +72,16 @@ bool fields_unknown(const char *what, const char *word, const char *const *known
     return false;
 }
 
+bool fields_choose(const char *what, const char *word, const char *const *known, size_t *index,
+                   struct kiln_error *error)
+{
+    for (*index = 0; known[*index]; ++*index) {
+        if (text_equals(known[*index], word))
+            return true;
+    }
+    return fields_unknown(what, word, known, error);
+}
+
 bool fields_check(const json_t *object, const char *const *known, struct kiln_error *error)
 {
     if (!json_is_object(object))
@@ -79,11 +89,9 @@ bool fields_check(const json_t *object, const char *const *known, struct kiln_er
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *)object, name, value) {
-        const char *const *match = known;
-        while (*match && !text_equals(*match, name))
-            match++;
-        if (!*match)
-            return fields_unknown("field", name, known, error);
+        size_t index = 0;
+        if (!fields_choose("field", name, known, &index, error))
+            return false;
     }
     return true;
 }
@@ -188,6 +196,14 @@ int64_t json_get_integer(const json_t *object, const char *name)
 bool json_get_boolean(const json_t *object, const char *name)
 {
     return json_is_true(json_object_get(object, name));
+}
+
+const char **json_array_lend_strings(const json_t *array)
+{
+    const char **strings = calloc(json_array_size(array) + 1, sizeof *strings);
+    for (size_t i = 0; strings && i < json_array_size(array); i++)
+        strings[i] = json_string_value(json_array_get(array, i));
+    return strings;
 }
 
 bool json_array_has_string(const json_t *array, const char *text)

@@ -27,6 +27,10 @@ bool fields_check(const json_t *object, const char *const *known, struct kiln_er
 bool fields_unknown(const char *what, const char *word, const char *const *known,
                     struct kiln_error *error);
 
+/* Gives the place of `word` among `known`, or fails as above. */
+bool fields_choose(const char *what, const char *word, const char *const *known, size_t *index,
+                   struct kiln_error *error);
+
 /*
  * These leave *value alone when the field is absent or null, and lend what they return. Numbers
  * and booleans may be written as strings.
@@ -50,6 +54,9 @@ bool fields_as_boolean(const json_t *value, bool *boolean);
 const char *json_get_string(const json_t *object, const char *name);
 int64_t json_get_integer(const json_t *object, const char *name);
 bool json_get_boolean(const json_t *object, const char *name);
+
+/* A list's strings, lent, and then NULL. The caller frees the array; NULL if memory runs out. */
+const char **json_array_lend_strings(const json_t *array);
 
 /* Whether a list holds this string. */
 bool json_array_has_string(const json_t *array, const char *text);

@@ -141,6 +141,12 @@ char *path_parent(const char *path)
     return copy ? strdup(dirname(copy)) : NULL;
 }
 
+const char *path_below(const char *path, const char *folder)
+{
+    const char *rest = folder ? text_after(path, folder) : NULL;
+    return rest && (*rest == '/' || *rest == '\0') ? rest : NULL;
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

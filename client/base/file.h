@@ -32,6 +32,9 @@ char *path_resolve(const char *base, const char *path);
 /* The folder that holds `path`. Caller frees. */
 char *path_parent(const char *path);
 
+/* What follows `folder`, which may be NULL, in a path at or below it: "" or "/...". Else NULL. */
+const char *path_below(const char *path, const char *folder);
+
 /* The last component, within `path`. */
 const char *path_name(const char *path);
 

@@ -1,5 +1,6 @@
 #include "client/base/memory.h"
 
+#include "client/base/text.h"
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -47,10 +48,9 @@ char *must_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_vformat(format, arguments);
     va_end(arguments);
-    return must(length < 0 ? NULL : text);
+    return must(text);
 }
 
 static void *must_malloc(size_t size)

@@ -36,6 +36,12 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
 }
 
+const char *text_skip_bom(const char *text)
+{
+    const char *rest = text_after(text, "\xef\xbb\xbf");
+    return rest ? rest : text;
+}
+
 bool text_is_identifier(const char *text)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
@@ -81,14 +87,19 @@ bool text_to_bytes(const char *text, uint64_t *bytes)
     return true;
 }
 
+char *text_vformat(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    return vasprintf(&text, format, arguments) < 0 ? NULL : text;
+}
+
 char *text_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_vformat(format, arguments);
     va_end(arguments);
-    return length < 0 ? NULL : text;
+    return text;
 }
 
 char *text_replace(const char *text, const char *from, const char *to)

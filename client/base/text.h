@@ -3,6 +3,7 @@
 #define KILN_BASE_TEXT_H
 
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,6 +15,9 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* What follows `prefix`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
+
+/* Past the byte order mark, if the text starts with one. */
+const char *text_skip_bom(const char *text);
 
 bool text_is_identifier(const char *text);
 
@@ -27,6 +31,7 @@ bool text_to_boolean(const char *text, bool *value);
 bool text_to_bytes(const char *text, uint64_t *bytes);
 
 __attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_list arguments);
 
 /* A copy with every `from` replaced by `to`. */
 char *text_replace(const char *text, const char *from, const char *to);

@@ -5,20 +5,12 @@
 #include "client/hiprtc/real.h"
 #include "client/hiprtc/spec.h"
 
+#include "client/base/fields.h"
 #include <string.h>
-
-/* The strings are lent, and the caller frees the array. */
-static const char **lend_strings(const json_t *list)
-{
-    const char **strings = calloc(json_array_size(list) + 1, sizeof *strings);
-    for (size_t i = 0; strings && i < json_array_size(list); i++)
-        strings[i] = json_string_value(json_array_get(list, i));
-    return strings;
-}
 
 static enum hiprtc_result compile_real(const struct program *program, const json_t *options)
 {
-    AUTO_FREE const char **strings = lend_strings(options);
+    AUTO_FREE const char **strings = json_array_lend_strings(options);
     if (!strings)
         return HIPRTC_ERROR_OUT_OF_MEMORY;
     return real_library()->hiprtcCompileProgram(program->real, (int)json_array_size(options),
@@ -35,8 +27,8 @@ static void replay_expressions(const struct program *program, size_t first, size
 /* A real program keeps the source and the log of each compile, so Kiln's is replayed too. */
 static enum hiprtc_result hand_over(struct program *program)
 {
-    AUTO_FREE const char **headers = lend_strings(program->headers);
-    AUTO_FREE const char **header_names = lend_strings(program->header_names);
+    AUTO_FREE const char **headers = json_array_lend_strings(program->headers);
+    AUTO_FREE const char **header_names = json_array_lend_strings(program->header_names);
     if (!headers || !header_names)
         return HIPRTC_ERROR_OUT_OF_MEMORY;
     enum hiprtc_result status = real_library()->hiprtcCreateProgram(

@@ -17,11 +17,6 @@ char *kiln_template_json(struct kiln_client *client, const char *name, struct ki
     return text;
 }
 
-bool kiln_class_falls_back(enum kiln_class kind)
-{
-    return failure_class(kind)->falls_back;
-}
-
 static struct kiln_parameter describe_scalar(const struct plan *plan, size_t index)
 {
     static const enum dtype_code codes[] = {

@@ -146,10 +146,8 @@ static bool read_scalar(void *context, const char *name, json_t *entry, struct k
         !fields_string(entry, "type", &type_name, error))
         return false;
     size_t i = 0;
-    while (i < COUNT_OF(types) && !text_equals(type_names[i], type_name))
-        i++;
-    if (i == COUNT_OF(types))
-        return fields_unknown("type", type_name, type_names, error);
+    if (!fields_choose("type", type_name, type_names, &i, error))
+        return false;
     struct plan_binding *scalar = &plan->scalars.items[plan->scalars.count++];
     scalar->name = name;
     unsigned needs = types[i] == VALUE_REAL ? EXPR_REAL : EXPR_INTEGER;

@@ -17,7 +17,7 @@ static void forget_damaged(struct cache *cache, const json_t *problems)
 /* Taking the writer also replaces a file that is no store at all. */
 static bool mend(struct cache *cache, const struct check *check)
 {
-    AUTO_FREE char *path = must_format("%s/cache.db", cache_folder(cache));
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache_folder(cache));
     struct sql *store = disk_begin_write(cache_disk(cache));
     if (!store)
         return false;

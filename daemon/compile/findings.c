@@ -47,23 +47,16 @@ static void add_fact(struct findings *findings, json_t *facts, const char *place
         findings->complete = false;
 }
 
-/* What follows `folder` in a path at or below it, else NULL. */
-static const char *below(const char *path, const char *folder)
-{
-    const char *rest = folder ? text_after(path, folder) : NULL;
-    return rest && (*rest == '/' || *rest == '\0') ? rest : NULL;
-}
-
 static bool is_system_path(const char *path)
 {
-    return below(path, "/usr/include") || below(path, "/usr/local/include") ||
+    return path_below(path, "/usr/include") || path_below(path, "/usr/local/include") ||
            strstr(path, "/lib/gcc/");
 }
 
 static void add_absolute(struct findings *findings, const char *path, const struct stamp *seen)
 {
     const json_t *roots = toolchain_layout(findings->toolchain)->roots;
-    const char *in_sdk = below(path, json_get_string(roots, "sdk"));
+    const char *in_sdk = path_below(path, json_get_string(roots, "sdk"));
     if (is_system_path(path)) {
         add_fact(findings, findings->system, path, path, seen);
     } else if (in_sdk) {

@@ -106,9 +106,7 @@ char *record_source(const struct unit *unit, const char *text, const json_t *ord
     const char *wrapper = json_get_string(order, "source");
     AUTO_FREE char *include =
         must_format("#include \"" VIEW_PREFIX "%s/%s\"", unit->folder ? "src" : "mem", unit->name);
-    const char *without_mark = text_after(text, "\xef\xbb\xbf");
-    AUTO_FREE char *body =
-        must_format("#line 1 \"%s\"\n%s", unit->name, without_mark ? without_mark : text);
+    AUTO_FREE char *body = must_format("#line 1 \"%s\"\n%s", unit->name, text_skip_bom(text));
     return strstr(wrapper, include) ? must(text_replace(wrapper, include, body)) : must_copy(text);
 }
 

@@ -74,18 +74,17 @@ static bool defines_tell_time(json_t *defines)
     return false;
 }
 
+/* Bundles of earlier releases are found by these. A new one must be left out at its default. */
 static void add_unit_inputs(struct subject *subject)
 {
     const struct unit *unit = subject->unit;
-    static const char *const dialects[] = {
-        [DIALECT_AUTO] = "auto", [DIALECT_HIP] = "hip", [DIALECT_CUDA] = "cuda"};
     json_object_update_new(subject->inputs,
                            json_pack("{s:s, s:o, s:O, s:O, s:O, s:i, s:i, s:s, s:i}", "name",
                                      unit->name, "headers", digest_files(subject), "defines",
                                      unit->defines, "options", unit->options, "names", unit->names,
                                      "include_dirs", (int)json_array_size(unit->include_dirs),
                                      "prelude", (int)unit->prelude, "dialect",
-                                     dialects[unit->dialect], "cuda_arch", unit->cuda_arch));
+                                     dialect_names[unit->dialect], "cuda_arch", unit->cuda_arch));
     subject->tells_time = subject->tells_time || defines_tell_time(unit->defines);
 }
 

@@ -49,7 +49,7 @@ static struct kiln_result *ask(struct side *side, int number, const char *cache,
 /* The sources differ in a comment alone, so one real object stands for all of them. */
 static void store_copies(const char *folder, const struct digest *key, int count)
 {
-    AUTO_FREE char *path = must_format("%s/cache.db", folder);
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, folder);
     struct kiln_error error;
     struct sql *store = schema_open_for_writing(path, &error);
     struct entry *entry = store ? store_get(store, key) : NULL;

@@ -45,7 +45,7 @@ static void fill_store(int count)
     kiln_result_free(first);
     rig_settle();
 
-    AUTO_FREE char *path = must_format("%s/cache.db", getenv("KILN_DIR"));
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, getenv("KILN_DIR"));
     struct kiln_error error;
     struct parcel parcel = {0};
     struct sql *store = schema_open_for_writing(path, &error);

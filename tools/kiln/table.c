@@ -41,10 +41,9 @@ void table_add(struct table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_vformat(format, arguments);
     va_end(arguments);
-    add_cell(table, must(length < 0 ? NULL : text));
+    add_cell(table, must(text));
 }
 
 /* In characters: the bytes that continue one in UTF-8 take no room. */

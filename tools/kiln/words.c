@@ -94,10 +94,9 @@ void words_write_line(FILE *stream, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *line = NULL;
-    int length = vasprintf(&line, format, arguments);
+    AUTO_FREE char *line = must(text_vformat(format, arguments));
     va_end(arguments);
-    for (char *c = strpbrk(must(length < 0 ? NULL : line), "\n\t"); c; c = strpbrk(c, "\n\t"))
+    for (char *c = strpbrk(line, "\n\t"); c; c = strpbrk(c, "\n\t"))
         *c = ' ';
     text_print(stream, line);
     fputc('\n', stream);

@@ -7,6 +7,7 @@
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/words.h"
 
+#include "cache/store/schema.h"
 #include <inttypes.h>
 
 static void add_problem(struct check *check, const char *kind, const struct kiln_error *error)
@@ -19,7 +20,8 @@ static struct check examine(const char *bundle)
 {
     struct shelves shelves;
     struct kiln_error error;
-    AUTO_FREE char *pch_folder = bundle ? NULL : must_format("%s/pch", browse_cache_folder());
+    AUTO_FREE char *pch_folder =
+        bundle ? NULL : must_format("%s/" STORE_PCH_FOLDER, browse_cache_folder());
     bool opened = browse_open_one(&shelves, bundle, &error);
     struct check check = shelves.count > 0 ? check_run(shelves.items[0].sql, pch_folder)
                                            : (struct check){.problems = json_array()};
