@@ -140,6 +140,11 @@ struct kiln_client *command_client(void)
     return client;
 }
 
+json_t *command_hello(void)
+{
+    return json_loads(client_settings(command_client())->hello, 0, NULL);
+}
+
 json_t *command_ask(const char *name, struct kiln_error *error)
 {
     json_auto_t *command = json_pack("{s:s}", "command", name);

@@ -69,6 +69,9 @@ void command_print_json(const json_t *value);
 /* The program's one client. Bad settings end the program. */
 struct kiln_client *command_client(void);
 
+/* Its settings, as the daemon is told them. The caller releases them. */
+json_t *command_hello(void);
+
 /* Sends a command with no arguments. The caller releases the answer. */
 json_t *command_ask(const char *name, struct kiln_error *error);
 

@@ -26,14 +26,6 @@ static void try_compiling(json_t *findings)
     kiln_result_free(result);
 }
 
-static void add_row(struct table *table, const char *label, const char *text)
-{
-    if (!text)
-        return;
-    table_add(table, "%s", label);
-    table_add(table, "%s", text);
-}
-
 static const char *describe_confinement(const json_t *confinement)
 {
     bool filtered = json_get_boolean(confinement, "seccomp");
@@ -50,19 +42,21 @@ static void add_toolchain(struct table *table, const json_t *findings)
     if (!json_is_object(toolchain))
         return;
     const char *headers = json_get_string(toolchain, "include_dir");
-    add_row(table, "toolchain", json_get_string(toolchain, "name"));
-    add_row(table, "hipRTC", json_get_string(toolchain, "library"));
-    add_row(table, "HIP headers",
-            headers ? headers : "none: templates and device-only sources work, host code does not");
+    table_add_pair(table, "toolchain", json_get_string(toolchain, "name"));
+    table_add_pair(table, "hipRTC", json_get_string(toolchain, "library"));
+    table_add_pair(table, "HIP headers",
+                   headers ? headers
+                           : "none: templates and device-only sources work, host code does not");
 }
 
 static void add_trial(struct table *table, const json_t *findings)
 {
     if (!json_object_get(findings, "compiles"))
         return;
-    add_row(table, "trial", json_get_boolean(findings, "compiles") ? "compiled" : "not compiled");
+    table_add_pair(table, "trial",
+                   json_get_boolean(findings, "compiles") ? "compiled" : "not compiled");
     const json_t *confinement = json_object_get(findings, "confinement");
-    add_row(table, "workers", confinement ? describe_confinement(confinement) : NULL);
+    table_add_pair(table, "workers", confinement ? describe_confinement(confinement) : NULL);
 }
 
 static void print_findings(const json_t *findings)
@@ -72,15 +66,16 @@ static void print_findings(const json_t *findings)
     table_add(table, "kilnd %s, pid %d, up to %d workers", json_get_string(findings, "version"),
               (int)json_get_integer(findings, "pid"),
               (int)json_get_integer(findings, "max_workers"));
-    add_row(table, "socket", json_get_string(findings, "socket"));
-    add_row(table, "cache", json_get_string(findings, "cache"));
-    add_row(table, "size limit", words_for_bytes(json_get_integer(findings, "max_bytes")).text);
+    table_add_pair(table, "socket", json_get_string(findings, "socket"));
+    table_add_pair(table, "cache", json_get_string(findings, "cache"));
+    table_add_pair(table, "size limit",
+                   words_for_bytes(json_get_integer(findings, "max_bytes")).text);
     add_toolchain(table, findings);
-    add_row(table, "NVRTC",
-            json_get_string(json_object_get(findings, "cuda_toolchain"), "library"));
+    table_add_pair(table, "NVRTC",
+                   json_get_string(json_object_get(findings, "cuda_toolchain"), "library"));
     add_trial(table, findings);
     remote_rows_add(table, findings);
-    add_row(table, "notice", json_get_string(findings, "notice"));
+    table_add_pair(table, "notice", json_get_string(findings, "notice"));
     table_finish(table);
 }
 

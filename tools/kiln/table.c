@@ -46,6 +46,14 @@ void table_add(struct table *table, const char *format, ...)
     add_cell(table, must(text));
 }
 
+void table_add_pair(struct table *table, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    table_add(table, "%s", label);
+    table_add(table, "%s", text);
+}
+
 /* In characters: the bytes that continue one in UTF-8 take no room. */
 static int width_of(const char *cell)
 {

@@ -10,6 +10,9 @@ struct table *table_new(const char *const *headings);
 /* Cells fill the rows from left to right. */
 __attribute__((format(printf, 2, 3))) void table_add(struct table *table, const char *format, ...);
 
+/* Two cells, or none if `text` is NULL. */
+void table_add_pair(struct table *table, const char *label, const char *text);
+
 /* Prints the table and frees it. The heading row is left out if all headings are empty. */
 void table_finish(struct table *table);
 

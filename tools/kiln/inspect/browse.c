@@ -21,7 +21,7 @@ bool browse_open_all(struct shelves *shelves, const char *bundle, struct kiln_er
 {
     if (!browse_open_one(shelves, bundle, error))
         return false;
-    json_auto_t *hello = json_loads(client_settings(command_client())->hello, 0, NULL);
+    json_auto_t *hello = command_hello();
     if (!bundle)
         shelves_add_layers(shelves, hello);
     return true;

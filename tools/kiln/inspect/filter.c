@@ -85,6 +85,13 @@ bool filter_take_option(struct listing *listing, int letter, struct kiln_error *
     }
 }
 
+bool filter_suits_bundle(const struct listing *listing, struct kiln_error *error)
+{
+    return !(listing->used_before_ms || listing->used_after_ms) ||
+           error_set(error, KILN_BAD_SPEC,
+                     "a bundle holds no times, so it has no ages to choose by");
+}
+
 void filter_clear(struct listing *listing)
 {
     json_decref(listing->targets);

@@ -37,6 +37,9 @@ enum filter_option {
 /* Takes `optarg` if `letter` is one of these options, and passes over any other. */
 bool filter_take_option(struct listing *listing, int letter, struct kiln_error *error);
 
+/* Fails if an option chooses by age. */
+bool filter_suits_bundle(const struct listing *listing, struct kiln_error *error);
+
 /* Releases what the options added. */
 void filter_clear(struct listing *listing);
 

@@ -6,7 +6,6 @@
 #include "tools/kiln/words.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 static void print_outcome(const json_t *answer)
 {
@@ -33,7 +32,7 @@ static bool take_option(json_t *request, int letter, struct kiln_error *error)
     if (letter == 'o' && !words_to_duration("--older-than", optarg, &age_ms, error))
         return false;
     if (letter == 's')
-        json_object_set_new(request, "max_bytes", json_integer((json_int_t)MIN(bytes, INT64_MAX)));
+        json_object_set_new(request, "max_bytes", json_integer((json_int_t)bytes));
     if (letter == 'o')
         json_object_set_new(request, "older_than_ms", json_integer(age_ms));
     if (letter == 'd')

@@ -139,9 +139,7 @@ static bool parse(int argc, char **argv, struct listing *listing, const char **b
         return error_set(error, KILN_BAD_SPEC,
                          "unexpected '%s'; give it after --bundle, --template or --name",
                          argv[optind]);
-    return !*bundle || !(listing->used_before_ms || listing->used_after_ms) ||
-           error_set(error, KILN_BAD_SPEC,
-                     "a bundle holds no times, so it has no ages to choose by");
+    return !*bundle || filter_suits_bundle(listing, error);
 }
 
 static int run(int argc, char **argv)

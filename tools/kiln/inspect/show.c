@@ -18,14 +18,6 @@ struct wishes {
     bool source_only;
 };
 
-static void add_row(struct table *table, const char *label, const char *text)
-{
-    if (!text)
-        return;
-    table_add(table, "%s", label);
-    table_add(table, "%s", text);
-}
-
 static void add_reason(struct table *table, const char *label, const struct kiln_error *reason)
 {
     table_add(table, "%s", label);
@@ -35,7 +27,7 @@ static void add_reason(struct table *table, const char *label, const struct kiln
 static void add_standing(struct table *table, const json_t *portrait)
 {
     struct kiln_error reason;
-    add_row(table, "status", json_get_string(portrait, "status"));
+    table_add_pair(table, "status", json_get_string(portrait, "status"));
     if (json_is_object(json_object_get(portrait, "reason"))) {
         error_from_json(&reason, json_object_get(portrait, "reason"));
         add_reason(table, "reason", &reason);
@@ -50,11 +42,11 @@ static void print_head(const json_t *portrait)
 {
     AUTO_FREE char *spec = json_dumps(json_object_get(portrait, "spec"), 0);
     struct table *table = table_new((const char *const[]){"", "", NULL});
-    add_row(table, "key", json_get_string(portrait, "key"));
-    add_row(table, "spec", spec);
+    table_add_pair(table, "key", json_get_string(portrait, "key"));
+    table_add_pair(table, "spec", spec);
     add_standing(table, portrait);
-    add_row(table, "toolchain", json_get_string(portrait, "toolchain"));
-    add_row(table, "bundle", json_get_string(portrait, "bundle"));
+    table_add_pair(table, "toolchain", json_get_string(portrait, "toolchain"));
+    table_add_pair(table, "bundle", json_get_string(portrait, "bundle"));
     table_add(table, "size");
     table_add(table, "%s of code, stored in %s",
               words_for_bytes(json_get_integer(portrait, "object_bytes")).text,
@@ -112,12 +104,12 @@ static void print_headers(const json_t *headers, bool all)
             left_out++;
             continue;
         }
-        add_row(table, json_get_string(header, "path"), origin);
+        table_add_pair(table, json_get_string(header, "path"), origin);
         table_add(table, "%.12s", json_get_string(header, "digest"));
     }
     if (left_out > 0) {
         table_add(table, "%zu more, which --headers lists", left_out);
-        add_row(table, "", "");
+        table_add_pair(table, "", "");
     }
     table_finish(table);
 }

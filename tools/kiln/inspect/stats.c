@@ -65,16 +65,10 @@ static void add_parts(struct table *table, json_t *parts)
     }
 }
 
-static void add_words(struct table *table, const char *label, struct words words)
-{
-    table_add(table, "%s", label);
-    table_add(table, "%s", words.text);
-}
-
 static void add_activity(struct table *table, const json_t *stats)
 {
     add_count(table, "daemon's pid", stats, "pid");
-    add_words(table, "up for", words_for_duration(json_get_integer(stats, "uptime_ms")));
+    table_add_pair(table, "up for", words_for_duration(json_get_integer(stats, "uptime_ms")).text);
     add_count(table, "requests", stats, "requests");
     add_count(table, "hits", stats, "hits");
     add_parts(table, json_object_get(stats, "hits_by_tier"));
@@ -86,8 +80,10 @@ static void add_activity(struct table *table, const json_t *stats)
     add_count(table, "errors", stats, "errors");
     add_parts(table, json_object_get(stats, "errors_by_class"));
     add_count(table, "compiles", stats, "compiles");
-    add_words(table, "time compiling", words_for_duration(json_get_integer(stats, "compile_ms")));
-    add_words(table, "time saved", words_for_duration(json_get_integer(stats, "saved_ms")));
+    table_add_pair(table, "time compiling",
+                   words_for_duration(json_get_integer(stats, "compile_ms")).text);
+    table_add_pair(table, "time saved",
+                   words_for_duration(json_get_integer(stats, "saved_ms")).text);
     add_count(table, "workers", stats, "workers");
     add_count(table, "queued", stats, "queued");
 }
@@ -141,9 +137,10 @@ static void print_stats(const json_t *stats)
     add_count(table, "entries", stats, "entries");
     add_count(table, "precompiled headers", stats, "pchs");
     add_count(table, "blocks", stats, "blocks");
-    add_words(table, "size", words_for_bytes(json_get_integer(stats, "bytes")));
+    table_add_pair(table, "size", words_for_bytes(json_get_integer(stats, "bytes")).text);
     if (json_object_get(stats, "max_bytes"))
-        add_words(table, "size limit", words_for_bytes(json_get_integer(stats, "max_bytes")));
+        table_add_pair(table, "size limit",
+                       words_for_bytes(json_get_integer(stats, "max_bytes")).text);
     table_finish(table);
     if (json_is_object(json_object_get(stats, "remote")))
         print_remote(stats);

@@ -58,9 +58,7 @@ static bool parse(int argc, char **argv, struct listing *listing, const char **s
     if (optind + 1 != argc)
         return error_set(error, KILN_BAD_SPEC,
                          "name one bundle to write; see 'kiln export --help'");
-    return !*source || !(listing->used_before_ms || listing->used_after_ms) ||
-           error_set(error, KILN_BAD_SPEC,
-                     "a bundle holds no times, so it has no ages to choose by");
+    return !*source || filter_suits_bundle(listing, error);
 }
 
 static json_t *export_listed(const char *path, const struct shelves *shelves,

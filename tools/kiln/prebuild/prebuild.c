@@ -69,11 +69,7 @@ static bool check_bundle(const struct prebuild *prebuild, struct kiln_error *err
 static void flush_remote(void)
 {
     json_auto_t *answer = command_ask("flush", NULL);
-    const char *problem = json_get_string(json_object_get(answer, "remote"), "problem");
-    if (!problem)
-        return;
-    AUTO_FREE char *line = must_format("kiln: warning: %s\n", problem);
-    text_print(stderr, line);
+    command_warn_of_notice(json_get_string(json_object_get(answer, "remote"), "problem"));
 }
 
 static bool settle_builds(const struct prebuild *prebuild, struct kiln_error *error)

@@ -12,7 +12,7 @@
 
 json_t *operands_template_path(void)
 {
-    json_auto_t *hello = json_loads(client_settings(command_client())->hello, 0, NULL);
+    json_auto_t *hello = command_hello();
     return json_incref(json_object_get(hello, "template_path"));
 }
 
