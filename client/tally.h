@@ -16,8 +16,10 @@ bool tally_is_passed(enum kiln_class reason);
 /* `reason` is an identifier. Where nothing can be written, nothing is counted. */
 void tally_add(const char *cache_folder, const char *reason, const char *detail);
 
-/* {"served": 0, "hits": 0, "passed": N, "passed_by_reason": {...}, "last_passed": DETAIL}. The
- * first two are for a daemon to fill in. The caller releases it. */
+/*
+ * {"served": 0, "hits": 0, "passed": N, "passed_by_reason": {...}, "last_passed": DETAIL}. The
+ * first two are for a daemon to fill in. The caller releases it.
+ */
 json_t *tally_read(const char *cache_folder);
 
 #endif

@@ -97,7 +97,8 @@ static void log_to_file(const char *folder)
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
-    /* Left to itself, malloc() raises these after one large request, and each thread keeps 64 MB.
+    /*
+     * Left to itself, malloc() raises these after one large request, and each thread keeps 64 MB.
      */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);

@@ -1,4 +1,5 @@
-/* What all clients together may have of the daemon. docs/security.md has the figures. On the loop.
+/*
+ * What all clients together may have of the daemon. docs/security.md has the figures. On the loop.
  */
 #ifndef KILN_DAEMON_QUOTA_H
 #define KILN_DAEMON_QUOTA_H

@@ -1,4 +1,5 @@
-/* Macros, include folders and names, checked and added to a unit, from a spec's fields or options.
+/*
+ * Macros, include folders and names, checked and added to a unit, from a spec's fields or options.
  */
 #ifndef KILN_TEMPLATES_ARGUMENTS_H
 #define KILN_TEMPLATES_ARGUMENTS_H

@@ -105,7 +105,8 @@ struct import {
     int64_t added;
 };
 
-/* One that is there already keeps its history, but must not be evicted to make room for the rest.
+/*
+ * One that is there already keeps its history, but must not be evicted to make room for the rest.
  */
 static void import_one(const struct parcel *parcel, void *context)
 {

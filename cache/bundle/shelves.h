@@ -36,7 +36,8 @@ void shelves_clear(struct shelves *shelves);
 bool shelves_resolve(const struct shelves *shelves, const json_t *blocks, const char *prefix,
                      struct digest *key, struct kiln_error *error);
 
-/* Loads the first intact entry with this key, and returns its shelf. Clear the parcel in any case.
+/*
+ * Loads the first intact entry with this key, and returns its shelf. Clear the parcel in any case.
  */
 const struct shelf *shelves_load(const struct shelves *shelves, const struct digest *key,
                                  struct parcel *parcel, struct kiln_error *error);

@@ -1,4 +1,5 @@
-/* Files' digests, remembered for as long as their stamps stay the same. Thread-safe; calls block.
+/*
+ * Files' digests, remembered for as long as their stamps stay the same. Thread-safe; calls block.
  */
 #ifndef KILN_CACHE_CONTENTS_H
 #define KILN_CACHE_CONTENTS_H
@@ -6,7 +7,8 @@
 #include "cache/keys/digest.h"
 #include "client/base/stamp.h"
 
-/* Only a file has more than a stamp. One that cannot be read, or never holds still, is unknowable.
+/*
+ * Only a file has more than a stamp. One that cannot be read, or never holds still, is unknowable.
  */
 struct contents {
     struct stamp stamp;

@@ -8,7 +8,8 @@
 #include "cache/entry.h"
 #include "cache/remote/vault.h"
 
-/* An array, empty if there is no index; NULL if the server did not answer. The caller releases it.
+/*
+ * An array, empty if there is no index; NULL if the server did not answer. The caller releases it.
  */
 json_t *index_read(struct vault *vault, const struct digest *request, const struct target *target);
 

@@ -30,7 +30,8 @@ bool stream_is_quiet(const struct stream *stream)
     return readable.fd != CURL_SOCKET_BAD && poll(&readable, 1, 0) == 0;
 }
 
-/* After a try to move bytes: whether to go on. If none could move, it first waits until some can.
+/*
+ * After a try to move bytes: whether to go on. If none could move, it first waits until some can.
  */
 static bool proceed(struct stream *stream, CURLcode code, short event)
 {

@@ -1,4 +1,5 @@
-/* Taking entries out of a cache on request, and giving their room back. Thread-safe; calls block.
+/*
+ * Taking entries out of a cache on request, and giving their room back. Thread-safe; calls block.
  */
 #ifndef KILN_CACHE_COLLECT_H
 #define KILN_CACHE_COLLECT_H

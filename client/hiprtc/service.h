@@ -1,4 +1,5 @@
-/* The drop-in's dealings with Kiln, through one client for the process. Thread-safe; calls block.
+/*
+ * The drop-in's dealings with Kiln, through one client for the process. Thread-safe; calls block.
  */
 #ifndef KILN_HIPRTC_SERVICE_H
 #define KILN_HIPRTC_SERVICE_H

@@ -1,4 +1,5 @@
-/* A unit with the first step of its key. It is made on one thread, then shared and never changed.
+/*
+ * A unit with the first step of its key. It is made on one thread, then shared and never changed.
  */
 #ifndef KILN_DAEMON_SUBJECT_H
 #define KILN_DAEMON_SUBJECT_H

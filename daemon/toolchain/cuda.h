@@ -6,7 +6,8 @@
 #include "client/kiln.h"
 #include "daemon/toolchain/layout.h"
 
-/* By a client's `cuda`, `cuda_runtime` and `cuda_home`, then the usual places; else no_toolchain.
+/*
+ * By a client's `cuda`, `cuda_runtime` and `cuda_home`, then the usual places; else no_toolchain.
  */
 bool cuda_find(const json_t *hello, struct layout *layout, struct kiln_error *error);
 

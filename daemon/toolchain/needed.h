@@ -4,7 +4,8 @@
 
 #include <jansson.h>
 
-/* The names in a 64-bit ELF file's DT_NEEDED; none if it cannot be read. The caller releases them.
+/*
+ * The names in a 64-bit ELF file's DT_NEEDED; none if it cannot be read. The caller releases them.
  */
 json_t *needed_libraries(const char *path);
 

@@ -11,7 +11,8 @@
 
 struct toolchain;
 
-/* The toolchain at this layout, which is taken over. Work on its digest starts in the background.
+/*
+ * The toolchain at this layout, which is taken over. Work on its digest starts in the background.
  */
 struct toolchain *toolchain_get(struct layout *layout, struct cache *cache);
 void toolchain_free_all(void);

@@ -106,7 +106,8 @@ static json_t *random_meaning(uint64_t *seed)
     return meaning;
 }
 
-/* The same request: macros as options, names repeated and turned round, and what no object shows.
+/*
+ * The same request: macros as options, names repeated and turned round, and what no object shows.
  */
 static json_t *respell(const json_t *meaning, uint64_t *seed)
 {

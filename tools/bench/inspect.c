@@ -1,4 +1,5 @@
-/* The commands that look into a large store, as a shell runs them: from their start to their end.
+/*
+ * The commands that look into a large store, as a shell runs them: from their start to their end.
  */
 #include "cache/bundle/parcel.h"
 #include "cache/store/schema.h"

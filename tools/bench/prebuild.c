@@ -1,4 +1,5 @@
-/* A manifest of many small kernels, from no daemon and an empty cache, beside a loop over hipRTC.
+/*
+ * A manifest of many small kernels, from no daemon and an empty cache, beside a loop over hipRTC.
  */
 #include "client/base/clock.h"
 #include "client/base/fields.h"
