@@ -6,6 +6,7 @@
 #include "client/base/text.h"
 #include "client/error.h"
 
+#include "cache/keys/contents.h"
 #include <string.h>
 
 struct entry *entry_new(void)
@@ -52,6 +53,16 @@ void entry_seal(struct entry *entry)
 bool entry_is_pch(const struct entry *entry)
 {
     return text_equals(json_get_string(entry->labels, "kind"), "pch");
+}
+
+bool entry_has_its_file(const struct entry *pch, const char *folder)
+{
+    if (!folder)
+        return false;
+    AUTO_FREE char *path = must_format("%s/%s.pch", folder, digest_to_hex(&pch->key).text);
+    struct contents contents = contents_of_path(path);
+    return contents.stamp.kind == STAMP_FILE && text_equals(digest_to_hex(&contents.digest).text,
+                                                            json_get_string(pch->report, "digest"));
 }
 
 static void write_setting(FILE *stream, const char *name, const json_t *value)

@@ -49,6 +49,9 @@ void entry_seal(struct entry *entry);
 /* A precompiled header's entry stands for a file of its own: see daemon/pch/pch.h. */
 bool entry_is_pch(const struct entry *entry);
 
+/* Whether that file is in `folder`, which may be NULL, and matches its digest. Blocks. */
+bool entry_has_its_file(const struct entry *pch, const char *folder);
+
 /* What tells it from others of its name, such as "dtype=f16 hidden=128". The caller frees it. */
 char *entry_settings(const struct entry *entry);
 

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-const char *settings_get(const struct settings *settings, const char *name)
+/* A variable's value, lent; NULL if it is unset or empty. */
+static const char *settings_get(const struct settings *settings, const char *name)
 {
     const char *value = json_get_string(settings->overrides, name);
     if (!value)

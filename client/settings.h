@@ -19,9 +19,6 @@ struct settings {
 bool settings_load(struct settings *settings, const char *overrides, struct kiln_error *error);
 void settings_clear(struct settings *settings);
 
-/* A variable's value, lent; NULL if it is unset or empty. */
-const char *settings_get(const struct settings *settings, const char *name);
-
 /* Names this process's view of the file system: where two differ, so may a path's meaning. */
 json_t *settings_file_view(void);
 

@@ -4,8 +4,10 @@
 
 #include <assert.h>
 #include <endian.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     USUAL_CAPACITY = 64 << 10,
@@ -117,6 +119,21 @@ enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes
     frame->data = frame->json + frame->json_size;
     reader->start += wire_size(frame);
     return WIRE_FRAME;
+}
+
+bool wire_reader_await(struct wire_reader *reader, int fd, size_t max_bytes,
+                       struct wire_frame *frame)
+{
+    enum wire_progress progress = WIRE_INCOMPLETE;
+    while ((progress = wire_reader_next(reader, max_bytes, frame, NULL)) == WIRE_INCOMPLETE) {
+        size_t size = 0;
+        char *space = wire_reader_space(reader, &size);
+        ssize_t count = space ? TEMP_FAILURE_RETRY(read(fd, space, size)) : -1;
+        if (count <= 0)
+            return false;
+        wire_reader_commit(reader, (size_t)count);
+    }
+    return progress == WIRE_FRAME;
 }
 
 size_t wire_reader_trim(struct wire_reader *reader)

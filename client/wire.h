@@ -66,6 +66,10 @@ enum wire_progress {
 enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes,
                                     struct wire_frame *frame, struct kiln_error *error);
 
+/* Reads a blocking descriptor until a frame is whole. False at its end, and on any failure. */
+bool wire_reader_await(struct wire_reader *reader, int fd, size_t max_bytes,
+                       struct wire_frame *frame);
+
 /* What it holds for large frames, after freeing that if all are taken. It ends their life. */
 size_t wire_reader_trim(struct wire_reader *reader);
 

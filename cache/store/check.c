@@ -2,7 +2,6 @@
 
 #include "cache/block/marks.h"
 #include "cache/bundle/parcel.h"
-#include "cache/keys/contents.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
@@ -43,16 +42,6 @@ static bool row_agrees(struct sql *sql, int64_t id, const struct entry *entry)
                    (int64_t)entry_is_pch(entry), &marks.of[MARK_KERNEL], &marks.of[MARK_CODE]);
 }
 
-static bool has_its_file(const struct entry *pch, const char *folder)
-{
-    if (!folder)
-        return false;
-    AUTO_FREE char *path = must_format("%s/%s.pch", folder, digest_to_hex(&pch->key).text);
-    struct contents contents = contents_of_path(path);
-    return contents.stamp.kind == STAMP_FILE && text_equals(digest_to_hex(&contents.digest).text,
-                                                            json_get_string(pch->report, "digest"));
-}
-
 static const char *find_fault(struct sql *sql, int64_t id, const struct digest *key,
                               struct parcel *parcel, const char *pch_folder)
 {
@@ -60,7 +49,7 @@ static const char *find_fault(struct sql *sql, int64_t id, const struct digest *
         return "its contents are missing, or do not match their digest";
     if (!row_agrees(sql, id, parcel->entry))
         return "it is filed under other inputs than its own";
-    if (entry_is_pch(parcel->entry) && !has_its_file(parcel->entry, pch_folder))
+    if (entry_is_pch(parcel->entry) && !entry_has_its_file(parcel->entry, pch_folder))
         return "this precompiled header's file is missing or damaged";
     return NULL;
 }

@@ -9,7 +9,6 @@ enum listing_status {
     LISTING_OK,
     LISTING_FAILED,
     LISTING_BLOCKED,
-    LISTING_STATUS_COUNT,
 };
 
 /* Each list ends with NULL. An order is an index into the second. */

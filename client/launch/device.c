@@ -41,7 +41,8 @@ static bool parse_name(struct device *device, const char *name, struct kiln_erro
     return true;
 }
 
-bool device_inspect(struct device *device, const char *name, struct kiln_error *error)
+/* This alone takes none of the device's memory. */
+static bool device_inspect(struct device *device, const char *name, struct kiln_error *error)
 {
     int count = 0;
     if (!parse_name(device, name, error) || !driver_load(device->driver, error) ||

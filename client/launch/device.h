@@ -13,10 +13,7 @@ struct device {
     intptr_t current; /* What the driver has as current while it works on this device. */
 };
 
-/* Reads the facts of "cpu", "hip:N" or "cuda:N". This alone takes none of the device's memory. */
-bool device_inspect(struct device *device, const char *name, struct kiln_error *error);
-
-/* The same, and readies the device for work. */
+/* Reads the facts of "cpu", "hip:N" or "cuda:N", and readies the device for work. */
 bool device_open(struct device *device, const char *name, struct kiln_error *error);
 
 /* Passes a driver's success. Anything else becomes an error that says what was being done. */

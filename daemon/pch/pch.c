@@ -1,7 +1,6 @@
 /* Finding and using a precompiled header. pch_build.c makes them. */
 #include "daemon/pch/pch.h"
 
-#include "cache/keys/contents.h"
 #include "cache/keys/watch.h"
 #include "client/base/elf.h"
 #include "client/base/fields.h"
@@ -43,14 +42,6 @@ struct search {
     struct toolchain *toolchain;
 };
 
-static bool file_is_intact(const struct entry *pch, struct cache *cache)
-{
-    AUTO_FREE char *path = cache_pch_path(cache, &pch->key);
-    struct contents contents = contents_of_path(path);
-    return contents.stamp.kind == STAMP_FILE && text_equals(digest_to_hex(&contents.digest).text,
-                                                            json_get_string(pch->report, "digest"));
-}
-
 /* The target is among the options, so only the exact one is ever offered. */
 static enum fit judge(const struct entry *pch, void *context)
 {
@@ -58,7 +49,7 @@ static enum fit judge(const struct entry *pch, void *context)
     struct digest toolchain = toolchain_digest(search->toolchain);
     bool fits = digest_equals(&pch->toolchain, &toolchain) &&
                 toolchain_system_holds(search->toolchain, &pch->system, watch_refresh()) &&
-                (pch->failure || file_is_intact(pch, search->cache));
+                (pch->failure || entry_has_its_file(pch, cache_pch_folder(search->cache)));
     return fits ? FIT_GOOD : FIT_NONE;
 }
 
@@ -74,8 +65,7 @@ struct entry *pch_find(struct cache *cache, struct toolchain *toolchain, const j
 static bool unit_holds(const struct unit *unit, const char *name)
 {
     for (size_t i = 0; i < unit->file_count; i++) {
-        const char *rest = text_after(unit->files[i].name, name);
-        if (rest && (*rest == '\0' || *rest == '/'))
+        if (path_below(unit->files[i].name, name))
             return true;
     }
     return false;

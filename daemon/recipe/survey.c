@@ -98,8 +98,7 @@ static bool is_users_own(const struct survey *survey, const struct unit *unit, c
 static void find_leading(struct survey *survey, const struct unit *unit, const char *text,
                          struct findings *findings)
 {
-    const char *after_mark = text_after(text, "\xEF\xBB\xBF");
-    for (text = after_mark ? after_mark : text;;) {
+    for (text = text_skip_bom(text);;) {
         AUTO_FREE char *header = take_include(&text);
         if (!header || !is_well_known(header) || is_users_own(survey, unit, header, findings))
             return;

@@ -43,11 +43,3 @@ void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled)
     json_object_set_new(kernel, "name", text_to_json(bare ? bare : name));
     json_object_set_new(kernel, "symbol", text_to_json(symbol));
 }
-
-const char **strings_from_json(const json_t *list)
-{
-    const char **strings = must_resize(NULL, json_array_size(list), sizeof *strings);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        strings[i] = json_string_value(json_array_get(list, i));
-    return strings;
-}

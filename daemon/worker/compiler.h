@@ -31,7 +31,4 @@ void answer_set_log(struct answer *answer, char *log);
 /* Adds a kernel's `symbol`, and its `name` as people write it, from the demangled symbol. */
 void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled);
 
-/* A list of strings as an array that borrows them. The caller frees the array. */
-const char **strings_from_json(const json_t *list);
-
 #endif

@@ -121,20 +121,6 @@ static bool serve(const struct worker *worker, const struct wire_frame *frame)
     return file_write_all(DAEMON_FD, bytes, wire_size(&reply));
 }
 
-static bool receive(struct wire_reader *orders, struct wire_frame *frame)
-{
-    enum wire_progress progress = WIRE_INCOMPLETE;
-    while ((progress = wire_reader_next(orders, SIZE_MAX, frame, NULL)) == WIRE_INCOMPLETE) {
-        size_t size = 0;
-        char *space = must(wire_reader_space(orders, &size));
-        ssize_t count = TEMP_FAILURE_RETRY(read(DAEMON_FD, space, size));
-        if (count <= 0)
-            return false;
-        wire_reader_commit(orders, (size_t)count);
-    }
-    return progress == WIRE_FRAME;
-}
-
 int main(int argc, char **argv)
 {
     must_allocate_json();
@@ -155,7 +141,7 @@ int main(int argc, char **argv)
 
     struct wire_reader orders = {0};
     struct wire_frame frame;
-    while (receive(&orders, &frame) && serve(&worker, &frame))
+    while (wire_reader_await(&orders, DAEMON_FD, SIZE_MAX, &frame) && serve(&worker, &frame))
         continue;
     _exit(0); /* LLVM's destructors have nothing to save. */
 }

@@ -34,7 +34,7 @@ static bool build(const struct rtc *rtc, void *program, const json_t *order)
     json_auto_t *options = json_copy(json_object_get(order, "options"));
     if (rtc->extra_option)
         json_array_append_new(options, json_string(rtc->extra_option));
-    AUTO_FREE const char **arguments = strings_from_json(options);
+    AUTO_FREE const char **arguments = must(json_array_lend_strings(options));
     return rtc->compile_program(program, (int)json_array_size(options), arguments) == 0;
 }
 

@@ -30,15 +30,8 @@ static pid_t read_pid(int fd)
 {
     struct wire_reader reader = {0};
     struct wire_frame reply = {0};
-    while (wire_reader_next(&reader, WIRE_MAX_REPLY_BYTES, &reply, NULL) == WIRE_INCOMPLETE) {
-        size_t size = 0;
-        char *space = must(wire_reader_space(&reader, &size));
-        ssize_t count = recv(fd, space, size, 0);
-        if (count <= 0)
-            break;
-        wire_reader_commit(&reader, (size_t)count);
-    }
-    json_auto_t *answer = reply.json ? json_loadb(reply.json, reply.json_size, 0, NULL) : NULL;
+    bool answered = wire_reader_await(&reader, fd, WIRE_MAX_REPLY_BYTES, &reply);
+    json_auto_t *answer = answered ? json_loadb(reply.json, reply.json_size, 0, NULL) : NULL;
     wire_reader_clear(&reader);
     return (pid_t)json_get_integer(answer, "pid");
 }
