@@ -2,7 +2,9 @@
 
 #include "client/base/memory.h"
 #include "client/base/stamp.h"
+#include "client/error.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,6 +29,16 @@ bool anchor_holds(const struct anchor *anchor, const char *path)
 {
     struct anchor now = anchor_take(path);
     return memcmp(&now, anchor, sizeof now) == 0;
+}
+
+bool anchor_is_writable(const char *path, struct kiln_error *error)
+{
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++) {
+        AUTO_FREE char *name = must_format("%s%s", path, suffixes[file]);
+        if (access(name, W_OK) != 0 && errno != ENOENT)
+            return error_from_errno(error, "cannot write %s", name);
+    }
+    return true;
 }
 
 void anchor_release(const struct anchor *anchor, const char *path)

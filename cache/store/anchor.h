@@ -5,7 +5,8 @@
 #ifndef KILN_CACHE_ANCHOR_H
 #define KILN_CACHE_ANCHOR_H
 
-#include <stdbool.h>
+#include "client/kiln.h"
+
 #include <stdint.h>
 
 enum store_file {
@@ -22,6 +23,9 @@ struct anchor {
 /* `path` is the database's. */
 struct anchor anchor_take(const char *path);
 bool anchor_holds(const struct anchor *anchor, const char *path);
+
+/* Fails, with the file's name, if one of the store's files is there and cannot be written. */
+bool anchor_is_writable(const char *path, struct kiln_error *error);
 
 /* If the database has gone without its log, removes that: it would be replayed into the next. */
 void anchor_release(const struct anchor *anchor, const char *path);

@@ -139,12 +139,13 @@ void disk_close(struct disk *disk)
 struct sql *disk_begin_read(struct disk *disk)
 {
     struct sql *store = take_spare_reader(disk);
-    return store ? store : schema_open_for_reading(disk->path, NULL);
+    return store ? store : schema_open_for_looking(disk->path, NULL);
 }
 
 void disk_end_read(struct disk *disk, struct sql *store)
 {
-    bool well = check_connection(disk, store) && !sql_has_moved(store);
+    /* A store may become writable again, and would then seem damaged to a snapshot. */
+    bool well = !sql_is_snapshot(store) && check_connection(disk, store) && !sql_has_moved(store);
     pthread_mutex_lock(&disk->lock);
     bool kept = well && disk->spare_count < MAX_SPARE_READERS;
     if (kept)

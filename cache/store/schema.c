@@ -138,6 +138,9 @@ static void create_tables(struct sql *sql)
 
 struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
 {
+    /* SQLite would settle for reading, for good, and give its log the database's mode. */
+    if (!anchor_is_writable(path, error))
+        return NULL;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     struct sql *sql = sql_open(path, flags);
     enum condition condition = examine(sql, path, error);
@@ -177,7 +180,7 @@ struct sql *schema_open_for_looking(const char *path, struct kiln_error *error)
 {
     AUTO_FREE char *folder = must(path_parent(path));
     AUTO_FREE char *log = must_format("%s-wal", path);
-    if (access(folder, W_OK) == 0 || access(log, F_OK) == 0)
+    if (access(log, F_OK) == 0 || (access(folder, W_OK) == 0 && anchor_is_writable(path, NULL)))
         return schema_open_for_reading(path, error);
     AUTO_FREE char *no_percent = must(text_replace(path, "%", "%25"));
     AUTO_FREE char *no_query = must(text_replace(no_percent, "?", "%3f"));

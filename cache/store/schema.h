@@ -24,7 +24,7 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error);
 
 struct sql *schema_open_for_reading(const char *path, struct kiln_error *error);
 
-/* The same for a short look, which also works in a folder that cannot be written. */
+/* The same for a short look, which also works where nothing can be written. */
 struct sql *schema_open_for_looking(const char *path, struct kiln_error *error);
 
 /* Within a transaction on an empty database. Bundles have these tables too. */

@@ -77,6 +77,11 @@ bool sql_has_moved(const struct sql *sql)
     return moved;
 }
 
+bool sql_is_snapshot(const struct sql *sql)
+{
+    return sqlite3_uri_boolean(sqlite3_db_filename(sql->database, "main"), "immutable", false);
+}
+
 void sql_wait_for_locks(struct sql *sql, bool wait)
 {
     sqlite3_busy_timeout(sql->database, wait ? BUSY_TIMEOUT_MS : 0);

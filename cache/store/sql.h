@@ -31,6 +31,9 @@ bool sql_found_damage(const struct sql *sql);
 /* Whether its path has come to mean another file, or none. */
 bool sql_has_moved(const struct sql *sql);
 
+/* Whether it was opened as immutable, and so is blind to what is written afterwards. */
+bool sql_is_snapshot(const struct sql *sql);
+
 /* Whether to wait a moment for another process's lock, as a new connection does. */
 void sql_wait_for_locks(struct sql *sql, bool wait);
 

@@ -1,15 +1,17 @@
 """Whatever happens to the store, the caller gets its kernel, and the cache recovers by itself."""
 
 import json
+import os
 import resource
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 
 from rig.faults import assert_store_is_sound, assert_stores_again, inline, query
-from rig.kiln import wait_until
+from rig.kiln import KILN, wait_until
 from rig.sources import write
 
 pytestmark = pytest.mark.core
@@ -157,6 +159,27 @@ def test_a_cache_folder_that_cannot_be_made(make_kiln, tmp_path):
     first, second = kiln.spec(inline()), kiln.spec(inline())
     assert (first["status"], second["cache"]) == ("ok", "hit")
     assert str(tmp_path / "file") in first["notice"]
+
+
+def start_without_privileges(kiln):
+    """Root could write whatever the modes say."""
+    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    subprocess.run([*drop, KILN, "stats"], env=kiln.environment(), check=True)
+
+
+@pytest.mark.parametrize("places", [["cache.db"], ["."], ["cache.db", "kilnd.log", "."]], ids=str)
+def test_a_read_only_store_serves_what_it_has_and_stores_again_once_it_can(kiln, places):
+    kiln.spec(inline())
+    kiln.stop()
+    before = (kiln.cache / "cache.db").read_bytes()
+    subprocess.run(["chmod", "u-w", *places], cwd=kiln.cache, check=True)
+    start_without_privileges(kiln)
+    assert kiln.spec(inline())["cache"] == "hit"
+    assert "not being stored" in kiln.spec(inline("second"))["notice"]
+    assert (kiln.cache / "cache.db").read_bytes() == before
+    subprocess.run(["chmod", "u+w", *places], cwd=kiln.cache, check=True)
+    assert_stores_again(kiln)
+    assert kiln.spec(inline())["cache"] == "hit"
 
 
 def test_the_store_runs_out_of_room_at_each_point_of_a_write(make_kiln):
