@@ -118,6 +118,8 @@ def test_an_empty_array_gives_an_empty_one(run):
             "bad_spec: 'scale' has shape [5]; expected [D], where D is 4",
         ),
         ({"x": X[0, 0]}, "bad_spec: 'x' has shape [4]; expected [...B, S, D]"),
+        ({"x": X.reshape(X.shape + (1,) * 7)}, "bad_spec: 'x': x.npy: it has more than 8 axes"),
+        ({"x": np.ones(3, [("shape", "f4")])}, "dtype_mismatch: 'x': x.npy: its type is [("),
         ({"x": saved(X)[:-1]}, "bad_spec: 'x': x.npy: it holds 95 bytes of data"),
         ({"x": saved(X)[:40]}, "bad_spec: 'x': x.npy: it ends inside its header"),
         ({"x": b"1,2,3\n4,5,6\n"}, "bad_spec: 'x': x.npy: it is not a .npy file"),

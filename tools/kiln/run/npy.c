@@ -26,7 +26,7 @@ struct header {
     struct kiln_dtype dtype;
     bool big_endian;
     bool fortran_order;
-    int64_t shape[KILN_MAX_AXES + 1];
+    int64_t shape[KILN_MAX_AXES];
     int ndim;
 };
 
@@ -84,6 +84,8 @@ static bool parse_shape(const char *text, struct header *header, struct kiln_err
         header->shape[header->ndim++] = strtoll(next, &end, 10);
         next = end + strspn(end, "L, ");
     }
+    if (isdigit((unsigned char)*next))
+        return error_set(error, KILN_BAD_SPEC, "it has more than %d axes", KILN_MAX_AXES);
     int64_t count = 0;
     return tensor_count_elements("the array", header->shape, header->ndim, &count, error) &&
            (*next == ')' || error_set(error, KILN_BAD_SPEC, "its header is damaged"));
@@ -103,8 +105,8 @@ static size_t parse_header(const unsigned char *file, size_t size, struct header
         return error_set(error, KILN_BAD_SPEC, "it ends inside its header");
     AUTO_FREE char *text = must_copy_bytes(file + start, length);
     header->fortran_order = text_starts_with(value_of(text, "fortran_order"), "True");
-    bool ok = parse_shape(value_of(text, "shape"), header, error) &&
-              parse_dtype(value_of(text, "descr"), header, error);
+    bool ok = parse_dtype(value_of(text, "descr"), header, error) &&
+              parse_shape(value_of(text, "shape"), header, error);
     return ok ? start + length : 0;
 }
 
