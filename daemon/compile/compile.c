@@ -243,6 +243,8 @@ struct task *compile_task_new(struct server *server, const struct lookup *lookup
         .outcome = {.tier = TIER_MISS},
         .wanted_pchs = json_array(),
     };
+    /* Macros and options can be as long as any source. */
+    compile->task.bytes = json_dumpb(compile->subject->inputs, NULL, 0, JSON_COMPACT);
     for (size_t i = 0; i < unit->file_count; i++)
         compile->task.bytes += unit->files[i].size;
     fleet_init(&compile->fleet, server, &compile->task, &compile->lookup, &compile->outcome);

@@ -165,7 +165,9 @@ static bool has_room(const struct jobs *jobs, struct kiln_error *error)
     }
     unsigned count = HASH_COUNT(jobs->by_identity);
     return (count < MAX_JOBS && jobs->bytes < MAX_BYTES) ||
-           error_set(error, KILN_BUSY, "%u compiles are waiting already; ask again later", count);
+           error_set(error, KILN_BUSY,
+                     "%u compiles of %zu MiB are waiting already; ask again later", count,
+                     jobs->bytes >> 20);
 }
 
 bool jobs_submit(struct jobs *jobs, struct task *task, enum priority priority, int64_t timeout_ms,

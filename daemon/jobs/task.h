@@ -50,7 +50,7 @@ struct task {
     struct toolchain *toolchain;
     struct digest identity; /* Tasks that are equal in this share one job. */
     json_t *labels;         /* For `kiln stats`. The job releases them. */
-    size_t bytes;           /* Of the sources that it holds while it waits. */
+    size_t bytes;           /* Of the request that it holds while it waits. */
     bool met_io_error;      /* A step sets it, so that later tasks get new workers. */
     /* Set in a new task, or by a first step that returns NULL: it is to consult before it runs. */
     bool consults;

@@ -7,12 +7,12 @@
 #include "client/error.h"
 #include "daemon/jobs/process.h"
 #include "daemon/offload.h"
+#include "daemon/worker/order.h"
 
 #include <string.h>
 
 enum {
-    MAX_ORDERS = 200,            /* Compilers leak. */
-    MAX_AGE_MS = 60 * 60 * 1000, /* What cleans /tmp by age would take some of its headers. */
+    MAX_ORDERS = 200, /* Compilers leak. */
     MAX_RESENDS = 3,
     STATUS_LOADER_FAILED = 127
 };
@@ -21,7 +21,6 @@ struct worker {
     struct toolchain *toolchain;
     char *folder;
     struct process *process; /* NULL between two. */
-    int64_t made_ms;
     int orders;
     bool tainted;
     bool retired;
@@ -99,6 +98,9 @@ static enum ending_kind explain_exit(int status, int signal, struct kiln_error *
                   "the compiler was killed again and again, as happens when memory runs out");
     else if (status == STATUS_LOADER_FAILED)
         error_set(error, KILN_NO_TOOLCHAIN, "the compiler did not start; see kilnd.log");
+    else if (status == WORKER_STATUS_FILE_TOO_LARGE)
+        error_set(error, KILN_TOO_LARGE, "the compiler's output has passed %d MiB",
+                  WORKER_MAX_FILE_BYTES >> 20);
     else if (signal == SIGXFSZ || signal == SIGBUS)
         error_set(error, KILN_IO_ERROR, "the compiler could not use a file; is the disk full?");
     else if (signal != 0)
@@ -142,7 +144,6 @@ struct worker *worker_new(struct toolchain *toolchain, char *folder)
     struct worker *worker = must_alloc(sizeof *worker);
     worker->toolchain = toolchain;
     worker->folder = folder;
-    worker->made_ms = clock_monotonic_ms();
     start_process(worker, NULL); /* If this fails, the first order tries again and says why. */
     return worker;
 }
@@ -168,8 +169,7 @@ struct toolchain *worker_toolchain(const struct worker *worker)
 
 bool worker_is_fit(const struct worker *worker)
 {
-    return worker->process && !worker->tainted && worker->orders < MAX_ORDERS &&
-           clock_monotonic_ms() - worker->made_ms < MAX_AGE_MS;
+    return worker->process && !worker->tainted && worker->orders < MAX_ORDERS;
 }
 
 void worker_run(struct worker *worker, json_t *order,

@@ -7,7 +7,9 @@
 #include "daemon/recipe/wrapper.h"
 #include "daemon/worker/order.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool write_below(const char *folder, const char *root, const char *name, const char *data,
                         size_t size, struct kiln_error *error)
@@ -23,12 +25,28 @@ char *workshop_empty_folder(const char *folder)
     return must_format("%s/empty", folder);
 }
 
-/* The empty folder comes last, so it also shows that the rest is there. */
+/* What cleans /tmp by age takes single files, and a missing shim would let another header in. */
+static bool has_all_shims(const char *folder)
+{
+    AUTO_FREE char *root = must_format("%s/shims", folder);
+    int root_fd = open(root, O_PATH | O_CLOEXEC);
+    if (root_fd < 0)
+        return false;
+    size_t found = 0;
+    while (found < embedded_shims.count &&
+           faccessat(root_fd, embedded_shims.files[found].path, F_OK, 0) == 0)
+        found++;
+    close(root_fd);
+    return found == embedded_shims.count;
+}
+
+/* The empty folder comes last, so it also shows that the rest was written whole. */
 static bool write_shims(const char *folder, struct kiln_error *error)
 {
     AUTO_FREE char *empty = workshop_empty_folder(folder);
-    if (file_is_folder(empty))
+    if (file_is_folder(empty) && has_all_shims(folder))
         return true;
+    rmdir(empty);
     for (size_t i = 0; i < embedded_shims.count; i++) {
         const struct embedded_file *file = &embedded_shims.files[i];
         if (!write_below(folder, "shims", file->path, file->data, file->size, error))

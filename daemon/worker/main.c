@@ -64,6 +64,26 @@ static bool make_room_for_last_words(void)
             errno == EOPNOTSUPP);
 }
 
+/* A lower limit is the machine's, and says nothing of the source. */
+static void on_file_too_large(int number)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == WORKER_MAX_FILE_BYTES)
+        _exit(WORKER_STATUS_FILE_TOO_LARGE);
+    raise(number);
+}
+
+/* One line of assembly can fill a disk, and takes no memory to do it. */
+static void limit_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur <= WORKER_MAX_FILE_BYTES)
+        return;
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){WORKER_MAX_FILE_BYTES, WORKER_MAX_FILE_BYTES});
+    struct sigaction once = {.sa_handler = on_file_too_large, .sa_flags = SA_RESETHAND};
+    sigaction(SIGXFSZ, &once, NULL);
+}
+
 static bool compile(const struct worker *worker, const json_t *order, struct answer *answer,
                     struct kiln_error *error)
 {
@@ -132,6 +152,7 @@ int main(int argc, char **argv)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "kiln-worker");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    limit_files();
 
     worker.folder = argv[1];
     if (enter_folder(worker.folder, &worker.problem)) {

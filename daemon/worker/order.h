@@ -41,7 +41,9 @@
 
 enum {
     WORKER_MAX_LOG_BYTES = 256 << 10,
-    WORKER_MAX_OBJECT_BYTES = 256 << 20
+    WORKER_MAX_OBJECT_BYTES = 256 << 20,
+    WORKER_MAX_FILE_BYTES = 512 << 20, /* A worker that writes past it exits, with this status: */
+    WORKER_STATUS_FILE_TOO_LARGE = 100
 };
 
 #endif

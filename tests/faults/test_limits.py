@@ -131,8 +131,11 @@ def test_a_log_keeps_its_start_and_its_end(shared_kiln):
 
 
 @pytest.mark.once
-def test_an_object_that_is_too_large(kiln):
-    filling = r'asm volatile(".pushsection .rodata\n.zero 270000000\n.popsection");'
+@pytest.mark.parametrize("size", [270 * MIB, 2000 * MIB], ids=["finished", "cut short"])
+def test_an_object_that_is_too_large(make_kiln, size):
+    """The larger would meet the cap on memory, if it were ever written whole and linked."""
+    kiln = make_kiln(KILN_WORKER_MEMORY="1900M")
+    filling = rf'asm volatile(".pushsection .rodata\n.zero {size}\n.popsection");'
     assert reason(kiln.spec({"source": kernel(body=filling)}, code=2)) == "too_large"
 
 
@@ -148,6 +151,22 @@ def test_a_full_queue_is_busy_and_hits_go_on(make_kiln):
             reasons += [reason(connection.receive().fields) for _ in range(500)]
         assert (reasons.count("pending"), reasons.count("busy")) == (10_000, 500)
         assert connection.ask(inline()).fields["cache"] == "hit"
+
+
+@pytest.mark.once
+def test_compiles_that_nobody_waits_for_hold_a_gibibyte_at_most(make_kiln):
+    """Half of each is source and half a macro, so that both must count."""
+    kiln = make_kiln(KILN_WORKERS="1")
+    filler = "x" * (26 * MIB)
+    spec = {"source": filler, "defines": {"X": filler}, "names": ["k00"], "wait_ms": 0}
+    request = wire.frame(wire.COMPILE, {"arch": "gfx942", **spec})
+    with wire.connect(kiln) as connection:
+        connection.ask({"source": ENDLESS, "arch": "gfx942", "wait_ms": 0})
+        reasons = []
+        for number in range(21):
+            connection.socket.sendall(request.replace(b"k00", b"k%02d" % number))
+            reasons.append(reason(connection.receive().fields))
+    assert reasons == ["pending"] * 20 + ["busy"]
 
 
 def test_half_frames_hold_bounded_memory_and_delay_nobody(kiln, crowd):

@@ -134,11 +134,36 @@ def test_a_header_edited_during_its_compile_is_not_stored(kiln, tmp_path, restor
     assert names(kiln.spec(spec)) == ["now"]
 
 
+def test_a_source_edited_while_it_waits_is_not_stored_as_the_old_one(make_kiln, tmp_path):
+    kiln = make_kiln(KILN_WORKERS="1")
+    spec = {"file": str(write(tmp_path / "k.hip", kernel("old"))), "arch": "gfx942"}
+    with wire.connect(kiln) as connection:
+        ahead = {"source": SLOW + kernel(), "arch": "gfx942"}
+        worker = pause_in_compile(kiln, connection, ahead, b"/mark.h")
+        connection.send(spec, 1)
+        wait_until(lambda: kiln.stats()["queued"], "it waits")
+        write(tmp_path / "k.hip", kernel("now"))
+        os.kill(worker, signal.SIGCONT)
+        assert [connection.receive().fields["status"] for _ in range(2)] == ["ok"] * 2
+    write(tmp_path / "k.hip", kernel("old"))
+    assert names(kiln.spec(spec)) == ["old"]
+
+
 @pytest.mark.parametrize("what", [".", "1"])
 def test_a_scratch_folder_that_is_deleted(kiln, what):
     kiln.spec(inline())
     shutil.rmtree(scratch_of(kiln) / what)
     assert kiln.spec(inline("second"))["status"] == "ok"
+
+
+@pytest.mark.parametrize("pattern", ["cuda_fp16.h", "*"])
+def test_files_that_are_cleaned_out_of_a_scratch_folder(kiln, pattern):
+    kiln.spec(inline())
+    old = [path for path in scratch_of(kiln).rglob(pattern) if path.is_file()]
+    assert old
+    for path in old:
+        path.unlink()
+    assert kiln.spec({"source": "#include <cuda_fp16.h>\n" + kernel()})["status"] == "ok"
 
 
 def test_a_scratch_folder_that_is_deleted_during_a_compile(kiln):
