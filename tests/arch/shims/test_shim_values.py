@@ -5,6 +5,7 @@ work out some of the words as constants.
 """
 
 import functools
+import re
 import subprocess
 from pathlib import Path
 
@@ -82,3 +83,25 @@ def test_the_real_compiler_works_out_the_same_words(shared_kiln, name, thread):
 def test_another_word_is_noticed(shared_kiln):
     result = fold(shared_kiln, "scalars", 0, expected("scalars")[1], code=1)
     assert "not NVIDIA's" in result["reason"]["message"]
+
+
+BFLOAT16_EXTREMES = [
+    "__hmax(a.x, b.y)",
+    "__hmin2(a, b).y",
+    "fmaxf(a.x, b.y)",
+    "fmaxf(__bfloat162float(a.x), __bfloat1622float2(b).y)",
+    "fminf(__low2float(a), __high2float(b))",
+]
+
+
+@pytest.mark.parametrize("extreme", BFLOAT16_EXTREMES)
+def test_an_extreme_passes_over_a_signalling_nan(shared_kiln, tmp_path, extreme):
+    """AMD's instruction passes over only a quiet NaN, which max(x, x) makes of any."""
+    source = tmp_path / "extreme.cu"
+    source.write_text(
+        "#include <cuda_bf16.h>\n"
+        f"__global__ void k(float *out, nv_bfloat162 a, nv_bfloat162 b) {{ *out = {extreme}; }}\n"
+    )
+    key = shared_kiln.compile(source, "--arch", "gfx942")["key"]
+    code = shared_kiln.run("disasm", key).stdout
+    assert len(re.findall(r"v_max_f32\w* v\d+, (\w+), \1\b", code)) == 2, code

@@ -66,10 +66,10 @@ KILN_PAIR(__highs2, 2, (KILN_F16X2 a, KILN_F16X2 b), a.y, b.y);
 #undef KILN_ROUND
 
 KILN_F16_FUNCTION(KILN_F16X2, __lowhigh2highlow, (KILN_F16X2 a), KILN_F16X2(a.y, a.x));
-KILN_F16_FUNCTION(float, KILN_F16_NAME(__, 2float), (KILN_F16 a), native(a));
-KILN_F16_FUNCTION(float, __low2float, (KILN_F16X2 a), native(a.x));
-KILN_F16_FUNCTION(float, __high2float, (KILN_F16X2 a), native(a.y));
+KILN_F16_FUNCTION(float, KILN_F16_NAME(__, 2float), (KILN_F16 a), operand(native(a)));
+KILN_F16_FUNCTION(float, __low2float, (KILN_F16X2 a), operand(native(a.x)));
+KILN_F16_FUNCTION(float, __high2float, (KILN_F16X2 a), operand(native(a.y)));
 KILN_F16_FUNCTION(float2, KILN_F16_NAME(__, 22float2), (KILN_F16X2 a),
-                  make_float2(native(a.x), native(a.y)));
+                  make_float2(operand(native(a.x)), operand(native(a.y))));
 KILN_F16_FUNCTION(short, KILN_F16_NAME(__, _as_short), (KILN_F16 a), bits_of(a));
 KILN_F16_FUNCTION(unsigned short, KILN_F16_NAME(__, _as_ushort), (KILN_F16 a), bits_of(a));

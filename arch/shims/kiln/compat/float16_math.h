@@ -31,8 +31,8 @@
     KILN_BINARY(name, name##2, x symbol y);      \
     KILN_BINARY(name##_rn, name##2_rn, unfused); \
     KILN_BINARY(name##_sat, name##2_sat, saturate(KILN_F16_NATIVE(x symbol y)))
-#define KILN_EXTREME(name, function)            \
-    KILN_BINARY(name, name##2, function(x, y)); \
+#define KILN_EXTREME(name, function)                              \
+    KILN_BINARY(name, name##2, function(operand(x), operand(y))); \
     KILN_BINARY(name##_nan, name##2_nan, x != x || y != y ? __builtin_nanf("") : function(x, y))
 #define KILN_FUNCTION(name, result) KILN_UNARY(h##name, h2##name, result)
 

@@ -7,6 +7,19 @@
 namespace kiln_cuda
 {
 
+/* A value for float arithmetic. A half stays as it is, so that 16-bit instructions can serve. */
+KILN_INLINE _Float16 operand(_Float16 x)
+{
+    return x;
+}
+
+/* The compiler's own conversion is this shift too, but it then takes any NaN for a quiet one. AMD's
+ * maximum and minimum would return a signalling NaN, where CUDA's pass over it. */
+KILN_INLINE float operand(__bf16 x)
+{
+    return from_bits<float>(unsigned(bits_of(x)) << 16);
+}
+
 template <class Narrow> KILN_INLINE Narrow unfused_sum(Narrow a, Narrow b)
 {
     KILN_UNFUSED
