@@ -1,6 +1,9 @@
 #include "templates/spec.h"
 
 #include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
 #include "client/error.h"
 #include "templates/source.h"
 #include "templates/template.h"
@@ -44,6 +47,16 @@ static bool read_target(struct spec *spec, const json_t *json, struct kiln_error
     return target_parse(arch, &spec->target, error);
 }
 
+/* On a command line, a bare word is a template even where it is also a file's name. */
+static void hint_at_file(const char *name, const char *folder, struct kiln_error *error)
+{
+    AUTO_FREE char *path = folder ? path_resolve(folder, name) : NULL;
+    if (error && text_starts_with(error->message, "unknown template") && path &&
+        file_is_regular(path))
+        error_set(error, KILN_BAD_SPEC, "unknown template '%s'; for the source file, write ./%s",
+                  name, name);
+}
+
 static bool read_template(struct spec *spec, const json_t *json, const struct spec_scope *scope,
                           struct kiln_error *error)
 {
@@ -64,7 +77,10 @@ static bool read_template(struct spec *spec, const json_t *json, const struct sp
     request.params = params;
     request.force_reference = json_array_has_string(scope->force_reference, request.family) ||
                               json_array_has_string(scope->force_reference, "all");
-    return template_build_ladder(&request, &spec->ladder, error);
+    if (template_build_ladder(&request, &spec->ladder, error))
+        return true;
+    hint_at_file(request.family, scope->folder, error);
+    return false;
 }
 
 static bool build_ladder(struct spec *spec, const json_t *json, const struct spec_scope *scope,

@@ -78,6 +78,48 @@ static char *find_assembly(const char *text, const char *end)
     return later ? later : copy_line(quote);
 }
 
+/* What stands between `start` and `stop` on the first line before `end` that has them, or NULL. */
+static char *find_between(const char *text, const char *end, const char *start, char stop)
+{
+    const char *found = memmem(text, (size_t)(end - text), start, strlen(start));
+    if (!found)
+        return NULL;
+    found += strlen(start);
+    return must_copy_bytes(found, strcspn(found, (char[]){stop, '\n', '\0'}));
+}
+
+/* Clang leaves it to the notes to say that a call found no match as it crosses to the host. */
+static void explain_call(struct complaint *complaint, const char *error, const char *end)
+{
+    AUTO_FREE char *name = find_between(error, end, "no matching function for call to '", '\'');
+    AUTO_FREE char *caller = find_between(error, end, "call to __host__ function from ", '\n');
+    if (!name || !caller)
+        return;
+    for (const char *line = next_line(error); line < end; line = next_line(line)) {
+        AUTO_FREE char *note = copy_line(line);
+        if (strstr(note, "note: candidate") && !strstr(note, "call to __host__ function"))
+            return;
+    }
+    free(complaint->message);
+    complaint->message = must_format("reference to __host__ function '%s' in %s", name, caller);
+}
+
+/* The compiler speaks of HIP's name where the source has CUDA's, which is a macro for it. */
+static void restore_name(struct complaint *complaint, const char *error, const char *end)
+{
+    const char *note = strstr(error, VIEW_PREFIX "shims/kiln/names/");
+    AUTO_FREE char *alias =
+        note && note < end ? find_between(note, next_line(note), "from macro '", '\'') : NULL;
+    if (!alias)
+        return;
+    AUTO_FREE char *definition = must_format("#define %s ", alias);
+    AUTO_FREE char *meaning = find_between(note, end, definition, ' ');
+    if (!meaning || !*meaning)
+        return;
+    AUTO_FREE char *message = complaint->message;
+    complaint->message = must(text_replace(message, meaning, alias));
+}
+
 struct complaint complaint_read(const char *log)
 {
     const char *error = find_error(log);
@@ -93,6 +135,8 @@ struct complaint complaint_read(const char *log)
         .assembly = find_assembly(error, end),
     };
     find_place(&complaint, error, end);
+    explain_call(&complaint, error, end);
+    restore_name(&complaint, error, end);
     return complaint;
 }
 

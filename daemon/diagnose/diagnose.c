@@ -13,6 +13,11 @@
 #define AMD_INSTRUCTION "(v|s|ds|global|buffer|tbuffer|flat|scratch|image)_"
 #define SET_ASIDE "kiln: assembly: " /* See <kiln/compat/unused_ptx.h>. */
 #define IS_PTX "this is PTX, NVIDIA's assembly, which $TARGET cannot run: "
+#define ONLY_NVIDIAS                                                                      \
+    "__nvvm_[a-z0-9_]+|__[A-Za-z_]*[Cc]luster[A-Za-z_]*|this_cluster|cluster_group|"      \
+    "__barrier_sync(_count)?|__is(Grid)?Constant|__prof_trigger|cudaGraphSetConditional|" \
+    "cudaGetCurrentGraphExec|cudaGetParameterBuffer|cudaLaunchDevice|"                    \
+    "cudaStream(Graph)?(TailLaunch|FireAndForget)"
 #define WITH_STATEMENT(STATEMENT) "__attribute__((global)) void trial() { " STATEMENT " }"
 
 /*
@@ -34,6 +39,11 @@ static const struct symptom {
     {"^'((thrust|cub|cuda|cute|cutlass)/.*|(nccl|cudnn|cufft|npp|nvml).*)' file not found",
      KILN_MISSING_HEADER,
      "'$1' file not found: it is part of a library of NVIDIA's that Kiln does not supply", NULL},
+    {"^'((hip(blas|blaslt|cub|rand|fft|sparse|solver)|roc[a-z]+|rccl)/.*)' file not found",
+     KILN_MISSING_HEADER,
+     "'$1' file not found: name that ROCm library's folder with -I, or pass --dialect cuda if the "
+     "source has a branch for CUDA",
+     NULL},
     {"^'.*' file not found|^cannot open file|Could not find (incbin|include) file",
      KILN_MISSING_HEADER, NULL, NULL},
 
@@ -60,8 +70,15 @@ static const struct symptom {
      "#if __HIP_NO_IMAGE_SUPPORT\n#error\n#endif"},
     {"device-side kernel call|reference to __global__ function .* in __(device|global)__",
      KILN_MISSING_FEATURE, "only on NVIDIA's GPUs can a kernel launch another", NULL},
-    {"(identifier|named) '(__nvvm_[a-z0-9_]+|__cluster[A-Za-z_]+|this_cluster|cluster_group)'",
-     KILN_MISSING_FEATURE, "only NVIDIA's GPUs have $2", NULL},
+    {"^reference to __host__ function '((cuda|hip)[A-Z][A-Za-z0-9]*)(<.*>)?' in ",
+     KILN_MISSING_FEATURE,
+     "a kernel calls $1, and on AMD's GPUs only the host can call the runtime", NULL},
+    {"(identifier|named) '(" ONLY_NVIDIAS ")'", KILN_MISSING_FEATURE, "only NVIDIA's GPUs have $2",
+     NULL},
+    {"^'cluster_dims' is not supported", KILN_MISSING_FEATURE, "$TARGET has no clusters of blocks",
+     NULL},
+    {"identifier '(cuda(Bind|Unbind)Texture[A-Za-z2]*)'", KILN_COMPILE_ERROR,
+     "$1 went with CUDA 12, as did texture references; use a cudaTextureObject_t", NULL},
 
     {"^local memory [(]([0-9]+)[)] exceeds limit [(]([0-9]+)[)]", KILN_RESOURCE_LIMIT,
      "a kernel needs $1 bytes of LDS (shared memory), and $TARGET has $2",

@@ -48,6 +48,10 @@ static const struct substitute {
     {"cvt.rn*.f16x2.f32", DEVICE("kiln_f16_pair")},
     {"cvt.rn*.?(b)f16.f32", DEVICE("kiln_from_float")},
     {"cvt.f32.?(b)f16", DEVICE("kiln_to_float")},
+    {"cvt.rni*.[su]@(8|16|32).f32", "__float2int_rn, with min and max to saturate,"},
+    {"@(add|sub|mul|fma).*f16x2", "__hadd2, __hsub2, __hmul2 or __hfma2"},
+    {"bf[ei].*", "shifts and masks"},
+    {"%lanemask_*", "a mask made from " DEVICE("kiln_lane")},
     {"prmt.*", "__byte_perm"},
     {"dp4a.*", "__dp4a"},
     {"lop3.*", "the operators &, | and ^"},
@@ -70,6 +74,8 @@ static char *join_literals(const char *text)
             joined[length++] = ' ';
         text += is_escape;
     }
+    if (length > 0 && joined[length - 1] == ' ')
+        joined[length - 1] = '\0';
     return joined;
 }
 

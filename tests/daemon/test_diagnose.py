@@ -44,6 +44,7 @@ def test_ptx_is_placed_and_quoted_with_its_substitute(shared_kiln, case, instruc
         ),
         ('asm("mov.u32 %0, %laneid;" : "=r"(n)); *x = n;', "kiln_lane"),
         ('asm volatile("bar.sync 1, 64;");', "kiln_barrier"),
+        (r'asm("cvt.rni.sat.s8.f32 %0, %1;\n" : "=r"(n) : "f"(*x));', "%1;'; use __float2int_rn"),
         ('asm volatile("exit;");', "'exit;'"),
         (
             '__asm__ __volatile__("cp.async.cg.shared.global " "[0], [%0], 16;" :: "l"(x));',
@@ -117,6 +118,13 @@ def test_a_gpu_without_textures(shared_kiln):
         ("", "volatile float big[100000]; big[n] = 1;", "resource_limit", "scratch"),
         ("__global__ void child() {}", "child<<<1, 1>>>();", "missing_feature", "launch another"),
         ("", "__cluster_barrier_wait();", "missing_feature", "only NVIDIA's"),
+        ("", "__threadfence_cluster();", "missing_feature", "only NVIDIA's"),
+        ("__global__ void __cluster_dims__(2) pair() {}", "", "missing_feature", "no clusters"),
+        ("", "cudaGraphSetConditional(0, 1);", "missing_feature", "only NVIDIA's"),
+        ("void bind() { cudaBindTexture(0); }", "", "compile_error", "cudaTextureObject_t"),
+        ("#include <hipblas/hipblas.h>\n", "", "missing_header", "--dialect cuda"),
+        ("void outside();", "outside();", "compile_error", "__host__ function 'outside'"),
+        ("void free_it() { cudaFree(1.5); }", "", "compile_error", "call to 'cudaFree'"),
         ("#include <cutlass/half.h>\n", "", "missing_header", "cutlass/half.h"),
         ("#error Input/output error\n", "", "compile_error", "Input/output"),
         ("", 'static_assert(0, "Cannot allocate memory");', "compile_error", "allocate"),
@@ -138,3 +146,32 @@ def test_other_failures_have_their_classes(shared_kiln, before, body, kind, word
 def test_an_error_in_a_shim_is_placed_at_the_users_call(shared_kiln):
     reason = failure(shared_kiln, "*x = __ballot_sync(0xffffffff, n);", dialect="hip")
     assert (reason["file"], reason["line"]) == ("a.cu", 2)
+
+
+@pytest.mark.parametrize(
+    ("before", "call", "name"),
+    [
+        ("", "cudaMemcpyAsync(x, x, n, cudaMemcpyDeviceToDevice);", "cudaMemcpyAsync"),
+        ("", "cudaMalloc(&x, n);", "cudaMalloc"),
+        ("", "cudaStreamWaitEvent(0, 0);", "cudaStreamWaitEvent"),
+        (
+            "inline __host__ __device__ void wait() { cudaDeviceSynchronize(); }",
+            "wait();",
+            "cudaDeviceSynchronize",
+        ),
+        ("#include <hip/hip_runtime.h>\n", "hipFree(x);", "hipFree"),
+    ],
+)
+def test_a_kernel_that_calls_the_runtime_is_told_so_by_its_own_name(
+    shared_kiln, before, call, name
+):
+    reason = failure(shared_kiln, call, before)
+    assert reason["class"] == "missing_feature"
+    assert reason["message"].startswith(f"a kernel calls {name},")
+
+
+def test_a_source_file_without_an_extension_is_not_just_an_unknown_template(shared_kiln, tmp_path):
+    (tmp_path / "scale").write_text(KERNEL % "")
+    reason = shared_kiln.compile("scale", "--arch", "gfx942", cwd=tmp_path, code=2)["reason"]
+    assert reason["message"].endswith("for the source file, write ./scale")
+    assert shared_kiln.compile("./scale", "--arch", "gfx942", cwd=tmp_path)["status"] == "ok"
