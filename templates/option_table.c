@@ -83,6 +83,8 @@ static const struct option_rule rules[] = {
     DROP("?(-)-Werror=+(@(all-warnings|cross-execution-space-call|default-stream-launch|"
          "deprecated-declarations|ext-lambda-captures-this|missing-launch-bounds|reorder)?(,))"),
     DROP("?(-)-W@(no-deprecated-gpu-targets|default-stream-launch|missing-launch-bounds)"),
+    DROP("--W@(reorder|no-deprecated-declarations|ext-lambda-captures-this)"),
+    DROP("?(-)-ftemplate-backtrace-limit=" NUMBER),
     DROP("?(-)-diag-@(error|suppress|warn)=+([a-z0-9_,])"),
     DROP("@(--?(no-)display-error-number|-?(no-)err-no)"),
     /* clang's -w would also silence the question that <kiln/threshold.h> listens for. */
@@ -92,6 +94,8 @@ static const struct option_rule rules[] = {
 
     /* What is always so here. */
     DROP("?(-)-@(expt-relaxed-constexpr|?(expt-)extended-lambda|m64|minimal|no-source-include)"),
+    DROP("@(-m|--machine)=64"),
+    DROP("?(-)-builtin-@(move-forward|initializer-list)=true"),
     DROP("?(-)-x=@(cu|cuda|hip)"),
     DROP("@(-c|--compile|?(-)-cubin|?(-)-fatbin|?(-)-shared|-fPIC|-fpic|-fno-gpu-rdc|-pthread)"),
     /* The spec names the target, and an object is always whole. */
@@ -102,12 +106,17 @@ static const struct option_rule rules[] = {
     DROP("@(-rdc|--relocatable-device-code)=@(true|false)"),
     /* Debugging, the host's half, and nvcc's own workings. */
     DROP("@(-g|--debug|-G|--device-debug|?(-)-dopt=on|-res-usage|--resource-usage)"),
-    DROP("@(-X@(ptxas|cudafe|fatbin|linker|nvlink)|--@(ptxas|linker|nvlink)-options)=*"),
+    DROP("@(-O[4-9]|--optimize=[0-9]|-pg|--profile|-noeh|--no-exceptions)"),
+    DROP("@(-v|--verbose|?(-)-keep|-src-in-ptx|--source-in-ptx|--optimization-info=inline)"),
+    DROP("?(-)-@(pch|no-cache|no-compress|use-local-env|cudadevrt=@(none|static))"),
+    DROP("@(-Ofc|--Ofast-compile)=@(0|min|mid|max)"),
+    DROP("@(-X@(ptxas|cicc|cudafe|fatbin|linker|nvlink)|--@(ptxas|linker|nvlink)-options)=*"),
     DROP("@(-ccbin|--compiler-bindir|?(-)-cudart|?(-)-default-stream|?(-)-compress-mode)=*"),
-    DROP("@(-t|--threads|?(-)-split-compile)=" NUMBER),
+    DROP("@(-t|--threads|?(-)-split-compile?(-extended))=" NUMBER),
     DROP("?(-)-@(allow-unsupported-compiler|forward-unknown-to-host-@(compiler|linker))"),
     DROP("?(-)-static-global-template-stub=@(true|false)"),
-    DROP("@(-L+([!=])|-l@(cu|nv)+([a-zA-Z_])|-l@(m|dl|rt|gomp|pthread))"),
+    DROP("@(-L+([!=])|-l@(cu|nv)+([a-zA-Z_])|-l@(m|dl|rt|gomp|pthread|stdc++))"),
+    DROP("--library?(-path)=*"),
 };
 
 bool option_kind_is_path(enum option_kind kind)

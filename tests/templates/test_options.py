@@ -45,7 +45,8 @@ def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
         -arch=sm_90a --gpu-architecture compute_80 -gencode arch=compute_80,code=sm_80 -rdc=true
         -Xcompiler -fPIC -Xcompiler=-Wall,-O2 -Xptxas -v --ptxas-options=-v -maxrregcount=64
         --threads 4 -x cu -lcublas -L/opt/lib -Werror all-warnings -diag-suppress=177,550 --restrict
-        -Wno-deprecated-gpu-targets --extra-device-vectorization --prec-div=false -ccbin g++"""
+        -Wno-deprecated-gpu-targets --extra-device-vectorization --prec-div=false -ccbin g++
+        --keep -v -m 64 --optimize 3 --Wreorder -Xcicc -O3 --library cublas -Ofc=0 --no-compress"""
     assert shared_kiln.spec(spec(SUM, idle))["key"] == shared_kiln.spec(spec(SUM, ""))["key"]
 
 
