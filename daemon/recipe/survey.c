@@ -123,7 +123,8 @@ static void choose_dialect(struct survey *survey, const struct unit *unit)
     survey->dialect = unit->dialect;
     if (unit->dialect != DIALECT_AUTO)
         return;
-    bool is_cuda = text_ends_with(unit->name, ".cu") || text_ends_with(unit->name, ".cuh");
+    /* TensorFlow and Paddle name theirs .cu.cc and .cu.h. */
+    bool is_cuda = fnmatch("*.cu@(|h|.cc|.cpp|.h)", unit->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
     for (size_t i = 0; i < json_array_size(survey->leading); i++) {
         if (text_starts_with(json_string_value(json_array_get(survey->leading, i)), "hip/"))
             is_cuda = false;

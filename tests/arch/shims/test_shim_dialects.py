@@ -25,6 +25,9 @@ def holds(condition):
     [
         ({"name": "a.cu", "source": ""}, "cuda"),
         ({"name": "a.cuh", "source": CUDA}, "cuda"),
+        ({"name": "A.CU", "source": ""}, "cuda"),
+        ({"name": "a_gpu.cu.cc", "source": ""}, "cuda"),
+        ({"name": "a.cu.hip", "source": ""}, "hip"),
         ({"name": "a.hip", "source": CUDA}, "hip"),
         ({"name": "a.cu", "source": HIP}, "hip"),
         ({"name": "a.cu", "source": '#include "port.h"\n', "headers": {"port.h": HIP}}, "hip"),
