@@ -50,14 +50,24 @@ def runner(tmp_path_factory):
     return build
 
 
-@pytest.mark.parametrize(("name", "wave_size"), MODELLED)
-def test_the_words_are_nvidias_on_a_cpu_model(runner, tmp_path, name, wave_size):
-    program = tmp_path / name
+def words_on_model(runner, program, path, wave_size):
     prelude = ["-DKILN_DIALECT_CUDA", "-DHIP_VERSION_MAJOR=7", "-include", "kiln/prelude.h"]
-    source = ["-xc++", VALUES[name], "-o", program]
+    source = ["-xc++", path, "-o", program]
     compile_for_cpu(wave_size, "-O0", "-ffp-contract=off", *prelude, runner(wave_size), *source)
     done = subprocess.run([program], capture_output=True, text=True, check=True, timeout=100)
-    assert done.stdout.split() == expected(name)
+    return done.stdout.split()
+
+
+@pytest.mark.parametrize(("name", "wave_size"), MODELLED)
+def test_the_words_are_nvidias_on_a_cpu_model(runner, tmp_path, name, wave_size):
+    assert words_on_model(runner, tmp_path / name, VALUES[name], wave_size) == expected(name)
+
+
+@pytest.mark.parametrize("wave_size", [32, 64])
+def test_cubs_tools_agree_with_serial_arithmetic(runner, tmp_path, wave_size):
+    all_23_checks = f"{2**23 - 1:08x}"
+    words = words_on_model(runner, tmp_path / "tools", HERE / "cub_tools.cu", wave_size)
+    assert words == [all_23_checks] * 128
 
 
 @pytest.mark.parametrize("name", [*CORE, "library"])

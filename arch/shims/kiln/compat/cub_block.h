@@ -29,11 +29,7 @@ template <class Value, int size_x, int size_y, int size_z> class BlockCollective
         slots = (Value *)storage.bytes;
     }
 
-    static KILN_INLINE int rank()
-    {
-        return (size_z > 1 ? threadIdx.z * size_y * size_x : 0) +
-               (size_y > 1 ? threadIdx.y * size_x : 0) + threadIdx.x;
-    }
+    static KILN_INLINE int rank() { return RowMajorTid(size_x, size_y, size_z); }
 
   protected:
     Value *slots;

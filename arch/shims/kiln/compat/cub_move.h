@@ -10,7 +10,7 @@ namespace cub
 /* The threads that share a tile. */
 template <int size_x, int size_y, int size_z> struct BlockTeam {
     static constexpr int threads = size_x * size_y * size_z;
-    static KILN_INLINE int rank() { return BlockCollective<char, size_x, size_y, size_z>::rank(); }
+    static KILN_INLINE int rank() { return RowMajorTid(size_x, size_y, size_z); }
 };
 
 template <int width> struct WarpTeam {
@@ -18,39 +18,65 @@ template <int width> struct WarpTeam {
     static KILN_INLINE int rank() { return kiln_cuda::lane() % width; }
 };
 
-/* A thread's items are neighbours in the tile, or else striped across it. */
+/* A thread's items are neighbours in the tile if `threads` is 0, and else striped across it. */
+template <int threads, int count> KILN_INLINE int place_in_tile(int rank, int item)
+{
+    return threads ? item * threads + rank : rank * count + item;
+}
+
+template <int threads, class Iterator, class Value, int count>
+KILN_INLINE void LoadDirectStriped(int rank, Iterator from, Value (&items)[count],
+                                   int valid = __INT_MAX__)
+{
+    for (int i = 0; i < count; i++) {
+        if (place_in_tile<threads, count>(rank, i) < valid)
+            items[i] = from[place_in_tile<threads, count>(rank, i)];
+    }
+}
+
+template <int threads, class Iterator, class Value, int count>
+KILN_INLINE void LoadDirectStriped(int rank, Iterator from, Value (&items)[count], int valid,
+                                   kiln_cuda::Converted<Value> padding)
+{
+    for (Value &item : items)
+        item = padding;
+    LoadDirectStriped<threads>(rank, from, items, valid);
+}
+
+template <int threads, class Iterator, class Value, int count>
+KILN_INLINE void StoreDirectStriped(int rank, Iterator to, const Value (&items)[count],
+                                    int valid = __INT_MAX__)
+{
+    for (int i = 0; i < count; i++) {
+        if (place_in_tile<threads, count>(rank, i) < valid)
+            to[place_in_tile<threads, count>(rank, i)] = items[i];
+    }
+}
+
+template <class... Arguments> KILN_INLINE void LoadDirectBlocked(Arguments &&...arguments)
+{
+    LoadDirectStriped<0>(arguments...);
+}
+
+template <class... Arguments> KILN_INLINE void StoreDirectBlocked(Arguments &&...arguments)
+{
+    StoreDirectStriped<0>(arguments...);
+}
+
+/* After the items may come how many of the tile's are valid, and for a load a padding. */
 template <class Value, int count, class Team, bool striped> struct TileAccess : WithoutStorage {
     using WithoutStorage::WithoutStorage;
 
-    static KILN_INLINE int index(int item)
+    template <class Iterator, class... Limit>
+    KILN_INLINE void Load(Iterator from, Value (&items)[count], Limit... limit)
     {
-        return striped ? item * Team::threads + Team::rank() : Team::rank() * count + item;
+        LoadDirectStriped<striped ? Team::threads : 0>(Team::rank(), from, items, limit...);
     }
 
-    template <class Iterator>
-    KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid = __INT_MAX__)
+    template <class Iterator, class... Limit>
+    KILN_INLINE void Store(Iterator to, const Value (&items)[count], Limit... limit)
     {
-        for (int i = 0; i < count; i++) {
-            if (index(i) < valid)
-                items[i] = from[index(i)];
-        }
-    }
-
-    template <class Iterator>
-    KILN_INLINE void Load(Iterator from, Value (&items)[count], int valid, Value padding)
-    {
-        for (Value &item : items)
-            item = padding;
-        Load(from, items, valid);
-    }
-
-    template <class Iterator>
-    KILN_INLINE void Store(Iterator to, const Value (&items)[count], int valid = __INT_MAX__)
-    {
-        for (int i = 0; i < count; i++) {
-            if (index(i) < valid)
-                to[index(i)] = items[i];
-        }
+        StoreDirectStriped<striped ? Team::threads : 0>(Team::rank(), to, items, limit...);
     }
 };
 

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPAT_CUB_WARP_H
 #define KILN_COMPAT_CUB_WARP_H
 
-#include <kiln/compat/lanes.h>
+#include <kiln/compat/cub_tools.h>
 
 namespace cub
 {
@@ -54,16 +54,15 @@ struct WithoutStorage {
 
 /* The result is the first lane's. */
 template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : WithoutStorage {
-    static_assert(!(width & (width - 1)) && width <= kiln_cuda::warp_size,
-                  "Kiln's logical warps are powers of two, up to the warp's size");
+    static_assert(width <= kiln_cuda::warp_size, "a logical warp is at most a warp");
     using WithoutStorage::WithoutStorage;
 
     template <class Combine>
     KILN_INLINE Value Reduce(Value value, Combine combine, int valid = width)
     {
         for (int step = 1; step < width; step *= 2) {
-            Value above = kiln_cuda::shuffle_down(value, step, width);
-            if (int(kiln_cuda::lane() % width) + step < valid)
+            Value above = kiln_cuda::shuffle_down(value, step, lanes_apart<width>);
+            if (int(LaneId() % lanes_apart<width>) + step < valid)
                 value = combine(value, above);
         }
         return value;
@@ -76,40 +75,60 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
 };
 
 template <class Value, int width = kiln_cuda::warp_size> struct WarpScan : WithoutStorage {
-    static_assert(!(width & (width - 1)) && width <= kiln_cuda::warp_size,
-                  "Kiln's logical warps are powers of two, up to the warp's size");
+    static_assert(width <= kiln_cuda::warp_size, "a logical warp is at most a warp");
     using WithoutStorage::WithoutStorage;
 
     template <class Combine>
     KILN_INLINE void InclusiveScan(Value value, Value &out, Combine combine)
     {
         for (unsigned step = 1; step < width; step *= 2) {
-            Value below = kiln_cuda::shuffle_up(value, step, width);
-            if (kiln_cuda::lane() % width >= step)
+            Value below = kiln_cuda::shuffle_up(value, step, lanes_apart<width>);
+            if (LaneId() % lanes_apart<width> >= step)
                 value = combine(below, value);
         }
         out = value;
     }
 
-    KILN_INLINE void InclusiveSum(Value value, Value &out) { InclusiveScan(value, out, Sum()); }
-
-    KILN_INLINE void InclusiveSum(Value value, Value &out, Value &total)
+    template <class Combine>
+    KILN_INLINE void InclusiveScan(Value value, Value &out, Combine combine, Value &total)
     {
-        InclusiveSum(value, out);
+        InclusiveScan(value, out, combine);
         total = Broadcast(out, width - 1);
     }
 
-    KILN_INLINE void ExclusiveSum(Value value, Value &out, Value &total)
+    /* With no initial value, the first lane's result means nothing. */
+    template <class Combine>
+    KILN_INLINE void ExclusiveScan(Value value, Value &out, Combine combine)
     {
-        InclusiveSum(value, value, total);
-        Value below = kiln_cuda::shuffle_up(value, 1, width);
-        out = kiln_cuda::lane() % width ? below : Value{};
+        InclusiveScan(value, value, combine);
+        out = kiln_cuda::shuffle_up(value, 1, lanes_apart<width>);
     }
 
-    KILN_INLINE void ExclusiveSum(Value value, Value &out) { ExclusiveSum(value, out, value); }
+    /* The optional last argument receives the total, which leaves the initial value out. */
+    template <class Combine, class... Total>
+    KILN_INLINE void ExclusiveScan(Value value, Value &out, Value initial, Combine combine,
+                                   Total &...total)
+    {
+        InclusiveScan(value, value, combine, total...);
+        Value below = kiln_cuda::shuffle_up(value, 1, lanes_apart<width>);
+        out = LaneId() % lanes_apart<width> ? combine(initial, below) : initial;
+    }
+
+    template <class... Total>
+    KILN_INLINE void InclusiveSum(Value value, Value &out, Total &...total)
+    {
+        InclusiveScan(value, out, Sum(), total...);
+    }
+
+    template <class... Total>
+    KILN_INLINE void ExclusiveSum(Value value, Value &out, Total &...total)
+    {
+        ExclusiveScan(value, out, Value{}, Sum(), total...);
+    }
+
     KILN_INLINE Value Broadcast(Value value, unsigned source)
     {
-        return kiln_cuda::shuffle(value, source, width);
+        return kiln_cuda::shuffle(value, source, lanes_apart<width>);
     }
 };
 
