@@ -117,6 +117,11 @@ template <class Group> KILN_INLINE void sync(const Group &group)
     group.sync();
 }
 
+template <class Group> KILN_INLINE void synchronize(const Group &group)
+{
+    group.sync();
+}
+
 template <class Group> KILN_INLINE auto thread_rank(const Group &group)
 {
     return group.thread_rank();

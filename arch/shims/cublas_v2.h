@@ -14,6 +14,10 @@
 
 typedef struct cublasContext *cublasHandle_t;
 
+#ifdef KILN_HOST_CODE
+typedef cudaDataType cublasDataType_t;
+#endif
+
 #include <kiln/names/cublas.h>
 
 #endif

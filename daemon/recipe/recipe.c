@@ -50,7 +50,7 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     if (survey->dialect == DIALECT_CUDA)
         APPEND(options, "-Wno-unknown-warning-option", "-Wno-register", "-Wno-c++11-narrowing",
                "-Wno-missing-template-arg-list-after-template-kw", "-Wno-pass-failed",
-               "-Wno-unused-result", "-Wno-unused-value");
+               "-Wno-unused-result", "-Wno-unused-value", "-Wno-reserved-user-defined-literal");
     for (size_t i = 0; i < json_array_size(unit->options); i++) {
         if (!wrapper_pre_include(json_array_get(unit->options, i)))
             json_array_append(options, json_array_get(unit->options, i));

@@ -21,7 +21,19 @@
 namespace cub
 {
 #include <kiln/names/cub_device.h>
-}
+
+template <class Value> struct DoubleBuffer {
+    Value *d_buffers[2];
+    int selector = 0;
+
+    DoubleBuffer(Value *current = nullptr, Value *alternate = nullptr)
+        : d_buffers{current, alternate}
+    {
+    }
+    Value *Current() { return d_buffers[selector]; }
+    Value *Alternate() { return d_buffers[!selector]; }
+};
+} // namespace cub
 #endif
 
 #endif

@@ -38,18 +38,21 @@ KILN_SUPPLY unsigned atomicDec_system(unsigned *address, unsigned limit)
 }
 
 /* As in CUDA, each element is atomic and the vector is not. */
-KILN_SUPPLY float2 atomicAdd(float2 *address, float2 value)
-{
-    float *element = (float *)address;
-    return make_float2(atomicAdd(element, value.x), atomicAdd(element + 1, value.y));
-}
+#define KILN_VECTOR_ATOMIC(name, Vector)                            \
+    KILN_SUPPLY Vector name(Vector *address, Vector value)          \
+    {                                                               \
+        float *elements = (float *)&value;                          \
+        for (unsigned i = 0; i < sizeof value / sizeof(float); i++) \
+            elements[i] = name((float *)address + i, elements[i]);  \
+        return value;                                               \
+    }
 
-KILN_SUPPLY float4 atomicAdd(float4 *address, float4 value)
-{
-    float *element = (float *)address;
-    return make_float4(atomicAdd(element, value.x), atomicAdd(element + 1, value.y),
-                       atomicAdd(element + 2, value.z), atomicAdd(element + 3, value.w));
-}
+KILN_VECTOR_ATOMIC(atomicAdd, float2);
+KILN_VECTOR_ATOMIC(atomicAdd, float4);
+KILN_VECTOR_ATOMIC(atomicAdd_system, float2);
+KILN_VECTOR_ATOMIC(atomicAdd_system, float4);
+
+#undef KILN_VECTOR_ATOMIC
 
 /* What is atomic for the device is atomic for a block. */
 #define KILN_BLOCK_ATOMIC(name)                                            \

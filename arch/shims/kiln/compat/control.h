@@ -7,11 +7,17 @@
 /* AMD's kernel arguments are read in place already, and its registers are not capped by count. */
 #define __grid_constant__
 #define __maxnreg__(count)
+#define __inline_hint__ inline
 #define __builtin_align__(bytes) __attribute__((aligned(bytes)))
 
 KILN_SUPPLY __attribute__((noreturn)) void __trap()
 {
     __builtin_trap();
+}
+
+KILN_SUPPLY void __assume(bool condition)
+{
+    __builtin_assume(condition);
 }
 
 KILN_SUPPLY void __brkpt()

@@ -41,6 +41,8 @@ constexpr unsigned block_limit(unsigned threads, unsigned = 0, unsigned = 0)
 #define __launch_bounds__(...) \
     __attribute__((amdgpu_flat_work_group_size(1, kiln_cuda::block_limit(__VA_ARGS__))))
 
+#include <kiln/compat/cuda_atomics.h>
+#include <kiln/compat/overloads.h>
 #include <kiln/compat/scalars.h>
 #include <kiln/compat/textures.h>
 #include <kiln/compat/vectors.h>

@@ -11,6 +11,9 @@ template <class Value> constexpr bool is_integer = __is_integral(Value) || __is_
 template <class Left, class Right>
 using CommonInteger =
     typename Enable<is_integer<Left> && is_integer<Right>, decltype(Left() + Right())>::Type;
+
+template <class Left, class Right, class Sum = decltype(Left() + Right())>
+using CommonReal = typename Enable<__is_floating_point(Sum), Sum>::Type;
 } // namespace kiln_cuda
 
 /* Integers of two types meet as they do in a sum. HIP makes doubles of them. */
@@ -24,6 +27,23 @@ template <class Left, class Right>
 KILN_OVERRIDE kiln_cuda::CommonInteger<Left, Right> max(Left a, Right b)
 {
     return kiln_cuda::greater<decltype(a + b)>(a, b);
+}
+
+#ifdef KILN_HOST_CODE
+/* On the host, HIP's take only an int. */
+template <class Left, class Right> kiln_cuda::CommonReal<Left, Right> min(Left a, Right b);
+template <class Left, class Right> kiln_cuda::CommonReal<Left, Right> max(Left a, Right b);
+#endif
+
+/* HIP's overloads leave a uint64_t ambiguous. */
+KILN_OVERRIDE int __ffsll(long long x)
+{
+    return __builtin_ffsll(x);
+}
+
+KILN_OVERRIDE int __ffs(int x)
+{
+    return __builtin_ffs(x);
 }
 
 KILN_OVERRIDE int __popc(unsigned x)

@@ -66,7 +66,6 @@ using hipSurfaceObject_t = void *;
 #define __double_as_longlong(x) __builtin_bit_cast(long long, x)
 #define __longlong_as_double(x) __builtin_bit_cast(double, x)
 #define __tanhf shim_tanhf /* The C library declares one too. */
-#define __ffs __builtin_ffs
 #define __fmaf_rn fmaf
 #define __fma_rn fma
 #define rsqrtf(x) float(1 / sqrt(double(x)))
@@ -85,7 +84,22 @@ inline void __threadfence_block() {}
 inline void __threadfence_system() {}
 
 /* The shims name these, and no case that runs here calls them. */
-float atomicAdd(float *, float);
+#define ATOMIC(name)                                               \
+    template <class Value> Value kiln_hidden_##name(Value *, ...); \
+    template <class Value> Value kiln_hidden_##name##_system(Value *, ...)
+ATOMIC(atomicAdd);
+ATOMIC(atomicSub);
+ATOMIC(atomicExch);
+ATOMIC(atomicCAS);
+ATOMIC(atomicMin);
+ATOMIC(atomicMax);
+ATOMIC(atomicAnd);
+ATOMIC(atomicOr);
+ATOMIC(atomicXor);
+#undef ATOMIC
+float rcbrtf(float), erfinvf(float), erfcinvf(float), erfcxf(float);
+float normcdff(float), normcdfinvf(float), cyl_bessel_i0f(float), cyl_bessel_i1f(float);
+void sincospif(float, float *, float *);
 bool __ockl_grid_is_valid();
 inline void __ockl_grid_sync() {}
 #define __builtin_amdgcn_is_shared(address) false

@@ -1,0 +1,52 @@
+/* CUDA's atomic functions, for CUDA's types alone. HIP has them for more types, such as a float's
+ * atomicMax, which CUDA sources define for themselves. */
+#ifndef KILN_COMPAT_CUDA_ATOMICS_H
+#define KILN_COMPAT_CUDA_ATOMICS_H
+
+#include <kiln/compat/base.h>
+
+/* Word is the type that HIP's function takes. */
+#define KILN_UPDATE(name, Value, Word)                           \
+    __device__ inline Value name(Value *address, Value value)    \
+    {                                                            \
+        return kiln_hidden_##name((Word *)address, (Word)value); \
+    }
+#define KILN_SWAP(name, Value, Word)                                             \
+    __device__ inline Value name(Value *address, Value expected, Value value)    \
+    {                                                                            \
+        return kiln_hidden_##name((Word *)address, (Word)expected, (Word)value); \
+    }
+#define KILN_FOR_INTEGERS(define, name) \
+    define(name, int, int);             \
+    define(name, unsigned, unsigned);   \
+    define(name, unsigned long long, unsigned long long)
+#define KILN_ALSO_SIGNED(name, Word)      \
+    KILN_FOR_INTEGERS(KILN_UPDATE, name); \
+    KILN_UPDATE(name, long long, Word)
+
+/* The sum of doubles yields to the one that sources from before Pascal bring. */
+#define KILN_ATOMICS(scope)                                                \
+    KILN_FOR_INTEGERS(KILN_UPDATE, atomicAdd##scope);                      \
+    KILN_UPDATE(atomicAdd##scope, float, float);                           \
+    template <class = void> KILN_UPDATE(atomicAdd##scope, double, double); \
+    KILN_UPDATE(atomicSub##scope, int, int);                               \
+    KILN_UPDATE(atomicSub##scope, unsigned, unsigned);                     \
+    KILN_FOR_INTEGERS(KILN_UPDATE, atomicExch##scope);                     \
+    KILN_UPDATE(atomicExch##scope, float, float);                          \
+    KILN_FOR_INTEGERS(KILN_SWAP, atomicCAS##scope);                        \
+    KILN_ALSO_SIGNED(atomicMin##scope, long long);                         \
+    KILN_ALSO_SIGNED(atomicMax##scope, long long);                         \
+    KILN_ALSO_SIGNED(atomicAnd##scope, unsigned long long);                \
+    KILN_ALSO_SIGNED(atomicOr##scope, unsigned long long);                 \
+    KILN_ALSO_SIGNED(atomicXor##scope, unsigned long long)
+
+KILN_ATOMICS();
+KILN_ATOMICS(_system);
+
+#undef KILN_UPDATE
+#undef KILN_SWAP
+#undef KILN_FOR_INTEGERS
+#undef KILN_ALSO_SIGNED
+#undef KILN_ATOMICS
+
+#endif

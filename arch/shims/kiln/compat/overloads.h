@@ -1,0 +1,49 @@
+/* CUDA's functions beyond C's take a float by their plain names too. HIP has only the double's, so
+ * rsqrt(x) would make doubles of x and of the expression around it. */
+#ifndef KILN_COMPAT_OVERLOADS_H
+#define KILN_COMPAT_OVERLOADS_H
+
+#include <kiln/compat/base.h>
+
+#define KILN_OF_FLOAT(name)          \
+    KILN_SUPPLY float(name)(float x) \
+    {                                \
+        return name##f(x);           \
+    }
+#define KILN_OF_ORDER(name)                    \
+    KILN_SUPPLY float name(int order, float x) \
+    {                                          \
+        return name##f(order, x);              \
+    }
+#define KILN_TWO_RESULTS(name)                                 \
+    KILN_SUPPLY void name(float x, float *sine, float *cosine) \
+    {                                                          \
+        name##f(x, sine, cosine);                              \
+    }
+
+KILN_OF_FLOAT(rsqrt);
+KILN_OF_FLOAT(rcbrt);
+KILN_OF_FLOAT(exp10);
+KILN_OF_FLOAT(sinpi);
+KILN_OF_FLOAT(cospi);
+KILN_OF_FLOAT(erfinv);
+KILN_OF_FLOAT(erfcinv);
+KILN_OF_FLOAT(erfcx);
+KILN_OF_FLOAT(normcdf);
+KILN_OF_FLOAT(normcdfinv);
+KILN_OF_FLOAT(j0);
+KILN_OF_FLOAT(j1);
+KILN_OF_FLOAT(y0);
+KILN_OF_FLOAT(y1);
+KILN_OF_FLOAT(cyl_bessel_i0);
+KILN_OF_FLOAT(cyl_bessel_i1);
+KILN_OF_ORDER(jn);
+KILN_OF_ORDER(yn);
+KILN_TWO_RESULTS(sincos);
+KILN_TWO_RESULTS(sincospi);
+
+#undef KILN_OF_FLOAT
+#undef KILN_OF_ORDER
+#undef KILN_TWO_RESULTS
+
+#endif
