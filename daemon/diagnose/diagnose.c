@@ -88,6 +88,14 @@ static const struct symptom {
     {"^ran out of registers|requires more registers than available", KILN_RESOURCE_LIMIT, NULL,
      NULL},
 
+    {"^(no [a-z]+ named .* in (namespace )?'(cub|cuda|thrust|cooperative_groups|nvcuda)[:'].*)",
+     KILN_COMPILE_ERROR, "$1 (Kiln supplies only a part of that library)", NULL},
+    {"^undefined [a-z]* ?symbol: (.*)", KILN_COMPILE_ERROR,
+     "'$1' is declared but not defined; an object is made from one file, so #include the file that "
+     "defines it",
+     NULL},
+    {"^(UTF-[0-9]+) .*byte order mark detected in ('.*'), but", KILN_COMPILE_ERROR,
+     "$2 is saved as $1; save it as UTF-8", NULL},
     {"(two warp widths: .*)", KILN_COMPILE_ERROR, "$1", NULL},
     {"^", KILN_COMPILE_ERROR, NULL, NULL},
 };

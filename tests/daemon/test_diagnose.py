@@ -125,6 +125,18 @@ def test_a_gpu_without_textures(shared_kiln):
         ("#include <hipblas/hipblas.h>\n", "", "missing_header", "--dialect cuda"),
         ("void outside();", "outside();", "compile_error", "__host__ function 'outside'"),
         ("void free_it() { cudaFree(1.5); }", "", "compile_error", "call to 'cudaFree'"),
+        (
+            "#include <cub/block/block_shuffle.cuh>\n",
+            "cub::BlockShuffle<int, 32> s;",
+            "compile_error",
+            "only a part",
+        ),
+        (
+            "__device__ float elsewhere();",
+            "*x = elsewhere();",
+            "compile_error",
+            "'elsewhere()' is declared",
+        ),
         ("#include <cutlass/half.h>\n", "", "missing_header", "cutlass/half.h"),
         ("#error Input/output error\n", "", "compile_error", "Input/output"),
         ("", 'static_assert(0, "Cannot allocate memory");', "compile_error", "allocate"),
@@ -175,3 +187,9 @@ def test_a_source_file_without_an_extension_is_not_just_an_unknown_template(shar
     reason = shared_kiln.compile("scale", "--arch", "gfx942", cwd=tmp_path, code=2)["reason"]
     assert reason["message"].endswith("for the source file, write ./scale")
     assert shared_kiln.compile("./scale", "--arch", "gfx942", cwd=tmp_path)["status"] == "ok"
+
+
+def test_a_file_in_utf16_is_named_with_the_remedy(shared_kiln, tmp_path):
+    (tmp_path / "wide.cu").write_text(KERNEL % "", encoding="utf-16")
+    reason = shared_kiln.compile(tmp_path / "wide.cu", "--arch", "gfx942", code=1)["reason"]
+    assert reason["message"] == f"'{tmp_path}/wide.cu' is saved as UTF-16; save it as UTF-8"
