@@ -45,6 +45,14 @@ def test_a_float_stays_a_float_in_cudas_own_functions(code):
 
 
 @pytest.mark.core
+@pytest.mark.parametrize("name", ["pow", "std::pow"])
+def test_a_floats_whole_power_is_a_double(code, name):
+    header = "#include <cmath>\n"
+    power = code(f"*x = {name}(*x, int(*n)) + 1;", header)
+    assert power == code("*x = pow(double(*x), double(int(*n))) + 1;", header)
+
+
+@pytest.mark.core
 def test_other_numbers_still_become_doubles(code):
     assert code("*x = rsqrt(*n);") == code("*x = rsqrt(double(*n));") != code("*x = rsqrtf(*n);")
 

@@ -1,10 +1,22 @@
-/* CUDA's functions beyond C's take a float by their plain names too. HIP has only the double's, so
- * rsqrt(x) would make doubles of x and of the expression around it. */
+/* The overloads that decide, otherwise than HIP's, whether a sum is made in floats or in doubles.
+ */
 #ifndef KILN_COMPAT_OVERLOADS_H
 #define KILN_COMPAT_OVERLOADS_H
 
 #include <kiln/compat/base.h>
 
+/* As the C++ standard says, and nvcc does. */
+KILN_OVERRIDE double pow(float x, int exponent)
+{
+    return pow(double(x), double(exponent));
+}
+
+namespace std
+{
+using ::pow;
+}
+
+/* CUDA's functions beyond C's take a float by their plain names too. HIP has only the double's. */
 #define KILN_OF_FLOAT(name)          \
     KILN_SUPPLY float(name)(float x) \
     {                                \
