@@ -59,6 +59,15 @@ __device__ void raking(Checks &c)
     c.expect(total == sum(4 * raker, 4 * raker + 4));
 }
 
+__device__ void iterators(Checks &c)
+{
+    auto convert = [](int thread) { return operand(thread); };
+    using Counting = cub::CountingInputIterator<int>;
+    cub::TransformInputIterator<int, decltype(convert), Counting> operands(Counting(4), convert);
+    c.expect((++operands + 3)[c.thread] == operand(c.thread + 8) && *(operands - 1) == operand(4));
+    c.expect(cub::ConstantInputIterator<int>(7)[c.thread] == 7);
+}
+
 static_assert(cub::Log2<1>::VALUE == 0 && cub::Log2<32>::VALUE == 5 && cub::Log2<33>::VALUE == 6);
 
 extern "C" __global__ void probe(unsigned *out)
@@ -69,5 +78,6 @@ extern "C" __global__ void probe(unsigned *out)
     logical_warps<32, 32>(c);
     tiles(c);
     raking(c);
+    iterators(c);
     out[threadIdx.x] = c.passed;
 }

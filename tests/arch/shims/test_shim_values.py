@@ -65,9 +65,9 @@ def test_the_words_are_nvidias_on_a_cpu_model(runner, tmp_path, name, wave_size)
 
 @pytest.mark.parametrize("wave_size", [32, 64])
 def test_cubs_tools_agree_with_serial_arithmetic(runner, tmp_path, wave_size):
-    all_23_checks = f"{2**23 - 1:08x}"
+    all_25_checks = f"{2**25 - 1:08x}"
     words = words_on_model(runner, tmp_path / "tools", HERE / "cub_tools.cu", wave_size)
-    assert words == [all_23_checks] * 128
+    assert words == [all_25_checks] * 128
 
 
 @pytest.mark.parametrize("name", [*CORE, "library"])

@@ -1,0 +1,63 @@
+/* CUB's iterators that compute their values. */
+#ifndef KILN_COMPAT_CUB_ITERATORS_H
+#define KILN_COMPAT_CUB_ITERATORS_H
+
+#include <kiln/compat/base.h>
+
+namespace cub
+{
+
+/* All of an iterator, from Self's at(index). */
+template <class Self, class Value, class Offset> struct ComputingIterator {
+    using value_type = Value;
+    using difference_type = Offset;
+    Offset position = 0;
+
+    KILN_INLINE Value operator[](Offset ahead) const { return self().at(position + ahead); }
+    KILN_INLINE Value operator*() const { return self().at(position); }
+    KILN_INLINE Self &operator+=(Offset ahead)
+    {
+        return position += ahead, static_cast<Self &>(*this);
+    }
+    KILN_INLINE Self &operator++() { return *this += 1; }
+    KILN_INLINE Self operator+(Offset ahead) const { return Self(self()) += ahead; }
+    KILN_INLINE Self operator-(Offset back) const { return *this + -back; }
+
+  private:
+    KILN_INLINE const Self &self() const { return static_cast<const Self &>(*this); }
+};
+
+template <class Value, class Offset = __PTRDIFF_TYPE__>
+struct CountingInputIterator
+    : ComputingIterator<CountingInputIterator<Value, Offset>, Value, Offset> {
+    Value first;
+
+    KILN_INLINE CountingInputIterator(Value first) : first(first) {}
+    KILN_INLINE Value at(Offset index) const { return first + Value(index); }
+};
+
+template <class Value, class Offset = __PTRDIFF_TYPE__>
+struct ConstantInputIterator
+    : ComputingIterator<ConstantInputIterator<Value, Offset>, Value, Offset> {
+    Value value;
+
+    KILN_INLINE ConstantInputIterator(Value value) : value(value) {}
+    KILN_INLINE Value at(Offset) const { return value; }
+};
+
+template <class Value, class Convert, class Input, class Offset = __PTRDIFF_TYPE__>
+struct TransformInputIterator
+    : ComputingIterator<TransformInputIterator<Value, Convert, Input, Offset>, Value, Offset> {
+    Input input;
+    Convert convert;
+
+    KILN_INLINE TransformInputIterator(Input input, Convert convert)
+        : input(input), convert(convert)
+    {
+    }
+    KILN_INLINE Value at(Offset index) const { return convert(input[index]); }
+};
+
+} // namespace cub
+
+#endif
