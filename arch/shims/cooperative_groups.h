@@ -71,6 +71,7 @@ struct thread_block : thread_group {
 /* sync() needs a cooperative launch, as in CUDA. */
 struct grid_group : thread_group {
     using Count = unsigned long long;
+    using arrival_token = thread_block::arrival_token;
 
     KILN_INLINE grid_group() : thread_group(Scope::grid, thread_rank(), size()) {}
 
@@ -91,6 +92,19 @@ struct grid_group : thread_group {
     static KILN_INLINE dim3 dim_blocks() { return gridDim; }
     static KILN_INLINE dim3 group_dim() { return gridDim; }
     static KILN_INLINE bool is_valid() { return __ockl_grid_is_valid(); }
+    static KILN_INLINE arrival_token barrier_arrive() { return {}; }
+    KILN_INLINE void barrier_wait(arrival_token &&) const { sync(); }
+
+    static KILN_INLINE dim3 dim_threads()
+    {
+        return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+    }
+
+    static KILN_INLINE dim3 thread_index()
+    {
+        return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                    blockIdx.z * blockDim.z + threadIdx.z);
+    }
 };
 
 /* CUDA before Ampere wants this for large tiles. */

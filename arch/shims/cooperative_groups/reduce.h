@@ -22,6 +22,32 @@ KILN_INLINE Value reduce(const coalesced_group &group, Value value, Combine comb
     return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
 
+/* These complete at once. */
+template <class Group, class Atomic, class Value, class Combine>
+KILN_INLINE void reduce_update_async(const Group &group, Atomic &&atomic, Value value,
+                                     Combine combine)
+{
+    kiln_update(group, atomic, reduce(group, value, combine), combine);
+}
+
+template <class Group, class Atomic, class Value, class Combine>
+KILN_INLINE auto reduce_store_async(const Group &group, Atomic &&atomic, Value value,
+                                    Combine combine) -> decltype(atomic.store(value))
+{
+    value = reduce(group, value, combine);
+    if (group.thread_rank() == 0)
+        atomic.store(value);
+}
+
+template <class Group, class Value, class Combine>
+KILN_INLINE void reduce_store_async(const Group &group, Value *out,
+                                    kiln_cuda::Converted<Value> value, Combine combine)
+{
+    value = reduce(group, value, combine);
+    if (group.thread_rank() == 0)
+        *out = value;
+}
+
 } // namespace cooperative_groups
 
 #endif

@@ -39,6 +39,36 @@ KILN_INLINE Value exclusive_scan(const Group &group, Value value, Combine combin
     return group.thread_rank() ? below : Value{};
 }
 
+/* Combines the group's last value into a cuda::atomic or atomic_ref; returns what that held. */
+template <class Group, class Atomic, class Value, class Combine>
+KILN_INLINE Value kiln_update(const Group &group, Atomic &atomic, Value value, Combine combine)
+{
+    Value old{};
+    if (group.thread_rank() == group.size() - 1) {
+        while (!atomic.compare_exchange_weak(old, combine(old, value))) {
+        }
+    }
+    return group.shfl(old, group.size() - 1);
+}
+
+/* These two go on from the atomic's value, and leave the last result there. */
+template <class Group, class Atomic, class Value, class Combine = plus<Value>>
+KILN_INLINE Value inclusive_scan_update(const Group &group, Atomic &&atomic, Value value,
+                                        Combine combine = {})
+{
+    value = inclusive_scan(group, value, combine);
+    return combine(kiln_update(group, atomic, value, combine), value);
+}
+
+template <class Group, class Atomic, class Value, class Combine = plus<Value>>
+KILN_INLINE Value exclusive_scan_update(const Group &group, Atomic &&atomic, Value value,
+                                        Combine combine = {})
+{
+    value = inclusive_scan(group, value, combine);
+    Value old = kiln_update(group, atomic, value, combine), below = group.shfl_up(value, 1);
+    return group.thread_rank() ? combine(old, below) : old;
+}
+
 } // namespace cooperative_groups
 
 #endif

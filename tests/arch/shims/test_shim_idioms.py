@@ -94,8 +94,11 @@ def test_device_idioms(code):
         ((volatile cuda::atomic<int> *)x)->store(__smid());
         atomicAdd_system((float4 *)x, make_float4(1, 2, 3, 4));
         cooperative_groups::synchronize(cooperative_groups::this_thread_block());
-        printf("%"PRIu32, 1u);"""
-    assert code(body, before)
+        auto grid = cooperative_groups::this_grid();
+        grid.barrier_wait(grid.barrier_arrive());
+        std::free(std::malloc(*n));
+        std::printf("%"PRIu32, 1u);"""
+    assert code(body, before, LAUNCHER % "")
 
 
 def test_host_idioms(code):

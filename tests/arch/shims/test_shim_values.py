@@ -64,10 +64,10 @@ def test_the_words_are_nvidias_on_a_cpu_model(runner, tmp_path, name, wave_size)
 
 
 @pytest.mark.parametrize("wave_size", [32, 64])
-def test_cubs_tools_agree_with_serial_arithmetic(runner, tmp_path, wave_size):
-    all_25_checks = f"{2**25 - 1:08x}"
-    words = words_on_model(runner, tmp_path / "tools", HERE / "cub_tools.cu", wave_size)
-    assert words == [all_25_checks] * 128
+def test_other_collectives_agree_with_serial_arithmetic(runner, tmp_path, wave_size):
+    all_29_checks = f"{2**29 - 1:08x}"
+    words = words_on_model(runner, tmp_path / "tools", HERE / "collectives.cu", wave_size)
+    assert words == [all_29_checks] * 128
 
 
 @pytest.mark.parametrize("name", [*CORE, "library"])

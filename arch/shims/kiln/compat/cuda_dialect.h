@@ -41,6 +41,14 @@ constexpr unsigned block_limit(unsigned threads, unsigned = 0, unsigned = 0)
 #define __launch_bounds__(...) \
     __attribute__((amdgpu_flat_work_group_size(1, kiln_cuda::block_limit(__VA_ARGS__))))
 
+/* <cstdio> and <cstdlib> may have come before HIP declared these for the device. */
+namespace std
+{
+using ::free;
+using ::malloc;
+using ::printf;
+} // namespace std
+
 #include <kiln/compat/cuda_atomics.h>
 #include <kiln/compat/overloads.h>
 #include <kiln/compat/scalars.h>

@@ -1,5 +1,9 @@
-// CUB's small pieces against serial arithmetic. Each thread stores a bit for each check that holds.
+// Collectives against serial arithmetic. Each thread stores a bit for each check that holds.
+#include <cooperative_groups/reduce.h>
 #include <cub/cub.cuh>
+#include <cuda/atomic>
+
+namespace cg = cooperative_groups;
 
 __device__ int operand(int thread)
 {
@@ -68,6 +72,25 @@ __device__ void iterators(Checks &c)
     c.expect(cub::ConstantInputIterator<int>(7)[c.thread] == 7);
 }
 
+__device__ void updates(Checks &c)
+{
+    __shared__ int counters[16], totals[16];
+    auto tile = cg::tiled_partition<8>(cg::this_thread_block());
+    int number = c.thread / 8, value = operand(c.thread), all = sum(8 * number, 8 * number + 8);
+    int before = sum(8 * number, c.thread);
+    cuda::atomic_ref<int, cuda::thread_scope_block> counter(counters[number]);
+    cg::reduce_store_async(tile, counter, value, cg::plus<int>());
+    cg::reduce_store_async(tile, totals + number, value, cg::plus<int>());
+    __syncthreads();
+    c.expect(cg::exclusive_scan_update(tile, counter, value) == all + before);
+    c.expect(cg::inclusive_scan_update(tile, counter, value) == 2 * all + before + value);
+    cg::reduce_update_async(tile, counter, value, cg::plus<int>());
+    __syncthreads();
+    c.expect(counter == 4 * all && totals[number] == all);
+    c.expect(cg::this_grid().thread_index().x == c.thread &&
+             cg::this_grid().dim_threads().x == 128);
+}
+
 static_assert(cub::Log2<1>::VALUE == 0 && cub::Log2<32>::VALUE == 5 && cub::Log2<33>::VALUE == 6);
 
 extern "C" __global__ void probe(unsigned *out)
@@ -79,5 +102,6 @@ extern "C" __global__ void probe(unsigned *out)
     tiles(c);
     raking(c);
     iterators(c);
+    updates(c);
     out[threadIdx.x] = c.passed;
 }
