@@ -3,6 +3,8 @@
 #include "cache/remote/crew.h"
 #include "client/base/memory.h"
 
+#include <pthread.h>
+
 struct offloaded {
     uv_work_t request;
     void (*work)(void *data);
@@ -36,6 +38,9 @@ enum {
 
 static struct crew *waiting_crew;
 
+/* It hands the work's writes to the loop, and keeps the handle until uv_async_send() is through. */
+static pthread_mutex_t handover_lock = PTHREAD_MUTEX_INITIALIZER;
+
 struct waiting {
     uv_async_t finished;
     void (*work)(void *data);
@@ -46,7 +51,9 @@ static void do_waiting(void *data)
 {
     struct waiting *waiting = data;
     waiting->work(waiting->finished.data);
+    pthread_mutex_lock(&handover_lock);
     uv_async_send(&waiting->finished);
+    pthread_mutex_unlock(&handover_lock);
 }
 
 static void on_waiting_closed(uv_handle_t *handle)
@@ -56,6 +63,8 @@ static void on_waiting_closed(uv_handle_t *handle)
 
 static void on_waited(uv_async_t *finished)
 {
+    pthread_mutex_lock(&handover_lock);
+    pthread_mutex_unlock(&handover_lock);
     ((struct waiting *)finished)->done(finished->data);
     uv_close((uv_handle_t *)finished, on_waiting_closed);
 }

@@ -80,7 +80,8 @@ void remote_upload(struct remote *remote, const struct upload *upload)
     struct pending *pending = must_alloc(sizeof *pending);
     *pending = (struct pending){remote, *upload};
     pending->upload.entry = admitted ? entry_ref(upload->entry) : NULL;
-    json_incref(upload->system_facts);
+    /* A copy, since jansson does not order one thread's reads before another's last release. */
+    pending->upload.system_facts = admitted ? must(json_deep_copy(upload->system_facts)) : NULL;
     crew_add(remote->writers, write_pending, pending);
 }
 
