@@ -31,8 +31,8 @@ struct arch {
     int wave_size; /* The compiler's default. */
     int lds_bytes; /* The most for one workgroup. On NVIDIA, all past 48 KiB must be dynamic. */
     enum matrix matrix;
-    bool has_tile;       /* Whether those include the f16 and bf16 tile of <kiln/matrix.h>. */
     enum fp8_format fp8; /* What the hardware's own conversions produce. */
+    bool has_tile;       /* Whether `matrix` includes the f16 and bf16 tile of <kiln/matrix.h>. */
     bool has_xnack;      /* Whether a target id may set the feature. */
     bool has_sramecc;
     const char *family;   /* For people, such as "CDNA 3". */
