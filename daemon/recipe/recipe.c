@@ -89,6 +89,9 @@ json_t *recipe_unit_order(const struct unit *unit, const struct survey *survey,
 {
     AUTO_FREE char *wrapper = wrapper_write(unit, survey);
     json_auto_t *options = recipe_options(unit, survey, layout);
+    /* Not among those, as one precompiled header serves with the libraries and without. */
+    if (survey->spares_libraries)
+        APPEND(options, "-nogpulib");
     json_t *order =
         recipe_order(&unit->target, wrapper, options, survey, user_roots, layout, folder);
     json_object_set(order, "names", unit->names);

@@ -2,6 +2,7 @@
 
 #include "client/base/memory.h"
 #include "client/base/text.h"
+#include "daemon/recipe/libraries.h"
 #include "daemon/recipe/wrapper.h"
 
 #include <fnmatch.h>
@@ -95,13 +96,15 @@ static bool is_users_own(const struct survey *survey, const struct unit *unit, c
     return unit_find_file(unit, header) != NULL;
 }
 
-static void find_leading(struct survey *survey, const struct unit *unit, const char *text,
-                         struct findings *findings)
+/* Returns the text after them. */
+static const char *find_leading(struct survey *survey, const struct unit *unit, const char *text,
+                                struct findings *findings)
 {
     for (text = text_skip_bom(text);;) {
+        const char *rest = text;
         AUTO_FREE char *header = take_include(&text);
         if (!header || !is_well_known(header) || is_users_own(survey, unit, header, findings))
-            return;
+            return rest;
         json_array_append_new(survey->leading, json_string(header));
     }
 }
@@ -153,8 +156,10 @@ void survey_source(struct survey *survey, const struct unit *unit, const char *t
         .late_roots = json_array(),
     };
     sort_roots(survey, unit, findings);
-    if (survey->mode != MODE_LEAN)
-        find_leading(survey, unit, text, findings);
+    if (survey->mode != MODE_LEAN) {
+        const char *body = find_leading(survey, unit, text, findings);
+        survey->spares_libraries = !libraries_may_be_needed(unit, body);
+    }
     choose_dialect(survey, unit);
     /* Such a header comes before them, and is often there to set their macros. */
     if (has_pre_include(unit))
@@ -189,6 +194,10 @@ bool survey_revise(struct survey *survey, enum kiln_class failure, const char *l
 {
     if (revise_dialect(survey, log))
         return true;
+    if (survey->spares_libraries && libraries_were_missed(log)) {
+        survey->spares_libraries = false;
+        return true;
+    }
     /* What the assembler refused, a kernel did reach. */
     if (failure == KILN_PTX_ON_AMD && !survey->sets_ptx_aside && !strstr(log, "<inline asm>")) {
         survey->sets_ptx_aside = true;

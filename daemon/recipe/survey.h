@@ -20,7 +20,8 @@ struct survey {
     bool dialect_is_guessed;
     bool names_hip_headers; /* Its text does, if only in a branch. */
     bool standard_library;
-    bool sets_ptx_aside; /* See <kiln/compat/unused_ptx.h>. */
+    bool spares_libraries; /* See libraries.h. */
+    bool sets_ptx_aside;   /* See <kiln/compat/unused_ptx.h>. */
     bool has_hip_headers;
     json_t *leading; /* The well-known headers that the source starts with. */
     /* The roots of its include folders: those before the shims, and those after all others. */

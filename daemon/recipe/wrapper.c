@@ -82,6 +82,8 @@ static void write_threshold(FILE *stream, const struct survey *survey)
         fputs("#define KILN_NAMES_HIP_HEADERS\n", stream);
     if (survey->sets_ptx_aside)
         fputs("#define KILN_UNUSED_PTX\n", stream);
+    if (survey->spares_libraries)
+        fputs("#define KILN_NO_LIBRARIES\n", stream);
     fputs("#include <kiln/threshold.h>\n", stream);
 }
 

@@ -3,6 +3,7 @@
  *   KILN_DIALECT_GUESSED    only the file's name says that it is CUDA
  *   KILN_NAMES_HIP_HEADERS  its text names one of HIP's headers, perhaps in a branch
  *   KILN_UNUSED_PTX         it failed on PTX that no kernel may need
+ *   KILN_NO_LIBRARIES       no device library is linked
  *   KILN_DEFAULT_DEVICE     its functions are for the device unless they say otherwise
  *
  * A source with branches for both vendors must take HIP's in the hip dialect, or CUDA's in the cuda
@@ -29,6 +30,10 @@
 
 #ifdef KILN_UNUSED_PTX
 #include <kiln/compat/unused_ptx.h>
+#endif
+
+#ifdef KILN_NO_LIBRARIES
+#include <kiln/compat/work_items.h>
 #endif
 
 #ifdef KILN_DEFAULT_DEVICE
