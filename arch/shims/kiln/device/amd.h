@@ -123,14 +123,53 @@ KILN_FUNCTION kiln_u32 kiln_f16_pair(float low, float high)
     return __builtin_bit_cast(kiln_u32, pair{(_Float16)low, (_Float16)high});
 }
 
+#if defined(__gfx950__)
+
 KILN_FUNCTION kiln_u32 kiln_bf16_pair(float low, float high)
 {
-#if defined(__gfx950__)
     typedef __bf16 pair __attribute__((ext_vector_type(2)));
     return __builtin_bit_cast(kiln_u32, pair{(__bf16)low, (__bf16)high});
-#else
-    return kiln_bf16_encode(low) | (kiln_u32)kiln_bf16_encode(high) << 16;
-#endif
 }
+
+#else
+
+typedef float kiln_float_pair __attribute__((ext_vector_type(2)));
+typedef kiln_u32 kiln_word_pair __attribute__((ext_vector_type(2)));
+
+KILN_FUNCTION kiln_float_pair kiln_bf16_widen(kiln_u32 pair)
+{
+    return __builtin_bit_cast(kiln_float_pair, kiln_word_pair{pair << 16, pair & 0xffff0000U});
+}
+
+/* A NaN must have zeros in its lower half, or the carry could make a number of it. */
+KILN_FUNCTION kiln_u32 kiln_bf16_narrow(kiln_float_pair values)
+{
+    kiln_word_pair bits = __builtin_bit_cast(kiln_word_pair, values);
+    bits += 0x7fffU + (bits >> 16 & 1U);
+    return bits.x >> 16 | (bits.y & 0xffff0000U);
+}
+
+KILN_FUNCTION kiln_u32 kiln_bf16_pair(float low, float high)
+{
+    const kiln_float_pair values = {low, high}, nan = kiln_bf16_widen(0x7fff7fffU);
+    return kiln_bf16_narrow(values == values ? values : nan);
+}
+
+/* Their NaNs are an operand's or the hardware's default, so they need no test. */
+#define KILN_BF16_PAIRS 1
+
+KILN_FUNCTION kiln_u32 kiln_bf16_pair_add(kiln_u32 a, kiln_u32 b)
+{
+    KILN_UNFUSED
+    return kiln_bf16_narrow(kiln_bf16_widen(a) + kiln_bf16_widen(b));
+}
+
+KILN_FUNCTION kiln_u32 kiln_bf16_pair_mul(kiln_u32 a, kiln_u32 b)
+{
+    KILN_UNFUSED
+    return kiln_bf16_narrow(kiln_bf16_widen(a) * kiln_bf16_widen(b));
+}
+
+#endif
 
 #endif
