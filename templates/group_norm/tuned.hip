@@ -15,25 +15,55 @@ struct tiled {
     int part_count; /* For each group; 0 if a group is one tile. */
     int tile_count; /* For each group. */
 
+    KILN_METHOD moments my_part(kiln_u32 row) const
+    {
+        return kiln_thread() < part_count ? parts[row * part_count + kiln_thread()] : moments{};
+    }
+
     KILN_METHOD affine *maps() const
     {
         return reinterpret_cast<affine *>(parts + norm.shape.rows * part_count);
     }
 };
 
-template <int Size, int Count> KILN_FUNCTION void measure(const tiled &args)
+/* A group's tiles start at its first 16-byte boundary, and its first part takes what they leave. */
+KILN_KERNEL(THREADS) void group_norm_measure(tiled args)
 {
-    const kiln_u32 block = kiln_block_x();
+    constexpr int run = 16 / sizeof(input);
+    const kiln_u32 block = kiln_block_x(), part = block % args.part_count;
     const kiln_i64 width = args.norm.shape.width, start = block / args.part_count * width;
+    const input *group = static_cast<const input *>(args.norm.x) + start;
+    const int lead = -(kiln_u64)group % 16 / sizeof(input);
+    const kiln_i64 covered = (kiln_u64)(width - lead) / run * run;
+
     moments mine = {};
-    for (kiln_i64 first = block % args.part_count * Size; first < width;
-         first += args.part_count * Size) {
-        const tile<Size, Count> x(args.norm, start + first, width - first);
+    const kiln_i64 loose = kiln_thread() + (kiln_thread() < lead ? 0 : covered);
+    if (part == 0 && loose < width)
+        mine = {1.0F, kiln_to_float(group[loose]), 0.0F};
+    KILN_ROLLED
+    for (kiln_i64 first = part * LONG_TILE; first < covered; first += args.part_count * LONG_TILE) {
+        const tile<LONG_TILE, run> x(args.norm, start + lead + first, covered - first);
         mine = moments_merge(mine, x.measure());
     }
-    const moments part = moments_of_block<THREADS>(mine);
+    const moments all = moments_of_block<THREADS>(mine);
     if (kiln_thread() == 0)
-        args.parts[block] = part;
+        args.parts[block] = all;
+}
+
+/* The weight or the bias of each run's channel. */
+template <int Size, int Count>
+KILN_FUNCTION void gather(float *values, const void *parameters, float absent,
+                          const tile<Size, Count> &x, const channels<Size> &channel)
+{
+    KILN_UNROLL
+    for (int run = 0; run < x.held; run++)
+        values[run] = absent;
+    if (!parameters)
+        return;
+    const parameter *first = static_cast<const parameter *>(parameters) + channel.first;
+    KILN_UNROLL
+    for (int run = 0; run < x.held; run++)
+        values[run] = kiln_to_float(first[channel.after_first(x.source(run))]);
 }
 
 template <int Size, int Count> KILN_FUNCTION void apply(const tiled &args)
@@ -43,17 +73,12 @@ template <int Size, int Count> KILN_FUNCTION void apply(const tiled &args)
     const kiln_u32 row = block / args.tile_count;
     const kiln_i64 first = (kiln_i64)(block % args.tile_count) * Size;
 
-    moments mine = {};
-    if (kiln_thread() < args.part_count)
-        mine = args.parts[row * args.part_count + kiln_thread()];
+    const moments mine = args.my_part(row);
     const tile<Size, Count> x(norm, row * norm.shape.width + first, norm.shape.width - first);
     const channels<Size> channel(norm, row, first);
     float weights[x.held], biases[x.held];
-    KILN_UNROLL
-    for (int run = 0; run < x.held; run++) {
-        weights[run] = parameter_or(norm.weight, channel.at(x.source(run)), 1.0F);
-        biases[run] = parameter_or(norm.bias, channel.at(x.source(run)), 0.0F);
-    }
+    gather(weights, norm.weight, 1.0F, x, channel);
+    gather(biases, norm.bias, 0.0F, x, channel);
 
     const moments group = moments_of_block<THREADS>(args.part_count ? mine : x.measure());
     const float rstd = moments_rstd(group, norm.shape.eps);
@@ -63,23 +88,15 @@ template <int Size, int Count> KILN_FUNCTION void apply(const tiled &args)
         x.store(y, run, {group.mean, rstd * weights[run], biases[run]});
 }
 
-/* A block for each group. */
-KILN_KERNEL(THREADS) void group_norm_merge(tiled args)
+/* A block for each group, and a thread for each part. */
+KILN_KERNEL(PARTS) void group_norm_merge(tiled args)
 {
     const family &norm = args.norm;
-    const kiln_i64 row = kiln_block_x();
-    moments parts[PARTS / THREADS] = {}, mine = {};
-    KILN_UNROLL
-    for (int i = 0; i < PARTS / THREADS; i++)
-        if (i * THREADS + kiln_thread() < args.part_count)
-            parts[i] = args.parts[row * args.part_count + i * THREADS + kiln_thread()];
-    KILN_UNROLL
-    for (moments part : parts)
-        mine = moments_merge(mine, part);
-    const moments group = moments_of_block<THREADS>(mine);
+    const kiln_u32 row = kiln_block_x();
+    const moments group = moments_of_block<PARTS>(args.my_part(row));
     const float rstd = moments_rstd(group, norm.shape.eps);
-    for (int i = kiln_thread(); i < norm.group_channels; i += THREADS) {
-        const kiln_i64 channel = row % norm.groups * norm.group_channels + i;
+    for (int i = kiln_thread(); i < norm.group_channels; i += PARTS) {
+        const kiln_i64 channel = first_channel(norm, row) + i;
         args.maps()[row * norm.group_channels + i] = {
             group.mean, rstd * parameter_or(norm.weight, channel, 1.0F),
             parameter_or(norm.bias, channel, 0.0F)};
@@ -101,11 +118,6 @@ template <int Count> KILN_FUNCTION void stream(const tiled &args)
         x.store(y, run, map);
 }
 
-KILN_KERNEL(THREADS) void group_norm_measure_wide(tiled args)
-{
-    measure<LONG_TILE, 16 / sizeof(input)>(args);
-}
-
 KILN_KERNEL(THREADS) void group_norm_apply_wide(tiled args)
 {
     apply<LONG_TILE, 16 / sizeof(output)>(args);
@@ -114,11 +126,6 @@ KILN_KERNEL(THREADS) void group_norm_apply_wide(tiled args)
 KILN_KERNEL(THREADS) void group_norm_stream_wide(tiled args)
 {
     stream<16 / sizeof(output)>(args);
-}
-
-KILN_KERNEL(THREADS) void group_norm_measure_narrow(tiled args)
-{
-    measure<SHORT_TILE, 1>(args);
 }
 
 KILN_KERNEL(THREADS) void group_norm_apply_narrow(tiled args)

@@ -112,6 +112,15 @@ def test_unaligned_pointer_is_right(kernel, name):
     check(kernel, inputs_for(kernel, (1, 4, 2048)), {"groups": 2}, layouts={name: Layout(1)})
 
 
+@pytest.mark.parametrize("offset", range(8))
+@pytest.mark.parametrize("spatial", [8192, 8197])
+def test_elements_outside_the_aligned_tiles_count_once(spatial, offset):
+    kernel = KERNELS["f16"]
+    inputs = inputs_for(kernel, (2, 1, spatial), spread=0.01)
+    inputs["x"][..., :8] = inputs["x"][..., -8:] = encode(100, "f16")
+    check(kernel, inputs, {"groups": 1}, run=harness.run, layouts={"x": Layout(offset)})
+
+
 @over_rungs
 @pytest.mark.parametrize("spatial", [64, 9000])
 def test_y_may_replace_x(kernel, spatial):

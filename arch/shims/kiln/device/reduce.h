@@ -53,9 +53,16 @@ template <int Lanes = KILN_WAVE_SIZE, typename Value, typename Combine>
 KILN_FUNCTION Value kiln_wave_reduce(Value value, Combine combine)
 {
     static_assert(Lanes <= KILN_WAVE_SIZE && (Lanes & (Lanes - 1)) == 0, "not a part of a wave");
-    KILN_UNROLL
-    for (int mask = 1; mask < Lanes; mask *= 2)
-        value = combine(value, kiln_shuffle_xor(value, mask));
+    if constexpr (sizeof(Value) <= 8) {
+        KILN_UNROLL
+        for (int mask = 1; mask < Lanes; mask *= 2)
+            value = combine(value, kiln_shuffle_xor(value, mask));
+    } else {
+        /* A step is long enough that a loop costs nothing, and copies of it are slow to compile. */
+        KILN_ROLLED
+        for (int mask = 1; mask < Lanes; mask *= 2)
+            value = combine(value, kiln_shuffle_xor(value, mask));
+    }
     return value;
 }
 
