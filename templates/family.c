@@ -16,10 +16,15 @@
 json_t *family_target_facts(const struct arch *arch)
 {
     enum matrix tile = arch->has_tile ? arch->matrix : MATRIX_NONE;
-    return json_pack("{s:i, s:i, s:b, s:b, s:b, s:b, s:b}", "wave_size", arch->wave_size,
-                     "lds_bytes", arch->lds_bytes, "mfma", tile == MATRIX_MFMA, "wmma",
-                     tile == MATRIX_WMMA, "mma", tile == MATRIX_MMA, "wgmma",
-                     text_equals(arch->family, "Hopper"), "ptx", arch->vendor == VENDOR_NVIDIA);
+    json_t *facts =
+        json_pack("{s:i, s:i}", "wave_size", arch->wave_size, "lds_bytes", arch->lds_bytes);
+    json_object_set_new(facts, "mfma", json_boolean(tile == MATRIX_MFMA));
+    json_object_set_new(facts, "wmma", json_boolean(tile == MATRIX_WMMA));
+    json_object_set_new(facts, "mma", json_boolean(tile == MATRIX_MMA));
+    json_object_set_new(facts, "wgmma", json_boolean(text_equals(arch->family, "Hopper")));
+    json_object_set_new(facts, "ptx", json_boolean(arch->vendor == VENDOR_NVIDIA));
+    json_object_set_new(facts, "unaligned", json_boolean(arch->vendor == VENDOR_AMD));
+    return facts;
 }
 
 static void copy_fields(json_t *to, const json_t *from, const char *const *fields)

@@ -1,7 +1,10 @@
 /* A row held in the registers of LANES threads, so that it is read once. Include it after family.h.
  *
  * The manifest defines DTYPE, WIDTH, LANES and THREADS. A row takes either a part of a wave, and
- * then a block has many rows, or the whole block. */
+ * then a block has many rows, or the whole block.
+ *
+ * A wide kernel moves 16 bytes at a time. If the manifest sets UNALIGNED it can do so at any
+ * address; otherwise a narrow kernel is there for rows that are not aligned. */
 #ifndef KILN_TEMPLATES_ROW_TUNED_H
 #define KILN_TEMPLATES_ROW_TUNED_H
 
@@ -58,26 +61,42 @@ enum reuse {
     ONCE
 };
 
-template <bool Aligned, reuse Reuse = SHARED> KILN_FUNCTION share share_load(const element *row)
+template <reuse Reuse> KILN_FUNCTION run run_load(const element *from)
+{
+    if constexpr (UNALIGNED)
+        return kiln_load_unaligned(from);
+    else
+        return Reuse == ONCE ? kiln_load_once(from) : kiln_load(from);
+}
+
+KILN_FUNCTION void run_store(element *to, run values)
+{
+    if constexpr (UNALIGNED)
+        kiln_store_unaligned(to, values);
+    else
+        kiln_store_once(to, values);
+}
+
+template <bool Wide, reuse Reuse = SHARED> KILN_FUNCTION share share_load(const element *row)
 {
     share loaded = {};
     KILN_UNROLL
     for (int held = 0; held < HELD; held++) {
         const element *from = row + run_column(held);
-        if (Aligned && run_valid(held) >= run::count)
-            loaded.runs[held] = Reuse == ONCE ? kiln_load_once(from) : kiln_load(from);
+        if (Wide && run_valid(held) >= run::count)
+            loaded.runs[held] = run_load<Reuse>(from);
         else if (run_valid(held) > 0)
             loaded.runs[held] = kiln_load_some(from, run_valid(held));
     }
     return loaded;
 }
 
-template <bool Aligned> KILN_FUNCTION void share_store(element *row, const share &values)
+template <bool Wide> KILN_FUNCTION void share_store(element *row, const share &values)
 {
     KILN_UNROLL
     for (int held = 0; held < HELD; held++) {
-        if (Aligned && run_valid(held) >= run::count)
-            kiln_store_once(row + run_column(held), values.runs[held]);
+        if (Wide && run_valid(held) >= run::count)
+            run_store(row + run_column(held), values.runs[held]);
         else if (run_valid(held) > 0)
             kiln_store_some(row + run_column(held), values.runs[held], run_valid(held));
     }

@@ -3,7 +3,7 @@
 #include "../common/row_tuned.h"
 
 /* A thread takes the same head of q and of k: one division serves both, and both loads overlap. */
-template <bool Aligned> KILN_FUNCTION void normalize_row(const family &args)
+template <bool Wide> KILN_FUNCTION void normalize_row(const family &args)
 {
     const place mine = place_in(args.shape.rows / 2);
     const kiln_u32 head_count = args.head_count;
@@ -11,13 +11,13 @@ template <bool Aligned> KILN_FUNCTION void normalize_row(const family &args)
     const auto start = [&](heads tensor) {
         return view_row<element>(tensor.first, at) + mine.row % head_count * tensor.head_stride;
     };
-    const share q = share_load<Aligned, ONCE>(start(args.q));
-    const share k = share_load<Aligned, ONCE>(start(args.k));
+    const share q = share_load<Wide, ONCE>(start(args.q));
+    const share k = share_load<Wide, ONCE>(start(args.k));
     const share q_out = share_normalize(q, args.shape.eps);
     const share k_out = share_normalize(k, args.shape.eps);
     if (mine.stores) {
-        share_store<Aligned>(start(args.q_out), q_out);
-        share_store<Aligned>(start(args.k_out), k_out);
+        share_store<Wide>(start(args.q_out), q_out);
+        share_store<Wide>(start(args.k_out), k_out);
     }
 }
 
@@ -26,7 +26,9 @@ KILN_KERNEL(THREADS) void qk_layer_norm_wide(family args)
     normalize_row<true>(args);
 }
 
+#if !UNALIGNED
 KILN_KERNEL(THREADS) void qk_layer_norm_narrow(family args)
 {
     normalize_row<false>(args);
 }
+#endif

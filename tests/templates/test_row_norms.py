@@ -46,6 +46,8 @@ KERNELS = [
     rms("f16", 515, 32, gated=True),
 ]
 ONE_OF_EACH = [KERNELS[1], KERNELS[7], KERNELS[10], KERNELS[12]]
+# Only NVIDIA's need a second kernel for unaligned rows, and must choose between the two.
+FOR_NVIDIA = [replace(kernel, arch="sm_80") for kernel in ONE_OF_EACH]
 OUTPUTS = ("y", "x_out", "q_out", "k_out")
 
 
@@ -76,14 +78,14 @@ def test_tuned_kernel_meets_the_definition_with_the_references_bits(kernel):
     check(kernel, inputs_for(kernel, mean=0.5))
 
 
-@over(KERNELS)
+@over(KERNELS + FOR_NVIDIA)
 def test_unaligned_slices_are_right(kernel):
     inputs = inputs_for(kernel)
     names = [*inputs, *OUTPUTS]
     check(kernel, inputs, layouts={name: Layout(1, n + 1) for n, name in enumerate(names)})
 
 
-@over(ONE_OF_EACH)
+@over(ONE_OF_EACH + FOR_NVIDIA)
 def test_each_tensor_has_its_own_strides_and_alignment(kernel):
     inputs = inputs_for(kernel, tokens=2)
     names = [*inputs, *getattr(definitions, kernel.family)(inputs)]

@@ -100,3 +100,12 @@ def test_models_manifest_gets_the_best_variant_of_every_family():
         for params in expand(spec["params"]):
             best = plans.variants(spec["template"], params, target)[0]
             assert best.name == best_variant(spec["template"], target), params
+
+
+@pytest.mark.parametrize("target", ONE_OF_EACH_WAVE_SIZE)
+@pytest.mark.parametrize("family", ["layer_norm_modulate", "qk_layer_norm", "rms_norm_scale_shift"])
+def test_one_kernel_moves_16_bytes_at_any_alignment(shared_kiln, family, target):
+    result = compile_cleanly(shared_kiln, family, usual(family)[-1], target)
+    code = shared_kiln.run("disasm", result["key"]).stdout
+    assert len(result["kernels"]) == 1
+    assert set(re.findall(r"global_(?:load|store)_(\w+)", code)) in ({"dwordx4"}, {"b128"})

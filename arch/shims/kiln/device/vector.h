@@ -73,6 +73,21 @@ KILN_FUNCTION void kiln_store_once(Element *address, kiln_vector<Element, Count>
 #endif
 }
 
+/* A whole vector at any element's address. On AMD this is still one instruction. */
+template <typename Element, int Count = 16 / sizeof(Element)>
+KILN_FUNCTION kiln_vector<Element, Count> kiln_load_unaligned(const Element *address)
+{
+    kiln_vector<Element, Count> vector;
+    KILN_COPY_BYTES(vector.words, address, sizeof vector);
+    return vector;
+}
+
+template <typename Element, int Count>
+KILN_FUNCTION void kiln_store_unaligned(Element *address, kiln_vector<Element, Count> vector)
+{
+    KILN_COPY_BYTES(address, vector.words, sizeof vector);
+}
+
 /* Loads the first `valid` elements one by one, from any address. The others are zero. */
 template <typename Element, int Count = 16 / sizeof(Element)>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_load_some(const Element *address, int valid)
