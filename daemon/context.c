@@ -6,12 +6,11 @@
 #include "client/base/text.h"
 #include "client/error.h"
 #include "client/settings.h"
-#include "daemon/remote_report.h"
+#include "daemon/notice.h"
 #include "daemon/request/shipped.h"
 #include "daemon/toolchain/cuda.h"
 #include "daemon/toolchain/rocm.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <uthash.h>
 
@@ -133,30 +132,6 @@ static bool check_hello(const json_t *hello, struct kiln_error *error)
            fields_strings(hello, "force_reference", &list, error);
 }
 
-static char *write_notice(const json_t *hello, const struct config *config)
-{
-    char *of_remote = remote_report_notice(hello, &config->remote);
-    if (of_remote)
-        return of_remote;
-    const char *file_system = json_get_string(hello, "network_file_system");
-    if (file_system)
-        return must_format(
-            "the cache folder is on %s, where a store is not safe, so %s stands in for it; set "
-            "KILN_DIR to a local disk, and share kernels with KILN_REMOTE",
-            file_system, config->cache_folder);
-    const char *version = json_get_string(hello, "version");
-    if (version && !text_equals(version, KILN_VERSION))
-        return must_format("this is Kiln %s, and its daemon is of " KILN_VERSION
-                           "; after 'kiln stop', the next request starts its own",
-                           version);
-    int64_t max_bytes = json_get_integer(hello, "max_bytes");
-    if (max_bytes == 0 || max_bytes == config->max_bytes)
-        return NULL;
-    return must_format("KILN_MAX_SIZE is not in force: the running daemon keeps %" PRId64
-                       " bytes; run 'kiln stop' to change that",
-                       config->max_bytes);
-}
-
 static struct kept_context *create(struct contexts *contexts, json_t *hello)
 {
     const json_t *file_view = json_object_get(hello, "file_view");
@@ -171,7 +146,7 @@ static struct kept_context *create(struct contexts *contexts, json_t *hello)
         .shipped = shipped_new(json_object_get(hello, "bundles")),
         .frozen = json_get_boolean(hello, "frozen"),
         .foreign = file_view && !json_equal(file_view, contexts->file_view),
-        .notice = write_notice(hello, contexts->config),
+        .notice = notice_for_hello(hello, contexts->config),
     };
     kept->references = 1;
     pthread_mutex_init(&kept->lock, NULL);

@@ -62,3 +62,10 @@ def test_the_build_step_leaves_nothing_and_repeats_nothing(kiln, tmp_path):
     assert not kiln.cache.exists()
     shipped = kiln.json("ls", "--bundle", REFERENCES, "--arch", "gfx942,gfx1100")
     assert kiln.json("ls", "--bundle", bundle) == shipped
+
+
+def test_a_misspelt_family_to_force_is_pointed_out(shared_kiln):
+    spec = {"template": "group_norm", "params": {"dtype": "f16"}}
+    assert "notice" not in shared_kiln.spec(spec, KILN_FORCE_REFERENCE="group_norm")
+    result = shared_kiln.spec(spec, KILN_FORCE_REFERENCE="group_norm,atention")
+    assert "'atention', which is no template" in result["notice"]
