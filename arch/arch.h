@@ -25,6 +25,15 @@ enum fp8_format {
     FP8_OCP,
 };
 
+/* What limits the waves on one of AMD's SIMDs. Registers are counted at the usual wave size. */
+struct simd {
+    int max_waves;
+    int vgprs;
+    int vgpr_granule;
+    int sgprs;     /* 0 where each wave has its own. */
+    int lds_pools; /* How many times a workgroup's limit the SIMDs share. */
+};
+
 struct arch {
     const char *name;
     enum vendor vendor;
@@ -35,8 +44,9 @@ struct arch {
     bool has_tile;       /* Whether `matrix` includes the f16 and bf16 tile of <kiln/matrix.h>. */
     bool has_xnack;      /* Whether a target id may set the feature. */
     bool has_sramecc;
-    const char *family;   /* For people, such as "CDNA 3". */
-    const char *products; /* Examples for people; may be empty. */
+    const struct simd *simd; /* NULL for other vendors. */
+    const char *family;      /* For people, such as "CDNA 3". */
+    const char *products;    /* Examples for people; may be empty. */
 };
 
 /* Every processor, AMD's first. The rows live for ever. */

@@ -2,41 +2,12 @@
 
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "client/base/text.h"
 
 #include <sys/param.h>
 
 enum {
     SIMDS_SHARING_LDS = 4
 };
-
-/* Registers are counted at the processor's usual wave size. */
-struct simd {
-    const char *prefix; /* The first row that starts a processor's name is its own. */
-    int max_waves;
-    int vgprs;
-    int vgpr_granule;
-    int sgprs;     /* 0 where each wave has its own. */
-    int lds_pools; /* How many times a workgroup's limit the SIMDs share. */
-};
-
-static const struct simd simds[] = {
-    {"gfx90a", 8, 512, 8, 800, 1},   {"gfx94", 8, 512, 8, 800, 1},
-    {"gfx95", 8, 512, 8, 800, 1},    {"gfx9", 10, 256, 4, 800, 1},
-    {"gfx101", 20, 1024, 8, 0, 2},   {"gfx103", 16, 1024, 16, 0, 2},
-    {"gfx1100", 16, 1536, 24, 0, 2}, {"gfx1101", 16, 1536, 24, 0, 2},
-    {"gfx1151", 16, 1536, 24, 0, 2}, {"gfx11", 16, 1024, 16, 0, 2},
-    {"gfx120", 16, 1536, 24, 0, 2},  {"gfx125", 16, 1024, 16, 0, 1},
-};
-
-static const struct simd *find_simd(const struct arch *arch)
-{
-    for (size_t i = 0; i < COUNT_OF(simds); i++) {
-        if (text_starts_with(arch->name, simds[i].prefix))
-            return &simds[i];
-    }
-    return NULL;
-}
 
 /* Within bounds that no kernel reaches, since the figures may come from anyone's bundle. */
 static int64_t figure(const json_t *kernel, const char *name)
@@ -60,7 +31,7 @@ static int64_t waves_by_lds(const struct arch *arch, const struct simd *simd, co
 
 json_t *occupancy_describe(const struct arch *arch, const json_t *kernel)
 {
-    const struct simd *simd = find_simd(arch);
+    const struct simd *simd = arch->simd;
     if (!simd)
         return NULL;
     const struct limit {
