@@ -1,4 +1,4 @@
-/* What NVRTC is given: options, and a wrapper that sets the macros and includes the source. */
+/* What NVRTC is given: its options and its search path. */
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
@@ -16,26 +16,6 @@ void nvrtc_survey(struct survey *survey, const struct unit *unit, const char *te
 {
     (void)unit, (void)text, (void)findings;
     *survey = (struct survey){.mode = MODE_LEAN, .dialect = DIALECT_CUDA};
-}
-
-static char *write_wrapper(const struct unit *unit)
-{
-    char *wrapper = NULL;
-    size_t size = 0;
-    FILE *stream = must(open_memstream(&wrapper, &size));
-    fputs("#line 1 \"<defines>\"\n", stream);
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (unit->defines, name, value) {
-        fprintf(stream, "#undef %.*s\n", (int)strcspn(name, "("), name);
-        if (json_is_string(value))
-            fprintf(stream, "#define %s %s\n", name, json_string_value(value));
-    }
-    wrapper_write_pre_includes(stream, unit);
-    fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
-            unit->name);
-    fclose(stream);
-    return must(wrapper);
 }
 
 /* Every sm_90 device runs sm_90a, which adds wgmma, and none reports itself as that. */
@@ -87,7 +67,7 @@ json_t *nvrtc_order(const struct unit *unit, const struct survey *survey, const 
                     const struct layout *layout, const char *folder)
 {
     (void)survey;
-    AUTO_FREE char *wrapper = write_wrapper(unit);
+    AUTO_FREE char *wrapper = wrapper_write_headless(unit);
     json_t *options = list_options(unit);
     add_search_path(options, unit, layout);
     json_t *roots = json_copy((json_t *)user_roots);

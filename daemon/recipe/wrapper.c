@@ -92,7 +92,7 @@ const char *wrapper_pre_include(const json_t *option)
     return text_after(json_string_value(option), OPTIONS_PRE_INCLUDE);
 }
 
-void wrapper_write_pre_includes(FILE *stream, const struct unit *unit)
+static void write_pre_includes(FILE *stream, const struct unit *unit)
 {
     for (size_t i = 0; i < json_array_size(unit->options); i++) {
         const char *header = wrapper_pre_include(json_array_get(unit->options, i));
@@ -103,6 +103,29 @@ void wrapper_write_pre_includes(FILE *stream, const struct unit *unit)
     }
 }
 
+static void write_source(FILE *stream, const struct unit *unit)
+{
+    fputs("#line 1 \"<defines>\"\n", stream);
+    write_macros(stream, unit->defines, false);
+    fputs("#line 1 \"" WRAPPER_NAME "\"\n", stream);
+    write_pre_includes(stream, unit);
+    fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
+            unit->name);
+    fputs("#line 1 \"<names>\"\n", stream); /* The compiler appends the name expressions. */
+}
+
+char *wrapper_write_headless(const struct unit *unit)
+{
+    char *wrapper = NULL;
+    size_t size = 0;
+    FILE *stream = must(open_memstream(&wrapper, &size));
+    fputs("#line 1 \"<defines>\"\n", stream);
+    write_macros(stream, unit->defines, true);
+    write_source(stream, unit);
+    fclose(stream);
+    return must(wrapper);
+}
+
 char *wrapper_write(const struct unit *unit, const struct survey *survey)
 {
     AUTO_FREE char *head = wrapper_head(unit, survey, true);
@@ -111,13 +134,7 @@ char *wrapper_write(const struct unit *unit, const struct survey *survey)
     FILE *stream = must(open_memstream(&wrapper, &size));
     fputs(head, stream);
     write_threshold(stream, survey);
-    fputs("#line 1 \"<defines>\"\n", stream);
-    write_macros(stream, unit->defines, false);
-    fputs("#line 1 \"" WRAPPER_NAME "\"\n", stream);
-    wrapper_write_pre_includes(stream, unit);
-    fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
-            unit->name);
-    fputs("#line 1 \"<names>\"\n", stream); /* hipRTC appends the name expressions. */
+    write_source(stream, unit);
     fclose(stream);
     return must(wrapper);
 }

@@ -11,16 +11,16 @@
 
 #include "daemon/recipe/survey.h"
 
-#include <stdio.h>
-
 #define WRAPPER_NAME "<kiln>"
 
 /* The caller frees these. Without its leading headers, a head serves more sources. */
 char *wrapper_head(const struct unit *unit, const struct survey *survey, bool with_leading);
 char *wrapper_write(const struct unit *unit, const struct survey *survey);
 
+/* For NVRTC, which needs no shims: the macros, the pre-included headers and the source. */
+char *wrapper_write_headless(const struct unit *unit);
+
 /* The header that one of a unit's options has the wrapper include, or NULL for any other option. */
 const char *wrapper_pre_include(const json_t *option);
-void wrapper_write_pre_includes(FILE *stream, const struct unit *unit);
 
 #endif
