@@ -80,9 +80,6 @@ static bool is_machinery(const char *path)
         "/dev/null",
         "/dev/urandom",
         "/proc/cpuinfo",
-        "/etc/*-release",
-        "*/.hipVersion",
-        "*/share/hip/version",
         "/kiln",
         "*/scratch-*/[0-9]*/comgr-*", /* A precompiled header names its own worker's files. */
     };
@@ -91,6 +88,12 @@ static bool is_machinery(const char *path)
             return true;
     }
     return false;
+}
+
+/* What a driver opens. While a source is compiled, only the source can be asking for them. */
+static bool is_for_drivers(const char *path)
+{
+    return fnmatch("@(/etc/*-release|*/.hipVersion|*/share/hip/version)", path, FNM_EXTMATCH) == 0;
 }
 
 /* hipRTC writes the headers that it is given in FOLDER/comgr-XXXXXX/include. */
@@ -120,8 +123,8 @@ static void find_place(const char *path, bool opening, struct place *place)
         /* A driver's first act is to seek its configuration. */
         if (!opening && view.phase == PHASE_SOURCE && text_ends_with(path, "clang.cfg"))
             view.phase = PHASE_AFTER_SOURCE;
-        place->traced = !is_machinery(path) && (view.phase == PHASE_SOURCE ||
-                                                (view.phase == PHASE_AFTER_SOURCE && opening));
+        bool is_assembled = view.phase == PHASE_AFTER_SOURCE && opening && !is_for_drivers(path);
+        place->traced = !is_machinery(path) && (view.phase == PHASE_SOURCE || is_assembled);
     }
 }
 

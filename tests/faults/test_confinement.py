@@ -113,6 +113,14 @@ def test_a_file_that_is_taken_in_is_part_of_the_key(kiln, tmp_path, form):
         assert contents.encode() in (tmp_path / "out.co").read_bytes()
 
 
+def test_a_file_that_the_driver_reads_is_in_the_key_only_if_the_source_takes_it(shared_kiln):
+    def facts(source):
+        return shared_kiln.run("show", shared_kiln.spec({"source": source})["key"]).stdout
+
+    assert "/etc/os-release" in facts(embed("/etc/os-release"))
+    assert "/etc/os-release" not in facts(kernel())
+
+
 def test_a_file_that_incbin_lacks_is_taken_once_it_is_there(kiln, tmp_path):
     spec = {"source": incbin(tmp_path / "late.bin")}
     assert reason(kiln.spec(spec, code=1)) == "missing_header"
