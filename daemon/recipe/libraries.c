@@ -17,7 +17,7 @@ static const char *const plain_names[] = {
     "@(if|for|while|switch|return|sizeof|alignas|constexpr|static_assert|defined)",
     "@(bool|char|short|int|unsigned|long|size_t|float|double|[A-Z]|make_@(float|int|uint)[1-4])",
     "@(__launch_bounds__|__align__|__syncthreads|__threadfence|__shfl?(_up|_down|_xor)?(_sync))",
-    "@(min|max|fminf|fmaxf|fabsf|fmaf|sqrtf|expf|logf|floorf|ceilf|atomic@(Add|Max|Min|CAS))",
+    "@(min|max|fminf|fmaxf|fabsf|fmaf|sqrtf|expf|floorf|ceilf|atomic@(Add|Max|Min|CAS))",
     "__@(half2float|float2half|bfloat162float|float2bfloat16|float_as_?(u)int|?(u)int_as_float)",
 };
 

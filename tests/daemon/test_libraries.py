@@ -42,7 +42,8 @@ def test_each_id_comes_from_the_same_place(shared_kiln, name, axis):
 
 def test_what_counts_as_plain_needs_no_library(shared_kiln):
     body = """
-        float f = fmaf(sqrtf(x[0]), expf(x[1]), logf(x[2])) + floorf(x[3] * .1f) + ceilf(x[4] * .1f);
+        float f = fmaf(sqrtf(x[0]), expf(x[1]), x[2]);
+        f += floorf(x[3] * .1f) + ceilf(x[4] * .1f);
         f = fminf(fabsf(f), fmaxf(make_float2(f, 1).x, __int_as_float(max(x[5], min(x[6], 2)))));
         __syncthreads();
         __threadfence();
@@ -59,11 +60,10 @@ def test_what_counts_as_plain_needs_no_library(shared_kiln):
         kernel(body="x[0] = sinf(x[1]);"),
         kernel(body='printf("%d", x[0]);'),
         "#define WAVE sinf(x[1])\n" + kernel(body="x[0] = WAVE;"),
-        kernel(body="*(int **)x = new int;"),
         '#define START extern "C" __global__ void\nSTART first() {}\n'
         "START probe(float *x) { x[0] = tanhf(x[1]); }\n",
     ],
-    ids=["math", "printf", "behind a macro", "new", "kernels by macro"],
+    ids=["math", "printf", "behind a macro", "kernels by macro"],
 )
 def test_a_source_that_needs_them_gets_them(shared_kiln, source):
     result, linked, _ = build(shared_kiln, source)

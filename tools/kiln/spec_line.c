@@ -163,7 +163,7 @@ bool spec_names_source(const json_t *spec, const char *folder, const char *path)
 {
     const char *file = json_get_string(spec, "file");
     AUTO_FREE char *source = file && path ? path_resolve(folder, file) : NULL;
-    return (source && stamp_is_same_file(source, path)) ||
+    return (source && stamp_is_same_file(path, source)) ||
            (spec && spec_names_source(json_object_get(spec, "fallback"), folder, path));
 }
 
