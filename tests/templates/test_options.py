@@ -24,14 +24,25 @@ def code(shared_kiln, tmp_path):
     return compile_object
 
 
+@pytest.fixture
+def text(shared_kiln):
+    """For two sources: an object's metadata also tells whether a device library was linked."""
+
+    def instructions(body, options=""):
+        key = shared_kiln.spec(spec(body, options))["key"]
+        return shared_kiln.json("disasm", key)["functions"]
+
+    return instructions
+
+
 @pytest.mark.parametrize("off", ["--fmad=false", "-fmad false", "--fmad true --fmad=false"])
-def test_fmad_false_keeps_two_roundings(code, off):
-    assert code(SUM, off) == code(UNFUSED_SUM) != code(SUM)
+def test_fmad_false_keeps_two_roundings(text, off):
+    assert text(SUM, off) == text(UNFUSED_SUM) != text(SUM)
 
 
 @pytest.mark.parametrize("options", ["--fmad=true", "--use_fast_math"])
-def test_no_option_of_nvccs_fuses_the_rn_functions(code, options):
-    assert code(UNFUSED_SUM, options) == code(SUM, options + " --fmad=false") != code(SUM, options)
+def test_no_option_of_nvccs_fuses_the_rn_functions(text, options):
+    assert text(UNFUSED_SUM, options) == text(SUM, options + " --fmad=false") != text(SUM, options)
 
 
 def test_fast_math_changes_the_arithmetic_and_keeps_infinities(code):

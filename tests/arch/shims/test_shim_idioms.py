@@ -25,13 +25,15 @@ OF_A_FLOAT = [
 
 
 @pytest.fixture
-def code(shared_kiln, tmp_path):
-    def compile_object(body, before="", after=""):
-        spec = {"name": "a.cu", "source": before + KERNEL % body + after}
-        assert shared_kiln.spec(spec, "-o", tmp_path / "object")["log"] == ""
-        return (tmp_path / "object").read_bytes()
+def code(shared_kiln):
+    """Instructions, since an object's metadata also tells whether a device library was linked."""
 
-    return compile_object
+    def instructions(body, before="", after=""):
+        result = shared_kiln.spec({"name": "a.cu", "source": before + KERNEL % body + after})
+        assert result["log"] == ""
+        return shared_kiln.json("disasm", result["key"])["functions"]
+
+    return instructions
 
 
 @pytest.mark.core
