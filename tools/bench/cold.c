@@ -12,7 +12,7 @@
 #include <math.h>
 
 enum {
-    ROUNDS = 15
+    ROUNDS = 31
 };
 
 static const struct cold_case {

@@ -5,7 +5,7 @@
 
 struct series {
     struct contender contender;
-    int64_t *times_ns;
+    double *times_ns;
     int count;
 };
 
@@ -14,37 +14,42 @@ static struct series series_new(struct contender contender, int rounds)
     contender.repeats = contender.repeats ? contender.repeats : 1;
     return (struct series){
         .contender = contender,
-        .times_ns = must_resize(NULL, (size_t)rounds * contender.repeats, sizeof(int64_t)),
+        .times_ns = must_resize(NULL, (size_t)rounds * contender.repeats, sizeof(double)),
     };
 }
 
-static void series_run_round(struct series *series)
+static int compare_numbers(const void *a, const void *b)
 {
-    for (int i = 0; i < series->contender.repeats; i++)
-        series->times_ns[series->count++] = series->contender.time_ns(series->contender.context);
-}
-
-static int compare_times(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a;
-    int64_t right = *(const int64_t *)b;
+    double left = *(const double *)a;
+    double right = *(const double *)b;
     return (left > right) - (left < right);
 }
 
-static double percentile(const struct series *sorted, int percent)
+/* Sorts the numbers. */
+static double percentile(double *numbers, int count, int percent)
 {
-    int64_t rank = (int64_t)sorted->count * percent / 100;
-    return (double)sorted->times_ns[rank];
+    qsort(numbers, count, sizeof *numbers, compare_numbers);
+    return numbers[(int64_t)count * percent / 100];
+}
+
+/* Returns the round's median. */
+static double series_run_round(struct series *series)
+{
+    const struct contender *contender = &series->contender;
+    double *round = series->times_ns + series->count;
+    for (int i = 0; i < contender->repeats; i++)
+        round[i] = (double)contender->time_ns(contender->context);
+    series->count += contender->repeats;
+    return percentile(round, contender->repeats, 50);
 }
 
 static struct timing series_finish(struct series *series)
 {
-    qsort(series->times_ns, series->count, sizeof *series->times_ns, compare_times);
     struct timing timing = {
-        .lower_quartile_ns = percentile(series, 25),
-        .median_ns = percentile(series, 50),
-        .upper_quartile_ns = percentile(series, 75),
-        .p99_ns = percentile(series, 99),
+        .lower_quartile_ns = percentile(series->times_ns, series->count, 25),
+        .median_ns = percentile(series->times_ns, series->count, 50),
+        .upper_quartile_ns = percentile(series->times_ns, series->count, 75),
+        .p99_ns = percentile(series->times_ns, series->count, 99),
         .samples = series->count,
     };
     free(series->times_ns);
@@ -55,9 +60,13 @@ struct comparison measure(struct contender kiln, struct contender baseline, int 
 {
     rounds = bench_size(rounds, 1);
     struct series sides[] = {series_new(kiln, rounds), series_new(baseline, rounds)};
+    AUTO_FREE double *speedups = must_resize(NULL, rounds, sizeof *speedups);
     for (int round = 0; round < rounds; round++) {
-        series_run_round(&sides[round % 2]);
-        series_run_round(&sides[1 - round % 2]);
+        double medians_ns[2];
+        medians_ns[round % 2] = series_run_round(&sides[round % 2]);
+        medians_ns[1 - round % 2] = series_run_round(&sides[1 - round % 2]);
+        speedups[round] = medians_ns[1] / medians_ns[0];
     }
-    return (struct comparison){series_finish(&sides[0]), series_finish(&sides[1])};
+    return (struct comparison){series_finish(&sides[0]), series_finish(&sides[1]),
+                               percentile(speedups, rounds, 50)};
 }

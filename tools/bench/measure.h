@@ -21,6 +21,8 @@ struct timing {
 struct comparison {
     struct timing kiln;
     struct timing baseline;
+    double
+        speedup; /* The median of the rounds' own ratios, which a drifting machine cannot move. */
 };
 
 /* Each round runs both, and the one that goes first alternates. */

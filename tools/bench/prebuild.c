@@ -10,6 +10,8 @@
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
 
+#include <unistd.h>
+
 enum {
     KERNELS = 300,
     QUICK_KERNELS = 3,
@@ -35,10 +37,15 @@ static char *write_manifest(const struct matrix *matrix)
     return rig_write("matrix/manifest.json", text);
 }
 
+/* Its report and its line for each kernel would bury the benchmark's. */
 static int64_t time_command(const struct matrix *matrix)
 {
+    AUTO_FREE char *kiln = rig_built_path("bin/kiln");
+    const char *argv[] = {"/bin/sh", "-c",       "exec \"$@\" >/dev/null 2>&1", "sh",
+                          kiln,      "prebuild", matrix->manifest_path,         NULL};
     int64_t start_ns = clock_monotonic_ns();
-    json_decref(rig_command("prebuild", matrix->manifest_path, NULL));
+    struct process process = process_start("kiln prebuild", argv, (const char *const *)environ);
+    process_finish(&process);
     return clock_monotonic_ns() - start_ns;
 }
 

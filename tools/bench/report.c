@@ -36,9 +36,10 @@ double report_row(const char *name, const char *beside, struct comparison compar
     bool is_tail = statistic == STATISTIC_P99;
     double kiln_ns = is_tail ? comparison.kiln.p99_ns : comparison.kiln.median_ns;
     double baseline_ns = is_tail ? comparison.baseline.p99_ns : comparison.baseline.median_ns;
-    add_row(name, beside, baseline_ns / kiln_ns, timing_to_json(comparison.kiln, kiln_ns),
+    double speedup = is_tail ? baseline_ns / kiln_ns : comparison.speedup;
+    add_row(name, beside, speedup, timing_to_json(comparison.kiln, kiln_ns),
             timing_to_json(comparison.baseline, baseline_ns));
-    return baseline_ns / kiln_ns;
+    return speedup;
 }
 
 void report_speedup(const char *name, const char *beside, double speedup)
@@ -90,7 +91,8 @@ static void print_table(void)
             table_add(table, "%.2fx its time", 1 / speedup);
     }
     table_finish(table);
-    puts("\nTimes are medians unless marked. Spread is the interquartile range over the median.");
+    puts("\nUnless marked, times are medians, and a ratio is the median of each round's ratio.\n"
+         "Spread is the interquartile range over the median.");
     for (size_t i = 0; i < json_array_size(notes); i++)
         puts(json_string_value(json_array_get(notes, i)));
 }
