@@ -121,6 +121,8 @@ bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *
     json_object_set(json_object_get(order, "sealed"), "pch", folder);
     recipe_add_options(order, (const char *const[]){"-Xclang", "-include-pch", "-Xclang", path,
                                                     "-Xclang", "-fno-validate-pch", NULL});
+    /* It holds hipRTC's header and macros. But a caller of hipRTC is owed hipRTC itself. */
+    json_object_set_new(order, "direct", json_boolean(unit->prelude != PRELUDE_VERBATIM));
     cache_note_use(cache, &pch->key);
     return true;
 }

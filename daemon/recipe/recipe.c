@@ -36,7 +36,7 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
                        const struct layout *layout)
 {
     json_t *options = json_pack("[s+]", "--offload-arch=", unit->target.id);
-    APPEND(options, "-std=c++17", "-fuse-cuid=none",
+    APPEND(options, "-std=c++17", "-cuid=kiln",
            "-fmacro-prefix-map=" VIEW_PREFIX "src/=", "-fmacro-prefix-map=" VIEW_PREFIX "mem/=");
     add_header_folders(options, layout);
     if (survey->mode == MODE_LEAN)
@@ -95,6 +95,8 @@ json_t *recipe_unit_order(const struct unit *unit, const struct survey *survey,
     json_t *order =
         recipe_order(&unit->target, wrapper, options, survey, user_roots, layout, folder);
     json_object_set(order, "names", unit->names);
+    /* Only of Kiln's own lean templates is it known that they include none of HIP's headers. */
+    json_object_set_new(order, "direct", json_boolean(survey->mode == MODE_LEAN && !unit->folder));
     return order;
 }
 

@@ -3,6 +3,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "daemon/worker/comgr.h"
+#include "daemon/worker/direct.h"
 #include "daemon/worker/library.h"
 #include "daemon/worker/rtc.h"
 
@@ -29,7 +30,7 @@ static bool load(char *const *libraries, struct kiln_error *error)
         {"hiprtcGetBitcode", &bitcode_output.get},
     };
     /* hipRTC asks for comgr by its short name, and crashes if that finds nothing. */
-    if (!comgr_load(libraries[0], error) ||
+    if (!comgr_load(libraries[0], error) || !direct_load(libraries[0], error) ||
         !library_load(libraries[1], symbols, COUNT_OF(symbols), error))
         return false;
     processors = comgr_processors();
@@ -61,9 +62,13 @@ static bool inspect_object(struct answer *answer, struct kiln_error *error)
 static bool compile(const json_t *order, struct answer *answer, struct kiln_error *error)
 {
     bool bitcode = json_get_boolean(order, "bitcode");
-    return check_target(json_get_string(order, "arch"), error) &&
-           rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error) &&
-           (!answer->data || bitcode || inspect_object(answer, error));
+    if (!check_target(json_get_string(order, "arch"), error))
+        return false;
+    if (direct_serves(order))
+        direct_compile(order, answer);
+    else if (!rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error))
+        return false;
+    return !answer->data || bitcode || inspect_object(answer, error);
 }
 
 static bool describe(struct answer *answer, struct kiln_error *error)

@@ -9,8 +9,9 @@
  *     arch, name, source, options, names   as hipRTC takes them
  *     headers  [NAME, TEXT] pairs, for hipRTC itself to write out; may be absent
  *     bitcode  whether to return bitcode, as which a precompiled header comes out
- *     roots    name to folder: the compiler sees each as /kiln/NAME, and all it does there is
- * traced sealed   the same for Kiln's own folders, which no path can climb out of
+ *     direct   whether the source does without hipRTC's built-in header and its version's macros
+ *     roots    name to folder: the compiler sees each as /kiln/NAME, and its use is traced
+ *     sealed   the same for Kiln's own folders, which no path can climb out of
  *
  * The answer has `compiled`, `log`, `kernels`, `names` and `code_object_version`, and the object as
  * its raw bytes; or only a `reason`, if the order could not be tried.

@@ -135,3 +135,31 @@ def test_it_is_trimmed_and_a_wrong_call_through_a_header_is_still_an_error(fast,
     assert fast.compile(path, "--arch=gfx942", "-DCALLED=2")["pch"]
     wrong = fast.compile(path, "--arch=gfx942", "-DCALLED=host_only()", code=1)
     assert "reference to __host__ function 'host_only'" in wrong["reason"]["message"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        kernel(body="*x = (HIP_VERSION_MAJOR * 10 + HIP_VERSION_MINOR) * HIP_VERSION_PATCH;"),
+        kernel(body="x[0] = __HIPCC_RTC__ + __OPTIMIZE__ + __cplusplus;"),
+        kernel(body='printf("%f", sinf(*x));'),
+        "#if !__has_include(<hiprtc_runtime.h>)\n#error\n#endif\n" + kernel(),
+    ],
+    ids=["version", "options", "libraries", "header"],
+)
+@pytest.mark.parametrize("arch", ["gfx1100", "gfx90a:sramecc+:xnack-"])
+def test_what_hiprtc_itself_supplies_is_the_same_with_and_without(kiln, fast, tmp_path, text, arch):
+    source = write(tmp_path / "a.hip", text)
+    plain = kiln.compile(source, "--arch", arch, "-o", "plain.co")
+    fast.compile(source, "--arch", arch, "-DTWIN")
+    fast.settle()
+    quick = fast.compile(source, "--arch", arch, "-o", "quick.co")
+    assert (quick["status"], quick["pch"], quick["log"]) == ("ok", True, plain["log"])
+    assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
+
+
+def test_a_source_that_includes_hiprtcs_header_again_fares_the_same(kiln, fast, tmp_path):
+    warm_up(fast, write(tmp_path / "a.hip", kernel()))
+    source = write(tmp_path / "b.hip", "#include <hiprtc_runtime.h>\n" + kernel())
+    plain, quick = (each.compile(source, "--arch", "gfx942", code=None) for each in (kiln, fast))
+    assert (quick["status"], quick["kernels"]) == (plain["status"], plain["kernels"])

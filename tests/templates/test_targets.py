@@ -3,9 +3,11 @@
 import itertools
 import json
 import re
+import shutil
 
 import pytest
 
+from rig.kiln import ROOT
 from templates import plans
 
 pytestmark = pytest.mark.once
@@ -109,3 +111,15 @@ def test_one_kernel_moves_16_bytes_at_any_alignment(shared_kiln, family, target)
     code = shared_kiln.run("disasm", result["key"]).stdout
     assert len(result["kernels"]) == 1
     assert set(re.findall(r"global_(?:load|store)_(\w+)", code)) in ({"dwordx4"}, {"b128"})
+
+
+@pytest.mark.parametrize("target", ONE_OF_EACH_WAVE_SIZE)
+def test_built_in_family_has_the_code_that_hiprtc_gives_a_copy_of_it(shared_kiln, tmp_path, target):
+    """Where comgr is called directly, it is for the built-in one alone."""
+    shutil.copytree(ROOT / "templates/qk_layer_norm", tmp_path / "copy")
+    shutil.copytree(ROOT / "templates/common", tmp_path / "common")
+    spec = {"params": usual("qk_layer_norm")[-1], "arch": target}
+    shared_kiln.spec({"template": "qk_layer_norm", **spec}, "-o", tmp_path / "built-in.co")
+    copy = {"template": "copy", **spec}
+    shared_kiln.spec(copy, "-o", tmp_path / "copy.co", KILN_TEMPLATE_PATH=str(tmp_path))
+    assert (tmp_path / "built-in.co").read_bytes() == (tmp_path / "copy.co").read_bytes()
