@@ -11,6 +11,8 @@ from rig.sources import kernel, write
 REQUESTS = int(os.environ.get("SOAK_REQUESTS", "10000"))
 BATCH = 200
 MARKS = 10
+# A connection to the store has two descriptors. Each of the daemon's threads may come to need one.
+MAX_STORE_DESCRIPTORS = 20
 
 
 def mixture(folder):
@@ -60,9 +62,11 @@ def test_memory_and_descriptors_stay_flat(make_kiln, tmp_path):
         if (first + BATCH) % (REQUESTS // MARKS) == 0:
             kiln.settle()
             memory.append(resident_bytes(daemon))
-            descriptors.append(len(open_files(daemon)))
+            files = open_files(daemon)
+            descriptors.append(sum("cache.db" not in name for name in files))
+            assert len(files) - descriptors[-1] <= MAX_STORE_DESCRIPTORS, files
     print(f"\n{dict(tiers)}\nKiB {[size >> 10 for size in memory]}\ndescriptors {descriptors}")
-    # A store's spare connections come as they are needed, and a short run ends while caches fill.
-    assert max(descriptors[MARKS // 2 :]) <= max(descriptors[: MARKS // 2]) + 6
+    assert max(descriptors[MARKS // 2 :]) <= max(descriptors[: MARKS // 2]) + 4
+    # A short run ends while caches still fill.
     allowance = 4 << 20 if REQUESTS >= 1_000_000 else 16 << 20
     assert SANITIZED or memory[-1] <= max(memory[: MARKS // 2]) + allowance
