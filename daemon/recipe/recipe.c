@@ -36,6 +36,7 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
                        const struct layout *layout)
 {
     json_t *options = json_pack("[s+]", "--offload-arch=", unit->target.id);
+    /* Left to itself, the compiler would name a symbol after a hash of its temporary inputs. */
     APPEND(options, "-std=c++17", "-cuid=kiln",
            "-fmacro-prefix-map=" VIEW_PREFIX "src/=", "-fmacro-prefix-map=" VIEW_PREFIX "mem/=");
     add_header_folders(options, layout);

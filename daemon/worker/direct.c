@@ -2,6 +2,7 @@
 
 #include "client/base/fields.h"
 #include "client/base/memory.h"
+#include "client/error.h"
 #include "daemon/worker/library.h"
 
 #include <string.h>
@@ -19,6 +20,12 @@ enum {
     KIND_HEADER = 0x2,
     KIND_LOG = 0x5,
     KIND_EXECUTABLE = 0x8,
+};
+
+struct sets {
+    handle sources;
+    handle compiled;
+    handle linked;
 };
 
 static struct {
@@ -70,25 +77,30 @@ bool direct_serves(const json_t *order)
     size_t major = 0;
     size_t minor = 0;
     comgr.get_version(&major, &minor);
-    return major == KNOWN_VERSION && json_get_boolean(order, "direct") &&
-           json_array_size(json_object_get(order, "names")) == 0;
+    bool needs_hiprtc = json_array_size(json_object_get(order, "names")) > 0 ||
+                        json_object_get(order, "headers") || json_get_boolean(order, "bitcode");
+    return major == KNOWN_VERSION && json_get_boolean(order, "direct") && !needs_hiprtc;
 }
 
-static handle new_set(void)
-{
-    handle set = 0;
-    comgr.create_set(&set);
-    return set;
-}
-
-static void add_file(handle set, int kind, const char *name, const char *text)
+static bool add_file(handle set, int kind, const char *name, const char *text)
 {
     handle file = 0;
-    comgr.create_data(kind, &file);
-    comgr.set_data(file, strlen(text), text);
-    comgr.set_data_name(file, name);
-    comgr.add_to_set(set, file);
+    if (comgr.create_data(kind, &file) != 0)
+        return false;
+    bool added = comgr.set_data(file, strlen(text), text) == 0 &&
+                 comgr.set_data_name(file, name) == 0 && comgr.add_to_set(set, file) == 0;
     comgr.release_data(file);
+    return added;
+}
+
+/* hipRTC's header has a guard, so to include it again is to include nothing. */
+static bool prepare(struct sets *sets, const json_t *order)
+{
+    return comgr.create_set(&sets->sources) == 0 && comgr.create_set(&sets->compiled) == 0 &&
+           comgr.create_set(&sets->linked) == 0 &&
+           add_file(sets->sources, KIND_SOURCE, json_get_string(order, "name"),
+                    json_get_string(order, "source")) &&
+           add_file(sets->sources, KIND_HEADER, "hiprtc_runtime.h", "\n");
 }
 
 /* Its bytes and a NUL; only the NUL if the set has nothing of the kind. */
@@ -120,8 +132,9 @@ static bool act(int action, const json_t *order, const json_t *options, handle f
 }
 
 /*
- * hipRTC's own come first, less its header and its version's macros. The driver would search for
- * HIP if it were given no version, and takes all that have this comgr alike.
+ * hipRTC's own come first, less its header and its version's macros. The version here only keeps
+ * the driver from searching for HIP: it is the first to have this comgr, and later ones act the
+ * same.
  */
 static json_t *compile_options(const json_t *order)
 {
@@ -132,34 +145,31 @@ static json_t *compile_options(const json_t *order)
     return options;
 }
 
-static void set_log(struct answer *answer, handle compiled, handle linked)
+static void build(const struct sets *sets, const json_t *order, struct answer *answer)
 {
-    size_t size = 0;
-    AUTO_FREE char *of_compile = fetch(compiled, KIND_LOG, &size);
-    AUTO_FREE char *of_link = fetch(linked, KIND_LOG, &size);
-    AUTO_FREE char *log = must_format("%s%s", of_compile, of_link);
-    answer_set_log(answer, log);
-}
-
-void direct_compile(const json_t *order, struct answer *answer)
-{
-    handle sources = new_set();
-    handle compiled = new_set();
-    handle linked = new_set();
-    add_file(sources, KIND_SOURCE, json_get_string(order, "name"),
-             json_get_string(order, "source"));
-    /* The real one has a guard, so to include it again is to include nothing. */
-    add_file(sources, KIND_HEADER, "hiprtc_runtime.h", "\n");
     json_auto_t *options = compile_options(order);
-    bool done = act(ACTION_COMPILE, order, options, sources, compiled) &&
-                act(ACTION_LINK, order, NULL, compiled, linked);
-    set_log(answer, compiled, linked);
+    bool done = act(ACTION_COMPILE, order, options, sets->sources, sets->compiled) &&
+                act(ACTION_LINK, order, NULL, sets->compiled, sets->linked);
+    size_t size = 0;
+    AUTO_FREE char *compile_log = fetch(sets->compiled, KIND_LOG, &size);
+    AUTO_FREE char *link_log = fetch(sets->linked, KIND_LOG, &size);
+    AUTO_FREE char *log = must_format("%s%s", compile_log, link_log);
+    answer_set_log(answer, log);
     json_object_set_new(answer->fields, "compiled", json_boolean(done));
     if (done) {
         json_object_set_new(answer->fields, "names", json_object());
-        answer->data = fetch(linked, KIND_EXECUTABLE, &answer->size);
+        answer->data = fetch(sets->linked, KIND_EXECUTABLE, &answer->size);
     }
-    comgr.destroy_set(linked);
-    comgr.destroy_set(compiled);
-    comgr.destroy_set(sources);
+}
+
+bool direct_compile(const json_t *order, struct answer *answer, struct kiln_error *error)
+{
+    struct sets sets = {0};
+    bool prepared = prepare(&sets, order);
+    if (prepared)
+        build(&sets, order, answer);
+    comgr.destroy_set(sets.linked);
+    comgr.destroy_set(sets.compiled);
+    comgr.destroy_set(sets.sources);
+    return prepared || error_set(error, KILN_OUT_OF_MEMORY, "comgr cannot take the source");
 }

@@ -13,6 +13,6 @@ bool direct_load(const char *path, struct kiln_error *error);
 bool direct_serves(const json_t *order);
 
 /* Fills in the answer as rtc_compile() does. */
-void direct_compile(const json_t *order, struct answer *answer);
+bool direct_compile(const json_t *order, struct answer *answer, struct kiln_error *error);
 
 #endif

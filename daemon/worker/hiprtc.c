@@ -59,16 +59,18 @@ static bool inspect_object(struct answer *answer, struct kiln_error *error)
     return true;
 }
 
+static bool build(const json_t *order, struct answer *answer, struct kiln_error *error)
+{
+    if (direct_serves(order))
+        return direct_compile(order, answer, error);
+    bool bitcode = json_get_boolean(order, "bitcode");
+    return rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error);
+}
+
 static bool compile(const json_t *order, struct answer *answer, struct kiln_error *error)
 {
-    bool bitcode = json_get_boolean(order, "bitcode");
-    if (!check_target(json_get_string(order, "arch"), error))
-        return false;
-    if (direct_serves(order))
-        direct_compile(order, answer);
-    else if (!rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error))
-        return false;
-    return !answer->data || bitcode || inspect_object(answer, error);
+    return check_target(json_get_string(order, "arch"), error) && build(order, answer, error) &&
+           (!answer->data || json_get_boolean(order, "bitcode") || inspect_object(answer, error));
 }
 
 static bool describe(struct answer *answer, struct kiln_error *error)

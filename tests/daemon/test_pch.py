@@ -161,5 +161,5 @@ def test_what_hiprtc_itself_supplies_is_the_same_with_and_without(kiln, fast, tm
 def test_a_source_that_includes_hiprtcs_header_again_fares_the_same(kiln, fast, tmp_path):
     warm_up(fast, write(tmp_path / "a.hip", kernel()))
     source = write(tmp_path / "b.hip", "#include <hiprtc_runtime.h>\n" + kernel())
-    plain, quick = (each.compile(source, "--arch", "gfx942", code=None) for each in (kiln, fast))
-    assert (quick["status"], quick["kernels"]) == (plain["status"], plain["kernels"])
+    plain, quick = (each.compile(source, "--arch", "gfx942") for each in (kiln, fast))
+    assert (quick["status"], quick["kernels"]) == ("ok", plain["kernels"])
