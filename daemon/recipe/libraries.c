@@ -12,7 +12,8 @@ enum {
     FIRST_VERSION_WITH_BLOCK_COUNTS = 5 /* Among a kernel's hidden arguments. */
 };
 
-/* What may stand before a bracket, and is a keyword, a type or one of the compiler's builtins. */
+/* What may stand before a bracket, and is a keyword, a type (T is likely one) or one of the
+ * compiler's builtins. */
 static const char *const plain_names[] = {
     "@(if|for|while|switch|return|sizeof|alignas|constexpr|static_assert|defined)",
     "@(bool|char|short|int|unsigned|long|size_t|float|double|[A-Z]|make_@(float|int|uint)[1-4])",
@@ -37,7 +38,8 @@ static bool calls_only_plain_names(const char *text)
     while (*(text += strcspn(text, NAME_CHARACTERS))) {
         AUTO_FREE char *name = must_copy_bytes(text, strspn(text, NAME_CHARACTERS));
         text += strlen(name);
-        bool is_called = text[strspn(text, " \t\r\n")] == '(';
+        /* `f<3>(x)` shows as a call of 3, and `static_cast<float>(x)` as one of float. */
+        bool is_called = text[strspn(text, "> \t\r\n")] == '(';
         if (is_called && !follows_void && !is_plain(name))
             return false;
         follows_void = text_equals(name, "void");
@@ -57,7 +59,7 @@ static size_t definition_length(const char *text)
     return length;
 }
 
-/* Any other device function is reached by a call from a kernel, which is not plain. */
+/* Other device functions show as calls from a kernel; only operators and macros can hide one. */
 static bool has_only_plain_kernels(const char *text)
 {
     const char *first = strstr(text, "__global__");
@@ -70,6 +72,7 @@ static bool has_only_plain_kernels(const char *text)
     return first != NULL;
 }
 
+/* An option that is not known here may change what the libraries do, or keep unused calls alive. */
 static bool has_unusual_option(const struct unit *unit)
 {
     for (size_t i = 0; i < json_array_size(unit->options); i++) {
@@ -83,8 +86,11 @@ static bool has_unusual_option(const struct unit *unit)
 bool libraries_may_be_needed(const struct unit *unit, const char *text)
 {
     int version = unit->code_object_version;
-    return (version > 0 && version < FIRST_VERSION_WITH_BLOCK_COUNTS) || has_unusual_option(unit) ||
-           strstr(text, "include") || !has_only_plain_kernels(text);
+    bool is_old = version > 0 && version < FIRST_VERSION_WITH_BLOCK_COUNTS;
+    bool has_unseen_text = strstr(text, "include");
+    bool names_library = strstr(text, "__ockl");
+    return is_old || has_unseen_text || names_library || has_unusual_option(unit) ||
+           !has_only_plain_kernels(text);
 }
 
 bool libraries_were_missed(const char *log)

@@ -9,8 +9,8 @@ from rig.sources import kernel, names, write
 
 pytestmark = pytest.mark.core
 
-# Any mention of another header brings the libraries in.
-WITH_LIBRARIES = "// include\n"
+# To name one of the libraries' own functions brings them in.
+WITH_LIBRARIES = "// __ockl_get_local_id\n"
 
 
 def build(kiln, source, *options, arch="gfx942"):
@@ -58,12 +58,15 @@ def test_what_counts_as_plain_needs_no_library(shared_kiln):
     "source",
     [
         kernel(body="x[0] = sinf(x[1]);"),
+        "#define BLOCKS __ockl_get_num_groups(3)\n" + kernel(body="x[0] = BLOCKS;"),
+        "template <int N> __device__ int wave(int x) { return sinf(N * x); }\n"
+        + kernel(body="x[0] = wave<3>(x[1]);"),
         kernel(body='printf("%d", x[0]);'),
         "#define WAVE sinf(x[1])\n" + kernel(body="x[0] = WAVE;"),
         '#define START extern "C" __global__ void\nSTART first() {}\n'
         "START probe(float *x) { x[0] = tanhf(x[1]); }\n",
     ],
-    ids=["math", "printf", "behind a macro", "kernels by macro"],
+    ids=["math", "by name", "in a template", "printf", "behind a macro", "kernels by macro"],
 )
 def test_a_source_that_needs_them_gets_them(shared_kiln, source):
     result, linked, _ = build(shared_kiln, source)
