@@ -21,8 +21,7 @@ struct timing {
 struct comparison {
     struct timing kiln;
     struct timing baseline;
-    double
-        speedup; /* The median of the rounds' own ratios, which a drifting machine cannot move. */
+    double speedup; /* The median of each round's ratio, since a machine's speed drifts. */
 };
 
 /* Each round runs both, and the one that goes first alternates. */

@@ -37,12 +37,18 @@ static char *write_manifest(const struct matrix *matrix)
     return rig_write("matrix/manifest.json", text);
 }
 
-/* Its report and its line for each kernel would bury the benchmark's. */
+/* Its line for each kernel would bury the benchmark's report, so they show only on a failure. */
 static int64_t time_command(const struct matrix *matrix)
 {
     AUTO_FREE char *kiln = rig_built_path("bin/kiln");
-    const char *argv[] = {"/bin/sh", "-c",       "exec \"$@\" >/dev/null 2>&1", "sh",
-                          kiln,      "prebuild", matrix->manifest_path,         NULL};
+    const char *argv[] = {"/bin/sh",
+                          "-c",
+                          "log=$(\"$@\" 2>&1) || { echo \"$log\" >&2; exit 1; }",
+                          "sh",
+                          kiln,
+                          "prebuild",
+                          matrix->manifest_path,
+                          NULL};
     int64_t start_ns = clock_monotonic_ns();
     struct process process = process_start("kiln prebuild", argv, (const char *const *)environ);
     process_finish(&process);
