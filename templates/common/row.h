@@ -5,6 +5,8 @@
  * on. The reference, the portable kernel and row_tuned.h all keep to this order and never fuse
  * unasked, which is why they give the same bits on every GPU and on the CPU.
  *
+ * Each manifest works out `lanes`. Two to four runs to a lane, with no lane idle, ran fastest.
+ *
  * A family's family.h defines, for row_reference.h and row_portable.h:
  *
  *   struct family   its arguments, with a struct row_shape named `shape`

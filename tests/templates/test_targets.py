@@ -123,3 +123,22 @@ def test_built_in_family_has_the_code_that_hiprtc_gives_a_copy_of_it(shared_kiln
     copy = {"template": "copy", **spec}
     shared_kiln.spec(copy, "-o", tmp_path / "copy.co", KILN_TEMPLATE_PATH=str(tmp_path))
     assert (tmp_path / "built-in.co").read_bytes() == (tmp_path / "copy.co").read_bytes()
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("target", ONE_OF_EACH_WAVE_SIZE)
+@pytest.mark.parametrize(
+    ("expression", "word"),
+    [
+        ("kiln_bf16_pair(1 + 0x1p-8F, 1 + 0x3p-8F)", 0x3F82_3F80),  # Ties go to even.
+        ("kiln_bf16_pair(3.4e38F, -0x1p-133F)", 0x8001_7F80),
+        ("kiln_bf16_pair(kiln_bits_float(0x7f800001), kiln_bits_float(~0U))", 0x7FFF_7FFF),
+        ("kiln_bf16_pair_add(0x3f813f80, 0x3b803b80)", 0x3F82_3F80),
+        ("kiln_bf16_pair_mul(0x7fff7f7f, 0x3f804000)", 0x7FFF_7F80),
+    ],
+)
+def test_bf16_is_rounded_on_amd_as_the_format_says(shared_kiln, target, expression, word):
+    """The model has a vendor of its own, so here the compiler works out AMD's on constants."""
+    source = f"#include <kiln/device.h>\nKILN_KERNEL(64) void k(int *x) {{ *x = {expression}; }}"
+    key = shared_kiln.spec({"source": source, "arch": target})["key"]
+    assert f"{word:#x}" in shared_kiln.run("disasm", key).stdout
