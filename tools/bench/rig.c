@@ -4,7 +4,6 @@
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/base/text.h"
 #include "client/paths.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/process.h"
@@ -136,7 +135,9 @@ void rig_check(struct kiln_result *result, const char *cache)
     struct kiln_error reason;
     if (kiln_result_reason(result, &reason))
         bench_fail("a request failed as %s: %s", kiln_class_name(reason.kind), reason.message);
-    if (cache && !text_equals(kiln_result_field(result, "cache"), cache))
+    /* Parsing the reply takes longer than a hit, and would use up the next hit's time slice. */
+    AUTO_FREE char *field = cache ? must_format("\"cache\":\"%s\"", cache) : NULL;
+    if (field && !strstr(kiln_result_json(result), field))
         bench_fail("expected a %s, but got %s", cache, kiln_result_json(result));
 }
 
