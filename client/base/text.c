@@ -177,6 +177,7 @@ json_t *text_to_json(const char *text)
 
 void text_print(FILE *stream, const char *text)
 {
+    flockfile(stream);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         bool is_c1_control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f;
         if (is_c1_control)
@@ -184,6 +185,7 @@ void text_print(FILE *stream, const char *text)
         else if ((*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7f)
             fprintf(stream, "\\x%02x", *c);
         else
-            fputc(*c, stream);
+            putc_unlocked(*c, stream);
     }
+    funlockfile(stream);
 }
