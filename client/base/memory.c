@@ -58,7 +58,13 @@ static void *must_malloc(size_t size)
     return must(malloc(size));
 }
 
+/* It has a name of its own for tests/faults/threads.supp. */
+static void free_for_jansson(void *memory)
+{
+    free(memory);
+}
+
 void must_allocate_json(void)
 {
-    json_set_alloc_funcs(must_malloc, free);
+    json_set_alloc_funcs(must_malloc, free_for_jansson);
 }
