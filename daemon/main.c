@@ -97,9 +97,9 @@ static void log_to_file(const char *folder)
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
-    /*
-     * Left to itself, malloc() raises these after one large request, and each thread keeps 64 MB.
-     */
+    /* With an arena each, every thread would keep the most that it has ever needed. */
+    mallopt(M_ARENA_MAX, 1);
+    /* Left to itself, malloc() raises these after one large request, and then keeps 64 MB. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
     signal(SIGPIPE, SIG_IGN);

@@ -13,6 +13,12 @@ BATCH = 200
 MARKS = 10
 # A connection to the store has two descriptors. Each of the daemon's threads may come to need one.
 MAX_STORE_DESCRIPTORS = 20
+# New kernels are large, so that the daemon's entries in memory turn over several times in a run.
+TABLE = "__device__ int table[1 << 16] = {1};\n"
+
+
+def large_kernel(name):
+    return {"source": TABLE + kernel(name, "x[0] = table[x[1]]++;"), "arch": "gfx942"}
 
 
 def mixture(folder):
@@ -32,7 +38,7 @@ def mixture(folder):
         (500, "error", lambda n: inline(f"k{n}", cached_only=True)),
         (300, "error", lambda n: {f"field{n}": 1}),
         (200, "error", lambda n: b'{"cut": "%d' % n),
-        (2, "ok", lambda n: inline(f"k{n}")),
+        (2, "ok", lambda n: large_kernel(f"k{n}")),
     ]
 
 
@@ -68,5 +74,5 @@ def test_memory_and_descriptors_stay_flat(make_kiln, tmp_path):
     print(f"\n{dict(tiers)}\nKiB {[size >> 10 for size in memory]}\ndescriptors {descriptors}")
     assert max(descriptors[MARKS // 2 :]) <= max(descriptors[: MARKS // 2]) + 4
     # A short run ends while caches still fill.
-    allowance = 4 << 20 if REQUESTS >= 1_000_000 else 16 << 20
+    allowance = 2 << 20 if REQUESTS >= 1_000_000 else 16 << 20
     assert SANITIZED or memory[-1] <= max(memory[: MARKS // 2]) + allowance
