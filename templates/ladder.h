@@ -12,8 +12,9 @@ struct rung {
 struct ladder {
     struct rung *rungs;
     size_t count;
-    bool from_disk;      /* A template folder was read or searched, so it may differ next time. */
-    json_t *passed_over; /* The reason why a pinned variant is not the first rung, or NULL. */
+    bool from_disk; /* A template folder or an options file was read, so it may differ next time. */
+    json_t *passed_over;      /* The reason why a pinned variant is not the first rung, or NULL. */
+    struct kiln_error notice; /* An option that is not followed, if its `kind` is set. */
 };
 
 /* Takes over both references. */

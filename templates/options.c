@@ -1,14 +1,28 @@
 #include "templates/options.h"
 
+#include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
 #include "templates/arguments.h"
+#include "templates/cuda_arch.h"
+#include "templates/cuda_macros.h"
+#include "templates/option_lists.h"
 #include "templates/option_table.h"
+#include "templates/option_words.h"
 
 #include <fnmatch.h>
 #include <string.h>
+
+/* A unit while its options are applied. The JSON members are added to it after the last option. */
+struct progress {
+    struct unit *unit;
+    const char *folder;
+    json_t *system_folders;
+    json_t *cuda_macros;
+    struct kiln_error *notice;
+};
 
 static bool add_define(struct unit *unit, const char *definition, struct kiln_error *error)
 {
@@ -49,111 +63,196 @@ static bool add_pre_include(struct unit *unit, const char *header, const char *f
     return true;
 }
 
-/* nvcc preprocesses device code with the host's compiler, so dropping these would change it. */
-static bool check_host_options(const char *list, struct kiln_error *error)
+/* The words of a text such as a row's `amd`, which may be NULL. */
+static json_t *list_words(const char *text)
 {
-    return fnmatch("?(*[, ])-[DUI]*", list, FNM_EXTMATCH) != 0 ||
-           error_set(error, KILN_BAD_SPEC,
-                     "give the -D, -U or -I in '-Xcompiler %s' as an option of its own", list);
+    json_t *words = json_array();
+    while (text && *text) {
+        size_t length = strcspn(text, " ");
+        json_array_append_new(words, json_stringn(text, length));
+        text += length + (text[length] == ' ');
+    }
+    return words;
+}
+
+static void remove_all(json_t *list, const char *text)
+{
+    for (size_t i = json_array_size(list); i-- > 0;) {
+        if (text_equals(json_string_value(json_array_get(list, i)), text))
+            json_array_remove(list, i);
+    }
+}
+
+/* In nvcc, --ftz=false and its kin win over --use_fast_math wherever they stand. clang takes the
+ * last. */
+static void yield_to_earlier_options(json_t *words, const json_t *earlier)
+{
+    if (json_array_has_string(earlier, OPTION_KEEP_DENORMALS))
+        remove_all(words, OPTION_FLUSH_DENORMALS);
+    if (json_array_has_string(earlier, OPTION_EXACT_DIVISION))
+        remove_all(words, OPTION_ROUGH_DIVISION);
 }
 
 static void add_translation(struct unit *unit, const struct option_rule *rule, const char *option)
 {
-    const char *words = unit->target.arch->vendor == VENDOR_AMD ? rule->amd : rule->nvidia;
-    if (text_equals(words, OPTION_AS_GIVEN))
-        words = option;
-    while (words && *words) {
-        size_t length = strcspn(words, " ");
-        json_array_append_new(unit->options, json_stringn(words, length));
-        words += length + (words[length] == ' ');
-    }
+    bool is_amd = unit->target.arch->vendor == VENDOR_AMD;
+    const char *text = is_amd ? rule->amd : rule->nvidia;
+    json_auto_t *words = list_words(text_equals(text, OPTION_AS_GIVEN) ? option : text);
+    if (rule->kind == OPTION_FAST_MATH)
+        yield_to_earlier_options(words, unit->options);
+    if (rule->kind == OPTION_NO_FAST_MATH && !is_amd)
+        remove_all(unit->options, "--use_fast_math"); /* NVRTC has no option that undoes it. */
+    json_array_extend(unit->options, words);
 }
 
-static bool apply(struct unit *unit, const char *option, const char *folder, json_t *system_folders,
-                  struct kiln_error *error)
+static void add_cuda_macros(struct progress *progress, const char *names)
 {
-    const struct option_rule *rule = option_table_find(option);
-    const char *value = option + strcspn(option, "=") + 1;
+    json_auto_t *list = list_words(names);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        json_object_set_new(progress->cuda_macros, json_string_value(json_array_get(list, i)),
+                            json_string("1"));
+}
+
+/* `value` is one macro or one path, where the option may list several. */
+static bool apply(struct progress *progress, const struct option_rule *rule, const char *option,
+                  const char *value, struct kiln_error *error)
+{
+    struct unit *unit = progress->unit;
     switch (rule->kind) {
     case OPTION_DEFINE:
         return add_define(unit, value, error);
     case OPTION_UNDEFINE:
         return argument_add_undefine(unit, value, error);
     case OPTION_FOLDER:
-        return argument_add_include(unit, folder, value, error);
+        return argument_add_include(unit, progress->folder, value, error);
     case OPTION_SYSTEM_FOLDER:
-        json_array_append_new(system_folders, json_string(value));
+        json_array_append_new(progress->system_folders, json_string(value));
         return true;
     case OPTION_PRE_INCLUDE:
-        return add_pre_include(unit, value, folder, error);
-    case OPTION_HOST_COMPILER:
-        return check_host_options(value, error);
+        return add_pre_include(unit, value, progress->folder, error);
     case OPTION_LLVM:
         return add_llvm_option(unit, value, error);
+    case OPTION_REFUSED:
+        return error_set(error, KILN_FORBIDDEN,
+                         "the option '%s' changes what the source means, and Kiln cannot follow it",
+                         option);
     default:
         add_translation(unit, rule, option);
+        add_cuda_macros(progress, rule->cuda_macros);
         return true;
     }
+}
+
+static json_t *list_values(const struct progress *progress, enum option_kind kind,
+                           const char *value)
+{
+    if (kind == OPTION_DEFINE || kind == OPTION_UNDEFINE)
+        return option_split_macros(value, unit_may_be_cuda(progress->unit));
+    return option_kind_is_path(kind) ? option_split_paths(value, progress->folder)
+                                     : json_pack("[s]", value);
+}
+
+static bool apply_own_options(struct progress *progress, const json_t *options,
+                              struct kiln_error *error)
+{
+    for (size_t i = 0; i < json_array_size(options); i++) {
+        const char *option = json_string_value(json_array_get(options, i));
+        const struct option_rule *rule = option_table_find(option);
+        json_auto_t *values = list_values(progress, rule->kind, option_value(option));
+        for (size_t k = 0; k < json_array_size(values); k++) {
+            if (!apply(progress, rule, option, json_string_value(json_array_get(values, k)), error))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Refuses the option if the source itself tests one of its macros. Its headers are not read. */
+static bool leave_out_host_option(struct progress *progress, const char *option,
+                                  const char *macro_starts, struct kiln_error *error)
+{
+    json_auto_t *starts = list_words(macro_starts);
+    for (size_t i = 0; i < json_array_size(starts); i++) {
+        const char *start = json_string_value(json_array_get(starts, i));
+        if (cuda_macros_is_named(progress->unit, start))
+            return error_set(error, KILN_FORBIDDEN,
+                             "the source tests %s*, which Kiln does not define for the host "
+                             "compiler's '%s'; remove that option, and give any macro with -D",
+                             start, option);
+    }
+    error_set(progress->notice, KILN_BAD_SPEC,
+              "the host compiler's option '%.200s' is left out, with any macro that it defines",
+              option);
+    return true;
 }
 
 /*
- * The option at *index as the table spells it, whether its value is joined to it or comes next.
- * Leaves *index at its last word. The caller frees it.
+ * nvcc preprocesses device code with the host's compiler. It passes these ahead of its own options,
+ * so any other definition of a macro wins.
  */
-static char *take_option(const json_t *options, size_t *index)
+static bool apply_host_options(struct progress *progress, const json_t *options,
+                               struct kiln_error *error)
 {
-    const char *option = json_string_value(json_array_get(options, *index));
-    const char *next = json_string_value(json_array_get(options, *index + 1));
-    if (fnmatch("-[DUI][!=]*", option, 0) == 0)
-        return must_format("%.2s=%s", option, option + 2);
-    if (text_starts_with(option, "-isystem/"))
-        return must_format("-isystem=%s", text_after(option, "-isystem"));
-    if (next && !strchr(option, '=')) {
-        AUTO_FREE char *joined = must_format("%s=%s", option, next);
-        if (option_table_find(joined)) {
-            ++*index;
-            return must_copy(joined);
+    json_auto_t *defines_of_spec = json_copy(progress->unit->defines);
+    for (size_t i = 0; i < json_array_size(options); i++) {
+        const char *option = json_string_value(json_array_get(options, i));
+        const struct option_rule *rule = option_table_find_host(option);
+        if (!rule || rule->kind == OPTION_HOST_FEATURE) {
+            if (!leave_out_host_option(progress, option, rule ? rule->cuda_macros : NULL, error))
+                return false;
+        } else if (!apply(progress, rule, option, option_value(option), error)) {
+            return error_prefix(error, "for the host compiler");
         }
     }
-    return must_copy(option);
+    json_object_update(progress->unit->defines, defines_of_spec);
+    return true;
 }
 
-int options_find_path(const json_t *options, size_t *index)
+/* The last -x counts, unless the spec names a dialect. One that agrees with the name adds nothing.
+ */
+static void choose_dialect(struct unit *unit, const json_t *options)
 {
-    AUTO_FREE char *option = take_option(options, index);
-    const struct option_rule *rule = option_table_find(option);
-    if (!rule || !option_kind_is_path(rule->kind))
-        return -1;
-    size_t path_length = strlen(option) - strcspn(option, "=") - 1;
-    return (int)(json_string_length(json_array_get(options, *index)) - path_length);
-}
-
-static bool refuse(const char *option, struct kiln_error *error)
-{
-    if (strlen(option) > OPTION_MAX_BYTES)
-        return error_set(error, KILN_TOO_LARGE, "the option '%.40s...' is too long", option);
-    AUTO_FREE char *completed = must_format("%s=", option);
-    if (option_table_find(completed))
-        return error_set(error, KILN_BAD_SPEC, "the option '%s' needs a value", option);
-    return error_set(error, KILN_FORBIDDEN, "the option '%s' is not allowed", option);
-}
-
-bool options_apply(struct unit *unit, const json_t *options, const char *folder,
-                   struct kiln_error *error)
-{
-    json_auto_t *system_folders = json_array();
+    const char *language = NULL;
     for (size_t i = 0; i < json_array_size(options); i++) {
-        AUTO_FREE char *option = take_option(options, &i);
-        if (!option_table_find(option))
-            return refuse(option, error);
-        if (!apply(unit, option, folder, system_folders, error))
+        const char *option = json_string_value(json_array_get(options, i));
+        if (option_table_find(option)->kind == OPTION_LANGUAGE)
+            language = option_value(option);
+    }
+    bool is_cuda = !text_equals(language, "hip");
+    if (language && unit->dialect == DIALECT_AUTO && is_cuda != unit_may_be_cuda(unit))
+        unit->dialect = is_cuda ? DIALECT_CUDA : DIALECT_HIP;
+}
+
+/* As in any compiler, they come after every -I, wherever they stand among the options. */
+static bool add_system_folders(const struct progress *progress, struct kiln_error *error)
+{
+    for (size_t i = 0; i < json_array_size(progress->system_folders); i++) {
+        const char *path = json_string_value(json_array_get(progress->system_folders, i));
+        if (!argument_add_include(progress->unit, progress->folder, path, error))
             return false;
     }
-    /* As in any compiler, they come after every -I, wherever they stand among the options. */
-    for (size_t i = 0; i < json_array_size(system_folders); i++) {
-        const char *path = json_string_value(json_array_get(system_folders, i));
-        if (!argument_add_include(unit, folder, path, error))
-            return false;
-    }
+    return true;
+}
+
+bool options_apply(struct unit *unit, const json_t *words, const struct spec_scope *scope,
+                   struct ladder *ladder, struct kiln_error *error)
+{
+    json_auto_t *own = json_array();
+    json_auto_t *host = json_array();
+    struct whole_options options = {.own = own, .host = host};
+    if (!option_words_read(words, scope, &options, error))
+        return false;
+    ladder->from_disk = ladder->from_disk || options.files_read > 0;
+    choose_dialect(unit, own);
+
+    json_auto_t *system_folders = json_array();
+    json_auto_t *cuda_macros = json_object();
+    struct progress progress = {unit, scope->folder, system_folders, cuda_macros, &ladder->notice};
+    if (!apply_host_options(&progress, host, error) || !apply_own_options(&progress, own, error) ||
+        !add_system_folders(&progress, error) ||
+        !cuda_arch_choose(unit, own, cuda_macros, &ladder->notice, error))
+        return false;
+    if (unit_may_be_cuda(unit))
+        cuda_macros_add(unit, cuda_macros);
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef KILN_TEMPLATES_OPTIONS_H
 #define KILN_TEMPLATES_OPTIONS_H
 
-#include "templates/unit.h"
+#include "templates/spec.h"
 
 /*
  * Starts a unit's option that names a header to #include ahead of the source. "/P2/a.h" is a.h in
@@ -11,17 +11,11 @@
 #define OPTIONS_PRE_INCLUDE "--pre-include="
 
 /*
- * Adds a list of options, which may be NULL, to the unit: -D, -U and -I to its macros and folders,
- * the rest to its options, as its target's compiler spells them. One that is not allowed is
- * refused by name.
+ * Adds the words of a command line, which may be NULL, to the unit: -D, -U and -I to its macros and
+ * folders, the rest to its options, as its target's compiler spells them. One that is not allowed
+ * is refused by name. Sets the `from_disk` and the `notice` of the unit's ladder. The call blocks.
  */
-bool options_apply(struct unit *unit, const json_t *options, const char *folder,
-                   struct kiln_error *error);
-
-/*
- * Moves *index to the last word of the option that starts there. Returns how far into that word the
- * path of an -I or the like begins, or -1 for any other option.
- */
-int options_find_path(const json_t *options, size_t *index);
+bool options_apply(struct unit *unit, const json_t *words, const struct spec_scope *scope,
+                   struct ladder *ladder, struct kiln_error *error);
 
 #endif

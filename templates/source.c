@@ -114,10 +114,8 @@ static bool read_lists(struct unit *unit, const json_t *spec, const char *folder
 {
     json_t *dirs = NULL;
     json_t *names = NULL;
-    json_t *options = NULL;
     if (!fields_strings(spec, "include_dirs", &dirs, error) ||
-        !fields_strings(spec, "names", &names, error) ||
-        !fields_strings(spec, "options", &options, error))
+        !fields_strings(spec, "names", &names, error))
         return false;
     for (size_t i = 0; i < json_array_size(dirs); i++) {
         if (!argument_add_include(unit, folder, json_string_value(json_array_get(dirs, i)), error))
@@ -127,7 +125,7 @@ static bool read_lists(struct unit *unit, const json_t *spec, const char *folder
         if (!argument_add_name(unit, json_string_value(json_array_get(names, i)), error))
             return false;
     }
-    return options_apply(unit, options, folder, error);
+    return true;
 }
 
 static bool read_dialect(struct unit *unit, const json_t *spec, struct kiln_error *error)
@@ -144,17 +142,21 @@ static bool read_dialect(struct unit *unit, const json_t *spec, struct kiln_erro
     return true;
 }
 
-static bool add_rung(const json_t *spec, const struct target *target, const char *folder,
-                     struct ladder *ladder, struct kiln_error *error)
+static bool add_rung(const json_t *spec, const struct target *target,
+                     const struct spec_scope *scope, struct ladder *ladder,
+                     struct kiln_error *error)
 {
-    struct unit *unit = create_unit(spec, target, folder, error);
+    json_t *options = NULL;
+    struct unit *unit = create_unit(spec, target, scope->folder, error);
     if (!unit)
         return false;
     ladder_add(ladder, unit, NULL);
     return read_dialect(unit, spec, error) &&
            read_members(unit, spec, "defines", argument_add_define, error) &&
            read_members(unit, spec, "headers", add_header, error) &&
-           read_lists(unit, spec, folder, error);
+           read_lists(unit, spec, scope->folder, error) &&
+           fields_strings(spec, "options", &options, error) &&
+           options_apply(unit, options, scope, ladder, error);
 }
 
 static bool check_counts(const json_t *spec, struct kiln_error *error)
@@ -179,15 +181,16 @@ static json_t *inherit(const json_t *parent, const json_t *fallback)
     return merged;
 }
 
-bool source_build_ladder(const json_t *spec, const struct target *target, const char *folder,
-                         struct ladder *ladder, struct kiln_error *error)
+bool source_build_ladder(const json_t *spec, const struct target *target,
+                         const struct spec_scope *scope, struct ladder *ladder,
+                         struct kiln_error *error)
 {
     static const char *const fallback_fields[] = {SOURCE_FIELDS, "fallback", NULL};
     if (target->arch->vendor == VENDOR_CPU)
         return error_set(error, KILN_BAD_SPEC, "only a template's reference can run on cpu");
     if (ladder->count == MAX_RUNGS)
         return error_set(error, KILN_TOO_LARGE, "a spec has %d rungs at most", MAX_RUNGS);
-    if (!check_counts(spec, error) || !add_rung(spec, target, folder, ladder, error))
+    if (!check_counts(spec, error) || !add_rung(spec, target, scope, ladder, error))
         return false;
 
     const json_t *fallback = json_object_get(spec, "fallback");
@@ -200,6 +203,6 @@ bool source_build_ladder(const json_t *spec, const struct target *target, const 
         return true;
     json_auto_t *merged = inherit(spec, fallback);
     return (fields_check(fallback, fallback_fields, error) &&
-            source_build_ladder(merged, target, folder, ladder, error)) ||
+            source_build_ladder(merged, target, scope, ladder, error)) ||
            error_prefix(error, "fallback");
 }

@@ -2,14 +2,15 @@
 #ifndef KILN_TEMPLATES_SOURCE_H
 #define KILN_TEMPLATES_SOURCE_H
 
-#include "templates/ladder.h"
+#include "templates/spec.h"
 
 #define SOURCE_FIELDS                                                                              \
     "file", "source", "name", "defines", "include_dirs", "headers", "options", "names", "dialect", \
         "cuda_arch"
 
-/* Relative paths start from `folder`, and are refused if that is NULL. */
-bool source_build_ladder(const json_t *spec, const struct target *target, const char *folder,
-                         struct ladder *ladder, struct kiln_error *error);
+/* Relative paths start from the scope's folder, and are refused if that is NULL. */
+bool source_build_ladder(const json_t *spec, const struct target *target,
+                         const struct spec_scope *scope, struct ladder *ladder,
+                         struct kiln_error *error);
 
 #endif

@@ -92,7 +92,7 @@ static bool build_ladder(struct spec *spec, const json_t *json, const struct spe
         return verbatim_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
     if (json_object_get(json, "template"))
         return read_template(spec, json, scope, error);
-    return source_build_ladder(json, &spec->target, scope->folder, &spec->ladder, error);
+    return source_build_ladder(json, &spec->target, scope, &spec->ladder, error);
 }
 
 static bool read_ladder(struct spec *spec, const json_t *json, const struct spec_scope *scope,

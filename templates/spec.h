@@ -10,7 +10,8 @@
 struct spec_scope {
     const char *folder; /* Where relative paths start. */
     const json_t *template_path;
-    const json_t *force_reference; /* Families, or "all". */
+    const json_t *force_reference;             /* Families, or "all". */
+    const struct kiln_error *refusal_of_paths; /* Why no options file may be read. */
 };
 
 struct spec {

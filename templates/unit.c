@@ -3,6 +3,8 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 
+#include <fnmatch.h>
+
 const char *const dialect_names[] = {
     [DIALECT_AUTO] = "auto", [DIALECT_HIP] = "hip", [DIALECT_CUDA] = "cuda", NULL};
 
@@ -69,4 +71,20 @@ void unit_add_file(struct unit *unit, const char *name, const char *data, size_t
     free(file->data);
     file->data = must_copy_bytes(data, size);
     file->size = size;
+}
+
+bool unit_names_paths(const struct unit *unit)
+{
+    return unit->folder || json_array_size(unit->include_dirs) > 0 ||
+           json_array_size(unit->pre_dirs) > 0;
+}
+
+bool unit_may_be_cuda(const struct unit *unit)
+{
+    if (unit->target.arch->vendor == VENDOR_NVIDIA)
+        return true;
+    if (unit->dialect != DIALECT_AUTO)
+        return unit->dialect == DIALECT_CUDA;
+    /* TensorFlow and Paddle name theirs .cu.cc and .cu.h. */
+    return fnmatch("*.cu@(|h|.cc|.cpp|.h)", unit->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }

@@ -48,8 +48,10 @@ struct unit {
     json_t *names;        /* Name expressions to instantiate. */
     enum prelude prelude;
     enum dialect dialect;
-    int cuda_arch;           /* __CUDA_ARCH__ in the cuda dialect; 0 for the default. */
-    int code_object_version; /* The newest that the client can load; 0 for any. */
+    int cuda_arch; /* __CUDA_ARCH__ in the cuda dialect; 0 for the default. */
+    bool
+        cuda_arch_is_from_options; /* It comes from -arch or -gencode, which mean nothing to HIP. */
+    int code_object_version;       /* The newest that the client can load; 0 for any. */
 
     /* Labels for people, which are no part of the key. */
     char *family;   /* NULL for a user's source. */
@@ -65,5 +67,14 @@ void unit_unref(struct unit *unit); /* Accepts NULL. */
 /* Copies both. A later file of the same name replaces the earlier. */
 void unit_add_file(struct unit *unit, const char *name, const char *data, size_t size);
 const struct unit_file *unit_find_file(const struct unit *unit, const char *name);
+
+/* Whether it names a file or a folder of the client's. */
+bool unit_names_paths(const struct unit *unit);
+
+/*
+ * Whether its target, its dialect or else its name says that it is CUDA. A source that only the
+ * name speaks for can still turn out to be HIP, by the headers that it includes.
+ */
+bool unit_may_be_cuda(const struct unit *unit);
 
 #endif

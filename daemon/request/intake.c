@@ -14,11 +14,8 @@ bool intake_allows_paths(const struct context *context, struct kiln_error *error
 static bool names_paths(const struct ladder *ladder)
 {
     bool any = ladder->from_disk;
-    for (size_t i = 0; i < ladder->count; i++) {
-        const struct unit *unit = ladder->rungs[i].unit;
-        any = any || unit->folder || json_array_size(unit->include_dirs) > 0 ||
-              json_array_size(unit->pre_dirs) > 0;
-    }
+    for (size_t i = 0; i < ladder->count; i++)
+        any = any || unit_names_paths(ladder->rungs[i].unit);
     return any;
 }
 
@@ -41,10 +38,12 @@ bool intake_read_spec(struct descent *descent, struct kiln_error *error)
 {
     const struct wire_frame *frame = descent->frame;
     struct context *context = descent->context;
+    struct kiln_error refusal;
     struct spec_scope scope = {
         .folder = frame->data_size > 0 && frame->data[0] == '/' ? frame->data : NULL,
         .template_path = json_object_get(context->hello, "template_path"),
         .force_reference = json_object_get(context->hello, "force_reference"),
+        .refusal_of_paths = intake_allows_paths(context, &refusal) ? NULL : &refusal,
     };
     descent->has_spec = true;
     descent->basis =

@@ -4,7 +4,7 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "templates/options.h"
+#include "templates/option_words.h"
 
 #include <string.h>
 
@@ -43,41 +43,39 @@ static bool is_below(const char *path, const char *folder)
     return !text_equals(folder, "/") && text_starts_with(path, folder);
 }
 
-/* The path is all that follows the first `skip` bytes. Returns whether it is relative now. */
-static bool make_relative(json_t *value, int skip, const struct places *places)
+/* The caller frees the path, which is the same one if it lies outside both places. */
+static char *portable_path(const char *path, const void *context)
 {
-    const char *text = json_string_value(value);
-    if (!text)
-        return false;
-    AUTO_FREE char *path = must_format("%s/", text + skip);
-    if (!is_below(path, places->folder) && !is_below(path, places->home))
-        return path[0] != '/';
-    AUTO_FREE char *relative = route(places->folder, path);
-    AUTO_FREE char *whole = must_format("%.*s%s", skip, text, *relative ? relative : ".");
-    json_string_set(value, whole);
-    return true;
+    const struct places *places = context;
+    AUTO_FREE char *as_folder = must_format("%s/", path);
+    if (!is_below(as_folder, places->folder) && !is_below(as_folder, places->home))
+        return must_copy(path);
+    AUTO_FREE char *relative = route(places->folder, as_folder);
+    return must_copy(*relative ? relative : ".");
 }
 
-static void make_options_relative(const json_t *options, const struct places *places)
+/* Returns whether the path is relative now. */
+static bool make_relative(json_t *value, const struct places *places)
 {
-    for (size_t i = 0; i < json_array_size(options); i++) {
-        int start = options_find_path(options, &i);
-        if (start >= 0)
-            make_relative(json_array_get(options, i), start, places);
-    }
+    if (!json_is_string(value))
+        return false;
+    AUTO_FREE char *path = portable_path(json_string_value(value), places);
+    json_string_set(value, path);
+    return path[0] != '/';
 }
 
 /* Returns whether anything may start from the spec's folder. Options can hold paths too. */
 static bool make_paths_relative(json_t *source, const struct places *places)
 {
-    bool any = make_relative(json_object_get(source, "file"), 0, places) ||
+    bool any = make_relative(json_object_get(source, "file"), places) ||
                json_array_size(json_object_get(source, "options")) > 0;
     const json_t *folders = json_object_get(source, "include_dirs");
     for (size_t i = 0; i < json_array_size(folders); i++)
-        any = make_relative(json_array_get(folders, i), 0, places) || any;
+        any = make_relative(json_array_get(folders, i), places) || any;
     /* hipRTC itself takes a verbatim spec's options, and needs their paths in full. */
     if (!json_get_boolean(source, "verbatim"))
-        make_options_relative(json_object_get(source, "options"), places);
+        option_words_change_paths(json_object_get(source, "options"), places->folder, portable_path,
+                                  places);
     json_t *fallback = json_object_get(source, "fallback");
     return (json_is_object(fallback) && make_paths_relative(fallback, places)) || any;
 }

@@ -20,6 +20,8 @@ void verdict_init(struct verdict *verdict, const struct spec *spec, const struct
     *verdict = (struct verdict){.spec = spec, .fields = blank_fields(spec->target.id)};
     json_object_set(verdict->fields, "reason", spec->ladder.passed_over);
     json_object_set_new(verdict->fields, "notice", json_string(context->notice));
+    if (!context->notice && spec->ladder.notice.kind != KILN_CLASS_NONE)
+        verdict_set_notice(verdict, &spec->ladder.notice);
     json_object_set(verdict->fields, "verbatim", spec->verbatim ? json_true() : NULL);
 }
 

@@ -152,3 +152,15 @@ def test_the_doctor_needs_no_rocm_beside_nvrtc_unless_one_is_named(cuda, tmp_pat
     assert problem["message"].startswith("KILN_ROCM")
     (problem,) = cuda.json("doctor", code=1, KILN_ROCM="none", KILN_CUDA="none")["problems"]
     assert problem["class"] == "no_toolchain"
+
+
+def test_a_builds_options_reach_nvrtc(cuda):
+    def passed(options):
+        text = "static_assert(__CUDACC_RDC__ + B == 3);\n"
+        text += "__global__ void k(float *x) { x[0] /= x[1]; }"
+        spec = source(text, options=["-dc", "-DA=1,B=2", *options.split()])
+        result = cuda.spec(spec)
+        assert result["log"] == ""
+        return cuda.json("show", result["key"])["spec"]["options"]
+
+    assert passed("-ffast-math -fno-fast-math") == passed("") != passed("-ffast-math")

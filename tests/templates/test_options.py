@@ -35,7 +35,9 @@ def text(shared_kiln):
     return instructions
 
 
-@pytest.mark.parametrize("off", ["--fmad=false", "-fmad false", "--fmad true --fmad=false"])
+@pytest.mark.parametrize(
+    "off", ["--fmad=false", "-fmad false", "--fmad true --fmad=false", "-Xptxas -v,--fmad=false"]
+)
 def test_fmad_false_keeps_two_roundings(text, off):
     assert text(SUM, off) == text(UNFUSED_SUM) != text(SUM)
 
@@ -51,14 +53,28 @@ def test_fast_math_changes_the_arithmetic_and_keeps_infinities(code):
     assert code(test, "--use_fast_math") == code(test, "--ftz=true") != code(test)
 
 
+@pytest.mark.parametrize("exact", ["--ftz=false", "--prec-div=true"])
+def test_an_exact_option_wins_over_fast_math_in_either_order(code, exact):
+    body = "x[0] /= x[1];"
+    before, after = code(body, f"{exact} --use_fast_math"), code(body, f"--use_fast_math {exact}")
+    assert before == after != code(body, "--use_fast_math")
+
+
 def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
     idle = """--expt-relaxed-constexpr --expt-extended-lambda --extended-lambda -lineinfo -G -g -c
         -arch=sm_90a --gpu-architecture compute_80 -gencode arch=compute_80,code=sm_80 -rdc=true
         -Xcompiler -fPIC -Xcompiler=-Wall,-O2 -Xptxas -v --ptxas-options=-v -maxrregcount=64
         --threads 4 -x cu -lcublas -L/opt/lib -Werror all-warnings -diag-suppress=177,550 --restrict
         -Wno-deprecated-gpu-targets --extra-device-vectorization --prec-div=false -ccbin g++
-        --keep -v -m 64 --optimize 3 --Wreorder -Xcicc -O3 --library cublas -Ofc=0 --no-compress"""
-    assert shared_kiln.spec(spec(SUM, idle))["key"] == shared_kiln.spec(spec(SUM, ""))["key"]
+        --keep -v -m 64 --optimize 3 --Wreorder -Xcicc -O3 --library cublas -Ofc=0 --no-compress
+        -t0 -t 8 -O 3 -fvisibility=hidden -fvisibility-inlines-hidden -Xfatbin -compress-all
+        --compiler-options "'-fPIC'" -Xcompiler=-fvisibility=hidden,-Wno-psabi,-fno-strict-aliasing
+        -forward-unknown-to-host-compiler --generate-code=arch=compute_80,code=[compute_80,sm_80]
+        -static-global-template-stub=false -device-entity-has-hidden-visibility=false -g3 -fPIE
+        --compress-mode=size -Xcudafe --diag_suppress=20012 --default-stream per-thread"""
+    result = shared_kiln.spec(spec(SUM, idle))
+    assert result["key"] == shared_kiln.spec(spec(SUM, ""))["key"]
+    assert "notice" not in result
 
 
 @pytest.mark.parametrize(
@@ -124,7 +140,15 @@ def test_functions_can_be_for_the_device_by_default(shared_kiln):
         ("-save-temps", "forbidden", "'-save-temps'"),
         ("--offload-arch=gfx90a", "forbidden", "'--offload-arch=gfx90a'"),
         ("-I", "bad_spec", "'-I' needs a value"),
-        ("-Xcompiler -fPIC,-DA=1", "bad_spec", "an option of its own"),
+        ("-Xcompiler -fPIC,-funsigned-char", "forbidden", "'-funsigned-char'"),
+        ("-Xcompiler '-Wall -fshort-enums'", "forbidden", "'-fshort-enums'"),
+        ("-Xcompiler -fpack-struct=2", "forbidden", "'-fpack-struct=2'"),
+        ("-Xcompiler -imacros,a.h", "forbidden", "'-imacros'"),
+        ("-Xcompiler -Wall,@more", "forbidden", "'@more'"),
+        ("-Xcompiler '\"-Wall'", "bad_spec", "a quote is not closed"),
+        ("-Xcicc -ftz=1", "forbidden", "'-Xcicc=-ftz=1'"),
+        ("-arch=sm_9", "bad_spec", "'sm_9' is not one of nvcc's architectures"),
+        ("-gencode arch=gfx942", "bad_spec", "'gfx942' is not one of nvcc's architectures"),
     ],
 )
 def test_the_rest_are_refused_by_name(shared_kiln, options, kind, words):

@@ -7,6 +7,7 @@
 #include "client/base/text.h"
 #include "client/error.h"
 #include "client/kiln_launch.h"
+#include "templates/option_lists.h"
 #include "tools/kiln/command.h"
 
 #include <math.h>
@@ -61,6 +62,32 @@ static bool add_pair(json_t *pairs, const char *word, const char *absent, struct
     return true;
 }
 
+/*
+ * The daemon reads a -D that may be one of nvcc's lists, since that depends on the dialect. Every
+ * later -D goes the same way, so that the last definition of a macro still wins.
+ */
+static bool add_macros(json_t *spec, const char *word, struct kiln_error *error)
+{
+    if (!strpbrk(word, ",\\") && !json_object_get(spec, "options"))
+        return add_pair(member(spec, "defines", json_object), word, "1", error);
+    json_array_append_new(member(spec, "options", json_array), json_string("-D"));
+    json_array_append_new(member(spec, "options", json_array), json_string_nocheck(word));
+    return true;
+}
+
+static bool add_folders(json_t *spec, const char *word, struct kiln_error *error)
+{
+    json_auto_t *as_text = json_string(word);
+    if (!as_text)
+        return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    json_auto_t *paths = option_split_paths(word, folder);
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        json_array_append_new(member(spec, "include_dirs", json_array),
+                              full_path(json_string_value(json_array_get(paths, i))));
+    return true;
+}
+
 static bool set_timeout(json_t *spec, const char *text, struct kiln_error *error)
 {
     char *end = NULL;
@@ -99,15 +126,14 @@ static bool take_option(json_t *spec, int letter, struct kiln_error *error)
         else if (plain_options[i].letter == letter)
             json_object_set_new(spec, field, json_string_nocheck(optarg));
     }
-    if (letter == 'I')
-        json_array_append_new(member(spec, "include_dirs", json_array), full_path(optarg));
     if (letter == 'e')
         json_object_set_new(spec, "exact", json_true());
     if (letter == 'f')
         json_object_set_new(spec, "fallback", json_pack("{s:o}", "file", full_path(optarg)));
     if (letter == 'F')
         json_object_set_new(spec, "fallback", json_false());
-    return (letter != 'D' || add_pair(member(spec, "defines", json_object), optarg, "1", error)) &&
+    return (letter != 'D' || add_macros(spec, optarg, error)) &&
+           (letter != 'I' || add_folders(spec, optarg, error)) &&
            (letter != 't' || set_timeout(spec, optarg, error)) &&
            (letter != 'd' || set_device(spec, optarg, error));
 }
@@ -193,9 +219,6 @@ bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_
     int own = 1;
     while (own < argc && !text_equals(argv[own], "--"))
         own++;
-    for (int i = own + 1; i < argc; i++)
-        json_array_append_new(member(line->spec, "options", json_array),
-                              json_string_nocheck(argv[i]));
 
     const char *spec_file = NULL;
     for (int letter; (letter = command_next_option(own, argv, "o:D:I:", options)) != -1;) {
@@ -206,6 +229,9 @@ bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_
         else if (!take_option(line->spec, letter, error))
             return false;
     }
+    for (int i = own + 1; i < argc; i++)
+        json_array_append_new(member(line->spec, "options", json_array),
+                              json_string_nocheck(argv[i]));
     return take_operands(line->spec, argv + optind, own - optind, spec_file, error) &&
            (!spec_file || lay_over_file(line, spec_file, error)) && check_whole(line, error) &&
            check_output(line, spec_file, error);

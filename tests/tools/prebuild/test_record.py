@@ -50,6 +50,8 @@ def test_paths_in_options_are_made_relative(kiln, tmp_path):
 
     def options(start):
         folders = [f"-I{start}inc", "-I", f"{start}a", f"-isystem={start}b", "-I/opt/elsewhere"]
+        folders += [f"-I{start}c,/opt/elsewhere,{start}d", f"-Xcompiler=-Wall,-I{start}e"]
+        folders += ["--options-file", f"{start}inc/pre.h"]
         return [*folders, "-include", f"{start}inc/pre.h", f"-DWHERE={tmp_path}/c"]
 
     spec = {"source": kernel(), "options": options(f"{tmp_path}/")}

@@ -1,0 +1,20 @@
+/*
+ * The macros that nvcc's options define besides -D, such as __CUDACC_RDC__. A .cu file may still
+ * turn out to be HIP, so they travel in a header that only the cuda dialect takes them from.
+ */
+#ifndef KILN_TEMPLATES_CUDA_MACROS_H
+#define KILN_TEMPLATES_CUDA_MACROS_H
+
+#include "templates/unit.h"
+
+/*
+ * Adds that header to a unit that is otherwise complete. `macros` maps names to texts. The unit's
+ * own -D and -U win over them.
+ */
+void cuda_macros_add(struct unit *unit, json_t *macros);
+
+/* Whether the text is in the unit's main file, its files in memory or its macros. The call blocks.
+ */
+bool cuda_macros_is_named(const struct unit *unit, const char *text);
+
+#endif
