@@ -129,7 +129,10 @@ def bits_writer(text):
     first, count = required_registers(text, "va")
 
     def write_narrow(wave, bits, active):
-        np.copyto(wave.vgprs[first], bits, where=active)
+        if active is wave.all_lanes:  # This is the usual case, and much the faster one.
+            wave.vgprs[first] = bits
+        else:
+            np.copyto(wave.vgprs[first], bits, where=active)
 
     def write_wide(wave, bits, active):
         np.copyto(wave.vgprs[first : first + 2], bits.view(U32).reshape(-1, 2).T, where=active)

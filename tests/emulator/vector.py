@@ -97,6 +97,8 @@ def result_writer(instruction, operation, text, dtype, selects_high):
         write = operands.field_writer(text, shift, 16, keeps_other_half(instruction, operation))
     else:
         write = operands.bits_writer(text)
+    if dtype.kind == "u":
+        return write
     return lambda wave, values, active: write(wave, bits_of(values), active)
 
 
@@ -145,8 +147,8 @@ def decode_in_two_steps(instruction):
 
     def store(wave, results):
         active = exchange.written_lanes(wave) if exchange else wave.active
-        for write, values in zip(writers, results, strict=True):
-            write(wave, values, active)
+        for n, write in enumerate(writers):
+            write(wave, results[n], active)
 
     return evaluator(operation, readers, instruction.take_flag("clamp")), store
 

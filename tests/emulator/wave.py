@@ -32,6 +32,8 @@ class Wave:
         self.sgprs = garbage(4 * SCALAR_REGISTERS).view(np.uint32).tolist()
         self.vgprs = garbage(4 * VECTOR_REGISTERS * lanes).view(np.uint32).reshape(-1, lanes)
         self.scc = 1
+        # EXEC as one bool for each lane. When every lane is active, this is `all_lanes` itself.
+        self.active = self.all_lanes = np.ones(lanes, bool)
         self.pc = None
         # Bits 4 to 7 of the MODE register: whether operands and results keep their denormals.
         self.denormal_mode = 0
@@ -39,11 +41,6 @@ class Wave:
         self.register_offsets = None
         self.at_barrier = False
         self.has_ended = False
-
-    @property
-    def active(self):
-        """One bool for each lane, from EXEC."""
-        return flags_of(self.sgprs[EXEC] | self.sgprs[EXEC + 1] << 32, self.lanes)
 
     def read_scalar(self, first, count):
         if count == 1:
@@ -53,3 +50,7 @@ class Wave:
     def write_scalar(self, first, count, value):
         for index in range(count):
             self.sgprs[first + index] = value >> 32 * index & 0xFFFFFFFF
+        if first >= EXEC:
+            mask = self.read_scalar(EXEC, self.lanes // 32)
+            is_full = mask.bit_count() == self.lanes
+            self.active = self.all_lanes if is_full else flags_of(mask, self.lanes)

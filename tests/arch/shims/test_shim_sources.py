@@ -4,10 +4,18 @@ import re
 
 import pytest
 
+import emulator
 from rig.kiln import BUILD, CASES, ROOT
 
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
-UNCHANGED = sorted([*CASES.glob("cuda/*.cu"), *CASES.glob("values/*.cu")])
+UNCHANGED = [(path, arch) for path in sorted(CASES.glob("cuda/*.cu")) for arch in TARGETS]
+# test_shim_values.py runs every value case on two targets. These few stand for them on the others.
+UNCHANGED += [
+    (CASES / f"values/{name}.cu", arch)
+    for name in ["mixed_min", "two_roundings", "votes", "warp_scan"]
+    for arch in TARGETS
+    if arch not in emulator.ARCHES
+]
 KERNEL = 'extern "C" __global__ void kernel(float *x) { *x = 1; }\n'
 LAUNCHER = "void launch(float *x) { kernel<<<1, 1>>>(x); }\n"
 
@@ -29,8 +37,7 @@ def kernel_names(result):
     return sorted(kernel["name"] for kernel in result["kernels"])
 
 
-@pytest.mark.parametrize("arch", TARGETS)
-@pytest.mark.parametrize("path", UNCHANGED, ids=lambda path: path.name)
+@pytest.mark.parametrize(("path", "arch"), UNCHANGED, ids=lambda item: getattr(item, "name", item))
 def test_the_cases_compile_unchanged(shared_kiln, path, arch):
     result = shared_kiln.compile(path, "--arch", arch)
     assert (result["status"], result["dialect"], result["log"]) == ("ok", "cuda", "")

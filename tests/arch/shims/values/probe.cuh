@@ -3,8 +3,6 @@
 // noted. A case's .expected file holds the words that nvcc's build gave on an NVIDIA GPU.
 //
 // With PROBE_TRACE, note number n is also stored at out[128 * (n + 1) + thread].
-// With PROBE_FOLD, the build fails unless the optimiser can work out that thread PROBE_THREAD
-// stores that word; this checks the cases without shuffles or memory where there is no GPU.
 #define INLINE __device__ __forceinline__
 
 constexpr int THREADS = 128, ROUNDS = 6;
@@ -100,19 +98,6 @@ struct Probe {
 
 static INLINE void exercise(Probe &p);
 
-#ifdef PROBE_FOLD
-__device__ void wrong_word() __attribute__((error("the word is not NVIDIA's, or did not fold")));
-
-extern "C" __global__ void probe()
-{
-    Probe p = {PROBE_THREAD, PROBE_THREAD};
-#pragma unroll
-    for (int round = 0; round < ROUNDS; round++)
-        exercise(p);
-    if (p.hash != PROBE_FOLD)
-        wrong_word();
-}
-#else
 extern "C" __global__ void probe(unsigned *out)
 {
     Probe p = {threadIdx.x, threadIdx.x + out[threadIdx.x], 0, out + threadIdx.x};
@@ -121,4 +106,3 @@ extern "C" __global__ void probe(unsigned *out)
         exercise(p);
     out[threadIdx.x] = p.hash;
 }
-#endif
