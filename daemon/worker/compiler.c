@@ -1,5 +1,6 @@
 #include "daemon/worker/compiler.h"
 
+#include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "daemon/worker/order.h"
@@ -17,6 +18,42 @@ void answer_set_log(struct answer *answer, char *log)
         memmove(log + half, log + length - half, half + 1);
     }
     json_object_set_new(answer->fields, "log", text_to_json(log));
+}
+
+void answer_add_log(struct answer *answer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *line = must(text_vformat(format, arguments));
+    va_end(arguments);
+    AUTO_FREE char *log = must_format("%s\n%s", json_get_string(answer->fields, "log"), line);
+    answer_set_log(answer, log);
+}
+
+void answer_add_error(struct answer *answer, const char *place, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = must(text_vformat(format, arguments));
+    va_end(arguments);
+    answer_add_log(answer, "%serror: %s", place, message);
+    json_object_set_new(answer->fields, "compiled", json_false());
+}
+
+const json_t *answer_find_kernel(const struct answer *answer, const char *symbol)
+{
+    const json_t *kernels = json_object_get(answer->fields, "kernels");
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        if (text_equals(json_get_string(json_array_get(kernels, i), "symbol"), symbol))
+            return json_array_get(kernels, i);
+    }
+    return NULL;
+}
+
+const char *answer_name_function(const struct answer *answer, const char *symbol)
+{
+    const json_t *kernel = answer_find_kernel(answer, symbol);
+    return kernel ? json_get_string(kernel, "name") : symbol;
 }
 
 /* Where the bracket that closes at `end` was opened. */

@@ -38,67 +38,70 @@ struct object {
     uint64_t disassembler;
 };
 
-/* Addresses count from its start. */
-struct function {
+/* What comgr's callbacks work on. Addresses count from the start of the function's code. */
+struct reader {
     const char *code;
     uint64_t size;
-    json_t *instruction; /* The one in hand. */
+    struct instruction instruction; /* The one that is being read. */
 };
 
 static uint64_t on_read(uint64_t from, char *to, uint64_t size, void *data)
 {
-    const struct function *function = data;
-    uint64_t count = from < function->size ? MIN(size, function->size - from) : 0;
+    const struct reader *reader = data;
+    uint64_t count = from < reader->size ? MIN(size, reader->size - from) : 0;
     if (count > 0)
-        memcpy(to, function->code + from, count);
+        memcpy(to, reader->code + from, count);
     return count;
 }
 
 static void on_text(const char *text, void *data)
 {
-    json_object_set_new(((struct function *)data)->instruction, "text",
-                        text_to_json(text + strspn(text, " \t")));
+    ((struct reader *)data)->instruction.text = must_copy(text + strspn(text, " \t"));
 }
 
 static void on_branch(uint64_t address, void *data)
 {
-    json_object_set_new(((struct function *)data)->instruction, "target",
-                        json_integer((json_int_t)address));
+    struct instruction *instruction = &((struct reader *)data)->instruction;
+    instruction->is_branch = true;
+    instruction->target = address;
 }
 
-static json_t *list_instructions(uint64_t disassembler, struct function *function)
+static void read_instructions(uint64_t disassembler, const char *code, struct function *function)
 {
-    json_t *instructions = json_array();
+    struct reader reader = {.code = code, .size = function->size};
+    function->instructions =
+        must_resize(NULL, function->size / WORD_BYTES, sizeof *function->instructions);
     for (uint64_t offset = 0, size = 0; offset + WORD_BYTES <= function->size; offset += size) {
-        function->instruction = json_pack("{s:I}", "offset", (json_int_t)offset);
-        if (comgr.disassemble(disassembler, offset, function, &size) != 0 || size == 0) {
+        reader.instruction = (struct instruction){.offset = offset};
+        if (comgr.disassemble(disassembler, offset, &reader, &size) != 0 || size == 0) {
             uint32_t word = 0;
-            memcpy(&word, function->code + offset, sizeof word);
-            json_object_set_new(function->instruction, "text", json_sprintf(".long 0x%08x", word));
+            memcpy(&word, code + offset, sizeof word);
+            free(reader.instruction.text);
+            reader.instruction.text = must_format(".long 0x%08x", word);
             size = WORD_BYTES;
         }
-        json_array_append_new(instructions, function->instruction);
+        function->instructions[function->count++] = reader.instruction;
     }
-    return instructions;
 }
 
-/* NULL if the symbol is no function of this object's. */
-static json_t *read_function(const struct object *object, const Elf64_Sym *symbol,
-                             const struct elf_section *names)
+/* Returns false if the symbol is no function of this object's. */
+static bool read_function(const struct object *object, const Elf64_Sym *symbol,
+                          const struct elf_section *names, struct function *function)
 {
     struct elf_section text;
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_name >= names->size ||
         !elf_get_section(object->data, object->size, symbol->st_shndx, &text))
-        return NULL;
+        return false;
     uint64_t start = symbol->st_value - text.header.sh_addr;
-    if (start >= text.size)
-        return NULL;
-    struct function function = {text.data + start, MIN(symbol->st_size, text.size - start), NULL};
-    AUTO_FREE char *name =
-        must(strndup(names->data + symbol->st_name, names->size - symbol->st_name));
-    return json_pack("{s:o, s:I, s:o}", "symbol", text_to_json(name), "bytes",
-                     (json_int_t)function.size, "instructions",
-                     list_instructions(object->disassembler, &function));
+    if (start > text.size)
+        return false;
+    *function = (struct function){
+        .symbol = must(strndup(names->data + symbol->st_name, names->size - symbol->st_name)),
+        .address = symbol->st_value,
+        .size = MIN(symbol->st_size, text.size - start),
+    };
+    read_instructions(object->disassembler, text.data + start, function);
+    return true;
 }
 
 static bool find_section(const struct object *object, uint32_t type, struct elf_section *section)
@@ -110,21 +113,64 @@ static bool find_section(const struct object *object, uint32_t type, struct elf_
     return false;
 }
 
-static json_t *list_functions(const struct object *object)
+static void read_functions(const struct object *object, struct listing *listing)
 {
-    json_t *functions = json_array();
     struct elf_section symbols;
     struct elf_section names;
     if (!(find_section(object, SHT_SYMTAB, &symbols) ||
           find_section(object, SHT_DYNSYM, &symbols)) ||
         !elf_get_section(object->data, object->size, symbols.header.sh_link, &names))
-        return functions;
-    for (size_t i = 0; i < symbols.size / sizeof(Elf64_Sym); i++) {
+        return;
+    size_t symbol_count = symbols.size / sizeof(Elf64_Sym);
+    listing->functions = must_resize(NULL, symbol_count, sizeof *listing->functions);
+    for (size_t i = 0; i < symbol_count; i++) {
         Elf64_Sym symbol;
         memcpy(&symbol, symbols.data + i * sizeof symbol, sizeof symbol);
-        json_array_append_new(functions, read_function(object, &symbol, &names));
+        if (read_function(object, &symbol, &names, &listing->functions[listing->count]))
+            listing->count++;
     }
-    return functions;
+}
+
+bool disassembly_read(const char *arch, const char *data, size_t size, struct listing *listing,
+                      struct kiln_error *error)
+{
+    *listing = (struct listing){0};
+    struct object object = {.data = data, .size = size};
+    AUTO_FREE char *isa = must_format("amdgcn-amd-amdhsa--%s", arch);
+    if (!comgr.create || comgr.create(isa, on_read, on_text, on_branch, &object.disassembler) != 0)
+        return error_set(error, KILN_NO_TOOLCHAIN,
+                         "this toolchain cannot disassemble for %s; set KILN_ROCM to a newer one",
+                         arch);
+    read_functions(&object, listing);
+    comgr.destroy(object.disassembler);
+    return true;
+}
+
+void disassembly_free(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        struct function *function = &listing->functions[i];
+        for (size_t j = 0; j < function->count; j++)
+            free(function->instructions[j].text);
+        free(function->instructions);
+        free(function->symbol);
+    }
+    free(listing->functions);
+}
+
+static json_t *function_to_json(const struct function *function)
+{
+    json_t *instructions = json_array();
+    for (size_t i = 0; i < function->count; i++) {
+        const struct instruction *instruction = &function->instructions[i];
+        json_t *target =
+            instruction->is_branch ? json_integer((json_int_t)instruction->target) : NULL;
+        json_array_append_new(
+            instructions, json_pack("{s:I, s:o, s:o*}", "offset", (json_int_t)instruction->offset,
+                                    "text", text_to_json(instruction->text), "target", target));
+    }
+    return json_pack("{s:o, s:I, s:o}", "symbol", text_to_json(function->symbol), "bytes",
+                     (json_int_t)function->size, "instructions", instructions);
 }
 
 static char *decode_hex(const json_t *hex, size_t *size)
@@ -139,15 +185,15 @@ static char *decode_hex(const json_t *hex, size_t *size)
 
 bool disassembly_answer(const json_t *order, struct answer *answer, struct kiln_error *error)
 {
-    struct object object = {0};
-    AUTO_FREE char *data = decode_hex(json_object_get(order, "object"), &object.size);
-    AUTO_FREE char *isa = must_format("amdgcn-amd-amdhsa--%s", json_get_string(order, "arch"));
-    object.data = data;
-    if (!comgr.create || comgr.create(isa, on_read, on_text, on_branch, &object.disassembler) != 0)
-        return error_set(error, KILN_NO_TOOLCHAIN,
-                         "this toolchain cannot disassemble for %s; set KILN_ROCM to a newer one",
-                         json_get_string(order, "arch"));
-    json_object_set_new(answer->fields, "functions", list_functions(&object));
-    comgr.destroy(object.disassembler);
+    size_t size = 0;
+    AUTO_FREE char *data = decode_hex(json_object_get(order, "object"), &size);
+    struct listing listing;
+    if (!disassembly_read(json_get_string(order, "arch"), data, size, &listing, error))
+        return false;
+    json_t *functions = json_array();
+    for (size_t i = 0; i < listing.count; i++)
+        json_array_append_new(functions, function_to_json(&listing.functions[i]));
+    json_object_set_new(answer->fields, "functions", functions);
+    disassembly_free(&listing);
     return true;
 }

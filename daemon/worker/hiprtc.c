@@ -3,9 +3,11 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "daemon/worker/comgr.h"
+#include "daemon/worker/control_flow.h"
 #include "daemon/worker/direct.h"
 #include "daemon/worker/library.h"
 #include "daemon/worker/rtc.h"
+#include "daemon/worker/warp_widths.h"
 
 #include <elf.h>
 #include <string.h>
@@ -67,10 +69,42 @@ static bool build(const json_t *order, struct answer *answer, struct kiln_error 
     return rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error);
 }
 
+static void refuse_broken_functions(const struct listing *listing, struct answer *answer)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct function *function = &listing->functions[i];
+        if (!control_flow_runs_off_end(function, listing))
+            continue;
+        const char *name = answer_name_function(answer, function->symbol);
+        answer_add_error(
+            answer, "",
+            "'%s' %s: the compiler took undefined behaviour in it, such as a "
+            "__builtin_unreachable() that is reached, to mean that the code never runs",
+            name, function->count == 0 ? "holds no instructions" : "can run off its end");
+    }
+}
+
+/* The compiler reports success for some objects that would crash or compute something else. */
+static bool check_instructions(const json_t *order, struct answer *answer, struct kiln_error *error)
+{
+    struct listing listing;
+    if (!disassembly_read(json_get_string(order, "arch"), answer->data, answer->size, &listing,
+                          error))
+        return false;
+    refuse_broken_functions(&listing, answer);
+    warp_widths_check(&listing, order, answer);
+    disassembly_free(&listing);
+    return true;
+}
+
 static bool compile(const json_t *order, struct answer *answer, struct kiln_error *error)
 {
-    return check_target(json_get_string(order, "arch"), error) && build(order, answer, error) &&
-           (!answer->data || json_get_boolean(order, "bitcode") || inspect_object(answer, error));
+    if (!check_target(json_get_string(order, "arch"), error) || !build(order, answer, error))
+        return false;
+    if (!answer->data || json_get_boolean(order, "bitcode"))
+        return true;
+    return inspect_object(answer, error) &&
+           (!json_get_boolean(order, "check") || check_instructions(order, answer, error));
 }
 
 static bool describe(struct answer *answer, struct kiln_error *error)

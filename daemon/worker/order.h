@@ -10,6 +10,7 @@
  *     headers  [NAME, TEXT] pairs, for hipRTC itself to write out; may be absent
  *     bitcode  whether to return bitcode, as which a precompiled header comes out
  *     direct   whether the source does without hipRTC's built-in header and its version's macros
+ *     check    whether an object that would crash or mix warp widths counts as a failed compile
  *     roots    name to folder: the compiler sees each as /kiln/NAME, and its use is traced
  *     sealed   the same for Kiln's own folders, which no path can climb out of
  *

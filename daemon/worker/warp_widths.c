@@ -1,0 +1,192 @@
+#include "daemon/worker/warp_widths.h"
+
+#include "client/base/elf.h"
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/worker/control_flow.h"
+#include "daemon/worker/order.h"
+
+#include <string.h>
+
+#define SECTION_NAME ".kiln.warp_widths"
+
+/* The shims have the same numbers. A trap follows each record of the first two kinds. */
+enum kind {
+    NEEDS_64_LANES,
+    MASK_OF_32_LANES,
+    READS_LANE_31,
+    READS_UPPER_LANES,
+};
+
+static const char *const messages[] = {
+    [NEEDS_64_LANES] = "this code counts on 64 lanes, but a warp has 32 in the cuda dialect. "
+                       "Compile it with --dialect hip, or size it by warpSize",
+    [MASK_OF_32_LANES] = "a 32-bit mask cannot name this GPU's 64 lanes in the hip dialect. "
+                         "Compile with --dialect cuda for 32-lane warps, or widen the mask",
+    [READS_LANE_31] = "this mask is cut to 32 bits, but this GPU has 64 lanes in the hip dialect. "
+                      "Compile with --dialect cuda for 32-lane warps, or keep all 64 bits",
+};
+
+/* One record, as it lies in the section. */
+struct record {
+    uint64_t address; /* Of the call's code. */
+    uint64_t file;    /* The address of the file's name. */
+    uint64_t line;
+    uint64_t kind;
+};
+
+struct check {
+    const struct listing *listing;
+    const json_t *order;
+    struct answer *answer;
+    struct record *records;
+    size_t record_count;
+};
+
+static bool find_records(const struct answer *answer, struct elf_section *section)
+{
+    Elf64_Ehdr header;
+    memcpy(&header, answer->data, sizeof header);
+    struct elf_section names;
+    if (!elf_get_section(answer->data, answer->size, header.e_shstrndx, &names))
+        return false;
+    for (size_t i = 0; elf_get_section(answer->data, answer->size, i, section); i++) {
+        size_t name = section->header.sh_name;
+        if (name < names.size && strncmp(names.data + name, SECTION_NAME, names.size - name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The caller frees it. It is empty if the object loads nothing at that address. */
+static char *read_string(const struct answer *answer, uint64_t address)
+{
+    struct elf_section section;
+    for (size_t i = 0; elf_get_section(answer->data, answer->size, i, &section); i++) {
+        uint64_t offset = address - section.header.sh_addr;
+        if ((section.header.sh_flags & SHF_ALLOC) && offset < section.size)
+            return must(strndup(section.data + offset, section.size - offset));
+    }
+    return must_copy("");
+}
+
+/* A place as the compiler's log would give it. __FILE__ leaves out the source's own folder. */
+static char *describe_place(const struct check *check, const struct record *record)
+{
+    AUTO_FREE char *file = read_string(check->answer, record->file);
+    const char *memory = json_get_string(json_object_get(check->order, "sealed"), "mem");
+    AUTO_FREE char *in_memory = must_format("%s/%s", memory, file);
+    const char *folder = file_is_regular(in_memory) ? VIEW_PREFIX "mem/" : VIEW_PREFIX "src/";
+    return must_format("%s%s:%u:1: ", file[0] == '/' ? "" : folder, file, (unsigned)record->line);
+}
+
+static bool is_in(const struct record *record, const struct function *function)
+{
+    return record->address - function->address < function->size;
+}
+
+/* With NULL for `line_of`, the records of all lines count. */
+static size_t count_records(const struct check *check, const struct function *function,
+                            enum kind kind, const struct record *line_of)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < check->record_count; i++) {
+        const struct record *record = &check->records[i];
+        bool is_on_line =
+            !line_of || (record->file == line_of->file && record->line == line_of->line);
+        count += record->kind == kind && is_in(record, function) && is_on_line;
+    }
+    return count;
+}
+
+static bool lacks_upper_lanes(const struct check *check, const struct function *function,
+                              const struct record *line_of)
+{
+    return count_records(check, function, READS_LANE_31, line_of) >
+           count_records(check, function, READS_UPPER_LANES, line_of);
+}
+
+/* The first call in a function that mixes the widths, or NULL. */
+static const struct record *find_fault(const struct check *check, const struct function *function)
+{
+    /* A source may take the two halves of a ballot from two calls. */
+    bool cuts_a_mask = lacks_upper_lanes(check, function, NULL);
+    const struct record *trap = NULL;
+    for (size_t i = 0; i < check->record_count; i++) {
+        const struct record *record = &check->records[i];
+        if (!is_in(record, function))
+            continue;
+        if (record->kind == READS_LANE_31 && cuts_a_mask &&
+            lacks_upper_lanes(check, function, record))
+            return record;
+        if (record->kind < READS_LANE_31 && !trap)
+            trap = record;
+    }
+    return trap;
+}
+
+/* What sum<float, 64> has in common with sum<float, 32>, or sum_w64 with sum_w32. */
+static char *name_without_width(const struct check *check, const struct function *function)
+{
+    const char *name = answer_name_function(check->answer, function->symbol);
+    AUTO_FREE char *bare = must_copy_bytes(name, strcspn(name, "<"));
+    return must(text_replace(bare, "64", "32"));
+}
+
+static bool has_twin_of_right_width(const struct check *check, const struct function *function)
+{
+    AUTO_FREE char *name = name_without_width(check, function);
+    for (size_t i = 0; i < check->listing->count; i++) {
+        const struct function *other = &check->listing->functions[i];
+        AUTO_FREE char *other_name = name_without_width(check, other);
+        if (text_equals(name, other_name) && !find_fault(check, other))
+            return true;
+    }
+    return false;
+}
+
+/* Returns false if the function is a kernel that must not be launched. */
+static bool report(const struct check *check, const struct function *function,
+                   const struct record *fault)
+{
+    AUTO_FREE char *place = describe_place(check, fault);
+    const char *name = answer_name_function(check->answer, function->symbol);
+    const char *message = messages[fault->kind];
+    bool is_kernel = answer_find_kernel(check->answer, function->symbol) != NULL;
+    bool traps = fault->kind != READS_LANE_31;
+    bool has_twin = has_twin_of_right_width(check, function);
+    if (traps && (control_flow_completes_a_shuffle(function) || (has_twin && !is_kernel))) {
+        answer_add_log(check->answer, "%swarning: '%s' traps if it comes here, since %s", place,
+                       name, message);
+        return true;
+    }
+    if (has_twin && is_kernel)
+        answer_add_log(check->answer, "%swarning: '%s' is left out, since %s", place, name,
+                       message);
+    else
+        answer_add_error(check->answer, place, "two warp widths: %s", message);
+    return false;
+}
+
+void warp_widths_check(const struct listing *listing, const json_t *order, struct answer *answer)
+{
+    struct elf_section section;
+    if (!find_records(answer, &section))
+        return;
+    AUTO_FREE struct record *records = (struct record *)must_copy_bytes(section.data, section.size);
+    struct check check = {listing, order, answer, records, section.size / sizeof *records};
+    json_auto_t *left_out = json_object();
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct function *function = &listing->functions[i];
+        const struct record *fault = find_fault(&check, function);
+        if (fault && !report(&check, function, fault))
+            json_object_set_new(left_out, function->symbol, json_true());
+    }
+    json_t *kernels = json_object_get(answer->fields, "kernels");
+    for (size_t i = json_array_size(kernels); i-- > 0;) {
+        if (json_object_get(left_out, json_get_string(json_array_get(kernels, i), "symbol")))
+            json_array_remove(kernels, i);
+    }
+}
