@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define MARKER "error: "
+#define NOT_KILNS "!(<*|" VIEW_PREFIX "shims/*)" /* A pattern for the names of files. */
 
 static const char *next_line(const char *text)
 {
@@ -38,7 +39,7 @@ static bool is_line_and_column(const char *text)
 }
 
 /* Takes the place that a line starts with, "FILE:LINE:COLUMN: ", if the file fits the pattern. */
-static bool read_place(struct complaint *complaint, const char *line, const char *pattern)
+static bool read_place(struct spelling *place, const char *line, const char *pattern)
 {
     AUTO_FREE char *file = copy_line(line);
     char *colon = strchr(file, ':');
@@ -49,19 +50,23 @@ static bool read_place(struct complaint *complaint, const char *line, const char
     *colon = '\0';
     if (fnmatch(pattern, file, FNM_EXTMATCH) != 0)
         return false;
-    complaint->file = must_copy(file);
-    complaint->line = strtol(colon + 1, NULL, 10);
+    free(place->file);
+    place->file = must_copy(file);
+    place->line = strtol(colon + 1, &colon, 10);
+    place->column = strtol(colon + 1, NULL, 10);
     return true;
 }
 
 /* An error in one of Kiln's or the toolchain's templates has a note for the user's call. */
 static void find_place(struct complaint *complaint, const char *error, const char *end)
 {
-    for (const char *line = error; line < end; line = next_line(line)) {
-        if (read_place(complaint, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*"))
-            return;
-    }
-    read_place(complaint, error, "!(<*|" VIEW_PREFIX "shims/*)");
+    struct spelling place = {0};
+    for (const char *line = error; line < end && !place.file; line = next_line(line))
+        read_place(&place, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*");
+    if (!place.file)
+        read_place(&place, error, NOT_KILNS);
+    complaint->file = place.file;
+    complaint->line = place.line;
 }
 
 /* The assembler quotes a line below its place, behind a margin such as "1 | ". */
@@ -145,4 +150,31 @@ void complaint_clear(struct complaint *complaint)
     free(complaint->message);
     free(complaint->file);
     free(complaint->assembly);
+}
+
+/* The notes on macros follow their error at once, from the outermost macro to the innermost. */
+static void follow_macros(struct spelling *spelling, const char *error)
+{
+    for (const char *line = next_line(error); *line; line = next_line(line)) {
+        AUTO_FREE char *text = copy_line(line);
+        if (*text == ' ' || text_starts_with(text, "note: (skipping"))
+            continue;
+        if (!strstr(text, ": note: expanded from macro"))
+            return;
+        read_place(spelling, text, NOT_KILNS);
+    }
+}
+
+bool complaint_next_spelling(const char **log, struct spelling *spelling)
+{
+    for (const char *error = find_error(*log); *error; error = find_error(*log)) {
+        *log = next_line(error);
+        *spelling = (struct spelling){0};
+        if (read_place(spelling, error, NOT_KILNS)) {
+            follow_macros(spelling, error);
+            spelling->message = copy_line(strstr(error, MARKER) + strlen(MARKER));
+            return true;
+        }
+    }
+    return false;
 }

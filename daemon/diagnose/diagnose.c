@@ -94,6 +94,10 @@ static const struct symptom {
      "'$1' is declared but not defined; an object is made from one file, so #include the file that "
      "defines it",
      NULL},
+    {"^(reference to (non-static member function must be called|overloaded function could not).*)",
+     KILN_COMPILE_ERROR,
+     "$1 (if this calls a member template of a dependent type, write 'template' before its name)",
+     NULL},
     {"^(UTF-[0-9]+) .*byte order mark detected in ('.*'), but", KILN_COMPILE_ERROR,
      "$2 is saved as $1; save it as UTF-8", NULL},
     {"(two warp widths: .*)", KILN_COMPILE_ERROR, "$1", NULL},

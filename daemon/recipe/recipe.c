@@ -32,6 +32,29 @@ static void add_header_folders(json_t *options, const struct layout *layout)
     APPEND(options, "-idirafter", VIEW_PREFIX "shims/kiln/freestanding");
 }
 
+/* Only of Kiln's own families is it known what they include, and that they are strict C++. */
+static bool is_built_in_family(const struct unit *unit)
+{
+    return unit->prelude == PRELUDE_LEAN && !unit->folder;
+}
+
+/* C++ leaves these undefined, so clang deletes the code around them. nvcc keeps that code. */
+static void keep_what_nvcc_keeps(json_t *options)
+{
+    /*
+     * A variable that only one lane sets is often shuffled to the others. The second option covers
+     * the device libraries, whose parameters are marked as set whatever the first one says.
+     */
+    APPEND(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero",
+           "-ftrivial-auto-var-init-max-size=16");
+    APPEND(options, "-fno-strict-return");                /* A function that ends with no return. */
+    APPEND(options, "-fno-strict-float-cast-overflow");   /* A float beyond an integer's range. */
+    APPEND(options, "-Xclang", "-disable-llvm-verifier"); /* It forbids <kiln/compat/casts.h>. */
+    APPEND(options, "-fno-strict-aliasing");              /* Memory that is read as another type. */
+    APPEND(options, "-fno-finite-loops");                 /* A loop that only waits. */
+    APPEND(options, "-fno-delete-null-pointer-checks");   /* A store to null, meant as a trap. */
+}
+
 json_t *recipe_options(const struct unit *unit, const struct survey *survey,
                        const struct layout *layout)
 {
@@ -47,6 +70,8 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     int version = unit->code_object_version;
     if (version > 0 && version <= NEWEST_COMMON_CODE_OBJECT)
         json_array_append_new(options, json_sprintf("-mcode-object-version=%d", version));
+    if (!is_built_in_family(unit))
+        keep_what_nvcc_keeps(options);
     /* nvcc lets these pass, and CUDA's calls are not [[nodiscard]]. */
     if (survey->dialect == DIALECT_CUDA)
         APPEND(options, "-Wno-unknown-warning-option", "-Wno-register", "-Wno-c++11-narrowing",
@@ -93,11 +118,21 @@ json_t *recipe_unit_order(const struct unit *unit, const struct survey *survey,
     /* Not among those, as one precompiled header serves with the libraries and without. */
     if (survey->spares_libraries)
         APPEND(options, "-nogpulib");
+    /* The error that gives the dialect away must not be lost behind 20 others. */
+    if (survey->dialect_is_guessed && survey->names_hip_headers)
+        APPEND(options, "-ferror-limit=0");
+    /* These are errors so that they are repaired, and the repair then gives the warning. */
+    APPEND(options, "-Werror=return-type");
+    if (json_array_has_string(unit->options, "-Wno-return-type"))
+        APPEND(options, "-Wno-user-defined-warnings");
+    if (json_array_has_string(unit->options, "-Werror=return-type"))
+        APPEND(options, "-Werror=user-defined-warnings");
     json_t *order =
         recipe_order(&unit->target, wrapper, options, survey, user_roots, layout, folder);
+    repairs_apply(&survey->repairs, folder, order);
+    json_object_set_new(order, "check", json_true());
     json_object_set(order, "names", unit->names);
-    /* Only of Kiln's own lean templates is it known that they include none of HIP's headers. */
-    json_object_set_new(order, "direct", json_boolean(survey->mode == MODE_LEAN && !unit->folder));
+    json_object_set_new(order, "direct", json_boolean(is_built_in_family(unit)));
     return order;
 }
 

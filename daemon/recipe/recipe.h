@@ -6,7 +6,7 @@
 
 /* Part of every key. Raise it when a change here, in wrapper.c or in survey.c alters an object. */
 enum {
-    RECIPE_VERSION = 1
+    RECIPE_VERSION = 2
 };
 
 /* The caller frees or releases what these return. */

@@ -7,6 +7,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Headers that answer to no macro but those that wrapper.c puts before them. */
 static const char *const well_known_headers[] = {
@@ -126,8 +127,7 @@ static void choose_dialect(struct survey *survey, const struct unit *unit)
     survey->dialect = unit->dialect;
     if (unit->dialect != DIALECT_AUTO)
         return;
-    /* TensorFlow and Paddle name theirs .cu.cc and .cu.h. */
-    bool is_cuda = fnmatch("*.cu@(|h|.cc|.cpp|.h)", unit->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    bool is_cuda = unit_may_be_cuda(unit);
     for (size_t i = 0; i < json_array_size(survey->leading); i++) {
         if (text_starts_with(json_string_value(json_array_get(survey->leading, i)), "hip/"))
             is_cuda = false;
@@ -151,6 +151,7 @@ void survey_source(struct survey *survey, const struct unit *unit, const char *t
     *survey = (struct survey){
         .mode = unit->prelude == PRELUDE_LEAN ? MODE_LEAN : MODE_DEVICE,
         .has_hip_headers = json_object_get(toolchain_layout(findings->toolchain)->roots, "hip"),
+        .repairs = {unit, findings},
         .leading = json_array(),
         .early_roots = json_array(),
         .late_roots = json_array(),
@@ -171,6 +172,7 @@ void survey_source(struct survey *survey, const struct unit *unit, const char *t
 
 void survey_clear(struct survey *survey)
 {
+    repairs_clear(&survey->repairs);
     json_decref(survey->leading);
     json_decref(survey->early_roots);
     json_decref(survey->late_roots);
@@ -182,12 +184,28 @@ static bool revise_dialect(struct survey *survey, const char *log)
 {
     if (!survey->dialect_is_guessed)
         return false;
-    if (strstr(log, "kiln: this source takes HIP's headers"))
+    bool takes_hip = strstr(log, "kiln: this source takes HIP's headers");
+    /* A library may have taken them only as __HIPCC__ was left defined for the main file's sake. */
+    if (takes_hip && survey->names_hip_headers && !strstr(log, "HIP's headers in its main file")) {
+        survey->names_hip_headers = false;
+        return true;
+    }
+    if (takes_hip)
         survey->dialect = DIALECT_HIP;
     else if (!strstr(log, "kiln: this source asks for its platform"))
         return false;
     survey->dialect_is_guessed = false;
     return true;
+}
+
+static bool revise_shared_alignment(struct survey *survey, const char *log)
+{
+    static const char sign[] = "error: requested alignment is less than minimum alignment of ";
+    long before = survey->shared_alignment;
+    for (const char *error = strstr(log, sign); error; error = strstr(error + 1, sign))
+        survey->shared_alignment =
+            MAX(survey->shared_alignment, strtol(error + strlen(sign), NULL, 10));
+    return survey->shared_alignment > before;
 }
 
 bool survey_revise(struct survey *survey, enum kiln_class failure, const char *log)
@@ -203,6 +221,8 @@ bool survey_revise(struct survey *survey, enum kiln_class failure, const char *l
         survey->sets_ptx_aside = true;
         return true;
     }
+    if (revise_shared_alignment(survey, log) || repairs_make(&survey->repairs, log))
+        return true;
     if (survey->mode != MODE_DEVICE || failure != KILN_COMPILE_ERROR)
         return false;
     if (survey->has_hip_headers) {

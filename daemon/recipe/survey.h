@@ -6,6 +6,7 @@
 #define KILN_DAEMON_SURVEY_H
 
 #include "daemon/compile/findings.h"
+#include "daemon/recipe/repairs.h"
 #include "templates/unit.h"
 
 enum mode {
@@ -23,6 +24,8 @@ struct survey {
     bool spares_libraries; /* See libraries.h. */
     bool sets_ptx_aside;   /* See <kiln/compat/unused_ptx.h>. */
     bool has_hip_headers;
+    long shared_alignment; /* See <kiln/threshold.h>. It is 0 for the default. */
+    struct repairs repairs;
     json_t *leading; /* The well-known headers that the source starts with. */
     /* The roots of its include folders: those before the shims, and those after all others. */
     json_t *early_roots;

@@ -47,7 +47,7 @@ static void write_macros(FILE *stream, json_t *defines, bool for_headers)
 static void write_switches(FILE *stream, const struct unit *unit, const struct survey *survey)
 {
     fprintf(stream, "#define KILN_DIALECT_%s\n", survey->dialect == DIALECT_CUDA ? "CUDA" : "HIP");
-    if (unit->cuda_arch)
+    if (unit->cuda_arch && (survey->dialect == DIALECT_CUDA || !unit->cuda_arch_is_from_options))
         fprintf(stream, "#define KILN_CUDA_ARCH %d\n", unit->cuda_arch);
     if (survey->mode == MODE_HOST)
         fputs("#define KILN_HOST_CODE\n", stream);
@@ -84,6 +84,10 @@ static void write_threshold(FILE *stream, const struct survey *survey)
         fputs("#define KILN_UNUSED_PTX\n", stream);
     if (survey->spares_libraries)
         fputs("#define KILN_NO_LIBRARIES\n", stream);
+    if (survey->shared_alignment)
+        fprintf(stream, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", survey->shared_alignment);
+    if (survey->repairs.rounds > 0)
+        fputs("#define KILN_REPAIRED\n", stream);
     fputs("#include <kiln/threshold.h>\n", stream);
 }
 

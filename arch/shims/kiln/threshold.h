@@ -4,6 +4,8 @@
  *   KILN_NAMES_HIP_HEADERS  its text names one of HIP's headers, perhaps in a branch
  *   KILN_UNUSED_PTX         it failed on PTX that no kernel may need
  *   KILN_NO_LIBRARIES       no device library is linked
+ *   KILN_REPAIRED           some of its files have been given words that they lack
+ *   KILN_MAX_SHARED_ALIGNMENT  a type that it keeps in shared memory asks for this many bytes
  *   KILN_DEFAULT_DEVICE     its functions are for the device unless they say otherwise
  *
  * A source with branches for both vendors must take HIP's in the hip dialect, or CUDA's in the cuda
@@ -26,6 +28,46 @@
 #elif defined(KILN_DIALECT_CUDA)
 #undef __HIP_PLATFORM_AMD__
 #undef __HIP_PLATFORM_HCC__
+#endif
+
+#if defined(KILN_DIALECT_CUDA) && !defined(__CUDA__)
+/* Clang's name for its CUDA mode. Libraries that see __clang__ without it take nvcc's rules. */
+#define __CUDA__ 1
+#endif
+
+/* A spec's cuda_arch holds in a ported file too. It comes after HIP's headers, which it would
+ * mislead. */
+#if defined(KILN_CUDA_ARCH) && !defined(__CUDA_ARCH__)
+#define __CUDA_ARCH__ KILN_CUDA_ARCH
+#endif
+
+/* ROCm 7.2 dropped these two, and an #if takes a name that it does not know for 0. */
+#if !defined(KILN_DIALECT_CUDA) && !defined(__AMDGCN_WAVEFRONT_SIZE__)
+#if __has_builtin(__builtin_amdgcn_ballot_w32)
+#define __AMDGCN_WAVEFRONT_SIZE__ 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE__ 64
+#endif
+#endif
+#if !defined(KILN_DIALECT_CUDA) && !defined(__AMDGCN_WAVEFRONT_SIZE)
+#define __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__
+#endif
+
+/* CUDA's dynamic shared memory starts on 16 bytes, whatever type it is declared with. A macro
+ * cannot tell those declarations from the static ones, so all get that. The `aligned` attribute
+ * would also lower a larger alignment, where _Alignas gives an error, from which the daemon learns
+ * it. */
+#ifdef KILN_DIALECT_CUDA
+#undef __shared__
+#if defined(KILN_MAX_SHARED_ALIGNMENT) && KILN_MAX_SHARED_ALIGNMENT > 16
+#define __shared__ __attribute__((shared)) _Alignas(KILN_MAX_SHARED_ALIGNMENT)
+#else
+#define __shared__ __attribute__((shared)) _Alignas(16)
+#endif
+#endif
+
+#ifdef KILN_REPAIRED
+#include <kiln/compat/missing_return.h>
 #endif
 
 #ifdef KILN_UNUSED_PTX

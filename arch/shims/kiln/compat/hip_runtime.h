@@ -49,6 +49,7 @@ using namespace kiln_hidden_std;
 
 #if defined(KILN_STANDARD_LIBRARY) || (defined(KILN_HOST_CODE) && defined(KILN_DIALECT_CUDA))
 #include <assert.h>
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdint.h>

@@ -1,0 +1,53 @@
+/* A float that is cast to an integer gives NVIDIA's result when it is out of range.
+ *
+ * With -fno-strict-float-cast-overflow, clang turns each such cast into a call of an LLVM intrinsic
+ * that clamps to the integer's range, and gives 0 for a NaN. NVIDIA's GPUs differ in two ways: they
+ * clamp to 32 bits and then cut a char or a short from that, and a NaN gives the top bit alone if
+ * either type has 64 bits. A function with an intrinsic's name is inlined in its place. */
+#ifndef KILN_COMPAT_CASTS_H
+#define KILN_COMPAT_CASTS_H
+
+#include <kiln/compat/base.h>
+
+/* Only the optimiser removes these functions again, and the code generator must not meet them. */
+#ifdef __OPTIMIZE__
+
+namespace kiln_cuda
+{
+
+/* A cast in here would call itself. The conversion of a vector does not. */
+template <class Integer, class Real> KILN_INLINE Integer wide_cast(Real x)
+{
+    typedef Real Reals __attribute__((ext_vector_type(1)));
+    typedef Integer Integers __attribute__((ext_vector_type(1)));
+    constexpr Integer lowest = Limits<Integer>::lowest, highest = Limits<Integer>::highest;
+    constexpr Integer top_bit = Integer(Bits<Integer>(1) << (8 * sizeof(Integer) - 1));
+    Integer in_range = __builtin_convertvector(Reals{x}, Integers)[0];
+    return x != x ? top_bit : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : in_range;
+}
+
+#define KILN_CAST(Integer, Real, name, intrinsic, result)          \
+    __device__ Integer name(Real x) __asm__("llvm." intrinsic);    \
+    __device__ __attribute__((always_inline)) Integer name(Real x) \
+    {                                                              \
+        return result;                                             \
+    }
+#define KILN_CASTS(Signed, bits, Real, format, to_signed, to_unsigned)                       \
+    KILN_CAST(signed Signed, Real, cast_to_i##bits, "fptosi.sat.i" #bits format, to_signed); \
+    KILN_CAST(unsigned Signed, Real, cast_to_u##bits, "fptoui.sat.i" #bits format, to_unsigned)
+
+KILN_CASTS(char, 8, float, ".f32", int(x), unsigned(x));
+KILN_CASTS(short, 16, float, ".f32", int(x), unsigned(x));
+KILN_CASTS(long, 64, float, ".f32", wide_cast<long>(x), wide_cast<unsigned long>(x));
+KILN_CASTS(int, 32, double, ".f64", wide_cast<int>(x), wide_cast<unsigned>(x));
+KILN_CASTS(char, 8, double, ".f64", int(x), unsigned(x));
+KILN_CASTS(short, 16, double, ".f64", int(x), unsigned(x));
+KILN_CASTS(long, 64, double, ".f64", wide_cast<long>(x), wide_cast<unsigned long>(x));
+
+#undef KILN_CAST
+#undef KILN_CASTS
+
+} // namespace kiln_cuda
+
+#endif
+#endif

@@ -1,0 +1,178 @@
+#include "daemon/recipe/repairs.h"
+
+#include "cache/keys/facts.h"
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/diagnose/complaint.h"
+#include "daemon/recipe/recipe.h"
+#include "daemon/worker/order.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+    MAX_FILE_BYTES = 64 << 20,
+    MAX_ROUNDS = 8 /* One repair can uncover the next error, but one that fails must not recur. */
+};
+
+/* Where an error has this message and points at this text, that text is replaced. */
+static const struct repair {
+    const char *message; /* For fnmatch(). */
+    const char *found;
+    const char *replacement; /* <kiln/compat/missing_return.h> defines the macros. */
+} known_repairs[] = {
+    {"!(non-void *)", "KILN_RETURN }", "KILN_END_WITHOUT_RETURN"},
+    {"non-void * does not return a value*", "}", "KILN_RETURN }"},
+    {"@(use|missing) 'template' keyword *", "", "template "},
+    {"missing 'typename' prior to *", "", "typename "},
+};
+
+struct edit {
+    size_t file; /* An index into the repaired files. */
+    size_t offset;
+    const struct repair *repair;
+};
+
+struct edits {
+    struct edit *items;
+    size_t count;
+};
+
+/* The key stands for the bytes that the compiler read, so a copy must be made from those. */
+static char *read_original(const struct repairs *repairs, const char *path)
+{
+    const char *in_memory = text_after(path, VIEW_PREFIX "mem/");
+    const struct unit_file *file = in_memory ? unit_find_file(repairs->unit, in_memory) : NULL;
+    if (file)
+        return must_copy(file->data);
+    const char *in_root = text_after(path, VIEW_PREFIX);
+    const char *place = in_root ? in_root : path;
+    const json_t *fact = json_object_get(repairs->findings->files, place);
+    AUTO_FREE char *real_path = fact ? facts_locate(place, repairs->findings->user_roots) : NULL;
+    size_t size = 0;
+    AUTO_FREE char *text = real_path ? file_read(real_path, MAX_FILE_BYTES, &size, NULL) : NULL;
+    if (!text || strlen(text) != size)
+        return NULL;
+    struct digest digest = digest_of_bytes(text, size);
+    json_auto_t *read = digest_to_json(&digest);
+    if (!json_equal(read, fact))
+        repairs->findings->complete = false;
+    return must_copy(text);
+}
+
+/* Adds the file to the repaired ones if it is new. Returns false if it is not one of the user's. */
+static bool find_file(struct repairs *repairs, const char *path, size_t *index)
+{
+    for (*index = 0; *index < repairs->file_count; ++*index) {
+        if (text_equals(repairs->files[*index].path, path))
+            return true;
+    }
+    char *text = read_original(repairs, path);
+    if (!text)
+        return false;
+    repairs->files = must_resize(repairs->files, *index + 1, sizeof *repairs->files);
+    repairs->files[repairs->file_count++] = (struct repaired_file){must_copy(path), text};
+    return true;
+}
+
+/* Lines and columns count from 1, and a column is a byte. NULL if the text has no such place. */
+static const char *find_place(const char *text, long line, long column)
+{
+    for (; line > 1 && *text; line--) {
+        text += strcspn(text, "\r\n");
+        text += text_starts_with(text, "\r\n") ? 2 : *text != '\0';
+    }
+    return column >= 1 && (size_t)column <= strcspn(text, "\r\n") ? text + column - 1 : NULL;
+}
+
+static void plan_edit(struct repairs *repairs, const struct spelling *error, struct edits *edits)
+{
+    for (size_t i = 0; i < COUNT_OF(known_repairs); i++) {
+        const struct repair *repair = &known_repairs[i];
+        size_t file = 0;
+        if (fnmatch(repair->message, error->message, FNM_EXTMATCH) != 0 ||
+            !find_file(repairs, error->file, &file))
+            continue;
+        const char *text = repairs->files[file].text;
+        const char *place = find_place(text, error->line, error->column);
+        if (place && text_starts_with(place, repair->found)) {
+            edits->items = must_resize(edits->items, edits->count + 1, sizeof *edits->items);
+            edits->items[edits->count++] = (struct edit){file, (size_t)(place - text), repair};
+            return;
+        }
+    }
+}
+
+/* Later places come first, so that an edit does not move those that are still to be made. */
+static int compare_edits(const void *left, const void *right)
+{
+    const struct edit *a = left;
+    const struct edit *b = right;
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    return (a->offset < b->offset) - (a->offset > b->offset);
+}
+
+static void make_edit(struct repairs *repairs, const struct edit *edit)
+{
+    AUTO_FREE char *text = repairs->files[edit->file].text;
+    repairs->files[edit->file].text =
+        must_format("%.*s%s%s", (int)edit->offset, text, edit->repair->replacement,
+                    text + edit->offset + strlen(edit->repair->found));
+}
+
+bool repairs_make(struct repairs *repairs, const char *log)
+{
+    if (repairs->rounds == MAX_ROUNDS)
+        return false;
+    struct edits edits = {0};
+    for (struct spelling error; complaint_next_spelling(&log, &error);) {
+        plan_edit(repairs, &error, &edits);
+        free(error.message);
+        free(error.file);
+    }
+    if (edits.count == 0)
+        return false;
+    qsort(edits.items, edits.count, sizeof *edits.items, compare_edits);
+    for (size_t i = 0; i < edits.count; i++) {
+        /* A template or a macro draws the same error each time that it is used. */
+        if (i == 0 || compare_edits(&edits.items[i - 1], &edits.items[i]) != 0)
+            make_edit(repairs, &edits.items[i]);
+    }
+    free(edits.items);
+    repairs->rounds++;
+    return true;
+}
+
+void repairs_apply(const struct repairs *repairs, const char *folder, json_t *order)
+{
+    if (repairs->rounds == 0)
+        return;
+    AUTO_FREE char *copies = must_format("%s/repaired", folder);
+    json_object_set_new(json_object_get(order, "sealed"), "repaired", json_string(copies));
+    /* By default clang stops after 20 errors, and each further 20 would take another compile. */
+    recipe_add_options(order, (const char *const[]){"-ferror-limit=0", NULL});
+    for (size_t i = 0; i < repairs->file_count; i++) {
+        const struct repaired_file *file = &repairs->files[i];
+        AUTO_FREE char *copy = must_format("%s/%zu", copies, i);
+        AUTO_FREE char *pair = must_format("%s;" VIEW_PREFIX "repaired/%zu", file->path, i);
+        /* Without the copy the compile fails as before, which must not be remembered. */
+        if (file_make_folder(copies, NULL) &&
+            file_write(copy, file->text, strlen(file->text), NULL))
+            recipe_add_options(
+                order, (const char *const[]){"-Xclang", "-remap-file", "-Xclang", pair, NULL});
+        else
+            repairs->findings->complete = false;
+    }
+}
+
+void repairs_clear(struct repairs *repairs)
+{
+    for (size_t i = 0; i < repairs->file_count; i++) {
+        free(repairs->files[i].path);
+        free(repairs->files[i].text);
+    }
+    free(repairs->files);
+}

@@ -1,0 +1,35 @@
+/*
+ * Some C++ that nvcc accepts, no option makes clang accept: a missing `template` or `typename`, and
+ * a function that ends without the reference or object that it should return. Clang's errors say
+ * where these are, so the next compile reads copies of those files with the missing words put in.
+ * The user's files stay as they are, and so do the numbers of their lines. Calls block.
+ */
+#ifndef KILN_DAEMON_REPAIRS_H
+#define KILN_DAEMON_REPAIRS_H
+
+#include "daemon/compile/findings.h"
+#include "templates/unit.h"
+
+struct repaired_file {
+    char *path; /* As the compiler sees it. */
+    char *text;
+};
+
+/* The unit and the findings must outlive it. The other members start as zero. */
+struct repairs {
+    const struct unit *unit;
+    struct findings *findings;
+    struct repaired_file *files;
+    size_t file_count;
+    int rounds;
+};
+
+/* Repairs what it can of the errors in a log. Returns whether there was anything. */
+bool repairs_make(struct repairs *repairs, const char *log);
+
+/* Writes the copies into a worker's folder, and has an order read them in the originals' place. */
+void repairs_apply(const struct repairs *repairs, const char *folder, json_t *order);
+
+void repairs_clear(struct repairs *repairs);
+
+#endif

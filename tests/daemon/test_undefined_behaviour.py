@@ -1,0 +1,185 @@
+"""What C++ leaves undefined and nvcc lets pass is not deleted, and no kernel is cut short.
+
+The value cases hold more of these, with NVIDIA's words.
+"""
+
+import numpy as np
+import pytest
+
+import emulator
+from rig.kiln import CASES
+from rig.sources import kernel, names, reason, write
+
+pytestmark = pytest.mark.core
+
+NOT_INLINED = "__device__ __attribute__((noinline))"
+
+
+def run(code, words=None):
+    words = np.zeros(64, np.int32) if words is None else words
+    emulator.launch(code, "probe", [words], block=64, dynamic_lds=256)
+    return list(words)
+
+
+def build(kiln, source, name="a.cu", **fields):
+    return emulator.build(kiln, {"source": source, "name": name, **fields}, "gfx942")
+
+
+@pytest.mark.parametrize("arch", emulator.ARCHES)
+def test_in_hip_too_only_the_leader_adds(shared_kiln, arch):
+    code = emulator.build(shared_kiln, CASES / "quiet/wide_mask_unset.hip", arch)
+    counter, tickets = np.array([7], np.int32), np.zeros(32, np.int32)
+    emulator.launch(code, "take", [counter, tickets], block=32)
+    assert (list(counter), list(tickets)) == ([8], [7] * 32)
+
+
+@pytest.mark.parametrize("name", ["a.cu", "a.hip"])
+def test_an_unset_value_may_pass_through_the_device_library(shared_kiln, name):
+    body = """
+        float ticket;
+        if (threadIdx.x == 0)
+            ticket = atomicAdd(x, 1);
+        x[1 + threadIdx.x % 2] = __shfl(cosf(ticket), 0, 2);"""
+    assert run(build(shared_kiln, kernel(body=body), name))[0] == 1
+
+
+def test_a_loop_that_only_waits_stays(shared_kiln):
+    code = build(shared_kiln, kernel(body="while (x[0] == 0) {} x[1] = 1;"))
+    with pytest.raises(emulator.StepLimit):
+        emulator.launch(code, "probe", [np.zeros(2, np.int32)], block=1, step_limit=1000)
+
+
+def test_a_store_to_null_stays(shared_kiln):
+    with pytest.raises(emulator.OutOfBounds):
+        run(build(shared_kiln, kernel(body="if (x[0] == 0) *(int *)x[0] = 1; x[1] = 1;")))
+
+
+WITHOUT_RETURN = {
+    "reference": "__device__ int &set(int *x) { *x = 5; }",
+    "rvalue": "__device__ int &&set(int *x) { *x = 5; }",
+    "object": "struct A { __device__ ~A() {} };\n__device__ A set(int *x) { *x = 5; }",
+    "one_path": "__device__ int &set(int *x) { if (*x) return *x; *x = 5; }",
+    "template": "template <class T> __device__ const T &set(T *x) { *x = 5; }",
+    "macro": "#define SET(name) __device__ int &name(int *x) { *x = 5; }\nSET(set) SET(other)",
+    "deduced": "__device__ auto set(int *x) { if (*x) return 1; *x = 5; }",
+    "not_inlined": f"{NOT_INLINED} int &set(int *x) {{ *x = 5; }}",
+    "many": "".join(f"__device__ int &f{i}() {{}} " for i in range(30))
+    + "__device__ int &set(int *x) { *x = 5; }",
+}
+CALLER = "\n" + kernel(body="if (threadIdx.x < 2) set(x + threadIdx.x); x[2] = 1;")
+
+
+@pytest.mark.parametrize("function", WITHOUT_RETURN)
+def test_a_function_without_a_return_runs_with_a_warning(shared_kiln, function):
+    code = build(shared_kiln, WITHOUT_RETURN[function] + CALLER)
+    assert run(code)[:4] == [5, 5, 1, 0]
+    assert "warning: non-void function does not return a value" in code.result["log"]
+
+
+@pytest.mark.parametrize("option", ["-w", "-Wno-return-type"])
+def test_it_runs_with_the_warning_turned_off(shared_kiln, option):
+    code = build(shared_kiln, WITHOUT_RETURN["reference"] + CALLER, "a.hip", options=[option])
+    assert (run(code)[:4], code.result["log"]) == ([5, 5, 1, 0], "")
+
+
+@pytest.mark.parametrize("option", ["-Werror", "-Werror=return-type"])
+def test_the_warning_can_be_an_error(shared_kiln, option):
+    spec = {"source": WITHOUT_RETURN["reference"] + CALLER, "options": [option]}
+    failure = shared_kiln.spec(spec, code=1)["reason"]
+    assert "does not return a value" in failure["message"]
+    assert (failure["file"], failure["line"]) == ("source.hip", 1)
+
+
+@pytest.mark.parametrize("saved", ["{}\n", "\ufeff{}\r\n", "// é\r\n\t{}"])
+def test_a_repaired_header_stays_as_it_is_and_in_the_key(kiln, tmp_path, saved):
+    source = write(tmp_path / "a.cu", '#include "set.h"\n#include "./set.h"' + CALLER)
+    for value in [5, 6]:
+        text = saved.format(f"__device__ int &set(int *x) {{ *x = {value}; }}\n#pragma once")
+        (tmp_path / "set.h").write_bytes(text.encode())
+        assert run(emulator.build(kiln, source, "gfx942"))[0] == value
+        assert (tmp_path / "set.h").read_bytes() == text.encode()
+    assert kiln.compile(source, "--arch", "gfx942")["cache"] == "hit"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "*x = box.as<int>();",
+        "*x = box.times<1>();",
+        "*x = (&box)->plus<count>(4);",
+        "*x = Box::five<int>();",
+        "Box::Value value = 5; *x = value;",
+    ],
+)
+def test_a_missing_template_or_typename_is_put_in(shared_kiln, statement):
+    source = f"""
+        struct Five {{
+            using Value = int;
+            template <class T> __device__ T as() {{ return 5; }}
+            template <int n> __device__ int times() {{ return 5 * n; }}
+            template <int n> __device__ int plus(int m) {{ return n + m; }}
+            template <class T> static __device__ T five() {{ return 5; }}
+        }};
+        template <class Box, int count> __device__ void use(Box box, int *x) {{ {statement} }}
+        {kernel(body="use<Five, 1>(Five(), x);")}"""
+    result = shared_kiln.spec({"source": source, "name": "a.cu"}, code=None)
+    if "plus" in statement and result["toolchain"].startswith("ROCm 6"):
+        assert "write 'template' before its name" in result["reason"]["message"]
+        return
+    code = build(shared_kiln, source)
+    assert (run(code)[0], code.result["log"]) == (5, "")
+
+
+@pytest.mark.parametrize("arch", emulator.ARCHES)
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("*x = 1; __builtin_unreachable();", "'probe' holds no instructions"),
+        ("*(volatile int *)x = 1; __builtin_unreachable();", "'probe' can run off its end"),
+        ("set(x); __builtin_unreachable();", "'probe' can run off its end"),
+        ("if (*x) { __syncthreads(); set(x); __builtin_unreachable(); }", "can run off its end"),
+    ],
+)
+def test_a_kernel_that_is_cut_short_is_never_ok(shared_kiln, arch, body, message):
+    source = f"{NOT_INLINED} void set(int *x) {{ *(volatile int *)x = 1; }}\n" + kernel(body=body)
+    result = shared_kiln.spec({"source": kernel("whole") + source, "arch": arch}, code=1)
+    assert reason(result) == "compile_error"
+    assert message in result["reason"]["message"]
+
+
+def test_it_falls_back_and_a_verbatim_spec_gets_it_as_it_is(shared_kiln):
+    spec = {"source": kernel(body="__builtin_unreachable();")}
+    assert shared_kiln.spec({**spec, "fallback": {"source": kernel()}})["status"] == "fallback"
+    assert names(shared_kiln.spec({**spec, "verbatim": True})) == ["probe"]
+
+
+@pytest.mark.parametrize("arch", emulator.ARCHES)
+@pytest.mark.parametrize(
+    "body",
+    [
+        "",
+        "__builtin_trap();",
+        "for (;;) *(volatile int *)x += 1;",
+        "if (*x) stop(x); x[1] = 1;",
+        "if (x[threadIdx.x]) stop(x); else __builtin_trap();",
+        "switch (x[threadIdx.x]) { case 0: x[1] = 2; break; case 4: __syncthreads(); break;"
+        " case 9: x[7]++; break; default: __builtin_unreachable(); }",
+    ],
+)
+def test_a_kernel_may_end_in_other_ways(shared_kiln, arch, body):
+    stop = f"[[noreturn]] {NOT_INLINED} void stop(int *x) {{ *x = 1; __builtin_trap(); }}\n"
+    assert shared_kiln.spec({"source": stop + kernel(body=body), "arch": arch})["status"] == "ok"
+
+
+def test_a_shared_type_keeps_an_alignment_beyond_16_bytes(shared_kiln):
+    body = """
+        struct alignas(128) Line { char bytes[128]; };
+        __shared__ volatile char odd[200];
+        __shared__ Line line;
+        extern __shared__ char dynamic[];
+        odd[threadIdx.x] = line.bytes[threadIdx.x] = dynamic[threadIdx.x] = 1;
+        __syncthreads();
+        volatile size_t line_address = (size_t)&line, dynamic_address = (size_t)dynamic;
+        x[0] = line_address % 128 + dynamic_address % 16 + line.bytes[x[1]];"""
+    code = build(shared_kiln, kernel(body=body))
+    assert (run(code)[0], code.result["log"]) == (1, "")
