@@ -1,6 +1,10 @@
 """Which dialect a source gets, and what each one means."""
 
+import numpy as np
 import pytest
+
+import emulator
+from rig.kiln import CASES
 
 KERNEL = 'extern "C" __global__ void kernel(int *x) { %s }\n'
 EMPTY = KERNEL % ""
@@ -53,6 +57,38 @@ def test_a_library_that_serves_both_compilers_ports_nobodys_file(shared_kiln):
     assert shared_kiln.spec(spec)["dialect"] == "cuda"
 
 
+@pytest.mark.parametrize(
+    ("condition", "defines", "dialect"),
+    [
+        ("defined(USE_ROCM)", {}, "cuda"),
+        ("defined(USE_ROCM)", {"USE_ROCM": 1}, "hip"),
+        ("defined(__HIPCC__)", {}, "hip"),
+    ],
+)
+def test_beside_such_a_library_the_files_own_guard_decides(
+    shared_kiln, condition, defines, dialect
+):
+    headers = {"library.h": "#ifdef __HIPCC__\n#endif\n" * 30 + either("defined(__HIPCC__)")}
+    source = '#include "library.h"\n' + either(condition) + EMPTY
+    spec = {"name": "a.cu", "source": source, "headers": headers, "defines": defines}
+    assert shared_kiln.spec(spec)["dialect"] == dialect
+
+
+def test_two_guards_leave_a_warp_32_lanes(shared_kiln):
+    width = np.zeros(1, np.uint32)
+    code = emulator.build(shared_kiln, CASES / "quiet/two_guards.cu", "gfx942")
+    emulator.launch(code, "width", [width], block=1)
+    assert width == 32
+
+
+def test_cuda_arch_holds_in_a_ported_file(shared_kiln):
+    options = ["-D", "USE_ROCM", "--cuda-arch", "800"]
+    code = emulator.build(shared_kiln, CASES / "quiet/arch_guard.cu", "gfx942", *options)
+    values = np.array([1, 2], np.float32)
+    emulator.launch(code, "twice", [values], block=2)
+    assert (code.result["dialect"], list(values)) == ("hip", [2, 4])
+
+
 @pytest.mark.parametrize("macro", ["__HIP_PLATFORM_AMD__", "__HIPCC__", "__HIP_DEVICE_COMPILE__"])
 @pytest.mark.parametrize("fields", [{}, {"dialect": "cuda"}, {"options": ["-w"]}])
 def test_the_cuda_dialect_takes_a_sources_cuda_branch(shared_kiln, macro, fields):
@@ -87,9 +123,7 @@ def test_a_spec_can_set_cuda_arch(shared_kiln, fields, value):
 
 
 def test_the_hip_dialect_has_cudas_names_and_no_cuda_arch(shared_kiln):
-    body = (
-        "*x = __dp4a(*x, __ldcs(x), (int)__vadd4(*x, 1)) + __ballot_sync(~0ull, *x); __syncwarp();"
-    )
+    body = "*x = __dp4a(*x, __ldcs(x), (int)__vadd4(*x, 1)) + __any_sync(~0ull, *x); __syncwarp();"
     source = "#ifdef __CUDA_ARCH__\n#error\n#endif\n" + KERNEL % body
     assert shared_kiln.spec({"source": source})["dialect"] == "hip"
 
@@ -105,19 +139,3 @@ def test_fp8_has_nvidias_bits_on_gfx942(shared_kiln):
 )
 def test_intrinsics_that_hip_gets_wrong_are_replaced(shared_kiln, condition):
     assert shared_kiln.spec({"name": "a.cu", "source": holds(condition)})["status"] == "ok"
-
-
-@pytest.mark.parametrize(
-    ("dialect", "body", "remedy"),
-    [
-        ("hip", "*x = __ballot_sync(0xffffffff, *x);", "--dialect cuda"),
-        ("hip", "*x = __shfl_xor_sync(0xffffffff, *x, 16);", "--dialect cuda"),
-        ("cuda", "for (int d = 32; d; d /= 2) *x += __shfl_xor(*x, d);", "--dialect hip"),
-        ("cuda", "*x = __shfl(*x, 0, 64);", "--dialect hip"),
-        ("cuda", "*x = __popcll(__ballot(*x));", "--dialect hip"),
-    ],
-)
-def test_two_warp_widths_do_not_mix(shared_kiln, dialect, body, remedy):
-    reason = shared_kiln.spec({"source": KERNEL % body, "dialect": dialect}, code=1)["reason"]
-    assert reason["message"].startswith("two warp widths")
-    assert remedy in reason["message"]

@@ -1,121 +1,105 @@
-/* The warp functions that take a mask, and the checks that keep two warp widths apart. */
+/* The warp functions that take a mask, and in the hip dialect those that give one. */
 #ifndef KILN_COMPAT_WARP_H
 #define KILN_COMPAT_WARP_H
 
-#include <kiln/compat/lanes.h>
+#include <kiln/compat/warp_widths.h>
 
 namespace kiln_cuda
 {
 
+/* CUDA has no shuffle for types below int, so they come back as an int. */
+template <class Value, bool = __is_convertible_to(Value, int) && !__is_class(Value)>
+struct Promote : Identity<Value> {
+};
+template <class Value> struct Promote<Value, true> : Identity<decltype(+Value())> {
+};
+template <class Value> using Promoted = typename Promote<Value>::Type;
+
+/* The type of a set of lanes. HIP's functions give 64 bits for a 64-bit mask on every GPU. */
 #ifdef KILN_DIALECT_CUDA
-#define KILN_MIXED_WIDTHS                                                                    \
-    "two warp widths: this code counts on 64 lanes, but a warp has 32 in the cuda dialect. " \
-    "Compile it with --dialect hip, or size it by warpSize"
-template <class Mask> constexpr bool serves_mask = true;
+template <class Mask> using LanesFor = Lanes;
 #else
-#define KILN_MIXED_WIDTHS                                                                 \
-    "two warp widths: a 32-bit mask cannot name this GPU's 64 lanes in the hip dialect. " \
-    "Compile with --dialect cuda for 32-lane warps, or widen the mask"
-/* From ROCm 7 on, HIP has these functions for 64-bit masks. */
-template <class Mask> constexpr bool serves_mask = sizeof(Mask) < 8 || HIP_VERSION_MAJOR < 7;
+template <class Mask>
+using LanesFor = typename Choose<sizeof(Mask) == 8, unsigned long long, Lanes>::Type;
 #endif
-
-__device__ void mixed_widths() __attribute__((error(KILN_MIXED_WIDTHS)));
-
-/* Fails the compile if the optimiser can prove `mixed`. */
-KILN_INLINE void refuse_if(bool mixed)
-{
-    if (__builtin_constant_p(mixed) && mixed)
-        mixed_widths();
-}
-
-template <class Mask> constexpr int mask_width = sizeof(Mask) < 8 ? 32 : warp_size;
-
-/* The lanes that a mask names, for a function that spans the whole warp. */
-template <class Mask> KILN_INLINE Lanes members(Mask mask)
-{
-    static_assert(mask_width<Mask> == warp_size, KILN_MIXED_WIDTHS);
-    return Lanes(mask);
-}
-
-template <class Mask> KILN_INLINE constexpr int whole_warp()
-{
-    static_assert(mask_width<Mask> == warp_size, KILN_MIXED_WIDTHS);
-    return warp_size;
-}
-
-/* A shuffle's width. `reach` is the distance of one that feeds a reduction. */
-template <class Mask> KILN_INLINE unsigned checked_width(int width, unsigned reach)
-{
-#ifdef KILN_DIALECT_CUDA
-    refuse_if(width == 64 || reach == 32);
-#else
-    refuse_if(width > mask_width<Mask>);
-#endif
-    return width;
-}
 
 } // namespace kiln_cuda
 
-#define KILN_MASKED KILN_INLINE __attribute__((enable_if(kiln_cuda::serves_mask<Mask>, "")))
+/* The last parameter of each function that checks its mask. */
+#define KILN_CALLER kiln_cuda::Caller caller = kiln_cuda::Caller()
 
-/* A lane that only receives may pass a variable that it has not set. */
-#define KILN_SHUFFLE(name, shuffle, reach)                                                       \
-    template <class Mask, class Value>                                                           \
-    KILN_MASKED Value name(Mask, __attribute__((maybe_undef)) Value value, unsigned operand,     \
-                           int width = kiln_cuda::whole_warp<Mask>())                            \
-    {                                                                                            \
-        return kiln_cuda::shuffle(value, operand, kiln_cuda::checked_width<Mask>(width, reach)); \
+/* Operand is the type that HIP's function takes, which would otherwise be the better match. */
+#define KILN_SHUFFLE(name, shuffle, Operand, distance)                                       \
+    template <class Mask, class Value>                                                       \
+    KILN_OVERRIDE kiln_cuda::Promoted<Value> name(Mask mask, Value value, Operand operand,   \
+                                                  int width = kiln_cuda::whole_warp<Mask>(), \
+                                                  KILN_CALLER)                               \
+    {                                                                                        \
+        return kiln_cuda::shuffle(value, operand,                                            \
+                                  kiln_cuda::checked_width(mask, width, distance, caller));  \
     }
 
-KILN_SHUFFLE(__shfl_sync, shuffle, 0);
-KILN_SHUFFLE(__shfl_up_sync, shuffle_up, 0);
-KILN_SHUFFLE(__shfl_down_sync, shuffle_down, operand);
-KILN_SHUFFLE(__shfl_xor_sync, shuffle_xor, operand);
+KILN_SHUFFLE(__shfl_sync, shuffle, int, 0);
+KILN_SHUFFLE(__shfl_up_sync, shuffle_up, unsigned, 0);
+KILN_SHUFFLE(__shfl_down_sync, shuffle_down, unsigned, operand);
+KILN_SHUFFLE(__shfl_xor_sync, shuffle_xor, int, operand);
 
 #undef KILN_SHUFFLE
 
-template <class Mask> KILN_MASKED kiln_cuda::Lanes __ballot_sync(Mask mask, int predicate)
+template <class Mask>
+KILN_OVERRIDE kiln_cuda::LanesFor<Mask> __ballot_sync(Mask mask, int predicate, KILN_CALLER)
 {
-    return kiln_cuda::ballot(predicate) & kiln_cuda::members(mask);
+    return kiln_cuda::members(mask, caller) & kiln_cuda::checked_ballot(predicate, caller);
 }
 
-template <class Mask> KILN_MASKED int __any_sync(Mask mask, int predicate)
+template <class Mask> KILN_OVERRIDE int __any_sync(Mask mask, int predicate, KILN_CALLER)
 {
-    return __ballot_sync(mask, predicate) != 0;
+    return (kiln_cuda::ballot(predicate) & kiln_cuda::members(mask, caller)) != 0;
 }
 
-template <class Mask> KILN_MASKED int __all_sync(Mask mask, int predicate)
+template <class Mask> KILN_OVERRIDE int __all_sync(Mask mask, int predicate, KILN_CALLER)
 {
-    return __ballot_sync(mask, !predicate) == 0;
+    return !__any_sync(mask, !predicate, caller);
 }
 
-template <class Mask> KILN_MASKED int __uni_sync(Mask mask, int predicate)
+template <class Mask> KILN_OVERRIDE int __uni_sync(Mask mask, int predicate, KILN_CALLER)
 {
-    return __all_sync(mask, predicate) | !__any_sync(mask, predicate);
-}
-
-template <class Mask, class Value>
-KILN_MASKED kiln_cuda::Lanes __match_any_sync(Mask mask, Value value)
-{
-    return kiln_cuda::match(kiln_cuda::members(mask), value);
+    return __all_sync(mask, predicate, caller) | !__any_sync(mask, predicate, caller);
 }
 
 template <class Mask, class Value>
-KILN_MASKED kiln_cuda::Lanes __match_all_sync(Mask mask, Value value, int *all_match)
+KILN_OVERRIDE kiln_cuda::LanesFor<Mask> __match_any_sync(Mask mask, Value value, KILN_CALLER)
 {
-    kiln_cuda::Lanes active = __ballot_sync(mask, true);
+    kiln_cuda::Lanes peers = kiln_cuda::match(kiln_cuda::members(mask, caller), value);
+    return peers & kiln_cuda::checked_ballot(true, caller);
+}
+
+template <class Mask, class Value>
+KILN_OVERRIDE kiln_cuda::LanesFor<Mask> __match_all_sync(Mask mask, Value value, int *all_match,
+                                                         KILN_CALLER)
+{
+    kiln_cuda::Lanes active = kiln_cuda::ballot(true) & kiln_cuda::members(mask, caller);
     auto bits = kiln_cuda::bits_of(value);
-    *all_match =
-        __all_sync(mask, bits == kiln_cuda::read_lane(bits, kiln_cuda::first_lane(active)));
+    auto first = kiln_cuda::read_lane(bits, kiln_cuda::first_lane(active));
+    *all_match = __all_sync(mask, bits == first, caller);
     return *all_match ? active : 0;
 }
 
-#define KILN_REDUCE(name, Word, result)                                                  \
-    template <class Mask> KILN_MASKED Word __reduce_##name##_sync(Mask mask, Word value) \
-    {                                                                                    \
-        return kiln_cuda::reduce_lanes(kiln_cuda::members(mask), value,                  \
-                                       [](Word a, Word b) { return Word(result); });     \
+/* From ROCm 7 on, HIP has faster reductions for 64-bit masks. They stay in use, but for the mask of
+ * a 32-lane warp, on which they would trap. */
+#ifdef KILN_DIALECT_CUDA
+#define KILN_SERVES(Mask, mask) true
+#else
+#define KILN_SERVES(Mask, mask) (HIP_VERSION_MAJOR < 7 || sizeof(Mask) < 8 || mask == 0xffffffff)
+#endif
+
+#define KILN_REDUCE(name, Word, result)                                              \
+    template <class Mask>                                                            \
+    KILN_INLINE Word __reduce_##name##_sync(Mask mask, Word value, KILN_CALLER)      \
+        __attribute__((enable_if(KILN_SERVES(Mask, mask), "")))                      \
+    {                                                                                \
+        return kiln_cuda::reduce_lanes(kiln_cuda::members(mask, caller), value,      \
+                                       [](Word a, Word b) { return Word(result); }); \
     }
 
 KILN_REDUCE(add, int, unsigned(a) + b);
@@ -129,17 +113,28 @@ KILN_REDUCE(or, unsigned, a | b);
 KILN_REDUCE(xor, unsigned, a ^ b);
 
 #undef KILN_REDUCE
+#undef KILN_SERVES
 
-template <class Mask = unsigned> KILN_MASKED void __syncwarp(Mask = 0)
+template <class Mask = unsigned> KILN_OVERRIDE void __syncwarp(Mask = 0)
 {
     kiln_cuda::sync_warp();
 }
 
-KILN_SUPPLY kiln_cuda::Lanes __activemask()
+#ifdef KILN_DIALECT_CUDA
+KILN_SUPPLY unsigned __activemask()
 {
     return kiln_cuda::ballot(true);
 }
+#else
+KILN_OVERRIDE unsigned long long __ballot(int predicate, KILN_CALLER)
+{
+    return __ballot_sync(~0ull, predicate, caller);
+}
 
-#undef KILN_MASKED
+KILN_OVERRIDE unsigned long long __activemask(KILN_CALLER)
+{
+    return __ballot(true, caller);
+}
+#endif
 
 #endif

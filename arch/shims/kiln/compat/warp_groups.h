@@ -72,11 +72,10 @@ class thread_block_tile<width, void> : public warp_group<thread_block_tile<width
     }
     static KILN_INLINE Lanes ranks(Lanes mask) { return mask >> start(); }
 
-#define KILN_TILE_SHUFFLE(name, shuffle)                                                      \
-    template <class Value>                                                                    \
-    static KILN_INLINE Value name(__attribute__((maybe_undef)) Value value, unsigned operand) \
-    {                                                                                         \
-        return kiln_cuda::shuffle(value, operand, width);                                     \
+#define KILN_TILE_SHUFFLE(name, shuffle)                                                \
+    template <class Value> static KILN_INLINE Value name(Value value, unsigned operand) \
+    {                                                                                   \
+        return kiln_cuda::shuffle(value, operand, width);                               \
     }
 
     KILN_TILE_SHUFFLE(shfl, shuffle);
@@ -122,8 +121,7 @@ class coalesced_group : public warp_group<coalesced_group>
         return packed;
     }
 
-    template <class Value>
-    KILN_INLINE Value shfl(__attribute__((maybe_undef)) Value value, unsigned rank) const
+    template <class Value> KILN_INLINE Value shfl(Value value, unsigned rank) const
     {
         Lanes left = lanes_;
         for (rank %= size(); rank; rank--)

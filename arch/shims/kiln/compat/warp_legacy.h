@@ -6,12 +6,12 @@
 
 constexpr int warpSize = kiln_cuda::warp_size;
 
-#define KILN_UNMASKED_SHUFFLE(name)                                                      \
-    template <class Value>                                                               \
-    KILN_OVERRIDE Value name(__attribute__((maybe_undef)) Value value, unsigned operand, \
-                             int width = warpSize)                                       \
-    {                                                                                    \
-        return name##_sync(~0u, value, operand, width);                                  \
+#define KILN_UNMASKED_SHUFFLE(name)                                                  \
+    template <class Value>                                                           \
+    KILN_OVERRIDE kiln_cuda::Promoted<Value> name(Value value, unsigned operand,     \
+                                                  int width = warpSize, KILN_CALLER) \
+    {                                                                                \
+        return name##_sync(~0u, value, operand, width, caller);                      \
     }
 
 KILN_UNMASKED_SHUFFLE(__shfl);
@@ -33,9 +33,10 @@ KILN_SUPPLY int __all(int predicate)
 
 /* NVIDIA dropped this with Volta, so a source that calls it for a later GPU was written for HIP,
  * where it gives 64 bits. */
-KILN_SUPPLY unsigned __ballot(int predicate)
+KILN_SUPPLY unsigned __ballot(int predicate, KILN_CALLER)
 {
-    kiln_cuda::refuse_if(__CUDA_ARCH__ >= 700 && kiln_cuda::wave_size == 64);
+    constexpr bool is_for_hip = __CUDA_ARCH__ >= 700 && kiln_cuda::wave_size == 64;
+    kiln_cuda::refuse_if<kiln_cuda::Record::needs_64_lanes>(is_for_hip, caller);
     return __ballot_sync(~0u, predicate);
 }
 

@@ -1,0 +1,136 @@
+/* The checks that keep code for 32-lane warps and code for 64-lane warps apart.
+ *
+ * Whether a call mixes the two is known only after optimisation, since masks and widths pass
+ * through variables and branches may be dead. A call that does leaves a record in the object, from
+ * which daemon/worker/warp_widths.c makes an error with the caller's file and line. */
+#ifndef KILN_COMPAT_WARP_WIDTHS_H
+#define KILN_COMPAT_WARP_WIDTHS_H
+
+#include <kiln/compat/lanes.h>
+
+/* The message for the few checks that need no optimiser. */
+#define KILN_MIXED_WIDTHS                                                                     \
+    "two warp widths: this code counts on 32 lanes, but this GPU has 64 in the hip dialect. " \
+    "Compile with --dialect cuda for 32-lane warps"
+
+/* The assembly that writes one record. Its operands are those of KILN_RECORD_OPERANDS. */
+#define KILN_RECORD                                         \
+    ".Lkiln_record%=: .pushsection .kiln.warp_widths\n"     \
+    ".quad .Lkiln_record%=, %c[file], %c[line], %c[kind]\n" \
+    ".popsection"
+#define KILN_RECORD_OPERANDS(caller, record)                                 \
+    [file] "i"((const __attribute__((address_space(4))) char *)caller.file), \
+        [line] "i"(caller.line), [kind] "i"(int(record))
+
+namespace kiln_cuda
+{
+
+/* As a default argument, this is the place in the source that made the call. */
+struct Caller {
+    const char *file;
+    unsigned line;
+
+    KILN_INLINE explicit Caller(const char *file = __builtin_FILE(),
+                                unsigned line = __builtin_LINE())
+        : file(file), line(line)
+    {
+    }
+};
+
+/* The daemon has the same numbers. */
+enum class Record {
+    needs_64_lanes,
+    mask_of_32_lanes,
+    reads_lane_31,
+    reads_upper_lanes
+};
+
+/* Whether the optimiser can prove the condition. */
+KILN_INLINE bool is_certain(bool condition)
+{
+    return __builtin_constant_p(condition) && condition;
+}
+
+/* The condition must fold to a constant. The trap is for a file that builds both widths, which
+ * compiles with such a call in it. */
+template <Record record> KILN_INLINE void refuse_if(bool mixes_widths, Caller caller)
+{
+#ifdef __OPTIMIZE__
+    if (mixes_widths) {
+        asm volatile(KILN_RECORD : : KILN_RECORD_OPERANDS(caller, record));
+        __builtin_trap();
+    }
+#endif
+}
+
+/* Whether the source has made sure that only the first 32 lanes of a wave come here. */
+KILN_INLINE bool only_lower_lanes_run()
+{
+    return is_certain(__builtin_amdgcn_workitem_id_x() % 64 < 32) || is_certain(lane() < 32);
+}
+
+/* Whether a mask was written for a whole warp of 32 lanes, while a warp has 64. */
+template <class Mask> KILN_INLINE bool is_half_a_warp(Mask mask)
+{
+    return warp_size == 64 &&
+           (sizeof(Mask) < 8 || (is_certain(mask == 0xffffffff) && !only_lower_lanes_run()));
+}
+
+/* The width of a function that spans the warp. Without the optimiser, only a mask's type tells. */
+template <class Mask> KILN_INLINE constexpr int whole_warp()
+{
+#ifndef __OPTIMIZE__
+    static_assert(warp_size == 32 || sizeof(Mask) == 8, KILN_MIXED_WIDTHS);
+#endif
+    return warp_size;
+}
+
+/* The lanes that a mask names, for a function that spans the whole warp. */
+template <class Mask> KILN_INLINE Lanes members(Mask mask, Caller caller)
+{
+    if (whole_warp<Mask>() == 64) {
+        refuse_if<Record::mask_of_32_lanes>(is_half_a_warp(mask), caller);
+        /* As in HIP, a mask that turns out to leave its own caller out stops the kernel. */
+        if (Lanes(mask) != Lanes(-1) && !(Lanes(mask) >> lane() & 1))
+            __builtin_trap();
+    }
+    return Lanes(mask);
+}
+
+/* A shuffle's width. `distance` is that of a shuffle that feeds a reduction, and otherwise 0. */
+template <class Mask>
+KILN_INLINE unsigned checked_width(Mask mask, int width, unsigned distance, Caller caller)
+{
+#ifdef KILN_DIALECT_CUDA
+    refuse_if<Record::needs_64_lanes>(is_certain(width == 64) || is_certain(distance == 32),
+                                      caller);
+#else
+    refuse_if<Record::mask_of_32_lanes>(is_half_a_warp(mask) && is_certain(width > 32), caller);
+#endif
+    return width;
+}
+
+/* A ballot for the source's own use. The optimiser keeps each of its two records only if those bits
+ * are read, so a source that reads up to lane 31 and no further shows that it counts on 32 lanes.
+ */
+KILN_INLINE Lanes checked_ballot(bool predicate, Caller caller)
+{
+    unsigned long long lanes = ballot(predicate);
+#if defined(__OPTIMIZE__) && !defined(KILN_DIALECT_CUDA)
+    if (warp_size == 64 && !only_lower_lanes_run()) {
+        constexpr unsigned lane_31 = 1u << 31;
+        unsigned lower = lanes, upper = lanes >> 32;
+        asm(KILN_RECORD : "+s"(lower) : KILN_RECORD_OPERANDS(caller, Record::reads_lane_31));
+        asm(KILN_RECORD : "+s"(upper) : KILN_RECORD_OPERANDS(caller, Record::reads_upper_lanes));
+        lanes = (unsigned long long)upper << 32 | (lower & lane_31) | (lanes & (lane_31 - 1));
+    }
+#endif
+    return Lanes(lanes);
+}
+
+} // namespace kiln_cuda
+
+#undef KILN_RECORD
+#undef KILN_RECORD_OPERANDS
+
+#endif
