@@ -33,7 +33,7 @@ def three_dimensions(size):
     return (*np.atleast_1d(size).tolist(), 1, 1)[:3]
 
 
-def launch(code, name, arguments, block, grid=1, dynamic_lds=0, step_limit=5_000_000):
+def launch(code, name, arguments, block, grid=1, dynamic_lds=0, step_limit=20_000_000):
     """Runs a kernel, and copies what it wrote back into the arrays among the arguments.
 
     An array is passed as a pointer, and a NumPy scalar or `bytes` by value. Each launch starts from
