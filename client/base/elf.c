@@ -24,3 +24,44 @@ bool elf_get_section(const char *object, size_t size, size_t index, struct elf_s
     section->size = has_bytes ? header->sh_size : 0;
     return true;
 }
+
+struct elf_section elf_find_section(const char *object, size_t size, uint32_t type)
+{
+    struct elf_section section;
+    for (size_t i = 0; elf_get_section(object, size, i, &section); i++) {
+        if (section.header.sh_type == type)
+            return section;
+    }
+    return (struct elf_section){.data = ""};
+}
+
+static bool get_entry(const struct elf_section *table, size_t index, void *entry, size_t entry_size)
+{
+    if (index >= table->size / entry_size)
+        return false;
+    memcpy(entry, table->data + index * entry_size, entry_size);
+    return true;
+}
+
+bool elf_get_relocation(const struct elf_section *table, size_t index, Elf64_Rela *relocation)
+{
+    return get_entry(table, index, relocation, sizeof *relocation);
+}
+
+struct elf_symbols elf_find_symbols(const char *object, size_t size, uint32_t type)
+{
+    struct elf_symbols symbols = {.table = elf_find_section(object, size, type)};
+    if (!elf_get_section(object, size, symbols.table.header.sh_link, &symbols.names))
+        symbols.names.size = 0;
+    return symbols;
+}
+
+bool elf_get_symbol(const struct elf_symbols *symbols, size_t index, struct elf_symbol *symbol)
+{
+    if (!get_entry(&symbols->table, index, &symbol->entry, sizeof symbol->entry))
+        return false;
+    const struct elf_section *names = &symbols->names;
+    bool has_name = symbol->entry.st_name < names->size && names->data[names->size - 1] == '\0';
+    symbol->name = has_name ? names->data + symbol->entry.st_name : "";
+    return true;
+}

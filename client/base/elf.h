@@ -1,4 +1,5 @@
-/* The sections of a 64-bit ELF object in memory. Any bytes are safe to pass. Thread-safe. */
+/* The sections and symbols of a 64-bit ELF object in memory. Any bytes are safe to pass.
+ * Thread-safe. */
 #ifndef KILN_BASE_ELF_H
 #define KILN_BASE_ELF_H
 
@@ -14,5 +15,27 @@ struct elf_section {
 
 /* False past the last section, and for one that does not lie within the object. */
 bool elf_get_section(const char *object, size_t size, size_t index, struct elf_section *section);
+
+/* The first section of a type, such as SHT_RELA. It is empty if there is none. */
+struct elf_section elf_find_section(const char *object, size_t size, uint32_t type);
+
+/* False past the last one. */
+bool elf_get_relocation(const struct elf_section *table, size_t index, Elf64_Rela *relocation);
+
+struct elf_symbols {
+    struct elf_section table;
+    struct elf_section names;
+};
+
+struct elf_symbol {
+    Elf64_Sym entry;
+    const char *name; /* Within the object; "" if it has none. */
+};
+
+/* `type` is SHT_SYMTAB for all symbols, or SHT_DYNSYM for the exported ones. */
+struct elf_symbols elf_find_symbols(const char *object, size_t size, uint32_t type);
+
+/* False past the last one. */
+bool elf_get_symbol(const struct elf_symbols *symbols, size_t index, struct elf_symbol *symbol);
 
 #endif

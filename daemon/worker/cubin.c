@@ -171,12 +171,12 @@ json_t *cubin_read_kernels(const char *object, size_t size, int capability)
         memcmp(cubin.header.e_ident, ELFMAG, SELFMAG) != 0 || cubin.header.e_machine != EM_CUDA)
         return NULL;
     json_t *kernels = json_array();
-    struct elf_section table = find_section(&cubin, ".symtab", "");
-    Elf64_Sym symbol;
-    for (size_t i = 0; read_at(contents(table), i * sizeof symbol, &symbol, sizeof symbol); i++) {
-        const char *name = string_at(&cubin, table.header.sh_link, symbol.st_name);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & SYMBOL_IS_KERNEL)
-            json_array_append_new(kernels, read_kernel(&cubin, i, name));
+    struct elf_symbols symbols = elf_find_symbols(object, size, SHT_SYMTAB);
+    struct elf_symbol symbol;
+    for (size_t i = 0; elf_get_symbol(&symbols, i, &symbol); i++) {
+        const Elf64_Sym *entry = &symbol.entry;
+        if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_other & SYMBOL_IS_KERNEL)
+            json_array_append_new(kernels, read_kernel(&cubin, i, symbol.name));
     }
     return kernels;
 }

@@ -12,7 +12,7 @@ enum {
     FIRST_VERSION_WITH_CACHE = 1209
 };
 
-static struct rtc rtc = {.title = "NVRTC"};
+static struct rtc rtc = {.title = "NVRTC", .lowers_any_name = true};
 static struct rtc_output cubin_output;
 static json_t *processors;
 

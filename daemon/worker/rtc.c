@@ -2,7 +2,9 @@
 
 #include "client/base/fields.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 #include "client/error.h"
+#include "daemon/worker/names.h"
 
 static char *fetch(const struct rtc_output *output, void *program, size_t *size)
 {
@@ -26,9 +28,8 @@ static json_t *lowered_names(const struct rtc *rtc, void *program, const json_t 
     return names;
 }
 
-static bool build(const struct rtc *rtc, void *program, const json_t *order)
+static bool build(const struct rtc *rtc, void *program, const json_t *order, const json_t *names)
 {
-    const json_t *names = json_object_get(order, "names");
     for (size_t i = 0; i < json_array_size(names); i++)
         rtc->add_name_expression(program, json_string_value(json_array_get(names, i)));
     json_auto_t *options = json_copy(json_object_get(order, "options"));
@@ -38,7 +39,7 @@ static bool build(const struct rtc *rtc, void *program, const json_t *order)
     return rtc->compile_program(program, (int)json_array_size(options), arguments) == 0;
 }
 
-static int create(const struct rtc *rtc, void **program, const json_t *order)
+static int create(const struct rtc *rtc, void **program, const json_t *order, const char *source)
 {
     const json_t *headers = json_object_get(order, "headers");
     size_t count = json_array_size(headers);
@@ -46,28 +47,103 @@ static int create(const struct rtc *rtc, void **program, const json_t *order)
     AUTO_FREE const char **texts = must_resize(NULL, count, sizeof *texts);
     for (size_t i = 0; i < count; i++)
         json_unpack(json_array_get(headers, i), "[s, s]", &names[i], &texts[i]);
-    return rtc->create_program(program, json_get_string(order, "source"),
-                               json_get_string(order, "name"), (int)count, texts, names);
+    return rtc->create_program(program, source, json_get_string(order, "name"), (int)count, texts,
+                               names);
+}
+
+/* Only a verbatim order has headers for the compiler itself to write out. */
+static bool is_verbatim(const json_t *order)
+{
+    return json_object_get(order, "headers") != NULL;
+}
+
+static void drop_output(struct answer *answer)
+{
+    free(answer->data);
+    answer->data = NULL;
+    answer->size = 0;
+}
+
+/* Fails the compile at the first expression that has no symbol. */
+static void check_names(struct answer *answer, const json_t *expressions)
+{
+    for (size_t i = 0; i < json_array_size(expressions); i++) {
+        const char *expression = json_string_value(json_array_get(expressions, i));
+        if (json_object_get(json_object_get(answer->fields, "names"), expression))
+            continue;
+        AUTO_FREE char *log =
+            must_format("%s\nerror: the name expression '%s' gives no symbol; name a "
+                        "kernel, or a whole __device__ or __constant__ variable\n",
+                        json_get_string(answer->fields, "log"), expression);
+        answer_set_log(answer, log);
+        json_object_set_new(answer->fields, "compiled", json_false());
+        drop_output(answer);
+        return;
+    }
+}
+
+static void fetch_log(const struct rtc *rtc, void *program, const json_t *own_names,
+                      struct answer *answer)
+{
+    size_t size = 0;
+    AUTO_FREE char *log = fetch(&rtc->log, program, &size);
+    AUTO_FREE char *explained = own_names ? names_explain_errors(log, own_names) : NULL;
+    answer_set_log(answer, explained ? explained : log);
+}
+
+static void fetch_ptx(const struct rtc *rtc, void *program, struct answer *answer)
+{
+    size_t size = 0;
+    AUTO_FREE char *ptx = rtc->ptx.get ? fetch(&rtc->ptx, program, &size) : NULL;
+    if (ptx)
+        json_object_set_new(answer->fields, "ptx", text_to_json(ptx));
+}
+
+/* The expressions that names.h takes care of in the compiler's place, or NULL. */
+static const json_t *own_names_of(const struct rtc *rtc, const json_t *order)
+{
+    return rtc->lowers_any_name || is_verbatim(order) ? NULL : json_object_get(order, "names");
+}
+
+static bool compile_source(const struct rtc *rtc, const struct rtc_output *output,
+                           const json_t *order, const char *source, struct answer *answer,
+                           struct kiln_error *error)
+{
+    const json_t *own_names = own_names_of(rtc, order);
+    const json_t *names = own_names ? NULL : json_object_get(order, "names");
+    void *program = NULL;
+    int status = create(rtc, &program, order, source);
+    if (status != 0)
+        return error_set(error, KILN_NO_TOOLCHAIN, "%s cannot create a program (error %d)",
+                         rtc->title, status);
+    bool compiled = build(rtc, program, order, names);
+    fetch_log(rtc, program, own_names, answer);
+    json_object_set_new(answer->fields, "compiled", json_boolean(compiled));
+    if (compiled) {
+        answer->data = fetch(output, program, &answer->size);
+        json_object_set_new(answer->fields, "names",
+                            own_names ? names_find_symbols(answer->data, answer->size, own_names)
+                                      : lowered_names(rtc, program, names));
+        fetch_ptx(rtc, program, answer);
+    }
+    rtc->destroy_program(&program);
+    return true;
 }
 
 bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
                  struct answer *answer, struct kiln_error *error)
 {
-    void *program = NULL;
-    int status = create(rtc, &program, order);
-    if (status != 0)
-        return error_set(error, KILN_NO_TOOLCHAIN, "%s cannot create a program (error %d)",
-                         rtc->title, status);
-    bool compiled = build(rtc, program, order);
-    size_t log_size = 0;
-    AUTO_FREE char *log = fetch(&rtc->log, program, &log_size);
-    answer_set_log(answer, log);
-    json_object_set_new(answer->fields, "compiled", json_boolean(compiled));
-    if (compiled) {
-        json_object_set_new(answer->fields, "names",
-                            lowered_names(rtc, program, json_object_get(order, "names")));
-        answer->data = fetch(output, program, &answer->size);
+    const json_t *own_names = own_names_of(rtc, order);
+    AUTO_FREE char *source = names_append_pointers(json_get_string(order, "source"), own_names);
+    if (!compile_source(rtc, output, order, source, answer, error))
+        return false;
+    AUTO_FREE char *exporting = names_append_exports(source, answer->data, answer->size, own_names);
+    if (exporting) {
+        drop_output(answer);
+        if (!compile_source(rtc, output, order, exporting, answer, error))
+            return false;
     }
-    rtc->destroy_program(&program);
+    if (answer->data && !is_verbatim(order))
+        check_names(answer, json_object_get(order, "names"));
     return true;
 }

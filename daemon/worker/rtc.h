@@ -13,6 +13,7 @@ struct rtc_output {
 /* Every function returns 0 on success. */
 struct rtc {
     const char *title;
+    bool lowers_any_name;     /* If not, names.h finds the symbols of all but verbatim orders. */
     const char *extra_option; /* Given to every compile; may be NULL. */
     int (*create_program)(void **program, const char *source, const char *name, int header_count,
                           const char **headers, const char **header_names);
@@ -21,9 +22,13 @@ struct rtc {
     int (*compile_program)(void *program, int option_count, const char **options);
     int (*get_lowered_name)(void *program, const char *expression, const char **symbol);
     struct rtc_output log;
+    struct rtc_output ptx; /* NVRTC alone has this. */
 };
 
-/* Sets the answer's `compiled` and `log`; and if it compiled, its `names`, and `output` as data. */
+/*
+ * Sets the answer's `compiled` and `log`; and if it compiled, its `names`, and `output` as data.
+ * NVRTC's answer also gets `ptx`, which the caller removes.
+ */
 bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
                  struct answer *answer, struct kiln_error *error);
 
