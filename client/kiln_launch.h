@@ -211,10 +211,26 @@ struct kiln_geometry {
  * Launches the kernel with this name, symbol or name expression. The number of arguments, their
  * sizes and which are pointers are checked against the object. Integers and reals take the size
  * of their parameter; the object does not say which of the two a parameter is.
+ *
+ * A kernel that calls grid.sync() gets a cooperative launch. If its blocks cannot all run at once,
+ * that is a device_error which says how many can.
  */
 KILN_API bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,
                                  const struct kiln_geometry *geometry, const struct kiln_arg *args,
                                  size_t count, void *stream, struct kiln_error *error);
+
+enum kiln_launch_mode {
+    KILN_LAUNCH_AUTOMATIC,   /* Cooperative if the result's kernel has `cooperative`. */
+    KILN_LAUNCH_COOPERATIVE, /* For a kernel with a barrier of its own making between blocks. */
+    KILN_LAUNCH_ORDINARY,    /* For a kernel that will not reach its grid.sync() in this launch. */
+};
+
+/* The same as kiln_launch_source(), with a choice of the kind of launch. */
+KILN_API bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char *name,
+                                    enum kiln_launch_mode mode,
+                                    const struct kiln_geometry *geometry,
+                                    const struct kiln_arg *args, size_t count, void *stream,
+                                    struct kiln_error *error);
 
 /* ---- Verification ---- */
 

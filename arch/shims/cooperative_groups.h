@@ -38,11 +38,25 @@ class thread_group
         else if (scope_ == Scope::block)
             __syncthreads();
         else
-            __ockl_grid_sync();
+            sync_grid();
     }
 
+  protected:
+    /*
+     * The daemon finds the kernels that need a cooperative launch by this label and the next, which
+     * add no instruction. The optimiser drops this one from a kernel that only asks for its rank.
+     */
+    KILN_INLINE void label_as_grid() { __asm__("kiln_grid_group.%=:" : "=v"(label_)); }
+
   private:
+    KILN_INLINE void sync_grid() const
+    {
+        __asm__("kiln_grid_sync.%=:" : : "v"(label_));
+        __ockl_grid_sync();
+    }
+
     Scope scope_;
+    float label_ = 0; /* Only ties the two labels together. */
     unsigned long long rank_, count_;
 };
 
@@ -73,7 +87,7 @@ struct grid_group : thread_group {
     using Count = unsigned long long;
     using arrival_token = thread_block::arrival_token;
 
-    KILN_INLINE grid_group() : thread_group(Scope::grid, thread_rank(), size()) {}
+    KILN_INLINE grid_group() : thread_group(Scope::grid, thread_rank(), size()) { label_as_grid(); }
 
     static KILN_INLINE Count block_rank()
     {

@@ -80,24 +80,77 @@ void device_leave(const struct device *device, intptr_t previous)
         device->driver->set_current(previous);
 }
 
-bool device_launch(const struct device *device, void *function, const char *name,
-                   const struct kiln_geometry *geometry, void *args, size_t args_bytes,
-                   void *stream, struct kiln_error *error)
+static int launch_ordinarily(const struct device *device, const struct function *function,
+                             const struct kiln_geometry *geometry, void *args, void *stream)
 {
     const uint32_t *grid = geometry->grid;
     const uint32_t *block = geometry->block;
+    size_t args_bytes = function->args_bytes;
     void *extra[] = {DRIVER_ARGS_POINTER, args, DRIVER_ARGS_SIZE, &args_bytes,
                      device->driver->end_of_extra};
-    int code = device->driver->api->launch(function, grid[0], grid[1], grid[2], block[0], block[1],
-                                           block[2], geometry->lds_bytes, stream, NULL,
-                                           args_bytes ? extra : NULL);
+    return device->driver->api->launch(function->handle, grid[0], grid[1], grid[2], block[0],
+                                       block[1], block[2], geometry->lds_bytes, stream, NULL,
+                                       args_bytes ? extra : NULL);
+}
+
+/* Neither vendor takes packed arguments for such a launch, only a pointer to each. That list is
+ * large, so it stays off the stack of other launches. */
+__attribute__((noinline)) static int launch_cooperatively(const struct device *device,
+                                                          const struct function *function,
+                                                          const struct kiln_geometry *geometry,
+                                                          void *args, void *stream)
+{
+    const uint32_t *grid = geometry->grid;
+    const uint32_t *block = geometry->block;
+    void *params[DEVICE_MAX_ARGS_BYTES]; /* Each argument takes a byte or more. */
+    for (size_t i = 0; i < function->param_count; i++)
+        params[i] = (char *)args + function->params[i].offset;
+    return device->driver->api->launch_cooperatively(function->handle, grid[0], grid[1], grid[2],
+                                                     block[0], block[1], block[2],
+                                                     geometry->lds_bytes, stream, params);
+}
+
+static void explain_too_large(const struct device *device, const struct function *function,
+                              const struct kiln_geometry *geometry, struct kiln_error *error)
+{
+    const struct driver_api *api = device->driver->api;
+    int threads = (int)(geometry->block[0] * geometry->block[1] * geometry->block[2]);
+    int per_unit = 0;
+    char limit[64] = "";
+    if (api->count_resident_blocks &&
+        api->count_resident_blocks(&per_unit, function->handle, threads, geometry->lds_bytes) ==
+            DRIVER_SUCCESS)
+        snprintf(limit, sizeof limit, ", and this device holds %lld of them",
+                 (long long)per_unit * device->site.compute_units);
+    error_set(error, error->kind,
+              "%s; a cooperative launch, which grid.sync() needs, runs all blocks at once%s; use a "
+              "smaller grid",
+              error->message, limit);
+    error->driver_code = DRIVER_COOPERATIVE_LAUNCH_TOO_LARGE;
+}
+
+bool device_launch(const struct device *device, const struct function *function, const char *name,
+                   const struct kiln_geometry *geometry, void *args, void *stream,
+                   struct kiln_error *error)
+{
+    if (function->is_cooperative && !device->driver->api->launch_cooperatively)
+        return error_set(error, KILN_DEVICE_ERROR, "%s needs a cooperative launch, which %s lacks",
+                         name, device->driver->library->title);
+    int code = function->is_cooperative
+                   ? launch_cooperatively(device, function, geometry, args, stream)
+                   : launch_ordinarily(device, function, geometry, args, stream);
     if (code == DRIVER_SUCCESS)
         return true;
+    const uint32_t *grid = geometry->grid;
+    const uint32_t *block = geometry->block;
     char doing[256];
     snprintf(doing, sizeof doing,
              "launching %.100s with grid %ux%ux%u, block %ux%ux%u and %u bytes of dynamic LDS",
              name, grid[0], grid[1], grid[2], block[0], block[1], block[2], geometry->lds_bytes);
-    return device_check(device, code, doing, error);
+    device_check(device, code, doing, error);
+    if (error && code == DRIVER_COOPERATIVE_LAUNCH_TOO_LARGE)
+        explain_too_large(device, function, geometry, error);
+    return false;
 }
 
 bool device_synchronize(const struct device *device, void *stream, struct kiln_error *error)

@@ -34,6 +34,10 @@ static bool find_symbols(const struct driver_library *library, void *handle,
                              library->title, library->symbols[i].name, library->advice);
         memcpy(library->symbols[i].place, (void *)&address, sizeof address);
     }
+    for (size_t i = 0; i < library->optional_symbol_count; i++) {
+        void *address = dlsym(handle, library->optional_symbols[i].name);
+        memcpy(library->optional_symbols[i].place, (void *)&address, sizeof address);
+    }
     return true;
 }
 

@@ -11,6 +11,7 @@
 enum {
     DRIVER_SUCCESS = 0,
     DRIVER_OUT_OF_MEMORY = 2,
+    DRIVER_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
 };
 
 /* Markers in the `extra` list of a launch. Its end differs by vendor. */
@@ -32,6 +33,13 @@ struct driver_api {
     int (*fill)(void *memory, unsigned char byte, size_t size);
     int (*upload)(void *to_device, const void *from_host, size_t size);
     int (*download)(void *to_host, const void *from_device, size_t size);
+
+    /* Only cooperative launches need these, so a runtime may lack them. They are then NULL. */
+    int (*launch_cooperatively)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                unsigned block_x, unsigned block_y, unsigned block_z,
+                                unsigned lds_bytes, void *stream, void **params);
+    int (*count_resident_blocks)(int *per_compute_unit, void *function, int block_threads,
+                                 size_t lds_bytes);
 };
 
 /* A vendor's library, and where its functions' addresses go. */
@@ -46,6 +54,8 @@ struct driver_library {
     void *(*open)(void);
     const struct driver_symbol *symbols;
     size_t symbol_count;
+    const struct driver_symbol *optional_symbols;
+    size_t optional_symbol_count;
     bool loaded;
 };
 

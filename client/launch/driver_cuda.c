@@ -55,6 +55,11 @@ static const struct driver_symbol symbols[] = {
     {"cuGetErrorName", &cuda.error_name},
 };
 
+static const struct driver_symbol optional_symbols[] = {
+    {"cuLaunchCooperativeKernel", &api.launch_cooperatively},
+    {"cuOccupancyMaxActiveBlocksPerMultiprocessor", &api.count_resident_blocks},
+};
+
 static void *open_driver(void)
 {
     return dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -66,6 +71,8 @@ static struct driver_library library = {
     .open = open_driver,
     .symbols = symbols,
     .symbol_count = COUNT_OF(symbols),
+    .optional_symbols = optional_symbols,
+    .optional_symbol_count = COUNT_OF(optional_symbols),
 };
 
 static const char *explain(int code)

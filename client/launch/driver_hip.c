@@ -55,6 +55,11 @@ static const struct driver_symbol symbols[] = {
     {"hipGetErrorName", &hip.error_name},
 };
 
+static const struct driver_symbol optional_symbols[] = {
+    {"hipModuleLaunchCooperativeKernel", &api.launch_cooperatively},
+    {"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor", &api.count_resident_blocks},
+};
+
 static int note_loaded_runtime(struct dl_phdr_info *library, size_t size, void *path)
 {
     (void)size;
@@ -94,6 +99,8 @@ static struct driver_library library = {
     .open = open_runtime,
     .symbols = symbols,
     .symbol_count = COUNT_OF(symbols),
+    .optional_symbols = optional_symbols,
+    .optional_symbol_count = COUNT_OF(optional_symbols),
 };
 
 /* HIP would report the error again, to the next caller who asks after an unrelated launch. */

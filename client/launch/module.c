@@ -7,9 +7,10 @@
 
 #include <stdlib.h>
 
-static bool read_params(struct function *function, const json_t *kernel, struct kiln_error *error)
+static bool read_metadata(struct function *function, const json_t *kernel, struct kiln_error *error)
 {
     const json_t *args = json_object_get(kernel, "args");
+    function->is_cooperative = json_get_boolean(kernel, "cooperative");
     function->params = calloc(json_array_size(args) + 1, sizeof *function->params);
     if (!function->params)
         return error_no_memory(error);
@@ -42,7 +43,7 @@ static bool load_source_kernels(struct module *module, const json_t *kernels,
     for (size_t i = 0; i < module->function_count; i++) {
         struct function *function = &module->functions[i];
         function->symbol = json_get_string(json_array_get(kernels, i), "symbol");
-        if (!read_params(function, json_array_get(kernels, i), error) ||
+        if (!read_metadata(function, json_array_get(kernels, i), error) ||
             !load_function(module, function, true, error))
             return false;
     }
@@ -93,7 +94,7 @@ static bool load_step(const struct module *module, const struct plan_step *step,
     function->symbol = symbol ? symbol : step->kernel;
     if (!kernel)
         function->args_bytes = step->args_bytes;
-    else if (!read_params(function, kernel, error) || !check_signature(step, function, error))
+    else if (!read_metadata(function, kernel, error) || !check_signature(step, function, error))
         return error_prefix(error, "kernel %s", step->kernel);
     return load_function(module, function, step->lds_bytes != NULL, error);
 }
@@ -211,8 +212,8 @@ bool module_launch(const struct module *module, const struct kiln_arg *args, siz
     for (size_t i = 0; ok && i < dispatches.count; i++) {
         struct dispatch *dispatch = &dispatches.items[i];
         const struct function *function = &module->functions[dispatch->step - module->plan->steps];
-        ok = device_launch(device, function->handle, function->symbol, &dispatch->geometry,
-                           dispatch->args, function->args_bytes, stream, error);
+        ok = device_launch(device, function, function->symbol, &dispatch->geometry, dispatch->args,
+                           stream, error);
     }
     device_leave(device, previous);
     return ok;

@@ -4,22 +4,6 @@
 
 #include "client/launch/device.h"
 
-/* A parameter, as the object's metadata has it. */
-struct function_param {
-    size_t offset;
-    size_t size;
-    bool is_pointer;
-    bool is_known; /* A cubin need not say which of its parameters are pointers. */
-};
-
-struct function {
-    const char *symbol;
-    void *handle;
-    struct function_param *params;
-    size_t param_count;
-    size_t args_bytes;
-};
-
 struct module {
     const struct device *device;
     struct kiln_result *result; /* HIP keeps pointing into its code. */

@@ -7,11 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The most that a launch could pass before CUDA 12.1, and still can on ROCm. */
-enum {
-    MAX_ARGS_BYTES = 4096
-};
-
 static bool wrong_size(const struct function_param *param, const char *given,
                        struct kiln_error *error)
 {
@@ -88,9 +83,9 @@ static bool pack_all(const struct device *device, const struct function *functio
     if (count != function->param_count)
         return error_set(error, KILN_BAD_SPEC, "it takes %zu arguments, and %zu were given",
                          function->param_count, count);
-    if (function->args_bytes > MAX_ARGS_BYTES)
+    if (function->args_bytes > DEVICE_MAX_ARGS_BYTES)
         return error_set(error, KILN_TOO_LARGE, "its arguments take %zu bytes; the limit is %d",
-                         function->args_bytes, MAX_ARGS_BYTES);
+                         function->args_bytes, DEVICE_MAX_ARGS_BYTES);
     memset(packed, 0, function->args_bytes);
     for (size_t i = 0; i < count; i++) {
         const struct function_param *param = &function->params[i];
@@ -117,24 +112,43 @@ static const struct function *find_function(const struct module *module, const c
     return NULL;
 }
 
-bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,
-                        const struct kiln_geometry *geometry, const struct kiln_arg *args,
-                        size_t count, void *stream, struct kiln_error *error)
+static bool launch(const struct device *device, const struct function *function, const char *name,
+                   const struct kiln_geometry *geometry, const struct kiln_arg *args, size_t count,
+                   void *stream, struct kiln_error *error)
 {
-    const struct device *device = &kernel->device;
-    const struct function *function = find_function(kernel_module(kernel), name, error);
-    _Alignas(16) unsigned char packed[MAX_ARGS_BYTES];
+    _Alignas(16) unsigned char packed[DEVICE_MAX_ARGS_BYTES];
     intptr_t previous = 0;
-    if (!function)
-        return false;
     if (!pack_all(device, function, args, count, packed, error))
         return error_prefix(error, "%s", name);
     if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2])
         return true;
     if (!device_enter(device, &previous, error))
         return false;
-    bool ok = device_launch(device, function->handle, name, geometry, packed, function->args_bytes,
-                            stream, error);
+    bool ok = device_launch(device, function, name, geometry, packed, stream, error);
     device_leave(device, previous);
     return ok;
+}
+
+bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char *name,
+                           enum kiln_launch_mode mode, const struct kiln_geometry *geometry,
+                           const struct kiln_arg *args, size_t count, void *stream,
+                           struct kiln_error *error)
+{
+    if ((unsigned)mode > KILN_LAUNCH_ORDINARY)
+        return error_set(error, KILN_BAD_SPEC, "unknown launch mode %d", (int)mode);
+    const struct function *found = find_function(kernel_module(kernel), name, error);
+    if (!found)
+        return false;
+    struct function function = *found;
+    if (mode != KILN_LAUNCH_AUTOMATIC)
+        function.is_cooperative = mode == KILN_LAUNCH_COOPERATIVE;
+    return launch(&kernel->device, &function, name, geometry, args, count, stream, error);
+}
+
+bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,
+                        const struct kiln_geometry *geometry, const struct kiln_arg *args,
+                        size_t count, void *stream, struct kiln_error *error)
+{
+    return kiln_launch_source_as(kernel, name, KILN_LAUNCH_AUTOMATIC, geometry, args, count, stream,
+                                 error);
 }

@@ -4,6 +4,7 @@
 #include "client/base/text.h"
 #include "daemon/worker/compiler.h"
 #include "daemon/worker/disassembly.h"
+#include "daemon/worker/grid_sync.h"
 #include "daemon/worker/library.h"
 
 #include <string.h>
@@ -121,6 +122,12 @@ static json_t *read_argument(handle node)
                      text_equals(kind, "by_value") ? "value" : "pointer");
 }
 
+static json_t *read_hidden_kind(handle node)
+{
+    AUTO_FREE char *kind = text_field(node, ".value_kind");
+    return text_starts_with(kind, "hidden_") ? json_string(kind) : NULL;
+}
+
 static char *demangle(const char *symbol)
 {
     handle mangled = 0;
@@ -158,6 +165,7 @@ static json_t *read_kernel(handle node)
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         json_object_set_new(kernel, figures[i].field, integer_field(node, figures[i].key));
     json_object_set_new(kernel, "args", list_field(node, ".args", read_argument));
+    json_object_set_new(kernel, "hidden_args", list_field(node, ".args", read_hidden_kind));
     return kernel;
 }
 
@@ -170,6 +178,7 @@ json_t *comgr_read_kernels(const char *object, size_t size)
         return NULL;
     if (comgr.set_data(data, size, object) == 0 && comgr.get_data_metadata(data, &metadata) == 0) {
         kernels = list_field(metadata, "amdhsa.kernels", read_kernel);
+        grid_sync_find_in_code_object(kernels, object, size);
         comgr.destroy_metadata(metadata);
     }
     comgr.release_data(data);

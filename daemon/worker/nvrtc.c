@@ -3,6 +3,7 @@
 #include "client/base/memory.h"
 #include "client/error.h"
 #include "daemon/worker/cubin.h"
+#include "daemon/worker/grid_sync.h"
 #include "daemon/worker/library.h"
 #include "daemon/worker/rtc.h"
 
@@ -50,6 +51,8 @@ static bool load(char *const *libraries, struct kiln_error *error)
         {"nvrtcGetProgramLog", &rtc.log.get},
         {"nvrtcGetCUBINSize", &cubin_output.get_size},
         {"nvrtcGetCUBIN", &cubin_output.get},
+        {"nvrtcGetPTXSize", &rtc.ptx.get_size},
+        {"nvrtcGetPTX", &rtc.ptx.get},
         {"nvrtcVersion", &nvrtc.version},
         {"nvrtcGetNumSupportedArchs", &nvrtc.count_archs},
         {"nvrtcGetSupportedArchs", &nvrtc.get_archs},
@@ -76,10 +79,13 @@ static bool compile(const json_t *order, struct answer *answer, struct kiln_erro
                          "this CUDA cannot compile for %s; set KILN_CUDA to another", arch);
     if (!rtc_compile(&rtc, &cubin_output, order, answer, error))
         return false;
+    json_auto_t *ptx = json_incref(json_object_get(answer->fields, "ptx"));
+    json_object_del(answer->fields, "ptx");
     if (!answer->data)
         return true;
     int capability = (int)strtol(arch + strlen("sm_"), NULL, 10);
     json_t *kernels = cubin_read_kernels(answer->data, answer->size, capability);
+    grid_sync_find_in_ptx(kernels, json_string_value(ptx));
     return json_object_set_new(answer->fields, "kernels", kernels) == 0 ||
            error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no cubin");
 }

@@ -14,6 +14,9 @@ kiln - compile, cache and inspect GPU kernels
 compiles each kernel once, keeps it, and serves a reference kernel in place of
 one that does not compile. No GPU is needed to compile.
 
+*kiln compile* takes the options of nvcc and clang after *--*. _docs/options.md_
+says what each does.
+
 Every command that reports takes *--json*.
 
 # COMMANDS

@@ -20,7 +20,9 @@ cc program.c $(pkg-config --cflags --libs kiln)
 *kiln_queue_submit*() do so for many at once, and from an event loop.
 
 *kiln_kernel_open*() loads a kernel onto a device, and *kiln_launch*() runs it on
-DLPack tensors.
+DLPack tensors. *kiln_launch_source*() runs a kernel from your own source, with a
+cooperative launch if it calls _grid.sync()_; *kiln_launch_source_as*() lets you
+choose the kind of launch.
 
 The library never prints and never exits, and is safe across threads and
 *fork*(2). The two headers give each function's contract.

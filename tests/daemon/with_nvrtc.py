@@ -164,3 +164,20 @@ def test_a_builds_options_reach_nvrtc(cuda):
         return cuda.json("show", result["key"])["spec"]["options"]
 
     assert passed("-ffast-math -fno-fast-math") == passed("") != passed("-ffast-math")
+
+
+def test_a_kernel_that_reads_the_grids_barrier_is_cooperative(cuda):
+    """CUDA's header finds the barrier as `barrier()` does. The tests' toolkit lacks that header."""
+    text = """
+    __device__ int barrier() { int low; asm("mov.u32 %0, %%envreg2;" : "=r"(low)); return low; }
+    __device__ __noinline__ int far() { return barrier(); }
+    struct Step { virtual __device__ int run() { return barrier(); } };
+    __global__ void direct(int *x) { *x = barrier(); }
+    __global__ void unused(int *x) { barrier(); *x = 1; }
+    __global__ void calls(int *x) { *x = far(); }
+    __global__ void makes(void *to) { Step step; memcpy(to, &step, sizeof step); }
+    __global__ void runs(Step *step, int *x) { *x = step->run(); }
+    """
+    kernels = cuda.spec(source(text))["kernels"]
+    found = {kernel["name"] for kernel in kernels if kernel.get("cooperative")}
+    assert found == {"direct", "calls", "runs"}

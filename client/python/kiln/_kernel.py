@@ -62,14 +62,27 @@ class Kernel:
         block: int | Sequence[int],
         lds_bytes: int = 0,
         stream: int | None = None,
+        cooperative: bool | None = None,
     ) -> None:
-        """Launches one kernel of a source. `grid` counts blocks."""
+        """Launches one kernel of a source. `grid` counts blocks.
+
+        The launch is cooperative if the kernel calls grid.sync(), unless `cooperative` chooses.
+        """
+        mode = _native.LAUNCH_AUTOMATIC
+        if cooperative is not None:
+            mode = _native.LAUNCH_COOPERATIVE if cooperative else _native.LAUNCH_ORDINARY
         call = Call.by_position(arguments, stream)
         sizes = _three_sizes("grid", grid) + _three_sizes("block", block)
         geometry = _native.Geometry(*sizes, _three_sizes("lds_bytes", lds_bytes)[0])
         symbol = _native.encode(name)
         _native.call(
-            "kiln_launch_source", self._handle, symbol, geometry, *call.packed(), call.stream
+            "kiln_launch_source_as",
+            self._handle,
+            symbol,
+            mode,
+            geometry,
+            *call.packed(),
+            call.stream,
         )
         self._finish(call)
 

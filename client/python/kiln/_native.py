@@ -33,6 +33,7 @@ SONAME = "libkiln.so.1"
 
 OPEN_NO_WAIT, OPEN_VERIFY = 1, 2
 ARG_TENSOR, ARG_INTEGER, ARG_REAL, ARG_POINTER, ARG_BYTES = range(5)
+LAUNCH_AUTOMATIC, LAUNCH_COOPERATIVE, LAUNCH_ORDINARY = range(3)
 ROLE_INPUT, ROLE_OUTPUT, ROLE_SCALAR = range(3)
 
 
@@ -97,7 +98,16 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "kiln_kernel_verify": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p),
     "kiln_kernel_synchronize": (c_bool, c_void_p, c_void_p),
     "kiln_launch": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p),
-    "kiln_launch_source": (c_bool, c_void_p, c_char_p, c_void_p, c_void_p, c_size_t, c_void_p),
+    "kiln_launch_source_as": (
+        c_bool,
+        c_void_p,
+        c_char_p,
+        c_int,
+        c_void_p,
+        c_void_p,
+        c_size_t,
+        c_void_p,
+    ),
 }
 
 

@@ -23,6 +23,8 @@ enum {
     INVALID_DEVICE = 101,
     NO_BINARY_FOR_GPU = 209,
     NOT_FOUND = 500,
+    COOPERATIVE_LAUNCH_TOO_LARGE = 720,
+    THREADS_PER_COMPUTE_UNIT = 2048,
 };
 
 static const struct {
@@ -196,6 +198,35 @@ int hipModuleLaunchKernel(const struct function *function, unsigned grid_x, unsi
     if (args)
         run(function->symbol, args);
     return 0;
+}
+
+int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const struct function *function,
+                                                       int threads, size_t lds_bytes)
+{
+    (void)function, (void)lds_bytes;
+    *blocks = THREADS_PER_COMPUTE_UNIT / threads;
+    return 0;
+}
+
+/* It runs nothing, and logs the arguments of a kernel that takes a char, a double and an int. */
+int hipModuleLaunchCooperativeKernel(const struct function *function, unsigned grid_x,
+                                     unsigned grid_y, unsigned grid_z, unsigned block_x,
+                                     unsigned block_y, unsigned block_z, unsigned lds_bytes,
+                                     void *stream, void **params)
+{
+    if (function->module->device != current)
+        return fail(INVALID_DEVICE);
+    unsigned per_unit = THREADS_PER_COMPUTE_UNIT / (block_x * block_y * block_z);
+    if (grid_x * grid_y * grid_z > per_unit * (unsigned)devices[current].compute_units)
+        return fail(COOPERATIVE_LAUNCH_TOO_LARGE);
+    char details[512];
+    snprintf(details, sizeof details,
+             ", \"symbol\": \"%s\", \"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], "
+             "\"lds_bytes\": %u, \"stream\": %zu, \"args\": [%d, %g, %d]",
+             function->symbol, grid_x, grid_y, grid_z, block_x, block_y, block_z, lds_bytes,
+             (size_t)stream, *(const char *)params[0], *(const double *)params[1],
+             *(const int *)params[2]);
+    return enter(__func__, details);
 }
 
 int hipStreamSynchronize(void *stream)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import kiln
+from kiln import _native
+from kiln._call import Call
 
 from .hip import Array, Bare, new_edition, raises, ramp
 
@@ -175,6 +177,58 @@ def test_a_source_kernels_arguments_are_checked(hip, mix, index, value, words):
     with raises("bad_spec", f"argument {index}.*{words}"):
         mix.launch("mix<2>", *arguments, grid=1, block=1)
     assert hip.launches() == []
+
+
+GRID_SOURCE = """
+#include <cooperative_groups.h>
+namespace cg = cooperative_groups;
+__device__ double sink;
+extern "C" __global__ void syncs(char c, double d, int n) { cg::this_grid().sync(); sink = d; }
+extern "C" __global__ void ranks(char c, double d, int n) { sink = cg::this_grid().thread_rank(); }
+"""
+COOPERATIVE, ORDINARY = "hipModuleLaunchCooperativeKernel", "hipModuleLaunchKernel"
+
+
+def all_launches(hip):
+    return [call for call in hip.calls() if call["call"] in (COOPERATIVE, ORDINARY)]
+
+
+@pytest.fixture
+def grid_kernels(hip):
+    return kiln.Kernel({"source": GRID_SOURCE, "name": "grid.cu"}, "hip:1")
+
+
+def test_a_kernel_that_syncs_its_grid_gets_a_cooperative_launch(hip, grid_kernels):
+    for name in "syncs", "ranks":
+        grid_kernels.launch(name, 1, 0.5, 3, grid=(2, 3), block=64, lds_bytes=16, stream=7)
+    launch, other = all_launches(hip)
+    assert (launch["call"], launch["symbol"], launch["args"]) == (COOPERATIVE, "syncs", [1, 0.5, 3])
+    assert (launch["grid"], launch["block"]) == ([2, 3, 1], [64, 1, 1])
+    assert (launch["lds_bytes"], launch["stream"], launch["device"]) == (16, 7, 1)
+    assert (other["call"], other["symbol"]) == (ORDINARY, "ranks")
+
+
+def test_the_c_function_launches_cooperatively_too(hip, grid_kernels):
+    call = Call.by_position((1, 0.5, 3), 7)
+    launch = _native.library().kiln_launch_source
+    launch.restype = ctypes.c_bool
+    launch.argtypes = [ctypes.c_void_p] * 4 + [ctypes.c_size_t] + [ctypes.c_void_p] * 2
+    geometry = _native.Geometry(2, 1, 1, 64, 1, 1, 0)
+    assert launch(grid_kernels._handle, b"syncs", geometry, *call.packed(), None, None)
+    assert [launch["call"] for launch in all_launches(hip)] == [COOPERATIVE]
+
+
+def test_the_caller_can_choose_the_kind_of_launch(hip, grid_kernels):
+    grid_kernels.launch("ranks", 1, 0.5, 3, grid=2, block=64, cooperative=True)
+    grid_kernels.launch("syncs", 1, 0.5, 3, grid=2, block=64, cooperative=False)
+    assert [launch["call"] for launch in all_launches(hip)] == [COOPERATIVE, ORDINARY]
+
+
+def test_a_grid_that_cannot_run_at_once_is_an_error_that_gives_the_limit(hip, grid_kernels):
+    grid_kernels.launch("syncs", 1, 0.5, 3, grid=384, block=256)
+    with raises("device_error", "grid 385x1x1.*720.*all blocks at once.*holds 384 of them"):
+        grid_kernels.launch("syncs", 1, 0.5, 3, grid=385, block=256)
+    assert len(hip.calls(COOPERATIVE)) == 1
 
 
 def test_a_source_kernels_name_count_and_grid_are_checked(mix):
