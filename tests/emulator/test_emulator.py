@@ -139,6 +139,52 @@ def test_the_device_librarys_scan_and_sum_agree_with_serial_sums(shared_kiln, ar
     assert (sums == values.sum(axis=1, keepdims=True)).all()
 
 
+INTEGER_EXPRESSIONS = {
+    "a * b + c": lambda a, b, c: a * b + c,
+    "a / (b | 2)": lambda a, b, c: int(Fraction(a, b | 2)),
+    "a >> (b & 15)": lambda a, b, c: a >> (b & 15),
+    "a << (b & 15)": lambda a, b, c: a << (b & 15),
+    "(a < b ? a : b) - ~c": lambda a, b, c: min(a, b) - ~c,
+    "(a >> 3 & 31) ^ ~(b | c)": lambda a, b, c: (a >> 3 & 31) ^ ~(b | c),
+}
+
+
+@pytest.mark.parametrize(
+    ("element", "dtype"), [("short", "i2"), ("unsigned", "u4"), ("long", "i8")]
+)
+def test_scalar_and_vector_integers_agree_with_pythons(shared_kiln, arch, element, dtype):
+    """With one thread to a block, the compiler chooses scalar instructions."""
+    random = np.random.default_rng(1)
+    operands = np.frombuffer(random.bytes(3 * 64 * np.dtype(dtype).itemsize), dtype).reshape(64, 3)
+    operands = operands >> random.integers(0, 8 * operands.itemsize, (64, 3)).astype(dtype)
+    exact = [[f(*row) % 2**64 for f in INTEGER_EXPRESSIONS.values()] for row in operands.tolist()]
+    count = len(INTEGER_EXPRESSIONS)
+    stores = "".join(f"row[{n}] = {text};" for n, text in enumerate(INTEGER_EXPRESSIONS))
+    for index, threads in [("blockIdx.x", 1), ("i", 64)]:
+        body = f"T *row = x + {count} * {index}, a = row[0], b = row[1], c = row[2]; {stores}"
+        rows = np.pad(operands, [(0, 0), (0, count - 3)])
+        run(build(shared_kiln, arch, body, element), rows, threads, grid=64 // threads)
+        assert np.array_equal(rows, np.array(exact, np.uint64).astype(dtype))
+
+
+def test_compare_and_swap_in_lds_has_one_winner(shared_kiln, arch):
+    """CDNA and RDNA give this instruction's operands in opposite orders."""
+    body = "__shared__ T s; s = 5; __syncthreads(); x[i] = atomicCAS(&s, 5, 100 + i);"
+    words = run(build(shared_kiln, arch, body), np.zeros(64, np.int32))
+    assert words.tolist() == [5] + [100] * 63
+
+
+def test_a_register_array_takes_a_varying_index(shared_kiln, arch):
+    body = """
+        int r __attribute__((ext_vector_type(32)));
+        for (int n = 0; n < 32; n++) r[n] = x[n];
+        __syncthreads();
+        r[i % 32] = -1;
+        x[i] = r[i * 3 % 32];"""
+    words = run(build(shared_kiln, arch, body), np.arange(100, 164, dtype=np.int32))
+    assert words.tolist() == [100 + i * 3 % 32 if i % 16 else -1 for i in range(64)]
+
+
 def hard_operands(dtype, rows, count):
     """Random bits, of which half have an exponent near zero, one or infinity."""
     random, limits = np.random.default_rng(1), np.finfo(dtype)
