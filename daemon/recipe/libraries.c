@@ -2,11 +2,10 @@
 
 #include "client/base/memory.h"
 #include "client/base/text.h"
+#include "daemon/recipe/survey.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 enum {
     FIRST_VERSION_WITH_BLOCK_COUNTS = 5 /* Among a kernel's hidden arguments. */
@@ -35,8 +34,8 @@ static bool is_plain(const char *name)
 static bool calls_only_plain_names(const char *text)
 {
     bool follows_void = false;
-    while (*(text += strcspn(text, NAME_CHARACTERS))) {
-        AUTO_FREE char *name = must_copy_bytes(text, strspn(text, NAME_CHARACTERS));
+    while (*(text += strcspn(text, SURVEY_NAME_CHARACTERS))) {
+        AUTO_FREE char *name = must_copy_bytes(text, strspn(text, SURVEY_NAME_CHARACTERS));
         text += strlen(name);
         /* `f<3>(x)` shows as a call of 3, and `static_cast<float>(x)` as one of float. */
         bool is_called = text[strspn(text, "> \t\r\n")] == '(';

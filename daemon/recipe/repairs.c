@@ -17,16 +17,40 @@ enum {
     MAX_ROUNDS = 8 /* One repair can uncover the next error, but one that fails must not recur. */
 };
 
+/* Whether a name, which is not the first thing in its file, stands in `.name<`, `->name<` or
+ * `::name<`. */
+static bool is_member_before_angle(const char *name, size_t length)
+{
+    const char *after = name + length;
+    return strchr(".>:", name[-1]) && after[strspn(after, " ")] == '<';
+}
+
+/* The first member in an expression that may be a template, leaving out what is in parentheses. */
+static const char *find_member_template(const char *text)
+{
+    for (int depth = 0; *text && !strchr(";{", *text) && depth >= 0;) {
+        size_t length = strspn(text, SURVEY_NAME_CHARACTERS);
+        if (length > 0 && depth == 0 && is_member_before_angle(text, length))
+            return text;
+        depth += (*text == '(') - (*text == ')');
+        text += length > 0 ? length : 1;
+    }
+    return NULL;
+}
+
 /* Where an error has this message and points at this text, that text is replaced. */
 static const struct repair {
     const char *message; /* For fnmatch(). */
     const char *found;
-    const char *replacement; /* <kiln/compat/missing_return.h> defines the macros. */
+    const char *replacement;                /* <kiln/compat/missing_return.h> defines the macros. */
+    const char *(*seek)(const char *place); /* For an error that points before the text; or NULL. */
 } known_repairs[] = {
-    {"!(non-void *)", "KILN_RETURN }", "KILN_END_WITHOUT_RETURN"},
-    {"non-void * does not return a value*", "}", "KILN_RETURN }"},
-    {"@(use|missing) 'template' keyword *", "", "template "},
-    {"missing 'typename' prior to *", "", "typename "},
+    {"!(non-void *)", "KILN_RETURN }", "KILN_END_WITHOUT_RETURN", NULL},
+    {"non-void * does not return a value*", "}", "KILN_RETURN }", NULL},
+    {"@(use|missing) 'template' keyword *", "", "template ", NULL},
+    {"reference to @(overloaded function could not|non-static member function must) *", "",
+     "template ", find_member_template},
+    {"missing 'typename' prior to *", "", "typename ", NULL},
 };
 
 struct edit {
@@ -97,6 +121,8 @@ static void plan_edit(struct repairs *repairs, const struct spelling *error, str
             continue;
         const char *text = repairs->files[file].text;
         const char *place = find_place(text, error->line, error->column);
+        if (place && place > text && repair->seek)
+            place = repair->seek(place);
         if (place && text_starts_with(place, repair->found)) {
             edits->items = must_resize(edits->items, edits->count + 1, sizeof *edits->items);
             edits->items[edits->count++] = (struct edit){file, (size_t)(place - text), repair};

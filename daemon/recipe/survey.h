@@ -9,6 +9,8 @@
 #include "daemon/recipe/repairs.h"
 #include "templates/unit.h"
 
+#define SURVEY_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 enum mode {
     MODE_LEAN,   /* No header before the source. */
     MODE_DEVICE, /* hipRTC's built-in header. */

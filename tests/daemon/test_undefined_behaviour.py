@@ -108,24 +108,25 @@ def test_a_repaired_header_stays_as_it_is_and_in_the_key(kiln, tmp_path, saved):
         "*x = box.times<1>();",
         "*x = (&box)->plus<count>(4);",
         "*x = Box::five<int>();",
+        "*x = outer::Same<Box>::Type::add<count>(x[1] < 1, 3);",
+        "Box(box)\n    .store<count>(x, 4);",
         "Box::Value value = 5; *x = value;",
     ],
 )
 def test_a_missing_template_or_typename_is_put_in(shared_kiln, statement):
     source = f"""
+        namespace outer {{ template <class T> struct Same {{ using Type = T; }}; }}
         struct Five {{
             using Value = int;
             template <class T> __device__ T as() {{ return 5; }}
             template <int n> __device__ int times() {{ return 5 * n; }}
             template <int n> __device__ int plus(int m) {{ return n + m; }}
+            template <int n> static __device__ int add(int a, int b) {{ return n + a + b; }}
+            template <int n> __device__ void store(int *x, int m) {{ *x = n + m; }}
             template <class T> static __device__ T five() {{ return 5; }}
         }};
         template <class Box, int count> __device__ void use(Box box, int *x) {{ {statement} }}
         {kernel(body="use<Five, 1>(Five(), x);")}"""
-    result = shared_kiln.spec({"source": source, "name": "a.cu"}, code=None)
-    if "plus" in statement and result["toolchain"].startswith("ROCm 6"):
-        assert "write 'template' before its name" in result["reason"]["message"]
-        return
     code = build(shared_kiln, source)
     assert (run(code)[0], code.result["log"]) == (5, "")
 

@@ -6,6 +6,7 @@
 
 #include <cuda_runtime.h>
 #include <float.h> /* Sources count on CUB to bring it. */
+#include <kiln/compat/cub_adjacent.h>
 #include <kiln/compat/cub_block.h>
 #include <kiln/compat/cub_iterators.h>
 #include <kiln/compat/cub_move.h>
