@@ -10,11 +10,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* The value that <kiln/compat/cuda_dialect.h> gives to __CUDA_ARCH__ unless it is told another. */
-enum {
-    DEFAULT_CUDA_ARCH = 800
-};
-
 /* One of nvcc's virtual architectures: compute_90a is {900, 'a'}. */
 struct architecture {
     int number; /* 0 for none. */
@@ -124,9 +119,10 @@ bool cuda_arch_choose(struct unit *unit, const json_t *options, json_t *macros,
         note_overruled(unit, fixed, choice.nearest.number, notice);
         if (unit->target.arch->vendor == VENDOR_NVIDIA)
             note_overruled(unit, fixed, unit->cuda_arch, notice);
-    } else if (unit_may_be_cuda(unit) && choice.nearest.number != DEFAULT_CUDA_ARCH) {
+    } else if (unit_may_be_cuda(unit) && choice.nearest.number == DEFAULT_CUDA_ARCH) {
+        unit->asks_for_default_cuda_arch = true;
+    } else if (unit_may_be_cuda(unit)) {
         unit->cuda_arch = choice.nearest.number;
-        unit->cuda_arch_is_from_options = unit->cuda_arch != 0;
         add_suffix_macros(macros, choice.nearest);
     }
     return true;

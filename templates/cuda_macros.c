@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define HEADER_NAME "kiln_nvcc_macros.h"
-
 enum {
     MAX_SOURCE_BYTES = 64 << 20
 };
@@ -46,6 +44,6 @@ void cuda_macros_add(struct unit *unit, json_t *macros)
     if (!*lines)
         return;
     AUTO_FREE char *text = must_format("#ifndef KILN_DIALECT_HIP\n%s#endif\n", lines);
-    unit_add_file(unit, HEADER_NAME, text, strlen(text));
-    json_array_insert_new(unit->options, 0, json_string(OPTIONS_PRE_INCLUDE HEADER_NAME));
+    unit_add_file(unit, CUDA_MACROS_HEADER, text, strlen(text));
+    json_array_insert_new(unit->options, 0, json_string(OPTIONS_PRE_INCLUDE CUDA_MACROS_HEADER));
 }

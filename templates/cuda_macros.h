@@ -7,6 +7,8 @@
 
 #include "templates/unit.h"
 
+#define CUDA_MACROS_HEADER "kiln_nvcc_macros.h"
+
 /*
  * Adds that header to a unit that is otherwise complete. `macros` maps names to texts. The unit's
  * own -D and -U win over them.

@@ -23,6 +23,11 @@ enum dialect {
     DIALECT_CUDA,
 };
 
+/* The value that <kiln/compat/cuda_dialect.h> gives to __CUDA_ARCH__ unless it is told another. */
+enum {
+    DEFAULT_CUDA_ARCH = 800
+};
+
 /* As a spec spells them, and then NULL. */
 extern const char *const dialect_names[];
 
@@ -48,10 +53,10 @@ struct unit {
     json_t *names;        /* Name expressions to instantiate. */
     enum prelude prelude;
     enum dialect dialect;
-    int cuda_arch; /* __CUDA_ARCH__ in the cuda dialect; 0 for the default. */
-    bool
-        cuda_arch_is_from_options; /* It comes from -arch or -gencode, which mean nothing to HIP. */
-    int code_object_version;       /* The newest that the client can load; 0 for any. */
+    int cuda_arch; /* __CUDA_ARCH__, if the request gives it; else 0. */
+    /* Its options ask for the default, which only the cuda dialect has without being asked. */
+    bool asks_for_default_cuda_arch;
+    int code_object_version; /* The newest that the client can load; 0 for any. */
 
     /* Labels for people, which are no part of the key. */
     char *family;   /* NULL for a user's source. */

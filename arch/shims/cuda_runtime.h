@@ -6,7 +6,6 @@
 #define CUDART_VERSION 12060
 #define CUDART_CB
 #define CUDARTAPI
-#define __CUDA_ALIGN__(align) __align__(align)
 
 /* Libraries test these to learn that the API is declared. */
 #define __CUDA_RUNTIME_H__

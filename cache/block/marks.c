@@ -28,6 +28,9 @@ static json_t *users_part(const json_t *inputs, const json_t *labels)
     json_t *part = json_copy((json_t *)inputs);
     json_object_del(part, "shims");
     json_object_del(part, "recipe");
+    /* Blocks and bundles that were stored without this still apply to a request with -arch=sm_80.
+     */
+    json_object_del(part, "default_cuda_arch");
     return part;
 }
 

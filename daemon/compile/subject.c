@@ -85,8 +85,8 @@ static void add_unit_inputs(struct subject *subject)
                                      "include_dirs", (int)json_array_size(unit->include_dirs),
                                      "prelude", (int)unit->prelude, "dialect",
                                      dialect_names[unit->dialect], "cuda_arch", unit->cuda_arch));
-    if (unit->cuda_arch_is_from_options)
-        json_object_set_new(subject->inputs, "cuda_arch_is_from_options", json_true());
+    if (unit->asks_for_default_cuda_arch)
+        json_object_set_new(subject->inputs, "default_cuda_arch", json_true());
     subject->tells_time = subject->tells_time || defines_tell_time(unit->defines);
 }
 

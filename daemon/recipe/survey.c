@@ -4,6 +4,7 @@
 #include "client/base/text.h"
 #include "daemon/recipe/libraries.h"
 #include "daemon/recipe/wrapper.h"
+#include "templates/cuda_macros.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -139,7 +140,8 @@ static void choose_dialect(struct survey *survey, const struct unit *unit)
 static bool has_pre_include(const struct unit *unit)
 {
     for (size_t i = 0; i < json_array_size(unit->options); i++) {
-        if (wrapper_pre_include(json_array_get(unit->options, i)))
+        const char *header = wrapper_pre_include(json_array_get(unit->options, i));
+        if (header && !text_equals(header, CUDA_MACROS_HEADER))
             return true;
     }
     return false;

@@ -47,8 +47,10 @@ static void write_macros(FILE *stream, json_t *defines, bool for_headers)
 static void write_switches(FILE *stream, const struct unit *unit, const struct survey *survey)
 {
     fprintf(stream, "#define KILN_DIALECT_%s\n", survey->dialect == DIALECT_CUDA ? "CUDA" : "HIP");
-    if (unit->cuda_arch && (survey->dialect == DIALECT_CUDA || !unit->cuda_arch_is_from_options))
+    if (unit->cuda_arch)
         fprintf(stream, "#define KILN_CUDA_ARCH %d\n", unit->cuda_arch);
+    if (unit->asks_for_default_cuda_arch && survey->dialect == DIALECT_HIP)
+        fprintf(stream, "#define KILN_CUDA_ARCH %d\n", DEFAULT_CUDA_ARCH);
     if (survey->mode == MODE_HOST)
         fputs("#define KILN_HOST_CODE\n", stream);
     if (survey->standard_library)

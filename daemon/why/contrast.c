@@ -71,7 +71,7 @@ static void compare_settings(json_t *list, const json_t *cached, const json_t *r
     } settings[] = {
         {"name", "the source's name"}, {"include_dirs", "the number of include folders"},
         {"dialect", "the dialect"},    {"cuda_arch", "--cuda-arch"},
-        {"prelude", "the prelude"},
+        {"prelude", "the prelude"},    {"default_cuda_arch", "-arch"},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         differences_of_values(list, settings[i].field, settings[i].what, NULL,

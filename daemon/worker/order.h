@@ -7,7 +7,7 @@
  *
  *     op       "compile", or "describe" for the compiler's targets
  *     arch, name, source, options, names   as hipRTC takes them
- *     headers  [NAME, TEXT] pairs, for hipRTC itself to write out; may be absent
+ *     headers  [NAME, TEXT] pairs, for hipRTC itself to write out; only a verbatim order has them
  *     bitcode  whether to return bitcode, as which a precompiled header comes out
  *     direct   whether the source does without hipRTC's built-in header and its version's macros
  *     check    whether an object that would crash or mix warp widths counts as a failed compile

@@ -71,12 +71,10 @@ static void check_names(struct answer *answer, const json_t *expressions)
         const char *expression = json_string_value(json_array_get(expressions, i));
         if (json_object_get(json_object_get(answer->fields, "names"), expression))
             continue;
-        AUTO_FREE char *log =
-            must_format("%s\nerror: the name expression '%s' gives no symbol; name a "
-                        "kernel, or a whole __device__ or __constant__ variable\n",
-                        json_get_string(answer->fields, "log"), expression);
-        answer_set_log(answer, log);
-        json_object_set_new(answer->fields, "compiled", json_false());
+        answer_add_error(answer, "",
+                         "the name expression '%s' gives no symbol; name a kernel, or a whole "
+                         "__device__ or __constant__ variable",
+                         expression);
         drop_output(answer);
         return;
     }

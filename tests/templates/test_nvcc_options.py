@@ -182,12 +182,13 @@ def test_options_define_the_macros_that_they_do_in_nvcc(shared_kiln):
 
 
 @pytest.mark.parametrize(
-    ("name", "first_line"), [("a.hip", ""), ("a.cu", "#include <hip/hip_runtime.h>\n")]
+    ("name", "first_line", "arch"),
+    [("a.hip", "", UNDEFINED), ("a.cu", "#include <hip/hip_runtime.h>\n", "900")],
 )
-def test_a_hip_source_gets_none_of_nvccs_macros(shared_kiln, name, first_line):
+def test_a_hip_source_gets_none_of_nvccs_other_macros(shared_kiln, name, first_line, arch):
     checks = "".join(f"#ifdef {macro}\n#error {macro}\n#endif\n" for macro in MACROS)
     result = shared_kiln.spec(request(DEFINING_OPTIONS, first_line + checks + REPORTER, name=name))
-    assert (result["dialect"], seen(result)["arch"]) == ("hip", UNDEFINED)
+    assert (result["dialect"], seen(result)["arch"]) == ("hip", arch)
 
 
 @pytest.mark.parametrize(

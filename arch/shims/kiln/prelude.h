@@ -23,6 +23,9 @@
 #include <kiln/compat/simd.h>
 #include <kiln/compat/warp.h>
 
+/* NVIDIA's headers leave this macro behind, and sources use it. */
+#define __CUDA_ALIGN__(align) __align__(align)
+
 #if defined(KILN_DIALECT_CUDA)
 #include <cuda_runtime.h>
 #elif defined(KILN_HOST_CODE)

@@ -30,15 +30,15 @@
 #undef __HIP_PLATFORM_HCC__
 #endif
 
-#if defined(KILN_DIALECT_CUDA) && !defined(__CUDA__)
-/* Clang's name for its CUDA mode. Libraries that see __clang__ without it take nvcc's rules. */
-#define __CUDA__ 1
-#endif
-
-/* A spec's cuda_arch holds in a ported file too. It comes after HIP's headers, which it would
- * mislead. */
+/* A request's __CUDA_ARCH__ holds in a ported file too. It comes after HIP's headers, which it
+ * would mislead. */
 #if defined(KILN_CUDA_ARCH) && !defined(__CUDA_ARCH__)
 #define __CUDA_ARCH__ KILN_CUDA_ARCH
+#endif
+
+/* This is clang's name for its CUDA mode. Without it, libraries take __CUDA_ARCH__ to mean nvcc. */
+#if defined(__CUDA_ARCH__) && !defined(__CUDA__)
+#define __CUDA__ 1
 #endif
 
 /* ROCm 7.2 dropped these two, and an #if takes a name that it does not know for 0. */

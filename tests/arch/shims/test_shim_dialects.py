@@ -81,8 +81,11 @@ def test_two_guards_leave_a_warp_32_lanes(shared_kiln):
     assert width == 32
 
 
-def test_cuda_arch_holds_in_a_ported_file(shared_kiln):
-    options = ["-D", "USE_ROCM", "--cuda-arch", "800"]
+@pytest.mark.parametrize(
+    "choice", [["--cuda-arch", "800"], ["--", "-arch=sm_80"], ["--", "-arch=sm_75"]]
+)
+def test_cuda_arch_holds_in_a_ported_file(shared_kiln, choice):
+    options = ["-D", "USE_ROCM", *choice]
     code = emulator.build(shared_kiln, CASES / "quiet/arch_guard.cu", "gfx942", *options)
     values = np.array([1, 2], np.float32)
     emulator.launch(code, "twice", [values], block=2)

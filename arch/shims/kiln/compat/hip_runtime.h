@@ -49,7 +49,6 @@ using namespace kiln_hidden_std;
 
 #if defined(KILN_STANDARD_LIBRARY) || (defined(KILN_HOST_CODE) && defined(KILN_DIALECT_CUDA))
 #include <assert.h>
-#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdint.h>
@@ -57,6 +56,13 @@ using namespace kiln_hidden_std;
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#endif
+
+/* Sources count on some header of NVIDIA's to bring these. They are no macros, so that a source can
+ * still define its own. */
+#if (defined(KILN_STANDARD_LIBRARY) || defined(KILN_HOST_CODE)) && !defined(FLT_MAX)
+constexpr float FLT_MAX = __FLT_MAX__, FLT_MIN = __FLT_MIN__, FLT_EPSILON = __FLT_EPSILON__;
+constexpr double DBL_MAX = __DBL_MAX__, DBL_MIN = __DBL_MIN__, DBL_EPSILON = __DBL_EPSILON__;
 #endif
 
 #endif

@@ -1,0 +1,80 @@
+"""What the files of inference engines need beyond CUDA's own API."""
+
+import numpy as np
+import pytest
+
+import emulator
+from rig.sources import kernel
+
+pytestmark = pytest.mark.core
+
+# A library may declare this itself, as <assert.h> does not under NDEBUG. Only nvcc takes one
+# declaration for both sides, so it asks which compiler it has.
+OWN_ASSERT = """
+#if defined(__CUDA_ARCH__) && !(defined(__clang__) && defined(__CUDA__))
+#define SIDES __host__ __device__
+#else
+#define SIDES
+#endif
+extern "C" SIDES void __assert_fail(const char *, const char *, unsigned, const char *) noexcept
+    __attribute__((noreturn));
+"""
+
+
+@pytest.mark.parametrize("first_line", ["", "#include <hip/hip_runtime.h>\n"])
+@pytest.mark.parametrize("options", [["-DNDEBUG"], ["-DNDEBUG", "-arch=sm_80"]])
+def test_a_library_may_declare_assert_fail(shared_kiln, first_line, options):
+    body = 'if (*x) __assert_fail("*x == 0", __FILE__, __LINE__, __func__);'
+    source = first_line + OWN_ASSERT + kernel(body=body)
+    assert shared_kiln.spec({"source": source, "name": "a.cu", "options": options})["log"] == ""
+
+
+@pytest.mark.parametrize("name", ["a.cu", "a.hip"])
+@pytest.mark.parametrize("own", ["", "#define FLT_MAX 3.402823466e38f\n#include <vector>\n"])
+def test_flt_max_needs_no_header(shared_kiln, name, own):
+    source = own + kernel(body="static_assert(FLT_MAX > 3e38f);")
+    assert shared_kiln.spec({"source": source, "name": name})["log"] == ""
+
+
+@pytest.mark.parametrize("name", ["a.cu", "a.hip"])
+def test_cuda_align(shared_kiln, name):
+    source = "#include <cuda_fp8.h>\nstruct __CUDA_ALIGN__(32) Vector { __nv_fp8_e4m3 x[4]; };\n"
+    source += kernel(body="static_assert(alignof(Vector) == 32);")
+    assert shared_kiln.spec({"source": source, "name": name})["log"] == ""
+
+
+@pytest.mark.parametrize(
+    ("integer", "dtype"),
+    [("int", np.int32), ("unsigned", np.uint32), ("long", np.int64), ("size_t", np.uint64)],
+)
+def test_fast_mod_div_is_exact(shared_kiln, integer, dtype):
+    source = f"""
+        #include <cuda/cmath>
+        using Integer = {integer};
+        extern "C" __global__ void divide(Integer *numbers, Integer *quotients, Integer *rests) {{
+            cuda::fast_mod_div<Integer> divisor(numbers[threadIdx.y]);
+            int place = threadIdx.y * blockDim.x + threadIdx.x;
+            quotients[place] = numbers[threadIdx.x] / divisor;
+            rests[place] = cuda::div(numbers[threadIdx.x], divisor).second;
+        }}"""
+    most = int(np.iinfo(dtype).max)
+    edges = [
+        1,
+        2,
+        3,
+        7,
+        14,
+        641,
+        4096,
+        most // 7,
+        most // 3,
+        most // 2,
+        most // 2 + 1,
+        most // 2 + 2,
+    ]
+    numbers = np.array([*edges, most // 7 * 7 - 1, most - 1, most], dtype)
+    quotients, rests = np.zeros((2, len(numbers), len(numbers)), dtype)
+    code = emulator.build(shared_kiln, {"source": source, "name": "a.cu"}, "gfx942")
+    emulator.launch(code, "divide", [numbers, quotients, rests], block=quotients.shape)
+    assert (quotients == numbers // numbers[:, None]).all()
+    assert (rests == numbers % numbers[:, None]).all()
