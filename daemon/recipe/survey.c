@@ -4,6 +4,7 @@
 #include "client/base/text.h"
 #include "daemon/recipe/libraries.h"
 #include "daemon/recipe/wrapper.h"
+#include "daemon/worker/order.h"
 #include "templates/cuda_macros.h"
 
 #include <fnmatch.h>
@@ -221,6 +222,10 @@ bool survey_revise(struct survey *survey, enum kiln_class failure, const char *l
     /* What the assembler refused, a kernel did reach. */
     if (failure == KILN_PTX_ON_AMD && !survey->sets_ptx_aside && !strstr(log, "<inline asm>")) {
         survey->sets_ptx_aside = true;
+        return true;
+    }
+    if (!survey->checks_lane_31 && strstr(log, WORKER_HALF_OF_BALLOT)) {
+        survey->checks_lane_31 = true;
         return true;
     }
     if (revise_shared_alignment(survey, log) || repairs_make(&survey->repairs, log))

@@ -25,6 +25,7 @@ struct survey {
     bool standard_library;
     bool spares_libraries; /* See libraries.h. */
     bool sets_ptx_aside;   /* See <kiln/compat/unused_ptx.h>. */
+    bool checks_lane_31;   /* See <kiln/compat/warp_widths.h>. */
     bool has_hip_headers;
     long shared_alignment; /* See <kiln/threshold.h>. It is 0 for the default. */
     struct repairs repairs;

@@ -88,6 +88,8 @@ static void write_threshold(FILE *stream, const struct survey *survey)
         fputs("#define KILN_NO_LIBRARIES\n", stream);
     if (survey->shared_alignment)
         fprintf(stream, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", survey->shared_alignment);
+    if (survey->checks_lane_31)
+        fputs("#define KILN_CHECK_LANE_31\n", stream);
     if (survey->repairs.rounds > 0)
         fputs("#define KILN_REPAIRED\n", stream);
     fputs("#include <kiln/threshold.h>\n", stream);

@@ -41,6 +41,9 @@
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
 
+/* The check fails with these words where only a compile with KILN_CHECK_LANE_31 can tell. */
+#define WORKER_HALF_OF_BALLOT "only the lower half of this ballot is read"
+
 enum {
     WORKER_MAX_LOG_BYTES = 256 << 10,
     WORKER_MAX_OBJECT_BYTES = 256 << 20,

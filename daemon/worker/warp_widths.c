@@ -12,11 +12,12 @@
 
 #define SECTION_NAME ".kiln.warp_widths"
 
-/* The shims have the same numbers. A trap follows each record of the first two kinds. */
+/* The shims have the same numbers. */
 enum kind {
     NEEDS_64_LANES,
     MASK_OF_32_LANES,
     READS_LANE_31,
+    READS_LOWER_LANES,
     READS_UPPER_LANES,
 };
 
@@ -27,6 +28,7 @@ static const char *const messages[] = {
                          "Compile with --dialect cuda for 32-lane warps, or widen the mask",
     [READS_LANE_31] = "this mask is cut to 32 bits, but this GPU has 64 lanes in the hip dialect. "
                       "Compile with --dialect cuda for 32-lane warps, or keep all 64 bits",
+    [READS_LOWER_LANES] = WORKER_HALF_OF_BALLOT,
 };
 
 /* One record, as it lies in the section. */
@@ -104,8 +106,14 @@ static size_t count_records(const struct check *check, const struct function *fu
 static bool lacks_upper_lanes(const struct check *check, const struct function *function,
                               const struct record *line_of)
 {
-    return count_records(check, function, READS_LANE_31, line_of) >
+    return count_records(check, function, READS_LANE_31, line_of) +
+               count_records(check, function, READS_LOWER_LANES, line_of) >
            count_records(check, function, READS_UPPER_LANES, line_of);
+}
+
+static bool is_trap(const struct record *record)
+{
+    return record->kind == NEEDS_64_LANES || record->kind == MASK_OF_32_LANES;
 }
 
 /* The first call in a function that mixes the widths, or NULL. */
@@ -118,10 +126,10 @@ static const struct record *find_fault(const struct check *check, const struct f
         const struct record *record = &check->records[i];
         if (!is_in(record, function))
             continue;
-        if (record->kind == READS_LANE_31 && cuts_a_mask &&
-            lacks_upper_lanes(check, function, record))
+        bool reads_lower = record->kind == READS_LANE_31 || record->kind == READS_LOWER_LANES;
+        if (reads_lower && cuts_a_mask && lacks_upper_lanes(check, function, record))
             return record;
-        if (record->kind < READS_LANE_31 && !trap)
+        if (is_trap(record) && !trap)
             trap = record;
     }
     return trap;
@@ -155,9 +163,9 @@ static bool report(const struct check *check, const struct function *function,
     const char *name = answer_name_function(check->answer, function->symbol);
     const char *message = messages[fault->kind];
     bool is_kernel = answer_find_kernel(check->answer, function->symbol) != NULL;
-    bool traps = fault->kind != READS_LANE_31;
-    bool has_twin = has_twin_of_right_width(check, function);
-    if (traps && (control_flow_completes_a_shuffle(function) || (has_twin && !is_kernel))) {
+    bool has_twin = fault->kind != READS_LOWER_LANES && has_twin_of_right_width(check, function);
+    if (is_trap(fault) &&
+        (control_flow_completes_a_shuffle(function) || (has_twin && !is_kernel))) {
         answer_add_log(check->answer, "%swarning: '%s' traps if it comes here, since %s", place,
                        name, message);
         return true;

@@ -4,6 +4,7 @@
  *   KILN_NAMES_HIP_HEADERS  its text names one of HIP's headers, perhaps in a branch
  *   KILN_UNUSED_PTX         it failed on PTX that no kernel may need
  *   KILN_NO_LIBRARIES       no device library is linked
+ *   KILN_CHECK_LANE_31      it reads only the lower half of a ballot
  *   KILN_REPAIRED           some of its files have been given words that they lack
  *   KILN_MAX_SHARED_ALIGNMENT  a type that it keeps in shared memory asks for this many bytes
  *   KILN_DEFAULT_DEVICE     its functions are for the device unless they say otherwise
@@ -64,6 +65,17 @@
 #else
 #define __shared__ __attribute__((shared)) _Alignas(16)
 #endif
+#endif
+
+#ifdef KILN_COMPAT_WARP_WIDTHS_H
+KILN_INLINE bool kiln_cuda::checks_lane_31()
+{
+#ifdef KILN_CHECK_LANE_31
+    return true;
+#else
+    return false;
+#endif
+}
 #endif
 
 #ifdef KILN_REPAIRED

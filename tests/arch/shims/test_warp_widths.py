@@ -107,6 +107,15 @@ def test_hip_that_is_right_for_64_lanes_compiles(shared_kiln, value, expected):
     assert run(code) == [expected(t) for t in range(64)]
 
 
+def test_checking_a_ballot_costs_no_instruction(shared_kiln):
+    def instructions(ballot):
+        body = f"x[threadIdx.x] = __popcll({ballot}(x[threadIdx.x] > 0) >> threadIdx.x);"
+        key = shared_kiln.spec({"source": kernel(body=body)})["key"]
+        return len(shared_kiln.json("disasm", key)["functions"][0]["instructions"])
+
+    assert instructions("__ballot") == instructions("__builtin_amdgcn_ballot_w64")
+
+
 def test_a_narrow_mask_that_only_shows_at_run_time_traps(shared_kiln):
     source = kernel(body="x[threadIdx.x] = __any_sync((1ull << x[32]) - 1, 1);")
     with pytest.raises(emulator.Trap):

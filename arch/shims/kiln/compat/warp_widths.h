@@ -42,6 +42,7 @@ enum class Record {
     needs_64_lanes,
     mask_of_32_lanes,
     reads_lane_31,
+    reads_lower_lanes,
     reads_upper_lanes
 };
 
@@ -110,19 +111,28 @@ KILN_INLINE unsigned checked_width(Mask mask, int width, unsigned distance, Call
     return width;
 }
 
-/* A ballot for the source's own use. The optimiser keeps each of its two records only if those bits
- * are read, so a source that reads up to lane 31 and no further shows that it counts on 32 lanes.
- */
+/* <kiln/threshold.h> defines this, so that one precompiled header serves for both of its values. */
+KILN_INLINE bool checks_lane_31();
+
+/* A ballot for the source's own use. The optimiser keeps the record of each half only if that half
+ * is read, which costs no instruction. A source that reads only the lower half is compiled again,
+ * to tell one that counts on 32 lanes from one that wants just the first few. */
 KILN_INLINE Lanes checked_ballot(bool predicate, Caller caller)
 {
     unsigned long long lanes = ballot(predicate);
 #if defined(__OPTIMIZE__) && !defined(KILN_DIALECT_CUDA)
     if (warp_size == 64 && !only_lower_lanes_run()) {
-        constexpr unsigned lane_31 = 1u << 31;
         unsigned lower = lanes, upper = lanes >> 32;
-        asm(KILN_RECORD : "+s"(lower) : KILN_RECORD_OPERANDS(caller, Record::reads_lane_31));
         asm(KILN_RECORD : "+s"(upper) : KILN_RECORD_OPERANDS(caller, Record::reads_upper_lanes));
-        lanes = (unsigned long long)upper << 32 | (lower & lane_31) | (lanes & (lane_31 - 1));
+        if (checks_lane_31()) {
+            asm(KILN_RECORD : "+s"(lower) : KILN_RECORD_OPERANDS(caller, Record::reads_lane_31));
+            lower = (lower & 0x80000000) | (lanes & 0x7fffffff);
+        } else {
+            asm(KILN_RECORD
+                : "+s"(lower)
+                : KILN_RECORD_OPERANDS(caller, Record::reads_lower_lanes));
+        }
+        lanes = (unsigned long long)upper << 32 | lower;
     }
 #endif
     return Lanes(lanes);
