@@ -84,6 +84,14 @@ struct alignas(2) KILN_F16 {
     unsigned short __x;
 };
 
+#if HIP_VERSION_MAJOR < 7
+/* HIP's max(), fmax() and others ask this of any argument, and its own answer is an error for a
+ * class with several conversions. */
+template <> struct __hip::__numeric_type<KILN_F16> {
+    static constexpr bool value = false;
+};
+#endif
+
 struct alignas(4) KILN_F16X2 {
     KILN_F16 x, y;
 

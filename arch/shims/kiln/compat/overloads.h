@@ -3,7 +3,7 @@
 #ifndef KILN_COMPAT_OVERLOADS_H
 #define KILN_COMPAT_OVERLOADS_H
 
-#include <kiln/compat/base.h>
+#include <kiln/compat/math_fixes.h>
 
 /* As the C++ standard says, and nvcc does. */
 KILN_OVERRIDE double pow(float x, int exponent)
@@ -11,10 +11,35 @@ KILN_OVERRIDE double pow(float x, int exponent)
     return pow(double(x), double(exponent));
 }
 
+/* An enumerator is no integer to that rule. */
+template <class Real, class Enum>
+KILN_OVERRIDE typename kiln_cuda::Enable<__is_floating_point(Real) && __is_enum(Enum), Real>::Type
+pow(Real x, Enum exponent)
+{
+    return pow(x, Real(exponent));
+}
+
 namespace std
 {
 using ::pow;
 }
+
+/* CUDA has plain functions for a float with a double, so a half may stand for the float. */
+#define KILN_MIXED(name)                       \
+    KILN_SUPPLY double name(float a, double b) \
+    {                                          \
+        return name(double(a), b);             \
+    }                                          \
+    KILN_SUPPLY double name(double a, float b) \
+    {                                          \
+        return name(a, double(b));             \
+    }
+
+KILN_MIXED(min);
+KILN_MIXED(max);
+KILN_MIXED(copysign);
+
+#undef KILN_MIXED
 
 /* CUDA's functions beyond C's take a float by their plain names too. HIP has only the double's. */
 #define KILN_OF_FLOAT(name)          \

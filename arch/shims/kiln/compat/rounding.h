@@ -4,6 +4,7 @@
 #define KILN_COMPAT_ROUNDING_H
 
 #include <kiln/compat/convert.h>
+#include <kiln/compat/math_fixes.h>
 
 #define KILN_UNFUSED _Pragma("clang fp contract(off) reassociate(off)")
 
@@ -144,6 +145,12 @@ KILN_OVERRIDE float __frsqrt_rn(float x)
 {
     KILN_UNFUSED
     return float(1 / __builtin_sqrt(double(x)));
+}
+
+/* HIP's turns a double that is too large for a float into an infinity. */
+KILN_OVERRIDE float __double2float_rz(double x)
+{
+    return kiln_cuda::redirect<kiln_cuda::Round::rz>(float(x), x - float(x));
 }
 
 KILN_SUPPLY float __tanhf(float x)

@@ -12,22 +12,33 @@ template <class Left, class Right>
 using CommonInteger =
     typename Enable<is_integer<Left> && is_integer<Right>, decltype(Left() + Right())>::Type;
 
+/* What an integer is promoted to, if that is another type. */
+template <class Narrow, class Wide = CommonInteger<Narrow, Narrow>>
+using IfPromoted = typename Enable<!__is_same(Narrow, Wide), Wide>::Type;
+
 template <class Left, class Right, class Sum = decltype(Left() + Right())>
 using CommonReal = typename Enable<__is_floating_point(Sum), Sum>::Type;
 } // namespace kiln_cuda
 
-/* Integers of two types meet as they do in a sum. HIP makes doubles of them. */
-template <class Left, class Right>
-KILN_OVERRIDE kiln_cuda::CommonInteger<Left, Right> min(Left a, Right b)
-{
-    return kiln_cuda::lesser<decltype(a + b)>(a, b);
-}
+/* Integers meet as they do in a sum. HIP makes doubles of two types, and does not promote one. The
+ * second enable_if settles a tie with std::min, which has one too, after `using namespace std`. */
+#define KILN_INTEGER_EXTREME(name, pick)                                                       \
+    template <class Left, class Right>                                                         \
+    KILN_OVERRIDE kiln_cuda::CommonInteger<Left, Right> name(Left a, Right b)                  \
+    {                                                                                          \
+        return kiln_cuda::pick<decltype(a + b)>(a, b);                                         \
+    }                                                                                          \
+    template <class Narrow>                                                                    \
+    KILN_OVERRIDE __attribute__((enable_if(true, ""))) constexpr kiln_cuda::IfPromoted<Narrow> \
+    name(Narrow a, Narrow b)                                                                   \
+    {                                                                                          \
+        return kiln_cuda::pick<decltype(a + b)>(a, b);                                         \
+    }
 
-template <class Left, class Right>
-KILN_OVERRIDE kiln_cuda::CommonInteger<Left, Right> max(Left a, Right b)
-{
-    return kiln_cuda::greater<decltype(a + b)>(a, b);
-}
+KILN_INTEGER_EXTREME(min, lesser);
+KILN_INTEGER_EXTREME(max, greater);
+
+#undef KILN_INTEGER_EXTREME
 
 #ifdef KILN_HOST_CODE
 /* On the host, HIP's take only an int. */
@@ -61,15 +72,33 @@ KILN_OVERRIDE unsigned __umul24(unsigned x, unsigned y)
     return (x & 0xffffff) * (y & 0xffffff);
 }
 
-KILN_OVERRIDE unsigned __sad(int x, int y, unsigned z)
+KILN_OVERRIDE unsigned __fns(unsigned mask, unsigned base, int offset)
 {
-    return unsigned(kiln_cuda::greater(x, y)) - kiln_cuda::lesser(x, y) + z;
+    return __fns32(mask, base, offset);
 }
 
-KILN_OVERRIDE float __double2float_rz(double x)
+KILN_OVERRIDE long clock()
 {
-    return kiln_cuda::redirect<kiln_cuda::Round::rz>(float(x), x - float(x));
+    return clock64();
 }
+
+/* HIP's give a bool. */
+#define KILN_CLASSIFY(name, test)      \
+    KILN_OVERRIDE int name(double x)   \
+    {                                  \
+        return test(x) != 0;           \
+    }                                  \
+    KILN_OVERRIDE int name##f(float x) \
+    {                                  \
+        return test(x) != 0;           \
+    }
+
+KILN_CLASSIFY(__finite, __builtin_isfinite);
+KILN_CLASSIFY(__isinf, __builtin_isinf);
+KILN_CLASSIFY(__isnan, __builtin_isnan);
+KILN_CLASSIFY(__signbit, __builtin_signbit);
+
+#undef KILN_CLASSIFY
 
 KILN_OVERRIDE float __saturatef(float x)
 {
@@ -93,5 +122,91 @@ KILN_EACH_ROUNDING(KILN_TO_INTEGER, __double2ll, double, long long);
 KILN_EACH_ROUNDING(KILN_TO_INTEGER, __double2ull, double, unsigned long long);
 
 #undef KILN_TO_INTEGER
+
+/* C leaves the results below open, and NVIDIA's differ from HIP's. */
+#define KILN_NEAREST_INTEGER(Integer, name, round)     \
+    KILN_OVERRIDE Integer name##f(float x)             \
+    {                                                  \
+        return __float2ll_rz(__builtin_##round##f(x)); \
+    }                                                  \
+    KILN_OVERRIDE Integer name(float x)                \
+    {                                                  \
+        return name##f(x);                             \
+    }                                                  \
+    KILN_OVERRIDE Integer name(double x)               \
+    {                                                  \
+        return __double2ll_rz(__builtin_##round(x));   \
+    }
+
+KILN_NEAREST_INTEGER(long, lrint, rint);
+KILN_NEAREST_INTEGER(long, lround, round);
+KILN_NEAREST_INTEGER(long long, llrint, rint);
+KILN_NEAREST_INTEGER(long long, llround, round);
+
+#undef KILN_NEAREST_INTEGER
+
+namespace kiln_hip
+{
+using ::ilogb;
+using ::remquo;
+} // namespace kiln_hip
+
+/* A NaN's exponent is the least int, and a quotient keeps three bits where HIP's keeps seven. */
+#define KILN_ILOGB_AND_REMQUO(Real, f)                          \
+    KILN_OVERRIDE int ilogb##f(Real x)                          \
+    {                                                           \
+        return x != x ? -__INT_MAX__ - 1 : kiln_hip::ilogb(x);  \
+    }                                                           \
+    KILN_OVERRIDE Real remquo##f(Real x, Real y, int *quotient) \
+    {                                                           \
+        Real rest = kiln_hip::remquo(x, y, quotient);           \
+        *quotient %= 8;                                         \
+        return rest;                                            \
+    }
+
+KILN_ILOGB_AND_REMQUO(float, f);
+KILN_ILOGB_AND_REMQUO(float, );
+KILN_ILOGB_AND_REMQUO(double, );
+
+#undef KILN_ILOGB_AND_REMQUO
+
+namespace std
+{
+using ::ilogb;
+using ::llrint;
+using ::llround;
+using ::lrint;
+using ::lround;
+using ::remquo;
+} // namespace std
+
+/* The fast intrinsics, as CUDA defines them. HIP's __expf, __exp10f and __log2f know no denormals,
+ * and its __powf and __fdividef are the slow functions, which have other results at the edges. */
+KILN_OVERRIDE float __expf(float x)
+{
+    return __builtin_exp2f(x * 1.44269504f);
+}
+
+KILN_OVERRIDE float __exp10f(float x)
+{
+    return __builtin_exp2f(x * 3.32192809f);
+}
+
+KILN_OVERRIDE float __log2f(float x)
+{
+    return __builtin_log2f(x);
+}
+
+KILN_OVERRIDE float __powf(float x, float y)
+{
+    return __builtin_exp2f(y * __builtin_log2f(x));
+}
+
+/* The instruction takes no denormal, so such a divisor is scaled up first. */
+KILN_OVERRIDE float __fdividef(float x, float y)
+{
+    float scale = __builtin_fabsf(y) < __FLT_MIN__ ? 0x1p24f : 1.0f;
+    return x * scale * __builtin_amdgcn_rcpf(y * scale);
+}
 
 #endif

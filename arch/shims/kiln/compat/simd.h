@@ -2,7 +2,7 @@
 #ifndef KILN_COMPAT_SIMD_H
 #define KILN_COMPAT_SIMD_H
 
-#include <kiln/compat/base.h>
+#include <kiln/compat/integers.h>
 
 namespace kiln_cuda
 {
