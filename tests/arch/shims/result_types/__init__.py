@@ -1,0 +1,1 @@
+"""The type that nvcc gives to each call of a device function."""
