@@ -39,7 +39,7 @@ static bool is_built_in_family(const struct unit *unit)
 }
 
 /* C++ leaves these undefined, so clang deletes the code around them. nvcc keeps that code. */
-static void keep_what_nvcc_keeps(json_t *options)
+static void keep_what_nvcc_keeps(json_t *options, enum dialect dialect)
 {
     /*
      * A variable that only one lane sets is often shuffled to the others. The second option covers
@@ -53,6 +53,13 @@ static void keep_what_nvcc_keeps(json_t *options)
     APPEND(options, "-fno-strict-aliasing");              /* Memory that is read as another type. */
     APPEND(options, "-fno-finite-loops");                 /* A loop that only waits. */
     APPEND(options, "-fno-delete-null-pointer-checks");   /* A store to null, meant as a trap. */
+    /*
+     * A test for zero that follows a division by the same value. Unlike some of LLVM's options this
+     * one does not outlast its compile, and in this spelling it does not cost the worker its life.
+     */
+    APPEND(options, "-mllvm=-dom-conditions-max-uses=0");
+    if (dialect == DIALECT_CUDA)
+        APPEND(options, "-fwrapv"); /* A signed integer that overflows, as in a hash. */
 }
 
 json_t *recipe_options(const struct unit *unit, const struct survey *survey,
@@ -71,7 +78,10 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     if (version > 0 && version <= NEWEST_COMMON_CODE_OBJECT)
         json_array_append_new(options, json_sprintf("-mcode-object-version=%d", version));
     if (!is_built_in_family(unit))
-        keep_what_nvcc_keeps(options);
+        keep_what_nvcc_keeps(options, survey->dialect);
+    /* This vectoriser can narrow a 64-bit product to 32 bits although its upper half is used. */
+    if (!is_built_in_family(unit) && text_starts_with(layout->name, "ROCm 6."))
+        APPEND(options, "-fno-slp-vectorize");
     /* nvcc lets these pass, and CUDA's calls are not [[nodiscard]]. */
     if (survey->dialect == DIALECT_CUDA)
         APPEND(options, "-Wno-unknown-warning-option", "-Wno-register", "-Wno-c++11-narrowing",

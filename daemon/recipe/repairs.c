@@ -51,6 +51,8 @@ static const struct repair {
     {"reference to @(overloaded function could not|non-static member function must) *", "",
      "template ", find_member_template},
     {"missing 'typename' prior to *", "", "typename ", NULL},
+    /* Only C's spelling may follow `extern` or `__shared__`. */
+    {"@(an attribute list cannot appear here|misplaced attributes*)", "alignas", "_Alignas", NULL},
 };
 
 struct edit {

@@ -1,8 +1,9 @@
 /*
- * Some C++ that nvcc accepts, no option makes clang accept: a missing `template` or `typename`, and
- * a function that ends without the reference or object that it should return. Clang's errors say
- * where these are, so the next compile reads copies of those files with the missing words put in.
- * The user's files stay as they are, and so do the numbers of their lines. Calls block.
+ * Some C++ that nvcc accepts, no option makes clang accept: a missing `template` or `typename`, an
+ * `alignas` in the middle of a declaration, and a function that ends without the reference or
+ * object that it should return. Clang's errors say where these are, so the next compile reads
+ * copies of those files with the missing words put in. The user's files stay as they are, and so do
+ * the numbers of their lines. Calls block.
  */
 #ifndef KILN_DAEMON_REPAIRS_H
 #define KILN_DAEMON_REPAIRS_H

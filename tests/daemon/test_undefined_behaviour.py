@@ -172,6 +172,33 @@ def test_a_kernel_may_end_in_other_ways(shared_kiln, arch, body):
     assert shared_kiln.spec({"source": stop + kernel(body=body), "arch": arch})["status"] == "ok"
 
 
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "__shared__ alignas(32) char bytes[8];",
+        "alignas(32) __shared__ char bytes[8];",
+        "static __shared__ alignas(32) char bytes[8];",
+        "extern __shared__ alignas(32) char bytes[];",
+        "extern __shared__ __align__(32) char bytes[];",
+    ],
+)
+def test_shared_memory_takes_an_alignment_in_any_place(shared_kiln, declaration):
+    body = f"{declaration} static_assert(__alignof__(bytes) == 32); *x = bytes[*x];"
+    assert shared_kiln.spec({"source": kernel(body=body), "name": "a.cu"})["log"] == ""
+
+
+def test_the_options_do_not_reach_the_workers_next_compile(make_kiln):
+    """Plain hipRTC drops this guard, and a verbatim spec must get what plain hipRTC gives."""
+    body = "unsigned mean = x[0] / unsigned(x[1]); x[2] = x[1] == 0 ? 7 : mean;"
+    source = kernel(body=body)
+    used, fresh = make_kiln(KILN_WORKERS="1"), make_kiln()
+    assert run(build(used, source))[2] == 7
+    workers = used.workers()
+    after, alone = (run(build(kiln, source, verbatim=True))[2] for kiln in [used, fresh])
+    assert after == alone != 7
+    assert used.workers() == workers
+
+
 def test_a_shared_type_keeps_an_alignment_beyond_16_bytes(shared_kiln):
     body = """
         struct alignas(128) Line { char bytes[128]; };

@@ -16,6 +16,7 @@
 #endif
 
 #include <kiln/compat/atomics.h>
+#include <kiln/compat/block_votes.h>
 #include <kiln/compat/casts.h>
 #include <kiln/compat/control.h>
 #include <kiln/compat/memory.h>

@@ -16,6 +16,11 @@
 #undef __HIP__
 #undef __HIPCC__
 #undef __HIP_DEVICE_COMPILE__
+#undef __HIPCC_RTC__
+#endif
+
+#if defined(KILN_DIALECT_CUDA) && !defined(__NVCC__)
+#define __NVCC__ 1
 #endif
 
 #if defined(KILN_DIALECT_GUESSED)

@@ -29,13 +29,19 @@ template <class Integer, class Divisor> KILN_INLINE constexpr auto ceil_div(Inte
     return a / b + (a % b != 0);
 }
 
-#define KILN_EXTREME(name, result)                                                 \
-    template <class = void> struct name {                                          \
-        template <class Left, class Right>                                         \
-        KILN_INLINE constexpr auto operator()(const Left &a, const Right &b) const \
-        {                                                                          \
-            return result;                                                         \
-        }                                                                          \
+#define KILN_EXTREME(name, result)                                                   \
+    template <class Value = void> struct name {                                      \
+        KILN_INLINE constexpr Value operator()(const Value &a, const Value &b) const \
+        {                                                                            \
+            return result;                                                           \
+        }                                                                            \
+    };                                                                               \
+    template <> struct name<void> {                                                  \
+        template <class Left, class Right>                                           \
+        KILN_INLINE constexpr auto operator()(const Left &a, const Right &b) const   \
+        {                                                                            \
+            return result;                                                           \
+        }                                                                            \
     }
 
 KILN_EXTREME(maximum, a < b ? b : a);

@@ -12,3 +12,6 @@
 #ifndef __HIP_PLATFORM_AMD__
 #define __HIP_PLATFORM_AMD__
 #endif
+#if !defined(__HIPCC_RTC__) && !defined(KILN_HOST_CODE)
+#define __HIPCC_RTC__
+#endif

@@ -191,6 +191,12 @@ KILN_INLINE coalesced_group binary_partition(const Parent &parent, bool label)
     return coalesced_group(label ? chosen : chosen ^ parent.lanes(), label, 2);
 }
 
+template <class Parent>
+KILN_INLINE coalesced_group labeled_partition(const Parent &parent, bool label)
+{
+    return binary_partition(parent, label);
+}
+
 } // namespace cooperative_groups
 
 #endif
