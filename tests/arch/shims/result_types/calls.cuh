@@ -12,6 +12,7 @@
 #include <cub/cub.cuh>
 #include <cuda/atomic>
 #include <curand_kernel.h>
+#include <mma.h>
 
 namespace cg = cooperative_groups;
 using Tile = cg::thread_block_tile<16>;

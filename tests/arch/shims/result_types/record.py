@@ -177,13 +177,15 @@ def group_calls():
     yield from members(in_warp, "match_all", [(each, "int") for each in NUMBERS])
     yield from members(in_warp, "shfl shfl_up shfl_down", [(each, "int") for each in SHUFFLED])
     yield from members(["Tile"], "shfl_xor", [(each, "int") for each in SHUFFLED])
-    for name in ("this_thread_block", "this_grid", "coalesced_threads"):
+    for name in ("this_thread_block", "this_grid", "coalesced_threads", "this_thread"):
         yield f"cg::{name}", ()
     for name, group in itertools.product(("sync", "thread_rank", "group_size"), groups):
         yield f"cg::{name}", (group,)
     for group in in_warp:
         yield "cg::labeled_partition", (group, "int")
         yield "cg::binary_partition", (group, "bool")
+        for name in ("inclusive_scan_update", "exclusive_scan_update"):
+            yield f"cg::{name}", (group, "cuda::atomic<unsigned>", "unsigned")
         for name in ("reduce", "inclusive_scan", "exclusive_scan"):
             for each, operation in itertools.product(NUMBERS, ("plus", "less")):
                 yield f"cg::{name}", (group, each, f"cg::{operation}<{each}>")
@@ -197,6 +199,9 @@ def library_calls():
             yield f"curand{name}", (state,)
         for name in ("4", "_uniform4", "_normal4", "_normal2_double", "_uniform2_double"):
             yield f"curand{name}", (state,)
+        for name in ("curand_log_normal", "curand_log_normal_double"):
+            yield name, (state, "float", "float")
+    yield "nvcuda::wmma::__float_to_tf32", ("float",)
     for each in ("short", "unsigned", "float"):
         reducers = [f"cub::WarpReduce<{each}>", f"cub::BlockReduce<{each},128>"]
         yield from members(reducers, "Sum", [(each,), ("char",)])
