@@ -123,35 +123,14 @@ KILN_EACH_ROUNDING(KILN_TO_INTEGER, __double2ull, double, unsigned long long);
 
 #undef KILN_TO_INTEGER
 
-/* C leaves the results below open, and NVIDIA's differ from HIP's. */
-#define KILN_NEAREST_INTEGER(Integer, name, round)     \
-    KILN_OVERRIDE Integer name##f(float x)             \
-    {                                                  \
-        return __float2ll_rz(__builtin_##round##f(x)); \
-    }                                                  \
-    KILN_OVERRIDE Integer name(float x)                \
-    {                                                  \
-        return name##f(x);                             \
-    }                                                  \
-    KILN_OVERRIDE Integer name(double x)               \
-    {                                                  \
-        return __double2ll_rz(__builtin_##round(x));   \
-    }
-
-KILN_NEAREST_INTEGER(long, lrint, rint);
-KILN_NEAREST_INTEGER(long, lround, round);
-KILN_NEAREST_INTEGER(long long, llrint, rint);
-KILN_NEAREST_INTEGER(long long, llround, round);
-
-#undef KILN_NEAREST_INTEGER
-
 namespace kiln_hip
 {
 using ::ilogb;
 using ::remquo;
 } // namespace kiln_hip
 
-/* A NaN's exponent is the least int, and a quotient keeps three bits where HIP's keeps seven. */
+/* C leaves these open. On NVIDIA a NaN's exponent is the least int, and a quotient keeps three bits
+ * where HIP's keeps seven. */
 #define KILN_ILOGB_AND_REMQUO(Real, f)                          \
     KILN_OVERRIDE int ilogb##f(Real x)                          \
     {                                                           \
@@ -173,10 +152,6 @@ KILN_ILOGB_AND_REMQUO(double, );
 namespace std
 {
 using ::ilogb;
-using ::llrint;
-using ::llround;
-using ::lrint;
-using ::lround;
 using ::remquo;
 } // namespace std
 
