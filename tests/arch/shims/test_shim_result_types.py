@@ -5,8 +5,6 @@ import re
 import pytest
 from result_types import table
 
-pytestmark = pytest.mark.core
-
 LIBRARY_NAME = re.compile(r"::|Tile|curand")
 HOST_CODE = "void launch() { kernel<<<1, 1>>>(); }\n"
 
@@ -26,16 +24,20 @@ def compile_facts(kiln, folder, facts, *options, after="", **keywords):
     return kiln.compile(path, "--arch", "gfx942", f"-I{table.HERE}", *options, **keywords)
 
 
+@pytest.mark.core
 def test_in_a_source_that_includes_no_library(kiln, tmp_path):
     facts = [fact for fact in table.read() if not LIBRARY_NAME.search(fact[0])]
     assert compile_facts(kiln, tmp_path, facts)["status"] == "ok"
 
 
-@pytest.mark.parametrize("after", ["", HOST_CODE], ids=["device code", "host code"])
-def test_with_the_libraries(kiln, tmp_path, after):
-    if after and not kiln.json("doctor")["toolchain"]["include_dir"]:
-        pytest.skip("this ROCm has no headers for host code")
-    result = compile_facts(kiln, tmp_path, table.read(), "-DWITH_LIBRARIES", after=after)
+@pytest.mark.core
+def test_with_the_libraries(kiln, tmp_path):
+    assert compile_facts(kiln, tmp_path, table.read(), "-DWITH_LIBRARIES")["status"] == "ok"
+
+
+def test_beside_host_code(kiln, tmp_path):
+    """It needs HIP's headers, which the oldest toolchain lacks."""
+    result = compile_facts(kiln, tmp_path, table.read(), "-DWITH_LIBRARIES", after=HOST_CODE)
     assert result["status"] == "ok"
 
 
@@ -44,6 +46,7 @@ def test_another_type_is_noticed(kiln, tmp_path):
     assert "static assertion failed" in result["reason"]["message"]
 
 
+@pytest.mark.core
 def test_min_is_not_ambiguous_beside_the_standard_one(shared_kiln):
     source = """#include <algorithm>
         using namespace std;
