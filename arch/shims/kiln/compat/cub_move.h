@@ -63,32 +63,38 @@ template <class... Arguments> KILN_INLINE void StoreDirectBlocked(Arguments &&..
     StoreDirectStriped<0>(arguments...);
 }
 
-/* After the items may come how many of the tile's are valid, and for a load a padding. */
-template <class Value, int count, class Team, bool striped> struct TileAccess : WithoutStorage {
+/* After the items may come how many of the tile's are valid, and for a load a padding. CUB's
+ * algorithms that transpose across the block hold a barrier, which lets a kernel work in place. */
+template <class Value, int count, class Team, bool striped, bool has_barrier = false>
+struct TileAccess : WithoutStorage {
     using WithoutStorage::WithoutStorage;
 
     template <class Iterator, class... Limit>
     KILN_INLINE void Load(Iterator from, Value (&items)[count], Limit... limit)
     {
         LoadDirectStriped<striped ? Team::threads : 0>(Team::rank(), from, items, limit...);
+        if (has_barrier)
+            __syncthreads();
     }
 
     template <class Iterator, class... Limit>
     KILN_INLINE void Store(Iterator to, const Value (&items)[count], Limit... limit)
     {
+        if (has_barrier)
+            __syncthreads();
         StoreDirectStriped<striped ? Team::threads : 0>(Team::rank(), to, items, limit...);
     }
 };
 
 template <class Value, int size_x, int count, BlockLoadAlgorithm algorithm = BLOCK_LOAD_DIRECT,
           int size_y = 1, int size_z = 1>
-using BlockLoad =
-    TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>, algorithm == BLOCK_LOAD_STRIPED>;
+using BlockLoad = TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>,
+                             algorithm == BLOCK_LOAD_STRIPED, algorithm == BLOCK_LOAD_TRANSPOSE>;
 
 template <class Value, int size_x, int count, BlockStoreAlgorithm algorithm = BLOCK_STORE_DIRECT,
           int size_y = 1, int size_z = 1>
-using BlockStore =
-    TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>, algorithm == BLOCK_STORE_STRIPED>;
+using BlockStore = TileAccess<Value, count, BlockTeam<size_x, size_y, size_z>,
+                              algorithm == BLOCK_STORE_STRIPED, algorithm == BLOCK_STORE_TRANSPOSE>;
 
 template <class Value, int count, WarpLoadAlgorithm algorithm = WARP_LOAD_DIRECT,
           int width = kiln_cuda::warp_size>

@@ -57,8 +57,7 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
     static_assert(width <= kiln_cuda::warp_size, "a logical warp is at most a warp");
     using WithoutStorage::WithoutStorage;
 
-    template <class Combine>
-    KILN_INLINE Value Reduce(Value value, Combine combine, int valid = width)
+    template <class Combine> KILN_INLINE Value Reduce(Value value, Combine combine, int valid)
     {
         for (int step = 1; step < width; step *= 2) {
             Value above = kiln_cuda::shuffle_down(value, step, lanes_apart<width>);
@@ -68,10 +67,18 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
         return value;
     }
 
-    KILN_INLINE Value Sum(Value value, int valid = width)
+    /* From sm_80 on, CUB reduces 32-bit integers by an instruction that gives all lanes the result.
+     */
+    template <class Combine> KILN_INLINE Value Reduce(Value value, Combine combine)
     {
-        return Reduce(value, cub::Sum(), valid);
+        value = Reduce(value, combine, width);
+        if constexpr (__is_same(Value, int) || __is_same(Value, unsigned))
+            return kiln_cuda::shuffle(value, 0, lanes_apart<width>);
+        return value;
     }
+
+    KILN_INLINE Value Sum(Value value) { return Reduce(value, cub::Sum()); }
+    KILN_INLINE Value Sum(Value value, int valid) { return Reduce(value, cub::Sum(), valid); }
 };
 
 template <class Value, int width = kiln_cuda::warp_size> struct WarpScan : WithoutStorage {
