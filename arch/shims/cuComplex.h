@@ -13,12 +13,20 @@ typedef double2 cuDoubleComplex;
         return __VA_ARGS__;                                  \
     }
 
-/* Division scales both sides first, so that the divisor's square cannot overflow. */
+/* The magnitude and the quotient scale their operands first, so that no square can overflow. The
+ * magnitude is not hypot's, which differs from CUDA's in the last bit. */
 #define KILN_COMPLEX(Complex, Real, f)                                                        \
     KILN_COMPLEX_FUNCTION(Complex, make_##Complex, (Real x, Real y), Complex{x, y});          \
     KILN_COMPLEX_FUNCTION(Real, cuCreal##f, (Complex a), a.x);                                \
     KILN_COMPLEX_FUNCTION(Real, cuCimag##f, (Complex a), a.y);                                \
-    KILN_COMPLEX_FUNCTION(Real, cuCabs##f, (Complex a), hypot##f(a.x, a.y));                  \
+    KILN_SUPPLY Real cuCabs##f(Complex a)                                                     \
+    {                                                                                         \
+        Real x = fabs##f(a.x), y = fabs##f(a.y);                                              \
+        Real larger = x > y ? x : y, ratio = (x > y ? y : x) / larger;                        \
+        if (larger == 0 || __builtin_isinf(x) || __builtin_isinf(y))                          \
+            return x + y;                                                                     \
+        return larger * sqrt##f(1 + ratio * ratio);                                           \
+    }                                                                                         \
     KILN_COMPLEX_FUNCTION(Complex, cuConj##f, (Complex a), Complex{a.x, -a.y});               \
     KILN_COMPLEX_FUNCTION(Complex, cuCadd##f, (Complex a, Complex b),                         \
                           Complex{a.x + b.x, a.y + b.y});                                     \
