@@ -4,11 +4,6 @@
 
 #include <cuda_fp16.h>
 
-#define KILN_F16 __nv_bfloat16
-#define KILN_F16X2 __nv_bfloat162
-#define KILN_F16_NATIVE __bf16
-#define KILN_F16_NAME(before, after) before##bfloat16##after
-
 #if !defined(KILN_DIALECT_CUDA) && __has_include(<hip/amd_detail/amd_hip_bf16.h>)
 #include <hip/hip_bf16.h>
 typedef __hip_bfloat16 __nv_bfloat16;
@@ -28,6 +23,11 @@ typedef __hip_bfloat162_raw __nv_bfloat162_raw;
 #define KILN_F16X2_OPERATORS
 #endif
 #endif
+
+#define KILN_F16 __nv_bfloat16
+#define KILN_F16X2 __nv_bfloat162
+#define KILN_F16_NATIVE __bf16
+#define KILN_F16_NAME(before, after) before##bfloat16##after
 
 #include <kiln/compat/float16.h>
 

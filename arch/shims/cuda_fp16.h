@@ -2,6 +2,10 @@
 #ifndef KILN_CUDA_FP16_H
 #define KILN_CUDA_FP16_H
 
+#ifndef KILN_DIALECT_CUDA
+#include <hip/hip_fp16.h>
+#endif
+
 #define KILN_F16 __half
 #define KILN_F16X2 __half2
 #define KILN_F16_NATIVE _Float16
@@ -19,8 +23,6 @@
 #ifndef __CUDA_NO_HALF2_OPERATORS__
 #define KILN_F16X2_OPERATORS
 #endif
-#else
-#include <hip/hip_fp16.h>
 #endif
 
 #include <kiln/compat/float16.h>

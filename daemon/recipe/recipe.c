@@ -7,6 +7,8 @@
 #include "daemon/recipe/wrapper.h"
 #include "daemon/worker/order.h"
 
+#include <fnmatch.h>
+
 enum {
     NEWEST_COMMON_CODE_OBJECT = 5 /* No supported toolchain's default is older. */
 };
@@ -39,14 +41,15 @@ static bool is_built_in_family(const struct unit *unit)
 }
 
 /* C++ leaves these undefined, so clang deletes the code around them. nvcc keeps that code. */
-static void keep_what_nvcc_keeps(json_t *options, enum dialect dialect)
+static void keep_what_nvcc_keeps(json_t *options, enum dialect dialect, const struct layout *layout)
 {
     /*
      * A variable that only one lane sets is often shuffled to the others. The second option covers
      * the device libraries, whose parameters are marked as set whatever the first one says.
      */
-    APPEND(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero",
-           "-ftrivial-auto-var-init-max-size=16");
+    APPEND(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero");
+    if (fnmatch("ROCm 6.[012].*", layout->name, 0) != 0) /* Their clang also clears large arrays. */
+        APPEND(options, "-ftrivial-auto-var-init-max-size=16");
     APPEND(options, "-fno-strict-return");                /* A function that ends with no return. */
     APPEND(options, "-fno-strict-float-cast-overflow");   /* A float beyond an integer's range. */
     APPEND(options, "-Xclang", "-disable-llvm-verifier"); /* It forbids <kiln/compat/casts.h>. */
@@ -78,7 +81,7 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     if (version > 0 && version <= NEWEST_COMMON_CODE_OBJECT)
         json_array_append_new(options, json_sprintf("-mcode-object-version=%d", version));
     if (!is_built_in_family(unit))
-        keep_what_nvcc_keeps(options, survey->dialect);
+        keep_what_nvcc_keeps(options, survey->dialect, layout);
     /* This vectoriser can narrow a 64-bit product to 32 bits although its upper half is used. */
     if (!is_built_in_family(unit) && text_starts_with(layout->name, "ROCm 6."))
         APPEND(options, "-fno-slp-vectorize");

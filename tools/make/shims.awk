@@ -79,6 +79,7 @@ function handle(word) {
     } else if (kind == "wrapped") {
         start_file("kiln/ahead/" word)
         emit("#include <kiln/compat/ported.h>\n#include_next <" word ">")
+        emit("#include <kiln/compat/hip_float16.h>")
     } else if (kind == "standard") {
         start_file(word)
         sub(/.*\//, "", word)

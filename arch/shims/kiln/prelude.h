@@ -19,6 +19,7 @@
 #include <kiln/compat/block_votes.h>
 #include <kiln/compat/casts.h>
 #include <kiln/compat/control.h>
+#include <kiln/compat/hip_float16.h>
 #include <kiln/compat/memory.h>
 #include <kiln/compat/rounding.h>
 #include <kiln/compat/simd.h>

@@ -78,3 +78,20 @@ def test_fast_mod_div_is_exact(shared_kiln, integer, dtype):
     emulator.launch(code, "divide", [numbers, quotients, rests], block=quotients.shape)
     assert (quotients == numbers // numbers[:, None]).all()
     assert (rests == numbers % numbers[:, None]).all()
+
+
+def test_cub_takes_the_number_of_items_and_gives_ordered_bits(shared_kiln):
+    source = """
+        #include <cub/cub.cuh>
+        extern "C" __global__ void scan(float *values, unsigned *ordered) {
+            float items[] = {values[threadIdx.x]};
+            cub::BlockScan<float, 6>().InclusiveSum<1>(items, items);
+            using Traits = cub::Traits<float>;
+            ordered[threadIdx.x] = Traits::TwiddleIn(__float_as_uint(items[0]));
+            values[threadIdx.x] = __uint_as_float(Traits::TwiddleOut(ordered[threadIdx.x]));
+        }"""
+    values, ordered = np.array([-4, 1, 2, 1, 1, 2], np.float32), np.zeros(6, np.uint32)
+    code = emulator.build(shared_kiln, {"source": source, "name": "a.cu"}, "gfx942")
+    emulator.launch(code, "scan", [values, ordered], block=6)
+    assert list(values) == [-4, -3, -1, 0, 1, 3]
+    assert list(ordered) == sorted(set(ordered))

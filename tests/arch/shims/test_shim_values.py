@@ -16,9 +16,9 @@ pytestmark = [pytest.mark.once, pytest.mark.parametrize("arch", emulator.ARCHES)
 HERE = Path(__file__).parent
 VALUES = sorted([*HERE.glob("values/*.cu"), *CASES.glob("values/*.cu")])
 # These cases need clang's own headers or HIP's, which the oldest toolchain lacks.
-NEED_HEADERS = ["library"]
+NEED_HEADERS = ["complex_quotient", "library"]
 # These cases draw a warning on purpose.
-WARNINGS = {"no_return": "does not return a value"}
+WITHOUT_RETURN = ["no_return", "no_return_reference", "switch_without_default"]
 
 
 def value_case(path):
@@ -31,8 +31,8 @@ def words_of(kiln, path, arch):
     code = emulator.build(kiln, path, arch)
     assert code.result["dialect"] == "cuda"
     assert [kernel["name"] for kernel in code.result["kernels"]] == ["probe"]
-    if path.stem in WARNINGS:
-        assert WARNINGS[path.stem] in code.result["log"]
+    if path.stem in WITHOUT_RETURN:
+        assert "does not return a value" in code.result["log"]
     else:
         assert code.result["log"] == ""
     return emulator.probe_words(code)

@@ -188,34 +188,35 @@ class BlockScan : public BlockCollective<BlockScan<Value, size_x, algorithm, siz
     using Base::Base;
 
     /* Items are a value or an array of them. The optional last argument receives the total, or
-     * is a function that the first warp calls with it, for the prefix of the whole block. */
-    template <class In, class Items, class Combine, class... Total>
+     * is a function that the first warp calls with it, for the prefix of the whole block. A
+     * caller may give the number of items as a template argument. */
+    template <int = 0, class In, class Items, class Combine, class... Total>
     KILN_INLINE void InclusiveScan(const In &in, Items &out, Combine combine, Total &...total)
     {
         scan<true>(in, out, Prefix<Combine>{combine}, total...);
     }
 
-    template <class In, class Items, class Combine, class... Total>
+    template <int = 0, class In, class Items, class Combine, class... Total>
     KILN_INLINE void ExclusiveScan(const In &in, Items &out, Value initial, Combine combine,
                                    Total &...total)
     {
         scan<false>(in, out, Prefix<Combine>{combine, false, initial}, total...);
     }
 
-    template <class In, class Items, class Combine, class Callback,
+    template <int = 0, class In, class Items, class Combine, class Callback,
               class = decltype(&Callback::operator())>
     KILN_INLINE void ExclusiveScan(const In &in, Items &out, Combine combine, Callback &callback)
     {
         scan<false>(in, out, Prefix<Combine>{combine}, callback);
     }
 
-    template <class In, class Items, class... Total>
+    template <int = 0, class In, class Items, class... Total>
     KILN_INLINE void InclusiveSum(const In &in, Items &out, Total &...total)
     {
         InclusiveScan(in, out, Sum(), total...);
     }
 
-    template <class In, class Items, class... Total>
+    template <int = 0, class In, class Items, class... Total>
     KILN_INLINE void ExclusiveSum(const In &in, Items &out, Total &...total)
     {
         ExclusiveScan(in, out, Value{}, Sum(), total...);

@@ -8,6 +8,30 @@
 namespace cub
 {
 
+/* Turns the bits of a number into bits that are in the numbers' order, and back. */
+template <class Number> struct Traits {
+    using UnsignedBits = kiln_cuda::Bits<Number>;
+    static constexpr UnsignedBits HIGH_BIT = UnsignedBits(1) << (8 * sizeof(Number) - 1);
+
+    static KILN_INLINE UnsignedBits TwiddleIn(UnsignedBits bits)
+    {
+        return bits ^ flips(bits & HIGH_BIT);
+    }
+    static KILN_INLINE UnsignedBits TwiddleOut(UnsignedBits bits)
+    {
+        return bits ^ flips(!(bits & HIGH_BIT));
+    }
+
+  private:
+    static KILN_INLINE UnsignedBits flips(bool is_negative)
+    {
+        if constexpr (__is_integral(Number))
+            return kiln_cuda::Limits<Number>::is_signed ? HIGH_BIT : 0;
+        else
+            return is_negative ? UnsignedBits(-1) : HIGH_BIT;
+    }
+};
+
 template <class Key, int size_x, int count, class Value = NullType, int = 4, bool = true,
           BlockScanAlgorithm = BLOCK_SCAN_WARP_SCANS, int = 0, int size_y = 1, int size_z = 1>
 class BlockRadixSort
@@ -21,11 +45,9 @@ class BlockRadixSort
     /* Bits that are ordered as the keys are. The two zeros of a float are equal. */
     static KILN_INLINE Bits ordered(Key key)
     {
-        constexpr Bits top = Bits(1) << (key_bits - 1);
         Bits bits = kiln_cuda::bits_of(key);
-        if constexpr (__is_integral(Key))
-            return kiln_cuda::Limits<Key>::is_signed ? bits ^ top : bits;
-        return bits > top ? ~bits : bits | top;
+        bool is_negative_zero = !__is_integral(Key) && bits == Traits<Key>::HIGH_BIT;
+        return Traits<Key>::TwiddleIn(is_negative_zero ? 0 : bits);
     }
 
     KILN_INLINE void find_ranks(const Key (&keys)[count], int (&ranks)[count], bool descending,

@@ -11,6 +11,8 @@
 
 #ifdef KILN_F16_RAW
 #include <kiln/compat/float16_types.h>
+#define KILN_F16_DECLARE KILN_SUPPLY
+#include <kiln/compat/float16_exact.h>
 #endif
 
 #define KILN_F16_FUNCTION(Result, name, parameters, ...) \

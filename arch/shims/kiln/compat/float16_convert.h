@@ -1,41 +1,5 @@
-/* Conversions and data movement for a 16-bit float and its pair. A part of float16.h. */
-
-namespace kiln_cuda
-{
-KILN_INLINE KILN_F16_NATIVE native(KILN_F16 a)
-{
-    return __builtin_bit_cast(KILN_F16_NATIVE, a);
-}
-
-KILN_INLINE KILN_F16 wrap(KILN_F16_NATIVE a)
-{
-    return __builtin_bit_cast(KILN_F16, a);
-}
-} // namespace kiln_cuda
-
-#define KILN_FROM(mode, name, Number)                                            \
-    KILN_F16_FUNCTION(KILN_F16, KILN_F16_NAME(__##name##2, _##mode), (Number x), \
-                      wrap(narrow<Round::mode, KILN_F16_NATIVE>(x)))
-#define KILN_TO(mode, name, Integer)                                              \
-    KILN_F16_FUNCTION(Integer, KILN_F16_NAME(__, 2##name##_##mode), (KILN_F16 a), \
-                      to_integer<Round::mode, Integer>(float(native(a))))
-#define KILN_BOTH_WAYS(name, Integer)             \
-    KILN_EACH_ROUNDING(KILN_FROM, name, Integer); \
-    KILN_EACH_ROUNDING(KILN_TO, name, Integer)
-
-KILN_EACH_ROUNDING(KILN_FROM, float, float);
-KILN_BOTH_WAYS(short, short);
-KILN_BOTH_WAYS(ushort, unsigned short);
-KILN_BOTH_WAYS(int, int);
-KILN_BOTH_WAYS(uint, unsigned);
-KILN_BOTH_WAYS(ll, long long);
-KILN_BOTH_WAYS(ull, unsigned long long);
-KILN_TO(rz, char, signed char);
-KILN_TO(rz, uchar, unsigned char);
-
-#undef KILN_FROM
-#undef KILN_TO
-#undef KILN_BOTH_WAYS
+/* Conversions between floats, and data movement, for a 16-bit float and its pair. A part of
+ * float16.h. */
 
 #define KILN_SCALAR(before, after, parameters, ...) \
     KILN_F16_FUNCTION(KILN_F16, KILN_F16_NAME(before, after), parameters, __VA_ARGS__)

@@ -1,4 +1,4 @@
-/* Arithmetic, comparisons and atomics for a 16-bit float and its pair. A part of float16.h.
+/* Arithmetic and atomics for a 16-bit float and its pair. A part of float16.h.
  * A pair's function is the scalar's on both halves, which the compiler packs where it can. */
 
 /* `result` is an expression of the native values x, y and z, as many as there are arguments. */
@@ -27,10 +27,9 @@
     }                                                                                    \
     KILN_F16_FUNCTION(KILN_F16X2, pair_name, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c), \
                       KILN_F16X2(name(a.x, b.x, c.x), name(a.y, b.y, c.y)))
-#define KILN_ARITHMETIC(name, symbol, unfused)   \
-    KILN_BINARY(name, name##2, x symbol y);      \
-    KILN_BINARY(name##_rn, name##2_rn, unfused); \
-    KILN_BINARY(name##_sat, name##2_sat, saturate(KILN_F16_NATIVE(x symbol y)))
+#define KILN_ARITHMETIC(name, symbol, unfused) \
+    KILN_BINARY(name, name##2, x symbol y);    \
+    KILN_BINARY(name##_rn, name##2_rn, unfused)
 #define KILN_EXTREME(name, function)                              \
     KILN_BINARY(name, name##2, function(operand(x), operand(y))); \
     KILN_BINARY(name##_nan, name##2_nan, x != x || y != y ? __builtin_nanf("") : function(x, y))
@@ -43,7 +42,6 @@ KILN_BINARY(__hdiv, __h2div, float(x) / float(y));
 KILN_EXTREME(__hmax, __builtin_fmaxf);
 KILN_EXTREME(__hmin, __builtin_fminf);
 KILN_TERNARY(__hfma, __hfma2, fused(x, y, z));
-KILN_TERNARY(__hfma_sat, __hfma2_sat, saturate(fused(x, y, z)));
 KILN_TERNARY(__hfma_relu, __hfma2_relu, rectify(fused(x, y, z)));
 KILN_UNARY(__habs, __habs2, __builtin_fabsf(x));
 KILN_UNARY(__hneg, __hneg2, -x);
@@ -70,37 +68,6 @@ KILN_F16_FUNCTION(KILN_F16X2, __hcmadd, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 
                   KILN_F16X2(__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)),
                              __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))));
 
-#define KILN_TRUTH(test) wrap(KILN_F16_NATIVE(test ? 1.0f : 0.0f))
-#define KILN_RELATION(name, test)                                                         \
-    KILN_SUPPLY bool __h##name(KILN_F16 a, KILN_F16 b)                                    \
-    {                                                                                     \
-        float x = kiln_cuda::native(a), y = kiln_cuda::native(b);                         \
-        return test;                                                                      \
-    }                                                                                     \
-    KILN_F16_FUNCTION(bool, __hb##name##2, (KILN_F16X2 a, KILN_F16X2 b),                  \
-                      __h##name(a.x, b.x) && __h##name(a.y, b.y));                        \
-    KILN_F16_FUNCTION(unsigned, __h##name##2_mask, (KILN_F16X2 a, KILN_F16X2 b),          \
-                      __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u); \
-    KILN_F16_FUNCTION(                                                                    \
-        KILN_F16X2, __h##name##2, (KILN_F16X2 a, KILN_F16X2 b),                           \
-        KILN_F16X2(KILN_TRUTH(__h##name(a.x, b.x)), KILN_TRUTH(__h##name(a.y, b.y))))
-/* With a NaN, the plain form is false and the one that ends in u is true. */
-#define KILN_RELATIONS(name, test) \
-    KILN_RELATION(name, test);     \
-    KILN_RELATION(name##u, test || x != x || y != y)
-
-KILN_RELATIONS(eq, x == y);
-KILN_RELATIONS(ne, __builtin_islessgreater(x, y));
-KILN_RELATIONS(lt, x < y);
-KILN_RELATIONS(le, x <= y);
-KILN_RELATIONS(gt, x > y);
-KILN_RELATIONS(ge, x >= y);
-
-KILN_F16_FUNCTION(bool, __hisnan, (KILN_F16 a), native(a) != native(a));
-KILN_F16_FUNCTION(int, __hisinf, (KILN_F16 a), __builtin_isinf_sign(float(native(a))));
-KILN_F16_FUNCTION(KILN_F16X2, __hisnan2, (KILN_F16X2 a),
-                  KILN_F16X2(KILN_TRUTH(__hisnan(a.x)), KILN_TRUTH(__hisnan(a.y))));
-
 #define KILN_ATOMIC_ADD(Type, add)                                             \
     KILN_SUPPLY Type atomicAdd(Type *address, Type value)                      \
     {                                                                          \
@@ -120,7 +87,4 @@ KILN_ATOMIC_ADD(KILN_F16X2, __hadd2_rn);
 #undef KILN_ARITHMETIC
 #undef KILN_EXTREME
 #undef KILN_FUNCTION
-#undef KILN_TRUTH
-#undef KILN_RELATION
-#undef KILN_RELATIONS
 #undef KILN_ATOMIC_ADD

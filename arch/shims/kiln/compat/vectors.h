@@ -44,6 +44,10 @@ namespace kiln_cuda
 {
 template <class HipIndex> struct Index : HipIndex {
     KILN_INLINE operator uint3() const { return {this->x, this->y, this->z}; }
+
+    /* It has a uint3's size, but no uint3 lies at its address. */
+    unsigned unused[3];
+    void operator&() const = delete;
 };
 } // namespace kiln_cuda
 

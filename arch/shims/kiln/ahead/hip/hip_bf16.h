@@ -3,6 +3,8 @@
 
 #if !defined(KILN_DIALECT_CUDA) && __has_include(<hip/amd_detail/amd_hip_bf16.h>)
 #include_next <hip/hip_bf16.h>
+
+#include <kiln/compat/hip_float16.h>
 #else
 #include <cuda_bf16.h>
 typedef __nv_bfloat16 __hip_bfloat16;

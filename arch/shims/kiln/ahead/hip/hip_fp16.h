@@ -5,4 +5,6 @@
 #include <cuda_fp16.h>
 #elif defined(KILN_HOST_CODE)
 #include_next <hip/hip_fp16.h>
+
+#include <kiln/compat/hip_float16.h>
 #endif

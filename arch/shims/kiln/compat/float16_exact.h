@@ -1,0 +1,100 @@
+/* The functions of a 16-bit float that HIP has too, and gets wrong: conversions with a named
+ * rounding, saturating arithmetic and comparisons. float16.h includes this for Kiln's own types,
+ * and hip_float16.h for HIP's. Each sets the format's macros, and KILN_F16_DECLARE to start a
+ * function. */
+#include <kiln/compat/float16_native.h>
+
+#define KILN_EXACT(Result, name, parameters, ...) \
+    KILN_F16_DECLARE Result name parameters       \
+    {                                             \
+        using namespace kiln_cuda;                \
+        return __VA_ARGS__;                       \
+    }
+
+namespace kiln_cuda
+{
+KILN_INLINE KILN_F16_NATIVE native(KILN_F16 a)
+{
+    return __builtin_bit_cast(KILN_F16_NATIVE, a);
+}
+
+KILN_INLINE KILN_F16 wrap(KILN_F16_NATIVE a)
+{
+    return __builtin_bit_cast(KILN_F16, a);
+}
+} // namespace kiln_cuda
+
+#define KILN_FROM(mode, name, Number)                                     \
+    KILN_EXACT(KILN_F16, KILN_F16_NAME(__##name##2, _##mode), (Number x), \
+               wrap(narrow<Round::mode, KILN_F16_NATIVE>(x)))
+#define KILN_TO(mode, name, Integer)                                       \
+    KILN_EXACT(Integer, KILN_F16_NAME(__, 2##name##_##mode), (KILN_F16 a), \
+               to_integer<Round::mode, Integer>(float(native(a))))
+#define KILN_BOTH_WAYS(name, Integer)             \
+    KILN_EACH_ROUNDING(KILN_FROM, name, Integer); \
+    KILN_EACH_ROUNDING(KILN_TO, name, Integer)
+
+KILN_EACH_ROUNDING(KILN_FROM, float, float);
+KILN_BOTH_WAYS(short, short);
+KILN_BOTH_WAYS(ushort, unsigned short);
+KILN_BOTH_WAYS(int, int);
+KILN_BOTH_WAYS(uint, unsigned);
+KILN_BOTH_WAYS(ll, long long);
+KILN_BOTH_WAYS(ull, unsigned long long);
+KILN_TO(rz, char, signed char);
+KILN_TO(rz, uchar, unsigned char);
+
+#undef KILN_FROM
+#undef KILN_TO
+#undef KILN_BOTH_WAYS
+
+#define KILN_SATURATING(name, symbol)                                        \
+    KILN_EXACT(KILN_F16, name##_sat, (KILN_F16 a, KILN_F16 b),               \
+               wrap(saturate(KILN_F16_NATIVE(native(a) symbol native(b))))); \
+    KILN_EXACT(KILN_F16X2, name##2_sat, (KILN_F16X2 a, KILN_F16X2 b),        \
+               KILN_F16X2(name##_sat(a.x, b.x), name##_sat(a.y, b.y)))
+
+KILN_SATURATING(__hadd, +);
+KILN_SATURATING(__hsub, -);
+KILN_SATURATING(__hmul, *);
+KILN_EXACT(KILN_F16, __hfma_sat, (KILN_F16 a, KILN_F16 b, KILN_F16 c),
+           wrap(saturate(fused(native(a), native(b), native(c)))));
+KILN_EXACT(KILN_F16X2, __hfma2_sat, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c),
+           KILN_F16X2(__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)));
+
+#define KILN_TRUTH(test) wrap(KILN_F16_NATIVE(test ? 1.0f : 0.0f))
+#define KILN_RELATION(name, test)                                                  \
+    KILN_F16_DECLARE bool __h##name(KILN_F16 a, KILN_F16 b)                        \
+    {                                                                              \
+        float x = kiln_cuda::native(a), y = kiln_cuda::native(b);                  \
+        return test;                                                               \
+    }                                                                              \
+    KILN_EXACT(bool, __hb##name##2, (KILN_F16X2 a, KILN_F16X2 b),                  \
+               __h##name(a.x, b.x) && __h##name(a.y, b.y));                        \
+    KILN_EXACT(unsigned, __h##name##2_mask, (KILN_F16X2 a, KILN_F16X2 b),          \
+               __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u); \
+    KILN_EXACT(KILN_F16X2, __h##name##2, (KILN_F16X2 a, KILN_F16X2 b),             \
+               KILN_F16X2(KILN_TRUTH(__h##name(a.x, b.x)), KILN_TRUTH(__h##name(a.y, b.y))))
+/* With a NaN, the plain form is false and the one that ends in u is true. */
+#define KILN_RELATIONS(name, test) \
+    KILN_RELATION(name, test);     \
+    KILN_RELATION(name##u, test || x != x || y != y)
+
+KILN_RELATIONS(eq, x == y);
+KILN_RELATIONS(ne, __builtin_islessgreater(x, y));
+KILN_RELATIONS(lt, x < y);
+KILN_RELATIONS(le, x <= y);
+KILN_RELATIONS(gt, x > y);
+KILN_RELATIONS(ge, x >= y);
+
+KILN_EXACT(bool, __hisnan, (KILN_F16 a), native(a) != native(a));
+KILN_EXACT(int, __hisinf, (KILN_F16 a), __builtin_isinf_sign(float(native(a))));
+KILN_EXACT(KILN_F16X2, __hisnan2, (KILN_F16X2 a),
+           KILN_F16X2(KILN_TRUTH(__hisnan(a.x)), KILN_TRUTH(__hisnan(a.y))));
+
+#undef KILN_EXACT
+#undef KILN_SATURATING
+#undef KILN_TRUTH
+#undef KILN_RELATION
+#undef KILN_RELATIONS
+#undef KILN_F16_DECLARE
