@@ -59,7 +59,7 @@ put 644 share/man/man1 "$BUILD"/man/*.1
 put 644 share/man/man3 "$BUILD"/man/*.3
 put_as 644 "$here/completion.bash" share/bash-completion/completions/kiln
 put_as 644 "$here/completion.zsh" share/zsh/site-functions/_kiln
-put 644 share/doc/kiln README.md LICENSE
+put 644 share/doc/kiln README.md CHANGELOG.md LICENSE
 put 644 share/doc/kiln/docs docs/*.md
 put 644 share/doc/kiln/docs/examples docs/examples/*.*
 put 644 share/doc/kiln/docs/examples/prebuild docs/examples/prebuild/*
