@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define SPACES " \t\r\n"
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 /* nvcc knows only double quotes. A shell and C also know single ones. */
 #define NVCC_QUOTES "\""
@@ -142,10 +141,10 @@ static bool is_keyword(const char *text)
 /* Checks for NAME or NAME(PARAMETERS), which may be followed by =VALUE. */
 static bool is_macro(const char *text)
 {
-    AUTO_FREE char *name = must_copy_bytes(text, strspn(text, NAME_CHARACTERS));
+    AUTO_FREE char *name = must_copy_bytes(text, strspn(text, TEXT_NAME_CHARACTERS));
     const char *rest = text + strlen(name);
     if (*rest == '(') {
-        rest += 1 + strspn(rest + 1, NAME_CHARACTERS " .\\,");
+        rest += 1 + strspn(rest + 1, TEXT_NAME_CHARACTERS " .\\,");
         if (*rest++ != ')')
             return false;
     }

@@ -19,6 +19,10 @@ bool elf_get_section(const char *object, size_t size, size_t index, struct elf_s
 /* The first section of a type, such as SHT_RELA. It is empty if there is none. */
 struct elf_section elf_find_section(const char *object, size_t size, uint32_t type);
 
+/* Finds the first section with a name, such as ".text". False if there is none. */
+bool elf_find_named_section(const char *object, size_t size, const char *name,
+                            struct elf_section *section);
+
 /* False past the last one. */
 bool elf_get_relocation(const struct elf_section *table, size_t index, Elf64_Rela *relocation);
 

@@ -44,8 +44,8 @@ const char *text_skip_bom(const char *text)
 
 bool text_is_identifier(const char *text)
 {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-    return *text && !isdigit((unsigned char)*text) && text[strspn(text, letters)] == '\0';
+    return *text && !isdigit((unsigned char)*text) &&
+           text[strspn(text, TEXT_NAME_CHARACTERS)] == '\0';
 }
 
 bool text_to_integer(const char *text, int64_t *value)

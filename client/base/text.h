@@ -8,6 +8,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* The characters that an identifier of C is made of. */
+#define TEXT_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 /* NULL equals nothing but NULL. */
 bool text_equals(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);

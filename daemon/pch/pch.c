@@ -127,29 +127,15 @@ bool pch_apply(const struct entry *pch, struct cache *cache, const struct unit *
     return true;
 }
 
-static size_t count_in_table(const struct elf_section *table, const struct elf_section *names,
-                             const char *pattern)
-{
-    size_t count = 0;
-    Elf64_Sym symbol;
-    for (size_t at = 0; at + sizeof symbol <= table->size; at += sizeof symbol) {
-        memcpy(&symbol, table->data + at, sizeof symbol);
-        count += ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_name < names->size &&
-                 fnmatch(pattern, names->data + symbol.st_name, FNM_EXTMATCH) == 0;
-    }
-    return count;
-}
-
 size_t pch_count_functions(const struct blob *object, const char *pattern)
 {
-    struct elf_section table;
-    struct elf_section names;
-    for (size_t i = 0; elf_get_section(object->data, object->size, i, &table); i++) {
-        if (table.header.sh_type == SHT_SYMTAB &&
-            elf_get_section(object->data, object->size, table.header.sh_link, &names))
-            return count_in_table(&table, &names, pattern);
-    }
-    return 0;
+    struct elf_symbols symbols = elf_find_symbols(object->data, object->size, SHT_SYMTAB);
+    struct elf_symbol symbol;
+    size_t count = 0;
+    for (size_t i = 0; elf_get_symbol(&symbols, i, &symbol); i++)
+        count += ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC &&
+                 fnmatch(pattern, symbol.name, FNM_EXTMATCH) == 0;
+    return count;
 }
 
 bool pch_is_suspect(enum kiln_class failure, const char *log, const struct ending *ending)

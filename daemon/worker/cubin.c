@@ -41,7 +41,6 @@ struct attribute {
 struct cubin {
     struct span file;
     int capability;
-    Elf64_Ehdr header;
 };
 
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
@@ -71,27 +70,14 @@ static struct span contents(struct elf_section section)
     return (struct span){section.data, section.size};
 }
 
-static const char *string_at(const struct cubin *cubin, size_t table, size_t offset)
-{
-    struct elf_section strings;
-    bool ends = elf_get_section(cubin->file.bytes, cubin->file.size, table, &strings) &&
-                offset < strings.size && strings.data[strings.size - 1] == '\0';
-    return ends ? strings.data + offset : "";
-}
-
 /* An empty one if there is none of that name. */
 static struct elf_section find_section(const struct cubin *cubin, const char *prefix,
                                        const char *rest)
 {
+    AUTO_FREE char *name = must_format("%s%s", prefix, rest);
     struct elf_section section;
-    for (size_t i = 0; i < cubin->header.e_shnum; i++) {
-        if (!elf_get_section(cubin->file.bytes, cubin->file.size, i, &section))
-            continue;
-        const char *name = string_at(cubin, cubin->header.e_shstrndx, section.header.sh_name);
-        if (text_equals(text_after(name, prefix), rest))
-            return section;
-    }
-    return (struct elf_section){.data = ""};
+    bool found = elf_find_named_section(cubin->file.bytes, cubin->file.size, name, &section);
+    return found ? section : (struct elf_section){.data = ""};
 }
 
 static bool take_attribute(struct span *list, struct attribute *attribute)
@@ -167,8 +153,9 @@ static json_t *read_kernel(const struct cubin *cubin, size_t index, const char *
 json_t *cubin_read_kernels(const char *object, size_t size, int capability)
 {
     struct cubin cubin = {.file = {object, size}, .capability = capability};
-    if (!read_at(cubin.file, 0, &cubin.header, sizeof cubin.header) ||
-        memcmp(cubin.header.e_ident, ELFMAG, SELFMAG) != 0 || cubin.header.e_machine != EM_CUDA)
+    Elf64_Ehdr header;
+    if (!read_at(cubin.file, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_CUDA)
         return NULL;
     json_t *kernels = json_array();
     struct elf_symbols symbols = elf_find_symbols(object, size, SHT_SYMTAB);

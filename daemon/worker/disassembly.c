@@ -85,48 +85,36 @@ static void read_instructions(uint64_t disassembler, const char *code, struct fu
 }
 
 /* Returns false if the symbol is no function of this object's. */
-static bool read_function(const struct object *object, const Elf64_Sym *symbol,
-                          const struct elf_section *names, struct function *function)
+static bool read_function(const struct object *object, const struct elf_symbol *symbol,
+                          struct function *function)
 {
+    const Elf64_Sym *entry = &symbol->entry;
     struct elf_section text;
-    if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_name >= names->size ||
-        !elf_get_section(object->data, object->size, symbol->st_shndx, &text))
+    if (ELF64_ST_TYPE(entry->st_info) != STT_FUNC ||
+        !elf_get_section(object->data, object->size, entry->st_shndx, &text))
         return false;
-    uint64_t start = symbol->st_value - text.header.sh_addr;
+    uint64_t start = entry->st_value - text.header.sh_addr;
     if (start > text.size)
         return false;
     *function = (struct function){
-        .symbol = must(strndup(names->data + symbol->st_name, names->size - symbol->st_name)),
-        .address = symbol->st_value,
-        .size = MIN(symbol->st_size, text.size - start),
+        .symbol = must_copy(symbol->name),
+        .address = entry->st_value,
+        .size = MIN(entry->st_size, text.size - start),
     };
     read_instructions(object->disassembler, text.data + start, function);
     return true;
 }
 
-static bool find_section(const struct object *object, uint32_t type, struct elf_section *section)
-{
-    for (size_t i = 0; elf_get_section(object->data, object->size, i, section); i++) {
-        if (section->header.sh_type == type)
-            return true;
-    }
-    return false;
-}
-
 static void read_functions(const struct object *object, struct listing *listing)
 {
-    struct elf_section symbols;
-    struct elf_section names;
-    if (!(find_section(object, SHT_SYMTAB, &symbols) ||
-          find_section(object, SHT_DYNSYM, &symbols)) ||
-        !elf_get_section(object->data, object->size, symbols.header.sh_link, &names))
-        return;
-    size_t symbol_count = symbols.size / sizeof(Elf64_Sym);
+    struct elf_symbols symbols = elf_find_symbols(object->data, object->size, SHT_SYMTAB);
+    if (symbols.table.size == 0)
+        symbols = elf_find_symbols(object->data, object->size, SHT_DYNSYM);
+    size_t symbol_count = symbols.table.size / sizeof(Elf64_Sym);
     listing->functions = must_resize(NULL, symbol_count, sizeof *listing->functions);
-    for (size_t i = 0; i < symbol_count; i++) {
-        Elf64_Sym symbol;
-        memcpy(&symbol, symbols.data + i * sizeof symbol, sizeof symbol);
-        if (read_function(object, &symbol, &names, &listing->functions[listing->count]))
+    struct elf_symbol symbol;
+    for (size_t i = 0; elf_get_symbol(&symbols, i, &symbol); i++) {
+        if (read_function(object, &symbol, &listing->functions[listing->count]))
             listing->count++;
     }
 }
