@@ -98,6 +98,8 @@ static const struct symptom {
      KILN_COMPILE_ERROR,
      "$1 (if this calls a member template of a dependent type, write 'template' before its name)",
      NULL},
+    {"UnsetResult", KILN_COMPILE_ERROR,
+     "this function can end without returning its result; add a return statement", NULL},
     {"^(UTF-[0-9]+) .*byte order mark detected in ('.*'), but", KILN_COMPILE_ERROR,
      "$2 is saved as $1; save it as UTF-8", NULL},
     {"(two warp widths: .*)", KILN_COMPILE_ERROR, "$1", NULL},

@@ -2,7 +2,6 @@
 
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "daemon/recipe/survey.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -34,8 +33,8 @@ static bool is_plain(const char *name)
 static bool calls_only_plain_names(const char *text)
 {
     bool follows_void = false;
-    while (*(text += strcspn(text, SURVEY_NAME_CHARACTERS))) {
-        AUTO_FREE char *name = must_copy_bytes(text, strspn(text, SURVEY_NAME_CHARACTERS));
+    while (*(text += strcspn(text, TEXT_NAME_CHARACTERS))) {
+        AUTO_FREE char *name = must_copy_bytes(text, strspn(text, TEXT_NAME_CHARACTERS));
         text += strlen(name);
         /* `f<3>(x)` shows as a call of 3, and `static_cast<float>(x)` as one of float. */
         bool is_called = text[strspn(text, "> \t\r\n")] == '(';

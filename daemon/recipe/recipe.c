@@ -7,7 +7,7 @@
 #include "daemon/recipe/wrapper.h"
 #include "daemon/worker/order.h"
 
-#include <fnmatch.h>
+#include <string.h>
 
 enum {
     NEWEST_COMMON_CODE_OBJECT = 5 /* No supported toolchain's default is older. */
@@ -40,25 +40,35 @@ static bool is_built_in_family(const struct unit *unit)
     return unit->prelude == PRELUDE_LEAN && !unit->folder;
 }
 
+/* A toolchain whose library has no version in its name is taken for a recent one. */
+static bool is_older_than(const struct layout *layout, const char *version)
+{
+    const char *own = text_after(layout->name, "ROCm ");
+    return own && strverscmp(own, version) < 0;
+}
+
 /* C++ leaves these undefined, so clang deletes the code around them. nvcc keeps that code. */
 static void keep_what_nvcc_keeps(json_t *options, enum dialect dialect, const struct layout *layout)
 {
     /*
-     * A variable that only one lane sets is often shuffled to the others. The second option covers
-     * the device libraries, whose parameters are marked as set whatever the first one says.
+     * A variable that only one lane sets is often shuffled to the others. Clearing it covers the
+     * device libraries, whose parameters are marked as set whatever the first option says.
      */
     APPEND(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero");
-    if (fnmatch("ROCm 6.[012].*", layout->name, 0) != 0) /* Their clang also clears large arrays. */
+    if (!is_older_than(layout, "6.3")) /* An older clang may lack this, and clears arrays too. */
         APPEND(options, "-ftrivial-auto-var-init-max-size=16");
-    APPEND(options, "-fno-strict-return");                /* A function that ends with no return. */
-    APPEND(options, "-fno-strict-float-cast-overflow");   /* A float beyond an integer's range. */
-    APPEND(options, "-Xclang", "-disable-llvm-verifier"); /* It forbids <kiln/compat/casts.h>. */
-    APPEND(options, "-fno-strict-aliasing");              /* Memory that is read as another type. */
-    APPEND(options, "-fno-finite-loops");                 /* A loop that only waits. */
-    APPEND(options, "-fno-delete-null-pointer-checks");   /* A store to null, meant as a trap. */
     /*
-     * A test for zero that follows a division by the same value. Unlike some of LLVM's options this
-     * one does not outlast its compile, and in this spelling it does not cost the worker its life.
+     * A float may be cast to an integer that cannot hold it. <kiln/compat/casts.h> then defines
+     * functions with the names of LLVM's intrinsics, which the verifier would reject.
+     */
+    APPEND(options, "-fno-strict-float-cast-overflow", "-Xclang", "-disable-llvm-verifier");
+    APPEND(options, "-fno-strict-return");              /* A function that ends with no return. */
+    APPEND(options, "-fno-strict-aliasing");            /* Memory that is read as another type. */
+    APPEND(options, "-fno-finite-loops");               /* A loop that only waits. */
+    APPEND(options, "-fno-delete-null-pointer-checks"); /* A store to null, meant as a trap. */
+    /*
+     * A divisor may be tested for zero after the division. A worker is replaced after the two-word
+     * spelling of -mllvm, since some of those options outlast their compile. This one does not.
      */
     APPEND(options, "-mllvm=-dom-conditions-max-uses=0");
     if (dialect == DIALECT_CUDA)
@@ -83,7 +93,7 @@ json_t *recipe_options(const struct unit *unit, const struct survey *survey,
     if (!is_built_in_family(unit))
         keep_what_nvcc_keeps(options, survey->dialect, layout);
     /* This vectoriser can narrow a 64-bit product to 32 bits although its upper half is used. */
-    if (!is_built_in_family(unit) && text_starts_with(layout->name, "ROCm 6."))
+    if (!is_built_in_family(unit) && is_older_than(layout, "7"))
         APPEND(options, "-fno-slp-vectorize");
     /* nvcc lets these pass, and CUDA's calls are not [[nodiscard]]. */
     if (survey->dialect == DIALECT_CUDA)
@@ -135,7 +145,8 @@ json_t *recipe_unit_order(const struct unit *unit, const struct survey *survey,
     if (survey->dialect_is_guessed && survey->names_hip_headers)
         APPEND(options, "-ferror-limit=0");
     /* These are errors so that they are repaired, and the repair then gives the warning. */
-    APPEND(options, "-Werror=return-type");
+    if (!survey->repairs.leaves_returns)
+        APPEND(options, "-Werror=return-type");
     if (json_array_has_string(unit->options, "-Wno-return-type"))
         APPEND(options, "-Wno-user-defined-warnings");
     if (json_array_has_string(unit->options, "-Werror=return-type"))
@@ -143,7 +154,7 @@ json_t *recipe_unit_order(const struct unit *unit, const struct survey *survey,
     json_t *order =
         recipe_order(&unit->target, wrapper, options, survey, user_roots, layout, folder);
     repairs_apply(&survey->repairs, folder, order);
-    json_object_set_new(order, "check", json_true());
+    json_object_set_new(order, "check", json_boolean(!is_built_in_family(unit)));
     json_object_set(order, "names", unit->names);
     json_object_set_new(order, "direct", json_boolean(is_built_in_family(unit)));
     return order;

@@ -9,6 +9,7 @@
 #include "daemon/recipe/recipe.h"
 #include "daemon/worker/order.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -29,7 +30,7 @@ static bool is_member_before_angle(const char *name, size_t length)
 static const char *find_member_template(const char *text)
 {
     for (int depth = 0; *text && !strchr(";{", *text) && depth >= 0;) {
-        size_t length = strspn(text, SURVEY_NAME_CHARACTERS);
+        size_t length = strspn(text, TEXT_NAME_CHARACTERS);
         if (length > 0 && depth == 0 && is_member_before_angle(text, length))
             return text;
         depth += (*text == '(') - (*text == ')');
@@ -45,7 +46,9 @@ static const struct repair {
     const char *replacement;                /* <kiln/compat/missing_return.h> defines the macros. */
     const char *(*seek)(const char *place); /* For an error that points before the text; or NULL. */
 } known_repairs[] = {
-    {"!(non-void *)", "KILN_RETURN }", "KILN_END_WITHOUT_RETURN", NULL},
+    /* A template may be void for other arguments, and a deduced type is not that of KILN_RETURN. */
+    {"@(void * should not return *|'auto' in return type deduced *|return type * must match *)",
+     "KILN_RETURN }", "KILN_END_WITHOUT_RETURN", NULL},
     {"non-void * does not return a value*", "}", "KILN_RETURN }", NULL},
     {"@(use|missing) 'template' keyword *", "", "template ", NULL},
     {"reference to @(overloaded function could not|non-static member function must) *", "",
@@ -64,6 +67,7 @@ struct edit {
 struct edits {
     struct edit *items;
     size_t count;
+    bool misses_a_return; /* One is needed in a place that cannot be found. */
 };
 
 /* The key stands for the bytes that the compiler read, so a copy must be made from those. */
@@ -113,14 +117,28 @@ static const char *find_place(const char *text, long line, long column)
     return column >= 1 && (size_t)column <= strcspn(text, "\r\n") ? text + column - 1 : NULL;
 }
 
+/* Whether the text has a `#line 7`, or a preprocessor's `# 7`. The log's places are then false. */
+static bool sets_lines(const char *text)
+{
+    for (text = strchr(text, '#'); text; text = strchr(text, '#')) {
+        text += 1 + strspn(text + 1, " \t");
+        if (text_starts_with(text, "line") || isdigit((unsigned char)*text))
+            return true;
+    }
+    return false;
+}
+
 static void plan_edit(struct repairs *repairs, const struct spelling *error, struct edits *edits)
 {
     for (size_t i = 0; i < COUNT_OF(known_repairs); i++) {
         const struct repair *repair = &known_repairs[i];
-        size_t file = 0;
-        if (fnmatch(repair->message, error->message, FNM_EXTMATCH) != 0 ||
-            !find_file(repairs, error->file, &file))
+        if (fnmatch(repair->message, error->message, FNM_EXTMATCH) != 0)
             continue;
+        size_t file = 0;
+        if (!find_file(repairs, error->file, &file) || sets_lines(repairs->files[file].text)) {
+            edits->misses_a_return |= text_starts_with(error->message, "non-void ");
+            return;
+        }
         const char *text = repairs->files[file].text;
         const char *place = find_place(text, error->line, error->column);
         if (place && place > text && repair->seek)
@@ -151,6 +169,16 @@ static void make_edit(struct repairs *repairs, const struct edit *edit)
                     text + edit->offset + strlen(edit->repair->found));
 }
 
+static void make_edits(struct repairs *repairs, struct edits *edits)
+{
+    qsort(edits->items, edits->count, sizeof *edits->items, compare_edits);
+    for (size_t i = 0; i < edits->count; i++) {
+        /* A template or a macro draws the same error each time that it is used. */
+        if (i == 0 || compare_edits(&edits->items[i - 1], &edits->items[i]) != 0)
+            make_edit(repairs, &edits->items[i]);
+    }
+}
+
 bool repairs_make(struct repairs *repairs, const char *log)
 {
     if (repairs->rounds == MAX_ROUNDS)
@@ -161,14 +189,12 @@ bool repairs_make(struct repairs *repairs, const char *log)
         free(error.message);
         free(error.file);
     }
-    if (edits.count == 0)
+    bool gives_up_on_returns = edits.misses_a_return && !repairs->leaves_returns;
+    if (edits.count == 0 && !gives_up_on_returns)
         return false;
-    qsort(edits.items, edits.count, sizeof *edits.items, compare_edits);
-    for (size_t i = 0; i < edits.count; i++) {
-        /* A template or a macro draws the same error each time that it is used. */
-        if (i == 0 || compare_edits(&edits.items[i - 1], &edits.items[i]) != 0)
-            make_edit(repairs, &edits.items[i]);
-    }
+    repairs->leaves_returns |= gives_up_on_returns;
+    if (edits.count > 0)
+        make_edits(repairs, &edits);
     free(edits.items);
     repairs->rounds++;
     return true;

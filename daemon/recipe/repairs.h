@@ -23,6 +23,7 @@ struct repairs {
     struct repaired_file *files;
     size_t file_count;
     int rounds;
+    bool leaves_returns; /* A missing return could not be repaired, so it must be no error. */
 };
 
 /* Repairs what it can of the errors in a log. Returns whether there was anything. */

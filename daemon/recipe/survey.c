@@ -11,6 +11,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+enum {
+    MIN_SHARED_ALIGNMENT = 16
+};
+
 /* Headers that answer to no macro but those that wrapper.c puts before them. */
 static const char *const well_known_headers[] = {
     "hip/*.h",
@@ -201,14 +205,20 @@ static bool revise_dialect(struct survey *survey, const char *log)
     return true;
 }
 
+/* <kiln/threshold.h> says why its first spelling of __shared__ can fail, and what the second needs.
+ */
 static bool revise_shared_alignment(struct survey *survey, const char *log)
 {
     static const char sign[] = "error: requested alignment is less than minimum alignment of ";
-    long before = survey->shared_alignment;
+    bool is_misplaced = strstr(log, "error: expected ") || strstr(log, "error: an attribute list");
+    if (survey->dialect != DIALECT_CUDA || survey->shared_alignment || !strstr(log, "__shared__") ||
+        !(is_misplaced || strstr(log, sign)))
+        return false;
+    survey->shared_alignment = MIN_SHARED_ALIGNMENT;
     for (const char *error = strstr(log, sign); error; error = strstr(error + 1, sign))
         survey->shared_alignment =
             MAX(survey->shared_alignment, strtol(error + strlen(sign), NULL, 10));
-    return survey->shared_alignment > before;
+    return true;
 }
 
 bool survey_revise(struct survey *survey, enum kiln_class failure, const char *log)
@@ -224,8 +234,8 @@ bool survey_revise(struct survey *survey, enum kiln_class failure, const char *l
         survey->sets_ptx_aside = true;
         return true;
     }
-    if (!survey->checks_lane_31 && strstr(log, WORKER_HALF_OF_BALLOT)) {
-        survey->checks_lane_31 = true;
+    if (!survey->checks_cut_ballots && strstr(log, WORKER_HALF_OF_BALLOT)) {
+        survey->checks_cut_ballots = true;
         return true;
     }
     if (revise_shared_alignment(survey, log) || repairs_make(&survey->repairs, log))

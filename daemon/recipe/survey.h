@@ -9,8 +9,6 @@
 #include "daemon/recipe/repairs.h"
 #include "templates/unit.h"
 
-#define SURVEY_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 enum mode {
     MODE_LEAN,   /* No header before the source. */
     MODE_DEVICE, /* hipRTC's built-in header. */
@@ -23,9 +21,9 @@ struct survey {
     bool dialect_is_guessed;
     bool names_hip_headers; /* Its text does, if only in a branch. */
     bool standard_library;
-    bool spares_libraries; /* See libraries.h. */
-    bool sets_ptx_aside;   /* See <kiln/compat/unused_ptx.h>. */
-    bool checks_lane_31;   /* See <kiln/compat/warp_widths.h>. */
+    bool spares_libraries;   /* See libraries.h. */
+    bool sets_ptx_aside;     /* See <kiln/compat/unused_ptx.h>. */
+    bool checks_cut_ballots; /* See <kiln/compat/warp_widths.h>. */
     bool has_hip_headers;
     long shared_alignment; /* See <kiln/threshold.h>. It is 0 for the default. */
     struct repairs repairs;

@@ -88,8 +88,8 @@ static void write_threshold(FILE *stream, const struct survey *survey)
         fputs("#define KILN_NO_LIBRARIES\n", stream);
     if (survey->shared_alignment)
         fprintf(stream, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", survey->shared_alignment);
-    if (survey->checks_lane_31)
-        fputs("#define KILN_CHECK_LANE_31\n", stream);
+    if (survey->checks_cut_ballots)
+        fputs("#define KILN_CHECK_CUT_BALLOTS\n", stream);
     if (survey->repairs.rounds > 0)
         fputs("#define KILN_REPAIRED\n", stream);
     fputs("#include <kiln/threshold.h>\n", stream);
@@ -119,7 +119,7 @@ static void write_source(FILE *stream, const struct unit *unit)
     write_pre_includes(stream, unit);
     fprintf(stream, "#include \"" VIEW_PREFIX "%s/%s\"\n", unit->folder ? "src" : "mem",
             unit->name);
-    fputs("#line 1 \"<names>\"\n", stream); /* The compiler appends the name expressions. */
+    fputs("#line 1 \"<names>\"\n", stream); /* The name expressions are appended later. */
 }
 
 char *wrapper_write_headless(const struct unit *unit)

@@ -8,7 +8,7 @@
 /* Every pointer is owned. Paths are absolute. */
 struct layout {
     const char *compiler; /* The worker's name for it; a literal. */
-    char *name;           /* For people, such as "ROCm 7.2.53211". */
+    char *name;           /* The maker's name and any version, such as "ROCm 7.2.53211". */
     char *root;
     char *library_folder;
     char *loader;      /* The dynamic loader that it must run under, or NULL for the system's. */

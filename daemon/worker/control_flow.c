@@ -15,7 +15,10 @@ static bool is(const struct instruction *instruction, const char *mnemonic)
     return text_starts_with(instruction->text, mnemonic);
 }
 
-/* A kernel ends with the first, and a device function returns with one of the others. */
+/*
+ * A kernel ends with the first, and a device function returns with one of the others. Those also
+ * make a jump of over 128 KiB, which is therefore not followed.
+ */
 static bool is_exit(const struct instruction *instruction)
 {
     return is(instruction, "s_endpgm") || is(instruction, "s_setpc") || is(instruction, "s_set_pc");
@@ -98,34 +101,27 @@ static bool *reach_from_entry(const struct function *function, enum branches bra
     return reached;
 }
 
-/* With NULL for `reached`, every instruction counts. */
 static bool has_exit(const struct function *function, const bool *reached)
 {
     for (size_t i = 0; i < function->count; i++) {
-        if (is_exit(&function->instructions[i]) && (!reached || reached[i]))
+        if (is_exit(&function->instructions[i]) && reached[i])
             return true;
     }
     return false;
 }
 
-/* Nothing follows the call of a function that never returns, such as one that reports an error. */
-static bool ends_in_call_without_return(const struct function *function,
-                                        const struct listing *listing)
-{
-    if (function->count == 0 || !is(&function->instructions[function->count - 1], "s_swap"))
-        return false;
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct function *callee = &listing->functions[i];
-        if (callee != function && !has_exit(callee, NULL))
-            return true;
-    }
-    return false;
-}
-
-bool control_flow_runs_off_end(const struct function *function, const struct listing *listing)
+bool control_flow_never_returns(const struct function *function)
 {
     AUTO_FREE bool *reached = reach_from_entry(function, ALL_BRANCHES);
-    return reached[function->count] && !ends_in_call_without_return(function, listing);
+    return !reached[function->count] && !has_exit(function, reached);
+}
+
+bool control_flow_runs_off_end(const struct function *function, bool may_end_in_call)
+{
+    AUTO_FREE bool *reached = reach_from_entry(function, ALL_BRANCHES);
+    bool ends_in_call =
+        function->count > 0 && is(&function->instructions[function->count - 1], "s_swap");
+    return reached[function->count] && !(ends_in_call && may_end_in_call);
 }
 
 bool control_flow_completes_a_shuffle(const struct function *function)

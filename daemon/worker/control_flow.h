@@ -4,8 +4,14 @@
 
 #include "daemon/worker/disassembly.h"
 
-/* Whether some path goes on past the last instruction. That includes a function with none. */
-bool control_flow_runs_off_end(const struct function *function, const struct listing *listing);
+/* Whether every path ends in a trap or a loop. */
+bool control_flow_never_returns(const struct function *function);
+
+/*
+ * Whether some path goes on past the last instruction, which includes a function with none. Nothing
+ * need follow a call if the object has a function that never returns, so the caller says that.
+ */
+bool control_flow_runs_off_end(const struct function *function, bool may_end_in_call);
 
 /*
  * Whether a wave can shuffle a value and then finish, with no trap on its way. A branch that only

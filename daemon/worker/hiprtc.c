@@ -69,11 +69,25 @@ static bool build(const json_t *order, struct answer *answer, struct kiln_error 
     return rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error);
 }
 
-static void refuse_broken_functions(const struct listing *listing, struct answer *answer)
+static bool has_callee_that_never_returns(const struct listing *listing,
+                                          const struct answer *answer)
 {
     for (size_t i = 0; i < listing->count; i++) {
         const struct function *function = &listing->functions[i];
-        if (!control_flow_runs_off_end(function, listing))
+        if (!answer_find_kernel(answer, function->symbol) && control_flow_never_returns(function))
+            return true;
+    }
+    return false;
+}
+
+static void refuse_broken_functions(const struct listing *listing, struct answer *answer)
+{
+    bool may_end_in_call = has_callee_that_never_returns(listing, answer);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct function *function = &listing->functions[i];
+        /* A virtual function whose whole body is unreachable keeps only the wait at its start. */
+        bool is_stub = function->count <= 1 && !answer_find_kernel(answer, function->symbol);
+        if (is_stub || !control_flow_runs_off_end(function, may_end_in_call))
             continue;
         const char *name = answer_name_function(answer, function->symbol);
         answer_add_error(

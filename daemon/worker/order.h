@@ -41,7 +41,7 @@
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
 
-/* The check fails with these words where only a compile with KILN_CHECK_LANE_31 can tell. */
+/* The check fails with these words where only a compile with KILN_CHECK_CUT_BALLOTS can tell. */
 #define WORKER_HALF_OF_BALLOT "only the lower half of this ballot is read"
 
 enum {

@@ -8,15 +8,20 @@
 #include "daemon/worker/control_flow.h"
 #include "daemon/worker/order.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define SECTION_NAME ".kiln.warp_widths"
+#define NARROW_MASK                                                                             \
+    "a 32-bit mask cannot name this GPU's 64 lanes in the hip dialect. Compile with --dialect " \
+    "cuda for 32-lane warps, or widen the mask"
 
 /* The shims have the same numbers. */
 enum kind {
     NEEDS_64_LANES,
-    MASK_OF_32_LANES,
-    READS_LANE_31,
+    MASK_OF_32_BITS,
+    MASK_OF_LOWER_LANES,
+    READS_LANES_16_TO_31,
     READS_LOWER_LANES,
     READS_UPPER_LANES,
 };
@@ -24,10 +29,11 @@ enum kind {
 static const char *const messages[] = {
     [NEEDS_64_LANES] = "this code counts on 64 lanes, but a warp has 32 in the cuda dialect. "
                        "Compile it with --dialect hip, or size it by warpSize",
-    [MASK_OF_32_LANES] = "a 32-bit mask cannot name this GPU's 64 lanes in the hip dialect. "
-                         "Compile with --dialect cuda for 32-lane warps, or widen the mask",
-    [READS_LANE_31] = "this mask is cut to 32 bits, but this GPU has 64 lanes in the hip dialect. "
-                      "Compile with --dialect cuda for 32-lane warps, or keep all 64 bits",
+    [MASK_OF_32_BITS] = NARROW_MASK,
+    [MASK_OF_LOWER_LANES] = NARROW_MASK,
+    [READS_LANES_16_TO_31] =
+        "this mask is cut to 32 bits, but this GPU has 64 lanes in the hip dialect. "
+        "Compile with --dialect cuda for 32-lane warps, or keep all 64 bits",
     [READS_LOWER_LANES] = WORKER_HALF_OF_BALLOT,
 };
 
@@ -46,21 +52,6 @@ struct check {
     struct record *records;
     size_t record_count;
 };
-
-static bool find_records(const struct answer *answer, struct elf_section *section)
-{
-    Elf64_Ehdr header;
-    memcpy(&header, answer->data, sizeof header);
-    struct elf_section names;
-    if (!elf_get_section(answer->data, answer->size, header.e_shstrndx, &names))
-        return false;
-    for (size_t i = 0; elf_get_section(answer->data, answer->size, i, section); i++) {
-        size_t name = section->header.sh_name;
-        if (name < names.size && strncmp(names.data + name, SECTION_NAME, names.size - name) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* The caller frees it. It is empty if the object loads nothing at that address. */
 static char *read_string(const struct answer *answer, uint64_t address)
@@ -106,27 +97,31 @@ static size_t count_records(const struct check *check, const struct function *fu
 static bool lacks_upper_lanes(const struct check *check, const struct function *function,
                               const struct record *line_of)
 {
-    return count_records(check, function, READS_LANE_31, line_of) +
+    return count_records(check, function, READS_LANES_16_TO_31, line_of) +
                count_records(check, function, READS_LOWER_LANES, line_of) >
            count_records(check, function, READS_UPPER_LANES, line_of);
 }
 
 static bool is_trap(const struct record *record)
 {
-    return record->kind == NEEDS_64_LANES || record->kind == MASK_OF_32_LANES;
+    return record->kind == NEEDS_64_LANES || record->kind == MASK_OF_32_BITS ||
+           record->kind == MASK_OF_LOWER_LANES;
 }
 
 /* The first call in a function that mixes the widths, or NULL. */
 static const struct record *find_fault(const struct check *check, const struct function *function)
 {
+    const json_t *kernel = answer_find_kernel(check->answer, function->symbol);
+    bool has_upper_lanes = !kernel || json_integer_value(json_object_get(kernel, "max_block")) > 32;
     /* A source may take the two halves of a ballot from two calls. */
-    bool cuts_a_mask = lacks_upper_lanes(check, function, NULL);
+    bool cuts_a_mask = has_upper_lanes && lacks_upper_lanes(check, function, NULL);
     const struct record *trap = NULL;
     for (size_t i = 0; i < check->record_count; i++) {
         const struct record *record = &check->records[i];
-        if (!is_in(record, function))
+        if (!is_in(record, function) || (record->kind == MASK_OF_LOWER_LANES && !has_upper_lanes))
             continue;
-        bool reads_lower = record->kind == READS_LANE_31 || record->kind == READS_LOWER_LANES;
+        bool reads_lower =
+            record->kind == READS_LANES_16_TO_31 || record->kind == READS_LOWER_LANES;
         if (reads_lower && cuts_a_mask && lacks_upper_lanes(check, function, record))
             return record;
         if (is_trap(record) && !trap)
@@ -135,35 +130,49 @@ static const struct record *find_fault(const struct check *check, const struct f
     return trap;
 }
 
-/* What sum<float, 64> has in common with sum<float, 32>, or sum_w64 with sum_w32. */
+/* What sum<float, 64> and sum_wave64 have in common with sum<float, 32>, sum32 or sum. */
 static char *name_without_width(const struct check *check, const struct function *function)
 {
+    static const char *const endings[] = {"32",   "64", "wave", "Wave", "warp",
+                                          "Warp", "w",  "W",    "_"};
     const char *name = answer_name_function(check->answer, function->symbol);
-    AUTO_FREE char *bare = must_copy_bytes(name, strcspn(name, "<"));
-    return must(text_replace(bare, "64", "32"));
+    /* A function that is no kernel has only its symbol, in which the width is a template's
+     * argument. */
+    if (text_starts_with(name, "_Z"))
+        return must(text_replace(name, "64", "32"));
+    char *bare = must_copy_bytes(name, strcspn(name, "<"));
+    /* The number in sum_f32 or gemm_128x64 is no width. */
+    bool ends_in_width = fnmatch("*[!0-9fiux]@(32|64)", bare, FNM_EXTMATCH) == 0;
+    for (size_t i = 0; ends_in_width && i < COUNT_OF(endings); i++) {
+        if (text_ends_with(bare, endings[i]))
+            bare[strlen(bare) - strlen(endings[i])] = '\0';
+    }
+    return bare;
 }
 
-static bool has_twin_of_right_width(const struct check *check, const struct function *function)
+/* The set of the names without a width of all functions that have no fault. */
+static json_t *list_right_names(const struct check *check)
 {
-    AUTO_FREE char *name = name_without_width(check, function);
+    json_t *names = json_object();
     for (size_t i = 0; i < check->listing->count; i++) {
-        const struct function *other = &check->listing->functions[i];
-        AUTO_FREE char *other_name = name_without_width(check, other);
-        if (text_equals(name, other_name) && !find_fault(check, other))
-            return true;
+        const struct function *function = &check->listing->functions[i];
+        AUTO_FREE char *name = name_without_width(check, function);
+        if (!find_fault(check, function))
+            json_object_set_new(names, name, json_true());
     }
-    return false;
+    return names;
 }
 
 /* Returns false if the function is a kernel that must not be launched. */
 static bool report(const struct check *check, const struct function *function,
-                   const struct record *fault)
+                   const struct record *fault, const json_t *right_names)
 {
     AUTO_FREE char *place = describe_place(check, fault);
     const char *name = answer_name_function(check->answer, function->symbol);
     const char *message = messages[fault->kind];
     bool is_kernel = answer_find_kernel(check->answer, function->symbol) != NULL;
-    bool has_twin = fault->kind != READS_LOWER_LANES && has_twin_of_right_width(check, function);
+    AUTO_FREE char *bare_name = name_without_width(check, function);
+    bool has_twin = fault->kind != READS_LOWER_LANES && json_object_get(right_names, bare_name);
     if (is_trap(fault) &&
         (control_flow_completes_a_shuffle(function) || (has_twin && !is_kernel))) {
         answer_add_log(check->answer, "%swarning: '%s' traps if it comes here, since %s", place,
@@ -178,23 +187,39 @@ static bool report(const struct check *check, const struct function *function,
     return false;
 }
 
+/* Takes a set of symbols from the answer's kernels, and from its name expressions. */
+static void leave_out(struct answer *answer, const json_t *symbols)
+{
+    json_t *kernels = json_object_get(answer->fields, "kernels");
+    for (size_t i = json_array_size(kernels); i-- > 0;) {
+        if (json_object_get(symbols, json_get_string(json_array_get(kernels, i), "symbol")))
+            json_array_remove(kernels, i);
+    }
+    json_t *names = json_object_get(answer->fields, "names");
+    const char *expression = NULL;
+    json_t *symbol = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(names, next, expression, symbol)
+    {
+        if (json_object_get(symbols, json_string_value(symbol)))
+            json_object_del(names, expression);
+    }
+}
+
 void warp_widths_check(const struct listing *listing, const json_t *order, struct answer *answer)
 {
     struct elf_section section;
-    if (!find_records(answer, &section))
+    if (!elf_find_named_section(answer->data, answer->size, SECTION_NAME, &section))
         return;
     AUTO_FREE struct record *records = (struct record *)must_copy_bytes(section.data, section.size);
     struct check check = {listing, order, answer, records, section.size / sizeof *records};
+    json_auto_t *right_names = list_right_names(&check);
     json_auto_t *left_out = json_object();
     for (size_t i = 0; i < listing->count; i++) {
         const struct function *function = &listing->functions[i];
         const struct record *fault = find_fault(&check, function);
-        if (fault && !report(&check, function, fault))
+        if (fault && !report(&check, function, fault, right_names))
             json_object_set_new(left_out, function->symbol, json_true());
     }
-    json_t *kernels = json_object_get(answer->fields, "kernels");
-    for (size_t i = json_array_size(kernels); i-- > 0;) {
-        if (json_object_get(left_out, json_get_string(json_array_get(kernels, i), "symbol")))
-            json_array_remove(kernels, i);
-    }
+    leave_out(answer, left_out);
 }

@@ -3,6 +3,8 @@
 The value cases hold more of these, with NVIDIA's words.
 """
 
+import re
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,12 @@ WITHOUT_RETURN = {
     "template": "template <class T> __device__ const T &set(T *x) { *x = 5; }",
     "macro": "#define SET(name) __device__ int &name(int *x) { *x = 5; }\nSET(set) SET(other)",
     "deduced": "__device__ auto set(int *x) { if (*x) return 1; *x = 5; }",
+    "lambda": "__device__ void set(int *x) { [x] { if (*x) return 1; *x = 5; }(); }",
+    "also_void": "template <class T = int> __device__ T set(int *x) { *x = 5; }\n"
+    "template __device__ void set<void>(int *);",
+    "generated": '#line 100 "generator.py"\n__device__ int set(int *x) { *x = 5; }',
+    "renumbered": "__device__ int &get(int *x) { return *x; }\n#line 1\n"
+    "__device__ int  set(int *x) { get(x) = 5;}",
     "not_inlined": f"{NOT_INLINED} int &set(int *x) {{ *x = 5; }}",
     "many": "".join(f"__device__ int &f{i}() {{}} " for i in range(30))
     + "__device__ int &set(int *x) { *x = 5; }",
@@ -73,7 +81,21 @@ CALLER = "\n" + kernel(body="if (threadIdx.x < 2) set(x + threadIdx.x); x[2] = 1
 def test_a_function_without_a_return_runs_with_a_warning(shared_kiln, function):
     code = build(shared_kiln, WITHOUT_RETURN[function] + CALLER)
     assert run(code)[:4] == [5, 5, 1, 0]
-    assert "warning: non-void function does not return a value" in code.result["log"]
+    assert re.search("warning: non-void .* does not return a value", code.result["log"])
+
+
+@pytest.mark.parametrize("real", ["float", "double"])
+def test_a_float_can_be_cast_to_128_bits(shared_kiln, real):
+    source = f"""
+        extern "C" __global__ void cast(float *x, __int128 *out) {{
+            out[2 * threadIdx.x] = {real}(x[threadIdx.x]);
+            out[2 * threadIdx.x + 1] = (unsigned __int128){real}(x[threadIdx.x]);
+        }}"""
+    numbers, out = np.float32([2.5, -7, 3e19, -3e30, 3e38]), np.zeros((10, 16), np.uint8)
+    emulator.launch(build(shared_kiln, source), "cast", [numbers, out], block=5)
+    results = [int.from_bytes(row, "little", signed=i % 2 == 0) for i, row in enumerate(out)]
+    assert results[0::2] == [min(int(x), 2**127 - 1) for x in numbers]
+    assert results[1::2] == [max(int(x), 0) for x in numbers]
 
 
 @pytest.mark.parametrize("option", ["-w", "-Wno-return-type"])
@@ -160,6 +182,8 @@ def test_it_falls_back_and_a_verbatim_spec_gets_it_as_it_is(shared_kiln):
     [
         "",
         "__builtin_trap();",
+        "struct A { virtual __device__ int f() { __builtin_unreachable(); } } a; *(A **)x = &a;"
+        "__syncthreads();",
         "for (;;) *(volatile int *)x += 1;",
         "if (*x) stop(x); x[1] = 1;",
         "if (x[threadIdx.x]) stop(x); else __builtin_trap();",
@@ -180,6 +204,8 @@ def test_a_kernel_may_end_in_other_ways(shared_kiln, arch, body):
         "static __shared__ alignas(32) char bytes[8];",
         "extern __shared__ alignas(32) char bytes[];",
         "extern __shared__ __align__(32) char bytes[];",
+        "char bytes[8] __align__(32) __shared__;",
+        "char *__shared__ pointer; __shared__ __align__(32) char bytes[8];",
     ],
 )
 def test_shared_memory_takes_an_alignment_in_any_place(shared_kiln, declaration):

@@ -4,7 +4,7 @@
  *   KILN_NAMES_HIP_HEADERS  its text names one of HIP's headers, perhaps in a branch
  *   KILN_UNUSED_PTX         it failed on PTX that no kernel may need
  *   KILN_NO_LIBRARIES       no device library is linked
- *   KILN_CHECK_LANE_31      it reads only the lower half of a ballot
+ *   KILN_CHECK_CUT_BALLOTS  it reads only the lower half of a ballot
  *   KILN_REPAIRED           some of its files have been given words that they lack
  *   KILN_MAX_SHARED_ALIGNMENT  a type that it keeps in shared memory asks for this many bytes
  *   KILN_DEFAULT_DEVICE     its functions are for the device unless they say otherwise
@@ -60,22 +60,23 @@
 #endif
 
 /* CUDA's dynamic shared memory starts on 16 bytes, whatever type it is declared with. A macro
- * cannot tell those declarations from the static ones, so all get that. The `aligned` attribute
- * would also lower a larger alignment, where _Alignas gives an error, from which the daemon learns
- * it. */
+ * cannot tell those declarations from the static ones, so all get that. _Alignas is an error for a
+ * type that needs more, and in some places of a declaration. The daemon then asks for the
+ * attribute, which may stand anywhere but would lower an alignment, so it gives the largest that
+ * the errors name. */
 #ifdef KILN_DIALECT_CUDA
 #undef __shared__
-#if defined(KILN_MAX_SHARED_ALIGNMENT) && KILN_MAX_SHARED_ALIGNMENT > 16
-#define __shared__ __attribute__((shared)) _Alignas(KILN_MAX_SHARED_ALIGNMENT)
+#ifdef KILN_MAX_SHARED_ALIGNMENT
+#define __shared__ __attribute__((shared, aligned(KILN_MAX_SHARED_ALIGNMENT)))
 #else
 #define __shared__ __attribute__((shared)) _Alignas(16)
 #endif
 #endif
 
 #ifdef KILN_COMPAT_WARP_WIDTHS_H
-KILN_INLINE bool kiln_cuda::checks_lane_31()
+KILN_INLINE bool kiln_cuda::checks_cut_ballots()
 {
-#ifdef KILN_CHECK_LANE_31
+#ifdef KILN_CHECK_CUT_BALLOTS
     return true;
 #else
     return false;

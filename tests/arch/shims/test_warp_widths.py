@@ -37,7 +37,10 @@ def run(code, name="probe", *scalars):
         ("hip", "*x = __shfl_sync(0xffffffffUL, *x, 1);"),
         ("hip", "unsigned long mask = ~0u; *x = __shfl_down_sync(mask, *x, 1);"),
         ("hip", "*x = __reduce_add_sync(0xffffffffull, *x);"),
+        ("hip", "unsigned long mask = ~0u; *x = __reduce_add_sync(mask, *x);"),
         ("hip", "*x = __popc(__ballot(x[threadIdx.x]));"),
+        ("hip", "*x = __popc(__ballot(x[threadIdx.x]) & ((1u << threadIdx.x % 32) - 1));"),
+        ("hip", "*x = __match_any(x[threadIdx.x]);"),
         ("hip", "auto votes = __ballot(x[threadIdx.x]); *x = __ffs((int)votes);"),
         ("hip", "*x = __ballot_sync(~0ull, x[threadIdx.x]);"),
         ("hip", "*x = __match_any_sync(~0ull, x[threadIdx.x]);"),
@@ -107,6 +110,17 @@ def test_hip_that_is_right_for_64_lanes_compiles(shared_kiln, value, expected):
     assert run(code) == [expected(t) for t in range(64)]
 
 
+def test_a_block_of_32_threads_needs_no_more_lanes(shared_kiln):
+    source = """
+        extern "C" __global__ __launch_bounds__(32) void probe(int *x) {
+            int t = x[threadIdx.x];
+            x[t] = __popc(__ballot(t % 2)) + __shfl_xor_sync(0xffffffffull, t, 1);
+        }"""
+    code, words = emulator.build(shared_kiln, {"source": source}, "gfx942"), np.int32(range(32))
+    emulator.launch(code, "probe", [words], block=32)
+    assert (list(words), code.result["log"]) == ([16 + (t ^ 1) for t in range(32)], "")
+
+
 def test_checking_a_ballot_costs_no_instruction(shared_kiln):
     def instructions(ballot):
         body = f"x[threadIdx.x] = __popcll({ballot}(x[threadIdx.x] > 0) >> threadIdx.x);"
@@ -134,18 +148,20 @@ def test_of_two_kernels_for_two_widths_the_wrong_one_is_left_out(shared_kiln):
     assert "a.cu:4:1: warning: 'add<64>' is left out" in code.result["log"]
     assert run(code, "add<32>") == [496] * 32 + [1520] * 32
 
-    wanted = {"source": source, "name": "a.cu", "kernels": ["add<64>"]}
+    wanted = {"source": source, "name": "a.cu", "names": ["add<64>"], "kernels": ["add<64>"]}
     assert shared_kiln.spec(wanted, code=1)["reason"]["class"] == "no_kernel"
 
 
-def test_the_same_holds_for_hip_and_for_plain_names(shared_kiln):
-    source = kernel("count_w32", "*x = __popc(__ballot(x[threadIdx.x]));")
-    source += kernel("count_w64", "*x = __popcll(__ballot(x[threadIdx.x]));")
-    assert names(shared_kiln.spec({"source": source})) == ["count_w64"]
+@pytest.mark.parametrize("pair", [("count_w32", "count_w64"), ("count_wave32", "count")])
+def test_the_same_holds_for_hip_and_for_plain_names(shared_kiln, pair):
+    source = kernel(pair[0], "*x = __popc(__ballot(x[threadIdx.x]));")
+    source += kernel(pair[1], "*x = __popcll(__ballot(x[threadIdx.x]));")
+    assert names(shared_kiln.spec({"source": source})) == [pair[1]]
 
 
-def test_an_unrelated_kernel_is_no_excuse(shared_kiln):
-    source = SUM + kernel("narrow", "*x = sum<32>(*x);") + kernel("wide", "*x = sum<64>(*x);")
+@pytest.mark.parametrize("pair", [("narrow", "wide"), ("sum_f32", "sum_f64")])
+def test_an_unrelated_kernel_is_no_excuse(shared_kiln, pair):
+    source = SUM + kernel(pair[0], "*x = sum<32>(*x);") + kernel(pair[1], "*x = sum<64>(*x);")
     reason = shared_kiln.spec({"source": source, "name": "a.cu"}, code=1)["reason"]
     assert reason["message"].startswith("two warp widths")
 

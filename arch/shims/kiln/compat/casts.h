@@ -26,6 +26,22 @@ template <class Integer, class Real> KILN_INLINE Integer wide_cast(Real x)
     return x != x ? top_bit : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : in_range;
 }
 
+/* The code generator has no clamping conversion to 128 bits at all. */
+KILN_INLINE __uint128_t to_128_bits(double x)
+{
+    if (!(x > 0 && x < 0x1p128))
+        return x > 0 ? ~__uint128_t(0) : 0;
+    unsigned long high = x * 0x1p-64, low = x - high * 0x1p64;
+    return __uint128_t(high) << 64 | low;
+}
+
+KILN_INLINE __int128 to_signed_128_bits(double x)
+{
+    constexpr __uint128_t top_bit = __uint128_t(1) << 127;
+    __uint128_t magnitude = lesser(to_128_bits(__builtin_fabs(x)), top_bit - (x > 0));
+    return x < 0 ? -magnitude : magnitude;
+}
+
 #define KILN_CAST(Integer, Real, name, intrinsic, result)          \
     __device__ Integer name(Real x) __asm__("llvm." intrinsic);    \
     __device__ __attribute__((always_inline)) Integer name(Real x) \
@@ -43,6 +59,8 @@ KILN_CASTS(int, 32, double, ".f64", wide_cast<int>(x), wide_cast<unsigned>(x));
 KILN_CASTS(char, 8, double, ".f64", int(x), unsigned(x));
 KILN_CASTS(short, 16, double, ".f64", int(x), unsigned(x));
 KILN_CASTS(long, 64, double, ".f64", wide_cast<long>(x), wide_cast<unsigned long>(x));
+KILN_CASTS(__int128, 128, float, ".f32", to_signed_128_bits(x), to_128_bits(x));
+KILN_CASTS(__int128, 128, double, ".f64", to_signed_128_bits(x), to_128_bits(x));
 
 #undef KILN_CAST
 #undef KILN_CASTS

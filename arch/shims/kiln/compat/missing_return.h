@@ -35,7 +35,8 @@ KILN_ON_BOTH_SIDES inline UnsetResult missing_return()
 
 #define KILN_RETURN return ::kiln_cuda::missing_return();
 
-/* Where that does not compile, as when the result's type is deduced, -fno-strict-return serves. */
+/* That does not compile where the result is void or deduced. -fno-strict-return then serves, which
+ * covers every result but a reference and an object with a destructor. */
 /* clang-format off */
 #define KILN_END_WITHOUT_RETURN \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic warning \"-Wreturn-type\"") \

@@ -85,20 +85,28 @@ KILN_OVERRIDE kiln_cuda::LanesFor<Mask> __match_all_sync(Mask mask, Value value,
     return *all_match ? active : 0;
 }
 
-/* From ROCm 7 on, HIP has faster reductions for 64-bit masks. They stay in use, but for the mask of
- * a 32-lane warp, on which they would trap. */
-#ifdef KILN_DIALECT_CUDA
-#define KILN_SERVES(Mask, mask) true
+/* From ROCm 7 on HIP has faster reductions, which take over once the mask has been checked. A
+ * using-declaration names only the functions before it, so these stay HIP's own. */
+#if HIP_VERSION_MAJOR >= 7 && !defined(HIP_DISABLE_WARP_SYNC_BUILTINS)
+namespace kiln_hip
+{
+using ::__reduce_add_sync, ::__reduce_min_sync, ::__reduce_max_sync;
+using ::__reduce_and_sync, ::__reduce_or_sync, ::__reduce_xor_sync;
+} // namespace kiln_hip
+#define KILN_REDUCE_BY_HIP(name)     \
+    if constexpr (sizeof(Mask) == 8) \
+    return kiln_hip::name(mask, value)
 #else
-#define KILN_SERVES(Mask, mask) (HIP_VERSION_MAJOR < 7 || sizeof(Mask) < 8 || mask == 0xffffffff)
+#define KILN_REDUCE_BY_HIP(name)
 #endif
 
 #define KILN_REDUCE(name, Word, result)                                              \
     template <class Mask>                                                            \
-    KILN_INLINE Word __reduce_##name##_sync(Mask mask, Word value, KILN_CALLER)      \
-        __attribute__((enable_if(KILN_SERVES(Mask, mask), "")))                      \
+    KILN_OVERRIDE Word __reduce_##name##_sync(Mask mask, Word value, KILN_CALLER)    \
     {                                                                                \
-        return kiln_cuda::reduce_lanes(kiln_cuda::members(mask, caller), value,      \
+        kiln_cuda::Lanes members = kiln_cuda::members(mask, caller);                 \
+        KILN_REDUCE_BY_HIP(__reduce_##name##_sync);                                  \
+        return kiln_cuda::reduce_lanes(members, value,                               \
                                        [](Word a, Word b) { return Word(result); }); \
     }
 
@@ -113,7 +121,7 @@ KILN_REDUCE(or, unsigned, a | b);
 KILN_REDUCE(xor, unsigned, a ^ b);
 
 #undef KILN_REDUCE
-#undef KILN_SERVES
+#undef KILN_REDUCE_BY_HIP
 
 template <class Mask = unsigned> KILN_OVERRIDE void __syncwarp(Mask = 0)
 {
@@ -134,6 +142,11 @@ KILN_OVERRIDE unsigned long long __ballot(int predicate, KILN_CALLER)
 KILN_OVERRIDE unsigned long long __activemask(KILN_CALLER)
 {
     return __ballot(true, caller);
+}
+
+template <class Value> KILN_OVERRIDE unsigned long long __match_any(Value value, KILN_CALLER)
+{
+    return __match_any_sync(~0ull, value, caller);
 }
 #endif
 

@@ -40,8 +40,9 @@ struct Caller {
 /* The daemon has the same numbers. */
 enum class Record {
     needs_64_lanes,
-    mask_of_32_lanes,
-    reads_lane_31,
+    mask_of_32_bits,
+    mask_of_lower_lanes,
+    reads_lanes_16_to_31,
     reads_lower_lanes,
     reads_upper_lanes
 };
@@ -53,13 +54,15 @@ KILN_INLINE bool is_certain(bool condition)
 }
 
 /* The condition must fold to a constant. The trap is for a file that builds both widths, which
- * compiles with such a call in it. */
-template <Record record> KILN_INLINE void refuse_if(bool mixes_widths, Caller caller)
+ * compiles with such a call in it. It stops the lanes from `first_stopped` on. */
+template <Record record>
+KILN_INLINE void refuse_if(bool mixes_widths, Caller caller, unsigned first_stopped = 0)
 {
 #ifdef __OPTIMIZE__
     if (mixes_widths) {
         asm volatile(KILN_RECORD : : KILN_RECORD_OPERANDS(caller, record));
-        __builtin_trap();
+        if (lane() >= first_stopped)
+            __builtin_trap();
     }
 #endif
 }
@@ -70,11 +73,14 @@ KILN_INLINE bool only_lower_lanes_run()
     return is_certain(__builtin_amdgcn_workitem_id_x() % 64 < 32) || is_certain(lane() < 32);
 }
 
-/* Whether a mask was written for a whole warp of 32 lanes, while a warp has 64. */
-template <class Mask> KILN_INLINE bool is_half_a_warp(Mask mask)
+/* Refuses a mask that was written for a whole warp of 32 lanes, while a warp has 64. */
+template <class Mask> KILN_INLINE void check_mask(Mask mask, Caller caller)
 {
-    return warp_size == 64 &&
-           (sizeof(Mask) < 8 || (is_certain(mask == 0xffffffff) && !only_lower_lanes_run()));
+    if (warp_size == 32)
+        return;
+    refuse_if<Record::mask_of_32_bits>(sizeof(Mask) < 8, caller);
+    refuse_if<Record::mask_of_lower_lanes>(
+        is_certain(mask == 0xffffffff) && !only_lower_lanes_run(), caller, 32);
 }
 
 /* The width of a function that spans the warp. Without the optimiser, only a mask's type tells. */
@@ -90,7 +96,7 @@ template <class Mask> KILN_INLINE constexpr int whole_warp()
 template <class Mask> KILN_INLINE Lanes members(Mask mask, Caller caller)
 {
     if (whole_warp<Mask>() == 64) {
-        refuse_if<Record::mask_of_32_lanes>(is_half_a_warp(mask), caller);
+        check_mask(mask, caller);
         /* As in HIP, a mask that turns out to leave its own caller out stops the kernel. */
         if (Lanes(mask) != Lanes(-1) && !(Lanes(mask) >> lane() & 1))
             __builtin_trap();
@@ -106,13 +112,14 @@ KILN_INLINE unsigned checked_width(Mask mask, int width, unsigned distance, Call
     refuse_if<Record::needs_64_lanes>(is_certain(width == 64) || is_certain(distance == 32),
                                       caller);
 #else
-    refuse_if<Record::mask_of_32_lanes>(is_half_a_warp(mask) && is_certain(width > 32), caller);
+    if (is_certain(width > 32))
+        check_mask(mask, caller);
 #endif
     return width;
 }
 
 /* <kiln/threshold.h> defines this, so that one precompiled header serves for both of its values. */
-KILN_INLINE bool checks_lane_31();
+KILN_INLINE bool checks_cut_ballots();
 
 /* A ballot for the source's own use. The optimiser keeps the record of each half only if that half
  * is read, which costs no instruction. A source that reads only the lower half is compiled again,
@@ -124,9 +131,11 @@ KILN_INLINE Lanes checked_ballot(bool predicate, Caller caller)
     if (warp_size == 64 && !only_lower_lanes_run()) {
         unsigned lower = lanes, upper = lanes >> 32;
         asm(KILN_RECORD : "+s"(upper) : KILN_RECORD_OPERANDS(caller, Record::reads_upper_lanes));
-        if (checks_lane_31()) {
-            asm(KILN_RECORD : "+s"(lower) : KILN_RECORD_OPERANDS(caller, Record::reads_lane_31));
-            lower = (lower & 0x80000000) | (lanes & 0x7fffffff);
+        if (checks_cut_ballots()) {
+            asm(KILN_RECORD
+                : "+s"(lower)
+                : KILN_RECORD_OPERANDS(caller, Record::reads_lanes_16_to_31));
+            lower = (lower & 0xffff0000) | (lanes & 0xffff);
         } else {
             asm(KILN_RECORD
                 : "+s"(lower)
