@@ -4,8 +4,10 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
+#include "templates/cuda_macros.h"
 #include "templates/option_table.h"
 #include "templates/option_words.h"
+#include "templates/options.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -98,31 +100,45 @@ static void add_suffix_macros(json_t *macros, struct architecture architecture)
     json_object_set_new(macros, features, json_string("1"));
 }
 
-static void note_overruled(const struct unit *unit, int fixed, int asked, struct kiln_error *notice)
+static void note_overruled(const struct unit *unit, int fixed, int asked, struct ladder *ladder)
 {
     if (asked == 0 || asked == fixed)
         return;
     bool is_nvidia = unit->target.arch->vendor == VENDOR_NVIDIA;
-    error_set(notice, KILN_BAD_SPEC,
-              "__CUDA_ARCH__ is %d, as the %s, and not the %d of the options", fixed,
-              is_nvidia ? "target has it" : "spec sets it", asked);
+    ladder_add_notice(ladder, "__CUDA_ARCH__ is %d, as the %s, and not the %d of the options",
+                      fixed, is_nvidia ? "target has it" : "spec sets it", asked);
+}
+
+/*
+ * Only a header can turn a CUDA source into HIP. It need not be one of <hip/...>, since a library
+ * such as hipCUB includes those in its turn.
+ */
+static bool may_turn_out_hip(const struct unit *unit)
+{
+    bool includes = unit_names_paths(unit) || cuda_macros_is_named(unit, "include");
+    for (size_t i = 0; i < json_array_size(unit->options); i++) {
+        const char *option = json_string_value(json_array_get(unit->options, i));
+        includes = includes || text_starts_with(option, OPTIONS_PRE_INCLUDE);
+    }
+    return unit->dialect == DIALECT_AUTO && includes;
 }
 
 bool cuda_arch_choose(struct unit *unit, const json_t *options, json_t *macros,
-                      struct kiln_error *notice, struct kiln_error *error)
+                      struct ladder *ladder, struct kiln_error *error)
 {
     int fixed = fixed_value(unit);
     struct choice choice = {.wanted = fixed ? fixed : DEFAULT_CUDA_ARCH};
     if (!consider_options(&choice, options, error))
         return false;
     if (fixed) {
-        note_overruled(unit, fixed, choice.nearest.number, notice);
+        note_overruled(unit, fixed, choice.nearest.number, ladder);
         if (unit->target.arch->vendor == VENDOR_NVIDIA)
-            note_overruled(unit, fixed, unit->cuda_arch, notice);
+            note_overruled(unit, fixed, unit->cuda_arch, ladder);
     } else if (unit_may_be_cuda(unit) && choice.nearest.number == DEFAULT_CUDA_ARCH) {
-        unit->asks_for_default_cuda_arch = true;
+        unit->asks_for_default_cuda_arch = may_turn_out_hip(unit);
     } else if (unit_may_be_cuda(unit)) {
         unit->cuda_arch = choice.nearest.number;
+        unit->cuda_arch_is_from_options = true;
         add_suffix_macros(macros, choice.nearest);
     }
     return true;

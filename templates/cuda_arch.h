@@ -2,14 +2,14 @@
 #ifndef KILN_TEMPLATES_CUDA_ARCH_H
 #define KILN_TEMPLATES_CUDA_ARCH_H
 
-#include "templates/unit.h"
+#include "templates/ladder.h"
 
 /*
  * For an AMD target, chooses one of the architectures that these whole options name as the unit's
- * `cuda_arch`, and adds the other macros that nvcc has for it to `macros`. Sets `notice` where the
- * target or the spec overrules the options.
+ * `cuda_arch`, and adds the other macros that nvcc has for it to `macros`. Adds a notice to the
+ * unit's ladder where the target or the spec overrules the options.
  */
 bool cuda_arch_choose(struct unit *unit, const json_t *options, json_t *macros,
-                      struct kiln_error *notice, struct kiln_error *error);
+                      struct ladder *ladder, struct kiln_error *error);
 
 #endif

@@ -1,15 +1,10 @@
 #include "templates/cuda_macros.h"
 
-#include "client/base/file.h"
 #include "client/base/memory.h"
 #include "templates/options.h"
 
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    MAX_SOURCE_BYTES = 64 << 20
-};
 
 bool cuda_macros_is_named(const struct unit *unit, const char *text)
 {
@@ -17,10 +12,8 @@ bool cuda_macros_is_named(const struct unit *unit, const char *text)
         if (strstr(unit->files[i].data, text))
             return true;
     }
-    AUTO_FREE char *path = unit->folder ? must(path_resolve(unit->folder, unit->name)) : NULL;
-    AUTO_FREE char *source = path ? file_read(path, MAX_SOURCE_BYTES, NULL, NULL) : NULL;
     AUTO_FREE char *defines = must(json_dumps(unit->defines, 0));
-    return (source && strstr(source, text)) || strstr(defines, text);
+    return strstr(defines, text) != NULL;
 }
 
 /* A source that is wholly in memory and never names the macro keeps the key that it has without. */

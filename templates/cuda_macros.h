@@ -11,12 +11,11 @@
 
 /*
  * Adds that header to a unit that is otherwise complete. `macros` maps names to texts. The unit's
- * own -D and -U win over them.
+ * own -D and -U win over them. The option that includes the header becomes the unit's first.
  */
 void cuda_macros_add(struct unit *unit, json_t *macros);
 
-/* Whether the text is in the unit's main file, its files in memory or its macros. The call blocks.
- */
+/* Whether the text is in the unit's files in memory or in its macros. */
 bool cuda_macros_is_named(const struct unit *unit, const char *text);
 
 #endif

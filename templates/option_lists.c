@@ -177,6 +177,19 @@ json_t *option_split_macros(const char *value, bool for_nvcc)
     return edit_each(is_list ? json_incref(items) : json_pack("[s]", value), unescape_macro);
 }
 
+bool option_hides_macro(const char *macro)
+{
+    const char *equals = strchr(macro, '=');
+    json_auto_t *items = equals ? split(equals, ",", BOTH_QUOTES) : NULL;
+    for (size_t i = 1; i < json_array_size(items); i++) {
+        const char *item = json_string_value(json_array_get(items, i));
+        AUTO_FREE char *name = must_copy_bytes(item, strspn(item, TEXT_NAME_CHARACTERS));
+        if (text_is_identifier(name))
+            return true;
+    }
+    return false;
+}
+
 /* ---- Paths and words ---- */
 
 static void unquote_path(char *text)

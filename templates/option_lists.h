@@ -14,6 +14,9 @@
  */
 json_t *option_split_macros(const char *value, bool for_nvcc);
 
+/* Whether nvcc would take a name that follows a comma in this macro's value for another macro. */
+bool option_hides_macro(const char *macro);
+
 /*
  * The paths in the value of an -I or the like. A value that exists as it is written is one path.
  * Relative paths start from `folder`, which may be NULL. The call may wait for the disk.

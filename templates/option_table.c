@@ -62,7 +62,7 @@ static const struct option_rule common_rules[] = {
 static const struct option_rule host_rules[] = {
     /* These would give the host other types than the kernels, or name text that is not read. */
     REFUSE("-f@(unsigned-char|no-signed-char|short-enums|short-wchar|pack-struct?(=*))"),
-    REFUSE("@(-i@(macros|quote|dirafter|nclude)*|--include*|-X@(preprocessor|clang)|@*|-undef)"),
+    REFUSE("@(-i@(macros|quote|dirafter|nclude?)*|--include*|-X@(preprocessor|clang)|@*|-undef)"),
 
     /* nvcc's own arithmetic stays as it is, but the source sees the macros. */
     MACROS("@(-ffast-math|-Ofast)", "__FAST_MATH__ __FINITE_MATH_ONLY__"),

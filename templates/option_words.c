@@ -8,6 +8,7 @@
 #include "templates/option_lists.h"
 #include "templates/option_table.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -26,6 +27,17 @@ const char *option_value(const char *option)
 }
 
 /*
+ * An option that is whole as it stands takes no further word. nvcc's -Werror is the exception: it
+ * is followed by kinds of warnings, where clang's stands alone.
+ */
+static bool may_take(const char *option, const char *next, find_rule *find)
+{
+    if (!next || strchr(option, '='))
+        return false;
+    return !find(option) || (text_equals(option, "-Werror") && islower((unsigned char)next[0]));
+}
+
+/*
  * The option at *index as the table spells it, whether its value is joined to it or comes next.
  * Leaves *index at its last word. The caller frees it.
  */
@@ -39,10 +51,9 @@ static char *take_option(const json_t *words, size_t *index, find_rule *find)
         return must_format("-isystem=%s", text_after(option, "-isystem"));
     if (text_starts_with(option, "--ftemplate-depth"))
         option++; /* nvcc takes it with two dashes too, and clang does not. */
-    if (next && !strchr(option, '=')) {
+    if (may_take(option, next, find)) {
         AUTO_FREE char *joined = must_format("%s=%s", option, next);
-        /* A row such as "-W*" matches with any next word, and takes none. */
-        if (find(joined) && find(joined) != find(option)) {
+        if (find(joined)) {
             ++*index;
             return must_copy(joined);
         }
@@ -138,9 +149,8 @@ static bool read_file(const char *name, const struct spec_scope *scope,
 static bool read_files(const char *value, const struct spec_scope *scope,
                        struct whole_options *options, struct kiln_error *error)
 {
-    if (scope->refusal_of_paths)
-        return error_set(error, scope->refusal_of_paths->kind, "%s",
-                         scope->refusal_of_paths->message);
+    if (!spec_scope_allows_paths(scope, error))
+        return false;
     json_auto_t *names = option_split_paths(value, scope->folder);
     for (size_t i = 0; i < json_array_size(names); i++) {
         if (!read_file(json_string_value(json_array_get(names, i)), scope, options, error))

@@ -15,13 +15,18 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum {
+    MAX_SOURCE_BYTES = 64 << 20
+};
+
 /* A unit while its options are applied. The JSON members are added to it after the last option. */
 struct progress {
     struct unit *unit;
     const char *folder;
     json_t *system_folders;
     json_t *cuda_macros;
-    struct kiln_error *notice;
+    struct ladder *ladder;
+    char *main_text; /* Of a main file on disk, once it has been read. */
 };
 
 static bool add_define(struct unit *unit, const char *definition, struct kiln_error *error)
@@ -143,11 +148,24 @@ static bool apply(struct progress *progress, const struct option_rule *rule, con
     }
 }
 
+/* A value that is no list of macros stays whole, as in clang, though nvcc would split it. */
+static json_t *list_macros(const struct progress *progress, const char *value)
+{
+    bool for_nvcc = unit_may_be_cuda(progress->unit);
+    json_t *macros = option_split_macros(value, for_nvcc);
+    if (for_nvcc && json_array_size(macros) == 1 && option_hides_macro(value))
+        ladder_add_notice(progress->ladder,
+                          "'-D%s' defines one macro, where nvcc would split it at each comma; "
+                          "write \\, to keep a comma, or give each macro its own -D",
+                          value);
+    return macros;
+}
+
 static json_t *list_values(const struct progress *progress, enum option_kind kind,
                            const char *value)
 {
     if (kind == OPTION_DEFINE || kind == OPTION_UNDEFINE)
-        return option_split_macros(value, unit_may_be_cuda(progress->unit));
+        return list_macros(progress, value);
     return option_kind_is_path(kind) ? option_split_paths(value, progress->folder)
                                      : json_pack("[s]", value);
 }
@@ -167,6 +185,18 @@ static bool apply_own_options(struct progress *progress, const json_t *options,
     return true;
 }
 
+static bool source_names(struct progress *progress, const char *text)
+{
+    const struct unit *unit = progress->unit;
+    if (unit->folder && !progress->main_text) {
+        AUTO_FREE char *path = must(path_resolve(unit->folder, unit->name));
+        char *contents = file_read(path, MAX_SOURCE_BYTES, NULL, NULL);
+        /* The request reports a file that cannot be read when it makes its key. */
+        progress->main_text = contents ? contents : must_copy("");
+    }
+    return cuda_macros_is_named(unit, text) || (unit->folder && strstr(progress->main_text, text));
+}
+
 /* Refuses the option if the source itself tests one of its macros. Its headers are not read. */
 static bool leave_out_host_option(struct progress *progress, const char *option,
                                   const char *macro_starts, struct kiln_error *error)
@@ -174,15 +204,15 @@ static bool leave_out_host_option(struct progress *progress, const char *option,
     json_auto_t *starts = list_words(macro_starts);
     for (size_t i = 0; i < json_array_size(starts); i++) {
         const char *start = json_string_value(json_array_get(starts, i));
-        if (cuda_macros_is_named(progress->unit, start))
+        if (source_names(progress, start))
             return error_set(error, KILN_FORBIDDEN,
                              "the source tests %s*, which Kiln does not define for the host "
                              "compiler's '%s'; remove that option, and give any macro with -D",
                              start, option);
     }
-    error_set(progress->notice, KILN_BAD_SPEC,
-              "the host compiler's option '%.200s' is left out, with any macro that it defines",
-              option);
+    ladder_add_notice(
+        progress->ladder,
+        "the host compiler's option '%.200s' is left out, with any macro that it defines", option);
     return true;
 }
 
@@ -219,8 +249,10 @@ static void choose_dialect(struct unit *unit, const json_t *options)
             language = option_value(option);
     }
     bool is_cuda = !text_equals(language, "hip");
-    if (language && unit->dialect == DIALECT_AUTO && is_cuda != unit_may_be_cuda(unit))
+    if (language && unit->dialect == DIALECT_AUTO && is_cuda != unit_may_be_cuda(unit)) {
         unit->dialect = is_cuda ? DIALECT_CUDA : DIALECT_HIP;
+        unit->dialect_is_from_options = true;
+    }
 }
 
 /* As in any compiler, they come after every -I, wherever they stand among the options. */
@@ -247,10 +279,11 @@ bool options_apply(struct unit *unit, const json_t *words, const struct spec_sco
 
     json_auto_t *system_folders = json_array();
     json_auto_t *cuda_macros = json_object();
-    struct progress progress = {unit, scope->folder, system_folders, cuda_macros, &ladder->notice};
-    if (!apply_host_options(&progress, host, error) || !apply_own_options(&progress, own, error) ||
-        !add_system_folders(&progress, error) ||
-        !cuda_arch_choose(unit, own, cuda_macros, &ladder->notice, error))
+    struct progress progress = {unit, scope->folder, system_folders, cuda_macros, .ladder = ladder};
+    bool applied = apply_host_options(&progress, host, error) &&
+                   apply_own_options(&progress, own, error) && add_system_folders(&progress, error);
+    free(progress.main_text);
+    if (!applied || !cuda_arch_choose(unit, own, cuda_macros, ladder, error))
         return false;
     if (unit_may_be_cuda(unit))
         cuda_macros_add(unit, cuda_macros);

@@ -13,7 +13,8 @@
 /*
  * Adds the words of a command line, which may be NULL, to the unit: -D, -U and -I to its macros and
  * folders, the rest to its options, as its target's compiler spells them. One that is not allowed
- * is refused by name. Sets the `from_disk` and the `notice` of the unit's ladder. The call blocks.
+ * is refused by name. Sets the `from_disk` of the unit's ladder, and adds to its `notices`. The
+ * call blocks.
  */
 bool options_apply(struct unit *unit, const json_t *words, const struct spec_scope *scope,
                    struct ladder *ladder, struct kiln_error *error);

@@ -146,6 +146,8 @@ static bool add_rung(const json_t *spec, const struct target *target,
                      const struct spec_scope *scope, struct ladder *ladder,
                      struct kiln_error *error)
 {
+    if (json_object_get(spec, "file") && !spec_scope_allows_paths(scope, error))
+        return false;
     json_t *options = NULL;
     struct unit *unit = create_unit(spec, target, scope->folder, error);
     if (!unit)

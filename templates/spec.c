@@ -21,6 +21,12 @@ enum {
 
 const char *const spec_fields[] = {COMMON_FIELDS, TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", NULL};
 
+bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *error)
+{
+    const struct kiln_error *refusal = scope->refusal_of_paths;
+    return !refusal || error_set(error, refusal->kind, "%s", refusal->message);
+}
+
 static bool check_fields(const json_t *json, struct kiln_error *error)
 {
     static const char *const of_templates[] = {TEMPLATE_FIELDS, NULL};

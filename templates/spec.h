@@ -11,7 +11,7 @@ struct spec_scope {
     const char *folder; /* Where relative paths start. */
     const json_t *template_path;
     const json_t *force_reference;             /* Families, or "all". */
-    const struct kiln_error *refusal_of_paths; /* Why no options file may be read. */
+    const struct kiln_error *refusal_of_paths; /* Why no source or options file may be read. */
 };
 
 struct spec {
@@ -24,6 +24,9 @@ struct spec {
     bool background;    /* It yields to other requests. */
     bool cached_only;   /* It only asks what would be served: nothing is compiled, or counted. */
 };
+
+/* Fails with the scope's `refusal_of_paths`, if it has one. */
+bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *error);
 
 /* The name of every field, then NULL. */
 extern const char *const spec_fields[];

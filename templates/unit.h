@@ -53,8 +53,10 @@ struct unit {
     json_t *names;        /* Name expressions to instantiate. */
     enum prelude prelude;
     enum dialect dialect;
-    int cuda_arch; /* __CUDA_ARCH__, if the request gives it; else 0. */
-    /* Its options ask for the default, which only the cuda dialect has without being asked. */
+    int cuda_arch;                  /* __CUDA_ARCH__, if the request gives it; else 0. */
+    bool dialect_is_from_options;   /* -x chose it, and not the spec. */
+    bool cuda_arch_is_from_options; /* -arch or -gencode chose it, and not the spec. */
+    /* Its options ask for the default, and it may turn out to be HIP, which has none unasked. */
     bool asks_for_default_cuda_arch;
     int code_object_version; /* The newest that the client can load; 0 for any. */
 

@@ -162,7 +162,7 @@ static struct reply *conclude(struct descent *descent)
     struct kiln_error problem;
     if (!disk_is_well(cache_disk(descent->context->cache), &problem)) {
         error_prefix(&problem, "kernels are not being stored");
-        verdict_set_notice(&descent->verdict, &problem);
+        verdict_add_notice(&descent->verdict, &problem);
         descent->basis.holds = false;
     }
     return verdict_reply(&descent->verdict);

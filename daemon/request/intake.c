@@ -31,7 +31,7 @@ static void record_spec(struct descent *descent, const json_t *json, const char 
     else if (recorder_add(path, json, descent->spec.target.id, folder, &problem))
         return;
     error_prefix(&problem, "KILN_RECORD is not in force");
-    verdict_set_notice(&descent->verdict, &problem);
+    verdict_add_notice(&descent->verdict, &problem);
 }
 
 bool intake_read_spec(struct descent *descent, struct kiln_error *error)
@@ -50,8 +50,7 @@ bool intake_read_spec(struct descent *descent, struct kiln_error *error)
         (struct memo_basis){watch_refresh(), cache_epoch(context->cache), .holds = true};
     json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
     /* A verbatim spec names no path, but its toolchain is one of the client's files. */
-    bool needs_files = json_object_get(json, "file") || json_get_boolean(json, "verbatim");
-    if (needs_files && !intake_allows_paths(context, error))
+    if (json_get_boolean(json, "verbatim") && !intake_allows_paths(context, error))
         return false;
     if (json_object_get(json, "template") && !context_check_template_path(context, error))
         return false;

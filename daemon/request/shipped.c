@@ -4,6 +4,7 @@
 #include "cache/bundle/bundle.h"
 #include "cache/bundle/layer.h"
 #include "cache/keys/watch.h"
+#include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
 #include "client/error.h"
@@ -58,9 +59,21 @@ static bool system_agrees(const struct entry *entry, void *context)
                                toolchain_layout(lookup->toolchain)->roots, watch_refresh());
 }
 
+/*
+ * A search by mark finds an entry whether or not it was built with -arch=sm_80. In the cuda dialect
+ * that makes no difference, but in the hip dialect the option is what defines __CUDA_ARCH__.
+ */
+static bool cuda_arch_agrees(const struct entry *entry, const struct unit *unit)
+{
+    return !text_equals(json_get_string(entry->report, "dialect"), dialect_names[DIALECT_HIP]) ||
+           json_get_boolean(entry->inputs, "default_cuda_arch") == unit->asks_for_default_cuda_arch;
+}
+
 static enum fit judge(const struct entry *entry, void *context)
 {
     const struct search *search = context;
+    if (!cuda_arch_agrees(entry, search->lookup->subject->unit))
+        return FIT_NONE;
     return lookup_judge_by(search->lookup, entry, system_agrees, context);
 }
 

@@ -15,31 +15,51 @@ static json_t *blank_fields(const char *arch)
                      "miss", "key", "arch", arch, "variant", "kernels", "log", "", "compile_ms", 0);
 }
 
+/* A result has one `notice`, which holds them all. */
+static void join_notices(struct verdict *verdict)
+{
+    if (json_object_size(verdict->notices) == 0)
+        return;
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    FILE *stream = must(open_memstream(&text, &size));
+    const char *notice = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (verdict->notices, notice, unused)
+        fprintf(stream, "%s%s", ftell(stream) > 0 ? "; also, " : "", notice);
+    fclose(stream);
+    json_object_set_new(verdict->fields, "notice", text_to_json(text));
+}
+
 void verdict_init(struct verdict *verdict, const struct spec *spec, const struct context *context)
 {
-    *verdict = (struct verdict){.spec = spec, .fields = blank_fields(spec->target.id)};
+    *verdict = (struct verdict){
+        .spec = spec, .fields = blank_fields(spec->target.id), .notices = json_object()};
     json_object_set(verdict->fields, "reason", spec->ladder.passed_over);
-    json_object_set_new(verdict->fields, "notice", json_string(context->notice));
-    if (!context->notice && spec->ladder.notice.kind != KILN_CLASS_NONE)
-        verdict_set_notice(verdict, &spec->ladder.notice);
+    if (context->notice)
+        json_object_set_new_nocheck(verdict->notices, context->notice, json_true());
+    json_object_update(verdict->notices, spec->ladder.notices);
+    join_notices(verdict);
     json_object_set(verdict->fields, "verbatim", spec->verbatim ? json_true() : NULL);
 }
 
 void verdict_clear(struct verdict *verdict)
 {
     json_decref(verdict->fields);
+    json_decref(verdict->notices);
     entry_unref(verdict->served);
     free(verdict->bundle_problem);
 }
 
-void verdict_set_notice(struct verdict *verdict, const struct kiln_error *problem)
+void verdict_add_notice(struct verdict *verdict, const struct kiln_error *problem)
 {
-    json_object_set_new(verdict->fields, "notice", text_to_json(problem->message));
+    json_object_set_new_nocheck(verdict->notices, problem->message, json_true());
+    join_notices(verdict);
 }
 
 void verdict_suspect_bundle(struct verdict *verdict, const struct kiln_error *problem)
 {
-    verdict_set_notice(verdict, problem);
+    verdict_add_notice(verdict, problem);
     free(verdict->bundle_problem);
     verdict->bundle_problem = must_copy(problem->message);
 }

@@ -11,6 +11,7 @@ struct verdict {
     json_t *fields;
     enum tier tier;
     struct entry *served;
+    json_t *notices;      /* Its keys are the texts that the result's `notice` is made of. */
     char *bundle_problem; /* It may be why a rung is missing. */
 };
 
@@ -18,8 +19,8 @@ struct verdict {
 void verdict_init(struct verdict *verdict, const struct spec *spec, const struct context *context);
 void verdict_clear(struct verdict *verdict);
 
-/* Tells the client of something that does not decide the result. Only the last is kept. */
-void verdict_set_notice(struct verdict *verdict, const struct kiln_error *problem);
+/* Tells the client of something that does not decide the result. Each text is told once. */
+void verdict_add_notice(struct verdict *verdict, const struct kiln_error *problem);
 
 /* The same for a bundle that is not sound, which the reason for any miss then names too. */
 void verdict_suspect_bundle(struct verdict *verdict, const struct kiln_error *problem);

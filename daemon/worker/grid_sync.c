@@ -64,6 +64,9 @@ static json_t *list_device_functions(const struct elf_symbols *symbols)
 /*
  * A call reads the program counter, and adds a 32-bit literal to it with s_add_u32. That
  * instruction stands at the address that was read, or on gfx12 a word or two after it.
+ *
+ * The words are read here, and not from the listing of disassembly.h. Every object needs this
+ * answer, while only an order with `check` pays for a listing, which a verbatim order never has.
  */
 static void add_calls(json_t *graph, const json_t *functions, const struct elf_symbol *caller,
                       const struct elf_section *text)

@@ -77,15 +77,14 @@ static bool compile(const json_t *order, struct answer *answer, struct kiln_erro
     if (!json_array_has_string(processors, arch))
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "this CUDA cannot compile for %s; set KILN_CUDA to another", arch);
-    if (!rtc_compile(&rtc, &cubin_output, order, answer, error))
+    AUTO_FREE char *ptx = NULL;
+    if (!rtc_compile_with_ptx(&rtc, &cubin_output, order, answer, &ptx, error))
         return false;
-    json_auto_t *ptx = json_incref(json_object_get(answer->fields, "ptx"));
-    json_object_del(answer->fields, "ptx");
     if (!answer->data)
         return true;
     int capability = (int)strtol(arch + strlen("sm_"), NULL, 10);
     json_t *kernels = cubin_read_kernels(answer->data, answer->size, capability);
-    grid_sync_find_in_ptx(kernels, json_string_value(ptx));
+    grid_sync_find_in_ptx(kernels, ptx);
     return json_object_set_new(answer->fields, "kernels", kernels) == 0 ||
            error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no cubin");
 }

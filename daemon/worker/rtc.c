@@ -89,12 +89,12 @@ static void fetch_log(const struct rtc *rtc, void *program, const json_t *own_na
     answer_set_log(answer, explained ? explained : log);
 }
 
-static void fetch_ptx(const struct rtc *rtc, void *program, struct answer *answer)
+/* The PTX of an earlier try is replaced. */
+static void fetch_ptx(const struct rtc *rtc, void *program, char **ptx)
 {
     size_t size = 0;
-    AUTO_FREE char *ptx = rtc->ptx.get ? fetch(&rtc->ptx, program, &size) : NULL;
-    if (ptx)
-        json_object_set_new(answer->fields, "ptx", text_to_json(ptx));
+    free(*ptx);
+    *ptx = fetch(&rtc->ptx, program, &size);
 }
 
 /* The expressions that names.h takes care of in the compiler's place, or NULL. */
@@ -105,7 +105,7 @@ static const json_t *own_names_of(const struct rtc *rtc, const json_t *order)
 
 static bool compile_source(const struct rtc *rtc, const struct rtc_output *output,
                            const json_t *order, const char *source, struct answer *answer,
-                           struct kiln_error *error)
+                           char **ptx, struct kiln_error *error)
 {
     const json_t *own_names = own_names_of(rtc, order);
     const json_t *names = own_names ? NULL : json_object_get(order, "names");
@@ -122,26 +122,34 @@ static bool compile_source(const struct rtc *rtc, const struct rtc_output *outpu
         json_object_set_new(answer->fields, "names",
                             own_names ? names_find_symbols(answer->data, answer->size, own_names)
                                       : lowered_names(rtc, program, names));
-        fetch_ptx(rtc, program, answer);
+        if (ptx)
+            fetch_ptx(rtc, program, ptx);
     }
     rtc->destroy_program(&program);
+    return true;
+}
+
+bool rtc_compile_with_ptx(const struct rtc *rtc, const struct rtc_output *output,
+                          const json_t *order, struct answer *answer, char **ptx,
+                          struct kiln_error *error)
+{
+    const json_t *own_names = own_names_of(rtc, order);
+    AUTO_FREE char *source = names_append_pointers(json_get_string(order, "source"), own_names);
+    if (!compile_source(rtc, output, order, source, answer, ptx, error))
+        return false;
+    AUTO_FREE char *exporting = names_append_exports(source, answer->data, answer->size, own_names);
+    if (exporting) {
+        drop_output(answer);
+        if (!compile_source(rtc, output, order, exporting, answer, ptx, error))
+            return false;
+    }
+    if (answer->data && !is_verbatim(order))
+        check_names(answer, json_object_get(order, "names"));
     return true;
 }
 
 bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
                  struct answer *answer, struct kiln_error *error)
 {
-    const json_t *own_names = own_names_of(rtc, order);
-    AUTO_FREE char *source = names_append_pointers(json_get_string(order, "source"), own_names);
-    if (!compile_source(rtc, output, order, source, answer, error))
-        return false;
-    AUTO_FREE char *exporting = names_append_exports(source, answer->data, answer->size, own_names);
-    if (exporting) {
-        drop_output(answer);
-        if (!compile_source(rtc, output, order, exporting, answer, error))
-            return false;
-    }
-    if (answer->data && !is_verbatim(order))
-        check_names(answer, json_object_get(order, "names"));
-    return true;
+    return rtc_compile_with_ptx(rtc, output, order, answer, NULL, error);
 }

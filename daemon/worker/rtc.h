@@ -25,11 +25,13 @@ struct rtc {
     struct rtc_output ptx; /* NVRTC alone has this. */
 };
 
-/*
- * Sets the answer's `compiled` and `log`; and if it compiled, its `names`, and `output` as data.
- * NVRTC's answer also gets `ptx`, which the caller removes.
- */
+/* Sets the answer's `compiled` and `log`; and if it compiled, its `names`, and `output` as data. */
 bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
                  struct answer *answer, struct kiln_error *error);
+
+/* For NVRTC. If it compiled, this also sets *ptx, which starts as NULL. The caller frees it. */
+bool rtc_compile_with_ptx(const struct rtc *rtc, const struct rtc_output *output,
+                          const json_t *order, struct answer *answer, char **ptx,
+                          struct kiln_error *error);
 
 #endif

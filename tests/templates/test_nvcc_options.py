@@ -52,6 +52,10 @@ def shown(shared_kiln, tmp_path):
         """-Xcompiler '"-Wp,-DBIAS,-DSCALE=3"'""",
         "-Xcompiler -Wp,-DSCALE=3",
         "-DSCALE=3 -Xcompiler -DSCALE=2",
+        "-Xcompiler -m64,-DSCALE=3",
+        "-Xcompiler -fdiagnostics-color,-DSCALE=3",
+        "-Xcompiler -mtune,-DSCALE=3",
+        "-Xcompiler -Werror,-DSCALE=3",
     ],
 )
 def test_a_macro_in_a_list_reaches_the_source(shared_kiln, options):
@@ -79,6 +83,23 @@ def test_where_commas_part_macros(shown):
         "O": "1,P",
         "Q": "1,R=2",
     }
+
+
+@pytest.mark.parametrize(
+    ("value", "defines", "is_told"),
+    [
+        ("A=1<2,B=2>1", {"A": "1<2", "B": "2>1"}, False),
+        (r"A=(1\,3),B=2", {"A": "(1,3)", "B": "2"}, False),
+        (r"A=float\,int", {"A": "float,int"}, False),
+        ("A=Shape<1,2>", {"A": "Shape<1,2>"}, False),
+        ("A=(1,3),B=2", {"A": "(1,3),B=2"}, True),  # nvcc fails on the macro "3)".
+        ("A=float,int", {"A": "float,int"}, True),
+    ],
+)
+def test_a_macro_that_is_not_split_off_is_told_of(shared_kiln, value, defines, is_told):
+    result = shared_kiln.spec(request(f"'-D{value}'"))
+    assert shared_kiln.json("show", result["key"])["spec"]["defines"] == defines
+    assert (f"'-D{value}' defines one macro" in result.get("notice", "")) == is_told
 
 
 def test_a_hip_source_keeps_the_commas_that_clang_has_a_use_for(shown):
@@ -150,6 +171,25 @@ def test_the_spec_overrules_the_architecture_and_says_so(shared_kiln, fields):
     result = shared_kiln.spec(request("-arch=sm_90", **fields))
     assert seen(result)["arch"] == "700"
     assert "is 700, as the spec sets it, and not the 900" in result["notice"]
+
+
+def test_every_notice_is_reported_once(shared_kiln):
+    spec = request("-Xcompiler -mavx2,-fopenmp,-mavx2 -arch=sm_90", cuda_arch=700)
+    notice = shared_kiln.spec(spec, KILN_FORCE_REFERENCE="misspelt")["notice"]
+    for words in ("'misspelt'", "'-mavx2'", "'-fopenmp'", "not the 900"):
+        assert notice.count(words) == 1
+
+
+def test_the_default_architecture_reaches_a_source_that_a_header_makes_hip(shared_kiln):
+    result = shared_kiln.spec(request("-arch=sm_80 -include hip/hip_runtime.h"))
+    assert (result["dialect"], seen(result)["arch"]) == ("hip", "800")
+
+
+@pytest.mark.parametrize("options", ["-arch=sm_90a", "-rdc=true -G", "-x hip"])
+def test_a_block_covers_the_options_that_choose_a_branch(kiln, options):
+    source = REPORTER + 'extern "C" __global__ void NAMED(rdc_, __CUDACC_RDC__)() {}\n'
+    kiln.run("block", kiln.spec(request("", source))["key"], "--force")
+    assert kiln.spec(request(options, source), code=1)["reason"]["class"] == "blocked"
 
 
 def test_an_nvidia_target_overrules_the_architecture_and_says_so(shared_kiln):
@@ -280,4 +320,12 @@ def test_no_options_file_is_read_for_a_client_in_another_container(shared_kiln, 
     with wire.connect(shared_kiln, file_view="another container") as connection:
         reason = connection.ask(request(f"-optf {path}", arch="gfx942")).fields["reason"]
     assert reason["class"] == "forbidden"
+    assert "does not share this client's files" in reason["message"]
+
+
+def test_no_fallback_is_read_for_a_client_in_another_container(shared_kiln, tmp_path):
+    path = write(tmp_path / "k.cu", "#ifdef _OPENMP\n#endif\n")
+    spec = request("-Xcompiler -fopenmp", arch="gfx942", fallback={"file": str(path)})
+    with wire.connect(shared_kiln, file_view="another container") as connection:
+        reason = connection.ask(spec).fields["reason"]
     assert "does not share this client's files" in reason["message"]

@@ -141,6 +141,8 @@ def test_functions_can_be_for_the_device_by_default(shared_kiln):
         ("--offload-arch=gfx90a", "forbidden", "'--offload-arch=gfx90a'"),
         ("-I", "bad_spec", "'-I' needs a value"),
         ("-Xcompiler -fPIC,-funsigned-char", "forbidden", "'-funsigned-char'"),
+        ("-Xcompiler -m64,-funsigned-char", "forbidden", "'-funsigned-char'"),
+        ("-Xcompiler -m64,@more", "forbidden", "'@more'"),
         ("-Xcompiler '-Wall -fshort-enums'", "forbidden", "'-fshort-enums'"),
         ("-Xcompiler -fpack-struct=2", "forbidden", "'-fpack-struct=2'"),
         ("-Xcompiler -imacros,a.h", "forbidden", "'-imacros'"),

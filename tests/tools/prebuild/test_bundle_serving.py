@@ -188,3 +188,14 @@ def test_system_headers_need_not_be_on_the_server(kiln, prebuild, make_kiln, tmp
 def test_a_frozen_fallback_does_not_say_that_it_compiled(kiln):
     done = kiln.run("compile", "group_norm", "dtype=f16", "--arch", "gfx942", KILN_FROZEN="1")
     assert done.stdout.startswith("fallback: group_norm (reference) for gfx942: miss, key ")
+
+
+@pytest.mark.parametrize(("built", "asked"), [([], ["-arch=sm_80"]), (["-arch=sm_80"], [])])
+def test_only_a_ported_file_needs_its_own_entry_for_sm_80(kiln, prebuild, tmp_path, built, asked):
+    """In the cuda dialect __CUDA_ARCH__ is 800 either way. In hip, only the option defines it."""
+    cuda = {"name": "a.cu", "source": "#include <stdint.h>\n" + kernel()}
+    ported = {"name": "a.cu", "source": "#include <hip/hip_runtime.h>\n" + kernel()}
+    prebuild({**cuda, "options": built}, {**ported, "options": built}, flags=["-o", "b.db"])
+    server = {"KILN_BUNDLES": tmp_path / "b.db", "KILN_FROZEN": "1"}
+    assert kiln.spec({**cuda, "options": asked}, **server)["cache"] == "bundle"
+    assert kiln.spec({**ported, "options": asked}, code=1, **server)["reason"]["class"] == "frozen"
