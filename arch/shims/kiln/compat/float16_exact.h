@@ -62,19 +62,23 @@ KILN_EXACT(KILN_F16, __hfma_sat, (KILN_F16 a, KILN_F16 b, KILN_F16 c),
 KILN_EXACT(KILN_F16X2, __hfma2_sat, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c),
            KILN_F16X2(__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)));
 
-#define KILN_TRUTH(test) wrap(KILN_F16_NATIVE(test ? 1.0f : 0.0f))
-#define KILN_RELATION(name, test)                                                  \
-    KILN_F16_DECLARE bool __h##name(KILN_F16 a, KILN_F16 b)                        \
-    {                                                                              \
-        float x = kiln_cuda::native(a), y = kiln_cuda::native(b);                  \
-        return test;                                                               \
-    }                                                                              \
-    KILN_EXACT(bool, __hb##name##2, (KILN_F16X2 a, KILN_F16X2 b),                  \
-               __h##name(a.x, b.x) && __h##name(a.y, b.y));                        \
-    KILN_EXACT(unsigned, __h##name##2_mask, (KILN_F16X2 a, KILN_F16X2 b),          \
-               __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u); \
-    KILN_EXACT(KILN_F16X2, __h##name##2, (KILN_F16X2 a, KILN_F16X2 b),             \
-               KILN_F16X2(KILN_TRUTH(__h##name(a.x, b.x)), KILN_TRUTH(__h##name(a.y, b.y))))
+/* `test` is an expression of the floats x and y. The bodies below make few calls, since each costs
+ * a search among many overloads in every compile that has no precompiled header. */
+#define KILN_HOLDS(test, a, b)                            \
+    ({                                                    \
+        float x = __builtin_bit_cast(KILN_F16_NATIVE, a), \
+              y = __builtin_bit_cast(KILN_F16_NATIVE, b); \
+        test;                                             \
+    })
+#define KILN_RELATION(name, test)                                                                \
+    KILN_EXACT(bool, __h##name, (KILN_F16 a, KILN_F16 b), KILN_HOLDS(test, a, b));               \
+    KILN_EXACT(bool, __hb##name##2, (KILN_F16X2 a, KILN_F16X2 b),                                \
+               KILN_HOLDS(test, a.x, b.x) && KILN_HOLDS(test, a.y, b.y));                        \
+    KILN_EXACT(unsigned, __h##name##2_mask, (KILN_F16X2 a, KILN_F16X2 b),                        \
+               KILN_HOLDS(test, a.x, b.x) * 0xffffu | KILN_HOLDS(test, a.y, b.y) * 0xffff0000u); \
+    KILN_EXACT(KILN_F16X2, __h##name##2, (KILN_F16X2 a, KILN_F16X2 b),                           \
+               (pair_of_truths<KILN_F16X2, KILN_F16_NATIVE>)(KILN_HOLDS(test, a.x, b.x),         \
+                                                             KILN_HOLDS(test, a.y, b.y)))
 /* With a NaN, the plain form is false and the one that ends in u is true. */
 #define KILN_RELATIONS(name, test) \
     KILN_RELATION(name, test);     \
@@ -90,11 +94,11 @@ KILN_RELATIONS(ge, x >= y);
 KILN_EXACT(bool, __hisnan, (KILN_F16 a), native(a) != native(a));
 KILN_EXACT(int, __hisinf, (KILN_F16 a), __builtin_isinf_sign(float(native(a))));
 KILN_EXACT(KILN_F16X2, __hisnan2, (KILN_F16X2 a),
-           KILN_F16X2(KILN_TRUTH(__hisnan(a.x)), KILN_TRUTH(__hisnan(a.y))));
+           (pair_of_truths<KILN_F16X2, KILN_F16_NATIVE>)(__hisnan(a.x), __hisnan(a.y)));
 
 #undef KILN_EXACT
 #undef KILN_SATURATING
-#undef KILN_TRUTH
+#undef KILN_HOLDS
 #undef KILN_RELATION
 #undef KILN_RELATIONS
 #undef KILN_F16_DECLARE

@@ -46,6 +46,13 @@ KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
                                            : round_to_odd(sum, sum_error(product, float(c), sum)));
 }
 
+/* A pair whose halves are each 1 or 0. */
+template <class Pair, class Narrow> KILN_INLINE Pair pair_of_truths(bool low, bool high)
+{
+    Narrow halves[] = {Narrow(float(low)), Narrow(float(high))};
+    return copy_bytes<Pair>(halves);
+}
+
 /* Negative numbers give +0; NaN stays. */
 template <class Narrow> KILN_INLINE Narrow rectify(Narrow x)
 {
