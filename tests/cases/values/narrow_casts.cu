@@ -13,11 +13,13 @@ template <class Real> __device__ unsigned cast(Real x, unsigned kind)
     }
 }
 
-__constant__ float numbers[] = {128, 300.5f, -3.5f, -200, 40000, 70000, -5e9f, 3e19f};
-
 extern "C" __global__ void probe(unsigned *out)
 {
     unsigned t = threadIdx.x;
+    __shared__ float numbers[8];
+    numbers[0] = 128, numbers[1] = 300.5f, numbers[2] = -3.5f, numbers[3] = -200;
+    numbers[4] = 40000, numbers[5] = 70000, numbers[6] = -5e9f, numbers[7] = 3e19f;
+    __syncthreads();
     float x = numbers[t / 8 % 8], nan = __uint_as_float(0x7fc00000 + out[t]);
     if (t < 64)
         out[t] = cast(x, t % 8) + 3 * cast(nan, t % 8);
