@@ -117,12 +117,23 @@ static const char *find_place(const char *text, long line, long column)
     return column >= 1 && (size_t)column <= strcspn(text, "\r\n") ? text + column - 1 : NULL;
 }
 
+/* Only blanks, a block comment or a byte order mark may stand before a directive on its line. */
+static bool starts_directive(const char *text, const char *hash)
+{
+    const char *before = hash;
+    while (before > text && isblank((unsigned char)before[-1]))
+        before--;
+    bool follows_comment = before - text >= 2 && text_starts_with(before - 2, "*/");
+    return before == text || !isgraph((unsigned char)before[-1]) || follows_comment;
+}
+
 /* Whether the text has a `#line 7`, or a preprocessor's `# 7`. The log's places are then false. */
 static bool sets_lines(const char *text)
 {
-    for (text = strchr(text, '#'); text; text = strchr(text, '#')) {
-        text += 1 + strspn(text + 1, " \t");
-        if (text_starts_with(text, "line") || isdigit((unsigned char)*text))
+    for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {
+        const char *word = hash + 1 + strspn(hash + 1, " \t");
+        if (starts_directive(text, hash) &&
+            (text_starts_with(word, "line") || isdigit((unsigned char)*word)))
             return true;
     }
     return false;

@@ -70,6 +70,10 @@ WITHOUT_RETURN = {
     "generated": '#line 100 "generator.py"\n__device__ int set(int *x) { *x = 5; }',
     "renumbered": "__device__ int &get(int *x) { return *x; }\n#line 1\n"
     "__device__ int  set(int *x) { get(x) = 5;}",
+    "number_in_comment": "// Step #2.\n__device__ int &set(int *x) { *x = 5; }",
+    "line_as_text": "#define TEXT(line) #line\n__device__ int &set(int *x) { *x = 5; }",
+    "renumbered_after_comment": "__device__ int &get(int *x) { return *x; }\n/**/ #line 1\n"
+    "__device__ int  set(int *x) { get(x) = 5;}",
     "not_inlined": f"{NOT_INLINED} int &set(int *x) {{ *x = 5; }}",
     "many": "".join(f"__device__ int &f{i}() {{}} " for i in range(30))
     + "__device__ int &set(int *x) { *x = 5; }",
