@@ -15,10 +15,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum {
-    MAX_SOURCE_BYTES = 64 << 20
-};
-
 /* A unit while its options are applied. The JSON members are added to it after the last option. */
 struct progress {
     struct unit *unit;
@@ -190,7 +186,7 @@ static bool source_names(struct progress *progress, const char *text)
     const struct unit *unit = progress->unit;
     if (unit->folder && !progress->main_text) {
         AUTO_FREE char *path = must(path_resolve(unit->folder, unit->name));
-        char *contents = file_read(path, MAX_SOURCE_BYTES, NULL, NULL);
+        char *contents = file_read(path, UNIT_MAX_FILE_BYTES, NULL, NULL);
         /* The request reports a file that cannot be read when it makes its key. */
         progress->main_text = contents ? contents : must_copy("");
     }

@@ -28,6 +28,11 @@ enum {
     DEFAULT_CUDA_ARCH = 800
 };
 
+/* The largest source or header that Kiln itself reads. */
+enum {
+    UNIT_MAX_FILE_BYTES = 64 << 20
+};
+
 /* As a spec spells them, and then NULL. */
 extern const char *const dialect_names[];
 

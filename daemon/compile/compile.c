@@ -13,7 +13,6 @@
 #include "daemon/recipe/workshop.h"
 
 enum {
-    MAX_SOURCE_BYTES = 64 << 20,
     PCH_TIMEOUT_MS = 5 * 60 * 1000
 };
 
@@ -54,7 +53,7 @@ static char *read_main_file(struct compile *compile)
         return must_copy(unit_find_file(unit, unit->name)->data);
     AUTO_FREE char *path = must_format("%s/%s", unit->folder, unit->name);
     size_t size = 0;
-    char *text = file_read(path, MAX_SOURCE_BYTES, &size, &compile->outcome.error);
+    char *text = file_read(path, UNIT_MAX_FILE_BYTES, &size, &compile->outcome.error);
     struct digest digest = digest_of_bytes(text, size);
     json_auto_t *read = digest_to_json(&digest);
     if (!json_equal(read, json_object_get(compile->subject->inputs, "source")))

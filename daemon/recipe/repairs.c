@@ -14,7 +14,6 @@
 #include <string.h>
 
 enum {
-    MAX_FILE_BYTES = 64 << 20,
     MAX_ROUNDS = 8 /* One repair can uncover the next error, but one that fails must not recur. */
 };
 
@@ -82,7 +81,8 @@ static char *read_original(const struct repairs *repairs, const char *path)
     const json_t *fact = json_object_get(repairs->findings->files, place);
     AUTO_FREE char *real_path = fact ? facts_locate(place, repairs->findings->user_roots) : NULL;
     size_t size = 0;
-    AUTO_FREE char *text = real_path ? file_read(real_path, MAX_FILE_BYTES, &size, NULL) : NULL;
+    AUTO_FREE char *text =
+        real_path ? file_read(real_path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;
     if (!text || strlen(text) != size)
         return NULL;
     struct digest digest = digest_of_bytes(text, size);
