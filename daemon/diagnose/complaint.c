@@ -39,7 +39,7 @@ static bool is_line_and_column(const char *text)
 }
 
 /* Takes the place that a line starts with, "FILE:LINE:COLUMN: ", if the file fits the pattern. */
-static bool read_place(struct spelling *place, const char *line, const char *pattern)
+static bool read_place(struct located_error *place, const char *line, const char *pattern)
 {
     AUTO_FREE char *file = copy_line(line);
     char *colon = strchr(file, ':');
@@ -60,7 +60,7 @@ static bool read_place(struct spelling *place, const char *line, const char *pat
 /* An error in one of Kiln's or the toolchain's templates has a note for the user's call. */
 static void find_place(struct complaint *complaint, const char *error, const char *end)
 {
-    struct spelling place = {0};
+    struct located_error place = {0};
     for (const char *line = error; line < end && !place.file; line = next_line(line))
         read_place(&place, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*");
     if (!place.file)
@@ -153,7 +153,7 @@ void complaint_clear(struct complaint *complaint)
 }
 
 /* The notes on macros follow their error at once, from the outermost macro to the innermost. */
-static void follow_macros(struct spelling *spelling, const char *error)
+static void follow_macros(struct located_error *located, const char *error)
 {
     for (const char *line = next_line(error); *line; line = next_line(line)) {
         AUTO_FREE char *text = copy_line(line);
@@ -161,18 +161,18 @@ static void follow_macros(struct spelling *spelling, const char *error)
             continue;
         if (!strstr(text, ": note: expanded from macro"))
             return;
-        read_place(spelling, text, NOT_KILNS);
+        read_place(located, text, NOT_KILNS);
     }
 }
 
-bool complaint_next_spelling(const char **log, struct spelling *spelling)
+bool complaint_next_error(const char **log, struct located_error *located)
 {
     for (const char *error = find_error(*log); *error; error = find_error(*log)) {
         *log = next_line(error);
-        *spelling = (struct spelling){0};
-        if (read_place(spelling, error, NOT_KILNS)) {
-            follow_macros(spelling, error);
-            spelling->message = copy_line(strstr(error, MARKER) + strlen(MARKER));
+        *located = (struct located_error){0};
+        if (read_place(located, error, NOT_KILNS)) {
+            follow_macros(located, error);
+            located->message = copy_line(strstr(error, MARKER) + strlen(MARKER));
             return true;
         }
     }

@@ -15,17 +15,15 @@ struct complaint {
 struct complaint complaint_read(const char *log);
 void complaint_clear(struct complaint *complaint);
 
-/* An error, and where the user wrote the text that it is about: in a macro, that is its definition.
- */
-struct spelling {
+/* An error, and where the user wrote the text at fault. For a macro, that is its definition. */
+struct located_error {
     char *message;
     char *file;
     long line;
     long column;
 };
 
-/* Reads the next error that has such a place, and moves *log past it. The caller frees both texts.
- */
-bool complaint_next_spelling(const char **log, struct spelling *spelling);
+/* Reads the next such error, and moves *log past it. The caller frees the message and the file. */
+bool complaint_next_error(const char **log, struct located_error *located);
 
 #endif

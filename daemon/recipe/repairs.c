@@ -139,7 +139,8 @@ static bool sets_lines(const char *text)
     return false;
 }
 
-static void plan_edit(struct repairs *repairs, const struct spelling *error, struct edits *edits)
+static void plan_edit(struct repairs *repairs, const struct located_error *error,
+                      struct edits *edits)
 {
     for (size_t i = 0; i < COUNT_OF(known_repairs); i++) {
         const struct repair *repair = &known_repairs[i];
@@ -195,7 +196,7 @@ bool repairs_make(struct repairs *repairs, const char *log)
     if (repairs->rounds == MAX_ROUNDS)
         return false;
     struct edits edits = {0};
-    for (struct spelling error; complaint_next_spelling(&log, &error);) {
+    for (struct located_error error; complaint_next_error(&log, &error);) {
         plan_edit(repairs, &error, &edits);
         free(error.message);
         free(error.file);

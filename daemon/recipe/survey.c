@@ -205,8 +205,7 @@ static bool revise_dialect(struct survey *survey, const char *log)
     return true;
 }
 
-/* <kiln/threshold.h> says why its first spelling of __shared__ can fail, and what the second needs.
- */
+/* <kiln/threshold.h> says why _Alignas in __shared__ can fail, and what replaces it. */
 static bool revise_shared_alignment(struct survey *survey, const char *log)
 {
     static const char sign[] = "error: requested alignment is less than minimum alignment of ";

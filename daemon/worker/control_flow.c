@@ -16,8 +16,8 @@ static bool is(const struct instruction *instruction, const char *mnemonic)
 }
 
 /*
- * A kernel ends with the first, and a device function returns with one of the others. Those also
- * make a jump of over 128 KiB, which is therefore not followed.
+ * A kernel ends with s_endpgm, and a device function returns by setting the program counter. A jump
+ * of over 128 KiB sets the counter too, so it is taken for an exit and not followed.
  */
 static bool is_exit(const struct instruction *instruction)
 {
@@ -38,8 +38,7 @@ static int compare_offset(const void *offset, const void *instruction)
     return (sought > found) - (sought < found);
 }
 
-/* The index of the instruction that a branch leads to, or `count` if that is not in the function.
- */
+/* The index of the instruction that a branch leads to, or `count` if it leaves the function. */
 static size_t find_target(const struct function *function, const struct instruction *branch)
 {
     const struct instruction *target = bsearch(&branch->target, function->instructions,
@@ -65,7 +64,7 @@ static struct successors find_successors(const struct function *function, size_t
     if (is(instruction, "s_cbranch_execz") &&
         (branches == BRANCHES_WITH_ACTIVE_LANES || successors.target == function->count))
         successors.target = NOWHERE;
-    /* Such a branch backwards closes a loop, which ends in time. */
+    /* With active lanes, s_cbranch_execnz is taken. Backwards it closes a loop, which does end. */
     if (is(instruction, "s_cbranch_execnz") && branches == BRANCHES_WITH_ACTIVE_LANES &&
         successors.target > index)
         successors.next = NOWHERE;

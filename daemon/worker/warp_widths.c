@@ -199,8 +199,7 @@ static void leave_out(struct answer *answer, const json_t *symbols)
     const char *expression = NULL;
     json_t *symbol = NULL;
     void *next = NULL;
-    json_object_foreach_safe(names, next, expression, symbol)
-    {
+    json_object_foreach_safe (names, next, expression, symbol) {
         if (json_object_get(symbols, json_string_value(symbol)))
             json_object_del(names, expression);
     }

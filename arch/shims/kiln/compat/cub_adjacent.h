@@ -71,8 +71,8 @@ template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDi
         Value beyond = edges[is_at_end ? rank : rank + step];
         if (is_at_end)
             ((beyond = outside), ...);
-            /* In this order each item is read before it is overwritten, if `out` is `in`. */
 #pragma unroll
+        /* In this order each item is read before it is overwritten, if `out` is `in`. */
         for (int done = 0; done < count; done++) {
             int item = step < 0 ? count - 1 - done : done, place = rank * count + item;
             bool is_edge = done == count - 1;
