@@ -116,6 +116,14 @@ def test_the_warning_can_be_an_error(shared_kiln, option):
     assert (failure["file"], failure["line"]) == ("source.hip", 1)
 
 
+def test_a_result_that_cannot_be_made_up_asks_for_a_return(shared_kiln):
+    source = """
+        struct A { template <class T> __device__ A(T value) { value.get(); } };
+        __device__ A set(int *x) { *x = 5; }"""
+    failure = shared_kiln.spec({"source": source + CALLER}, code=1)["reason"]
+    assert "add a return statement" in failure["message"]
+
+
 @pytest.mark.parametrize("saved", ["{}\n", "\ufeff{}\r\n", "// é\r\n\t{}"])
 def test_a_repaired_header_stays_as_it_is_and_in_the_key(kiln, tmp_path, saved):
     source = write(tmp_path / "a.cu", '#include "set.h"\n#include "./set.h"' + CALLER)
