@@ -1,6 +1,5 @@
 /* The one table of GPU facts, and target ids: a processor with its features. Thread-safe. */
-#ifndef KILN_ARCH_H
-#define KILN_ARCH_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -86,5 +85,3 @@ json_t *target_parse_list(const char *text, struct kiln_error *error);
 
 /* Whether code that was built for `built` runs wherever code for `wanted` would. */
 bool target_serves(const struct target *built, const struct target *wanted);
-
-#endif

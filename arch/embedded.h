@@ -1,6 +1,5 @@
 /* Files that the build puts inside the programs. All of it is constant and lives for ever. */
-#ifndef KILN_ARCH_EMBEDDED_H
-#define KILN_ARCH_EMBEDDED_H
+#pragma once
 
 #include <stddef.h>
 
@@ -21,5 +20,3 @@ extern const struct embedded_files embedded_shims;
 
 /* Every file in the sub-folders of templates/. */
 extern const struct embedded_files embedded_templates;
-
-#endif

@@ -1,8 +1,8 @@
 #include "arch/nearest.h"
 
 #include "arch/arch.h"
+#include "client/base/error.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "arch/occupancy.h"
 
-#include "client/base/fields.h"
 #include "client/base/memory.h"
 
 #include <sys/param.h>
@@ -10,26 +9,27 @@ enum {
 };
 
 /* Within bounds that no kernel reaches, since the figures may come from anyone's bundle. */
-static int64_t figure(const json_t *kernel, const char *name)
+static int64_t bounded(int64_t figure)
 {
-    return MIN(MAX(json_get_integer(kernel, name), 1), 1 << 24);
+    return MIN(MAX(figure, 1), 1 << 24);
 }
 
 static int64_t waves_by_vgprs(const struct arch *arch, const struct simd *simd,
-                              const json_t *kernel)
+                              const struct kernel_info *kernel)
 {
-    int64_t widening = MAX(figure(kernel, "wave_size") / arch->wave_size, 1);
-    return simd->vgprs / roundup(figure(kernel, "vgprs") * widening, simd->vgpr_granule);
+    int64_t widening = MAX(bounded(kernel->wave_size) / arch->wave_size, 1);
+    return simd->vgprs / roundup(bounded(kernel->vgprs) * widening, simd->vgpr_granule);
 }
 
-static int64_t waves_by_lds(const struct arch *arch, const struct simd *simd, const json_t *kernel)
+static int64_t waves_by_lds(const struct arch *arch, const struct simd *simd,
+                            const struct kernel_info *kernel)
 {
-    int64_t workgroups = (int64_t)arch->lds_bytes * simd->lds_pools / figure(kernel, "lds_bytes");
-    int64_t waves_each = howmany(figure(kernel, "max_block"), figure(kernel, "wave_size"));
+    int64_t workgroups = (int64_t)arch->lds_bytes * simd->lds_pools / bounded(kernel->lds_bytes);
+    int64_t waves_each = howmany(bounded(kernel->max_block), bounded(kernel->wave_size));
     return howmany(workgroups * waves_each, SIMDS_SHARING_LDS);
 }
 
-json_t *occupancy_describe(const struct arch *arch, const json_t *kernel)
+json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *kernel)
 {
     const struct simd *simd = arch->simd;
     if (!simd)
@@ -40,7 +40,7 @@ json_t *occupancy_describe(const struct arch *arch, const json_t *kernel)
     } limits[] = {
         {NULL, simd->max_waves},
         {"vgprs", waves_by_vgprs(arch, simd, kernel)},
-        {"sgprs", simd->sgprs ? simd->sgprs / figure(kernel, "sgprs") : INT64_MAX},
+        {"sgprs", simd->sgprs ? simd->sgprs / bounded(kernel->sgprs) : INT64_MAX},
         {"lds", waves_by_lds(arch, simd, kernel)},
     };
     const struct limit *tightest = limits;

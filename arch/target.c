@@ -1,10 +1,10 @@
 #include "arch/arch.h"
 
 #include "arch/nearest.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <ctype.h>
 #include <string.h>

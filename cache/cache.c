@@ -1,6 +1,6 @@
 #include "cache/cache.h"
 
-#include "cache/hot.h"
+#include "cache/memory_tier.h"
 #include "cache/store/usage.h"
 #include "client/base/memory.h"
 
@@ -9,8 +9,14 @@
 #include <unistd.h>
 
 enum {
-    HOT_BYTES = 12 << 20,
+    MEMORY_BYTES = 12 << 20,
     MAX_KEPT_SYSTEM_FACTS = 8
+};
+
+struct kept_facts {
+    struct digest digest;
+    struct string_map facts;
+    uint64_t used; /* Higher is more recent, and 0 is an empty slot. */
 };
 
 struct cache {
@@ -18,18 +24,19 @@ struct cache {
     char *pch_folder;
     int64_t max_bytes;
     _Atomic uint64_t epoch;
-    struct hot *hot;
+    struct memory_tier *memory;
     struct disk *disk;
     struct usage *usage;
     struct blocks *blocks;
     pthread_mutex_t facts_lock;
-    json_t *system_facts; /* The last few used, by digest, the oldest first. */
+    struct kept_facts kept[MAX_KEPT_SYSTEM_FACTS]; /* The sets of system facts used last. */
+    uint64_t uses_of_facts;
 };
 
 static void on_store_lost(void *owner)
 {
     struct cache *cache = owner;
-    hot_clear(cache->hot);
+    memory_tier_clear(cache->memory);
     usage_flush(cache->usage, NULL);
     cache->epoch++;
 }
@@ -40,24 +47,24 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
     cache->folder = must_copy(folder);
     cache->pch_folder = must_format("%s/" STORE_PCH_FOLDER, folder);
     cache->max_bytes = max_bytes;
-    cache->hot = hot_new(HOT_BYTES);
+    cache->memory = memory_tier_new(MEMORY_BYTES);
     cache->disk = disk_open(folder, on_store_lost, cache);
     cache->usage = usage_new();
     cache->blocks = blocks_new(folder);
     pthread_mutex_init(&cache->facts_lock, NULL);
-    cache->system_facts = json_object();
     return cache;
 }
 
 void cache_close(struct cache *cache)
 {
     cache_flush(cache);
-    json_decref(cache->system_facts);
+    for (size_t i = 0; i < MAX_KEPT_SYSTEM_FACTS; i++)
+        map_clear(&cache->kept[i].facts);
     pthread_mutex_destroy(&cache->facts_lock);
     blocks_free(cache->blocks);
     disk_close(cache->disk);
     usage_free(cache->usage);
-    hot_free(cache->hot);
+    memory_tier_free(cache->memory);
     free(cache->pch_folder);
     free(cache->folder);
     free(cache);
@@ -95,7 +102,7 @@ struct blocks *cache_blocks(const struct cache *cache)
 
 struct entry *cache_get_from_memory(struct cache *cache, const struct digest *key)
 {
-    return hot_get(cache->hot, key);
+    return memory_tier_get(cache->memory, key);
 }
 
 void cache_note_use(struct cache *cache, const struct digest *key)
@@ -108,56 +115,73 @@ const char *cache_pch_folder(const struct cache *cache)
     return cache->pch_folder;
 }
 
-char *cache_pch_path(const struct cache *cache, const struct digest *key)
+void cache_search_memory(struct cache *cache, struct query *query)
 {
-    return must_format("%s/%s.pch", cache->pch_folder, digest_to_hex(key).text);
+    disk_check(cache->disk); /* Memory is emptied if the store has been deleted. */
+    memory_tier_search(cache->memory, query);
 }
 
-void cache_search(struct cache *cache, struct query *query)
+void cache_search_store(struct cache *cache, struct query *query)
 {
-    disk_check(cache->disk);
-    hot_search(cache->hot, query);
-    struct sql *store = query_is_settled(query) ? NULL : disk_begin_read(cache->disk);
+    struct sql *store = disk_begin_read(cache->disk);
     if (!store)
         return;
     store_search(store, query);
     disk_end_read(cache->disk, store);
     if (query->best)
-        hot_add(cache->hot, query->best);
+        memory_tier_add(cache->memory, query->best);
 }
 
-void cache_keep_system_facts(struct cache *cache, const struct digest *system, const json_t *facts)
+/* The caller holds the lock. */
+static struct kept_facts *find_kept_facts(struct cache *cache, const struct digest *system)
 {
-    struct digest_hex name = digest_to_hex(system);
-    pthread_mutex_lock(&cache->facts_lock);
-    json_object_del(cache->system_facts, name.text);
-    if (json_object_size(cache->system_facts) == MAX_KEPT_SYSTEM_FACTS)
-        json_object_del(cache->system_facts,
-                        json_object_iter_key(json_object_iter(cache->system_facts)));
-    json_object_set(cache->system_facts, name.text, (json_t *)facts);
-    pthread_mutex_unlock(&cache->facts_lock);
-}
-
-json_t *cache_system_facts(struct cache *cache, const struct digest *system)
-{
-    pthread_mutex_lock(&cache->facts_lock);
-    json_t *facts = json_incref(json_object_get(cache->system_facts, digest_to_hex(system).text));
-    pthread_mutex_unlock(&cache->facts_lock);
-    struct sql *store = facts ? NULL : disk_begin_read(cache->disk);
-    if (store) {
-        facts = store_get_system_facts(store, system);
-        disk_end_read(cache->disk, store);
+    for (size_t i = 0; i < MAX_KEPT_SYSTEM_FACTS; i++) {
+        if (cache->kept[i].used > 0 && digest_equals(&cache->kept[i].digest, system)) {
+            cache->kept[i].used = ++cache->uses_of_facts;
+            return &cache->kept[i];
+        }
     }
-    if (facts)
+    return NULL;
+}
+
+void cache_keep_system_facts(struct cache *cache, const struct digest *system,
+                             const struct string_map *facts)
+{
+    pthread_mutex_lock(&cache->facts_lock);
+    if (!find_kept_facts(cache, system)) {
+        struct kept_facts *oldest = cache->kept;
+        for (size_t i = 0; i < MAX_KEPT_SYSTEM_FACTS; i++)
+            oldest = cache->kept[i].used < oldest->used ? &cache->kept[i] : oldest;
+        map_clear(&oldest->facts);
+        *oldest = (struct kept_facts){*system, .used = ++cache->uses_of_facts};
+        map_set_all(&oldest->facts, facts);
+    }
+    pthread_mutex_unlock(&cache->facts_lock);
+}
+
+bool cache_system_facts(struct cache *cache, const struct digest *system, struct string_map *facts)
+{
+    pthread_mutex_lock(&cache->facts_lock);
+    const struct kept_facts *kept = find_kept_facts(cache, system);
+    if (kept)
+        map_set_all(facts, &kept->facts);
+    pthread_mutex_unlock(&cache->facts_lock);
+
+    struct sql *store = kept ? NULL : disk_begin_read(cache->disk);
+    if (!store)
+        return kept != NULL;
+    bool found = store_get_system_facts(store, system, facts);
+    disk_end_read(cache->disk, store);
+    if (found)
         cache_keep_system_facts(cache, system, facts);
-    return facts;
+    return found;
 }
 
 void cache_forget(struct cache *cache, const struct digest *key)
 {
-    AUTO_FREE char *pch_path = cache_pch_path(cache, key);
+    AUTO_FREE char *pch_path = entry_part_path(cache->pch_folder, key, entry_kind_names[ENTRY_PCH]);
     unlink(pch_path);
-    hot_remove(cache->hot, key);
+    memory_tier_remove(cache->memory, key);
     cache->epoch++;
 }
 
@@ -177,7 +201,7 @@ void cache_put(struct cache *cache, struct entry *entry, const struct attachment
 {
     disk_check(cache->disk);
     cache_keep_system_facts(cache, &entry->system, attachments->system_facts);
-    hot_add(cache->hot, entry);
+    memory_tier_add(cache->memory, entry);
     struct sql *store = entry->expires_ms == 0 ? disk_begin_write(cache->disk) : NULL;
     if (!store)
         return;

@@ -2,8 +2,7 @@
  * The daemon's cache: memory before the store, within a size limit. Thread-safe. Calls block unless
  * they say otherwise, and none fails: what cannot be stored is still served from memory.
  */
-#ifndef KILN_CACHE_CACHE_H
-#define KILN_CACHE_CACHE_H
+#pragma once
 
 #include "cache/block/blocks.h"
 #include "cache/store/disk.h"
@@ -25,11 +24,12 @@ void cache_note_use(struct cache *cache, const struct digest *key);
 uint64_t cache_epoch(const struct cache *cache);
 void cache_outdate(struct cache *cache);
 
-/* Where precompiled headers are, and the file of one. The caller frees the second. */
+/* The folder for the parts of entries that have files of their own. */
 const char *cache_pch_folder(const struct cache *cache);
-char *cache_pch_path(const struct cache *cache, const struct digest *key);
 
-void cache_search(struct cache *cache, struct query *query);
+/* For tiers.c. What the store offers is kept in memory too. */
+void cache_search_memory(struct cache *cache, struct query *query);
+void cache_search_store(struct cache *cache, struct query *query);
 
 /* The caller releases it; NULL if there is none. */
 struct entry *cache_get_from_memory(struct cache *cache, const struct digest *key);
@@ -43,15 +43,14 @@ void cache_forget(struct cache *cache, const struct digest *key);
 /* After entries were written straight to the store: makes room, and outdates other answers. */
 void cache_note_import(struct cache *cache);
 
-/* The facts that an entry's `system` names, or NULL. The caller releases them. */
-json_t *cache_system_facts(struct cache *cache, const struct digest *system);
+/* Fills an empty map with the facts that an entry's `system` names. Fails if they are lost. */
+bool cache_system_facts(struct cache *cache, const struct digest *system, struct string_map *facts);
 
 /* Makes them known for a while, with no entry. */
-void cache_keep_system_facts(struct cache *cache, const struct digest *system, const json_t *facts);
+void cache_keep_system_facts(struct cache *cache, const struct digest *system,
+                             const struct string_map *facts);
 
 /* Writes down the uses noted so far. */
 void cache_flush(struct cache *cache);
 
 struct store_totals cache_totals(struct cache *cache);
-
-#endif

@@ -1,8 +1,9 @@
 /* kilnd: its command line, and what makes it a daemon. server.c does the rest. */
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/error.h"
-#include "daemon/server.h"
+#include "daemon/runtime/config.h"
+#include "daemon/server/server.h"
 
 #include <fcntl.h>
 #include <getopt.h>

@@ -1,6 +1,5 @@
 /* cmocka with the headers that it needs first, and what several unit tests share. */
-#ifndef KILN_TESTS_UNIT_H
-#define KILN_TESTS_UNIT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -22,5 +21,3 @@ static inline size_t unit_random(uint64_t *seed, size_t bound)
     *seed = *seed * UINT64_C(6364136223846793005) + 1;
     return (size_t)(*seed >> 33) % bound;
 }
-
-#endif

@@ -1,46 +1,47 @@
 #include "cache/block/block.h"
 
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
-json_t *block_new(const struct marks *marks, const struct entry *entry, enum kiln_class kind,
-                  const char *message)
+json_t *block_new(const struct fingerprints *fingerprints, const struct entry *entry,
+                  enum kiln_class kind, const char *message)
 {
-    const json_t *labels = entry ? entry->labels : NULL;
+    const struct entry_labels *labels = entry ? &entry->labels : &(struct entry_labels){0};
     AUTO_FREE char *settings = entry ? entry_settings(entry) : NULL;
     json_t *block = json_object();
-    for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
-        const struct digest *digest = &marks->of[mark];
-        json_object_set_new(block, mark_name(mark),
-                            mark_is_known(digest) ? digest_to_json(digest) : json_null());
+    for (enum fingerprint fingerprint = 0; fingerprint < FINGERPRINT_COUNT; fingerprint++) {
+        const struct digest *digest = &fingerprints->of[fingerprint];
+        json_object_set_new(block, fingerprint_name(fingerprint),
+                            fingerprint_is_known(digest) ? digest_to_json(digest) : json_null());
     }
-    json_object_update_new(
-        block,
-        json_pack("{s:s, s:s?, s:I, s:s?, s:s?, s:s?, s:s?, s:s?}", "class", kiln_class_name(kind),
-                  "message", message, "created_ms", (json_int_t)clock_wall_ms(), "arch",
-                  entry ? entry->target.id : NULL, "name", json_get_string(labels, "name"),
-                  "template", json_get_string(labels, "family"), "variant",
-                  json_get_string(labels, "variant"), "settings", settings));
+    json_object_update_new(block, json_pack("{s:s, s:s?, s:I, s:s?, s:s?, s:s?, s:s?, s:s?}",
+                                            "class", kiln_class_name(kind), "message", message,
+                                            "created_ms", (json_int_t)clock_wall_ms(), "arch",
+                                            entry ? entry->target.id : NULL, "name", labels->name,
+                                            "template", labels->family, "variant", labels->variant,
+                                            "settings", settings));
     return block;
 }
 
-struct marks block_marks(const json_t *block)
+struct fingerprints block_fingerprints(const json_t *block)
 {
-    struct marks marks = {0};
-    for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
-        if (!digest_from_hex(json_get_string(block, mark_name(mark)), &marks.of[mark]))
-            marks.of[mark] = (struct digest){0};
+    struct fingerprints fingerprints = {0};
+    for (enum fingerprint fingerprint = 0; fingerprint < FINGERPRINT_COUNT; fingerprint++) {
+        if (!digest_from_hex(json_get_string(block, fingerprint_name(fingerprint)),
+                             &fingerprints.of[fingerprint]))
+            fingerprints.of[fingerprint] = (struct digest){0};
     }
-    return marks;
+    return fingerprints;
 }
 
-bool block_covers(const json_t *block, const struct marks *marks)
+bool block_covers(const json_t *block, const struct fingerprints *fingerprints)
 {
-    struct marks own = block_marks(block);
-    for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
-        if (mark_is_known(&own.of[mark]) && digest_equals(&own.of[mark], &marks->of[mark]))
+    struct fingerprints own = block_fingerprints(block);
+    for (enum fingerprint fingerprint = 0; fingerprint < FINGERPRINT_COUNT; fingerprint++) {
+        if (fingerprint_is_known(&own.of[fingerprint]) &&
+            digest_equals(&own.of[fingerprint], &fingerprints->of[fingerprint]))
             return true;
     }
     return false;

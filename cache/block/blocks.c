@@ -1,10 +1,10 @@
 #include "cache/block/blocks.h"
 
 #include "cache/keys/watch.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -16,7 +16,7 @@ struct blocks {
     pthread_mutex_t change_lock; /* Held while the file is written, which readers never wait for. */
 
     pthread_mutex_t lock; /* Guards what follows. */
-    json_t *list;         /* {"all": [BLOCK...], "by_mark": {HEX: BLOCK}}; NULL if unreadable. */
+    json_t *list; /* {"all": [BLOCK...], "by_fingerprint": {HEX: BLOCK}}; NULL if unreadable. */
     struct stamp stamp;
     uint64_t generation;
 };
@@ -41,23 +41,23 @@ void blocks_free(struct blocks *blocks)
 
 static json_t *index_blocks(json_t *all)
 {
-    json_t *by_mark = json_object();
+    json_t *by_fingerprint = json_object();
     for (size_t i = 0; i < json_array_size(all); i++) {
-        struct marks marks = block_marks(json_array_get(all, i));
-        for (enum mark mark = 0; mark < MARK_COUNT; mark++) {
-            if (mark_is_known(&marks.of[mark]))
-                json_object_set(by_mark, digest_to_hex(&marks.of[mark]).text,
+        struct fingerprints fingerprints = block_fingerprints(json_array_get(all, i));
+        for (enum fingerprint fingerprint = 0; fingerprint < FINGERPRINT_COUNT; fingerprint++) {
+            if (fingerprint_is_known(&fingerprints.of[fingerprint]))
+                json_object_set(by_fingerprint, digest_to_hex(&fingerprints.of[fingerprint]).text,
                                 json_array_get(all, i));
         }
     }
-    return json_pack("{s:O, s:o}", "all", all, "by_mark", by_mark);
+    return json_pack("{s:O, s:o}", "all", all, "by_fingerprint", by_fingerprint);
 }
 
 static bool is_list_of_blocks(const json_t *all)
 {
     for (size_t i = 0; i < json_array_size(all); i++) {
-        struct marks marks = block_marks(json_array_get(all, i));
-        if (!mark_is_known(&marks.of[MARK_KEY]))
+        struct fingerprints fingerprints = block_fingerprints(json_array_get(all, i));
+        if (!fingerprint_is_known(&fingerprints.of[FINGERPRINT_KEY]))
             return false;
     }
     return json_is_array(all);
@@ -100,12 +100,14 @@ const json_t *blocks_all(const json_t *list)
     return json_object_get(list, "all");
 }
 
-const json_t *blocks_find(const json_t *list, const struct marks *marks)
+const json_t *blocks_find(const json_t *list, const struct fingerprints *fingerprints)
 {
-    const json_t *by_mark = json_object_get(list, "by_mark");
+    const json_t *by_fingerprint = json_object_get(list, "by_fingerprint");
     const json_t *block = NULL;
-    for (enum mark mark = 0; mark < MARK_COUNT && !block && json_object_size(by_mark); mark++)
-        block = json_object_get(by_mark, digest_to_hex(&marks->of[mark]).text);
+    for (enum fingerprint fingerprint = 0;
+         fingerprint < FINGERPRINT_COUNT && !block && json_object_size(by_fingerprint);
+         fingerprint++)
+        block = json_object_get(by_fingerprint, digest_to_hex(&fingerprints->of[fingerprint]).text);
     return block;
 }
 
@@ -130,22 +132,24 @@ static void adopt(struct blocks *blocks, json_t *all)
     pthread_mutex_unlock(&blocks->lock);
 }
 
-/* Returns the blocks that do not cover the marks, and adds the others to `taken` unless NULL. */
-static json_t *read_without(struct blocks *blocks, const struct marks *marks, json_t *taken,
-                            struct kiln_error *error)
+/* Returns the blocks that do not cover the fingerprints, and adds the others to `taken` unless
+ * NULL. */
+static json_t *read_without(struct blocks *blocks, const struct fingerprints *fingerprints,
+                            json_t *taken, struct kiln_error *error)
 {
     json_auto_t *list = blocks_read(blocks, error);
     json_t *kept = list ? json_array() : NULL;
     for (size_t i = 0; i < json_array_size(blocks_all(list)); i++) {
         json_t *block = json_array_get(blocks_all(list), i);
-        json_array_append(block_covers(block, marks) ? taken : kept, block);
+        json_array_append(block_covers(block, fingerprints) ? taken : kept, block);
     }
     return kept;
 }
 
 bool blocks_add(struct blocks *blocks, json_t *block, struct kiln_error *error)
 {
-    struct marks same_key = {.of[MARK_KEY] = block_marks(block).of[MARK_KEY]};
+    struct fingerprints same_key = {.of[FINGERPRINT_KEY] =
+                                        block_fingerprints(block).of[FINGERPRINT_KEY]};
     pthread_mutex_lock(&blocks->change_lock);
     json_auto_t *all = read_without(blocks, &same_key, NULL, error);
     json_array_append(all, block);
@@ -156,11 +160,12 @@ bool blocks_add(struct blocks *blocks, json_t *block, struct kiln_error *error)
     return saved;
 }
 
-json_t *blocks_lift(struct blocks *blocks, const struct marks *marks, struct kiln_error *error)
+json_t *blocks_lift(struct blocks *blocks, const struct fingerprints *fingerprints,
+                    struct kiln_error *error)
 {
     json_auto_t *lifted = json_array();
     pthread_mutex_lock(&blocks->change_lock);
-    json_auto_t *all = read_without(blocks, marks, lifted, error);
+    json_auto_t *all = read_without(blocks, fingerprints, lifted, error);
     bool saved = all && (json_array_size(lifted) == 0 || save(blocks->path, all, error));
     if (saved)
         adopt(blocks, all);

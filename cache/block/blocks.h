@@ -2,8 +2,7 @@
  * Kernels that must not be served. They are listed in a file beside the store, so that they outlast
  * a store that is damaged, replaced or too new. Thread-safe; calls block.
  */
-#ifndef KILN_CACHE_BLOCKS_H
-#define KILN_CACHE_BLOCKS_H
+#pragma once
 
 #include "cache/block/block.h"
 
@@ -20,7 +19,7 @@ json_t *blocks_read(struct blocks *blocks, struct kiln_error *error);
 
 /* These take such a list, and lend what they return. */
 const json_t *blocks_all(const json_t *list); /* An array, the oldest first. */
-const json_t *blocks_find(const json_t *list, const struct marks *marks);
+const json_t *blocks_find(const json_t *list, const struct fingerprints *fingerprints);
 
 /*
  * Replaces any block with the same key. If only the writing of the file fails, the block holds for
@@ -28,7 +27,7 @@ const json_t *blocks_find(const json_t *list, const struct marks *marks);
  */
 bool blocks_add(struct blocks *blocks, json_t *block, struct kiln_error *error);
 
-/* Lifts all that cover these marks, and returns them as an array that the caller releases. */
-json_t *blocks_lift(struct blocks *blocks, const struct marks *marks, struct kiln_error *error);
-
-#endif
+/* Lifts all that cover these fingerprints, and returns them as an array that the caller releases.
+ */
+json_t *blocks_lift(struct blocks *blocks, const struct fingerprints *fingerprints,
+                    struct kiln_error *error);

@@ -1,12 +1,12 @@
 /* Reading a bundle. bundle_write.c makes them. */
 #include "cache/bundle/bundle.h"
 
-#include "cache/bundle/parcel.h"
+#include "cache/store/entry_copy.h"
 #include "cache/store/schema.h"
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -73,23 +73,23 @@ static bool check_tables(struct sql *bundle, const char *path, struct kiln_error
 }
 
 static bool visit_all(struct sql *bundle, const char *path,
-                      void (*visit)(const struct parcel *, void *), void *context,
+                      void (*visit)(const struct entry_copy *, void *), void *context,
                       struct kiln_error *error)
 {
     if (!check_tables(bundle, path, error))
         return false;
-    struct parcel parcel = {0};
+    struct entry_copy copy = {0};
     struct digest key;
     bool intact = true;
     sqlite3_stmt *rows = sql_query(bundle, "SELECT key FROM entries ORDER BY id", "");
     while (intact && sql_next(bundle, rows)) {
-        intact = sql_column_digest(rows, 0, &key) && parcel_load(&parcel, bundle, &key) &&
-                 !entry_is_pch(parcel.entry);
+        intact = sql_column_digest(rows, 0, &key) && entry_copy_load(&copy, bundle, &key) &&
+                 copy.entry->kind == ENTRY_KERNEL;
         if (intact && visit)
-            visit(&parcel, context);
+            visit(&copy, context);
     }
     sqlite3_reset(rows);
-    parcel_clear(&parcel);
+    entry_copy_clear(&copy);
     return check_reads(bundle, path, error) &&
            (intact || report_damage(path, "an entry does not match its digest", error));
 }
@@ -101,20 +101,20 @@ bool bundle_verify(struct sql *bundle, const char *path, struct kiln_error *erro
 
 struct import {
     struct sql *store;
-    struct parcel present;
+    struct entry_copy present;
     int64_t added;
 };
 
 /*
  * One that is there already keeps its history, but must not be evicted to make room for the rest.
  */
-static void import_one(const struct parcel *parcel, void *context)
+static void import_one(const struct entry_copy *copy, void *context)
 {
     struct import *import = context;
-    if (parcel_load(&import->present, import->store, &parcel->entry->key)) {
-        store_mark_used(import->store, &parcel->entry->key, clock_wall_ms(), 0);
+    if (entry_copy_load(&import->present, import->store, &copy->entry->key)) {
+        store_mark_used(import->store, &copy->entry->key, clock_wall_ms(), 0);
     } else {
-        parcel_put(parcel, import->store);
+        entry_copy_put(copy, import->store);
         import->added++;
     }
 }
@@ -126,7 +126,7 @@ bool bundle_import(struct sql *bundle, const char *path, struct sql *store, int6
     sql_script(store, "SAVEPOINT import");
     bool whole = visit_all(bundle, path, import_one, &import, error);
     sql_script(store, whole ? "RELEASE import" : "ROLLBACK TO import");
-    parcel_clear(&import.present);
+    entry_copy_clear(&import.present);
     *added = import.added;
     return whole;
 }

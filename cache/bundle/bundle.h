@@ -3,10 +3,9 @@
  * 0 for every time and count, so whatever reads a store reads a bundle. Calls block, and errors
  * name the file.
  */
-#ifndef KILN_CACHE_BUNDLE_H
-#define KILN_CACHE_BUNDLE_H
+#pragma once
 
-#include "cache/bundle/shelves.h"
+#include "cache/bundle/readers.h"
 
 /* For paths_installed(): the built-in families' references. */
 #define BUNDLE_OF_REFERENCES "share/kiln/references.db"
@@ -33,7 +32,5 @@ bool bundle_check_place(const char *path, struct kiln_error *error);
  * that has it. Equal entries give equal bytes, and readers see the old file or the new. Returns the
  * number of entries, or -1.
  */
-int64_t bundle_write(const char *path, const json_t *keys, const struct shelves *sources,
+int64_t bundle_write(const char *path, const json_t *keys, const struct readers *sources,
                      struct kiln_error *error);
-
-#endif

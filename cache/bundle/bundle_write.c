@@ -4,11 +4,11 @@
  */
 #include "cache/bundle/bundle.h"
 
-#include "cache/bundle/parcel.h"
+#include "cache/store/entry_copy.h"
 #include "cache/store/schema.h"
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -54,11 +54,11 @@ static struct digest *sort_keys(const json_t *keys)
     return sorted;
 }
 
-static bool fetch(struct parcel *parcel, const struct digest *key, const struct shelves *sources,
+static bool fetch(struct entry_copy *copy, const struct digest *key, const struct readers *sources,
                   struct kiln_error *error)
 {
     for (size_t i = 0; i < sources->count; i++) {
-        if (parcel_load(parcel, sources->items[i].sql, key))
+        if (entry_copy_load(copy, sources->items[i].sql, key))
             return true;
     }
     return error_set(error, KILN_IO_ERROR,
@@ -66,24 +66,24 @@ static bool fetch(struct parcel *parcel, const struct digest *key, const struct 
                      digest_to_hex(key).text);
 }
 
-static bool fill(struct sql *draft, const json_t *keys, const struct shelves *sources,
+static bool fill(struct sql *draft, const json_t *keys, const struct readers *sources,
                  struct kiln_error *error)
 {
     AUTO_FREE struct digest *sorted = sort_keys(keys);
-    struct parcel parcel = {0};
+    struct entry_copy copy = {0};
     bool complete = true;
     for (size_t i = 0; complete && i < json_array_size(keys); i++) {
         if (i > 0 && digest_equals(&sorted[i], &sorted[i - 1]))
             continue;
-        complete = fetch(&parcel, &sorted[i], sources, error);
+        complete = fetch(&copy, &sorted[i], sources, error);
         if (complete)
-            parcel_put(&parcel, draft);
+            entry_copy_put(&copy, draft);
     }
-    parcel_clear(&parcel);
+    entry_copy_clear(&copy);
     return complete;
 }
 
-static bool draw_up(struct sql *draft, const json_t *keys, const struct shelves *sources,
+static bool draw_up(struct sql *draft, const json_t *keys, const struct readers *sources,
                     struct kiln_error *error)
 {
     AUTO_FREE char *mark = must_format("PRAGMA application_id = %d", BUNDLE_APPLICATION_ID);
@@ -123,7 +123,7 @@ static bool write_out(struct sql *draft, const char *path, struct kiln_error *er
     return written;
 }
 
-int64_t bundle_write(const char *path, const json_t *keys, const struct shelves *sources,
+int64_t bundle_write(const char *path, const json_t *keys, const struct readers *sources,
                      struct kiln_error *error)
 {
     struct sql *draft = sql_open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);

@@ -1,8 +1,7 @@
 /*
  * Files' digests, remembered for as long as their stamps stay the same. Thread-safe; calls block.
  */
-#ifndef KILN_CACHE_CONTENTS_H
-#define KILN_CACHE_CONTENTS_H
+#pragma once
 
 #include "cache/keys/digest.h"
 #include "client/base/stamp.h"
@@ -19,5 +18,3 @@ struct contents {
 struct contents contents_of_path(const char *path);
 
 bool contents_tell_time(const char *text, size_t size);
-
-#endif

@@ -1,5 +1,6 @@
 #include "cache/keys/digest.h"
 
+#include "client/base/error.h"
 #include "client/base/memory.h"
 
 #include <endian.h>
@@ -130,3 +131,19 @@ bool digest_from_hex(const char *text, struct digest *digest)
     return text && strlen(text) == DIGEST_HEX_LENGTH &&
            OPENSSL_hexstr2buf_ex(digest->bytes, DIGEST_BYTES, NULL, text, '\0') == 1;
 }
+
+static json_t *write_digest(const struct codec *codec, const void *value)
+{
+    (void)codec;
+    return digest_to_json(value);
+}
+
+static bool read_digest(const struct codec *codec, const json_t *json, void *value,
+                        struct kiln_error *error)
+{
+    (void)codec;
+    return digest_from_hex(json_string_value(json), value) ||
+           error_set(error, KILN_BAD_SPEC, "expected a digest");
+}
+
+const struct codec digest_codec = {write_digest, read_digest, .size = sizeof(struct digest)};

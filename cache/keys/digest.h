@@ -1,8 +1,8 @@
 /* SHA-256, and keys made of tagged, length-prefixed fields. Thread-safe. */
-#ifndef KILN_CACHE_DIGEST_H
-#define KILN_CACHE_DIGEST_H
+#pragma once
 
-#include <jansson.h>
+#include "client/base/codec.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,10 +29,10 @@ struct digest_hex digest_to_hex(const struct digest *digest);
 json_t *digest_to_json(const struct digest *digest);
 bool digest_from_hex(const char *text, struct digest *digest); /* Accepts NULL text. */
 
+extern const struct codec digest_codec; /* In hex. */
+
 /* For what comes in pieces. digest_finish() frees the hasher. */
 struct hasher;
 struct hasher *digest_begin(void);
 void digest_add(struct hasher *hasher, const void *data, size_t size);
 struct digest digest_finish(struct hasher *hasher);
-
-#endif

@@ -4,72 +4,62 @@
 #include "client/base/memory.h"
 #include "client/base/text.h"
 
-#include <string.h>
-
 #define FOLDER "folder"
 
-char *facts_locate(const char *place, const json_t *roots)
+char *facts_locate(const char *place, const struct string_map *roots)
 {
     if (place[0] == '/')
         return must_copy(place);
-    size_t name_length = strcspn(place, "/");
-    const char *root = json_string_value(json_object_getn(roots, place, name_length));
-    return root ? must_format("%s%s", root, place + name_length) : NULL;
+    AUTO_FREE char *name = must_copy_bytes(place, strcspn(place, "/"));
+    const char *root = map_get(roots, name);
+    return root ? must_format("%s%s", root, place + strlen(name)) : NULL;
 }
 
-json_t *facts_describe(const struct contents *contents)
+char *fact_of(const struct contents *contents)
 {
-    switch (contents->stamp.kind) {
-    case STAMP_ABSENT:
-        return json_null();
-    case STAMP_FILE:
-        return digest_to_json(&contents->digest);
-    case STAMP_FOLDER:
-        return json_string(FOLDER);
-    default:
-        return NULL;
-    }
+    if (contents->stamp.kind == STAMP_FILE)
+        return must_copy(digest_to_hex(&contents->digest).text);
+    return contents->stamp.kind == STAMP_FOLDER ? must_copy(FOLDER) : NULL;
 }
 
-bool facts_agree(const json_t *fact, const json_t *found)
+bool fact_holds(const char *fact, const struct contents *contents)
 {
-    /* Git keeps no empty folder. Each file that was read through one is a fact of its own. */
-    return json_equal(found, fact) ||
-           (json_is_null(found) && text_equals(json_string_value(fact), FOLDER));
+    /* Git keeps no empty folder, and each file that was read through one has a fact of its own. */
+    if (contents->stamp.kind == STAMP_ABSENT)
+        return !fact || text_equals(fact, FOLDER);
+    AUTO_FREE char *found = fact_of(contents);
+    return found && text_equals(found, fact);
 }
 
-static bool holds(const char *place, const json_t *fact, const json_t *roots,
-                  enum facts_check check)
+bool fact_is_file(const char *fact)
 {
-    AUTO_FREE char *path = facts_locate(place, roots);
+    return fact && strlen(fact) == DIGEST_HEX_LENGTH;
+}
+
+static bool place_holds(const char *path, const char *fact, enum facts_check check)
+{
+    bool is_absent = !path || (check != FACTS_CHECK_ONCE && watch_path(path).kind == STAMP_ABSENT);
+    if (is_absent && check == FACTS_WATCH_PRESENT)
+        return true;
     if (!path)
         return false;
-    if (check == FACTS_CHECK_AND_WATCH)
-        watch_path(path);
     struct contents contents = contents_of_path(path);
-    json_auto_t *found = facts_describe(&contents);
-    return facts_agree(fact, found);
+    return fact_holds(fact, &contents);
 }
 
-const char *facts_find_change(const json_t *facts, const json_t *roots, enum facts_check check)
+bool facts_hold(const struct string_map *facts, const struct string_map *roots,
+                enum facts_check check)
 {
-    const char *place = NULL;
-    json_t *fact = NULL;
-    json_object_foreach ((json_t *)facts, place, fact) {
-        if (!holds(place, fact, roots, check))
-            return place;
+    MAP_FOR_EACH (fact, facts) {
+        AUTO_FREE char *path = facts_locate(fact->key, roots);
+        if (!place_holds(path, fact->value, check))
+            return false;
     }
-    return NULL;
+    return true;
 }
 
-json_t *facts_files_only(const json_t *facts)
+struct digest facts_digest(const struct string_map *facts)
 {
-    json_t *files = json_object();
-    const char *place = NULL;
-    json_t *fact = NULL;
-    json_object_foreach ((json_t *)facts, place, fact) {
-        if (json_string_length(fact) == DIGEST_HEX_LENGTH)
-            json_object_set(files, place, fact);
-    }
-    return files;
+    json_auto_t *json = codec_write(&map_codec, facts);
+    return digest_of_json(json);
 }

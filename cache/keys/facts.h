@@ -1,34 +1,34 @@
 /*
- * What a compile found in the file system: the second step of a key.
+ * Facts record what a compile found in the file system. They are the second step of a key.
  *
- * Facts are a JSON object from a place to what was there: a file's digest, "folder", or null for
- * nothing. A place is an absolute path, or a root's name and a path below it, as in "I0/tile.h".
- * Roots are a JSON object from name to folder, so the same facts can be held against a moved tree.
- * Calls block.
+ * Facts are a map from a place to what was there: a file's digest in hex, "folder", or NULL for
+ * nothing. A place is an absolute path, or the name of a root and a path below it, such as
+ * "I0/tile.h". Roots are a map from such names to folders, so the same facts can be checked against
+ * a source tree that has moved. Thread-safe; calls may wait for the disk.
  */
-#ifndef KILN_CACHE_FACTS_H
-#define KILN_CACHE_FACTS_H
+#pragma once
 
 #include "cache/keys/contents.h"
 
-/* The path of a place, which the caller frees; NULL if its root is not among `roots`. */
-char *facts_locate(const char *place, const json_t *roots);
+/* Returns the path of a place, which the caller frees, or NULL if its root is not among `roots`. */
+char *facts_locate(const char *place, const struct string_map *roots);
 
-/* The fact that says what was found, or NULL if that is unknowable. */
-json_t *facts_describe(const struct contents *contents);
+/* Returns the fact for these contents, which the caller frees. It is NULL for an absent file. */
+char *fact_of(const struct contents *contents);
 
-/* Whether a compile would go as before, now that `found`, which may be NULL, is in that place. */
-bool facts_agree(const json_t *fact, const json_t *found);
+/* Whether a compile would go as it did before, now that these contents are in the fact's place. */
+bool fact_holds(const char *fact, const struct contents *contents);
+
+bool fact_is_file(const char *fact);
 
 enum facts_check {
     FACTS_CHECK_ONCE,
-    FACTS_CHECK_AND_WATCH, /* The answer then holds for the generation: see watch.h. */
+    FACTS_WATCH,         /* The answer then holds for the current generation: see watch.h. */
+    FACTS_WATCH_PRESENT, /* The same, but a file that is missing here is no objection. */
 };
 
-/* The first place where things are no longer as `facts` says, or NULL if all of them hold. */
-const char *facts_find_change(const json_t *facts, const json_t *roots, enum facts_check check);
+bool facts_hold(const struct string_map *facts, const struct string_map *roots,
+                enum facts_check check);
 
-/* Only the files that were there. They decide which other places a compile looks at. */
-json_t *facts_files_only(const json_t *facts);
-
-#endif
+/* The digest by which an entry names its system facts. */
+struct digest facts_digest(const struct string_map *facts);

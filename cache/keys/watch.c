@@ -31,7 +31,7 @@ bool watch_holds(uint64_t generation)
 
 struct stamp watch_path(const char *path)
 {
-    struct stamp stamp = stamp_of_path(path);
+    struct stamp stamp = stamp_of_watched_path(path);
     struct watched *watched = NULL;
     pthread_mutex_lock(&lock);
     HASH_FIND_STR(watched_paths, path, watched);
@@ -51,7 +51,7 @@ struct stamp watch_path(const char *path)
 static bool anything_changed(void)
 {
     for (const struct watched *watched = watched_paths; watched; watched = watched->hh.next) {
-        struct stamp stamp = stamp_of_path(watched->path);
+        struct stamp stamp = stamp_of_watched_path(watched->path);
         if (watched->unsettled || !stamp_equals(&watched->stamp, &stamp))
             return true;
     }

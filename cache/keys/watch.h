@@ -4,8 +4,7 @@
  * Whatever is worked out from them is labelled with the generation that was current beforehand,
  * and holds for as long as that one is. Thread-safe.
  */
-#ifndef KILN_CACHE_WATCH_H
-#define KILN_CACHE_WATCH_H
+#pragma once
 
 #include "client/base/stamp.h"
 
@@ -17,5 +16,3 @@ uint64_t watch_refresh(void);
 
 /* Whether that generation is the current one, and no look is due. Never blocks. */
 bool watch_holds(uint64_t generation);
-
-#endif

@@ -2,9 +2,9 @@
 
 #include "cache/remote/backend.h"
 #include "cache/remote/secret.h"
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include "client/base/variable.h"
 #include <string.h>

@@ -1,8 +1,7 @@
 /* What a kind of server must do: keep values by name, and perhaps leases. */
-#ifndef KILN_CACHE_REMOTE_BACKEND_H
-#define KILN_CACHE_REMOTE_BACKEND_H
+#pragma once
 
-#include "cache/blob.h"
+#include "cache/entry/blob.h"
 #include "cache/remote/libcurl.h"
 
 enum {
@@ -45,5 +44,3 @@ struct backend {
 };
 
 extern const struct backend backend_redis, backend_http, backend_s3;
-
-#endif

@@ -5,9 +5,9 @@
 
 static struct entry *fetch_entry(struct remote *remote, const struct entry *outline)
 {
-    struct value_name name = vault_name("entry", &outline->key);
+    struct value_name name = signed_store_name("entry", &outline->key);
     struct blob packed;
-    vault_get(&remote->vault, name, &packed);
+    signed_store_get(&remote->store, name, &packed);
     if (!packed.data)
         return NULL;
     struct entry *entry = entry_unpack(packed.data, packed.size);
@@ -16,7 +16,7 @@ static struct entry *fetch_entry(struct remote *remote, const struct entry *outl
         entry->compile_ms = outline->compile_ms;
         return entry;
     }
-    vault_refuse(&remote->vault, name, "it is not the entry of that key");
+    signed_store_refuse(&remote->store, name, "it is not the entry of that key");
     entry_unref(entry);
     return NULL;
 }
@@ -39,7 +39,7 @@ static struct entry *take_best_row(json_t *rows, const struct query *query)
 
 void remote_search(struct remote *remote, struct query *query)
 {
-    json_auto_t *rows = index_read(&remote->vault, &query->request, query->target);
+    json_auto_t *rows = index_read(&remote->store, &query->request, query->target);
     bool found = false;
     for (struct entry *outline; !found && (outline = take_best_row(rows, query));) {
         struct entry *entry = fetch_entry(remote, outline);
@@ -49,18 +49,15 @@ void remote_search(struct remote *remote, struct query *query)
     remote->hits += found;
 }
 
-json_t *remote_system_facts(struct remote *remote, const struct digest *system)
+bool remote_system_facts(struct remote *remote, const struct digest *system,
+                         struct string_map *facts)
 {
-    struct value_name name = vault_name("system", system);
+    struct value_name name = signed_store_name("system", system);
     struct blob packed;
-    vault_get(&remote->vault, name, &packed);
-    if (!packed.data)
-        return NULL;
-    json_auto_t *facts = blob_unpack_json(packed.data, packed.size);
-    free(packed.data);
-    struct digest found = json_is_object(facts) ? digest_of_json(facts) : (struct digest){0};
-    if (facts && digest_equals(&found, system))
-        return json_incref(facts);
-    vault_refuse(&remote->vault, name, "it does not match its digest");
-    return NULL;
+    signed_store_get(&remote->store, name, &packed);
+    AUTO_FREE char *bytes = packed.data;
+    bool found = bytes && blob_unpack_facts(bytes, packed.size, system, facts);
+    if (bytes && !found)
+        signed_store_refuse(&remote->store, name, "it does not match its digest");
+    return found;
 }

@@ -1,8 +1,8 @@
 /* GET and PUT, on a web server or on S3, which differs only in how a request is signed. */
 #include "cache/keys/digest.h"
 #include "cache/remote/backend.h"
+#include "client/base/error.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cache/remote/lease.h"
 
-#include "cache/remote/vault.h"
+#include "cache/remote/signed_store.h"
 #include "client/base/clock.h"
 #include "client/base/memory.h"
 
@@ -22,7 +22,7 @@ struct lease {
 
 struct leases {
     const struct remote_options *options;
-    struct line *line;
+    struct connection_pool *pool;
     _Atomic int64_t won, lost;
     pthread_t keeper;
     pthread_mutex_t lock; /* Guards what follows. */
@@ -38,7 +38,7 @@ static struct claim send_verb(struct lease *lease, enum verb verb)
     if (verb != VERB_GET)
         exchange.sent = (struct blob){lease->token.text, DIGEST_HEX_LENGTH};
     if (lease->leases->options->backend->has_leases)
-        line_exchange(lease->leases->line, &exchange);
+        connection_pool_exchange(lease->leases->pool, &exchange);
     AUTO_FREE char *token = exchange.received.data;
     struct claim claim = {0};
     claim.taken = digest_from_hex(token, &claim.holder);
@@ -84,11 +84,11 @@ static void *keep(void *argument)
     return NULL;
 }
 
-struct leases *leases_new(const struct remote_options *options, struct line *line)
+struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool)
 {
     struct leases *leases = must_alloc(sizeof *leases);
     leases->options = options;
-    leases->line = line;
+    leases->pool = pool;
     pthread_mutex_init(&leases->lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
@@ -113,7 +113,7 @@ void leases_free(struct leases *leases)
 
 struct claim lease_inspect(struct leases *leases, const struct digest *work)
 {
-    return send_verb(&(struct lease){leases, .name = vault_name("lease", work)}, VERB_GET);
+    return send_verb(&(struct lease){leases, .name = signed_store_name("lease", work)}, VERB_GET);
 }
 
 static struct lease *hold(struct leases *leases, const struct lease *won)
@@ -133,7 +133,8 @@ struct claim lease_claim(struct leases *leases, const struct digest *work)
     struct digest token;
     if (RAND_bytes(token.bytes, DIGEST_BYTES) != 1)
         return (struct claim){0};
-    struct lease wanted = {leases, vault_name("lease", work), .token = digest_to_hex(&token)};
+    struct lease wanted = {leases, signed_store_name("lease", work),
+                           .token = digest_to_hex(&token)};
     struct claim claim = send_verb(&wanted, leases->options->read_only ? VERB_GET : VERB_CLAIM);
     if (claim.taken && digest_equals(&claim.holder, &token))
         return (struct claim){.lease = hold(leases, &wanted)};

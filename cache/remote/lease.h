@@ -3,18 +3,17 @@
  * background, so it expires only when its holder is gone. Losing one costs a second compile and no
  * more. Thread-safe; calls wait for the network.
  */
-#ifndef KILN_CACHE_REMOTE_LEASE_H
-#define KILN_CACHE_REMOTE_LEASE_H
+#pragma once
 
 #include "cache/keys/digest.h"
 #include "cache/remote/options.h"
 
-struct line;
+struct connection_pool;
 struct leases;
 struct lease;
 
 /* Both must outlast them. Free them once all are released. */
-struct leases *leases_new(const struct remote_options *options, struct line *line);
+struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool);
 void leases_free(struct leases *leases);
 
 /* With neither, nobody is at the work, or the remote cannot tell. */
@@ -34,5 +33,3 @@ void lease_release(struct lease *lease); /* Accepts NULL. */
 
 /* Adds `leases_won` and `lease_waits`. Never blocks. */
 void leases_describe(const struct leases *leases, json_t *fields);
-
-#endif

@@ -1,7 +1,7 @@
 #include "cache/remote/libcurl.h"
 
+#include "client/base/error.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
 #include <dlfcn.h>
 

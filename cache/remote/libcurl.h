@@ -2,8 +2,7 @@
  * libcurl, which carries every backend's bytes. It is loaded only once a remote is named, since it
  * and the libraries behind it take longer to load than the daemon takes to start.
  */
-#ifndef KILN_CACHE_REMOTE_LIBCURL_H
-#define KILN_CACHE_REMOTE_LIBCURL_H
+#pragma once
 
 #include "cache/remote/options.h"
 
@@ -42,5 +41,3 @@ void libcurl_prepare(CURL *handle, const struct remote_options *options, const c
 
 /* Passes CURLE_OK. The message holds nothing of the request. */
 bool libcurl_check(CURLcode code, struct kiln_error *error);
-
-#endif

@@ -3,10 +3,10 @@
 #include "cache/remote/address.h"
 #include "cache/remote/libcurl.h"
 #include "cache/remote/secret.h"
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/base/url.h"
-#include "client/error.h"
+#include "client/base/text.h"
 
 #include "client/base/variable.h"
 #include <unistd.h>

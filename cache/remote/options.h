@@ -1,6 +1,5 @@
 /* Which remote to use and how, from the environment. They never change. */
-#ifndef KILN_CACHE_REMOTE_OPTIONS_H
-#define KILN_CACHE_REMOTE_OPTIONS_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -35,5 +34,3 @@ void remote_options_clear(struct remote_options *options);
 
 /* Whether there is a remote, and nothing is wrong with how it is named. */
 bool remote_options_are_usable(const struct remote_options *options);
-
-#endif

@@ -2,8 +2,8 @@
 #include "cache/remote/backend.h"
 #include "cache/remote/stream.h"
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
 #include <hiredis/hiredis.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 #include "cache/remote/state.h"
 
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 enum {
     WRITER_THREADS = 4
@@ -11,10 +11,10 @@ enum {
 struct remote *remote_open(const struct remote_options *options)
 {
     struct remote *remote = must_alloc(sizeof *remote);
-    remote->vault.options = options;
-    remote->vault.line = line_new(options);
-    remote->leases = leases_new(options, remote->vault.line);
-    remote->writers = crew_new(WRITER_THREADS);
+    remote->store.options = options;
+    remote->store.pool = connection_pool_new(options);
+    remote->leases = leases_new(options, remote->store.pool);
+    remote->writers = thread_pool_new(WRITER_THREADS);
     for (size_t i = 0; i < REMOTE_INDEX_LOCKS; i++)
         pthread_mutex_init(&remote->index_locks[i], NULL);
     return remote;
@@ -22,16 +22,16 @@ struct remote *remote_open(const struct remote_options *options)
 
 void remote_give_up_at(struct remote *remote, int64_t deadline_ms)
 {
-    line_give_up_at(remote->vault.line, deadline_ms);
+    connection_pool_give_up_at(remote->store.pool, deadline_ms);
 }
 
 void remote_close(struct remote *remote)
 {
     if (!remote)
         return;
-    crew_free(remote->writers);
+    thread_pool_free(remote->writers);
     leases_free(remote->leases);
-    line_free(remote->vault.line);
+    connection_pool_free(remote->store.pool);
     for (size_t i = 0; i < REMOTE_INDEX_LOCKS; i++)
         pthread_mutex_destroy(&remote->index_locks[i]);
     free(remote);
@@ -39,9 +39,9 @@ void remote_close(struct remote *remote)
 
 bool remote_may_carry(const struct entry *entry)
 {
-    if (entry->failure)
-        return failure_class(entry->failure)->remembered == REMEMBERED_UNTIL_INPUTS_CHANGE;
-    return !entry_is_pch(entry) && entry->code.size > 0;
+    if (entry_failure(entry))
+        return failure_class(entry_failure(entry))->remembered == REMEMBERED_UNTIL_INPUTS_CHANGE;
+    return entry->kind == ENTRY_KERNEL && entry_code(entry).size > 0;
 }
 
 struct leases *remote_leases(const struct remote *remote)
@@ -51,21 +51,21 @@ struct leases *remote_leases(const struct remote *remote)
 
 void remote_probe(struct remote *remote)
 {
-    struct value_name name = vault_name("index", &(struct digest){0});
+    struct value_name name = signed_store_name("index", &(struct digest){0});
     struct exchange get = {.verb = VERB_GET, .name = name.text};
-    line_insist(remote->vault.line, &get);
+    connection_pool_insist(remote->store.pool, &get);
     free(get.received.data);
 }
 
 json_t *remote_describe(struct remote *remote)
 {
-    const struct remote_options *options = remote->vault.options;
+    const struct remote_options *options = remote->store.options;
     json_t *fields = json_pack("{s:o, s:b, s:b}", "url", text_to_json(options->public_url),
                                "read_only", options->read_only, "signed", options->secret != NULL);
-    line_describe(remote->vault.line, fields);
+    connection_pool_describe(remote->store.pool, fields);
     leases_describe(remote->leases, fields);
     json_object_set_new(fields, "hits", json_integer(remote->hits));
-    json_object_set_new(fields, "refused", json_integer(remote->vault.refused));
+    json_object_set_new(fields, "refused", json_integer(remote->store.refused));
     json_object_set_new(fields, "writes", json_integer(remote->writes));
     json_object_set_new(fields, "pending_writes", json_integer(remote->pending_writes));
     json_object_set_new(fields, "lost_writes", json_integer(remote->lost_writes));

@@ -4,10 +4,9 @@
  * Thread-safe. Calls wait for the network unless they say otherwise, and none fails: a remote that
  * is down, slow or wrong only has nothing to give.
  */
-#ifndef KILN_CACHE_REMOTE_H
-#define KILN_CACHE_REMOTE_H
+#pragma once
 
-#include "cache/entry.h"
+#include "cache/entry/entry.h"
 #include "cache/remote/lease.h"
 
 struct remote;
@@ -27,13 +26,14 @@ void remote_close(struct remote *remote);
  */
 void remote_search(struct remote *remote, struct query *query);
 
-/* The facts that an entry's `system` names, or NULL. The caller releases them. */
-json_t *remote_system_facts(struct remote *remote, const struct digest *system);
+/* Adds the facts that an entry's `system` names. Fails if the remote lacks them. */
+bool remote_system_facts(struct remote *remote, const struct digest *system,
+                         struct string_map *facts);
 
 /* What is to be written. Any member may be NULL. */
 struct upload {
     struct entry *entry; /* Passed over if it is not of a kind that machines share. */
-    json_t *system_facts;
+    const struct string_map *system_facts;
     bool only_if_unlisted; /* The remote is likely to have it already. */
     struct lease *lease;   /* Given up once the entry is there. */
 };
@@ -52,5 +52,3 @@ void remote_probe(struct remote *remote);
 
 /* Its state and counters, as `kiln stats` shows them. The caller releases it. Never blocks. */
 json_t *remote_describe(struct remote *remote);
-
-#endif

@@ -1,9 +1,9 @@
 #include "cache/remote/secret.h"
 
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include "client/base/variable.h"
 #include <ctype.h>
@@ -13,7 +13,7 @@ enum {
     MAX_SECRET_BYTES = 64 << 10
 };
 
-/* An editor's byte order mark or line end must not make two machines' secrets differ. */
+/* An editor's byte order mark or pool end must not make two machines' secrets differ. */
 static char *trimmed(const char *text)
 {
     const char *start = text_skip_bom(text);
@@ -55,6 +55,6 @@ bool secret_read(const char *name, char **value, struct kiln_error *error)
     if (!*value)
         return false;
     return (**value && !strpbrk(*value, "\r\n")) ||
-           error_set(error, KILN_BAD_SPEC, "%s: expected one line of text",
+           error_set(error, KILN_BAD_SPEC, "%s: expected one pool of text",
                      in_file ? file_variable : name);
 }

@@ -1,6 +1,5 @@
 /* Addresses and credentials, from the variables and files that people paste them into. */
-#ifndef KILN_CACHE_REMOTE_SECRET_H
-#define KILN_CACHE_REMOTE_SECRET_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -8,9 +7,7 @@
 char *secret_trim_variable(const char *name);
 
 /*
- * Replaces *value with the variable NAME, or with the one line of the file that NAME_FILE names,
+ * Replaces *value with the variable NAME, or with the one pool of the file that NAME_FILE names,
  * if either is set. No error quotes the secret.
  */
 bool secret_read(const char *name, char **value, struct kiln_error *error);
-
-#endif

@@ -2,8 +2,7 @@
  * A bare TCP or TLS connection, made by libcurl. hiredis's own connections put no bound on a name
  * look-up or on an answer that trickles in, and before version 1.0 have no TLS. Calls block.
  */
-#ifndef KILN_CACHE_REMOTE_STREAM_H
-#define KILN_CACHE_REMOTE_STREAM_H
+#pragma once
 
 #include "cache/remote/libcurl.h"
 
@@ -23,5 +22,3 @@ bool stream_send(struct stream *stream, const char *data, size_t size);
 
 /* Returns the number of bytes, which is 0 only after a failure. */
 size_t stream_receive(struct stream *stream, char *buffer, size_t capacity);
-
-#endif

@@ -11,18 +11,19 @@ enum {
 struct pending {
     struct remote *remote;
     struct upload upload;
+    struct string_map system_facts; /* The upload points to this copy. */
 };
 
 static int64_t weigh(const struct entry *entry)
 {
-    return (int64_t)entry->code.size + BYTES_BESIDE_CODE;
+    return (int64_t)entry_code(entry).size + BYTES_BESIDE_CODE;
 }
 
 static bool list_entry(struct remote *remote, const struct entry *entry)
 {
     pthread_mutex_t *lock = &remote->index_locks[entry->request.bytes[0] % REMOTE_INDEX_LOCKS];
     pthread_mutex_lock(lock);
-    bool listed = index_add(&remote->vault, entry);
+    bool listed = index_add(&remote->store, entry);
     pthread_mutex_unlock(lock);
     return listed;
 }
@@ -30,16 +31,17 @@ static bool list_entry(struct remote *remote, const struct entry *entry)
 /* The index goes last, so whoever finds a row finds what it names. */
 static void write_entry(struct remote *remote, const struct upload *upload)
 {
-    struct vault *vault = &remote->vault;
+    struct signed_store *store = &remote->store;
     const struct entry *entry = upload->entry;
     json_auto_t *rows =
-        upload->only_if_unlisted ? index_read(vault, &entry->request, &entry->target) : NULL;
+        upload->only_if_unlisted ? index_read(store, &entry->request, &entry->target) : NULL;
     if (index_lists(rows, entry))
         return;
-    bool written = vault_put(vault, vault_name("system", &entry->system),
-                             blob_pack_json(upload->system_facts)) &&
-                   vault_put(vault, vault_name("entry", &entry->key), entry_pack(entry)) &&
-                   list_entry(remote, entry);
+    bool written =
+        signed_store_put(store, signed_store_name("system", &entry->system),
+                         blob_pack_facts(upload->system_facts)) &&
+        signed_store_put(store, signed_store_name("entry", &entry->key), entry_pack(entry)) &&
+        list_entry(remote, entry);
     remote->writes += written;
     remote->lost_writes += !written;
 }
@@ -55,12 +57,12 @@ static void write_pending(void *data)
     }
     lease_release(upload->lease);
     entry_unref(upload->entry);
-    json_decref(upload->system_facts);
+    map_clear(&pending->system_facts);
 }
 
 static bool admit(struct remote *remote, const struct upload *upload)
 {
-    if (!upload->entry || !upload->system_facts || remote->vault.options->read_only ||
+    if (!upload->entry || !upload->system_facts || remote->store.options->read_only ||
         !remote_may_carry(upload->entry))
         return false;
     if (remote->pending_bytes + weigh(upload->entry) > MAX_PENDING_BYTES) {
@@ -78,14 +80,15 @@ void remote_upload(struct remote *remote, const struct upload *upload)
     if (!admitted && !upload->lease)
         return;
     struct pending *pending = must_alloc(sizeof *pending);
-    *pending = (struct pending){remote, *upload};
+    *pending = (struct pending){remote, .upload = *upload};
     pending->upload.entry = admitted ? entry_ref(upload->entry) : NULL;
-    /* A copy, since jansson does not order one thread's reads before another's last release. */
-    pending->upload.system_facts = admitted ? must(json_deep_copy(upload->system_facts)) : NULL;
-    crew_add(remote->writers, write_pending, pending);
+    pending->upload.system_facts = &pending->system_facts;
+    if (admitted)
+        map_set_all(&pending->system_facts, upload->system_facts);
+    thread_pool_add(remote->writers, write_pending, pending);
 }
 
 void remote_flush(struct remote *remote)
 {
-    crew_wait(remote->writers);
+    thread_pool_wait(remote->writers);
 }

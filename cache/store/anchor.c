@@ -1,8 +1,8 @@
 #include "cache/store/anchor.h"
 
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/stamp.h"
-#include "client/error.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,8 +2,7 @@
  * Which files an open store stands on. A connection follows its files wherever they go, so it would
  * carry on writing to a store that has been deleted. Calls block.
  */
-#ifndef KILN_CACHE_ANCHOR_H
-#define KILN_CACHE_ANCHOR_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -32,5 +31,3 @@ void anchor_release(const struct anchor *anchor, const char *path);
 
 /* Moves a store's files to PATH.damaged, in place of those that were moved there before. */
 void anchor_set_aside(const char *path);
-
-#endif

@@ -1,7 +1,7 @@
 #include "cache/store/check.h"
 
-#include "cache/block/marks.h"
-#include "cache/bundle/parcel.h"
+#include "cache/entry/fingerprints.h"
+#include "cache/store/entry_copy.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
@@ -34,41 +34,42 @@ static void check_pages(struct check *check, struct sql *sql)
 
 static bool row_agrees(struct sql *sql, int64_t id, const struct entry *entry)
 {
-    struct marks marks = marks_of_entry(entry);
+    struct fingerprints fingerprints = fingerprints_of_entry(entry);
     return sql_run(sql,
                    "SELECT 1 FROM entries WHERE id = ? AND request = ? AND arch = ? AND system = ?"
                    " AND is_pch = ? AND kernel = ? AND code = ?",
                    "idtdidd", id, &entry->request, entry->target.id, &entry->system,
-                   (int64_t)entry_is_pch(entry), &marks.of[MARK_KERNEL], &marks.of[MARK_CODE]);
+                   (int64_t)(entry->kind == ENTRY_PCH), &fingerprints.of[FINGERPRINT_KERNEL],
+                   &fingerprints.of[FINGERPRINT_CODE]);
 }
 
 static const char *find_fault(struct sql *sql, int64_t id, const struct digest *key,
-                              struct parcel *parcel, const char *pch_folder)
+                              struct entry_copy *copy, const char *pch_folder)
 {
-    if (!parcel_load(parcel, sql, key))
+    if (!entry_copy_load(copy, sql, key))
         return "its contents are missing, or do not match their digest";
-    if (!row_agrees(sql, id, parcel->entry))
+    if (!row_agrees(sql, id, copy->entry))
         return "it is filed under other inputs than its own";
-    if (entry_is_pch(parcel->entry) && !entry_has_its_file(parcel->entry, pch_folder))
+    if (!entry_has_its_files(copy->entry, pch_folder))
         return "this precompiled header's file is missing or damaged";
     return NULL;
 }
 
 static void check_entries(struct check *check, struct sql *sql, const char *pch_folder)
 {
-    struct parcel parcel = {0};
+    struct entry_copy copy = {0};
     sqlite3_stmt *rows = sql_query(sql, "SELECT id, key FROM entries ORDER BY id", "");
     for (; sql_next(sql, rows); check->entries++) {
         int64_t id = sqlite3_column_int64(rows, 0);
         struct digest key = {0};
         sql_column_digest(rows, 1, &key);
-        const char *fault = find_fault(sql, id, &key, &parcel, pch_folder);
+        const char *fault = find_fault(sql, id, &key, &copy, pch_folder);
         if (!fault)
             continue;
         add_problem(check, "entry", &key, fault);
         json_array_append_new(check->bad_rows, json_integer(id));
     }
-    parcel_clear(&parcel);
+    entry_copy_clear(&copy);
 }
 
 static void check_accounts(struct check *check, struct sql *sql)

@@ -1,6 +1,5 @@
 /* Reading a whole store or bundle for damage, and mending a store. Calls block. */
-#ifndef KILN_CACHE_CHECK_H
-#define KILN_CACHE_CHECK_H
+#pragma once
 
 #include "cache/store/sql.h"
 
@@ -18,5 +17,3 @@ void check_clear(struct check *check);
 
 /* Removes the bad rows and whatever belongs to no entry, and counts again. In a transaction. */
 void check_mend(const struct check *check, struct sql *store);
-
-#endif

@@ -94,7 +94,7 @@ static void let_go_if_unusable(struct disk *disk)
 void disk_check(struct disk *disk)
 {
     uint64_t inode = disk->inode;
-    if (!disk->damaged && (inode == 0 || stamp_of_path(disk->path).inode == inode))
+    if (!disk->damaged && (inode == 0 || stamp_of_watched_path(disk->path).inode == inode))
         return;
     pthread_mutex_lock(&disk->write_lock);
     let_go_if_unusable(disk);

@@ -2,8 +2,7 @@
  * A cache folder's store, shared by threads: one connection writes and any number read, so a read
  * never waits for a write. A store that cannot be had is no error, only a cache that forgets.
  */
-#ifndef KILN_CACHE_DISK_H
-#define KILN_CACHE_DISK_H
+#pragma once
 
 #include "cache/store/sql.h"
 
@@ -27,5 +26,3 @@ bool disk_end_write(struct disk *disk); /* Commits, and says whether that worked
 
 /* Fails with what last went wrong, unless a write has worked since. Never blocks. */
 bool disk_is_well(struct disk *disk, struct kiln_error *problem);
-
-#endif

@@ -56,10 +56,10 @@ static char *list_related_ids(const json_t *targets)
 
 static bool read_row(sqlite3_stmt *rows, const json_t *blocks, struct listing_row *row)
 {
-    struct marks marks = {0};
+    struct fingerprints fingerprints = {0};
     int column = 0;
-    for (; column < MARK_COUNT; column++)
-        sql_column_digest(rows, column, &marks.of[column]);
+    for (; column < FINGERPRINT_COUNT; column++)
+        sql_column_digest(rows, column, &fingerprints.of[column]);
     const char **texts[] = {&row->arch,     &row->name,      &row->family, &row->variant,
                             &row->settings, &row->toolchain, &row->failure};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -69,9 +69,9 @@ static bool read_row(sqlite3_stmt *rows, const json_t *blocks, struct listing_ro
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         *figures[i] = sqlite3_column_int64(rows, column++);
 
-    row->key = marks.of[MARK_KEY];
+    row->key = fingerprints.of[FINGERPRINT_KEY];
     row->status = row->failure ? LISTING_FAILED : LISTING_OK;
-    if (blocks_find(blocks, &marks))
+    if (blocks_find(blocks, &fingerprints))
         row->status = LISTING_BLOCKED;
     return row->arch != NULL;
 }

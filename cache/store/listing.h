@@ -1,8 +1,7 @@
 /* The entries of a store or a bundle, chosen and in order, with no payload read. Calls block. */
-#ifndef KILN_CACHE_LISTING_H
-#define KILN_CACHE_LISTING_H
+#pragma once
 
-#include "cache/block/marks.h"
+#include "cache/entry/fingerprints.h"
 #include "cache/store/sql.h"
 
 enum listing_status {
@@ -43,5 +42,3 @@ void listing_visit(struct sql *sql, const struct listing *listing,
 
 /* As an array of hex, which the caller releases. */
 json_t *listing_keys(struct sql *sql, const struct listing *listing);
-
-#endif

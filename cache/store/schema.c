@@ -1,11 +1,11 @@
 #include "cache/store/schema.h"
 
 #include "cache/store/anchor.h"
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/log.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,6 +1,5 @@
 /* The store's tables and their version, and the opening of a store. Calls block. */
-#ifndef KILN_CACHE_SCHEMA_H
-#define KILN_CACHE_SCHEMA_H
+#pragma once
 
 #include "cache/store/sql.h"
 
@@ -34,5 +33,3 @@ bool schema_is_newer(struct sql *sql);
 
 /* Makes way for a new store, unless what looked like damage is a newer Kiln's format. */
 void schema_set_aside(const char *path);
-
-#endif

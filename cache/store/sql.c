@@ -1,8 +1,8 @@
 #include "cache/store/sql.h"
 
-#include "cache/blob.h"
+#include "cache/entry/blob.h"
+#include "client/base/error.h"
 #include "client/base/memory.h"
-#include "client/error.h"
 
 #include <assert.h>
 #include <stdarg.h>

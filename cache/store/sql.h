@@ -2,8 +2,7 @@
  * One SQLite connection with its prepared statements, for one thread at a time. Values only ever
  * reach SQL as bound parameters.
  */
-#ifndef KILN_CACHE_SQL_H
-#define KILN_CACHE_SQL_H
+#pragma once
 
 #include "cache/keys/digest.h"
 #include "client/kiln.h"
@@ -56,5 +55,3 @@ int64_t sql_run(struct sql *sql, const char *text, const char *types, ...);
 /* False if the value is not a digest. */
 bool sql_column_digest(sqlite3_stmt *rows, int column, struct digest *digest);
 const char *sql_column_text(sqlite3_stmt *rows, int column);
-
-#endif

@@ -72,12 +72,17 @@ static json_t *load_json(struct sql *store, sqlite3_stmt *row)
     return value;
 }
 
-json_t *store_get_system_facts(struct sql *store, const struct digest *system)
+bool store_get_system_facts(struct sql *store, const struct digest *system,
+                            struct string_map *facts)
 {
-    json_auto_t *facts = load_json(
-        store, sql_query(store, "SELECT packed FROM system_facts WHERE digest = ?", "d", system));
-    struct digest found = facts ? digest_of_json(facts) : (struct digest){0};
-    return digest_equals(&found, system) ? json_incref(facts) : NULL;
+    sqlite3_stmt *row =
+        sql_query(store, "SELECT packed FROM system_facts WHERE digest = ?", "d", system);
+    if (!sql_next(store, row))
+        return false;
+    const void *packed = sqlite3_column_blob(row, 0);
+    bool intact = blob_unpack_facts(packed, (size_t)sqlite3_column_bytes(row, 0), system, facts);
+    sqlite3_reset(row);
+    return intact;
 }
 
 static bool has_system_facts(struct sql *store, const struct digest *system)
@@ -92,11 +97,12 @@ static bool has_system_facts(struct sql *store, const struct digest *system)
     return intact;
 }
 
-static void put_system_facts(struct sql *store, const struct digest *system, const json_t *facts)
+static void put_system_facts(struct sql *store, const struct digest *system,
+                             const struct string_map *facts)
 {
     if (has_system_facts(store, system))
         return;
-    struct blob packed = blob_pack_json(facts);
+    struct blob packed = blob_pack_facts(facts);
     sql_run(store, "DELETE FROM system_facts WHERE digest = ?", "d", system);
     sql_run(store, "INSERT INTO system_facts (digest, packed) VALUES (?, ?)", "db", system,
             &packed);
@@ -105,10 +111,10 @@ static void put_system_facts(struct sql *store, const struct digest *system, con
 
 static int64_t insert_row(struct sql *store, const struct entry *entry, int64_t bytes)
 {
-    const json_t *labels = entry->labels;
-    const char *failure = entry->failure ? kiln_class_name(entry->failure) : NULL;
+    const struct entry_labels *labels = &entry->labels;
+    const char *failure = entry_failure(entry) ? kiln_class_name(entry_failure(entry)) : NULL;
     AUTO_FREE char *settings = entry_settings(entry);
-    struct marks marks = marks_of_entry(entry);
+    struct fingerprints fingerprints = fingerprints_of_entry(entry);
     int64_t now_ms = clock_wall_ms();
     return sql_run(
         store,
@@ -116,10 +122,9 @@ static int64_t insert_row(struct sql *store, const struct entry *entry, int64_t 
         "  variant, settings, toolchain, failure, bytes, compile_ms, created_ms, used_ms)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         "ddtdiddttttttiiii", &entry->key, &entry->request, entry->target.id, &entry->system,
-        (int64_t)entry_is_pch(entry), &marks.of[MARK_KERNEL], &marks.of[MARK_CODE],
-        json_get_string(labels, "name"), json_get_string(labels, "family"),
-        json_get_string(labels, "variant"), settings, json_get_string(labels, "toolchain"), failure,
-        bytes, entry->compile_ms, now_ms, now_ms);
+        (int64_t)(entry->kind == ENTRY_PCH), &fingerprints.of[FINGERPRINT_KERNEL],
+        &fingerprints.of[FINGERPRINT_CODE], labels->name, labels->family, labels->variant, settings,
+        labels->toolchain, failure, bytes, entry->compile_ms, now_ms, now_ms);
 }
 
 void store_put(struct sql *store, const struct entry *entry, const struct attachments *attachments)
@@ -131,7 +136,9 @@ void store_put(struct sql *store, const struct entry *entry, const struct attach
 
     store_remove(store, &entry->key);
     put_system_facts(store, &entry->system, attachments->system_facts);
-    int64_t bytes = (int64_t)(packed.size + source.size) + attachments->file_bytes;
+    int64_t bytes = (int64_t)(packed.size + source.size);
+    for (size_t i = 0; i < entry->parts.count; i++)
+        bytes += entry->parts.items[i].file_digest ? entry->parts.items[i].size : 0;
     int64_t id = insert_row(store, entry, bytes);
     sql_run(store, "INSERT OR REPLACE INTO payloads (id, packed, source) VALUES (?, ?, ?)", "ibb",
             id, &packed, &source);

@@ -2,17 +2,15 @@
  * Entries on disk, by target and request. These work on a connection from schema.h; they block,
  * and leave any failure for sql_check().
  */
-#ifndef KILN_CACHE_STORE_H
-#define KILN_CACHE_STORE_H
+#pragma once
 
-#include "cache/entry.h"
+#include "cache/entry/entry.h"
 #include "cache/store/sql.h"
 
 /* What is stored with an entry but not kept with it in memory. All of it is borrowed. */
 struct attachments {
-    const json_t *system_facts;
+    const struct string_map *system_facts;
     const char *source; /* What was compiled, for people to read. May be NULL. */
-    int64_t file_bytes; /* The size of a precompiled header's file. */
 };
 
 struct store_totals {
@@ -41,12 +39,11 @@ json_t *store_evict(struct sql *store, int64_t max_bytes);
 
 struct store_totals store_totals(struct sql *store);
 
-/* The facts that an entry's `system` names, or NULL if they are lost or damaged. */
-json_t *store_get_system_facts(struct sql *store, const struct digest *system);
+/* Adds the facts that an entry's `system` names. Fails if they are lost or damaged. */
+bool store_get_system_facts(struct sql *store, const struct digest *system,
+                            struct string_map *facts);
 
 /* The digest of a toolchain's libraries, by that of their stamps: reading them takes a while. */
 bool store_get_toolchain(struct sql *store, const struct digest *stamps, struct digest *toolchain);
 void store_put_toolchain(struct sql *store, const struct digest *stamps,
                          const struct digest *toolchain);
-
-#endif

@@ -39,24 +39,25 @@ int64_t tombstones_limit(int64_t max_bytes)
 /* The entry is the caller's alone, so it can be cut down in place. Its key stays the same. */
 static struct blob pack_remains(struct entry *entry)
 {
-    static const char *const bulk[] = {"kernels", "names", "log", NULL};
-    for (const char *const *field = bulk; *field; field++)
-        json_object_del(entry->report, *field);
-    entry->code.size = 0;
+    codec_clear(&kernel_list_codec, &entry->report.kernels);
+    codec_clear(&map_codec, &entry->report.names);
+    codec_clear(&text_codec, &entry->report.log);
+    for (size_t i = 0; i < entry->parts.count; i++)
+        entry->parts.items[i].size = 0;
     return entry_pack(entry);
 }
 
 void tombstones_add(struct sql *store, const struct digest *key, enum departure departure)
 {
     struct entry *entry = store_get(store, key);
-    if (entry && !entry_is_pch(entry)) {
-        struct marks marks = marks_of_entry(entry);
+    if (entry && entry->kind == ENTRY_KERNEL) {
+        struct fingerprints fingerprints = fingerprints_of_entry(entry);
         struct blob packed = pack_remains(entry);
         sql_run(store,
                 "INSERT OR REPLACE INTO tombstones (key, request, code, departure, departed_ms,"
                 "  packed) VALUES (?, ?, ?, ?, ?, ?)",
-                "dddtib", key, &entry->request, &marks.of[MARK_CODE], departure_name(departure),
-                clock_wall_ms(), &packed);
+                "dddtib", key, &entry->request, &fingerprints.of[FINGERPRINT_CODE],
+                departure_name(departure), clock_wall_ms(), &packed);
         free(packed.data);
     }
     entry_unref(entry);
@@ -91,8 +92,8 @@ struct tombstone tombstones_get(struct sql *store, const struct digest *key)
         .departed_ms = sqlite3_column_int64(row, 3),
     };
     if (tombstone.entry) {
-        tombstone.marks = marks_of_entry(tombstone.entry);
-        sql_column_digest(row, 1, &tombstone.marks.of[MARK_CODE]);
+        tombstone.fingerprints = fingerprints_of_entry(tombstone.entry);
+        sql_column_digest(row, 1, &tombstone.fingerprints.of[FINGERPRINT_CODE]);
     }
     sqlite3_reset(row);
     return tombstone;

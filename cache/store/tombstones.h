@@ -2,10 +2,9 @@
  * What is left of the entries that went last: all but their code and log. These work on a store's
  * connection, as store.h does.
  */
-#ifndef KILN_CACHE_TOMBSTONES_H
-#define KILN_CACHE_TOMBSTONES_H
+#pragma once
 
-#include "cache/block/marks.h"
+#include "cache/entry/fingerprints.h"
 #include "cache/store/sql.h"
 
 enum departure {
@@ -21,7 +20,7 @@ const char *departure_phrase(enum departure departure);
 
 struct tombstone {
     struct entry *entry; /* NULL if there is none. The caller releases it. */
-    struct marks marks;
+    struct fingerprints fingerprints;
     enum departure departure;
     int64_t departed_ms;
 };
@@ -34,5 +33,3 @@ void tombstones_add(struct sql *store, const struct digest *key, enum departure 
 void tombstones_trim(struct sql *store, int64_t count);
 
 struct tombstone tombstones_get(struct sql *store, const struct digest *key);
-
-#endif

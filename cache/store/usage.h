@@ -1,6 +1,5 @@
 /* Uses of entries, gathered in memory so that a hit writes nothing. Thread-safe. */
-#ifndef KILN_CACHE_USAGE_H
-#define KILN_CACHE_USAGE_H
+#pragma once
 
 #include "cache/store/sql.h"
 
@@ -15,5 +14,3 @@ bool usage_is_empty(struct usage *usage);
 
 /* Moves what was noted to the store, or drops it if that is NULL. */
 void usage_flush(struct usage *usage, struct sql *store);
-
-#endif

@@ -1,6 +1,5 @@
 /* The two clocks, in the units that Kiln counts in. */
-#ifndef KILN_BASE_CLOCK_H
-#define KILN_BASE_CLOCK_H
+#pragma once
 
 #include <stdint.h>
 
@@ -12,5 +11,3 @@ int64_t clock_monotonic_ms(void);
 int64_t clock_wall_ms(void);
 
 void clock_sleep_ms(int64_t duration_ms);
-
-#endif

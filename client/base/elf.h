@@ -1,7 +1,6 @@
 /* The sections and symbols of a 64-bit ELF object in memory. Any bytes are safe to pass.
  * Thread-safe. */
-#ifndef KILN_BASE_ELF_H
-#define KILN_BASE_ELF_H
+#pragma once
 
 #include <elf.h>
 #include <stdbool.h>
@@ -41,5 +40,3 @@ struct elf_symbols elf_find_symbols(const char *object, size_t size, uint32_t ty
 
 /* False past the last one. */
 bool elf_get_symbol(const struct elf_symbols *symbols, size_t index, struct elf_symbol *symbol);
-
-#endif

@@ -1,40 +1,16 @@
 #include "client/base/fields.h"
 
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Before parsing, since two bytes of text can become hundreds of bytes of value. */
-static bool check_extent(const char *text, size_t size, struct kiln_error *error)
-{
-    int depth = 0;
-    int values = 0;
-    bool quoted = false;
-    for (size_t i = 0; i < size && depth <= FIELDS_MAX_DEPTH && values <= FIELDS_MAX_VALUES; i++) {
-        bool opens = !quoted && (text[i] == '[' || text[i] == '{');
-        depth += opens - (!quoted && (text[i] == ']' || text[i] == '}'));
-        values += opens || (!quoted && text[i] == ',');
-        quoted = quoted != (text[i] == '"');
-        i += text[i] == '\\';
-    }
-    return (depth <= FIELDS_MAX_DEPTH && values <= FIELDS_MAX_VALUES) ||
-           error_set(error, KILN_TOO_LARGE, "JSON has %d levels and %d values at most",
-                     FIELDS_MAX_DEPTH, FIELDS_MAX_VALUES);
-}
-
 json_t *fields_parse(const char *text, size_t size, struct kiln_error *error)
 {
-    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
-        error_set(error, KILN_BAD_SPEC, "the text is UTF-16; save it as UTF-8");
-        return NULL;
-    }
-    if (!check_extent(text, size, error))
-        return NULL;
-    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t mark = size >= strlen(TEXT_BOM) ? (size_t)(text_skip_bom(text) - text) : 0;
     json_error_t problem;
     json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
     if (!value)

@@ -2,8 +2,7 @@
  * Reading JSON that people wrote: specs and manifests. Errors are bad_spec and name the field; the
  * caller adds the place with error_prefix().
  */
-#ifndef KILN_BASE_FIELDS_H
-#define KILN_BASE_FIELDS_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -11,9 +10,7 @@
 #include <stdint.h>
 
 enum {
-    FIELDS_MAX_FILE_BYTES = 64 << 20,
-    FIELDS_MAX_DEPTH = 64,
-    FIELDS_MAX_VALUES = 1000000
+    FIELDS_MAX_FILE_BYTES = 64 << 20
 };
 
 /* Takes a byte order mark, and refuses a repeated key. The caller releases the value. */
@@ -60,5 +57,3 @@ const char **json_array_lend_strings(const json_t *array);
 
 /* Whether a list holds this string. */
 bool json_array_has_string(const json_t *array, const char *text);
-
-#endif

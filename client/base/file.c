@@ -1,8 +1,9 @@
 #include "client/base/file.h"
 
+#include "client/base/error.h"
 #include "client/base/memory.h"
+#include "client/base/stamp.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,7 @@ char *file_read(const char *path, size_t max_bytes, size_t *size, struct kiln_er
 {
     char *data = NULL;
     size_t length = 0;
+    file_accesses++;
     FILE *file = fopen(path, "rbe");
     FILE *memory = file ? open_memstream(&data, &length) : NULL;
     bool complete = (memory && copy_stream(file, memory, max_bytes) && fflush(memory) == 0) ||
@@ -110,14 +112,12 @@ void file_remove_tree(const char *path)
 
 bool file_is_folder(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return stamp_of_path(path).kind == STAMP_FOLDER;
 }
 
 bool file_is_regular(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return stamp_of_path(path).kind == STAMP_FILE;
 }
 
 char *path_resolve(const char *base, const char *path)

@@ -1,6 +1,5 @@
 /* Whole files and folders. Calls block, and leave errno set when they fail. */
-#ifndef KILN_BASE_FILE_H
-#define KILN_BASE_FILE_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -37,5 +36,3 @@ const char *path_below(const char *path, const char *folder);
 
 /* The last component, within `path`. */
 const char *path_name(const char *path);
-
-#endif

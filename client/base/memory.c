@@ -32,7 +32,7 @@ void *must_resize(void *array, size_t count, size_t item_size)
 
 char *must_copy(const char *text)
 {
-    return must(strdup(text));
+    return text ? must(strdup(text)) : NULL;
 }
 
 char *must_copy_bytes(const void *data, size_t size)

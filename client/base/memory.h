@@ -2,8 +2,7 @@
  * Scoped ownership, and allocation for Kiln's own programs. The must_ functions end the process
  * when memory runs out, so code that is part of libkiln never calls them.
  */
-#ifndef KILN_BASE_MEMORY_H
-#define KILN_BASE_MEMORY_H
+#pragma once
 
 #include <stdlib.h>
 
@@ -17,11 +16,9 @@ void memory_free_variable(void *variable);
 __attribute__((returns_nonnull)) void *must(void *allocated);
 __attribute__((returns_nonnull)) void *must_alloc(size_t size); /* Zeroed. */
 __attribute__((returns_nonnull)) void *must_resize(void *array, size_t count, size_t item_size);
-__attribute__((returns_nonnull)) char *must_copy(const char *text);
+char *must_copy(const char *text); /* Returns NULL for NULL. */
 __attribute__((returns_nonnull)) char *must_copy_bytes(const void *data, size_t size); /* + NUL. */
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *must_format(const char *format, ...);
 
 /* Makes jansson's allocations end the process too. Call it first in main(). */
 void must_allocate_json(void);
-
-#endif

@@ -11,6 +11,8 @@ enum {
     COARSE_FILE_SYSTEM_TICK_MS = 2000
 };
 
+_Thread_local uint64_t file_accesses;
+
 static int64_t to_ns(struct timespec time)
 {
     /* Unsigned, since a file may claim any date. */
@@ -36,6 +38,12 @@ struct stamp stamp_from_status(const struct stat *status)
 }
 
 struct stamp stamp_of_path(const char *path)
+{
+    file_accesses++;
+    return stamp_of_watched_path(path);
+}
+
+struct stamp stamp_of_watched_path(const char *path)
 {
     struct stat status;
     return stamp_from_status(fstatat(AT_FDCWD, path, &status, 0) == 0 ? &status : NULL);

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 #include <stdarg.h>
 #include <string.h>
 #include <strings.h>
@@ -38,7 +39,7 @@ bool text_ends_with(const char *text, const char *suffix)
 
 const char *text_skip_bom(const char *text)
 {
-    const char *rest = text_after(text, "\xef\xbb\xbf");
+    const char *rest = text_after(text, TEXT_BOM);
     return rest ? rest : text;
 }
 
@@ -162,17 +163,21 @@ const char *text_nearest(const char *word, const char *const *names)
 
 json_t *text_to_json(const char *text)
 {
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    char *ascii = strdup(text);
-    for (char *c = ascii; c && *c; c++) {
-        if (!isascii(*c))
-            *c = '?';
-    }
-    string = json_string(ascii);
-    free(ascii);
-    return string;
+    AUTO_FREE char *copy = text ? strdup(text) : NULL;
+    if (!copy)
+        return NULL;
+    /* glibc accepts numbers beyond the end of Unicode, which start with these bytes. */
+    for (unsigned char *byte = (unsigned char *)copy; *byte; byte++)
+        *byte = *byte >= 0xf4 ? 0xff : *byte;
+
+    char *from = copy;
+    char *to = copy;
+    size_t from_size = strlen(copy);
+    size_t to_size = from_size;
+    iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-8");
+    iconv(converter, &from, &from_size, &to, &to_size);
+    iconv_close(converter);
+    return json_stringn(copy, (size_t)(to - copy));
 }
 
 void text_print(FILE *stream, const char *text)
@@ -188,4 +193,25 @@ void text_print(FILE *stream, const char *text)
             putc_unlocked(*c, stream);
     }
     funlockfile(stream);
+}
+
+#define SPACE " \t\r\n"
+
+static size_t scheme_length(const char *url)
+{
+    size_t length = strcspn(url, ":/@?#");
+    return text_starts_with(url + length, "://") ? length + strlen("://") : 0;
+}
+
+/* Where an '@' follows a '?', either side of it may be the secret, and neither is kept. */
+char *url_without_credentials(const char *url)
+{
+    url += strspn(url, SPACE);
+    const char *last_at = strrchr(url, '@');
+    const char *start = last_at ? last_at + 1 : url + scheme_length(url);
+    const char *end = url + strcspn(url, "?#");
+    while (end > start && strchr(SPACE "/", end[-1]))
+        end--;
+    return text_format("%.*s%.*s", (int)scheme_length(url), url,
+                       end > start ? (int)(end - start) : 0, start);
 }

@@ -1,15 +1,17 @@
 /* Small things done to strings. What allocates returns NULL when memory runs out. */
-#ifndef KILN_BASE_TEXT_H
-#define KILN_BASE_TEXT_H
+#pragma once
 
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* The characters that an identifier of C is made of. */
 #define TEXT_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
+#define TEXT_BOM "\xef\xbb\xbf" /* The byte order mark of UTF-8. */
 
 /* NULL equals nothing but NULL. */
 bool text_equals(const char *a, const char *b);
@@ -45,10 +47,14 @@ size_t text_distance(const char *a, const char *b);
 /* The name that `word` is most likely a misspelling of, or NULL. `names` ends with NULL. */
 const char *text_nearest(const char *word, const char *const *names);
 
-/* A JSON string. If the text is not UTF-8, its bytes outside ASCII become '?'. */
+/* Returns a JSON string without the bytes that are not UTF-8, or NULL for NULL. */
 json_t *text_to_json(const char *text);
 
 /* Writes someone else's text for a terminal: control characters but \n and \t come escaped. */
 void text_print(FILE *stream, const char *text);
 
-#endif
+/*
+ * The URL as it may be shown or sent: no user, password, query, or space and slashes at its ends.
+ * It need not be a valid one. The caller frees it; NULL when memory runs out.
+ */
+char *url_without_credentials(const char *url);

@@ -1,7 +1,7 @@
 #include "client/base/variable.h"
 
+#include "client/base/error.h"
 #include "client/base/text.h"
-#include "client/error.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 /* Environment variables. One that is empty counts as unset. */
-#ifndef KILN_CLIENT_BASE_VARIABLE_H
-#define KILN_CLIENT_BASE_VARIABLE_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -16,5 +15,3 @@ bool variable_read_bytes(const char *name, int64_t *value, struct kiln_error *er
 /* The error says that it expected `what`, such as "milliseconds". */
 bool variable_read_integer(const char *name, const char *what, int min, int max, int64_t *value,
                            struct kiln_error *error);
-
-#endif

@@ -4,8 +4,7 @@
  *
  * Threads may work on different programs at once. One program belongs to one thread at a time.
  */
-#ifndef KILN_HIPRTC_API_H
-#define KILN_HIPRTC_API_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -60,5 +59,3 @@ HIPRTC_API hiprtcLinkAddData(void *link, int type, void *image, size_t size, con
                              unsigned option_count, int *options, void **values);
 HIPRTC_API hiprtcLinkComplete(void *link, void **code, size_t *size);
 HIPRTC_API hiprtcLinkDestroy(void *link);
-
-#endif

@@ -1,7 +1,7 @@
 /* hiprtcCompileProgram(): by Kiln if it can, else by the real library. */
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 #include "client/hiprtc/real.h"
 #include "client/hiprtc/spec.h"
 

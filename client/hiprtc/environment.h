@@ -1,6 +1,5 @@
 /* The variables that change what hipRTC compiles. A worker has none of them. */
-#ifndef KILN_HIPRTC_ENVIRONMENT_H
-#define KILN_HIPRTC_ENVIRONMENT_H
+#pragma once
 
 #include "client/hiprtc/service.h"
 
@@ -9,5 +8,3 @@
  * NULL, with `pass` filled in, if a variable is set that no option can stand for.
  */
 json_t *environment_apply(const json_t *options, struct pass *pass);
-
-#endif

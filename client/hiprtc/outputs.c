@@ -2,7 +2,7 @@
 #include "client/base/fields.h"
 #include "client/hiprtc/program.h"
 #include "client/hiprtc/real.h"
-#include "client/result.h"
+#include "client/protocol/result.h"
 
 #include <string.h>
 

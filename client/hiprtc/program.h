@@ -2,8 +2,7 @@
  * What an hiprtcProgram points to. It only records the caller's words, so that a hit loads no
  * compiler. If Kiln cannot serve it, they are replayed to the real library, which then answers all.
  */
-#ifndef KILN_HIPRTC_PROGRAM_H
-#define KILN_HIPRTC_PROGRAM_H
+#pragma once
 
 #include "client/hiprtc/api.h"
 
@@ -29,5 +28,3 @@ struct program {
 
 /* A list of strings with any bytes. NULL if one of them is, or memory runs out. */
 json_t *program_copy_strings(const char *const *strings, int count);
-
-#endif

@@ -1,6 +1,5 @@
 /* The hipRTC that the program would have used without Kiln. Thread-safe. */
-#ifndef KILN_HIPRTC_REAL_H
-#define KILN_HIPRTC_REAL_H
+#pragma once
 
 #include "client/hiprtc/api.h"
 
@@ -34,5 +33,3 @@ struct real {
 
 /* Sought at the first call. NULL if the program has none, and none is on the library path. */
 const struct real *real_library(void);
-
-#endif

@@ -1,13 +1,13 @@
 #include "client/hiprtc/service.h"
 
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
+#include "client/base/paths.h"
 #include "client/base/text.h"
-#include "client/client.h"
-#include "client/error.h"
+#include "client/connection/client.h"
 #include "client/hiprtc/real.h"
-#include "client/paths.h"
-#include "client/tally.h"
+#include "client/protocol/pass_counts.h"
 
 #include "client/base/variable.h"
 #include <pthread.h>
@@ -60,7 +60,7 @@ static void prepare(void)
 /* Only the result of a spec that was accepted has an "arch". */
 static bool is_final(struct kiln_result *result, enum kiln_class failure)
 {
-    return kiln_result_field(result, "arch") && !tally_is_passed(failure);
+    return kiln_result_field(result, "arch") && !pass_counts_includes(failure);
 }
 
 /* Not in the program's log, which is hipRTC's own and seldom read after a success. */
@@ -98,5 +98,5 @@ void service_count_pass(const struct pass *pass)
 {
     prepare();
     if (cache_folder)
-        tally_add(cache_folder, pass->reason, pass->detail);
+        pass_counts_add(cache_folder, pass->reason, pass->detail);
 }

@@ -1,8 +1,7 @@
 /*
  * The drop-in's dealings with Kiln, through one client for the process. Thread-safe; calls block.
  */
-#ifndef KILN_HIPRTC_SERVICE_H
-#define KILN_HIPRTC_SERVICE_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -24,5 +23,3 @@ struct kiln_result *service_compile(const json_t *spec, struct pass *pass);
 
 /* For `kiln stats`. It needs no daemon. */
 void service_count_pass(const struct pass *pass);
-
-#endif

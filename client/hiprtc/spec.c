@@ -2,7 +2,7 @@
 
 #include "client/base/text.h"
 #include "client/hiprtc/environment.h"
-#include "client/launch/device.h"
+#include "client/launch/driver/device.h"
 
 #include <string.h>
 

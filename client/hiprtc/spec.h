@@ -1,11 +1,8 @@
 /* From a program, and all that hipRTC would take from its process, to a verbatim spec. */
-#ifndef KILN_HIPRTC_SPEC_H
-#define KILN_HIPRTC_SPEC_H
+#pragma once
 
 #include "client/hiprtc/program.h"
 #include "client/hiprtc/service.h"
 
 /* The caller releases it. NULL, with `pass` filled in, if no spec would mean the same. */
 json_t *spec_of_program(const struct program *program, const json_t *options, struct pass *pass);
-
-#endif

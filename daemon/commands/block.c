@@ -1,53 +1,53 @@
 /* The commands that switch a kernel off and on. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/log.h"
-#include "client/error.h"
-#include "daemon/commands/browse.h"
+#include "daemon/commands/commands.h"
 
 /* The kernel that a call means, as far as it is known. */
 struct kernel {
-    struct marks marks;
+    struct fingerprints fingerprints;
     struct entry *entry; /* May be NULL. */
 };
 
-/* A block keeps the marks of a kernel long after its entry and its tombstone have gone. */
-static void recall(struct kernel *kernel, struct cache *cache, const struct shelves *shelves,
+/* A block keeps the fingerprints of a kernel long after its entry and its tombstone have gone. */
+static void recall(struct kernel *kernel, struct cache *cache, const struct readers *readers,
                    const json_t *blocks)
 {
-    struct digest key = kernel->marks.of[MARK_KEY];
+    struct digest key = kernel->fingerprints.of[FINGERPRINT_KEY];
     kernel->entry = cache_get_from_memory(cache, &key);
-    for (size_t i = 0; i < shelves->count && !kernel->entry; i++)
-        kernel->entry = store_get(shelves->items[i].sql, &key);
+    for (size_t i = 0; i < readers->count && !kernel->entry; i++)
+        kernel->entry = store_get(readers->items[i].sql, &key);
     if (kernel->entry) {
-        kernel->marks = marks_of_entry(kernel->entry);
+        kernel->fingerprints = fingerprints_of_entry(kernel->entry);
         return;
     }
-    struct tombstone tombstone = shelves_get_tombstone(shelves, &key);
-    const json_t *block = blocks_find(blocks, &kernel->marks);
+    struct tombstone tombstone = readers_get_tombstone(readers, &key);
+    const json_t *block = blocks_find(blocks, &kernel->fingerprints);
     kernel->entry = tombstone.entry;
     if (tombstone.entry)
-        kernel->marks = tombstone.marks;
+        kernel->fingerprints = tombstone.fingerprints;
     else if (block)
-        kernel->marks = block_marks(block);
+        kernel->fingerprints = block_fingerprints(block);
 }
 
 /* With `by_key_alone`, a whole key is enough: what cannot be cached has nothing else. */
 static bool find_kernel(struct call *call, bool by_key_alone, struct kernel *kernel)
 {
-    struct cache *cache = call->ticket.server->cache;
-    const char *prefix = browse_prefix(call);
+    struct cache *cache = call->daemon->cache;
+    const char *prefix = call_key_prefix(call);
     json_auto_t *blocks = prefix ? blocks_read(cache_blocks(cache), &call->error) : NULL;
-    struct shelves shelves = {0};
-    struct digest *key = &kernel->marks.of[MARK_KEY];
-    bool found = blocks && browse_open(call, &shelves);
+    struct readers readers = {0};
+    struct digest *key = &kernel->fingerprints.of[FINGERPRINT_KEY];
+    bool found = blocks && call_open_readers(call, &readers);
     if (found && digest_from_hex(prefix, key))
-        recall(kernel, cache, &shelves, blocks);
+        recall(kernel, cache, &readers, blocks);
     if (found && !kernel->entry && !(by_key_alone && digest_from_hex(prefix, key))) {
-        found = shelves_resolve(&shelves, blocks_all(blocks), prefix, key, &call->error);
+        found = readers_resolve(&readers, blocks_all(blocks), prefix, key, &call->error);
         if (found)
-            recall(kernel, cache, &shelves, blocks);
+            recall(kernel, cache, &readers, blocks);
     }
-    shelves_clear(&shelves);
+    readers_clear(&readers);
     return found;
 }
 
@@ -65,7 +65,7 @@ static bool read_class(struct call *call, enum kiln_class *kind)
 /* A list that cannot be saved is reported beside the block, which holds all the same. */
 static void impose(struct call *call, json_t *block)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     struct kiln_error problem;
     json_object_update(call->answer, block);
     if (!blocks_add(cache_blocks(cache), block, &problem))
@@ -85,8 +85,8 @@ static void block(struct call *call)
         !fields_boolean(call->arguments, "force", &force, &call->error) ||
         !find_kernel(call, force || kind == KILN_MISMATCH, &kernel))
         return;
-    json_auto_t *block = block_new(&kernel.marks, kernel.entry, kind, message);
-    if (kernel.entry && entry_is_pch(kernel.entry))
+    json_auto_t *block = block_new(&kernel.fingerprints, kernel.entry, kind, message);
+    if (kernel.entry && kernel.entry->kind == ENTRY_PCH)
         error_set(&call->error, KILN_BAD_SPEC,
                   "that is a precompiled header, not a kernel; KILN_PCH=0 turns those off");
     else
@@ -98,12 +98,12 @@ const struct daemon_command daemon_block = {"block", block, NULL};
 
 static void unblock(struct call *call)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     struct kernel kernel = {0};
     if (!find_kernel(call, false, &kernel))
         return;
-    json_t *lifted = blocks_lift(cache_blocks(cache), &kernel.marks, &call->error);
-    struct digest_hex key = digest_to_hex(&kernel.marks.of[MARK_KEY]);
+    json_t *lifted = blocks_lift(cache_blocks(cache), &kernel.fingerprints, &call->error);
+    struct digest_hex key = digest_to_hex(&kernel.fingerprints.of[FINGERPRINT_KEY]);
     if (json_array_size(lifted) > 0)
         log_line("unblocked: %.12s", key.text);
     json_object_set_new(call->answer, "key", json_string(key.text));

@@ -1,13 +1,11 @@
 #include "daemon/commands/commands.h"
 
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "daemon/commands/question.h"
-#include "daemon/offload.h"
-
-#include <stddef.h>
+#include "daemon/jobs/scheduler.h"
+#include "daemon/runtime/offload.h"
 
 static const struct daemon_command *const commands[] = {
     &daemon_stats,       &daemon_why,      &daemon_remove,  &daemon_gc,     &daemon_repair,
@@ -16,14 +14,15 @@ static const struct daemon_command *const commands[] = {
 };
 
 enum {
-    QUESTION_TIMEOUT_MS = 60000
+    WORKER_TIMEOUT_MS = 60000
 };
 
+/* A call goes through work(), its `wait`, its request to a worker, and finish(), in that order. */
 struct running_call {
-    struct call call;
+    struct task task; /* For the request to a worker. */
     struct waiter waiter;
-    char *text;
-    size_t size;
+    struct call call;
+    struct ticket *ticket;
     const struct daemon_command *command;
 };
 
@@ -44,7 +43,8 @@ static void work(void *data)
 {
     struct running_call *running = data;
     struct call *call = &running->call;
-    call->arguments = fields_parse(running->text, running->size, &call->error);
+    const struct wire_frame *frame = &running->ticket->frame;
+    call->arguments = fields_parse(frame->json, frame->json_size, &call->error);
     running->command = call->arguments ? find_command(call->arguments, &call->error) : NULL;
     if (running->command && running->command->work)
         running->command->work(call);
@@ -56,67 +56,103 @@ static void finish(void *data)
     struct call *call = &running->call;
     if (running->command && running->command->complete)
         running->command->complete(call);
-    struct reply *reply = call->error.kind == KILN_CLASS_NONE
-                              ? reply_new(call->answer, TIER_MISS, NULL)
-                              : reply_from_error(&call->error);
-    ticket_answer(&call->ticket, reply);
+    struct reply *reply = call->error.kind == KILN_CLASS_NONE ? reply_new(call->answer)
+                                                              : reply_from_error(&call->error);
+    running->ticket->answer(running->ticket, reply);
     reply_unref(reply);
     json_decref(call->arguments);
     json_decref(call->answer);
-    json_decref(call->order);
-    free(running->text);
+    codec_clear(&worker_request_codec, &call->request);
     free(running);
 }
 
-static void do_nothing(void *data)
+static enum task_need ask_worker(struct task *task, const char *workdir, struct worker_result *last,
+                                 struct worker_request *next)
 {
-    (void)data;
+    (void)workdir;
+    struct call *call = &((struct running_call *)task)->call;
+    if (!last) {
+        codec_copy(&worker_request_codec, &call->request, next);
+        return TASK_NEEDS_COMPILER;
+    }
+    json_object_update(call->answer, last->answer.fields);
+    call->error = last->error;
+    return TASK_DONE;
 }
 
-static void on_question_ended(struct waiter *waiter, enum wait_end end, struct task *task)
+static void on_wait_ended(void *owner, struct task *task, const struct kiln_error *error)
 {
-    struct running_call *running =
-        (struct running_call *)((char *)waiter - offsetof(struct running_call, waiter));
-    if (end == WAIT_DONE)
-        question_read_answer(task, running->call.answer, &running->call.error);
-    else
-        jobs_explain_stop(&running->call.error);
-    /* Not from inside the jobs' own callback, since answering may start other work. */
-    offload(do_nothing, finish, running);
+    if (!task)
+        ((struct running_call *)owner)->call.error = *error;
+}
+
+/* The scheduler is still at work when it lets go of a task, so the call is finished a turn later.
+ */
+static void release_task(struct task *task)
+{
+    offload(NULL, finish, task);
 }
 
 static void on_waited(void *data)
 {
+    static const struct task_type type = {.step = ask_worker, .destroy = release_task};
     struct running_call *running = data;
     struct call *call = &running->call;
-    running->waiter.on_end = on_question_ended;
-    if (!call->order ||
-        !jobs_submit(call->ticket.server->jobs, question_task_new(call->toolchain, call->order),
-                     PRIORITY_INTERACTIVE, QUESTION_TIMEOUT_MS, &running->waiter, &call->error))
+    if (!call->toolchain) {
         finish(running);
+        return;
+    }
+    /* The task's identity is made from its address, so no other call shares its job. */
+    running->task = (struct task){&type, call->toolchain, digest_of_bytes(&data, sizeof data),
+                                  .need = TASK_NEEDS_WORKER};
+    running->waiter = (struct waiter){on_wait_ended, .owner = running};
+    scheduler_submit(call->daemon->scheduler, &running->task, PRIORITY_INTERACTIVE,
+                     WORKER_TIMEOUT_MS, &running->waiter, &call->error);
 }
 
 static void wait_for_network(void *data)
 {
-    struct call *call = data;
+    struct call *call = &((struct running_call *)data)->call;
     call->wait(call);
 }
 
 static void on_worked(void *data)
 {
-    struct call *call = data;
-    if (call->wait)
-        offload_waiting(wait_for_network, on_waited, call);
+    if (((struct running_call *)data)->call.wait)
+        offload_waiting(wait_for_network, on_waited, data);
     else
-        on_waited(call);
+        on_waited(data);
 }
 
-void commands_start(struct connection *connection, const struct wire_frame *frame)
+void commands_start(struct ticket *ticket)
 {
     struct running_call *running = must_alloc(sizeof *running);
-    ticket_open(&running->call.ticket, connection, frame);
-    running->call.answer = json_object();
-    running->text = must_copy_bytes(frame->json, frame->json_size);
-    running->size = frame->json_size;
+    running->ticket = ticket;
+    running->call = (struct call){ticket->daemon, ticket->context, .answer = json_object()};
     offload(work, on_worked, running);
+}
+
+bool call_open_readers(struct call *call, struct readers *readers)
+{
+    const struct context *context = call->context;
+    const char *bundle = NULL;
+    *readers = (struct readers){0};
+    if (!fields_string(call->arguments, "bundle", &bundle, &call->error))
+        return false;
+    if (bundle &&
+        !context_check_shares_files(context, "use --bundle where the daemon runs", &call->error))
+        return false;
+    if (bundle)
+        return readers_add_bundle(readers, bundle, &call->error);
+    readers_add_store(readers, cache_folder(context->tiers.cache), NULL);
+    readers_add_served_bundles(readers, &context->hello.bundles);
+    return true;
+}
+
+const char *call_key_prefix(struct call *call)
+{
+    const char *prefix = NULL;
+    if (fields_string(call->arguments, "key", &prefix, &call->error) && !prefix)
+        error_set(&call->error, KILN_BAD_SPEC, "'key' is missing");
+    return prefix;
 }

@@ -1,9 +1,9 @@
 /* The command that copies a bundle into the store. */
 #include "cache/bundle/bundle.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
-#include "client/error.h"
 #include "daemon/commands/commands.h"
-#include "daemon/context.h"
+#include "daemon/runtime/context.h"
 
 #include <inttypes.h>
 
@@ -33,7 +33,7 @@ static bool copy_in(struct sql *bundle, const char *path, struct cache *cache, i
 
 static bool read_path(struct call *call, const char **path)
 {
-    if (!context_check_shares_files(call->ticket.context, "import the bundle where the daemon runs",
+    if (!context_check_shares_files(call->context, "import the bundle where the daemon runs",
                                     &call->error))
         return false;
     *path = json_get_string(call->arguments, "path");
@@ -43,7 +43,7 @@ static bool read_path(struct call *call, const char **path)
 
 static void import(struct call *call)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     const char *path = NULL;
     int64_t added = 0;
     struct sql *bundle = read_path(call, &path) ? bundle_open(path, &call->error) : NULL;

@@ -33,7 +33,7 @@ static bool mend(struct cache *cache, const struct check *check)
 
 static void repair(struct call *call)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     struct sql *store = disk_begin_read(cache_disk(cache));
     struct check check = {0};
     if (store) {

@@ -1,108 +1,133 @@
 /* The commands that are about the daemon itself. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "client/tally.h"
+#include "client/protocol/pass_counts.h"
 #include "daemon/commands/commands.h"
-#include "daemon/context.h"
-#include "daemon/remote_report.h"
-#include "daemon/request/shipped.h"
+#include "daemon/compile/request_key.h"
+#include "daemon/jobs/scheduler.h"
+#include "templates/family/template.h"
 
 #include <unistd.h>
 
+/* Adds the field `remote`, which is null if no remote is named. */
+static void describe_remote(struct call *call)
+{
+    const struct remote_options *options = &call->daemon->config->remote;
+    json_t *state = json_null();
+    if (call->daemon->remote)
+        state = remote_describe(call->daemon->remote);
+    else if (options->public_url)
+        state = json_pack("{s:o, s:s, s:o}", "url", text_to_json(options->public_url), "state",
+                          "misconfigured", "problem", text_to_json(options->problem.message));
+    json_object_set_new(call->answer, "remote", state);
+}
+
 static void read_totals(struct call *call)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     cache_flush(cache);
     struct store_totals totals = cache_totals(cache);
     json_object_update_new(
         call->answer, json_pack("{s:I, s:I, s:I, s:I}", "entries", (json_int_t)totals.entries,
                                 "pchs", (json_int_t)totals.pchs, "bytes", (json_int_t)totals.bytes,
                                 "max_bytes", (json_int_t)cache_max_bytes(cache)));
-    json_object_set_new(call->answer, "hiprtc",
-                        tally_read(call->ticket.server->config->cache_folder));
+    json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache_folder(cache)));
 }
 
 static void read_counters(struct call *call)
 {
-    stats_describe(&call->ticket.server->stats, call->answer);
-    jobs_describe(call->ticket.server->jobs, call->answer);
-    json_object_set_new(call->answer, "remote", remote_report_state(call->ticket.server));
+    stats_describe(&call->daemon->stats, call->answer);
+    scheduler_describe(call->daemon->scheduler, call->answer);
+    describe_remote(call);
 }
 
 const struct daemon_command daemon_stats = {"stats", read_totals, read_counters};
 
-static void add_problem(struct call *call, const struct kiln_error *problem)
+static void add_problem(const struct kiln_error *problem, void *call)
 {
-    json_array_append_new(json_object_get(call->answer, "problems"), error_to_json(problem));
+    json_array_append_new(json_object_get(((struct call *)call)->answer, "problems"),
+                          error_to_json(problem));
 }
 
 static void probe_remote(struct call *call)
 {
-    remote_probe(call->ticket.server->remote);
+    remote_probe(call->daemon->remote);
 }
 
-static bool names_rocm(const struct context *context)
+static json_t *describe_toolchain(const struct toolchain *toolchain)
 {
-    const char *folder = json_get_string(context->hello, "rocm");
-    return folder && !text_equals(folder, "none");
+    const struct layout *layout = toolchain_layout(toolchain);
+    return json_pack("{s:s, s:s, s:s, s:s?, s:s?, s:s?}", "name", layout->name, "root",
+                     layout->root, "library", layout->libraries.items[layout->libraries.count - 1],
+                     "loader", layout->loader, "resource_dir", map_get(&layout->roots, "clang"),
+                     "include_dir", map_get(&layout->roots, "hip"));
 }
 
-static void describe_toolchain(struct call *call, const char *field, struct toolchain *toolchain)
-{
-    json_object_set_new(call->answer, field,
-                        toolchain ? layout_to_json(toolchain_layout(toolchain)) : json_null());
-}
-
-/* Either vendor's compiler is enough, but a ROCm that the user named must be there. */
+/* Any one toolchain is enough, but one that the user has named must be there. */
 static void examine_toolchains(struct call *call)
 {
-    struct context *context = call->ticket.context;
-    struct kiln_error problem;
-    struct toolchain *rocm = context_toolchain(context, VENDOR_AMD, &problem);
-    struct toolchain *cuda = context_toolchain(context, VENDOR_NVIDIA, NULL);
-    describe_toolchain(call, "toolchain", rocm);
-    describe_toolchain(call, "cuda_toolchain", cuda);
-    if (!rocm && (!cuda || names_rocm(context)))
-        add_problem(call, &problem);
-    call->toolchain = rocm ? rocm : cuda;
-    if (call->toolchain)
-        call->order = json_pack("{s:s}", "op", "describe");
+    struct kiln_error problem = {0};
+    bool lacks_named = false;
+    for (const struct backend *const *backend = backends; *backend; backend++) {
+        const struct toolchain_kind *kind = (*backend)->toolchain;
+        const char *chosen = kind->chosen(&call->context->hello);
+        struct kiln_error error;
+        struct toolchain *toolchain = toolchain_find(kind, call->context, &error);
+        json_object_set_new(call->answer, kind->doctor_field,
+                            toolchain ? describe_toolchain(toolchain) : json_null());
+        call->toolchain = call->toolchain ? call->toolchain : toolchain;
+        bool is_named = chosen && !text_equals(chosen, "none");
+        if (!toolchain && !lacks_named && (is_named || problem.kind == KILN_CLASS_NONE)) {
+            problem = error;
+            lacks_named = is_named;
+        }
+    }
+    if (lacks_named || !call->toolchain)
+        add_problem(&problem, call);
+    call->request.op = WORKER_DESCRIBE;
 }
 
 static void examine(struct call *call)
 {
-    const struct config *config = call->ticket.server->config;
+    const struct config *config = call->daemon->config;
     json_object_update_new(
         call->answer,
-        json_pack("{s:s, s:i, s:o, s:o, s:I, s:I, s:n, s:[], s:s*}", "version", KILN_VERSION, "pid",
+        json_pack("{s:s, s:i, s:o, s:o, s:I, s:I, s:[], s:o*}", "version", KILN_VERSION, "pid",
                   getpid(), "cache", text_to_json(config->cache_folder), "socket",
                   text_to_json(config->socket), "max_bytes", (json_int_t)config->max_bytes,
-                  "max_workers", (json_int_t)config->workers, "toolchain", "problems", "notice",
-                  call->ticket.context->notice));
-    call->wait = call->ticket.server->remote ? probe_remote : NULL;
+                  "max_workers", (json_int_t)config->workers, "problems", "notice",
+                  text_to_json(call->context->notice)));
+    call->wait = call->daemon->remote ? probe_remote : NULL;
+
     struct kiln_error problem;
-    if (!disk_is_well(cache_disk(call->ticket.server->cache), &problem))
-        add_problem(call, &problem);
-    shipped_verify(call->ticket.context->shipped, json_object_get(call->answer, "problems"));
+    if (!disk_is_well(cache_disk(call->daemon->cache), &problem))
+        add_problem(&problem, call);
+    tiers_verify_bundles(&call->context->tiers, add_problem, call);
     examine_toolchains(call);
 }
 
-/* A toolchain that does not load is a finding, not a failure of the command. */
 static void conclude(struct call *call)
 {
-    struct server *server = call->ticket.server;
-    json_object_set_new(call->answer, "scratch", text_to_json(scratch_choose(server->scratch)));
-    if (server->outdated)
+    json_object_set_new(call->answer, "scratch",
+                        text_to_json(scheduler_scratch_folder(call->daemon->scheduler)));
+    if (call->daemon->is_outdated)
         json_object_set_new(call->answer, "notice",
                             json_string("Kiln was upgraded under this daemon; restart it"));
+    /* A toolchain that does not load is something that the command has found, not its failure. */
     if (call->error.kind != KILN_CLASS_NONE)
-        add_problem(call, &call->error);
+        add_problem(&call->error, call);
     call->error.kind = KILN_CLASS_NONE;
-    struct kiln_error problem;
-    json_object_set_new(call->answer, "remote", remote_report_state(call->ticket.server));
-    if (!remote_report_is_well(json_object_get(call->answer, "remote"), &problem))
-        add_problem(call, &problem);
+
+    describe_remote(call);
+    const json_t *remote = json_object_get(call->answer, "remote");
+    const char *message = json_get_string(remote, "problem");
+    if (message) {
+        struct kiln_error problem;
+        error_set(&problem, KILN_IO_ERROR, "remote %s: %s", json_get_string(remote, "url"),
+                  message);
+        add_problem(&problem, call);
+    }
 }
 
 const struct daemon_command daemon_doctor = {"doctor", examine, conclude};
@@ -110,7 +135,32 @@ const struct daemon_command daemon_doctor = {"doctor", examine, conclude};
 static void stop(struct call *call)
 {
     json_object_set_new(call->answer, "pid", json_integer(getpid()));
-    server_stop(call->ticket.server, "as a client asked");
+    call->daemon->stop(call->daemon, "as a client asked");
 }
 
 const struct daemon_command daemon_stop = {"stop", NULL, stop};
+
+static void await_uploads(struct call *call)
+{
+    remote_flush(call->daemon->remote);
+}
+
+static void flush(struct call *call)
+{
+    cache_flush(call->daemon->cache);
+    call->wait = call->daemon->remote ? await_uploads : NULL;
+}
+
+const struct daemon_command daemon_flush = {"flush", flush, describe_remote};
+
+static void describe_family(struct call *call)
+{
+    const char *name = "";
+    if (context_check_template_path(call->context, &call->error) &&
+        fields_string(call->arguments, "name", &name, &call->error))
+        json_object_set_new(
+            call->answer, "template",
+            template_describe(&call->context->hello.template_path, name, &call->error));
+}
+
+const struct daemon_command daemon_template = {"template", describe_family, NULL};

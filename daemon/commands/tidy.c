@@ -1,9 +1,9 @@
 /* The commands that take entries out of the store: remove and gc. */
-#include "cache/store/collect.h"
+#include "cache/collect.h"
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
-#include "client/error.h"
-#include "daemon/commands/browse.h"
+#include "daemon/commands/commands.h"
 
 static bool is_in_memory(struct cache *cache, const struct digest *key)
 {
@@ -13,28 +13,28 @@ static bool is_in_memory(struct cache *cache, const struct digest *key)
 }
 
 /* A damaged entry can be removed too, so it is not read. */
-static bool check_removable(const struct shelves *shelves, const struct digest *key,
+static bool check_removable(const struct readers *readers, const struct digest *key,
                             struct kiln_error *error)
 {
-    for (size_t i = 0; i < shelves->count; i++) {
-        const struct shelf *shelf = &shelves->items[i];
-        if (sql_run(shelf->sql, "SELECT 1 FROM entries WHERE key = ?", "d", key))
-            return !shelf->is_bundle ||
+    for (size_t i = 0; i < readers->count; i++) {
+        const struct reader *reader = &readers->items[i];
+        if (sql_run(reader->sql, "SELECT 1 FROM entries WHERE key = ?", "d", key))
+            return !reader->is_bundle ||
                    error_set(error, KILN_FORBIDDEN,
                              "%.12s is in the bundle %s, which is read-only; 'kiln block' stops it "
                              "from being served",
-                             digest_to_hex(key).text, shelf->path);
+                             digest_to_hex(key).text, reader->path);
     }
-    shelves_explain_absence(shelves, key, error);
+    readers_explain_absence(readers, key, error);
     return false;
 }
 
-static bool find_removable(struct call *call, const struct shelves *shelves, const char *prefix,
+static bool find_removable(struct call *call, const struct readers *readers, const char *prefix,
                            struct digest *key)
 {
-    return (digest_from_hex(prefix, key) && is_in_memory(call->ticket.server->cache, key)) ||
-           (shelves_resolve(shelves, NULL, prefix, key, &call->error) &&
-            check_removable(shelves, key, &call->error));
+    return (digest_from_hex(prefix, key) && is_in_memory(call->daemon->cache, key)) ||
+           (readers_resolve(readers, NULL, prefix, key, &call->error) &&
+            check_removable(readers, key, &call->error));
 }
 
 /* All are found before any goes, so that a mistake removes nothing. */
@@ -42,18 +42,18 @@ static json_t *find_all(struct call *call, const json_t *prefixes)
 {
     json_auto_t *keys = json_array();
     json_auto_t *seen = json_object();
-    struct shelves shelves;
-    bool found = browse_open(call, &shelves);
+    struct readers readers;
+    bool found = call_open_readers(call, &readers);
     for (size_t i = 0; found && i < json_array_size(prefixes); i++) {
         struct digest key = {0};
         found =
-            find_removable(call, &shelves, json_string_value(json_array_get(prefixes, i)), &key);
+            find_removable(call, &readers, json_string_value(json_array_get(prefixes, i)), &key);
         struct digest_hex hex = digest_to_hex(&key);
         if (!json_object_get(seen, hex.text))
             json_array_append_new(keys, json_string(hex.text));
         json_object_set_new(seen, hex.text, json_true());
     }
-    shelves_clear(&shelves);
+    readers_clear(&readers);
     return found ? json_incref(keys) : NULL;
 }
 
@@ -63,7 +63,7 @@ static void remove_entries(struct call *call)
     if (!fields_strings(call->arguments, "keys", &prefixes, &call->error))
         return;
     json_auto_t *keys = find_all(call, prefixes);
-    if (keys && collect_remove(call->ticket.server->cache, keys, DEPARTURE_REMOVED, &call->error))
+    if (keys && collect_remove(call->daemon->cache, keys, DEPARTURE_REMOVED, &call->error))
         json_object_set(call->answer, "keys", keys);
 }
 
@@ -76,7 +76,7 @@ static void set_figure(struct call *call, const char *name, int64_t value)
 
 static void sweep(struct call *call, const struct victims *victims, bool dry_run)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     if (!dry_run && !collect_remove(cache, victims->keys, DEPARTURE_COLLECTED, &call->error))
         return;
     json_object_set_new(call->answer, "dry_run", json_boolean(dry_run));
@@ -95,7 +95,7 @@ static void sweep(struct call *call, const struct victims *victims, bool dry_run
 
 static void collect(struct call *call)
 {
-    struct cache *cache = call->ticket.server->cache;
+    struct cache *cache = call->daemon->cache;
     int64_t max_bytes = cache_max_bytes(cache);
     int64_t age_ms = -1;
     bool dry_run = false;

@@ -1,31 +1,16 @@
-/* Something to be done with a worker: a compile, a precompiled header, a question. */
-#ifndef KILN_DAEMON_TASK_H
-#define KILN_DAEMON_TASK_H
+/*
+ * A task is work that needs a worker process, such as a compile or the build of a precompiled
+ * header. The scheduler calls a task's functions in turn, and each says what the task needs next.
+ */
+#pragma once
 
-#include "cache/blob.h"
-#include "daemon/toolchain/toolchain.h"
+#include "daemon/jobs/worker.h"
 
-enum ending_kind {
-    ENDING_ANSWERED,
-    ENDING_CRASHED,
-    ENDING_OUT_OF_TIME,
-    ENDING_OVER_MEMORY,
-    ENDING_FAULT, /* Of the machine or the daemon, so it says nothing of the order. */
-};
-
-/* How an order ended. A step may take `data` over, and leaves NULL in its place. */
-struct ending {
-    enum ending_kind kind;
-    json_t *answer; /* See daemon/worker/order.h. */
-    struct blob data;
-    struct kiln_error error; /* Unless it was answered. */
-    int64_t elapsed_ms;
-    int64_t timeout_ms;
-};
-
-enum readiness {
-    TASK_READY, /* For a worker. */
-    TASK_WAITS, /* For another machine. */
+enum task_need {
+    TASK_NEEDS_REMOTE, /* Call ask_remote(). Only a new task says this. */
+    TASK_NEEDS_PEER,   /* Another machine is doing the work, so call ask_remote() after a pause. */
+    TASK_NEEDS_WORKER, /* Call step() once a worker is free. */
+    TASK_NEEDS_COMPILER, /* Send the request that step() has filled in, then call step() again. */
     TASK_DONE,
 };
 
@@ -33,28 +18,33 @@ struct task;
 
 struct task_type {
     /*
-     * Off the loop. Returns the next order, or NULL when the task is done. `last` is NULL the first
-     * time. `folder` is the worker's, and is this task's alone until then.
+     * Runs off the event loop. `last` is NULL the first time, and `next` is all zeros. `workdir` is
+     * the worker's folder, which this task has to itself until it needs the worker no longer.
      */
-    json_t *(*step)(struct task *task, const char *folder, struct ending *last);
-    /* On the loop, before any waiter hears of it. It may be NULL, and may submit other tasks. */
+    enum task_need (*step)(struct task *task, const char *workdir, struct worker_result *last,
+                           struct worker_request *next);
+
+    /* Runs off the event loop, with no worker, and may wait for the network. May be NULL. */
+    enum task_need (*ask_remote)(struct task *task);
+
+    /* Runs on the event loop before any waiter is told. It may submit tasks, and may be NULL. */
     void (*on_done)(struct task *task);
+
     void (*destroy)(struct task *task);
-    /* For a task that `consults`. It has no worker, and may wait for the network. */
-    enum readiness (*consult)(struct task *task);
 };
 
 /* The first member of each kind of task. */
 struct task {
     const struct task_type *type;
     struct toolchain *toolchain;
-    struct digest identity; /* Tasks that are equal in this share one job. */
-    json_t *labels;         /* For `kiln stats`. The job releases them. */
-    size_t bytes;           /* Of the request that it holds while it waits. */
-    bool met_io_error;      /* A step sets it, so that later tasks get new workers. */
-    /* Set in a new task, or by a first step that returns NULL: it is to consult before it runs. */
-    bool consults;
-    bool impatient; /* Set by the job: the task is to wait for other machines no longer. */
-};
+    struct digest identity; /* Tasks that have the same identity share one job. */
+    enum task_need need;
+    size_t bytes; /* The memory that it holds while it waits. */
 
-#endif
+    /* `kiln stats` lists a running task by these, unless they are NULL. */
+    const char *name, *variant, *arch;
+
+    bool met_io_error; /* A step sets this, so that later tasks get new workers. */
+    bool is_impatient; /* The scheduler sets this once the task has waited enough for a peer. */
+    struct task *next; /* For whoever holds tasks that are not yet submitted. */
+};

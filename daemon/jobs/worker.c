@@ -1,97 +1,222 @@
 #include "daemon/jobs/worker.h"
 
 #include "client/base/clock.h"
-#include "client/base/fields.h"
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/error.h"
-#include "daemon/jobs/process.h"
-#include "daemon/offload.h"
-#include "daemon/worker/order.h"
+#include "client/base/paths.h"
+#include "client/protocol/wire.h"
+#include "daemon/runtime/offload.h"
 
-#include <string.h>
+#include <assert.h>
+#include <unistd.h>
+#include <uv.h>
 
 enum {
-    MAX_ORDERS = 200, /* Compilers leak. */
+    MAX_REQUESTS = 200, /* Compilers leak memory, so a process is replaced after this many. */
     MAX_RESENDS = 3,
     STATUS_LOADER_FAILED = 127
+};
+
+enum worker_state {
+    WORKER_IDLE,
+    WORKER_BUSY,
+    WORKER_INTERRUPTED, /* Its process has been killed, and the result waits for the exit. */
+    WORKER_RETIRED,     /* The worker is freed when its process has exited. */
+};
+
+/* One run of kiln-worker. It is freed once both of its handles are closed. */
+struct process {
+    uv_process_t handle;
+    uv_pipe_t pipe;
+    int open_handles;
+    struct wire_reader reader;
+    struct worker *worker;
 };
 
 struct worker {
     struct toolchain *toolchain;
     char *folder;
-    struct process *process; /* NULL between two. */
-    int orders;
-    bool tainted;
-    bool retired;
+    struct process *process; /* NULL between one process and the next. */
+    enum worker_state state;
+    int requests;
+    bool is_tainted;
 
-    json_t *order; /* NULL when it has none. What follows belongs to the order. */
-    void (*on_ended)(void *data, const struct ending *ending);
+    /* These belong to the request in hand. */
+    char *message;
+    void (*on_result)(void *data, const struct worker_result *result);
     void *data;
     int64_t sent_ms;
     int resends;
-    struct ending ending; /* ENDING_ANSWERED until something else is known. */
+    struct worker_result result;
 };
 
-static void on_answer(void *owner, const struct wire_frame *answer);
-static void on_process_exit(void *owner, int status, int signal);
+void worker_result_clear(struct worker_result *result)
+{
+    codec_clear(&worker_answer_codec, &result->answer);
+    free(result->output.data);
+    result->output = (struct blob){0};
+}
+
+struct worker_message worker_message_of(const struct worker_request *request)
+{
+    json_auto_t *json = codec_write(&worker_request_codec, request);
+    /* LLVM keeps an -mllvm option in force for later compiles. */
+    return (struct worker_message){must(json_dumps(json, JSON_COMPACT)),
+                                   strings_contain(&request->options, "-mllvm")};
+}
+
+static void end_request(struct worker *worker, enum worker_end end)
+{
+    worker->result.end = end;
+    worker->result.elapsed_ms = clock_monotonic_ms() - worker->sent_ms;
+    worker->state = WORKER_IDLE;
+    free(worker->message);
+    worker->on_result(worker->data, &worker->result);
+}
+
+static void take_answer(struct worker *worker, const struct wire_frame *frame)
+{
+    struct worker_result *result = &worker->result;
+    json_auto_t *json = json_loadb(frame->json, frame->json_size, 0, NULL);
+    const struct reason *refusal = &result->answer.refusal;
+    if (!json || !codec_read(&worker_answer_codec, json, &result->answer, NULL))
+        error_set(&result->error, KILN_IO_ERROR, "the worker's answer cannot be read");
+    else if (refusal->class != KILN_CLASS_NONE)
+        error_set(&result->error, refusal->class, "%s", refusal->message);
+
+    if (result->error.kind != KILN_CLASS_NONE) {
+        worker->is_tainted = worker->is_tainted || result->error.kind != KILN_UNKNOWN_ARCH;
+        end_request(worker, WORKER_FAULT);
+        return;
+    }
+    result->output =
+        (struct blob){must_copy_bytes(frame->data, frame->data_size), frame->data_size};
+    end_request(worker, WORKER_ANSWERED);
+}
+
+static void on_space_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *space)
+{
+    (void)suggested;
+    space->base = must(wire_reader_space(&((struct process *)handle->data)->reader, &space->len));
+}
+
+static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *space)
+{
+    (void)space;
+    struct process *process = stream->data;
+    if (count < 0) {
+        uv_read_stop(stream); /* The exit of the process follows, and says why. */
+        return;
+    }
+    wire_reader_commit(&process->reader, (size_t)count);
+    struct wire_frame frame;
+    enum wire_progress progress =
+        wire_reader_next(&process->reader, WIRE_MAX_REPLY_BYTES, &frame, NULL);
+    if (progress == WIRE_INVALID)
+        uv_process_kill(&process->handle, SIGKILL);
+    if (progress != WIRE_FRAME)
+        return;
+    if (process->worker->state == WORKER_BUSY)
+        take_answer(process->worker, &frame);
+    wire_reader_clear(&process->reader);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct process *process = handle->data;
+    if (--process->open_handles > 0)
+        return;
+    wire_reader_clear(&process->reader);
+    free(process);
+}
+
+static void close_process(struct worker *worker)
+{
+    uv_close((uv_handle_t *)&worker->process->pipe, on_closed);
+    uv_close((uv_handle_t *)&worker->process->handle, on_closed);
+    worker->process = NULL;
+}
+
+static struct strings list_arguments(const struct worker *worker)
+{
+    const struct layout *layout = toolchain_layout(worker->toolchain);
+    AUTO_FREE char *program = must(paths_installed("libexec/kiln/kiln-worker"));
+    struct strings arguments = {0};
+    if (layout->loader)
+        STRINGS_ADD(&arguments, layout->loader, "--library-path", layout->library_folder);
+    STRINGS_ADD(&arguments, program, worker->folder, layout->compiler);
+    strings_add_all(&arguments, &layout->libraries);
+    return arguments;
+}
+
+static void on_process_exit(uv_process_t *handle, int64_t status, int signal);
 
 static bool start_process(struct worker *worker, struct kiln_error *error)
 {
-    static const struct process_events events = {on_answer, on_process_exit};
-    if (!worker->process)
-        worker->process = process_start(toolchain_layout(worker->toolchain), worker->folder,
-                                        &events, worker, error);
-    return worker->process != NULL;
+    struct process *process = worker->process = must_alloc(sizeof *process);
+    *process = (struct process){.open_handles = 2, .worker = worker};
+    uv_pipe_init(uv_default_loop(), &process->pipe, 0);
+    process->pipe.data = process->handle.data = process;
+
+    AUTO_STRINGS arguments = list_arguments(worker);
+    /* Many variables change a compiler's output, and comgr's own cache would hide what it reads. */
+    const char *environment[] = {"AMD_COMGR_CACHE=0", NULL};
+    uv_stdio_container_t stdio[] = {
+        {UV_CREATE_PIPE | UV_READABLE_PIPE | UV_WRITABLE_PIPE, {(uv_stream_t *)&process->pipe}},
+        {.flags = UV_IGNORE},
+        {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
+    };
+    uv_process_options_t options = {
+        .exit_cb = on_process_exit,
+        .file = arguments.items[0],
+        .args = arguments.items,
+        .env = (char **)environment,
+        .flags = UV_PROCESS_DETACHED, /* Ctrl-C in a terminal is for the daemon to act on. */
+        .stdio_count = COUNT_OF(stdio),
+        .stdio = stdio,
+    };
+    int status = uv_spawn(uv_default_loop(), &process->handle, &options);
+    if (status == 0) {
+        uv_read_start((uv_stream_t *)&process->pipe, on_space_wanted, on_read);
+        return true;
+    }
+    close_process(worker);
+    return error_set(error, status == UV_ENOMEM ? KILN_OUT_OF_MEMORY : KILN_IO_ERROR,
+                     "cannot run %s: %s", options.file, uv_strerror(status));
 }
 
-static void end_order(struct worker *worker, enum ending_kind kind)
+/* A write fails only when the process has died, which its exit reports. */
+static void on_sent(uv_write_t *write, int status)
 {
-    struct ending ending = worker->ending;
-    ending.kind = kind;
-    ending.elapsed_ms = clock_monotonic_ms() - worker->sent_ms;
-    json_decref(worker->order);
-    worker->order = NULL;
-    worker->on_ended(worker->data, &ending);
+    (void)status;
+    free(write);
 }
 
-static void send_order(struct worker *worker)
+static void send_message(struct worker *worker)
 {
     worker->sent_ms = clock_monotonic_ms();
-    if (start_process(worker, &worker->ending.error))
-        process_send(worker->process, worker->order);
-    else
-        end_order(worker, ENDING_FAULT);
-}
-
-static void on_answer(void *owner, const struct wire_frame *answer)
-{
-    struct worker *worker = owner;
-    if (!worker->order || worker->ending.kind != ENDING_ANSWERED)
-        return;
-    json_t *fields = json_loadb(answer->json, answer->json_size, 0, NULL);
-    const json_t *reason = json_object_get(fields, "reason");
-    if (!fields || reason) {
-        error_from_json(&worker->ending.error, reason);
-        worker->tainted = worker->ending.error.kind != KILN_UNKNOWN_ARCH;
-        json_decref(fields);
-        end_order(worker, ENDING_FAULT);
+    if (!worker->process && !start_process(worker, &worker->result.error)) {
+        end_request(worker, WORKER_FAULT);
         return;
     }
-    worker->ending.answer = fields;
-    worker->ending.data.data = must_copy_bytes(answer->data, answer->data_size);
-    worker->ending.data.size = answer->data_size;
-    end_order(worker, ENDING_ANSWERED);
+    struct wire_frame frame = {WIRE_COMMAND, .json = worker->message};
+    frame.json_size = strlen(frame.json);
+    uv_write_t *write = must(malloc(sizeof *write + wire_size(&frame)));
+    uv_buf_t bytes = {(char *)(write + 1), wire_size(&frame)};
+    wire_encode(&frame, bytes.base);
+    if (uv_write(write, (uv_stream_t *)&worker->process->pipe, &bytes, 1, on_sent) != 0)
+        free(write);
 }
 
-/* No compiler sends itself these, so they say nothing of the source. */
+/* No compiler sends itself these signals, so they say nothing about the source. */
 static bool came_from_outside(int signal)
 {
     return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
            signal == SIGXCPU;
 }
 
-static enum ending_kind explain_exit(int status, int signal, struct kiln_error *error)
+static enum worker_end explain_exit(int status, int signal, struct kiln_error *error)
 {
     if (came_from_outside(signal))
         error_set(error, KILN_OUT_OF_MEMORY,
@@ -107,7 +232,7 @@ static enum ending_kind explain_exit(int status, int signal, struct kiln_error *
         error_set(error, KILN_COMPILER_CRASH, "the compiler died of SIG%s", sigabbrev_np(signal));
     else
         error_set(error, KILN_COMPILER_CRASH, "the compiler quit with status %d", status);
-    return error->kind == KILN_COMPILER_CRASH ? ENDING_CRASHED : ENDING_FAULT;
+    return error->kind == KILN_COMPILER_CRASH ? WORKER_CRASHED : WORKER_FAULT;
 }
 
 static void remove_folder(void *folder)
@@ -121,21 +246,26 @@ static void destroy(struct worker *worker)
     free(worker);
 }
 
-static void on_process_exit(void *owner, int status, int signal)
+static void on_process_exit(uv_process_t *handle, int64_t status, int signal)
 {
-    struct worker *worker = owner;
-    worker->process = NULL;
-    if (worker->retired)
+    struct worker *worker = ((struct process *)handle->data)->worker;
+    close_process(worker);
+    switch (worker->state) {
+    case WORKER_IDLE:
+        break;
+    case WORKER_RETIRED:
         destroy(worker);
-    else if (!worker->order)
-        return;
-    else if (worker->ending.kind != ENDING_ANSWERED)
-        end_order(worker, worker->ending.kind);
-    else if (came_from_outside(signal) && worker->resends++ < MAX_RESENDS)
-        send_order(worker);
-    else {
-        worker->tainted = true; /* It left its temporary files behind. */
-        end_order(worker, explain_exit(status, signal, &worker->ending.error));
+        break;
+    case WORKER_INTERRUPTED:
+        end_request(worker, worker->result.end);
+        break;
+    case WORKER_BUSY:
+        if (came_from_outside(signal) && worker->resends++ < MAX_RESENDS) {
+            send_message(worker);
+            break;
+        }
+        worker->is_tainted = true; /* The compiler has left its temporary files behind. */
+        end_request(worker, explain_exit((int)status, signal, &worker->result.error));
     }
 }
 
@@ -144,15 +274,16 @@ struct worker *worker_new(struct toolchain *toolchain, char *folder)
     struct worker *worker = must_alloc(sizeof *worker);
     worker->toolchain = toolchain;
     worker->folder = folder;
-    start_process(worker, NULL); /* If this fails, the first order tries again and says why. */
+    start_process(worker, NULL); /* If this fails, the first request tries again and says why. */
     return worker;
 }
 
 void worker_retire(struct worker *worker)
 {
-    worker->retired = true;
+    assert(worker->state == WORKER_IDLE);
+    worker->state = WORKER_RETIRED;
     if (worker->process)
-        process_kill(worker->process);
+        uv_process_kill(&worker->process->handle, SIGKILL);
     else
         destroy(worker);
 }
@@ -167,36 +298,41 @@ struct toolchain *worker_toolchain(const struct worker *worker)
     return worker->toolchain;
 }
 
-bool worker_is_fit(const struct worker *worker)
+bool worker_is_reusable(const struct worker *worker)
 {
-    return worker->process && !worker->tainted && worker->orders < MAX_ORDERS;
+    return worker->process && !worker->is_tainted && worker->requests < MAX_REQUESTS;
 }
 
-void worker_run(struct worker *worker, json_t *order,
-                void (*on_ended)(void *data, const struct ending *ending), void *data)
+void worker_run(struct worker *worker, struct worker_message message,
+                void (*on_result)(void *data, const struct worker_result *result), void *data)
 {
-    /* LLVM keeps these options for later compiles. */
-    if (json_array_has_string(json_object_get(order, "options"), "-mllvm"))
-        worker->tainted = true;
-    worker->orders++;
-    worker->order = json_incref(order);
-    worker->on_ended = on_ended;
+    assert(worker->state == WORKER_IDLE);
+    worker->state = WORKER_BUSY;
+    worker->is_tainted = worker->is_tainted || message.taints_worker;
+    worker->requests++;
+    worker->message = message.json;
+    worker->on_result = on_result;
     worker->data = data;
     worker->resends = 0;
-    worker->ending = (struct ending){.kind = ENDING_ANSWERED};
-    send_order(worker);
+    worker->result = (struct worker_result){0};
+    send_message(worker);
 }
 
-void worker_interrupt(struct worker *worker, enum ending_kind kind, const struct kiln_error *why)
+void worker_interrupt(struct worker *worker, enum worker_end end, const struct kiln_error *why)
 {
-    if (!worker->order || worker->ending.kind != ENDING_ANSWERED)
+    if (worker->state != WORKER_BUSY)
         return;
-    worker->ending = (struct ending){.kind = kind, .error = *why};
-    worker->tainted = true;
-    process_kill(worker->process);
+    worker->state = WORKER_INTERRUPTED;
+    worker->result = (struct worker_result){.end = end, .error = *why};
+    worker->is_tainted = true;
+    uv_process_kill(&worker->process->handle, SIGKILL);
 }
 
 int64_t worker_resident_bytes(const struct worker *worker)
 {
-    return worker->order ? process_resident_bytes(worker->process) : 0;
+    if (worker->state != WORKER_BUSY)
+        return 0;
+    AUTO_FREE char *path = must_format("/proc/%d/statm", worker->process->handle.pid);
+    AUTO_FREE char *pages = file_read(path, 256, NULL, NULL);
+    return pages ? strtoll(pages + strcspn(pages, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }

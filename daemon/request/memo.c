@@ -2,6 +2,7 @@
 
 #include "cache/keys/watch.h"
 #include "client/base/memory.h"
+#include "daemon/runtime/context.h"
 
 #include <string.h>
 #include <uthash.h>
@@ -11,7 +12,7 @@ enum {
     MAX_KEY_BYTES = 256 << 10
 };
 
-struct note {
+struct item {
     struct reply *reply;
     struct memo_basis basis;
     size_t bytes;
@@ -21,17 +22,27 @@ struct note {
 
 struct memo {
     struct cache *cache;
-    struct note *notes; /* The oldest first. */
+    struct item *items; /* The oldest first. */
     size_t bytes;
     char key[MAX_KEY_BYTES];
 };
 
-void memo_basis_add_key(struct memo_basis *basis, const struct digest *key)
+void memo_basis_begin(struct memo_basis *basis, const struct cache *cache)
 {
-    if (basis->key_count < MEMO_MAX_KEYS)
-        basis->keys[basis->key_count++] = *key;
-    else
-        basis->holds = false;
+    *basis = (struct memo_basis){.generation = watch_refresh(), .epoch = cache_epoch(cache)};
+    basis->file_accesses = file_accesses;
+}
+
+void memo_basis_declare(struct memo_basis *basis, const struct entry *entry)
+{
+    /* An entry that expires rests on the clock, which a basis has no way to declare. */
+    if (entry->expires_ms == 0 && basis->entry_count < MEMO_MAX_ENTRIES)
+        basis->entries[basis->entry_count++] = entry->key;
+}
+
+void memo_basis_finish(struct memo_basis *basis, size_t pieces)
+{
+    basis->is_complete = basis->entry_count == pieces && basis->file_accesses == file_accesses;
 }
 
 struct memo *memo_new(struct cache *cache)
@@ -41,18 +52,18 @@ struct memo *memo_new(struct cache *cache)
     return memo;
 }
 
-static void drop(struct memo *memo, struct note *note)
+static void drop(struct memo *memo, struct item *item)
 {
-    HASH_DEL(memo->notes, note);
-    memo->bytes -= note->bytes;
-    reply_unref(note->reply);
-    free(note);
+    HASH_DEL(memo->items, item);
+    memo->bytes -= item->bytes;
+    reply_unref(item->reply);
+    free(item);
 }
 
 void memo_free(struct memo *memo)
 {
-    while (memo->notes)
-        drop(memo, memo->notes);
+    while (memo->items)
+        drop(memo, memo->items);
     free(memo);
 }
 
@@ -62,50 +73,49 @@ static size_t size_of_key(const struct wire_frame *request)
 }
 
 /* Leaves the key in the memo's buffer. */
-static struct note *find(struct memo *memo, const struct context *context,
+static struct item *find(struct memo *memo, const struct context *context,
                          const struct wire_frame *request)
 {
     const uint64_t head[] = {context->id, request->json_size};
     char *end = mempcpy(memo->key, head, sizeof head);
     end = mempcpy(end, request->json, request->json_size);
     memcpy(end, request->data, request->data_size);
-    struct note *note = NULL;
-    HASH_FIND(hh, memo->notes, memo->key, size_of_key(request), note);
-    return note;
+    struct item *item = NULL;
+    HASH_FIND(hh, memo->items, memo->key, size_of_key(request), item);
+    return item;
 }
 
 struct reply *memo_find(struct memo *memo, const struct context *context,
                         const struct wire_frame *request)
 {
-    struct note *note = size_of_key(request) <= MAX_KEY_BYTES ? find(memo, context, request) : NULL;
-    if (!note || note->basis.epoch != cache_epoch(memo->cache) ||
-        !watch_holds(note->basis.generation))
+    struct item *item = size_of_key(request) <= MAX_KEY_BYTES ? find(memo, context, request) : NULL;
+    if (!item || item->basis.epoch != cache_epoch(memo->cache) ||
+        !watch_holds(item->basis.generation))
         return NULL;
-    for (size_t i = 0; i < note->basis.key_count; i++)
-        cache_note_use(memo->cache, &note->basis.keys[i]);
-    return note->reply;
+    for (size_t i = 0; i < item->basis.entry_count; i++)
+        cache_note_use(memo->cache, &item->basis.entries[i]);
+    return item->reply;
 }
 
 void memo_add(struct memo *memo, const struct context *context, const struct wire_frame *request,
               struct reply *reply, const struct memo_basis *basis)
 {
     size_t key_size = size_of_key(request);
-    size_t bytes = sizeof(struct note) + key_size + reply->json_size +
-                   (reply->entry ? reply->entry->code.size : 0);
-    if (!basis->holds || reply->tier > TIER_BUNDLE || key_size > MAX_KEY_BYTES ||
-        bytes > MAX_BYTES / 4)
+    size_t bytes = sizeof(struct item) + key_size + reply->json_size +
+                   (reply->entry ? entry_code(reply->entry).size : 0);
+    if (!basis->is_complete || key_size > MAX_KEY_BYTES || bytes > MAX_BYTES / 4)
         return;
-    struct note *note = find(memo, context, request);
-    if (note)
-        drop(memo, note);
-    while (memo->notes && memo->bytes + bytes > MAX_BYTES)
-        drop(memo, memo->notes);
+    struct item *item = find(memo, context, request);
+    if (item)
+        drop(memo, item);
+    while (memo->items && memo->bytes + bytes > MAX_BYTES)
+        drop(memo, memo->items);
 
-    note = must_alloc(sizeof *note + key_size);
-    note->reply = reply_ref(reply);
-    note->basis = *basis;
-    note->bytes = bytes;
-    memcpy(note->key, memo->key, key_size);
-    HASH_ADD_KEYPTR(hh, memo->notes, note->key, key_size, note);
+    item = must_alloc(sizeof *item + key_size);
+    item->reply = reply_ref(reply);
+    item->basis = *basis;
+    item->bytes = bytes;
+    memcpy(item->key, memo->key, key_size);
+    HASH_ADD_KEYPTR(hh, memo->items, item->key, key_size, item);
     memo->bytes += bytes;
 }

@@ -1,6 +1,5 @@
 /* KILN_RECORD: the specs that clients ask for, kept as a manifest. Thread-safe; calls block. */
-#ifndef KILN_DAEMON_RECORDER_H
-#define KILN_DAEMON_RECORDER_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -13,5 +12,3 @@
  */
 bool recorder_add(const char *path, const json_t *spec, const char *arch, const char *folder,
                   struct kiln_error *error);
-
-#endif

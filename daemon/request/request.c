@@ -1,115 +1,101 @@
+/*
+ * A request is in one of two places until finish() frees it: on a thread, where it walks its
+ * ladder, or among the waiters of the job that settles its miss.
+ */
 #include "daemon/request/request.h"
 
 #include "client/base/clock.h"
 #include "client/base/memory.h"
-#include "daemon/jobs/jobs.h"
-#include "daemon/offload.h"
-#include "daemon/request/descent.h"
-#include "daemon/request/memo.h"
+#include "daemon/jobs/scheduler.h"
+#include "daemon/request/ladder_walk.h"
+#include "daemon/runtime/offload.h"
 
-#include <stddef.h>
-
-/* It is either on a thread or waiting for a job, until finish() frees it. */
 struct request {
-    struct ticket ticket;
-    struct waiter waiter;
-    struct wire_frame frame; /* It owns the bytes. */
+    struct ticket *ticket;
     int64_t arrived_ms;
-    struct descent descent;
+    struct ladder_walk walk;
+    struct waiter waiter;
     struct reply *reply;
 };
 
 static void finish(struct request *request)
 {
-    struct server *server = request->ticket.server;
-    if (request->reply && !request->descent.spec.cached_only) {
-        stats_count_reply(&server->stats, request->reply);
-        memo_add(server->memo, request->ticket.context, &request->frame, request->reply,
-                 &request->descent.basis);
+    struct ticket *ticket = request->ticket;
+    if (request->reply && !request->walk.spec.cached_only) {
+        stats_count_reply(&ticket->daemon->stats, request->reply);
+        memo_add(ticket->daemon->memo, ticket->context, &ticket->frame, request->reply,
+                 &request->walk.basis);
     }
-    descent_clear(&request->descent);
-    ticket_answer(&request->ticket, request->reply);
+    ladder_walk_clear(&request->walk);
+    ticket->answer(ticket, request->reply);
     reply_unref(request->reply);
-    free((char *)request->frame.json);
-    free((char *)request->frame.data);
     free(request);
 }
 
 static void advance(void *data)
 {
     struct request *request = data;
-    request->reply = descent_advance(&request->descent);
+    request->reply = ladder_walk_advance(&request->walk);
 }
 
 static void on_advanced(void *data);
 
-static void on_wait_ended(struct waiter *waiter, enum wait_end end, struct task *task)
+static void on_wait_ended(void *owner, struct task *task, const struct kiln_error *error)
 {
-    struct request *request = (struct request *)((char *)waiter - offsetof(struct request, waiter));
-    struct outcome outcome = {.tier = waiter->joined ? TIER_JOINED : TIER_MISS};
-    if (end == WAIT_DONE)
-        outcome = *compile_outcome(task);
-    else if (end == WAIT_LEFT)
-        descent_explain_pending(&outcome.error);
-    else if (end == WAIT_OUT_OF_TIME)
-        jobs_explain_timeout(waiter->timeout_ms, &outcome.error);
-    else
-        jobs_explain_stop(&outcome.error);
-    descent_accept(&request->descent, &outcome, waiter->joined);
+    struct request *request = owner;
+    struct outcome outcome =
+        task ? *compile_outcome(task) : (struct outcome){.error = *error, .origin = ORIGIN_COMPILE};
+    ladder_walk_resume(&request->walk, &outcome, request->waiter.has_joined);
     offload(advance, on_advanced, request);
 }
 
-static void await_compile(struct request *request)
+static void submit_miss(struct request *request)
 {
-    struct server *server = request->ticket.server;
-    struct descent *descent = &request->descent;
-    int64_t wait_ms = descent_wait_ms(descent);
-    request->waiter = (struct waiter){
-        .on_end = on_wait_ended,
-        .leave_ms = wait_ms >= 0 ? request->arrived_ms + wait_ms : 0,
-    };
-    bool waits = wait_ms < 0 || clock_monotonic_ms() < request->waiter.leave_ms;
-    bool hurried = waits && !descent->spec.background;
-    struct outcome outcome = {.tier = TIER_MISS};
-    bool submitted =
-        jobs_submit(server->jobs, compile_task_new(server, &descent->lookup),
-                    hurried ? PRIORITY_INTERACTIVE : PRIORITY_BACKGROUND, descent->spec.timeout_ms,
-                    waits ? &request->waiter : NULL, &outcome.error);
-    if (submitted && waits)
-        return;
-    if (submitted)
-        descent_explain_pending(&outcome.error);
-    descent_accept(descent, &outcome, false);
-    offload(advance, on_advanced, request);
+    struct daemon *daemon = request->ticket->daemon;
+    const struct ladder_walk *walk = &request->walk;
+    int64_t wait_ms = ladder_walk_wait_ms(walk);
+    int64_t deadline_ms = wait_ms >= 0 ? request->arrived_ms + wait_ms : 0;
+    request->waiter = (struct waiter){on_wait_ended, request, .deadline_ms = deadline_ms};
+    bool waits = wait_ms < 0 || clock_monotonic_ms() < deadline_ms;
+    enum priority priority =
+        waits && !walk->spec.background ? PRIORITY_INTERACTIVE : PRIORITY_BACKGROUND;
+
+    /* A request whose time is up still has its kernel compiled, for the next one. */
+    struct kiln_error error;
+    scheduler_explain_pending(&error);
+    bool is_submitted =
+        scheduler_submit(daemon->scheduler, compile_task_new(daemon, &walk->miss), priority,
+                         walk->spec.timeout_ms, waits ? &request->waiter : NULL, &error);
+    if (!is_submitted || !waits)
+        on_wait_ended(request, NULL, &error);
 }
 
 static void on_advanced(void *data)
 {
     struct request *request = data;
-    if (request->reply || !request->ticket.connection)
+    if (request->reply || request->ticket->is_abandoned)
         finish(request);
     else
-        await_compile(request);
+        submit_miss(request);
 }
 
-static void on_abandoned(struct ticket *ticket)
+/* A request that is on a thread learns of this when it returns. */
+static void on_abandoned(void *handler)
 {
-    struct request *request = (struct request *)ticket;
+    struct request *request = handler;
     if (!request->waiter.job)
         return;
-    jobs_withdraw(&request->waiter);
+    scheduler_withdraw(&request->waiter);
     finish(request);
 }
 
-void request_start(struct connection *connection, const struct wire_frame *frame)
+void request_start(struct ticket *ticket)
 {
     struct request *request = must_alloc(sizeof *request);
-    ticket_open(&request->ticket, connection, frame);
-    request->ticket.on_abandoned = on_abandoned;
-    request->frame = *frame;
-    request->frame.json = must_copy_bytes(frame->json, frame->json_size);
-    request->frame.data = must_copy_bytes(frame->data, frame->data_size);
+    request->ticket = ticket;
     request->arrived_ms = clock_monotonic_ms();
-    descent_init(&request->descent, request->ticket.context, &request->frame);
+    ticket->on_abandoned = on_abandoned;
+    ticket->handler = request;
+    ladder_walk_init(&request->walk, ticket->context, &ticket->frame);
     offload(advance, on_advanced, request);
 }

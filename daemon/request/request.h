@@ -1,10 +1,7 @@
-/* One spec, from its frame to its reply: off the loop to look, on it to wait for a compile. */
-#ifndef KILN_DAEMON_REQUEST_H
-#define KILN_DAEMON_REQUEST_H
+/* Takes one spec from its frame to its reply. */
+#pragma once
 
-#include "daemon/connection.h"
+#include "daemon/runtime/daemon.h"
 
-/* Copies the frame, and answers it later. */
-void request_start(struct connection *connection, const struct wire_frame *frame);
-
-#endif
+/* Answers the ticket later. Call it on the event loop. */
+void request_start(struct ticket *ticket);

@@ -1,7 +1,6 @@
 /* Looking for a toolchain's files, under the watch of cache/keys/watch.h. The caller frees each
  * path. */
-#ifndef KILN_DAEMON_PROBE_H
-#define KILN_DAEMON_PROBE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -13,5 +12,3 @@ char *probe_first(const char *folder, const char *const *patterns);
 
 /* What follows ".so." in a library's name; empty if nothing does. */
 const char *probe_version(const char *library);
-
-#endif

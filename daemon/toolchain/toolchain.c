@@ -1,43 +1,61 @@
 #include "daemon/toolchain/toolchain.h"
 
-#include "cache/keys/facts.h"
+#include "cache/keys/contents.h"
 #include "cache/keys/watch.h"
-#include "client/base/fields.h"
+#include "client/base/error.h"
 #include "client/base/memory.h"
+#include "client/base/text.h"
 
-#include <pthread.h>
+#include <assert.h>
 #include <utlist.h>
 #include <uv.h>
 
-enum {
-    MAX_VERDICTS = 4096
-};
-
 struct toolchain {
+    struct toolchain_identity identity; /* It comes first, so that it leads to the toolchain. */
     struct layout layout;
     struct cache *cache;
-    struct digest stamps; /* Of the libraries. */
+    struct digest stamps; /* The digest of the libraries' stamps. */
     struct toolchain *next;
-
     uv_thread_t hasher;
+
     uv_mutex_t lock; /* Guards what follows. */
     uv_cond_t hashed;
     bool has_digest;
     struct digest digest;
-    json_t *verdicts; /* From a `system` that holds to the generation in which it did. */
 };
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct toolchain *registry;
 
+#define FIELD(NAME) MEMBER(struct layout, NAME)
+static const struct codec layout_codec =
+    STRUCT_CODEC(struct layout, FIELD(name), FIELD(root), FIELD(library_folder), FIELD(loader),
+                 FIELD(libraries), FIELD(identity), FIELD(roots));
+
+/* One installation can be reached through several roots, so its root does not count. */
+static bool layout_equals(const struct layout *a, const struct layout *b)
+{
+    json_auto_t *fields_of_a = codec_write(&layout_codec, a);
+    json_auto_t *fields_of_b = codec_write(&layout_codec, b);
+    json_object_del(fields_of_a, "root");
+    json_object_del(fields_of_b, "root");
+    return json_equal(fields_of_a, fields_of_b);
+}
+
 static struct digest digest_stamps(const struct layout *layout, struct stamp (*look)(const char *))
 {
     struct hasher *hasher = digest_begin();
-    for (size_t i = 0; i < json_array_size(layout->identity); i++) {
-        struct stamp stamp = look(json_string_value(json_array_get(layout->identity, i)));
+    STRINGS_FOR_EACH (path, &layout->identity) {
+        struct stamp stamp = look(path);
         digest_add(hasher, &stamp, sizeof stamp);
     }
     return digest_finish(hasher);
+}
+
+bool toolchain_is_intact(const struct toolchain *toolchain)
+{
+    struct digest stamps = digest_stamps(&toolchain->layout, stamp_of_path);
+    return digest_equals(&stamps, &toolchain->stamps);
 }
 
 static bool recall_digest(struct toolchain *toolchain, struct digest *digest)
@@ -51,14 +69,13 @@ static bool recall_digest(struct toolchain *toolchain, struct digest *digest)
     return found;
 }
 
-/* If a library cannot be read, only these very files will ever match. */
+/* If a library cannot be read, the stamps stand in for the digest, which is then not stored. */
 static bool hash_libraries(const struct toolchain *toolchain, struct digest *digest)
 {
-    const json_t *paths = toolchain->layout.identity;
     struct hasher *hasher = digest_begin();
     bool complete = true;
-    for (size_t i = 0; i < json_array_size(paths); i++) {
-        struct contents contents = contents_of_path(json_string_value(json_array_get(paths, i)));
+    STRINGS_FOR_EACH (path, &toolchain->layout.identity) {
+        struct contents contents = contents_of_path(path);
         complete = complete && contents.stamp.kind == STAMP_FILE;
         digest_add(hasher, &contents.digest, sizeof contents.digest);
     }
@@ -69,6 +86,7 @@ static bool hash_libraries(const struct toolchain *toolchain, struct digest *dig
     return complete;
 }
 
+/* This runs on a thread of its own, so that a first compile can go on meanwhile. */
 static void find_digest(void *argument)
 {
     struct toolchain *toolchain = argument;
@@ -89,21 +107,34 @@ static void find_digest(void *argument)
     }
 }
 
-static struct toolchain *create(struct layout *layout, const struct digest *stamps,
-                                struct cache *cache)
+struct digest toolchain_digest(struct toolchain *toolchain)
+{
+    uv_mutex_lock(&toolchain->lock);
+    while (!toolchain->has_digest)
+        uv_cond_wait(&toolchain->hashed, &toolchain->lock);
+    uv_mutex_unlock(&toolchain->lock);
+    return toolchain->digest;
+}
+
+static struct digest digest_of_identity(struct toolchain_identity *identity)
+{
+    return toolchain_digest((struct toolchain *)identity);
+}
+
+static struct toolchain *toolchain_new(const struct layout *layout, const struct digest *stamps,
+                                       struct cache *cache)
 {
     struct toolchain *toolchain = must_alloc(sizeof *toolchain);
-    toolchain->layout = *layout;
-    toolchain->cache = cache;
-    toolchain->stamps = *stamps;
-    toolchain->verdicts = json_object();
+    *toolchain = (struct toolchain){
+        {&toolchain->layout.roots, digest_of_identity}, *layout, cache, .stamps = *stamps};
     uv_mutex_init(&toolchain->lock);
     uv_cond_init(&toolchain->hashed);
     must(uv_thread_create(&toolchain->hasher, find_digest, toolchain) == 0 ? toolchain : NULL);
     return toolchain;
 }
 
-struct toolchain *toolchain_get(struct layout *layout, struct cache *cache)
+/* Returns the one toolchain that has this layout. Takes the layout over. */
+static struct toolchain *intern(struct layout *layout, struct cache *cache)
 {
     struct digest stamps = digest_stamps(layout, watch_path);
     pthread_mutex_lock(&registry_lock);
@@ -112,12 +143,49 @@ struct toolchain *toolchain_get(struct layout *layout, struct cache *cache)
                           layout_equals(&toolchain->layout, layout)))
         toolchain = toolchain->next;
     if (toolchain) {
-        layout_clear(layout);
+        codec_clear(&layout_codec, layout);
     } else {
-        toolchain = create(layout, &stamps, cache);
+        toolchain = toolchain_new(layout, &stamps, cache);
         LL_PREPEND(registry, toolchain);
     }
     pthread_mutex_unlock(&registry_lock);
+    return toolchain;
+}
+
+/* A client in another container may name a folder where the daemon has another toolchain. */
+static bool check_same_folder(const struct toolchain_kind *kind, const struct context *context,
+                              struct kiln_error *error)
+{
+    const char *folder = kind->chosen(&context->hello);
+    const char *id = map_get(&context->hello.folder_ids, kind->setting);
+    return !context->is_foreign || !folder || !id ||
+           text_equals(id, hello_folder_id(folder).text) ||
+           error_set(error, KILN_NO_TOOLCHAIN,
+                     "%s is another folder to the daemon than to this client (another "
+                     "container?); name no toolchain, and the daemon uses its own",
+                     folder);
+}
+
+struct toolchain *toolchain_find(const struct toolchain_kind *kind, struct context *context,
+                                 struct kiln_error *error)
+{
+    uint64_t generation = watch_refresh();
+    pthread_mutex_lock(&context->lock);
+    struct found_toolchain *found = context->toolchains;
+    while (found->kind && found->kind != kind)
+        found++;
+    assert(found < context->toolchains + CONTEXT_MAX_TOOLCHAINS - 1);
+
+    /* The places that held no toolchain are not watched, so a failed search is always repeated. */
+    if (!found->toolchain || found->generation != generation) {
+        struct layout layout = {0};
+        bool exists =
+            check_same_folder(kind, context, error) && kind->find(&context->hello, &layout, error);
+        struct toolchain *toolchain = exists ? intern(&layout, context->tiers.cache) : NULL;
+        *found = (struct found_toolchain){kind, toolchain, generation};
+    }
+    struct toolchain *toolchain = found->toolchain;
+    pthread_mutex_unlock(&context->lock);
     return toolchain;
 }
 
@@ -129,8 +197,7 @@ void toolchain_free_all(void)
         uv_thread_join(&toolchain->hasher);
         uv_cond_destroy(&toolchain->hashed);
         uv_mutex_destroy(&toolchain->lock);
-        layout_clear(&toolchain->layout);
-        json_decref(toolchain->verdicts);
+        codec_clear(&layout_codec, &toolchain->layout);
         free(toolchain);
     }
 }
@@ -140,38 +207,7 @@ const struct layout *toolchain_layout(const struct toolchain *toolchain)
     return &toolchain->layout;
 }
 
-struct digest toolchain_digest(struct toolchain *toolchain)
+struct toolchain_identity *toolchain_identity(struct toolchain *toolchain)
 {
-    uv_mutex_lock(&toolchain->lock);
-    while (!toolchain->has_digest)
-        uv_cond_wait(&toolchain->hashed, &toolchain->lock);
-    uv_mutex_unlock(&toolchain->lock);
-    return toolchain->digest;
-}
-
-bool toolchain_is_intact(const struct toolchain *toolchain)
-{
-    struct digest stamps = digest_stamps(&toolchain->layout, stamp_of_path);
-    return digest_equals(&stamps, &toolchain->stamps);
-}
-
-bool toolchain_system_holds(struct toolchain *toolchain, const struct digest *system,
-                            uint64_t generation)
-{
-    struct digest_hex name = digest_to_hex(system);
-    uv_mutex_lock(&toolchain->lock);
-    bool known = (uint64_t)json_get_integer(toolchain->verdicts, name.text) == generation;
-    uv_mutex_unlock(&toolchain->lock);
-    if (known)
-        return true;
-
-    json_auto_t *facts = cache_system_facts(toolchain->cache, system);
-    if (!facts || facts_find_change(facts, toolchain->layout.roots, FACTS_CHECK_AND_WATCH))
-        return false;
-    uv_mutex_lock(&toolchain->lock);
-    if (json_object_size(toolchain->verdicts) >= MAX_VERDICTS)
-        json_object_clear(toolchain->verdicts);
-    json_object_set_new(toolchain->verdicts, name.text, json_integer((json_int_t)generation));
-    uv_mutex_unlock(&toolchain->lock);
-    return true;
+    return &toolchain->identity;
 }

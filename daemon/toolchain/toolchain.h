@@ -1,33 +1,49 @@
 /*
- * An installed compiler: where its parts are, and what identifies it. There is one object for each
- * set of library files; it never changes, and lasts as long as the daemon. Thread-safe; calls
- * block.
+ * A toolchain is an installed compiler. There is one object for each set of library files. It never
+ * changes, and lasts as long as the daemon. Thread-safe; calls may wait for the disk.
  */
-#ifndef KILN_DAEMON_TOOLCHAIN_H
-#define KILN_DAEMON_TOOLCHAIN_H
+#pragma once
 
-#include "cache/cache.h"
-#include "daemon/toolchain/layout.h"
+#include "daemon/runtime/context.h"
+
+/* Where the parts of one toolchain are. It owns its texts, and its paths are absolute. */
+struct layout {
+    const char *compiler; /* A literal: the name by which a worker chooses how to load it. */
+    char *name;           /* The maker's name and any version, such as "ROCm 7.2.53211". */
+    char *root;
+    char *library_folder;
+    char *loader; /* The dynamic loader that it must run under, or NULL for the system's. */
+    struct strings libraries; /* What a worker loads. */
+    struct strings identity;  /* The files whose contents decide what it produces. */
+    /*
+     * Its header folders, any of which may be missing. In ROCm, "hip" holds hip/hip_runtime.h,
+     * "clang" is the compiler's resource folder, and "sdk" is one that it searches unasked.
+     */
+    struct string_map roots;
+};
+
+/* How to find one maker's toolchain. Each back end names one. */
+struct toolchain_kind {
+    const char *setting;      /* The hello's field by which a client chooses one, such as "rocm". */
+    const char *doctor_field; /* Under which `kiln doctor` shows it. */
+    const char *(*chosen)(const struct hello *hello); /* Returns that field. */
+    /* It must watch every path that its answer rests on, as the functions of probe.h do. */
+    bool (*find)(const struct hello *hello, struct layout *layout, struct kiln_error *error);
+};
 
 struct toolchain;
 
-/*
- * The toolchain at this layout, which is taken over. Work on its digest starts in the background.
- */
-struct toolchain *toolchain_get(struct layout *layout, struct cache *cache);
+/* Returns a client's toolchain of one kind, or fails with no_toolchain. */
+struct toolchain *toolchain_find(const struct toolchain_kind *kind, struct context *context,
+                                 struct kiln_error *error);
 void toolchain_free_all(void);
 
-/* Never blocks. */
+/* These two never wait. */
 const struct layout *toolchain_layout(const struct toolchain *toolchain);
+struct toolchain_identity *toolchain_identity(struct toolchain *toolchain);
 
-/* Of the libraries' contents. The first time that these files are seen, it takes a while. */
+/* The digest of the libraries' contents. It takes a while when these files are first seen. */
 struct digest toolchain_digest(struct toolchain *toolchain);
 
 /* Whether the libraries are still the files that the digest stands for. */
 bool toolchain_is_intact(const struct toolchain *toolchain);
-
-/* Whether the system headers are as an entry's `system` says, in this generation of the watch. */
-bool toolchain_system_holds(struct toolchain *toolchain, const struct digest *system,
-                            uint64_t generation);
-
-#endif

@@ -3,7 +3,7 @@
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "daemon/worker/order.h"
+#include "daemon/worker/protocol.h"
 
 #include <string.h>
 

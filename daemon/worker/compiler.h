@@ -1,6 +1,5 @@
 /* A compiler library inside the worker. One is loaded, once, and runs one order at a time. */
-#ifndef KILN_WORKER_COMPILER_H
-#define KILN_WORKER_COMPILER_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -44,5 +43,3 @@ const char *answer_name_function(const struct answer *answer, const char *symbol
 
 /* Adds a kernel's `symbol`, and its `name` as people write it, from the demangled symbol. */
 void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled);
-
-#endif

@@ -2,8 +2,7 @@
  * Gives up, for good, what no compiler needs: writing outside one folder, running programs, opening
  * connections and signalling others. Reading stays free, since a source may include any file.
  */
-#ifndef KILN_WORKER_CONFINE_H
-#define KILN_WORKER_CONFINE_H
+#pragma once
 
 #include <jansson.h>
 
@@ -12,5 +11,3 @@
  * `landlock` (its version, or 0) and `seccomp` (a boolean). The caller releases it.
  */
 json_t *confine_to_folder(const char *folder);
-
-#endif

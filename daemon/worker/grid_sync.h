@@ -2,8 +2,7 @@
  * Finds the kernels that synchronise their whole grid, and so need a cooperative launch. Each
  * function sets `cooperative` in those of `kernels`, a list as a result has it, and in no others.
  */
-#ifndef KILN_WORKER_GRID_SYNC_H
-#define KILN_WORKER_GRID_SYNC_H
+#pragma once
 
 #include <jansson.h>
 
@@ -12,5 +11,3 @@ void grid_sync_find_in_code_object(json_t *kernels, const char *object, size_t s
 
 /* A cubin does not say, so this reads the PTX that it was made from. */
 void grid_sync_find_in_ptx(json_t *kernels, const char *ptx);
-
-#endif

@@ -1,6 +1,6 @@
 #include "daemon/worker/library.h"
 
-#include "client/error.h"
+#include "client/base/error.h"
 
 #include <dlfcn.h>
 #include <string.h>

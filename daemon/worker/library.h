@@ -1,6 +1,5 @@
 /* Loading a compiler's library and its functions. Failures are no_toolchain. */
-#ifndef KILN_WORKER_LIBRARY_H
-#define KILN_WORKER_LIBRARY_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -12,5 +11,3 @@ struct library_symbol {
 /* The library stays loaded. */
 bool library_load(const char *path, const struct library_symbol *symbols, size_t count,
                   struct kiln_error *error);
-
-#endif

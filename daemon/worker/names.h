@@ -3,8 +3,7 @@
  * a variable with internal linkage. Kiln instead appends one pointer for each expression to the
  * source, and reads from the object which symbol it points to.
  */
-#ifndef KILN_WORKER_NAMES_H
-#define KILN_WORKER_NAMES_H
+#pragma once
 
 #include <jansson.h>
 
@@ -25,5 +24,3 @@ char *names_explain_errors(const char *log, const json_t *expressions);
 /* Maps each expression to its symbol, but for those that point to no symbol that a runtime can
  * find. */
 json_t *names_find_symbols(const char *object, size_t size, const json_t *expressions);
-
-#endif

@@ -1,9 +1,9 @@
 #include "daemon/worker/rtc.h"
 
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
 #include "daemon/worker/names.h"
 
 static char *fetch(const struct rtc_output *output, void *program, size_t *size)
@@ -41,12 +41,14 @@ static bool build(const struct rtc *rtc, void *program, const json_t *order, con
 
 static int create(const struct rtc *rtc, void **program, const json_t *order, const char *source)
 {
-    const json_t *headers = json_object_get(order, "headers");
+    const json_t *headers = json_object_get(order, "header_names");
     size_t count = json_array_size(headers);
     AUTO_FREE const char **names = must_resize(NULL, count, sizeof *names);
     AUTO_FREE const char **texts = must_resize(NULL, count, sizeof *texts);
-    for (size_t i = 0; i < count; i++)
-        json_unpack(json_array_get(headers, i), "[s, s]", &names[i], &texts[i]);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = json_string_value(json_array_get(headers, i));
+        texts[i] = json_string_value(json_array_get(json_object_get(order, "header_texts"), i));
+    }
     return rtc->create_program(program, source, json_get_string(order, "name"), (int)count, texts,
                                names);
 }
@@ -54,7 +56,7 @@ static int create(const struct rtc *rtc, void **program, const json_t *order, co
 /* Only a verbatim order has headers for the compiler itself to write out. */
 static bool is_verbatim(const json_t *order)
 {
-    return json_object_get(order, "headers") != NULL;
+    return json_get_boolean(order, "plain");
 }
 
 static void drop_output(struct answer *answer)

@@ -1,6 +1,5 @@
 /* The interface that hipRTC and NVRTC have in common. */
-#ifndef KILN_WORKER_RTC_H
-#define KILN_WORKER_RTC_H
+#pragma once
 
 #include "daemon/worker/compiler.h"
 
@@ -33,5 +32,3 @@ bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const j
 bool rtc_compile_with_ptx(const struct rtc *rtc, const struct rtc_output *output,
                           const json_t *order, struct answer *answer, char **ptx,
                           struct kiln_error *error);
-
-#endif

@@ -1,11 +1,11 @@
 #include "daemon/worker/view.h"
 
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/stamp.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "daemon/worker/order.h"
+#include "daemon/worker/protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,8 +6,7 @@
  * is. Each file that is read, and each place where one is sought, goes into the trace. Since those
  * names exist nowhere else, a read that escaped the trace would fail rather than go unrecorded.
  */
-#ifndef KILN_WORKER_VIEW_H
-#define KILN_WORKER_VIEW_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -27,5 +26,3 @@ int view_access(const char *path, int mode);
 
 /* The compiler asks for the time of day, as clang does to expand __TIME__ and the like. */
 void view_note_clock(void);
-
-#endif

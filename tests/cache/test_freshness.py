@@ -141,8 +141,10 @@ def test_other_spellings_of_a_request_are_hits(kiln):
 
 
 def test_an_edited_template(kiln, tmp_path):
-    folder = shutil.copytree(ROOT / "templates/scaled_residual_add", tmp_path / "own/scaled")
-    shutil.copytree(ROOT / "templates/common", tmp_path / "own/common")
+    folder = shutil.copytree(
+        ROOT / "templates/kernels/scaled_residual_add", tmp_path / "own/scaled"
+    )
+    shutil.copytree(ROOT / "templates/kernels/common", tmp_path / "own/common")
 
     def ask_template():
         arguments = ["scaled", "dtype=f32", "--arch", "gfx942"]

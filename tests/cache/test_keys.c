@@ -1,10 +1,10 @@
 /* Seeded properties of keys: what differs gets another, and what is only spelled otherwise does
  * not. */
-#include "cache/entry.h"
+#include "cache/entry/entry.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "daemon/compile/subject.h"
-#include "templates/spec.h"
+#include "daemon/compile/request_key.h"
+#include "templates/spec/spec.h"
 #include "tests/unit.h"
 
 enum {
@@ -134,9 +134,9 @@ static struct digest request_of(const json_t *json)
     struct kiln_error error;
     if (!spec_read(&spec, json, &(struct spec_scope){0}, &error))
         fail_msg("%s", error.message);
-    struct subject *subject = subject_new(spec.ladder.rungs[0].unit, &error);
-    struct digest request = subject->request;
-    subject_unref(subject);
+    struct request_key *key = request_key_new(spec.ladder.rungs[0].unit, &error);
+    struct digest request = key->digest;
+    request_key_unref(key);
     spec_clear(&spec);
     return request;
 }
@@ -164,8 +164,9 @@ static void test_keys_are_equal_exactly_where_both_steps_are(void **state)
     for (int round = 0; round < ROUNDS; round++) {
         struct entry *entry = entry_new();
         json_auto_t *meaning = json_array();
+        struct digest source;
         struct digest file;
-        struct digest *digests[] = {&entry->request, &entry->toolchain, &entry->system, &file};
+        struct digest *digests[] = {&source, &entry->toolchain, &entry->system, &file};
         for (size_t i = 0; i < COUNT_OF(digests); i++) {
             const char *word = words[unit_random(&seed, 3)];
             *digests[i] = digest_of_bytes(word, strlen(word));
@@ -174,8 +175,10 @@ static void test_keys_are_equal_exactly_where_both_steps_are(void **state)
         const char *place = pick_word(&seed);
         int version = 5 + (int)unit_random(&seed, 2);
         target_parse(targets[unit_random(&seed, COUNT_OF(targets))], &entry->target, NULL);
-        entry->files = json_pack("{s:o}", place, digest_to_json(&file));
-        entry->report = json_pack("{s:i, s:i}", "code_object_version", version, "log", round);
+        entry->inputs = json_pack("{s:o}", "source", digest_to_json(&source));
+        map_set(&entry->files, place, digest_to_hex(&file).text);
+        entry->report.code_object_version = version;
+        entry->report.log = must_format("%d", round);
         json_array_append_new(meaning, json_pack("[s, s, i]", place, entry->target.id, version));
         entry_seal(entry);
         count_in(&census, &entry->key, meaning);

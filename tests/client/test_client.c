@@ -1,7 +1,7 @@
 /* libkiln against the real daemon, in a cache of its own. */
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/client.h"
+#include "client/connection/client.h"
 #include "tests/unit.h"
 
 #include <poll.h>

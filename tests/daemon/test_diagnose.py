@@ -60,7 +60,7 @@ def test_ptx_in_its_many_forms(shared_kiln, statement, words):
 
 
 def test_every_substitute_exists():
-    advice = (ROOT / "daemon/diagnose/ptx.c").read_text()
+    advice = (ROOT / "daemon/backend/hiprtc/ptx_advice.c").read_text()
     headers = "".join(path.read_text() for path in ROOT.glob("arch/shims/kiln/**/*.h"))
     names = set(re.findall(r"\bkiln_\w+", advice))
     assert len(names) > 10

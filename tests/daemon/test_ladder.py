@@ -137,7 +137,7 @@ def test_a_callers_mistake_does_not_fall_back(kiln, mistake, expected):
 def own_group_norm(tmp_path):
     """A copy of the family that a test may break, and the variable that selects it."""
     for folder in ("group_norm", "common"):
-        shutil.copytree(ROOT / "templates" / folder, tmp_path / "templates" / folder)
+        shutil.copytree(ROOT / "templates/kernels" / folder, tmp_path / "templates" / folder)
     return tmp_path / "templates"
 
 
@@ -153,7 +153,7 @@ def test_a_template_descends_rung_by_rung(kiln, own_group_norm):
     assert [reason(attempt) for attempt in result["attempts"]][1:] == ["compile_error"]
     assert ask("--no-fallback", code=1)["status"] == "error"
 
-    shutil.copy(ROOT / "templates/group_norm/portable.hip", own_group_norm / "group_norm")
+    shutil.copy(ROOT / "templates/kernels/group_norm/portable.hip", own_group_norm / "group_norm")
     assert ask()["variant"] == "portable"
     assert kiln.stats()["fallbacks"] == 2
 

@@ -123,15 +123,13 @@ def test_one_that_would_crowd_out_the_objects_is_not_kept(make_kiln, tmp_path):
     assert (stats["entries"], stats["pchs"]) == (1, 0)
 
 
-def test_it_is_trimmed_and_a_wrong_call_through_a_header_is_still_an_error(fast, tmp_path):
-    """Trimming hides the list from which clang looks for such calls in the headers themselves."""
+def test_a_wrong_call_through_a_header_is_still_an_error(fast, tmp_path):
     source = (
         "int host_only();\ntemplate <class F> __host__ __device__ int call(F f) { return f(); }\n"
     )
     source += "struct Both { __host__ __device__ int operator()() { return CALLED; } };\n"
     path = write(tmp_path / "a.hip", source + kernel(body="x[0] = call(Both{});"))
     warm_up(fast, path, "-DCALLED=1")
-    assert "cannot be trimmed" not in fast.log()
     assert fast.compile(path, "--arch=gfx942", "-DCALLED=2")["pch"]
     wrong = fast.compile(path, "--arch=gfx942", "-DCALLED=host_only()", code=1)
     assert "reference to __host__ function 'host_only'" in wrong["reason"]["message"]

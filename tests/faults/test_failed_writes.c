@@ -36,14 +36,11 @@ static struct entry *make_entry(int number)
     struct entry *entry = entry_new();
     assert_true(target_parse("gfx942", &entry->target, NULL));
     entry->inputs = json_pack("{s:i}", "number", number);
-    entry->request = digest_of_json(entry->inputs);
-    entry->files = json_object();
-    entry->labels = json_object();
-    entry->report = json_object();
-    entry->code = (struct blob){must_alloc(CODE_BYTES), CODE_BYTES};
+    char *code = must_alloc(CODE_BYTES);
+    entry_add_part(entry, ENTRY_PART_CODE, (struct blob){code, CODE_BYTES});
     uint64_t seed = (uint64_t)number;
     for (size_t i = 0; i < CODE_BYTES; i++)
-        entry->code.data[i] = (char)unit_random(&seed, 256);
+        code[i] = (char)unit_random(&seed, 256);
     entry_seal(entry);
     return entry;
 }
@@ -60,9 +57,10 @@ static bool holds(struct cache *cache, int number)
 {
     struct entry *wanted = make_entry(number);
     struct query query = {wanted->request, &wanted->target, take_any, NULL, NULL, FIT_NONE};
-    cache_search(cache, &query);
+    cache_search_memory(cache, &query);
+    cache_search_store(cache, &query);
     if (query.best)
-        assert_memory_equal(query.best->code.data, wanted->code.data, CODE_BYTES);
+        assert_memory_equal(entry_code(query.best).data, entry_code(wanted).data, CODE_BYTES);
     entry_unref(query.best);
     entry_unref(wanted);
     return query.best != NULL;
@@ -71,9 +69,8 @@ static bool holds(struct cache *cache, int number)
 /* Returns whether the cache claims to have stored it. */
 static bool put(struct cache *cache, int number)
 {
-    json_auto_t *facts = json_object();
     struct entry *entry = make_entry(number);
-    cache_put(cache, entry, &(struct attachments){.system_facts = facts});
+    cache_put(cache, entry, &(struct attachments){.system_facts = &(struct string_map){0}});
     entry_unref(entry);
     assert_true(holds(cache, number));
     struct kiln_error problem;

@@ -117,7 +117,7 @@ def test_a_parameter_cannot_inject_source(shared_kiln, value):
 
 
 def test_a_templates_name_is_no_path(shared_kiln, tmp_path):
-    shutil.copytree(ROOT / "templates/group_norm", tmp_path / "outside")
+    shutil.copytree(ROOT / "templates/kernels/group_norm", tmp_path / "outside")
     (tmp_path / "path").mkdir()
     spec = {"template": "../outside", "params": {"dtype": "f16"}}
     assert (
@@ -144,7 +144,7 @@ def test_users_text_stays_text(kiln, tmp_path):
 
 def own_group_norm(folder, added):
     for name in ("group_norm", "common"):
-        shutil.copytree(ROOT / "templates" / name, folder / name)
+        shutil.copytree(ROOT / "templates/kernels" / name, folder / name)
     with (folder / "group_norm" / "tuned.hip").open("a") as source:
         source.write(f"KILN_KERNEL(64) void {added}() {{}}\n")
     return folder

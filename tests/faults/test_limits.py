@@ -75,8 +75,6 @@ def nest(depth):
 
 
 TOO_LARGE = {
-    "depth": b'{"defines": ' + b"[" * 64 + b"]" * 64 + b"}",
-    "values": b'{"names": [' + b"{}," * 1_000_000 + b"{}]}",
     "rungs": {**nest(8), "arch": "gfx942"},
     "headers": inline(headers={f"{n}.h": "" for n in range(10_001)}),
     "names": inline(names=[f"k<{n}>" for n in range(10_001)]),

@@ -1,5 +1,5 @@
 /* An expression that parses gives a value or a reason, also for extreme operands. */
-#include "client/launch/expr.h"
+#include "client/launch/expr/expr.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* A template's manifest is refused with a reason, or can be described. */
-#include "templates/family.h"
+#include "templates/family/family.h"
 #include "tests/fuzz/fuzz.h"
 
 static char folder[] = "/tmp/kiln-fuzz-XXXXXX";

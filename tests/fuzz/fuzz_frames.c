@@ -1,5 +1,5 @@
 /* A stream gives the same frames in whatever pieces it comes, and they encode to its own bytes. */
-#include "client/wire.h"
+#include "client/protocol/wire.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,7 +1,8 @@
 /* No spec that is accepted names a file outside its folder, or an option that loads or writes. */
 #include "client/base/fields.h"
 #include "client/base/text.h"
-#include "templates/spec.h"
+#include "daemon/compile/request_key.h"
+#include "templates/spec/spec.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -15,18 +16,14 @@ static void check_unit(const struct unit *unit)
     static const char *const banned[] = {"-fplugin", "-fpass-plugin", "-load", "-save-temps",
                                          "-MJ"};
     const char *before = NULL;
-    for (size_t i = 0; i < json_array_size(unit->options); i++) {
-        const char *option = json_string_value(json_array_get(unit->options, i));
-        require(option);
+    STRINGS_FOR_EACH (option, &unit->options) {
         for (size_t k = 0; k < COUNT_OF(banned) && !text_equals(before, "-mllvm"); k++)
             require(!text_starts_with(option, banned[k]));
         before = option;
     }
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (unit->defines, name, value) {
-        require(!strpbrk(name, "\r\n"));
-        require(!json_is_string(value) || !strpbrk(json_string_value(value), "\r\n"));
+    MAP_FOR_EACH (macro, &unit->defines) {
+        require(!strpbrk(macro->key, "\r\n"));
+        require(!macro->value || !strpbrk(macro->value, "\r\n"));
     }
 }
 
@@ -35,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct kiln_error error = {0};
     struct spec spec = {0};
     json_auto_t *json = fields_parse((const char *)data, size, &error);
-    if (json && spec_read(&spec, json, &(struct spec_scope){.folder = "/nowhere"}, &error)) {
+    struct spec_scope scope = {.folder = "/nowhere", .forms = backend_forms};
+    if (json && spec_read(&spec, json, &scope, &error)) {
         require(spec.ladder.count > 0);
         for (size_t i = 0; i < spec.ladder.count; i++)
             check_unit(spec.ladder.rungs[i].unit);

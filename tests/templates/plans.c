@@ -2,11 +2,12 @@
  * Evaluates templates and their plans for plans.py, with no daemon and no device. It answers each
  * line of JSON on its input with one on its output.
  */
+#include "client/base/codec.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "client/error.h"
-#include "client/launch/call.h"
-#include "templates/template.h"
+#include "client/launch/plan/call.h"
+#include "templates/family/template.h"
 
 #include <stdio.h>
 
@@ -20,8 +21,10 @@ struct arguments {
 static json_t *answer_ladder(const json_t *question, struct kiln_error *error)
 {
     struct target target;
+    AUTO_STRINGS search_path = {0};
+    codec_read(&strings_codec, json_object_get(question, "search_path"), &search_path, NULL);
     struct template_request request = {
-        .search_path = json_object_get(question, "search_path"),
+        .search_path = &search_path,
         .family = json_get_string(question, "family"),
         .params = json_object_get(question, "params"),
         .target = &target,
@@ -32,8 +35,9 @@ static json_t *answer_ladder(const json_t *question, struct kiln_error *error)
     json_t *rungs = ok ? json_array() : NULL;
     for (size_t i = 0; ok && i < ladder.count; i++) {
         const struct unit *unit = ladder.rungs[i].unit;
-        json_array_append_new(rungs, json_pack("{s:s, s:s, s:O, s:O}", "name", unit->variant,
-                                               "file", unit->name, "defines", unit->defines, "plan",
+        json_array_append_new(rungs, json_pack("{s:s, s:s, s:o, s:O}", "name", unit->variant,
+                                               "file", unit->name, "defines",
+                                               codec_write(&map_codec, &unit->defines), "plan",
                                                ladder.rungs[i].plan));
     }
     ladder_clear(&ladder);

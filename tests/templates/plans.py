@@ -78,7 +78,7 @@ def _as_tensor(tensor):
 @dataclass
 class Variant:
     name: str
-    file: str  # A built-in family's is relative to templates/.
+    file: str  # A built-in family's is relative to templates/kernels/.
     defines: dict
     plan: dict
 

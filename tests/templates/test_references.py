@@ -25,8 +25,10 @@ def usual_spec(family):
 
 def test_every_family_is_answered_with_no_toolchain_and_an_empty_cache(make_kiln, tmp_path):
     kiln = make_kiln(KILN_ROCM="none")
-    families = os.listdir(ROOT / "templates")
-    families = [name for name in families if (ROOT / "templates" / name / "manifest.json").exists()]
+    families = os.listdir(ROOT / "templates/kernels")
+    families = [
+        name for name in families if (ROOT / "templates/kernels" / name / "manifest.json").exists()
+    ]
     assert len(families) >= 7
     for family in families:
         for arch in ["gfx90a:xnack-", "gfx942:sramecc+:xnack-", "gfx1100", "gfx1151", "gfx1201"]:

@@ -116,8 +116,8 @@ def test_one_kernel_moves_16_bytes_at_any_alignment(shared_kiln, family, target)
 @pytest.mark.parametrize("target", ONE_OF_EACH_WAVE_SIZE)
 def test_built_in_family_has_the_code_that_hiprtc_gives_a_copy_of_it(shared_kiln, tmp_path, target):
     """Where comgr is called directly, it is for the built-in one alone."""
-    shutil.copytree(ROOT / "templates/qk_layer_norm", tmp_path / "copy")
-    shutil.copytree(ROOT / "templates/common", tmp_path / "common")
+    shutil.copytree(ROOT / "templates/kernels/qk_layer_norm", tmp_path / "copy")
+    shutil.copytree(ROOT / "templates/kernels/common", tmp_path / "common")
     spec = {"params": usual("qk_layer_norm")[-1], "arch": target}
     shared_kiln.spec({"template": "qk_layer_norm", **spec}, "-o", tmp_path / "built-in.co")
     copy = {"template": "copy", **spec}

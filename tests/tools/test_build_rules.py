@@ -42,13 +42,13 @@ def test_embedded_files_follow_edits_and_removals(tmp_path):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     write(tmp_path, {name: (ROOT / name).read_text() for name in ("Makefile", "arch/embedded.h")})
     write(tmp_path, {"lister.c": LISTER, "templates/host.c": "not embedded"})
-    write(tmp_path / "templates", {"a/x": '"\\', "a_b/deep/y": "", "a/Z": "é"})
+    write(tmp_path / "templates/kernels", {"a/x": '"\\', "a_b/deep/y": "", "a/Z": "é"})
     assert embedded_templates(tmp_path) == 'a/Z 2 é;a/x 2 "\\;a_b/deep/y 0 ;'
 
-    write(tmp_path, {"templates/a/x": "ab"})
+    write(tmp_path, {"templates/kernels/a/x": "ab"})
     assert embedded_templates(tmp_path) == "a/Z 2 é;a/x 2 ab;a_b/deep/y 0 ;"
 
-    (tmp_path / "templates/a/Z").unlink()
+    (tmp_path / "templates/kernels/a/Z").unlink()
     assert embedded_templates(tmp_path) == "a/x 2 ab;a_b/deep/y 0 ;"
 
 
@@ -57,13 +57,15 @@ def test_embedded_files_follow_edits_and_removals(tmp_path):
     [
         ("cache/a.c", '"client/b.h"', True),
         ("client/a.c", "<stdio.h>", True),
-        ("client/a.c", '"daemon/b.h"', False),
-        ("tools/a.c", "<daemon/b.h>", False),
-        ("cache/a.c", '"../daemon/b.h"', False),
+        ("daemon/server/a.c", '"daemon/jobs/b.h"', True),
+        ("client/a.c", '"daemon/jobs/b.h"', False),
+        ("daemon/runtime/a.c", '"daemon/jobs/b.h"', False),
+        ("tools/kiln/a.c", "<daemon/jobs/b.h>", False),
+        ("cache/a.c", '"../daemon/jobs/b.h"', False),
     ],
 )
 def test_includes_run_one_way(tmp_path, file, include, is_allowed):
-    write(tmp_path, {"client/b.h": "", "daemon/b.h": "", file: f"\n#include {include}\n"})
+    write(tmp_path, {"client/b.h": "", "daemon/jobs/b.h": "", file: f"\n#include {include}\n"})
     command = [sys.executable, ROOT / "tools/lint/includes.py", file]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == (0 if is_allowed else 1)

@@ -3,8 +3,7 @@
  * file, and a line here and in main.c. Whatever goes wrong ends the program, since a figure from a
  * run that went wrong would mislead.
  */
-#ifndef KILN_BENCH_H
-#define KILN_BENCH_H
+#pragma once
 
 /* The processor that everything is compiled for. */
 #define BENCH_ARCH "gfx942"
@@ -22,5 +21,3 @@ __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *form
 
 /* One or the other, by whether --quick was given. */
 int bench_size(int full, int quick);
-
-#endif

@@ -1,6 +1,5 @@
 /* The inputs that several suites use. The caller frees each text. */
-#ifndef KILN_BENCH_CASES_H
-#define KILN_BENCH_CASES_H
+#pragma once
 
 /* A file of tests/cases/bench/, with a comment at its end that makes it new to every cache. */
 char *case_new_source(const char *name);
@@ -14,5 +13,3 @@ char *case_template_spec(const char *family, const char *params);
 
 /* The template that hits are timed on. */
 char *case_hit_spec(void);
-
-#endif

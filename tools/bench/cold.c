@@ -2,7 +2,7 @@
 #include "arch/embedded.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "templates/template.h"
+#include "templates/family/template.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/cases.h"
 #include "tools/bench/plain.h"
@@ -67,25 +67,22 @@ static char *write_unit(const struct unit *unit, json_t *options)
         write_header("unit", unit->files[i].name, unit->files[i].data);
     add_scratch_option(options, "-I", "unit");
     add_scratch_option(options, "-isystem", "shims");
-    json_array_extend(options, unit->options);
 
-    char *source = NULL;
-    size_t size = 0;
-    FILE *stream = must(open_memstream(&source, &size));
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (unit->defines, name, value)
-        fprintf(stream, "#define %s %s\n", name, json_string_value(value));
-    fprintf(stream, "#include \"%s\"\n", unit->name);
-    fclose(stream);
-    return source;
+    struct buffer source = {0};
+    MAP_FOR_EACH (macro, &unit->defines)
+        buffer_printf(&source, "#define %s %s\n", macro->key, macro->value);
+    buffer_printf(&source, "#include \"%s\"\n", unit->name);
+    return buffer_finish(&source);
 }
 
 static char *template_source(const struct cold_case *cold, json_t *options)
 {
     json_auto_t *params = json_loads(cold->params, 0, NULL);
     struct target target;
-    struct template_request request = {.family = cold->name, .params = params, .target = &target};
+    struct template_request request = {.search_path = &(struct strings){0},
+                                       .family = cold->name,
+                                       .params = params,
+                                       .target = &target};
     struct ladder ladder = {0};
     struct kiln_error error;
     if (!target_parse(BENCH_ARCH, &target, &error) ||

@@ -3,7 +3,7 @@
 #include "cache/store/store.h"
 #include "client/base/clock.h"
 #include "client/base/memory.h"
-#include "client/client.h"
+#include "client/connection/client.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
@@ -55,16 +55,16 @@ static void store_copies(const char *folder, const struct digest *key, int count
     struct entry *entry = store ? store_get(store, key) : NULL;
     if (!entry)
         bench_fail("cannot read the first entry of %s", path);
-    json_auto_t *facts = store_get_system_facts(store, &entry->system);
+    AUTO_MAP facts = {0};
+    store_get_system_facts(store, &entry->system, &facts);
     sql_script(store, "BEGIN");
     for (int number = 1; number < count; number++) {
         AUTO_FREE char *source = numbered_source(number);
         struct digest digest = digest_of_bytes(source, strlen(source));
         json_object_set_new(json_object_get(entry->inputs, "headers"), "source.hip",
                             digest_to_json(&digest));
-        entry->request = digest_of_json(entry->inputs);
         entry_seal(entry);
-        store_put(store, entry, &(struct attachments){facts, source, 0});
+        store_put(store, entry, &(struct attachments){&facts, source});
     }
     sql_script(store, "COMMIT");
     if (!sql_check(store, &error))

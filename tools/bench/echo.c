@@ -3,7 +3,7 @@
 #include "client/base/clock.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/wire.h"
+#include "client/protocol/wire.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/rig.h"
 

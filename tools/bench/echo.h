@@ -1,6 +1,5 @@
 /* The floor for a hit: another process that answers on a Unix socket and does nothing else. */
-#ifndef KILN_BENCH_ECHO_H
-#define KILN_BENCH_ECHO_H
+#pragma once
 
 #include "tools/bench/measure.h"
 
@@ -12,5 +11,3 @@ void echo_stop(struct echo *echo);
 
 /* Times one round trip. */
 struct contender echo_contender(struct echo *echo, int repeats);
-
-#endif

@@ -1,7 +1,7 @@
 /*
  * The commands that look into a large store, as a shell runs them: from their start to their end.
  */
-#include "cache/bundle/parcel.h"
+#include "cache/store/entry_copy.h"
 #include "cache/store/schema.h"
 #include "client/base/clock.h"
 #include "client/base/memory.h"
@@ -19,18 +19,17 @@ enum {
 };
 
 /* One real object stands for all. They are spread over three targets, and used in no order. */
-static void add_copies(struct sql *store, struct parcel *parcel, int count)
+static void add_copies(struct sql *store, struct entry_copy *copy, int count)
 {
     static const char *const targets[] = {BENCH_ARCH, "gfx90a", "gfx1100"};
-    struct entry *entry = parcel->entry;
+    struct entry *entry = copy->entry;
     sql_script(store, "BEGIN");
     for (int number = 1; number < count; number++) {
         json_object_set_new(json_object_get(entry->inputs, "defines"), "SERIAL",
                             json_sprintf("%d", number));
         target_parse(targets[number % COUNT_OF(targets)], &entry->target, NULL);
-        entry->request = digest_of_json(entry->inputs);
         entry_seal(entry);
-        parcel_put(parcel, store);
+        entry_copy_put(copy, store);
     }
     sql_script(store, "UPDATE entries SET used_ms = used_ms - abs(random() % 1000000000); COMMIT");
 }
@@ -48,14 +47,14 @@ static void fill_store(int count)
 
     AUTO_FREE char *path = must_format("%s/" STORE_FILE, getenv("KILN_DIR"));
     struct kiln_error error;
-    struct parcel parcel = {0};
+    struct entry_copy copy = {0};
     struct sql *store = schema_open_for_writing(path, &error);
-    if (!store || !parcel_load(&parcel, store, &key))
+    if (!store || !entry_copy_load(&copy, store, &key))
         bench_fail("cannot read the first entry of %s", path);
-    add_copies(store, &parcel, count);
+    add_copies(store, &copy, count);
     if (!sql_check(store, &error))
         bench_fail("%s", error.message);
-    parcel_clear(&parcel);
+    entry_copy_clear(&copy);
     sql_close(store);
 }
 

@@ -1,6 +1,5 @@
 /* Timing two things in turn, so that both meet the same machine. */
-#ifndef KILN_BENCH_MEASURE_H
-#define KILN_BENCH_MEASURE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -26,5 +25,3 @@ struct comparison {
 
 /* Each round runs both, and the one that goes first alternates. */
 struct comparison measure(struct contender kiln, struct contender baseline, int rounds);
-
-#endif

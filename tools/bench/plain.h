@@ -1,6 +1,5 @@
 /* The baseline's process, plain/main.c, on the same toolchain as the daemon. */
-#ifndef KILN_BENCH_PLAIN_H
-#define KILN_BENCH_PLAIN_H
+#pragma once
 
 #include "tools/bench/process.h"
 
@@ -18,5 +17,3 @@ json_t *plain_options(void);
 
 /* The time from hiprtcCreateProgram() to the code object, as the process itself measured it. */
 int64_t plain_time_compile(const struct process *plain, const char *source, json_t *options);
-
-#endif

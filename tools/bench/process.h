@@ -1,6 +1,5 @@
 /* Child processes. Each has one socket as its standard input and output. */
-#ifndef KILN_BENCH_PROCESS_H
-#define KILN_BENCH_PROCESS_H
+#pragma once
 
 #include <stdio.h>
 #include <sys/types.h>
@@ -19,5 +18,3 @@ void process_send_line(const struct process *process, const char *line);
 
 /* Ends its input, and waits for it to exit with 0. */
 void process_finish(struct process *process);
-
-#endif

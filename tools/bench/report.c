@@ -2,7 +2,7 @@
 
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "tools/kiln/table.h"
+#include "tools/kiln/cli/table.h"
 
 #include <stdarg.h>
 #include <stdio.h>

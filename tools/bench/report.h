@@ -1,6 +1,5 @@
 /* The rows of a run, kept until its end and printed as one table or as JSON. */
-#ifndef KILN_BENCH_REPORT_H
-#define KILN_BENCH_REPORT_H
+#pragma once
 
 #include "tools/bench/measure.h"
 
@@ -22,5 +21,3 @@ void report_speedup(const char *name, const char *beside, double speedup);
 __attribute__((format(printf, 1, 2))) void report_note(const char *format, ...);
 
 void report_finish(bool as_json);
-
-#endif

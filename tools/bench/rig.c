@@ -4,7 +4,7 @@
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/paths.h"
+#include "client/base/paths.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/process.h"
 

@@ -1,6 +1,5 @@
 /* The Kiln under test: the one built beside this program, with a cache and a daemon of its own. */
-#ifndef KILN_BENCH_RIG_H
-#define KILN_BENCH_RIG_H
+#pragma once
 
 #include "client/kiln.h"
 #include "tools/bench/measure.h"
@@ -44,5 +43,3 @@ struct contender rig_hit_contender(char *spec, int repeats);
 
 /* Runs `kiln` with these words, then NULL. The caller releases what it printed as JSON. */
 __attribute__((sentinel)) json_t *rig_command(const char *word, ...);
-
-#endif

@@ -2,8 +2,8 @@
 #include "arch/arch.h"
 #include "client/base/fields.h"
 #include "client/base/text.h"
-#include "tools/kiln/command.h"
-#include "tools/kiln/table.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/table.h"
 
 static json_t *all_rows(void)
 {

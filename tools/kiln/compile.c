@@ -1,14 +1,14 @@
 /* kiln compile: one spec in, its result and object out. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/client.h"
-#include "client/error.h"
-#include "client/result.h"
-#include "tools/kiln/command.h"
-#include "tools/kiln/spec_line.h"
-#include "tools/kiln/table.h"
+#include "client/connection/client.h"
+#include "client/protocol/result.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/spec_line.h"
+#include "tools/kiln/cli/table.h"
 
 #include <sys/stat.h>
 

@@ -1,10 +1,10 @@
 /* kiln doctor: what Kiln has found on this machine, and whether it works. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
-#include "client/error.h"
-#include "tools/kiln/command.h"
-#include "tools/kiln/remote_rows.h"
-#include "tools/kiln/table.h"
-#include "tools/kiln/words.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/remote_rows.h"
+#include "tools/kiln/cli/table.h"
+#include "tools/kiln/cli/words.h"
 
 #include <sys/param.h>
 

@@ -1,10 +1,10 @@
 /* kiln exec: run a program with the drop-in hipRTC preloaded. */
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
+#include "client/base/paths.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "client/paths.h"
-#include "tools/kiln/command.h"
+#include "tools/kiln/cli/command.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "tools/kiln/command.h"
+#include "tools/kiln/cli/command.h"
 
 static const struct command *const commands[] = {
     &command_compile, &command_run_kernel, &command_verify, &command_prebuild, &command_export,

@@ -1,10 +1,10 @@
 /* kiln stop: ends the daemon. It speaks for itself, since libkiln would start one to ask it. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "client/client.h"
-#include "client/dial.h"
-#include "client/error.h"
-#include "tools/kiln/command.h"
+#include "client/connection/client.h"
+#include "client/connection/dial.h"
+#include "tools/kiln/cli/command.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -64,7 +64,7 @@ static int run(int argc, char **argv)
     if (optind < argc)
         return command_usage_error("unexpected '%s'", argv[optind]);
     struct kiln_error error;
-    int fd = dial_running(client_settings(command_client())->socket, &error);
+    int fd = dial_running(client_settings(command_client()), &error);
     if (fd < 0 && errno != ECONNREFUSED)
         return command_fail(&error);
     if (fd >= 0) {

@@ -1,13 +1,13 @@
 /* kiln templates: the kernel families and what they take. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "client/launch/tensor.h"
-#include "templates/template.h"
-#include "tools/kiln/command.h"
+#include "client/launch/plan/tensor.h"
+#include "templates/family/template.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/table.h"
 #include "tools/kiln/run/operands.h"
-#include "tools/kiln/table.h"
 
 static void append_word(char **text, const char *word)
 {
@@ -102,7 +102,7 @@ static int report_broken(const json_t *families)
 static int run(int argc, char **argv)
 {
     command_parse_json_option(argc, argv);
-    json_auto_t *search_path = operands_template_path();
+    const struct strings *search_path = &command_hello()->template_path;
     json_auto_t *families = optind == argc ? template_list(search_path) : json_array();
     for (int i = optind; i < argc; i++) {
         struct kiln_error error;

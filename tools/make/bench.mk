@@ -4,7 +4,7 @@
 
 BENCH := $(BUILD)/bench/kiln-bench
 PLAIN_HIPRTC := $(BUILD)/bench/plain-hiprtc
-BENCH_OBJECTS = $(call objects,tools/bench/*.c tools/kiln/table.c)
+BENCH_OBJECTS = $(call objects,tools/bench/*.c tools/kiln/cli/table.c)
 
 # The shared library stands before the archives, so that it is what serves the timed calls.
 $(BENCH): private LIBS = $(CACHE_LIBS) -Wl,-rpath,'$$ORIGIN/../lib'

@@ -37,12 +37,15 @@ files_under = $(sort $(foreach path,$(wildcard $(addsuffix /*,$1)), \
 # $(call objects,GLOBS): the object of each C source that matches.
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 
+# $(call objects_under,FOLDERS): the object of each C source at any depth.
+objects_under = $(call objects,$(call files_under,$1,%.c))
+
 # $(call archives,FOLDERS), to be listed with each folder before those that it uses.
 archives = $(patsubst %,$(BUILD)/obj/%.a,$1)
 ARCHIVES := $(call archives,daemon cache templates arch client)
 
 CLIENT_LIBS := -ljansson -ldl -lm
-CACHE_LIBS := -lsqlite3 -lcrypto -lzstd $(CLIENT_LIBS)
+CACHE_LIBS := -lsqlite3 -lcrypto -lzstd -lelf $(CLIENT_LIBS)
 DAEMON_LIBS := -luv -lhiredis $(CACHE_LIBS)
 
 LIBKILN := $(BUILD)/lib/libkiln.so

@@ -1,6 +1,6 @@
 # The families' references built as C: the library that libkiln loads for the device `cpu`.
 
-CPU_OBJECTS = $(call objects,templates/*/reference.c)
+CPU_OBJECTS = $(call objects,templates/kernels/*/reference.c)
 LIBKILN_CPU := $(BUILD)/lib/libkiln-cpu.so
 
 # Contraction is off so that a reference rounds on the CPU as it does on a GPU. Its passes are

@@ -3,8 +3,8 @@
 
 shims_ROOTS = arch/shims $(BUILD)/gen/shims
 shims_FILES = $(call files_under,arch/shims,%) $(GENERATED_SHIMS)
-templates_ROOTS = templates
-templates_FILES = $(call files_under,$(patsubst %/.,%,$(wildcard templates/*/.)),%)
+templates_ROOTS = templates/kernels
+templates_FILES = $(call files_under,templates/kernels,%)
 
 EMBEDDED := $(BUILD)/gen/embedded_shims.c $(BUILD)/gen/embedded_templates.c
 

@@ -6,18 +6,18 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 300
 FUZZED = $(call objects,tools/kiln/prebuild/manifest.c tools/kiln/prebuild/matrix.c) \
-         $(call objects,tools/kiln/run/npy.c) $(call archives,templates arch client)
+         $(call objects,tools/kiln/run/npy.c) $(ARCHIVES)
 REPLAYS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/fuzz_%)
 
-$(REPLAYS): private LIBS = $(CLIENT_LIBS)
+$(REPLAYS): private LIBS = $(DAEMON_LIBS)
 $(REPLAYS): $(BUILD)/tests/fuzz/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
                                           $(BUILD)/obj/tests/fuzz/replay.o $$(FUZZED)
 	$(link)
 
 test-programs: $(REPLAYS)
 
-$(FUZZERS): private LIBS = -fsanitize=fuzzer $(CLIENT_LIBS)
+$(FUZZERS): private LIBS = -fsanitize=fuzzer $(DAEMON_LIBS)
 $(FUZZERS): $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $$(FUZZED)
 	$(link)
 

@@ -1,13 +1,14 @@
 # One static archive for each folder, and the library and programs made from them.
 
-client_OBJECTS = $(call objects,client/*.c client/base/*.c client/launch/*.c)
+client_OBJECTS = $(call objects_under,$(addprefix client/,base protocol connection launch))
 arch_OBJECTS = $(call objects,arch/*.c) $(BUILD)/obj/gen/embedded_shims.o
-templates_OBJECTS = $(call objects,templates/*.c) $(BUILD)/obj/gen/embedded_templates.o
-cache_OBJECTS = $(call objects,cache/*.c cache/*/*.c)
-daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o, \
-                     $(call objects,daemon/*.c daemon/*/*.c))
-WORKER_OBJECTS = $(call objects,daemon/worker/*.c)
-COMMAND_OBJECTS = $(call objects,tools/kiln/*.c tools/kiln/*/*.c)
+templates_OBJECTS = $(call objects_under,$(addprefix templates/,unit options family spec)) \
+                    $(BUILD)/obj/gen/embedded_templates.o
+cache_OBJECTS = $(call objects_under,cache)
+daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o,$(call objects_under,daemon)) \
+                 $(call objects,daemon/worker/protocol.c)
+WORKER_OBJECTS = $(call objects,daemon/worker_main.c daemon/worker/*.c daemon/backend/*/worker/*.c)
+COMMAND_OBJECTS = $(call objects_under,tools/kiln)
 
 all: $(LIBKILN) $(KILN) $(KILND) $(KILN_WORKER)
 
@@ -31,6 +32,6 @@ $(KILND): $(BUILD)/obj/daemon/main.o $(ARCHIVES)
 	$(link)
 
 # The worker exports its own open and stat, so that the compiler it loads calls them.
-$(KILN_WORKER): private LIBS = -rdynamic $(CLIENT_LIBS)
-$(KILN_WORKER): $$(call tracked,WORKER_OBJECTS) $(call archives,client)
+$(KILN_WORKER): private LIBS = -rdynamic -lelf -lseccomp $(CLIENT_LIBS)
+$(KILN_WORKER): $$(call tracked,WORKER_OBJECTS) $(call archives,arch client)
 	$(link)

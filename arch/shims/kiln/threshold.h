@@ -3,7 +3,6 @@
  *   KILN_DIALECT_GUESSED    only the file's name says that it is CUDA
  *   KILN_NAMES_HIP_HEADERS  its text names one of HIP's headers, perhaps in a branch
  *   KILN_UNUSED_PTX         it failed on PTX that no kernel may need
- *   KILN_NO_LIBRARIES       no device library is linked
  *   KILN_CHECK_CUT_BALLOTS  it reads only the lower half of a ballot
  *   KILN_REPAIRED           some of its files have been given words that they lack
  *   KILN_MAX_SHARED_ALIGNMENT  a type that it keeps in shared memory asks for this many bytes
@@ -90,10 +89,6 @@ KILN_INLINE bool kiln_cuda::checks_cut_ballots()
 
 #ifdef KILN_UNUSED_PTX
 #include <kiln/compat/unused_ptx.h>
-#endif
-
-#ifdef KILN_NO_LIBRARIES
-#include <kiln/compat/work_items.h>
 #endif
 
 #ifdef KILN_DEFAULT_DEVICE

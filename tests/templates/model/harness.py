@@ -31,7 +31,7 @@ class Kernel:
 
 
 def library_of(kernel, variant):
-    file = build.ROOT / "templates" / variant.file
+    file = build.ROOT / "templates/kernels" / variant.file
     if kernel.variant == "reference":
         return build.library(file, kernel.flags)
     defines = {**variant.defines, "MODEL_WAVE_SIZE": variant.plan["target"]["wave_size"]}

@@ -5,15 +5,15 @@
  *     kiln-launch DEVICE [SPEC...]
  */
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
-#include "client/error.h"
-#include "client/launch/kernel.h"
-#include "client/launch/sample.h"
-#include "client/launch/stage.h"
+#include "client/launch/plan/sample.h"
+#include "client/launch/run/kernel.h"
+#include "client/launch/run/stage.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/measure.h"
-#include "tools/kiln/table.h"
+#include "tools/kiln/cli/table.h"
 
 /* A batch is short enough that the driver's queue never fills, and makes a launch wait. */
 enum {

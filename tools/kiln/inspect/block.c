@@ -1,12 +1,12 @@
 /* kiln block and kiln unblock: the off switch for a kernel that gives wrong numbers. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/client.h"
-#include "client/error.h"
+#include "client/connection/client.h"
+#include "tools/kiln/cli/table.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/table.h"
-#include "tools/kiln/words.h"
 
 static void add_text(struct table *table, const json_t *block, const char *field)
 {

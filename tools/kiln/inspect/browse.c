@@ -3,27 +3,26 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/client.h"
+#include "client/connection/client.h"
 
 const char *browse_cache_folder(void)
 {
     return client_settings(command_client())->cache_folder;
 }
 
-bool browse_open_one(struct shelves *shelves, const char *bundle, struct kiln_error *error)
+bool browse_open_one(struct readers *readers, const char *bundle, struct kiln_error *error)
 {
-    *shelves = (struct shelves){0};
-    return bundle ? shelves_add_bundle(shelves, bundle, error)
-                  : shelves_add_store(shelves, browse_cache_folder(), error);
+    *readers = (struct readers){0};
+    return bundle ? readers_add_bundle(readers, bundle, error)
+                  : readers_add_store(readers, browse_cache_folder(), error);
 }
 
-bool browse_open_all(struct shelves *shelves, const char *bundle, struct kiln_error *error)
+bool browse_open_all(struct readers *readers, const char *bundle, struct kiln_error *error)
 {
-    if (!browse_open_one(shelves, bundle, error))
+    if (!browse_open_one(readers, bundle, error))
         return false;
-    json_auto_t *hello = command_hello();
     if (!bundle)
-        shelves_add_layers(shelves, hello);
+        readers_add_served_bundles(readers, &command_hello()->bundles);
     return true;
 }
 

@@ -2,9 +2,9 @@
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/client.h"
+#include "client/connection/client.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/words.h"
 
 #include <inttypes.h>
 

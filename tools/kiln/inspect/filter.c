@@ -1,11 +1,11 @@
 #include "tools/kiln/inspect/filter.h"
 
 #include "client/base/clock.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "tools/kiln/words.h"
+#include "tools/kiln/cli/words.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,5 @@
 /* The options that choose among entries, for every command that takes them. */
-#ifndef KILN_TOOLS_FILTER_H
-#define KILN_TOOLS_FILTER_H
+#pragma once
 
 #include "cache/store/listing.h"
 
@@ -46,5 +45,3 @@ void filter_clear(struct listing *listing);
 /* The place of `word` among `names`, which end with NULL. The error calls it a `what`. */
 bool filter_find_word(const char *what, const char *word, const char *const *names, size_t *index,
                       struct kiln_error *error);
-
-#endif

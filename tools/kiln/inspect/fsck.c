@@ -1,11 +1,11 @@
 /* kiln fsck: read all of the cache or a bundle for damage. */
 #include "cache/store/check.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/words.h"
 
 #include "cache/store/schema.h"
 #include <inttypes.h>
@@ -18,14 +18,14 @@ static void add_problem(struct check *check, const char *kind, const struct kiln
 
 static struct check examine(const char *bundle)
 {
-    struct shelves shelves;
+    struct readers readers;
     struct kiln_error error;
     AUTO_FREE char *pch_folder =
         bundle ? NULL : must_format("%s/" STORE_PCH_FOLDER, browse_cache_folder());
-    bool opened = browse_open_one(&shelves, bundle, &error);
-    struct check check = shelves.count > 0 ? check_run(shelves.items[0].sql, pch_folder)
+    bool opened = browse_open_one(&readers, bundle, &error);
+    struct check check = readers.count > 0 ? check_run(readers.items[0].sql, pch_folder)
                                            : (struct check){.problems = json_array()};
-    shelves_clear(&shelves);
+    readers_clear(&readers);
     if (!opened)
         add_problem(&check, "database", &error);
     json_auto_t *blocks = bundle ? json_null() : browse_blocks(&error);

@@ -1,9 +1,9 @@
 /* kiln gc: make the cache smaller. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/words.h"
 
 #include <inttypes.h>
 

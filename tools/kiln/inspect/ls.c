@@ -1,10 +1,10 @@
 /* kiln ls. Rows go straight to text, since there may be a hundred thousand. */
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/filter.h"
-#include "tools/kiln/words.h"
 
 #include <inttypes.h>
 #include <stdio_ext.h>
@@ -87,14 +87,14 @@ static bool write_rows(struct sql *sql, const struct listing *listing, struct ou
 }
 
 /* The text is gathered first: while a pager held the store open, its log could only grow. */
-static bool list(const struct shelves *shelves, const struct listing *listing,
+static bool list(const struct readers *readers, const struct listing *listing,
                  struct kiln_error *error)
 {
     AUTO_FREE char *text = NULL;
     size_t size = 0;
     struct output output = {.stream = must(open_memstream(&text, &size))};
     __fsetlocking(output.stream, FSETLOCKING_BYCALLER);
-    bool read = shelves->count == 0 || write_rows(shelves->items[0].sql, listing, &output, error);
+    bool read = readers->count == 0 || write_rows(readers->items[0].sql, listing, &output, error);
     fclose(output.stream);
     if (!read)
         return false;
@@ -145,15 +145,15 @@ static bool parse(int argc, char **argv, struct listing *listing, const char **b
 static int run(int argc, char **argv)
 {
     struct listing listing = {0};
-    struct shelves shelves = {0};
+    struct readers readers = {0};
     struct kiln_error error;
     const char *bundle = NULL;
     bool parsed = parse(argc, argv, &listing, &bundle, &error);
     json_auto_t *blocks = parsed ? browse_blocks(&error) : NULL;
     listing.blocks = blocks;
     bool listed =
-        blocks && browse_open_one(&shelves, bundle, &error) && list(&shelves, &listing, &error);
-    shelves_clear(&shelves);
+        blocks && browse_open_one(&readers, bundle, &error) && list(&readers, &listing, &error);
+    readers_clear(&readers);
     filter_clear(&listing);
     return listed ? 0 : command_fail(&error);
 }

@@ -1,9 +1,9 @@
 /* kiln rm: entries by key or by filter. */
+#include "client/base/error.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/filter.h"
-#include "tools/kiln/words.h"
 
 static void print_removed(const json_t *answer)
 {
@@ -17,16 +17,16 @@ static void print_removed(const json_t *answer)
 static json_t *choose_by_filter(struct listing *listing, struct kiln_error *error)
 {
     json_auto_t *blocks = browse_blocks(error);
-    struct shelves shelves = {0};
+    struct readers readers = {0};
     json_auto_t *keys = NULL;
     listing->blocks = blocks;
     listing->reverse = true; /* The last to go are the ones that keep tombstones. */
-    bool read = blocks && browse_open_one(&shelves, NULL, error);
-    if (read && shelves.count > 0) {
-        keys = listing_keys(shelves.items[0].sql, listing);
-        read = sql_check(shelves.items[0].sql, error);
+    bool read = blocks && browse_open_one(&readers, NULL, error);
+    if (read && readers.count > 0) {
+        keys = listing_keys(readers.items[0].sql, listing);
+        read = sql_check(readers.items[0].sql, error);
     }
-    shelves_clear(&shelves);
+    readers_clear(&readers);
     if (!read)
         return NULL;
     return keys ? json_incref(keys) : json_array();

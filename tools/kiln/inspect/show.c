@@ -1,13 +1,13 @@
 /* kiln show: one entry in full. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/table.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/inspect/portrait.h"
-#include "tools/kiln/table.h"
-#include "tools/kiln/words.h"
+#include "tools/kiln/inspect/entry_json.h"
 
 #include <inttypes.h>
 
@@ -24,40 +24,40 @@ static void add_reason(struct table *table, const char *label, const struct kiln
     table_add(table, "%s: %s", kiln_class_name(reason->kind), reason->message);
 }
 
-static void add_standing(struct table *table, const json_t *portrait)
+static void add_standing(struct table *table, const json_t *entry_json)
 {
     struct kiln_error reason;
-    table_add_pair(table, "status", json_get_string(portrait, "status"));
-    if (json_is_object(json_object_get(portrait, "reason"))) {
-        error_from_json(&reason, json_object_get(portrait, "reason"));
+    table_add_pair(table, "status", json_get_string(entry_json, "status"));
+    if (json_is_object(json_object_get(entry_json, "reason"))) {
+        error_from_json(&reason, json_object_get(entry_json, "reason"));
         add_reason(table, "reason", &reason);
     }
-    if (json_is_object(json_object_get(portrait, "block"))) {
-        block_explain(json_object_get(portrait, "block"), &reason);
+    if (json_is_object(json_object_get(entry_json, "block"))) {
+        block_explain(json_object_get(entry_json, "block"), &reason);
         add_reason(table, "block", &reason);
     }
 }
 
-static void print_head(const json_t *portrait)
+static void print_head(const json_t *entry_json)
 {
-    AUTO_FREE char *spec = json_dumps(json_object_get(portrait, "spec"), 0);
+    AUTO_FREE char *spec = json_dumps(json_object_get(entry_json, "spec"), 0);
     struct table *table = table_new((const char *const[]){"", "", NULL});
-    table_add_pair(table, "key", json_get_string(portrait, "key"));
+    table_add_pair(table, "key", json_get_string(entry_json, "key"));
     table_add_pair(table, "spec", spec);
-    add_standing(table, portrait);
-    table_add_pair(table, "toolchain", json_get_string(portrait, "toolchain"));
-    table_add_pair(table, "bundle", json_get_string(portrait, "bundle"));
+    add_standing(table, entry_json);
+    table_add_pair(table, "toolchain", json_get_string(entry_json, "toolchain"));
+    table_add_pair(table, "bundle", json_get_string(entry_json, "bundle"));
     table_add(table, "size");
     table_add(table, "%s of code, stored in %s",
-              words_for_bytes(json_get_integer(portrait, "object_bytes")).text,
-              words_for_bytes(json_get_integer(portrait, "bytes")).text);
-    if (json_get_integer(portrait, "created_ms") > 0) {
+              words_for_bytes(json_get_integer(entry_json, "object_bytes")).text,
+              words_for_bytes(json_get_integer(entry_json, "bytes")).text);
+    if (json_get_integer(entry_json, "created_ms") > 0) {
         table_add(table, "history");
         table_add(table, "added %s ago, compiled in %s; hits: %" PRId64 "; used %s ago",
-                  words_for_age(json_get_integer(portrait, "created_ms")).text,
-                  words_for_duration(json_get_integer(portrait, "compile_ms")).text,
-                  json_get_integer(portrait, "hits"),
-                  words_for_age(json_get_integer(portrait, "used_ms")).text);
+                  words_for_age(json_get_integer(entry_json, "created_ms")).text,
+                  words_for_duration(json_get_integer(entry_json, "compile_ms")).text,
+                  json_get_integer(entry_json, "hits"),
+                  words_for_age(json_get_integer(entry_json, "used_ms")).text);
     }
     table_finish(table);
 }
@@ -114,12 +114,12 @@ static void print_headers(const json_t *headers, bool all)
     table_finish(table);
 }
 
-static void print_portrait(const json_t *portrait, bool all_headers)
+static void print_portrait(const json_t *entry_json, bool all_headers)
 {
-    const json_t *kernels = json_object_get(portrait, "kernels");
-    const json_t *headers = json_object_get(portrait, "headers");
-    const char *log = json_get_string(portrait, "log");
-    print_head(portrait);
+    const json_t *kernels = json_object_get(entry_json, "kernels");
+    const json_t *headers = json_object_get(entry_json, "headers");
+    const char *log = json_get_string(entry_json, "log");
+    print_head(entry_json);
     if (json_array_size(kernels) > 0) {
         putchar('\n');
         print_kernels(kernels);
@@ -136,37 +136,37 @@ static void print_portrait(const json_t *portrait, bool all_headers)
 
 static bool write_object(const struct entry *entry, const char *path, struct kiln_error *error)
 {
-    return entry->code.size > 0
-               ? file_write(path, entry->code.data, entry->code.size, error)
+    return entry_code(entry).size > 0
+               ? file_write(path, entry_code(entry).data, entry_code(entry).size, error)
                : error_set(error, KILN_BAD_SPEC, "that entry holds no object to write; drop -o");
 }
 
-static bool present(const struct parcel *parcel, const struct shelf *shelf, const json_t *blocks,
-                    const struct wishes *wishes, struct kiln_error *error)
+static bool present(const struct entry_copy *copy, const struct reader *reader,
+                    const json_t *blocks, const struct wishes *wishes, struct kiln_error *error)
 {
-    if (wishes->output && !write_object(parcel->entry, wishes->output, error))
+    if (wishes->output && !write_object(copy->entry, wishes->output, error))
         return false;
-    json_auto_t *portrait = portrait_new(parcel, shelf, blocks);
+    json_auto_t *entry_json = entry_json_new(copy, reader, blocks);
     if (command_wants_json())
-        command_print_json(portrait);
+        command_print_json(entry_json);
     else if (wishes->source_only)
-        words_print_text(parcel->source ? parcel->source : "");
+        words_print_text(copy->source ? copy->source : "");
     else
-        print_portrait(portrait, wishes->all_headers);
+        print_portrait(entry_json, wishes->all_headers);
     return true;
 }
 
-static bool show(const struct shelves *shelves, const char *prefix, const struct wishes *wishes,
+static bool show(const struct readers *readers, const char *prefix, const struct wishes *wishes,
                  struct kiln_error *error)
 {
     json_auto_t *blocks = browse_blocks(error);
     struct digest key;
-    struct parcel parcel = {0};
-    const struct shelf *shelf = NULL;
-    if (blocks && shelves_resolve(shelves, blocks_all(blocks), prefix, &key, error))
-        shelf = shelves_load(shelves, &key, &parcel, error);
-    bool shown = shelf && present(&parcel, shelf, blocks, wishes, error);
-    parcel_clear(&parcel);
+    struct entry_copy copy = {0};
+    const struct reader *reader = NULL;
+    if (blocks && readers_resolve(readers, blocks_all(blocks), prefix, &key, error))
+        reader = readers_load(readers, &key, &copy, error);
+    bool shown = reader && present(&copy, reader, blocks, wishes, error);
+    entry_copy_clear(&copy);
     return shown;
 }
 
@@ -185,11 +185,11 @@ static int run(int argc, char **argv)
         wishes.source_only |= letter == 's';
     }
     const char *prefix = browse_key_operand(argc, argv);
-    struct shelves shelves;
+    struct readers readers;
     struct kiln_error error;
     bool shown =
-        browse_open_all(&shelves, wishes.bundle, &error) && show(&shelves, prefix, &wishes, &error);
-    shelves_clear(&shelves);
+        browse_open_all(&readers, wishes.bundle, &error) && show(&readers, prefix, &wishes, &error);
+    readers_clear(&readers);
     return shown ? 0 : command_fail(&error);
 }
 

@@ -2,27 +2,27 @@
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/client.h"
-#include "client/tally.h"
+#include "client/connection/client.h"
+#include "client/protocol/pass_counts.h"
+#include "tools/kiln/cli/remote_rows.h"
+#include "tools/kiln/cli/table.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/prometheus.h"
-#include "tools/kiln/remote_rows.h"
-#include "tools/kiln/table.h"
-#include "tools/kiln/words.h"
 
 #include <inttypes.h>
 
 /* With no daemon, its counters are 0. */
 static json_t *read_file(const char *bundle, struct kiln_error *error)
 {
-    struct shelves shelves;
-    bool read = browse_open_one(&shelves, bundle, error);
+    struct readers readers;
+    bool read = browse_open_one(&readers, bundle, error);
     struct store_totals totals = {0};
-    if (shelves.count > 0) {
-        totals = store_totals(shelves.items[0].sql);
-        read = sql_check(shelves.items[0].sql, error);
+    if (readers.count > 0) {
+        totals = store_totals(readers.items[0].sql);
+        read = sql_check(readers.items[0].sql, error);
     }
-    shelves_clear(&shelves);
+    readers_clear(&readers);
     if (!read)
         return NULL;
     return json_pack("{s:i, s:i, s:i, s:i, s:i, s:I, s:I, s:I}", "pid", 0, "requests", 0, "hits", 0,
@@ -36,7 +36,7 @@ static json_t *gather(const char *bundle, struct kiln_error *error)
     json_t *stats = asks ? command_ask("stats", error) : read_file(bundle, error);
     if (!asks && !bundle)
         json_object_set_new(stats, "hiprtc",
-                            tally_read(client_settings(command_client())->cache_folder));
+                            pass_counts_read(client_settings(command_client())->cache_folder));
     json_auto_t *blocks = bundle ? NULL : browse_blocks(NULL);
     if (blocks)
         json_object_set_new(stats, "blocks",

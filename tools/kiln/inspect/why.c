@@ -1,11 +1,11 @@
 /* kiln why: what a request would find, and what keeps it from hitting. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/spec_line.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/spec_line.h"
-#include "tools/kiln/words.h"
 
 static void print_nearest(const json_t *nearest)
 {

@@ -1,6 +1,5 @@
 /* One kernel of a manifest for one target, and what has come of it so far. */
-#ifndef KILN_TOOLS_BUILD_H
-#define KILN_TOOLS_BUILD_H
+#pragma once
 
 #include "tools/kiln/prebuild/manifest.h"
 
@@ -48,5 +47,3 @@ bool build_reason(const struct build *build, struct kiln_error *reason);
 
 /* 0 if it passes; else that of its reason's class. */
 int build_exit_code(const struct build *build);
-
-#endif

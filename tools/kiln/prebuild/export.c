@@ -2,18 +2,18 @@
 #include "tools/kiln/prebuild/export.h"
 
 #include "cache/bundle/bundle.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/stamp.h"
 #include "client/base/text.h"
-#include "client/error.h"
+#include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/filter.h"
-#include "tools/kiln/words.h"
 
-static json_t *write_bundle(const char *path, const json_t *keys, const struct shelves *shelves,
+static json_t *write_bundle(const char *path, const json_t *keys, const struct readers *readers,
                             struct kiln_error *error)
 {
-    json_int_t entries = bundle_write(path, keys, shelves, error);
+    json_int_t entries = bundle_write(path, keys, readers, error);
     if (entries < 0)
         return NULL;
     return json_pack("{s:o, s:I, s:I}", "path", text_to_json(path), "entries", entries, "bytes",
@@ -22,10 +22,10 @@ static json_t *write_bundle(const char *path, const json_t *keys, const struct s
 
 json_t *export_keys(const char *path, const json_t *keys, struct kiln_error *error)
 {
-    struct shelves shelves;
+    struct readers readers;
     json_t *bundle =
-        browse_open_all(&shelves, NULL, error) ? write_bundle(path, keys, &shelves, error) : NULL;
-    shelves_clear(&shelves);
+        browse_open_all(&readers, NULL, error) ? write_bundle(path, keys, &readers, error) : NULL;
+    readers_clear(&readers);
     return bundle;
 }
 
@@ -61,15 +61,15 @@ static bool parse(int argc, char **argv, struct listing *listing, const char **s
     return !*source || filter_suits_bundle(listing, error);
 }
 
-static json_t *export_listed(const char *path, const struct shelves *shelves,
+static json_t *export_listed(const char *path, const struct readers *readers,
                              const struct listing *listing, struct kiln_error *error)
 {
-    struct sql *sql = shelves->count > 0 ? shelves->items[0].sql : NULL;
+    struct sql *sql = readers->count > 0 ? readers->items[0].sql : NULL;
     json_auto_t *keys = sql ? listing_keys(sql, listing) : NULL;
     if (sql && !sql_check(sql, error))
         return NULL;
     if (json_array_size(keys) > 0)
-        return write_bundle(path, keys, shelves, error);
+        return write_bundle(path, keys, readers, error);
     error_set(error, KILN_BAD_SPEC, "no entry matches, so %s is not written; see 'kiln ls'", path);
     return NULL;
 }
@@ -77,16 +77,16 @@ static json_t *export_listed(const char *path, const struct shelves *shelves,
 static int run(int argc, char **argv)
 {
     struct listing listing = {0};
-    struct shelves shelves = {0};
+    struct readers readers = {0};
     struct kiln_error error;
     const char *source = NULL;
     json_auto_t *blocks =
         parse(argc, argv, &listing, &source, &error) ? browse_blocks(&error) : NULL;
     listing.blocks = blocks;
-    json_auto_t *bundle = blocks && browse_open_one(&shelves, source, &error)
-                              ? export_listed(argv[optind], &shelves, &listing, &error)
+    json_auto_t *bundle = blocks && browse_open_one(&readers, source, &error)
+                              ? export_listed(argv[optind], &readers, &listing, &error)
                               : NULL;
-    shelves_clear(&shelves);
+    readers_clear(&readers);
     filter_clear(&listing);
     if (!bundle)
         return command_fail(&error);

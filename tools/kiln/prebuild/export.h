@@ -1,6 +1,5 @@
 /* The writing of a bundle from this client's cache, for `kiln export` and `kiln prebuild`. */
-#ifndef KILN_TOOLS_EXPORT_H
-#define KILN_TOOLS_EXPORT_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -14,5 +13,3 @@ json_t *export_keys(const char *path, const json_t *keys, struct kiln_error *err
 
 /* That description, for people. */
 void export_print(const json_t *bundle);
-
-#endif

@@ -2,8 +2,8 @@
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "client/client.h"
-#include "tools/kiln/command.h"
+#include "client/connection/client.h"
+#include "tools/kiln/cli/command.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,7 @@
 /* A prebuild as JUnit XML: a suite for each target, and a case in it for each kernel. */
-#ifndef KILN_TOOLS_JUNIT_H
-#define KILN_TOOLS_JUNIT_H
+#pragma once
 
 #include "tools/kiln/prebuild/build.h"
 
 bool junit_write(const char *path, const struct manifest *manifest, const struct build *builds,
                  struct kiln_error *error);
-
-#endif

@@ -1,12 +1,12 @@
 #include "tools/kiln/prebuild/manifest.h"
 
 #include "arch/arch.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "templates/spec.h"
+#include "templates/spec/spec.h"
 #include "tools/kiln/prebuild/matrix.h"
 
 #include <string.h>

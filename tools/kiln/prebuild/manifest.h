@@ -1,6 +1,5 @@
 /* A prebuild manifest with its lists multiplied out. The daemon checks the specs themselves. */
-#ifndef KILN_TOOLS_MANIFEST_H
-#define KILN_TOOLS_MANIFEST_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -38,5 +37,3 @@ void manifest_clear(struct manifest *manifest);
 
 /* Adds the targets in a text such as "gfx942;GFX1100" that `targets` lacks. */
 bool manifest_add_targets(json_t *targets, const char *text, struct kiln_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* A spec in which a list in `params` or `defines` stands for each of its values. */
-#ifndef KILN_TOOLS_MATRIX_H
-#define KILN_TOOLS_MATRIX_H
+#pragma once
 
 #include "client/kiln.h"
 
@@ -14,5 +13,3 @@ json_t *matrix_pick(const json_t *matrix, size_t number);
 
 /* Names such a spec for people, with what varies first. The caller frees it. */
 char *matrix_label(const json_t *matrix, const json_t *spec);
-
-#endif

@@ -1,17 +1,17 @@
 /* kiln prebuild: a manifest's whole matrix, into the cache and perhaps a bundle. */
 #include "cache/bundle/bundle.h"
-#include "cache/bundle/parcel.h"
+#include "cache/store/entry_copy.h"
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/stamp.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "tools/kiln/command.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/spec_line.h"
 #include "tools/kiln/prebuild/export.h"
 #include "tools/kiln/prebuild/junit.h"
 #include "tools/kiln/prebuild/prebuild_report.h"
 #include "tools/kiln/prebuild/sweep.h"
-#include "tools/kiln/spec_line.h"
 
 #include <sys/param.h>
 
@@ -23,12 +23,12 @@ struct prebuild {
     struct build *builds;
 };
 
-static bool holds_all(struct sql *bundle, const json_t *keys, struct parcel *parcel)
+static bool holds_all(struct sql *bundle, const json_t *keys, struct entry_copy *copy)
 {
     for (size_t i = 0; i < json_array_size(keys); i++) {
         struct digest key;
         if (!digest_from_hex(json_string_value(json_array_get(keys, i)), &key) ||
-            !parcel_load(parcel, bundle, &key))
+            !entry_copy_load(copy, bundle, &key))
             return false;
     }
     return true;
@@ -37,15 +37,15 @@ static bool holds_all(struct sql *bundle, const json_t *keys, struct parcel *par
 /* The cache may have answered in the bundle's place. */
 static void reject_unbundled(const struct prebuild *prebuild, struct sql *bundle)
 {
-    struct parcel parcel = {0};
+    struct entry_copy copy = {0};
     struct kiln_error why;
     error_set(&why, KILN_FROZEN, "it is not in %s", prebuild->bundle);
     for (size_t i = 0; i < prebuild->manifest.builds; i++) {
         struct build *build = &prebuild->builds[i];
-        if (build_passes(build) && !holds_all(bundle, build->keys, &parcel))
+        if (build_passes(build) && !holds_all(bundle, build->keys, &copy))
             build_reject(build, BUILD_MISSING, &why);
     }
-    parcel_clear(&parcel);
+    entry_copy_clear(&copy);
 }
 
 static bool survey(const struct prebuild *prebuild, struct kiln_error *error)

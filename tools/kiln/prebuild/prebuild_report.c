@@ -1,12 +1,12 @@
 #include "tools/kiln/prebuild/prebuild_report.h"
 
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "tools/kiln/command.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/table.h"
 #include "tools/kiln/prebuild/export.h"
-#include "tools/kiln/table.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* What a prebuild ends with. */
-#ifndef KILN_TOOLS_PREBUILD_REPORT_H
-#define KILN_TOOLS_PREBUILD_REPORT_H
+#pragma once
 
 #include "tools/kiln/prebuild/build.h"
 
@@ -10,5 +9,3 @@
  */
 void prebuild_report(const struct manifest *manifest, const struct build *builds,
                      const json_t *bundle);
-
-#endif

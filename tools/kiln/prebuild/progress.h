@@ -1,6 +1,5 @@
 /* How far a prebuild has come, on standard error: a bar on a terminal, and plain lines in a log. */
-#ifndef KILN_TOOLS_PROGRESS_H
-#define KILN_TOOLS_PROGRESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,5 +23,3 @@ void progress_advance(struct progress *progress, const char *what, bool passed);
 void progress_tick(const struct progress *progress);
 
 void progress_end(const struct progress *progress);
-
-#endif

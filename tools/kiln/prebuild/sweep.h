@@ -1,6 +1,5 @@
 /* Passes over a manifest's builds, each of which puts them to the daemon many at a time. */
-#ifndef KILN_TOOLS_SWEEP_H
-#define KILN_TOOLS_SWEEP_H
+#pragma once
 
 #include "tools/kiln/prebuild/build.h"
 
@@ -13,5 +12,3 @@ bool sweep_survey(const struct manifest *manifest, struct build *builds, bool on
 
 /* Compiles what is missing, shows its progress, and checks that the cache then has it all. */
 bool sweep_compile(const struct manifest *manifest, struct build *builds, struct kiln_error *error);
-
-#endif

@@ -1,9 +1,9 @@
 /* From the names and files on a command line to a call's arguments. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "client/launch/dtype.h"
-#include "client/launch/tensor.h"
+#include "client/launch/expr/dtype.h"
+#include "client/launch/plan/tensor.h"
 #include "tools/kiln/run/operands.h"
 
 #include <math.h>

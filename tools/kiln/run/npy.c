@@ -1,10 +1,10 @@
 #include "tools/kiln/run/npy.h"
 
+#include "client/base/error.h"
 #include "client/base/file.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "client/launch/tensor.h"
+#include "client/launch/plan/tensor.h"
 
 #include <ctype.h>
 #include <inttypes.h>

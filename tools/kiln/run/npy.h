@@ -1,6 +1,5 @@
 /* NumPy's .npy files. */
-#ifndef KILN_TOOLS_NPY_H
-#define KILN_TOOLS_NPY_H
+#pragma once
 
 #include "client/kiln_launch.h"
 
@@ -20,5 +19,3 @@ struct array *npy_read(const char *path, struct kiln_error *error);
 
 /* The type must be one that NumPy has. */
 bool npy_write(const char *path, const struct array *array, struct kiln_error *error);
-
-#endif

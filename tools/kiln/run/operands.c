@@ -1,20 +1,14 @@
 #include "tools/kiln/run/operands.h"
 
+#include "client/base/error.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/client.h"
-#include "client/error.h"
-#include "client/settings.h"
-#include "templates/template.h"
-#include "tools/kiln/command.h"
+#include "client/connection/client.h"
+#include "client/connection/settings.h"
+#include "templates/family/template.h"
+#include "tools/kiln/cli/command.h"
 
 #include <string.h>
-
-json_t *operands_template_path(void)
-{
-    json_auto_t *hello = command_hello();
-    return json_incref(json_object_get(hello, "template_path"));
-}
 
 static bool add_pair(json_t *pairs, const char *word, const char *form, struct kiln_error *error)
 {
@@ -52,7 +46,7 @@ static bool take_option(struct operands *operands, int letter, struct kiln_error
 /* Only the manifest knows which names are parameters and which are scalars. */
 static bool take_pairs(struct operands *operands, char **words, struct kiln_error *error)
 {
-    json_auto_t *search_path = operands_template_path();
+    const struct strings *search_path = &command_hello()->template_path;
     json_auto_t *family = template_describe(search_path, operands->family, error);
     for (; family && *words; words++) {
         AUTO_FREE char *name = must_copy_bytes(*words, strcspn(*words, "="));

@@ -1,8 +1,7 @@
 /* The command line of `kiln run` and `kiln verify`, and the call that it describes. */
-#ifndef KILN_TOOLS_OPERANDS_H
-#define KILN_TOOLS_OPERANDS_H
+#pragma once
 
-#include "client/launch/plan.h"
+#include "client/launch/plan/plan.h"
 #include "tools/kiln/run/npy.h"
 
 /* Start it zeroed, and end with operands_clear(). */
@@ -24,9 +23,6 @@ struct arguments {
     struct array *arrays[PLAN_MAX_TENSORS + PLAN_MAX_SCALARS]; /* By argument; NULL for a scalar. */
     size_t count;
 };
-
-/* The folders of KILN_TEMPLATE_PATH, or NULL. The caller releases them. */
-json_t *operands_template_path(void);
 
 bool operands_parse(struct operands *operands, int argc, char **argv, struct kiln_error *error);
 void operands_clear(struct operands *operands);
@@ -50,5 +46,3 @@ bool arguments_find(const struct kiln_kernel *kernel, enum kiln_role role, const
 
 /* Writes an output as the inputs are read. */
 bool arguments_write(const char *path, const struct array *array, struct kiln_error *error);
-
-#endif

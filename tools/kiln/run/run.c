@@ -1,10 +1,10 @@
 /* kiln run: one call of a family, on .npy files. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "client/launch/tensor.h"
-#include "client/result.h"
-#include "tools/kiln/command.h"
+#include "client/launch/plan/tensor.h"
+#include "client/protocol/result.h"
+#include "tools/kiln/cli/command.h"
 #include "tools/kiln/run/operands.h"
 
 static bool check_outputs(const struct operands *operands, const struct kiln_kernel *kernel,

@@ -1,17 +1,17 @@
 /* kiln verify: every variant that a device can run, against the reference. */
+#include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/memory.h"
 #include "client/base/text.h"
-#include "client/error.h"
-#include "templates/template.h"
-#include "tools/kiln/command.h"
+#include "templates/family/template.h"
+#include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/table.h"
 #include "tools/kiln/run/operands.h"
-#include "tools/kiln/table.h"
 
 struct survey {
     const struct operands *operands;
     struct target target;
-    json_t *search_path;
+    const struct strings *search_path;
     json_t *rows;
 };
 
@@ -59,7 +59,8 @@ static bool verify_ladder(const struct survey *survey, const char *family, const
         .exact = operands->exact};
     struct ladder ladder = {0};
     bool ok = template_build_ladder(&request, &ladder, error) &&
-              (!ladder.passed_over || error_from_json(error, ladder.passed_over));
+              (!ladder.passed_over.kind ||
+               error_set(error, ladder.passed_over.kind, "%s", ladder.passed_over.message));
     for (size_t i = 0; ok && i < (operands->variant ? 1 : ladder.count); i++) {
         const struct unit *unit = ladder.rungs[i].unit;
         if (unit->params)
@@ -167,7 +168,7 @@ static int report(const struct survey *survey)
 static int run(int argc, char **argv)
 {
     struct operands operands = {0};
-    json_auto_t *search_path = operands_template_path();
+    const struct strings *search_path = &command_hello()->template_path;
     json_auto_t *rows = json_array();
     struct survey survey = {&operands, .search_path = search_path, .rows = rows};
     struct kiln_error error;

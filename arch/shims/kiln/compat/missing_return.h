@@ -1,4 +1,5 @@
-/* What daemon/recipe/repairs.c puts at the end of a function that can end without a return. */
+/* What daemon/backend/hiprtc/repairs.c puts at the end of a function that can end without a return.
+ */
 #ifndef KILN_COMPAT_MISSING_RETURN_H
 #define KILN_COMPAT_MISSING_RETURN_H
 

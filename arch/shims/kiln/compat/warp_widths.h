@@ -2,7 +2,8 @@
  *
  * Whether a call mixes the two is known only after optimisation, since masks and widths pass
  * through variables and branches may be dead. A call that does leaves a record in the object, from
- * which daemon/worker/warp_widths.c makes an error with the caller's file and line. */
+ * which daemon/backend/hiprtc/worker/warp_widths.c makes an error with the caller's file and line.
+ */
 #ifndef KILN_COMPAT_WARP_WIDTHS_H
 #define KILN_COMPAT_WARP_WIDTHS_H
 

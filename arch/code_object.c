@@ -1,0 +1,41 @@
+#include "arch/code_object.h"
+
+/* libelf must be told the version once, before any thread uses it. */
+__attribute__((constructor)) static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+Elf *code_object_open(const void *bytes, size_t size)
+{
+    return elf_memory((char *)bytes, size);
+}
+
+void code_object_close(Elf **object)
+{
+    elf_end(*object);
+}
+
+Elf_Data *code_object_find_section(Elf *object, uint32_t type, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return elf_getdata(section, NULL);
+    }
+    return NULL;
+}
+
+struct symbol_table code_object_symbols(Elf *object, uint32_t type)
+{
+    GElf_Shdr header = {0};
+    Elf_Data *symbols = code_object_find_section(object, type, &header);
+    return (struct symbol_table){object, symbols, header.sh_link};
+}
+
+const char *symbol_table_get(const struct symbol_table *table, size_t index, GElf_Sym *symbol)
+{
+    if (!gelf_getsym(table->symbols, (int)index, symbol))
+        return NULL;
+    const char *name = elf_strptr(table->object, table->names, symbol->st_name);
+    return name ? name : "";
+}

@@ -1,0 +1,28 @@
+/* Reads ELF objects in memory through libelf. Any bytes are safe to pass. Thread-safe. */
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Declares an Elf * that is closed when it leaves scope. */
+#define AUTO_ELF __attribute__((cleanup(code_object_close))) Elf
+
+/* The bytes must outlive the object. If they are not ELF, it has no sections. */
+Elf *code_object_open(const void *bytes, size_t size);
+void code_object_close(Elf **object);
+
+/* Returns the contents of the first section of a type, or NULL, and fills in its header. */
+Elf_Data *code_object_find_section(Elf *object, uint32_t type, GElf_Shdr *header);
+
+struct symbol_table {
+    Elf *object;
+    Elf_Data *symbols;
+    size_t names; /* The index of the section that holds the symbols' names. */
+};
+
+/* `type` is SHT_SYMTAB for all symbols, or SHT_DYNSYM for the exported ones. */
+struct symbol_table code_object_symbols(Elf *object, uint32_t type);
+
+/* Fills in a symbol and returns its name, which lives as long as the object. NULL past the last. */
+const char *symbol_table_get(const struct symbol_table *table, size_t index, GElf_Sym *symbol);

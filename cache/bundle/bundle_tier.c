@@ -1,0 +1,188 @@
+#include "cache/bundle/bundle_tier.h"
+
+#include "cache/bundle/bundle.h"
+#include "cache/keys/watch.h"
+#include "cache/store/store.h"
+#include "client/base/fields.h"
+#include "client/base/log.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+
+#include "cache/entry/fingerprints.h"
+#include <pthread.h>
+
+enum {
+    MAX_OFFERED = 64
+};
+
+struct bundle_tier {
+    char *path;
+    pthread_mutex_t lock; /* Guards what follows, which is all about the file that has `stamp`. */
+    struct stamp stamp;
+    bool settled;
+    struct sql *bundle; /* NULL if it cannot be opened. */
+    bool verified;
+    struct kiln_error problem;
+};
+
+struct bundle_tier *bundle_tier_new(const char *path)
+{
+    struct bundle_tier *tier = must_alloc(sizeof *tier);
+    tier->path = must_copy(path);
+    pthread_mutex_init(&tier->lock, NULL);
+    return tier;
+}
+
+void bundle_tier_free(struct bundle_tier *tier)
+{
+    sql_close(tier->bundle);
+    pthread_mutex_destroy(&tier->lock);
+    free(tier->path);
+    free(tier);
+}
+
+static void note_problem(struct bundle_tier *tier, const struct kiln_error *problem)
+{
+    if (!text_equals(problem->message, tier->problem.message))
+        log_line("%s", problem->message);
+    tier->problem = *problem;
+}
+
+/* SQLite would not notice a new file, even one copied over the old: all have one change count. */
+static void begin_use(struct bundle_tier *tier)
+{
+    struct stamp stamp = watch_path(tier->path);
+    pthread_mutex_lock(&tier->lock);
+    if (tier->bundle && tier->settled && stamp_equals(&stamp, &tier->stamp))
+        return;
+    struct kiln_error problem;
+    sql_close(tier->bundle);
+    tier->stamp = stamp;
+    tier->settled = stamp_unsettled_ms(&stamp) == 0;
+    tier->verified = false;
+    tier->bundle = bundle_open(tier->path, &problem);
+    if (tier->bundle)
+        tier->problem = (struct kiln_error){0};
+    else
+        note_problem(tier, &problem);
+}
+
+/* A read that failed is a miss, and bundle_tier_verify() finds out why. */
+static bool end_use(struct bundle_tier *tier, struct kiln_error *problem)
+{
+    if (tier->bundle)
+        sql_check(tier->bundle, NULL);
+    bool well = tier->problem.kind == KILN_CLASS_NONE;
+    if (problem && !well)
+        *problem = tier->problem;
+    pthread_mutex_unlock(&tier->lock);
+    return well;
+}
+
+struct candidates {
+    struct entry *entries[MAX_OFFERED];
+    size_t count;
+};
+
+static enum fit collect(const struct entry *entry, void *context)
+{
+    struct candidates *candidates = context;
+    if (candidates->count < MAX_OFFERED)
+        candidates->entries[candidates->count++] = entry_ref((struct entry *)entry);
+    return FIT_NONE;
+}
+
+/* The judge looks at the user's files, so it runs without the lock. */
+bool bundle_tier_search(struct bundle_tier *tier, struct query *query, struct kiln_error *problem)
+{
+    struct candidates candidates = {0};
+    struct query all = {query->request, query->target, .judge = collect, .context = &candidates};
+    begin_use(tier);
+    if (tier->bundle)
+        store_search(tier->bundle, &all);
+    bool well = end_use(tier, problem);
+    for (size_t i = 0; i < candidates.count; i++)
+        query_offer(query, candidates.entries[i]);
+    return well;
+}
+
+/*
+ * A fingerprint is the same with and without -arch=sm_80. In the cuda dialect that option makes no
+ * difference, but in the hip dialect it is what defines __CUDA_ARCH__.
+ */
+static bool cuda_arch_agrees(const struct entry *entry, const json_t *inputs)
+{
+    return !text_equals(entry->report.dialect, "hip") ||
+           json_get_boolean(entry->inputs, "default_cuda_arch") ==
+               json_get_boolean(inputs, "default_cuda_arch");
+}
+
+static void collect_any_release(struct sql *bundle, const json_t *inputs,
+                                const struct target *target, struct candidates *candidates)
+{
+    struct digest kernel = fingerprints_of_request(inputs, NULL, target).of[FINGERPRINT_KERNEL];
+    sqlite3_stmt *rows =
+        sql_query(bundle, "SELECT key FROM entries WHERE kernel = ? ORDER BY arch = ? DESC, id",
+                  "dt", &kernel, target->id);
+    for (struct digest key; sql_next(bundle, rows);) {
+        AUTO_ENTRY *entry = sql_column_digest(rows, 0, &key) ? store_get(bundle, &key) : NULL;
+        if (!entry || !cuda_arch_agrees(entry, inputs))
+            continue;
+        /* The column is only an index, so the payload has to confirm it. */
+        struct fingerprints own =
+            fingerprints_of_request(entry->inputs, &entry->labels, &entry->target);
+        if (digest_equals(&own.of[FINGERPRINT_KERNEL], &kernel))
+            collect(entry, candidates);
+    }
+}
+
+bool bundle_tier_search_any_release(struct bundle_tier *tier, const json_t *inputs,
+                                    struct query *query, struct kiln_error *problem)
+{
+    struct candidates candidates = {0};
+    begin_use(tier);
+    if (tier->bundle)
+        collect_any_release(tier->bundle, inputs, query->target, &candidates);
+    bool well = end_use(tier, problem);
+    struct digest request = query->request;
+    for (size_t i = 0; i < candidates.count; i++) {
+        query->request = candidates.entries[i]->request;
+        query_offer(query, candidates.entries[i]);
+    }
+    query->request = request;
+    return well;
+}
+
+/* On a connection of its own, so that hits go on meanwhile. */
+bool bundle_tier_verify(struct bundle_tier *tier, struct kiln_error *problem)
+{
+    begin_use(tier);
+    struct stamp stamp = tier->stamp;
+    bool due = tier->bundle && !tier->verified;
+    tier->verified = true;
+    bool well = end_use(tier, problem);
+    if (!due)
+        return well;
+
+    struct sql *bundle = bundle_open(tier->path, problem);
+    well = bundle && bundle_verify(bundle, tier->path, problem);
+    sql_close(bundle);
+    begin_use(tier);
+    if (!well && stamp_equals(&stamp, &tier->stamp))
+        note_problem(tier, problem);
+    return end_use(tier, problem);
+}
+
+bool bundle_tier_system_facts(struct bundle_tier *tier, const struct digest *system,
+                              struct string_map *facts)
+{
+    pthread_mutex_lock(&tier->lock);
+    bool found = tier->bundle && store_get_system_facts(tier->bundle, system, facts);
+    end_use(tier, NULL);
+    return found;
+}
+
+bool bundle_tier_exists(const struct bundle_tier *tier)
+{
+    return watch_path(tier->path).kind != STAMP_ABSENT;
+}

@@ -1,0 +1,29 @@
+/*
+ * A path that a bundle is served from. The file may be missing, damaged or replaced at any time: it
+ * is watched (see watch.h), and each call sees what is there now. Thread-safe; calls block.
+ */
+#pragma once
+
+#include "cache/entry/entry.h"
+
+struct bundle_tier;
+
+/* These two never block. */
+struct bundle_tier *bundle_tier_new(const char *path);
+void bundle_tier_free(struct bundle_tier *tier);
+
+/* Offers the exact target's entries first. Fails with what is known to be wrong with the file. */
+bool bundle_tier_search(struct bundle_tier *tier, struct query *query, struct kiln_error *problem);
+
+/* The same, among the entries that any release of Kiln made for a request with these inputs. */
+bool bundle_tier_search_any_release(struct bundle_tier *tier, const json_t *inputs,
+                                    struct query *query, struct kiln_error *problem);
+
+/* Reads the whole file, the first time. Its sound entries serve whatever comes of that. */
+bool bundle_tier_verify(struct bundle_tier *tier, struct kiln_error *problem);
+
+/* Adds the facts that an entry's `system` names. Fails if they are lost or damaged. */
+bool bundle_tier_system_facts(struct bundle_tier *tier, const struct digest *system,
+                              struct string_map *facts);
+
+bool bundle_tier_exists(const struct bundle_tier *tier);

@@ -1,0 +1,27 @@
+/* Bytes as they are kept outside memory: a digest, then the zstd frame that it covers. */
+#pragma once
+
+#include "cache/keys/digest.h"
+#include <stdbool.h>
+
+/* Whoever gets one frees `data`, which is NULL after a failure. */
+struct blob {
+    char *data;
+    size_t size;
+};
+
+struct blob blob_pack(const void *data, size_t size);
+
+bool blob_is_intact(const void *packed, size_t size);
+
+/* Fails on any damage. A NUL follows the bytes. */
+struct blob blob_unpack(const void *packed, size_t size);
+
+/* Equal values give equal bytes. */
+struct blob blob_pack_json(const json_t *value);
+json_t *blob_unpack_json(const void *packed, size_t size);
+
+/* Unpacking adds the facts to a map, and fails unless they have the digest that was expected. */
+struct blob blob_pack_facts(const struct string_map *facts);
+bool blob_unpack_facts(const void *packed, size_t size, const struct digest *expected,
+                       struct string_map *facts);

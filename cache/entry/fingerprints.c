@@ -1,0 +1,78 @@
+#include "cache/entry/fingerprints.h"
+
+#include "arch/code_object.h"
+#include "client/base/text.h"
+
+#include <string.h>
+
+const char *fingerprint_name(enum fingerprint fingerprint)
+{
+    static const char *const names[FINGERPRINT_COUNT] = {"key", "kernel", "code"};
+    return names[fingerprint];
+}
+
+bool fingerprint_is_known(const struct digest *fingerprint)
+{
+    return !digest_equals(fingerprint, &(struct digest){0});
+}
+
+/* A family's macros and built-in files are Kiln's doing, so its name and parameters stand in. */
+static json_t *users_part(const json_t *inputs, const struct entry_labels *labels)
+{
+    if (labels && labels->family)
+        return json_pack("{s:s, s:s?, s:O?, s:O?}", "family", labels->family, "variant",
+                         labels->variant, "params", labels->params, "source",
+                         json_object_get(inputs, "source"));
+    json_t *part = json_copy((json_t *)inputs);
+    json_object_del(part, "shims");
+    json_object_del(part, "recipe");
+    /* Blocks and bundles that were stored without this still apply to a request with -arch=sm_80.
+     */
+    json_object_del(part, "default_cuda_arch");
+    return part;
+}
+
+/* sm_90a is sm_90 with more instructions allowed. */
+static json_t *name_processor(const struct arch *arch)
+{
+    bool has_suffix = arch->vendor == VENDOR_NVIDIA && text_ends_with(arch->name, "a");
+    return json_stringn(arch->name, strlen(arch->name) - has_suffix);
+}
+
+struct fingerprints fingerprints_of_request(const json_t *inputs, const struct entry_labels *labels,
+                                            const struct target *target)
+{
+    json_auto_t *kernel =
+        json_pack("[o, o]", users_part(inputs, labels), name_processor(target->arch));
+    return (struct fingerprints){.of[FINGERPRINT_KERNEL] = digest_of_json(kernel)};
+}
+
+/* Not the symbols: clang names one after a digest of the source, comments and all. */
+static struct digest digest_code(struct blob code)
+{
+    struct hasher *hasher = digest_begin();
+    size_t hashed_bytes = 0;
+    AUTO_ELF *object = code_object_open(code.data, code.size);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
+        GElf_Shdr header;
+        const Elf_Data *data = elf_rawdata(section, NULL);
+        if (!data || !gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+            (header.sh_type != SHT_PROGBITS && header.sh_type != SHT_NOTE))
+            continue;
+        digest_add(hasher, data->d_buf, data->d_size);
+        hashed_bytes += data->d_size;
+    }
+    if (hashed_bytes == 0)
+        digest_add(hasher, code.data, code.size);
+    return digest_finish(hasher);
+}
+
+struct fingerprints fingerprints_of_entry(const struct entry *entry)
+{
+    struct fingerprints fingerprints =
+        fingerprints_of_request(entry->inputs, &entry->labels, &entry->target);
+    fingerprints.of[FINGERPRINT_KEY] = entry->key;
+    if (entry_code(entry).size > 0)
+        fingerprints.of[FINGERPRINT_CODE] = digest_code(entry_code(entry));
+    return fingerprints;
+}

@@ -1,0 +1,257 @@
+#include "cache/tiers.h"
+
+#include "cache/bundle/bundle.h"
+#include "cache/keys/facts.h"
+#include "cache/keys/watch.h"
+#include "client/base/memory.h"
+#include "client/base/paths.h"
+
+#include <pthread.h>
+
+struct tiers tiers_open(struct cache *cache, const struct strings *bundles, struct remote *remote)
+{
+    AUTO_FREE char *references = must(paths_installed(BUNDLE_OF_REFERENCES));
+    struct tiers tiers = {cache, remote, .bundle_count = bundles->count};
+    tiers.references = bundle_tier_new(references);
+    tiers.bundles = must_resize(NULL, bundles->count, sizeof *tiers.bundles);
+    for (size_t i = 0; i < bundles->count; i++)
+        tiers.bundles[i] = bundle_tier_new(bundles->items[i]);
+    return tiers;
+}
+
+void tiers_close(struct tiers *tiers)
+{
+    for (size_t i = 0; i < tiers->bundle_count; i++)
+        bundle_tier_free(tiers->bundles[i]);
+    free((void *)tiers->bundles);
+    bundle_tier_free(tiers->references);
+}
+
+/* A lookup on its way through the tiers. */
+struct search {
+    const struct tiers *tiers;
+    struct lookup lookup;
+    struct query query;
+    enum origin origin;         /* Of the tier that is being searched. */
+    struct bundle_tier *bundle; /* That tier, if it is a bundle. */
+    struct found found;
+};
+
+/* ---- Whether an entry fits ---- */
+
+static bool read_system_facts(const struct search *search, const struct digest *system,
+                              struct string_map *facts)
+{
+    const struct tiers *tiers = search->tiers;
+    if (search->origin == ORIGIN_BUNDLE)
+        return bundle_tier_system_facts(search->bundle, system, facts);
+    if (cache_system_facts(tiers->cache, system, facts))
+        return true;
+    if (search->origin != ORIGIN_REMOTE || !remote_system_facts(tiers->remote, system, facts))
+        return false;
+    cache_keep_system_facts(tiers->cache, system, facts);
+    return true;
+}
+
+/* The sets of system facts that were found to hold in one generation of the watch. */
+static struct {
+    pthread_mutex_t lock;
+    uint64_t generation;
+    struct string_map names;
+} confirmed = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+enum {
+    MAX_CONFIRMED = 4096
+};
+
+static bool is_confirmed(const char *name, uint64_t generation)
+{
+    pthread_mutex_lock(&confirmed.lock);
+    bool is_known = confirmed.generation == generation && map_find(&confirmed.names, name);
+    pthread_mutex_unlock(&confirmed.lock);
+    return is_known;
+}
+
+static void confirm(const char *name, uint64_t generation)
+{
+    pthread_mutex_lock(&confirmed.lock);
+    if (confirmed.generation != generation || map_count(&confirmed.names) == MAX_CONFIRMED)
+        map_clear(&confirmed.names);
+    confirmed.generation = generation;
+    map_set(&confirmed.names, name, NULL);
+    pthread_mutex_unlock(&confirmed.lock);
+}
+
+/* Whether the system headers are as they were for an entry. There are hundreds to look at. */
+static bool system_headers_hold(const struct search *search, const struct digest *system)
+{
+    /* A server that is given a bundle need not have the headers that built it. */
+    bool is_bundle = search->origin == ORIGIN_BUNDLE;
+    if (is_bundle && !search->lookup.may_compile)
+        return true;
+    enum facts_check check = is_bundle ? FACTS_WATCH_PRESENT : FACTS_WATCH;
+    const struct string_map *roots = search->lookup.toolchain->roots;
+    AUTO_FREE char *name =
+        must_format("%s %p %d", digest_to_hex(system).text, (void *)roots, check);
+    uint64_t generation = watch_refresh();
+    if (is_confirmed(name, generation))
+        return true;
+
+    AUTO_MAP facts = {0};
+    bool hold = read_system_facts(search, system, &facts) && facts_hold(&facts, roots, check);
+    if (hold)
+        confirm(name, generation);
+    return hold;
+}
+
+static bool is_of_own_toolchain(const struct search *search, const struct entry *entry)
+{
+    struct toolchain_identity *toolchain = search->lookup.toolchain;
+    struct digest digest = toolchain ? toolchain->digest(toolchain) : (struct digest){0};
+    return toolchain && digest_equals(&digest, &entry->toolchain) &&
+           system_headers_hold(search, &entry->system);
+}
+
+static bool has_same_files(const struct search *search, const struct entry *entry)
+{
+    const struct string_map *roots = search->lookup.user_roots;
+    return (!roots || facts_hold(&entry->files, roots, FACTS_CHECK_ONCE)) &&
+           entry_has_its_files(entry, cache_pch_folder(search->tiers->cache));
+}
+
+/* This is the second step of a key: an entry of the right request is held against what it read. */
+static enum fit judge(const struct entry *entry, void *context)
+{
+    const struct search *search = context;
+    const struct lookup *lookup = &search->lookup;
+    bool deserves_more_time = entry->timeout_ms > 0 && lookup->timeout_ms > entry->timeout_ms;
+    bool is_too_new = lookup->code_object_version > 0 &&
+                      entry->report.code_object_version > lookup->code_object_version;
+    if (deserves_more_time || is_too_new)
+        return FIT_NONE;
+
+    bool is_own = is_of_own_toolchain(search, entry);
+    bool takes_others = !lookup->may_compile && !(lookup->toolchain && lookup->needs_own_toolchain);
+    if ((!is_own && !takes_others) || !has_same_files(search, entry))
+        return FIT_NONE;
+    if (entry_failure(entry))
+        return lookup->may_compile ? FIT_GOOD : FIT_LAST_RESORT;
+    return is_own || !lookup->toolchain ? FIT_GOOD : FIT_FAIR;
+}
+
+bool tiers_may_serve(const struct tiers *tiers, const struct lookup *lookup,
+                     const struct entry *entry)
+{
+    return judge(entry, &(struct search){tiers, *lookup, .origin = ORIGIN_CACHE}) != FIT_NONE;
+}
+
+/* ---- The tiers ---- */
+
+static void search_memory(struct search *search)
+{
+    cache_search_memory(search->tiers->cache, &search->query);
+}
+
+static void search_store(struct search *search)
+{
+    cache_search_store(search->tiers->cache, &search->query);
+}
+
+static void search_bundles(struct search *search)
+{
+    for (size_t i = 0; i < search->tiers->bundle_count && !query_is_settled(&search->query); i++) {
+        search->bundle = search->tiers->bundles[i];
+        bundle_tier_search(search->bundle, &search->query, &search->found.problem);
+    }
+}
+
+/* Like another toolchain's object, another release's is better than none. */
+static void search_other_releases(struct search *search)
+{
+    const struct lookup *lookup = &search->lookup;
+    if (search->query.best || lookup->may_compile || !lookup->takes_other_releases)
+        return;
+    for (size_t i = 0; i < search->tiers->bundle_count && !query_is_settled(&search->query); i++) {
+        search->bundle = search->tiers->bundles[i];
+        bundle_tier_search_any_release(search->bundle, lookup->inputs, &search->query,
+                                       &search->found.problem);
+    }
+}
+
+/* Falling back must need no compiler, so the references serve whatever toolchain a client has. */
+static void search_references(struct search *search)
+{
+    search->bundle = search->tiers->references;
+    if (!search->lookup.is_built_in_reference || !bundle_tier_exists(search->bundle))
+        return;
+    search->lookup.toolchain = NULL;
+    search->lookup.may_compile = false;
+    bundle_tier_search(search->bundle, &search->query, &search->found.problem);
+    if (!search->query.best)
+        bundle_tier_verify(search->bundle, &search->found.problem);
+}
+
+/* A damaged bundle looks like a miss, so the first miss is the time to read each one whole. */
+static void verify_bundles_after_miss(struct search *search)
+{
+    for (size_t i = 0; i < search->tiers->bundle_count && !search->query.best; i++)
+        bundle_tier_verify(search->tiers->bundles[i], &search->found.problem);
+}
+
+static void search_remote(struct search *search)
+{
+    if (search->tiers->remote)
+        remote_search(search->tiers->remote, &search->query);
+    struct entry *entry = search->query.best;
+    AUTO_MAP facts = {0};
+    if (entry && read_system_facts(search, &entry->system, &facts))
+        cache_put(search->tiers->cache, entry, &(struct attachments){.system_facts = &facts});
+}
+
+static const struct tier {
+    void (*search)(struct search *search);
+    enum origin origin;
+} order[] = {
+    {search_memory, ORIGIN_CACHE},      {search_store, ORIGIN_CACHE},
+    {search_bundles, ORIGIN_BUNDLE},    {search_other_releases, ORIGIN_BUNDLE},
+    {search_references, ORIGIN_BUNDLE}, {verify_bundles_after_miss, ORIGIN_BUNDLE},
+    {search_remote, ORIGIN_REMOTE},
+};
+
+static bool is_within(enum reach reach, enum origin origin)
+{
+    if (reach == REACH_CACHE)
+        return origin == ORIGIN_CACHE;
+    return (reach == REACH_REMOTE_ONLY) == (origin == ORIGIN_REMOTE);
+}
+
+struct found tiers_search(const struct tiers *tiers, const struct lookup *lookup, enum reach reach)
+{
+    struct search search = {tiers, *lookup, .query = {lookup->request, lookup->target, judge}};
+    search.query.context = &search;
+    for (size_t i = 0; i < COUNT_OF(order) && !query_is_settled(&search.query); i++) {
+        if (!is_within(reach, order[i].origin))
+            continue;
+        enum fit before = search.query.best_fit;
+        search.origin = order[i].origin;
+        order[i].search(&search);
+        if (search.query.best_fit > before)
+            search.found.origin = search.origin;
+    }
+    search.found.entry = search.query.best;
+    return search.found;
+}
+
+void tiers_verify_bundles(const struct tiers *tiers,
+                          void (*report)(const struct kiln_error *problem, void *context),
+                          void *context)
+{
+    struct kiln_error problem;
+    for (size_t i = 0; i < tiers->bundle_count; i++) {
+        if (!bundle_tier_verify(tiers->bundles[i], &problem))
+            report(&problem, context);
+    }
+    /* An installation may do without the references. */
+    if (bundle_tier_exists(tiers->references) && !bundle_tier_verify(tiers->references, &problem))
+        report(&problem, context);
+}

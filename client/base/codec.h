@@ -1,0 +1,89 @@
+/*
+ * Converts structs to and from JSON by a table of their members, so that a field's name is written
+ * once and the compiler checks it:
+ *
+ *     struct point { char *label; int64_t x; };
+ *     const struct codec point_codec =
+ *         STRUCT_CODEC(struct point, OPTIONAL(struct point, label), MEMBER(struct point, x));
+ *
+ * A struct owns all that its members point to. Like strings.h, this is not for libkiln itself.
+ */
+#pragma once
+
+#include "client/base/strings.h"
+#include "client/kiln.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+struct member {
+    const char *name; /* NULL ends the table. */
+    size_t offset;
+    const struct codec *codec;
+    bool is_optional; /* It is left out of the JSON when it is null, false, 0 or empty. */
+};
+
+struct codec {
+    json_t *(*write)(const struct codec *codec, const void *value);
+    bool (*read)(const struct codec *codec, const json_t *json, void *value,
+                 struct kiln_error *error);
+    void (*clear)(const struct codec *codec, void *value); /* NULL if the value owns nothing. */
+    size_t size;
+    const struct member *members; /* A struct's. */
+    const struct codec *item;     /* A list's. */
+    const char *const *names;     /* An enum's, by value, and then NULL. */
+};
+
+/* Returns a new reference. */
+json_t *codec_write(const struct codec *codec, const void *value);
+
+/*
+ * Fields that are unknown, absent or null are skipped, so *value holds the defaults beforehand.
+ * Errors are bad_spec and name the field. Clear the value whether this works or not.
+ */
+bool codec_read(const struct codec *codec, const json_t *json, void *value,
+                struct kiln_error *error);
+
+/* Frees all that the value owns, and leaves it all zeros. */
+void codec_clear(const struct codec *codec, void *value);
+
+/* Fills `copy`, which is all zeros. */
+void codec_copy(const struct codec *codec, const void *value, void *copy);
+
+/* `json_codec` is for a json_t * that is passed along unread. */
+extern const struct codec text_codec, bool_codec, integer_codec, strings_codec, map_codec,
+    json_codec, class_codec;
+
+/* clang-format off */
+#define CODEC_OF(TYPE, NAME)                \
+    _Generic(((TYPE *)0)->NAME,             \
+        char *: &text_codec,                \
+        bool: &bool_codec,                  \
+        int64_t: &integer_codec,            \
+        struct strings: &strings_codec,     \
+        struct string_map: &map_codec,      \
+        json_t *: &json_codec)
+
+#define MEMBER_AS(TYPE, NAME, CODEC) {#NAME, offsetof(TYPE, NAME), CODEC, false}
+#define OPTIONAL_AS(TYPE, NAME, CODEC) {#NAME, offsetof(TYPE, NAME), CODEC, true}
+#define MEMBER(TYPE, NAME) MEMBER_AS(TYPE, NAME, CODEC_OF(TYPE, NAME))
+#define OPTIONAL(TYPE, NAME) OPTIONAL_AS(TYPE, NAME, CODEC_OF(TYPE, NAME))
+
+#define STRUCT_CODEC(TYPE, ...) \
+    {struct_write, struct_read, struct_clear, sizeof(TYPE), \
+     .members = (const struct member[]){__VA_ARGS__, {0}}}
+
+/* For a struct that is `{ITEM *items; size_t count;}`. */
+#define LIST_CODEC(ITEM) {list_write, list_read, list_clear, sizeof(struct strings), .item = (ITEM)}
+#define ENUM_CODEC(NAMES) {enum_write, enum_read, NULL, sizeof(int), .names = (NAMES)}
+/* clang-format on */
+
+/* These are for the macros above. */
+json_t *struct_write(const struct codec *codec, const void *value);
+json_t *list_write(const struct codec *codec, const void *value);
+json_t *enum_write(const struct codec *codec, const void *value);
+bool struct_read(const struct codec *, const json_t *, void *, struct kiln_error *);
+bool list_read(const struct codec *, const json_t *, void *, struct kiln_error *);
+bool enum_read(const struct codec *, const json_t *, void *, struct kiln_error *);
+void struct_clear(const struct codec *codec, void *value);
+void list_clear(const struct codec *codec, void *value);

@@ -1,0 +1,163 @@
+#include "client/base/paths.h"
+
+#include "client/base/error.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/netfs.h"
+#include "client/base/text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <link.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static char *private_folder(const char *parent)
+{
+    char *folder = text_format("%s/kiln-%u", parent, geteuid());
+    struct stat status;
+    if (folder && (mkdir(folder, 0700) == 0 || errno == EEXIST) && lstat(folder, &status) == 0 &&
+        S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & 0777) == 0700)
+        return folder;
+    free(folder);
+    return NULL;
+}
+
+char *paths_memory_folder(void)
+{
+    return private_folder("/dev/shm");
+}
+
+char *paths_runtime_folder(struct kiln_error *error)
+{
+    /* Fixed places come first: a login shell and a cron job must find the same daemon. */
+    const char *const parents[] = {"/tmp", "/dev/shm", getenv("XDG_RUNTIME_DIR")};
+    for (size_t i = 0; i < COUNT_OF(parents) && parents[i]; i++) {
+        char *folder = private_folder(parents[i]);
+        if (folder)
+            return folder;
+    }
+    error_set(error, KILN_IO_ERROR,
+              "cannot have a private folder kiln-%u in /tmp, /dev/shm or $XDG_RUNTIME_DIR; remove "
+              "one that is not yours alone, or set XDG_RUNTIME_DIR",
+              geteuid());
+    return NULL;
+}
+
+/* realpath(), for a path whose last parts may not exist yet. */
+static char *resolve_links(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (resolved || text_equals(path, "/"))
+        return resolved;
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *resolved_parent = parent ? resolve_links(parent) : NULL;
+    if (!resolved_parent)
+        return NULL;
+    const char *rest = path + strlen(parent);
+    rest += strspn(rest, "/");
+    AUTO_FREE char *name = strndup(rest, strcspn(rest, "/"));
+    if (text_equals(name, ".."))
+        return path_parent(resolved_parent);
+    return name ? path_resolve(resolved_parent, name) : NULL;
+}
+
+static char *default_cache_folder(struct kiln_error *error)
+{
+    const char *cache_home = getenv("XDG_CACHE_HOME");
+    if (cache_home && cache_home[0] == '/')
+        return text_format("%s/kiln", cache_home);
+    const char *home = getenv("HOME");
+    if (home && home[0] == '/')
+        return text_format("%s/.cache/kiln", home);
+    AUTO_FREE char *runtime = paths_runtime_folder(error);
+    return runtime ? text_format("%s/cache", runtime) : NULL;
+}
+
+/* FNV-1a. It only tells one user's caches apart. */
+static uint64_t hash_path(const char *path)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (; *path; path++)
+        hash = (hash ^ (unsigned char)*path) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+static char *local_stand_in(const char *folder, const char *file_system, struct kiln_error *error)
+{
+    AUTO_FREE char *runtime = paths_runtime_folder(error);
+    AUTO_FREE char *local = runtime ? resolve_links(runtime) : NULL;
+    if (local && !netfs_name(local))
+        return text_format("%s/cache-%016" PRIx64, local, hash_path(folder));
+    error_set(error, KILN_IO_ERROR,
+              "%s is on %s, where a store is not safe; set KILN_DIR to a local disk or to a folder "
+              "in /dev/shm",
+              folder, file_system);
+    return NULL;
+}
+
+char *paths_cache_folder(const char *chosen, const char **network_file_system,
+                         struct kiln_error *error)
+{
+    error_set(error, KILN_IO_ERROR, "cannot resolve the cache folder; give KILN_DIR a full path");
+    AUTO_FREE char *named = chosen ? path_resolve(NULL, chosen) : default_cache_folder(error);
+    AUTO_FREE char *folder = named ? resolve_links(named) : NULL;
+    if (!folder)
+        return NULL;
+    const char *file_system = netfs_name(folder);
+    if (network_file_system)
+        *network_file_system = file_system;
+    return file_system ? local_stand_in(folder, file_system, error) : strdup(folder);
+}
+
+static char *default_socket(const char *cache_folder, struct kiln_error *error)
+{
+    AUTO_FREE char *runtime = paths_runtime_folder(error);
+    return runtime ? text_format("%s/%016" PRIx64 ".sock", runtime, hash_path(cache_folder)) : NULL;
+}
+
+char *paths_socket(const char *chosen, const char *cache_folder, struct kiln_error *error)
+{
+    error_set(error, KILN_IO_ERROR, "cannot resolve the socket; give KILN_SOCKET a full path");
+    char *path = chosen ? path_resolve(NULL, chosen) : default_socket(cache_folder, error);
+    size_t longest = sizeof((struct sockaddr_un *)NULL)->sun_path - 1;
+    if (path && strlen(path) > longest) {
+        error_set(error, KILN_BAD_SPEC, "a socket's path holds %zu bytes at most; shorten %s",
+                  longest, path);
+        free(path);
+        return NULL;
+    }
+    return path;
+}
+
+/* The folder of the library, or of the program that it is linked into. */
+static char *own_folder(void)
+{
+    static const char anchor = 0;
+    Dl_info info;
+    struct link_map *map = NULL;
+    if (!dladdr1(&anchor, &info, (void **)&map, RTLD_DL_LINKMAP))
+        return NULL;
+    AUTO_FREE char *file = realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", NULL);
+    return file ? path_parent(file) : NULL;
+}
+
+static char *prefix;
+
+/* Found at load time: the library's name may be relative, and its file may later be replaced. */
+__attribute__((constructor)) static void find_prefix(void)
+{
+    AUTO_FREE char *folder = own_folder();
+    prefix = folder ? path_parent(folder) : NULL;
+    /* Debian keeps libraries one folder further down, in lib/TRIPLET. */
+    if (prefix && text_equals(path_name(prefix), "lib") && strstr(path_name(folder), "-linux-"))
+        *strrchr(prefix, '/') = '\0';
+}
+
+char *paths_installed(const char *relative)
+{
+    return text_format("%s/%s", prefix ? prefix : "/usr", relative);
+}

@@ -1,0 +1,220 @@
+#include "client/launch/run/module.h"
+
+#include "client/base/error.h"
+#include "client/base/fields.h"
+#include "client/base/text.h"
+#include "client/protocol/result.h"
+
+#include <stdlib.h>
+
+static bool read_metadata(struct function *function, const json_t *kernel, struct kiln_error *error)
+{
+    const json_t *args = json_object_get(kernel, "args");
+    function->is_cooperative = json_get_boolean(kernel, "cooperative");
+    function->params = calloc(json_array_size(args) + 1, sizeof *function->params);
+    if (!function->params)
+        return error_no_memory(error);
+    for (size_t i = 0; i < json_array_size(args); i++) {
+        const json_t *arg = json_array_get(args, i);
+        struct function_param *param = &function->params[function->param_count++];
+        param->offset = (size_t)json_get_integer(arg, "offset");
+        param->size = (size_t)json_get_integer(arg, "size");
+        param->is_pointer = text_equals(json_get_string(arg, "kind"), "pointer");
+        param->is_known = json_get_string(arg, "kind") != NULL;
+        function->args_bytes = param->offset + param->size;
+    }
+    return true;
+}
+
+static bool load_function(const struct module *module, struct function *function,
+                          bool has_dynamic_lds, struct kiln_error *error)
+{
+    const struct device *device = module->device;
+    const struct driver *driver = device->driver;
+    int code = driver->api->get_function(&function->handle, module->handle, function->symbol);
+    if (code == DRIVER_SUCCESS && has_dynamic_lds && driver->allow_dynamic_lds)
+        code = driver->allow_dynamic_lds(device, function->handle);
+    return device_check(device, code, function->symbol, error);
+}
+
+static bool load_source_kernels(struct module *module, const json_t *kernels,
+                                struct kiln_error *error)
+{
+    for (size_t i = 0; i < module->function_count; i++) {
+        struct function *function = &module->functions[i];
+        function->symbol = json_get_string(json_array_get(kernels, i), "symbol");
+        if (!read_metadata(function, json_array_get(kernels, i), error) ||
+            !load_function(module, function, true, error))
+            return false;
+    }
+    return true;
+}
+
+/* A kernel may take the arguments as one struct, in which case only the total can be compared. */
+static bool check_signature(const struct plan_step *step, const struct function *function,
+                            struct kiln_error *error)
+{
+    if (function->param_count == 1 && step->arg_count != 1)
+        return (function->args_bytes >= step->args_bytes &&
+                function->args_bytes <= (step->args_bytes + 7) / 8 * 8) ||
+               error_set(error, KILN_BAD_SPEC, "it takes %zu bytes, and the manifest passes %zu",
+                         function->args_bytes, step->args_bytes);
+    if (function->param_count != step->arg_count)
+        return error_set(error, KILN_BAD_SPEC,
+                         "it takes %zu arguments, and the manifest passes %zu",
+                         function->param_count, step->arg_count);
+    for (size_t i = 0; i < step->arg_count; i++) {
+        const struct function_param *param = &function->params[i];
+        const struct plan_arg *arg = &step->args[i];
+        if (param->size != arg->size || param->offset != arg->offset)
+            return error_set(error, KILN_BAD_SPEC,
+                             "argument %zu has %zu bytes, and the manifest passes '%s' in %zu", i,
+                             param->size, arg->expr->text, arg->size);
+        if (param->is_pointer && arg->type != VALUE_POINTER)
+            return error_set(error, KILN_BAD_SPEC,
+                             "argument %zu is a pointer, but '%s' is no tensor", i,
+                             arg->expr->text);
+    }
+    return true;
+}
+
+static const json_t *find_kernel(const json_t *kernels, const char *symbol)
+{
+    for (size_t i = 0; i < json_array_size(kernels); i++)
+        if (text_equals(json_get_string(json_array_get(kernels, i), "symbol"), symbol))
+            return json_array_get(kernels, i);
+    return NULL;
+}
+
+static bool load_step(const struct module *module, const struct plan_step *step,
+                      const json_t *kernels, struct function *function, struct kiln_error *error)
+{
+    const char *symbol = kiln_result_symbol(module->result, step->kernel);
+    const json_t *kernel = find_kernel(kernels, symbol);
+    function->symbol = symbol ? symbol : step->kernel;
+    if (!kernel)
+        function->args_bytes = step->args_bytes;
+    else if (!read_metadata(function, kernel, error) || !check_signature(step, function, error))
+        return error_prefix(error, "kernel %s", step->kernel);
+    return load_function(module, function, step->lds_bytes != NULL, error);
+}
+
+static bool load_steps(struct module *module, const json_t *kernels, struct kiln_error *error)
+{
+    const struct plan *plan = module->plan;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const struct plan_step *step = &plan->steps[i];
+        if (!(step->when && expr_is_never_true(step->when, plan->constants)) &&
+            !load_step(module, step, kernels, &module->functions[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool load_code(struct module *module, const json_t *kernels, struct kiln_error *error)
+{
+    const struct device *device = module->device;
+    intptr_t previous = 0;
+    if (!device_enter(device, &previous, error))
+        return false;
+    void *handle = NULL;
+    int code = device->driver->api->load_module(&handle, kiln_result_code(module->result, NULL));
+    bool ok = device_check(device, code, "loading the code object", error);
+    module->handle = ok ? handle : NULL;
+    ok = ok && (module->plan ? load_steps : load_source_kernels)(module, kernels, error);
+    device_leave(device, previous);
+    return ok;
+}
+
+static bool load(struct module *module, struct kiln_error *error)
+{
+    const json_t *fields = result_fields(module->result);
+    const json_t *kernels = json_object_get(fields, "kernels");
+    json_t *plan = json_object_get(fields, "plan");
+    if (plan) {
+        module->plan = plan_read(plan, error);
+        if (!module->plan || !plan_define(module->plan, module->plan->constants, error))
+            return error_prefix(error, "the daemon's launch plan");
+        expr_fold_constants(&module->plan->scope, module->plan->constants);
+    }
+    size_t count = plan ? module->plan->step_count : json_array_size(kernels);
+    module->functions = calloc(count + 1, sizeof *module->functions);
+    if (!fields || !module->functions)
+        return error_no_memory(error);
+    module->function_count = count;
+    return load_code(module, kernels, error);
+}
+
+struct module *module_load(const struct device *device, struct kiln_result *result,
+                           struct kiln_error *error)
+{
+    struct module *module = calloc(1, sizeof *module);
+    if (!module) {
+        kiln_result_free(result);
+        error_no_memory(error);
+        return NULL;
+    }
+    module->device = device;
+    module->result = result;
+    if (load(module, error))
+        return module;
+    module_free(module);
+    return NULL;
+}
+
+void module_free(struct module *module)
+{
+    if (!module)
+        return;
+    module_free(module->replaced);
+    intptr_t previous = 0;
+    if (module->handle && device_enter(module->device, &previous, NULL)) {
+        module->device->driver->api->unload_module(module->handle);
+        device_leave(module->device, previous);
+    }
+    for (size_t i = 0; i < module->function_count; i++)
+        free(module->functions[i].params);
+    free(module->functions);
+    plan_free(module->plan);
+    kiln_result_free(module->result);
+    free(module);
+}
+
+bool module_check_has_plan(const struct module *module, struct kiln_error *error)
+{
+    return module->plan ||
+           error_set(error, KILN_BAD_SPEC,
+                     "this kernel is from source, not a template; use kiln_launch_source()");
+}
+
+bool module_layouts(const struct module *module, const struct kiln_arg *args, size_t count,
+                    struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
+                    size_t *layout_count, struct kiln_error *error)
+{
+    struct call_site anywhere = {.compute_units = module->device->site.compute_units};
+    return module_check_has_plan(module, error) &&
+           call_begin(call, module->plan, anywhere, args, count, error) &&
+           call_layouts(call, layouts, layout_count, error);
+}
+
+bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
+                   void *stream, struct kiln_error *error)
+{
+    const struct device *device = module->device;
+    struct call call;
+    struct dispatches dispatches;
+    intptr_t previous = 0;
+    if (!module_check_has_plan(module, error) ||
+        !call_begin(&call, module->plan, device->site, args, count, error) ||
+        !call_prepare(&call, &dispatches, error) || !device_enter(device, &previous, error))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < dispatches.count; i++) {
+        struct dispatch *dispatch = &dispatches.items[i];
+        const struct function *function = &module->functions[dispatch->step - module->plan->steps];
+        ok = device_launch(device, function, function->symbol, &dispatch->geometry, dispatch->args,
+                           stream, error);
+    }
+    device_leave(device, previous);
+    return ok;
+}

@@ -1,0 +1,47 @@
+#include "client/protocol/hello.h"
+
+#include "client/base/codec.h"
+#include "client/base/error.h"
+#include "client/base/fields.h"
+
+#include <sys/stat.h>
+
+#define FIELD(NAME) MEMBER(struct hello, NAME)
+static const struct codec hello_codec = STRUCT_CODEC(
+    struct hello, FIELD(version), FIELD(pulse), FIELD(rocm), FIELD(rocm_path), FIELD(hip_runtime),
+    FIELD(cuda), FIELD(cuda_home), FIELD(cuda_runtime), FIELD(template_path), FIELD(bundles),
+    FIELD(force_reference), FIELD(record), FIELD(frozen), FIELD(max_bytes), FIELD(remote),
+    FIELD(remote_signed), FIELD(remote_read_only), FIELD(network_file_system), FIELD(file_view),
+    FIELD(folder_ids));
+
+bool hello_read(struct hello *hello, const char *text, size_t size, struct kiln_error *error)
+{
+    json_auto_t *json = fields_parse(text, size, error);
+    *hello = (struct hello){.has_remote_read_only = json_object_get(json, "remote_read_only")};
+    return (json && codec_read(&hello_codec, json, hello, error)) || error_prefix(error, "hello");
+}
+
+void hello_clear(struct hello *hello)
+{
+    codec_clear(&hello_codec, hello);
+}
+
+struct file_identity hello_file_view(void)
+{
+    struct stat mounts = {0};
+    stat("/proc/self/ns/mnt", &mounts);
+    struct file_identity view;
+    snprintf(view.text, sizeof view.text, "%lu:%.42s", (unsigned long)mounts.st_ino,
+             hello_folder_id("/").text);
+    return view;
+}
+
+struct file_identity hello_folder_id(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    struct file_identity id;
+    snprintf(id.text, sizeof id.text, "%lu:%lu", (unsigned long)status.st_dev,
+             (unsigned long)status.st_ino);
+    return id;
+}

@@ -1,0 +1,41 @@
+/*
+ * The settings with which a client opens a connection, as the daemon and the command read them.
+ * docs/protocol.md describes each field. Texts that the client left out are NULL.
+ */
+#pragma once
+
+#include "client/base/strings.h"
+#include "client/kiln.h"
+
+#include <stdint.h>
+
+struct hello {
+    char *version;
+    bool pulse;
+    char *rocm, *rocm_path, *hip_runtime;
+    char *cuda, *cuda_home, *cuda_runtime;
+    struct strings template_path, bundles, force_reference;
+    char *record;
+    bool frozen;
+    int64_t max_bytes;
+    char *remote;
+    bool remote_signed, remote_read_only;
+    bool has_remote_read_only; /* The hello gave that field, whether as true or as false. */
+    char *network_file_system;
+    char *file_view;
+    struct string_map folder_ids;
+};
+
+/* Unknown fields are a newer client's, and are skipped. Clear the hello even after a failure. */
+bool hello_read(struct hello *hello, const char *text, size_t size, struct kiln_error *error);
+void hello_clear(struct hello *hello);
+
+struct file_identity {
+    char text[64];
+};
+
+/* Identifies this process's mounts and root. Where two differ, one path may name two files. */
+struct file_identity hello_file_view(void);
+
+/* Identifies a folder by its device and inode. */
+struct file_identity hello_folder_id(const char *path);

@@ -1,0 +1,34 @@
+#include "client/protocol/report.h"
+
+#include "client/base/memory.h"
+
+const struct codec reason_codec = STRUCT_CODEC(
+    struct reason, OPTIONAL_AS(struct reason, class, &class_codec),
+    OPTIONAL(struct reason, message), OPTIONAL(struct reason, file), OPTIONAL(struct reason, line));
+
+#define ARGUMENT struct kernel_argument
+static const struct codec argument_codec = STRUCT_CODEC(
+    ARGUMENT, MEMBER(ARGUMENT, offset), MEMBER(ARGUMENT, size), OPTIONAL(ARGUMENT, kind));
+static const struct codec arguments_codec = LIST_CODEC(&argument_codec);
+
+#define KERNEL struct kernel_info
+static const struct codec kernel_codec = STRUCT_CODEC(
+    KERNEL, MEMBER(KERNEL, name), MEMBER(KERNEL, symbol), MEMBER(KERNEL, vgprs),
+    MEMBER(KERNEL, sgprs), MEMBER(KERNEL, vgpr_spills), MEMBER(KERNEL, sgpr_spills),
+    MEMBER(KERNEL, lds_bytes), MEMBER(KERNEL, scratch_bytes), MEMBER(KERNEL, wave_size),
+    MEMBER(KERNEL, max_block), MEMBER_AS(KERNEL, args, &arguments_codec),
+    MEMBER(KERNEL, hidden_args), OPTIONAL(KERNEL, cooperative));
+const struct codec kernel_list_codec = LIST_CODEC(&kernel_codec);
+
+#define REPORT struct report
+const struct codec report_codec = STRUCT_CODEC(
+    REPORT, OPTIONAL(REPORT, log), OPTIONAL(REPORT, dialect),
+    OPTIONAL_AS(REPORT, reason, &reason_codec), OPTIONAL_AS(REPORT, kernels, &kernel_list_codec),
+    OPTIONAL(REPORT, names), OPTIONAL(REPORT, code_object_version));
+
+void reason_set(struct reason *reason, const struct kiln_error *error)
+{
+    codec_clear(&reason_codec, reason);
+    reason->class = error->kind;
+    reason->message = must_copy(error->message);
+}

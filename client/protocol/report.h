@@ -1,0 +1,55 @@
+/*
+ * What a compile says of itself: the kernels in its object, or the reason for its failure. These
+ * structs travel from a worker into the store, and from there into a result. docs/specs.md
+ * describes their fields.
+ */
+#pragma once
+
+#include "client/base/codec.h"
+
+/* A failure, with its place in the user's source if it has one. */
+struct reason {
+    enum kiln_class class; /* KILN_CLASS_NONE if nothing failed. */
+    char *message;
+    char *file;
+    int64_t line;
+};
+
+struct kernel_argument {
+    int64_t offset;
+    int64_t size;
+    char *kind; /* "value" or "pointer". A cubin does not say, so there it is NULL. */
+};
+
+struct kernel_info {
+    char *name; /* As the source spells it. */
+    char *symbol;
+    int64_t vgprs, sgprs, vgpr_spills, sgpr_spills;
+    int64_t lds_bytes, scratch_bytes;
+    int64_t wave_size, max_block;
+    struct {
+        struct kernel_argument *items;
+        size_t count;
+    } args;
+    struct strings hidden_args; /* The kinds of the arguments that AMD's runtime adds. */
+    bool cooperative;           /* It synchronises its whole grid. */
+};
+
+struct kernel_list {
+    struct kernel_info *items;
+    size_t count;
+};
+
+struct report {
+    char *log; /* Its paths are those that the compiler saw. */
+    char *dialect;
+    struct reason reason;
+    struct kernel_list kernels;
+    struct string_map names; /* From a name expression to its symbol. */
+    int64_t code_object_version;
+};
+
+extern const struct codec reason_codec, kernel_list_codec, report_codec;
+
+/* Replaces what the reason held. */
+void reason_set(struct reason *reason, const struct kiln_error *error);

@@ -1,0 +1,76 @@
+/*
+ * Frames, as they pass between a client and the daemon, and between the daemon and a worker: a
+ * fixed header, JSON, then raw bytes. docs/protocol.md has the layout and the messages.
+ */
+#pragma once
+
+#include "client/kiln.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+enum {
+    WIRE_VERSION = 1,
+    WIRE_HEADER_BYTES = 24,
+    WIRE_MAX_REQUEST_BYTES = 64 << 20,
+    WIRE_MAX_REPLY_BYTES = 320 << 20,
+};
+
+enum wire_type {
+    WIRE_HELLO = 1,   /* The client's settings. It comes first, and has no reply. */
+    WIRE_COMPILE = 2, /* A spec. The raw bytes name the folder that relative paths start from. */
+    WIRE_COMMAND = 3, /* {"command": NAME, ...}: see daemon/commands/. */
+    WIRE_REPLY = 4,   /* A result and its code object, or a command's answer. */
+    WIRE_PULSE = 5,   /* Empty: the daemon is still at work. Only if the hello asks for it. */
+};
+
+/* With this id, a reply says why the daemon is closing the connection. */
+#define WIRE_ID_FAREWELL UINT64_MAX
+
+/* A view: it owns neither the JSON nor the data, and neither ends with a NUL. */
+struct wire_frame {
+    enum wire_type type;
+    enum kiln_status status; /* In a reply, so that a hit needs no parsing. */
+    uint64_t id;
+    const char *json;
+    size_t json_size;
+    const char *data;
+    size_t data_size;
+};
+
+size_t wire_size(const struct wire_frame *frame);
+void wire_encode_header(const struct wire_frame *frame, char header[WIRE_HEADER_BYTES]);
+
+/* Fills wire_size() bytes. */
+void wire_encode(const struct wire_frame *frame, char *bytes);
+
+/* Cuts a stream into frames. Memory grows with the bytes that came, not with what was promised. */
+struct wire_reader {
+    char *bytes;
+    size_t start;
+    size_t end;
+    size_t capacity;
+};
+
+/* Room to read into, or NULL when memory ran out. It ends the life of frames taken before. */
+char *wire_reader_space(struct wire_reader *reader, size_t *size);
+void wire_reader_commit(struct wire_reader *reader, size_t size);
+
+enum wire_progress {
+    WIRE_FRAME,
+    WIRE_INCOMPLETE,
+    WIRE_INVALID, /* The stream cannot go on. */
+};
+
+enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes,
+                                    struct wire_frame *frame, struct kiln_error *error);
+
+/* Reads a blocking descriptor until a frame is whole. False at its end, and on any failure. */
+bool wire_reader_await(struct wire_reader *reader, int fd, size_t max_bytes,
+                       struct wire_frame *frame);
+
+/* What it holds for large frames, after freeing that if all are taken. It ends their life. */
+size_t wire_reader_trim(struct wire_reader *reader);
+
+/* Frees the memory and leaves an empty reader. */
+void wire_reader_clear(struct wire_reader *reader);

@@ -1,0 +1,68 @@
+#include "daemon/backend/backend.h"
+
+#include "client/base/error.h"
+#include "client/base/memory.h"
+
+#include <string.h>
+
+json_t *backend_key_fields(const struct backend *backend, const struct unit *unit)
+{
+    struct digest shims = workdir_digest_shims(backend->shims(unit));
+    return json_pack("{s:o, s:i}", "shims", digest_to_json(&shims), "recipe", backend->version);
+}
+
+bool compilation_take_result(struct compilation *compilation, struct worker_result *result)
+{
+    if (result->end == WORKER_FAULT) {
+        compilation->fault = result->error;
+        return false;
+    }
+    codec_clear(&report_codec, &compilation->report);
+    compilation->report = result->answer.report;
+    result->answer.report = (struct report){0};
+    free(compilation->code.data);
+    compilation->code = result->output;
+    result->output = (struct blob){0};
+
+    if (!compilation->report.log)
+        compilation->report.log = must_copy("");
+    if (result->end != WORKER_ANSWERED)
+        reason_set(&compilation->report.reason, &result->error);
+    compilation->elapsed_ms += result->elapsed_ms;
+    compilation->timeout_ms = result->end == WORKER_OUT_OF_TIME ? result->timeout_ms : 0;
+    dependencies_read_trace(&compilation->dependencies, compilation->workdir);
+    return true;
+}
+
+/* What a compiler wrote before it crashed may show that the machine is to blame. */
+static void explain_crash(const char *log, struct kiln_error *error)
+{
+    const char *last_words = strstr(log, "LLVM ERROR: ");
+    last_words = last_words ? last_words : strstr(log, "clang (LLVM option parsing): ");
+    if (strstr(log, "No space left on device") || strstr(log, "IO failure on output stream"))
+        error_set(error, KILN_IO_ERROR, "the compiler could not write its files; is /tmp full?");
+    else if (strstr(log, "LLVM ERROR: out of memory") || strstr(log, "std::bad_alloc"))
+        error_set(error, KILN_OUT_OF_MEMORY, "the compiler ran out of memory");
+    else if (last_words)
+        error_set(error, error->kind, "%s: %.*s", error->message, (int)strcspn(last_words, "\n"),
+                  last_words);
+}
+
+bool compilation_explain_result(struct compilation *compilation, const struct worker_result *result)
+{
+    struct report *report = &compilation->report;
+    AUTO_FREE char *raw_log = report->log;
+    report->log = workdir_collect_log(compilation->workdir, raw_log);
+
+    struct kiln_error error = result->error;
+    if (result->end == WORKER_CRASHED)
+        explain_crash(report->log, &error);
+    if (result->answer.compiled && report->kernels.count == 0)
+        error_set(&error, KILN_NO_KERNEL,
+                  "%s compiles, but holds no kernel; instantiate a template with --name, as in "
+                  "--name 'fill<float>'",
+                  compilation->unit->name);
+    if (error.kind != KILN_CLASS_NONE)
+        reason_set(&report->reason, &error);
+    return result->end == WORKER_ANSWERED && !result->answer.compiled;
+}

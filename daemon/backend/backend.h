@@ -1,0 +1,78 @@
+/*
+ * A back end is one way to turn a unit into an object. It says how to make a key, how to run a
+ * compile, and how to read its failure. Each lives in a folder below this one, and has a row in
+ * daemon/compile/request_key.c. docs/architecture.md says how to add one.
+ */
+#pragma once
+
+#include "daemon/backend/dependencies.h"
+#include "daemon/backend/workdir.h"
+#include "daemon/jobs/task.h"
+#include "templates/unit/ladder.h"
+
+/*
+ * One compile of a unit, which may take several requests to a worker. It belongs to one thread at a
+ * time, and that thread may wait for the disk.
+ */
+struct compilation {
+    /* The back end is lent these. */
+    const struct backend *backend;
+    const struct unit *unit;
+    char *text; /* The main file's. */
+    const char *workdir;
+    struct toolchain *toolchain;
+    const struct tiers *tiers;
+    bool may_use_pch;
+    void *state; /* The back end's own `state_size` bytes, which start as zeros. */
+
+    /* The back end fills in the rest, mostly through compilation_take_result(). */
+    struct dependencies dependencies;
+    struct kiln_error fault; /* If it has a class, the machine failed and nothing is recorded. */
+    struct report report;
+    struct blob code;
+    char *source; /* All that was compiled, as `kiln show` prints it. */
+    int64_t elapsed_ms;
+    int64_t timeout_ms; /* The time limit that the compile ran into, or 0. */
+    bool used_pch;
+    struct task *pch_builds; /* A list of tasks that are submitted when the compile is done. */
+};
+
+struct backend {
+    /* A unit goes to the back end that has its target's vendor and its spec's form. */
+    enum vendor vendor;
+    const struct spec_form *form;
+
+    const struct toolchain_kind *toolchain;
+    bool needs_own_toolchain; /* An object of another toolchain will never do. */
+    bool traces_clock;        /* The compiler asks for the time only to expand __TIME__ or such. */
+
+    /* These two go into the key. Raise the version with any change that could alter an object. */
+    int version;
+    enum shim_set (*shims)(const struct unit *unit);
+
+    /* Fills in the first request, or sets the compilation's `fault` and returns false. */
+    bool (*start)(struct compilation *compilation, struct worker_request *request);
+
+    /* Reads what came of the last request. Returns true if it has filled in another. */
+    bool (*resume)(struct compilation *compilation, struct worker_result *last,
+                   struct worker_request *next);
+
+    size_t state_size;
+    void (*clear_state)(void *state); /* May be NULL. */
+};
+
+/* Returns the fields of a key that stand for what Kiln adds to a unit. The caller releases them. */
+json_t *backend_key_fields(const struct backend *backend, const struct unit *unit);
+
+/*
+ * Moves the report and the output of a request into the compilation, in place of the last ones, and
+ * adds the files that the compiler read. Returns false if it has set the compilation's `fault`.
+ */
+bool compilation_take_result(struct compilation *compilation, struct worker_result *result);
+
+/*
+ * Tidies the report's log, and gives the report a reason if the compiler died or found no kernel.
+ * Returns whether the compiler rejected the source, which it is for the back end to explain.
+ */
+bool compilation_explain_result(struct compilation *compilation,
+                                const struct worker_result *result);

@@ -1,0 +1,193 @@
+#include "daemon/backend/hiprtc/first_error.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/worker/protocol.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MARKER "error: "
+#define NOT_KILNS "!(<*|" VIEW_PREFIX "shims/*)" /* A pattern for the names of files. */
+
+static const char *next_line(const char *text)
+{
+    text += strcspn(text, "\n");
+    return text + (*text == '\n');
+}
+
+static char *copy_line(const char *text)
+{
+    return must_copy_bytes(text, strcspn(text, "\n"));
+}
+
+/* A line of source that the log quotes, behind its margin, could hold anything. */
+static const char *find_error(const char *text)
+{
+    for (; *text; text = next_line(text)) {
+        if (*text != ' ' && memmem(text, strcspn(text, "\n"), MARKER, strlen(MARKER)))
+            return text;
+    }
+    return text;
+}
+
+static bool is_line_and_column(const char *text)
+{
+    char space[2];
+    return sscanf(text, ":%*10[0-9]:%*10[0-9]:%1[ ]", space) == 1;
+}
+
+/* Takes the place that a line starts with, "FILE:LINE:COLUMN: ", if the file fits the pattern. */
+static bool read_place(struct located_error *place, const char *line, const char *pattern)
+{
+    AUTO_FREE char *file = copy_line(line);
+    char *colon = strchr(file, ':');
+    while (colon && !is_line_and_column(colon))
+        colon = strchr(colon + 1, ':');
+    if (!colon)
+        return false;
+    *colon = '\0';
+    if (fnmatch(pattern, file, FNM_EXTMATCH) != 0)
+        return false;
+    free(place->file);
+    place->file = must_copy(file);
+    place->line = strtol(colon + 1, &colon, 10);
+    place->column = strtol(colon + 1, NULL, 10);
+    return true;
+}
+
+/* An error in one of Kiln's or the toolchain's templates has a note for the user's call. */
+static void find_place(struct first_error *first, const char *error, const char *end)
+{
+    struct located_error place = {0};
+    for (const char *line = error; line < end && !place.file; line = next_line(line))
+        read_place(&place, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*");
+    if (!place.file)
+        read_place(&place, error, NOT_KILNS);
+    first->file = place.file;
+    first->line = place.line;
+}
+
+/* The assembler quotes a line below its place, behind a margin such as "1 | ". */
+static char *find_assembly(const char *text, const char *end)
+{
+    const char *place = strstr(text, "<inline asm>:");
+    if (!place || place >= end)
+        return NULL;
+    const char *quote = next_line(place);
+    quote += strspn(quote, " 0123456789|\t");
+    /* A block of PTX fails on its brace and its declarations first, which say little. */
+    bool is_preamble = *quote == '{' || text_starts_with(quote, ".reg");
+    char *later = is_preamble ? find_assembly(quote, quote + strnlen(quote, 1024)) : NULL;
+    return later ? later : copy_line(quote);
+}
+
+/* What stands between `start` and `stop` on the first line before `end` that has them, or NULL. */
+static char *find_between(const char *text, const char *end, const char *start, char stop)
+{
+    const char *found = memmem(text, (size_t)(end - text), start, strlen(start));
+    if (!found)
+        return NULL;
+    found += strlen(start);
+    return must_copy_bytes(found, strcspn(found, (char[]){stop, '\n', '\0'}));
+}
+
+/* Clang leaves it to the notes to say that a call found no match as it crosses to the host. */
+static void explain_call(struct first_error *first, const char *error, const char *end)
+{
+    AUTO_FREE char *name = find_between(error, end, "no matching function for call to '", '\'');
+    AUTO_FREE char *caller = find_between(error, end, "call to __host__ function from ", '\n');
+    if (!name || !caller)
+        return;
+    for (const char *line = next_line(error); line < end; line = next_line(line)) {
+        AUTO_FREE char *note = copy_line(line);
+        if (strstr(note, "note: candidate") && !strstr(note, "call to __host__ function"))
+            return;
+    }
+    free(first->message);
+    first->message = must_format("reference to __host__ function '%s' in %s", name, caller);
+}
+
+/* The compiler speaks of HIP's name where the source has CUDA's, which is a macro for it. */
+static void restore_name(struct first_error *first, const char *error, const char *end)
+{
+    const char *note = strstr(error, VIEW_PREFIX "shims/kiln/names/");
+    AUTO_FREE char *alias =
+        note && note < end ? find_between(note, next_line(note), "from macro '", '\'') : NULL;
+    if (!alias)
+        return;
+    AUTO_FREE char *definition = must_format("#define %s ", alias);
+    AUTO_FREE char *meaning = find_between(note, end, definition, ' ');
+    if (!meaning || !*meaning)
+        return;
+    AUTO_FREE char *message = first->message;
+    first->message = must(text_replace(message, meaning, alias));
+}
+
+struct first_error first_error_read(const char *log)
+{
+    const char *error = find_error(log);
+    if (!*error)
+        return (struct first_error){.message = copy_line(log)};
+    const char *message = strstr(error, MARKER) + strlen(MARKER);
+    if (strcspn(message, "\n") == 0)
+        message = "#error"; /* With no words after it. Silence would mean a fault of the machine. */
+    const char *unplaced = text_after(message, "<unknown>:0:0: ");
+    const char *end = find_error(next_line(error));
+    struct first_error first = {
+        .message = copy_line(unplaced ? unplaced : message),
+        .assembly = find_assembly(error, end),
+    };
+    find_place(&first, error, end);
+    explain_call(&first, error, end);
+    restore_name(&first, error, end);
+    return first;
+}
+
+void first_error_clear(struct first_error *first)
+{
+    free(first->message);
+    free(first->file);
+    free(first->assembly);
+}
+
+bool log_has_syntax_error(const char *log)
+{
+    const char *error = find_error(log);
+    AUTO_FREE char *message = copy_line(error);
+    AUTO_FREE char *quote = copy_line(next_line(error));
+    AUTO_FREE char *pointer = copy_line(next_line(next_line(error)));
+    size_t column = strcspn(pointer, "^");
+    if (fnmatch("*" MARKER "expected '[];)}]'*", message, 0) != 0 || !pointer[column])
+        return false;
+    /* A name after that place could be a macro that a header would define, such as PRIu64. */
+    return column >= strlen(quote) || !strpbrk(quote + column, TEXT_NAME_CHARACTERS);
+}
+
+/* The notes on macros follow their error at once, from the outermost macro to the innermost. */
+static void follow_macros(struct located_error *located, const char *error)
+{
+    for (const char *line = next_line(error); *line; line = next_line(line)) {
+        AUTO_FREE char *text = copy_line(line);
+        if (*text == ' ' || text_starts_with(text, "note: (skipping"))
+            continue;
+        if (!strstr(text, ": note: expanded from macro"))
+            return;
+        read_place(located, text, NOT_KILNS);
+    }
+}
+
+bool next_located_error(const char **log, struct located_error *located)
+{
+    for (const char *error = find_error(*log); *error; error = find_error(*log)) {
+        *log = next_line(error);
+        *located = (struct located_error){0};
+        if (read_place(located, error, NOT_KILNS)) {
+            follow_macros(located, error);
+            located->message = copy_line(strstr(error, MARKER) + strlen(MARKER));
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,103 @@
+#include "daemon/backend/hiprtc/ptx_advice.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+    MAX_QUOTE_LENGTH = 200
+};
+
+#define DEVICE(NAMES) NAMES " from <kiln/device.h>"
+#define MATRIX(NAMES) NAMES " from <kiln/matrix.h>"
+
+/* The first row that any word matches is used, so instructions that only help come last. */
+static const struct substitute {
+    const char *word;
+    const char *portable;
+} substitutes[] = {
+    {"@(mma|wmma|wgmma).*", MATRIX("kiln_tile_multiply")},
+    {"ldmatrix.*", MATRIX("kiln_load_left or kiln_load_right")},
+    {"cp.async.@(wait|commit)_*", MATRIX("kiln_wait_for_copies")},
+    {"cp.async.c[ag].*", MATRIX("kiln_copy")},
+    {"@(rcp.approx|div.approx|div.full).*", DEVICE("kiln_rcp_approx")},
+    {"rsqrt.approx.*", DEVICE("kiln_rsqrt_approx")},
+    {"ex2.approx.*", DEVICE("kiln_exp2_approx")},
+    {"lg2.approx.*", "__log2f"},
+    {"tanh.approx.*", "tanhf"},
+    {"sqrt.approx.*", "sqrtf"},
+    {"shfl.*", DEVICE("kiln_shuffle")},
+    {"redux.*", DEVICE("kiln_wave_reduce")},
+    {"vote.*", DEVICE("kiln_ballot")},
+    {"%laneid", DEVICE("kiln_lane")},
+    {"%warpid", DEVICE("kiln_wave")},
+    {"%clock?(64)", "clock64"},
+    {"bar.warp.sync", DEVICE("kiln_wave_barrier")},
+    {"@(bar|barrier)?(.cta).sync*", DEVICE("kiln_barrier")},
+    {"@(membar|fence).*", "__threadfence"},
+    {"@(atom|red).*", "atomicAdd and its kin"},
+    {"@(ld|st).@(acquire|release|relaxed).*", "cuda::atomic_ref from <cuda/atomic>"},
+    {"ld.global.*@(nc|cs|no_allocate)*", DEVICE("kiln_load_once")},
+    {"st.global.*@(cs|no_allocate)*", DEVICE("kiln_store_once")},
+    {"ld.@(global|shared).*", DEVICE("kiln_load")},
+    {"st.@(global|shared).*", DEVICE("kiln_store")},
+    {"cvt.*e[45]m[32]*", "the conversions of <cuda_fp8.h>"},
+    {"cvt.rn*.bf16x2.f32", DEVICE("kiln_bf16_pair")},
+    {"cvt.rn*.f16x2.f32", DEVICE("kiln_f16_pair")},
+    {"cvt.rn*.?(b)f16.f32", DEVICE("kiln_from_float")},
+    {"cvt.f32.?(b)f16", DEVICE("kiln_to_float")},
+    {"cvt.rni*.[su]@(8|16|32).f32", "__float2int_rn, with min and max to saturate,"},
+    {"@(add|sub|mul|fma).*f16x2", "__hadd2, __hsub2, __hmul2 or __hfma2"},
+    {"bf[ei].*", "shifts and masks"},
+    {"%lanemask_*", "a mask made from " DEVICE("kiln_lane")},
+    {"prmt.*", "__byte_perm"},
+    {"dp4a.*", "__dp4a"},
+    {"lop3.*", "the operators &, | and ^"},
+    {"griddepcontrol.*",
+     "cudaGridDependencySynchronize or cudaTriggerProgrammaticLaunchCompletion"},
+};
+
+/* The contents of the string literals that `text` starts with, on one line. */
+static char *join_literals(const char *text)
+{
+    char *joined = must_alloc(strlen(text) + 1);
+    size_t length = 0;
+    for (bool inside = false; *text && (inside || *text != ':'); text++) {
+        bool is_escape = *text == '\\' && text[1];
+        if (*text == '"')
+            inside = !inside;
+        else if (inside && !is_escape && *text != ' ')
+            joined[length++] = *text;
+        else if (inside && length > 0 && joined[length - 1] != ' ')
+            joined[length++] = ' ';
+        text += is_escape;
+    }
+    if (length > 0 && joined[length - 1] == ' ')
+        joined[length - 1] = '\0';
+    return joined;
+}
+
+static bool has_word(const char *instructions, const char *pattern)
+{
+    AUTO_FREE char *words = must(text_replace(instructions, "%%", "%"));
+    for (char *rest = words; rest;) {
+        if (fnmatch(pattern, strsep(&rest, " \t,;{}"), FNM_EXTMATCH) == 0)
+            return true;
+    }
+    return false;
+}
+
+char *ptx_advice(const char *assembly)
+{
+    AUTO_FREE char *instructions = *assembly == '"' ? join_literals(assembly) : must_copy(assembly);
+    for (const struct substitute *row = substitutes; row < substitutes + COUNT_OF(substitutes);
+         row++) {
+        if (has_word(instructions, row->word))
+            return must_format("'%.*s'; use %s instead", MAX_QUOTE_LENGTH, instructions,
+                               row->portable);
+    }
+    return must_format("'%.*s'; write it in C++, or name a fallback", MAX_QUOTE_LENGTH,
+                       instructions);
+}

@@ -1,0 +1,189 @@
+/* Finds ROCm: hipRTC, comgr, and the headers that go with them. */
+#include "daemon/backend/hiprtc/hiprtc.h"
+
+#include "arch/code_object.h"
+#include "client/base/error.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/paths.h"
+#include "client/base/text.h"
+#include "daemon/toolchain/probe.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    OLDEST_MAJOR_VERSION = 6
+};
+
+/* The link without a version comes first: it is the one that the installation prefers. */
+static char *find_library(const char *folder, const char *stem)
+{
+    AUTO_FREE char *plain = must_format("%s.so", stem);
+    AUTO_FREE char *versioned = must_format("%s.so.[0-9]*", stem);
+    return probe_first(folder, (const char *const[]){plain, versioned, NULL});
+}
+
+static char *find_hiprtc(const char *root)
+{
+    static const char *const folders[] = {
+        ".", "lib", "lib64", "lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu",
+    };
+    /* The drop-in names the very library, since a folder may hold several releases. */
+    if (text_starts_with(path_name(root), "libhiprtc") && file_is_regular(root)) {
+        AUTO_FREE char *folder = must(path_parent(root));
+        return probe_path(folder, path_name(root));
+    }
+    char *library = NULL;
+    for (size_t i = 0; i < COUNT_OF(folders) && !library; i++) {
+        AUTO_FREE char *folder = must_format("%s/%s", root, folders[i]);
+        library = find_library(folder, "libhiprtc");
+    }
+    return library;
+}
+
+/* The folder that holds lib/ and include/; for a flat layout, the folder itself. */
+static char *find_prefix(const char *library_folder)
+{
+    char *prefix = must_copy(library_folder);
+    if (text_ends_with(prefix, "-linux-gnu"))
+        *strrchr(prefix, '/') = '\0';
+    if (text_ends_with(prefix, "/lib") || text_ends_with(prefix, "/lib64"))
+        *strrchr(prefix, '/') = '\0';
+    return prefix;
+}
+
+/* Takes the path over. It may be NULL. */
+static void add_to_identity(struct layout *layout, char *path)
+{
+    if (path)
+        strings_add(&layout->identity, path);
+    free(path);
+}
+
+/* Returns the names of the shared libraries that a library needs. */
+static struct strings list_needed_libraries(const char *path)
+{
+    struct strings names = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return names;
+    AUTO_ELF *library = elf_begin(fd, ELF_C_READ, NULL);
+    GElf_Shdr header;
+    Elf_Data *dynamic = code_object_find_section(library, SHT_DYNAMIC, &header);
+    GElf_Dyn item;
+    for (int i = 0; gelf_getdyn(dynamic, i, &item); i++) {
+        if (item.d_tag == DT_NEEDED)
+            STRINGS_ADD(&names, elf_strptr(library, header.sh_link, item.d_un.d_val));
+    }
+    close(fd);
+    return names;
+}
+
+/* Adds the parts of LLVM that comgr does not hold itself. Returns LLVM's major version, or 0. */
+static int add_llvm(struct layout *layout, const char *comgr)
+{
+    AUTO_STRINGS needed = list_needed_libraries(comgr);
+    int major = 0;
+    STRINGS_FOR_EACH (name, &needed) {
+        if (!strstr(name, "LLVM") && !strstr(name, "clang") && !strstr(name, "liblld"))
+            continue;
+        major = (int)strtol(name + strcspn(name, "0123456789"), NULL, 10);
+        AUTO_FREE char *nested = must_format("llvm/lib/%s", name);
+        char *path = probe_first(layout->library_folder, (const char *const[]){name, nested, NULL});
+        add_to_identity(layout, path ? path : probe_path("/usr/lib/x86_64-linux-gnu", name));
+    }
+    return major;
+}
+
+/* Adds FOLDER as a root if it holds `witness`. */
+static void add_root(struct layout *layout, const char *name, const char *folder,
+                     const char *witness)
+{
+    AUTO_FREE char *found = folder ? probe_path(folder, witness) : NULL;
+    if (found)
+        map_set(&layout->roots, name, folder);
+}
+
+static void add_headers(struct layout *layout, int llvm_major)
+{
+    AUTO_FREE char *prefix = find_prefix(layout->library_folder);
+    AUTO_FREE char *include = must_format("%s/include", prefix);
+    add_root(layout, "hip", include, "hip/hip_runtime.h");
+    add_root(layout, "sdk", include, ".");
+
+    AUTO_FREE char *version = llvm_major ? must_format("%d", llvm_major) : must_copy("[0-9]*");
+    AUTO_FREE char *debian = must_format("lib/llvm-%s/lib/clang/%s", version, version);
+    AUTO_FREE char *plain = must_format("lib/clang/%s", version);
+    const char *const places[] = {"lib/llvm/lib/clang/*", "llvm/lib/clang/*", debian, plain, NULL};
+    AUTO_FREE char *resources = probe_first(prefix, places);
+    add_root(layout, "clang", resources, "include/stddef.h");
+}
+
+/* A toolchain unpacked with a C library of its own runs only under that library's loader. */
+static char *find_private_loader(const char *library_folder)
+{
+    char *loader = probe_path(library_folder, "ld-linux-x86-64.so.2");
+    AUTO_FREE char *system_loader = realpath("/lib64/ld-linux-x86-64.so.2", NULL);
+    if (!text_equals(loader, system_loader))
+        return loader;
+    free(loader);
+    return NULL;
+}
+
+static bool read_layout(const char *root, struct layout *layout, struct kiln_error *error)
+{
+    AUTO_FREE char *hiprtc = find_hiprtc(root);
+    json_auto_t *as_text = json_string(hiprtc);
+    if (!as_text)
+        return error_set(error, KILN_NO_TOOLCHAIN, "no libhiprtc.so is in %s", root);
+    const char *version = probe_version(hiprtc);
+    if (*version && strtol(version, NULL, 10) < OLDEST_MAJOR_VERSION)
+        return error_set(error, KILN_NO_TOOLCHAIN, "the ROCm in %s is too old (%s)", root, version);
+    AUTO_FREE char *folder = must(path_parent(hiprtc));
+    AUTO_FREE char *comgr = find_library(folder, "libamd_comgr");
+    if (!comgr)
+        return error_set(error, KILN_NO_TOOLCHAIN, "no libamd_comgr.so is beside %s", hiprtc);
+
+    *layout = (struct layout){
+        .compiler = "hiprtc",
+        .name = must_format("ROCm%s%.*s", *version ? " " : "", (int)strcspn(version, "-"), version),
+        .root = must_copy(root),
+        .library_folder = must_copy(folder),
+        .loader = find_private_loader(folder),
+    };
+    STRINGS_ADD(&layout->libraries, comgr, hiprtc);
+    STRINGS_ADD(&layout->identity, comgr, hiprtc);
+    add_to_identity(layout, find_library(folder, "libhiprtc-builtins"));
+    add_headers(layout, add_llvm(layout, comgr));
+    return true;
+}
+
+static bool find(const struct hello *hello, struct layout *layout, struct kiln_error *error)
+{
+    const char *chosen = hello->rocm;
+    if (text_equals(chosen, "none"))
+        return error_set(error, KILN_NO_TOOLCHAIN, "it is not cached, and KILN_ROCM is none");
+    if (chosen)
+        return read_layout(chosen, layout, error) || error_prefix(error, "KILN_ROCM");
+
+    AUTO_FREE char *fetched = paths_installed("libexec/kiln/rocm");
+    const char *const roots[] = {
+        hello->hip_runtime, hello->rocm_path, "/opt/rocm", "/usr", fetched,
+    };
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        if (roots[i] && read_layout(roots[i], layout, NULL))
+            return true;
+    }
+    return error_set(
+        error, KILN_NO_TOOLCHAIN,
+        "no compiler was found; install ROCm 6 or later, or set KILN_ROCM to its folder");
+}
+
+static const char *chosen_folder(const struct hello *hello)
+{
+    return hello->rocm;
+}
+
+const struct toolchain_kind toolchain_rocm = {"rocm", "toolchain", chosen_folder, find};

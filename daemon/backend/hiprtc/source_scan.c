@@ -1,0 +1,236 @@
+#include "daemon/backend/hiprtc/source_scan.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/backend/hiprtc/first_error.h"
+#include "daemon/backend/wrapper.h"
+#include "daemon/worker/protocol.h"
+#include "templates/options/cuda_macros.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    MIN_SHARED_ALIGNMENT = 16
+};
+
+/* Headers that answer to no macro but those that wrapper.c puts before them. */
+static const char *const well_known_headers[] = {
+    "hip/*.h",
+    "cuda?(_*).h",
+    "cublas@(_v2|Lt).h",
+    "@(mma|cuComplex|math_constants|device_launch_parameters|curand?(_kernel)).h",
+    "cub/cub.cuh",
+    "cooperative_groups?(/*).h",
+    "?(c)@(assert|ctype|errno|float|inttypes|limits|math|stdarg|stddef|stdint)?(.h)",
+    "?(c)@(stdio|stdlib|string|time)?(.h)",
+    "@(algorithm|array|atomic|chrono|complex|functional|initializer_list|iterator|map|memory)",
+    "@(numeric|optional|random|set|stdexcept|tuple|type_traits|unordered_map|utility|vector)",
+    "@(iostream|fstream|sstream|iomanip)",
+};
+
+static const char *const signs_of_host_code[] = {
+    "<<<",     "int main(", "hipLaunchKernel", "cudaLaunchKernel", "Malloc(",  "Stream_t",
+    "Error_t", "<torch/",   "<ATen/",          "<iostream>",       "<vector>", "<string>",
+};
+
+/* What only a vendor's own include folder holds. It must not stand before the shims. */
+static const char *const signs_of_a_toolkit[] = {"hip/amd_detail", "cuda_occupancy.h",
+                                                 "cuda/std/__cccl"};
+
+static bool is_well_known(const char *header)
+{
+    for (size_t i = 0; i < COUNT_OF(well_known_headers); i++) {
+        if (fnmatch(well_known_headers[i], header, FNM_EXTMATCH | FNM_PATHNAME) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_host_code(const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(signs_of_host_code); i++) {
+        if (strstr(text, signs_of_host_code[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Skips white space, comments and `#pragma once`. It stops at a comment that may go on. */
+static const char *skip_filler(const char *text)
+{
+    for (;;) {
+        text += strspn(text, " \t\r\n");
+        size_t line = strcspn(text, "\r\n");
+        const char *end = text_starts_with(text, "/*") ? strstr(text + 2, "*/") : NULL;
+        if (end)
+            text = end + 2;
+        else if (text_starts_with(text, "//") && !memchr(text, '\\', line))
+            text += line;
+        else if (text_starts_with(text, "#pragma once"))
+            text += strlen("#pragma once");
+        else
+            return text;
+    }
+}
+
+/* The name in an `#include <NAME>` at *text, which then moves past it; else NULL. */
+static char *take_include(const char **text)
+{
+    const char *rest = text_after(skip_filler(*text), "#include");
+    rest = rest ? text_after(rest + strspn(rest, " \t"), "<") : NULL;
+    size_t length = rest ? strcspn(rest, ">\r\n") : 0;
+    if (!rest || rest[length] != '>')
+        return NULL;
+    *text = rest + length + 1;
+    return must_copy_bytes(rest, length);
+}
+
+static bool is_users_own(const struct source_scan *scan, const struct unit *unit,
+                         const char *header, struct dependencies *dependencies)
+{
+    STRINGS_FOR_EACH (root, &scan->search_path.early) {
+        if (dependencies_probe(dependencies, root, header))
+            return true;
+    }
+    return unit_find_file(unit, header) != NULL;
+}
+
+static void find_leading_headers(struct source_scan *scan, const struct unit *unit,
+                                 const char *text, struct dependencies *dependencies)
+{
+    for (text = text_skip_bom(text);;) {
+        AUTO_FREE char *header = take_include(&text);
+        if (!header || !is_well_known(header) || is_users_own(scan, unit, header, dependencies))
+            return;
+        strings_add(&scan->leading_headers, header);
+    }
+}
+
+static void sort_roots(struct search_path *path, const struct unit *unit,
+                       struct dependencies *dependencies)
+{
+    for (size_t i = 0; i < unit->include_dirs.count; i++) {
+        AUTO_FREE char *root = must_format("I%zu", i);
+        bool is_toolkit = false;
+        for (size_t sign = 0; sign < COUNT_OF(signs_of_a_toolkit) && !is_toolkit; sign++)
+            is_toolkit = dependencies_probe(dependencies, root, signs_of_a_toolkit[sign]);
+        strings_add(is_toolkit ? &path->late : &path->early, root);
+    }
+}
+
+static void choose_dialect(struct source_scan *scan, const struct unit *unit)
+{
+    scan->dialect = unit->dialect;
+    if (unit->dialect != DIALECT_AUTO)
+        return;
+    bool is_cuda = unit_may_be_cuda(unit);
+    STRINGS_FOR_EACH (header, &scan->leading_headers) {
+        if (text_starts_with(header, "hip/"))
+            is_cuda = false;
+    }
+    scan->dialect = is_cuda ? DIALECT_CUDA : DIALECT_HIP;
+    scan->dialect_is_guessed = is_cuda;
+}
+
+static bool has_pre_include(const struct unit *unit)
+{
+    STRINGS_FOR_EACH (option, &unit->options) {
+        const char *header = wrapper_pre_include(option);
+        if (header && !text_equals(header, CUDA_MACROS_HEADER))
+            return true;
+    }
+    return false;
+}
+
+void source_scan(struct source_scan *scan, const struct unit *unit, const char *text,
+                 struct dependencies *dependencies)
+{
+    *scan = (struct source_scan){
+        .mode = unit->prelude == PRELUDE_LEAN ? MODE_LEAN : MODE_DEVICE,
+        .has_hip_headers = map_get(&toolchain_layout(dependencies->toolchain)->roots, "hip"),
+        .repairs = {unit, dependencies},
+    };
+    sort_roots(&scan->search_path, unit, dependencies);
+    if (scan->mode != MODE_LEAN)
+        find_leading_headers(scan, unit, text, dependencies);
+    choose_dialect(scan, unit);
+    /* Such a header comes before them, and is often there to set their macros. */
+    if (has_pre_include(unit))
+        strings_clear(&scan->leading_headers);
+    scan->names_hip_headers = strstr(text, "<hip/") || strstr(text, "\"hip/");
+    if (scan->mode == MODE_DEVICE && scan->has_hip_headers && has_host_code(text))
+        scan->mode = MODE_HOST;
+}
+
+void source_scan_clear(struct source_scan *scan)
+{
+    repairs_clear(&scan->repairs);
+    strings_clear(&scan->leading_headers);
+    strings_clear(&scan->search_path.early);
+    strings_clear(&scan->search_path.late);
+}
+
+/* The words are those of <kiln/compat/ported.h> and <kiln/threshold.h>. */
+static bool revise_dialect(struct source_scan *scan, const char *log)
+{
+    if (!scan->dialect_is_guessed)
+        return false;
+    bool takes_hip = strstr(log, "kiln: this source takes HIP's headers");
+    /* A library may have taken them only as __HIPCC__ was left defined for the main file's sake. */
+    if (takes_hip && scan->names_hip_headers && !strstr(log, "HIP's headers in its main file")) {
+        scan->names_hip_headers = false;
+        return true;
+    }
+    if (takes_hip)
+        scan->dialect = DIALECT_HIP;
+    else if (!strstr(log, "kiln: this source asks for its platform"))
+        return false;
+    scan->dialect_is_guessed = false;
+    return true;
+}
+
+/* <kiln/threshold.h> says why _Alignas in __shared__ can fail, and what replaces it. */
+static bool revise_shared_alignment(struct source_scan *scan, const char *log)
+{
+    static const char sign[] = "error: requested alignment is less than minimum alignment of ";
+    bool is_misplaced = strstr(log, "error: expected ") || strstr(log, "error: an attribute list");
+    if (scan->dialect != DIALECT_CUDA || scan->shared_alignment || !strstr(log, "__shared__") ||
+        !(is_misplaced || strstr(log, sign)))
+        return false;
+    scan->shared_alignment = MIN_SHARED_ALIGNMENT;
+    for (const char *error = strstr(log, sign); error; error = strstr(error + 1, sign))
+        scan->shared_alignment =
+            MAX(scan->shared_alignment, strtol(error + strlen(sign), NULL, 10));
+    return true;
+}
+
+bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const char *log)
+{
+    if (revise_dialect(scan, log))
+        return true;
+    /* What the assembler refused, a kernel did reach. */
+    if (failure == KILN_PTX_ON_AMD && !scan->sets_ptx_aside && !strstr(log, "<inline asm>")) {
+        scan->sets_ptx_aside = true;
+        return true;
+    }
+    if (!scan->checks_cut_ballots && strstr(log, WORKER_HALF_OF_BALLOT)) {
+        scan->checks_cut_ballots = true;
+        return true;
+    }
+    return revise_shared_alignment(scan, log) || repairs_make(&scan->repairs, log);
+}
+
+bool source_scan_add_headers(struct source_scan *scan, enum kiln_class failure, const char *log)
+{
+    if (scan->mode != MODE_DEVICE || failure != KILN_COMPILE_ERROR || log_has_syntax_error(log))
+        return false;
+    if (scan->has_hip_headers) {
+        scan->mode = MODE_HOST;
+        return true;
+    }
+    bool is_new = !scan->standard_library;
+    scan->standard_library = true;
+    return is_new;
+}

@@ -1,0 +1,307 @@
+#include "daemon/backend/pch/pch.h"
+
+#include "arch/code_object.h"
+#include "client/base/clock.h"
+#include "client/base/error.h"
+#include "client/base/file.h"
+#include "client/base/log.h"
+#include "client/base/memory.h"
+#include "client/base/stamp.h"
+#include "client/base/text.h"
+
+#include <fnmatch.h>
+#include <utlist.h>
+
+#define PART_NAME "pch"
+
+enum {
+    RETRY_AFTER_MS = 10 * 60 * 1000
+};
+
+static void add_roots(struct strings *options, const char *flag, const struct strings *roots)
+{
+    STRINGS_FOR_EACH (root, roots) {
+        strings_add(options, flag);
+        strings_addf(options, VIEW_PREFIX "%s", root);
+    }
+}
+
+void search_path_apply(const struct search_path *path, const struct dependencies *dependencies,
+                       const char *workdir, enum shim_set shims, struct worker_request *request)
+{
+    STRINGS_ADD(&request->options, "-I", VIEW_PREFIX "mem");
+    add_roots(&request->options, "-I", &path->early);
+    /* ROCm 6 puts its own include folder ahead of every -isystem, and Kiln's hip/ must win. */
+    if (shims == SHIMS_ALL)
+        STRINGS_ADD(&request->options, "-I", VIEW_PREFIX "shims/kiln/ahead");
+    add_roots(&request->options, "-idirafter", &path->late);
+    map_set_all(&request->roots, dependencies->user_roots);
+    map_set_all(&request->roots, &toolchain_layout(dependencies->toolchain)->roots);
+    workdir_show(workdir, shims, request);
+}
+
+/* ---- Building one ---- */
+
+struct build {
+    struct task task;
+    struct tiers tiers;
+    json_t *inputs;
+    char *head;
+    struct strings options;
+    struct target target;
+    enum shim_set shims;
+    struct string_map roots;
+    struct dependencies dependencies;
+};
+
+/* The entry may be a failure. The target is among the options, so only the exact one is found. */
+static struct entry *search(struct build *build)
+{
+    struct lookup lookup = {.request = digest_of_json(build->inputs),
+                            .target = &build->target,
+                            .toolchain = toolchain_identity(build->task.toolchain),
+                            .may_compile = true};
+    return tiers_search(&build->tiers, &lookup, REACH_CACHE).entry;
+}
+
+static void write_request(struct build *build, const char *workdir, struct worker_request *request)
+{
+    AUTO_FREE char *empty = workdir_empty_folder(workdir);
+    map_set(&build->roots, "early", empty);
+    map_set(&build->roots, "late", empty);
+    AUTO_STRINGS early = {0};
+    AUTO_STRINGS late = {0};
+    strings_add(&early, "early");
+    strings_add(&late, "late");
+
+    request->arch = must_copy(build->target.id);
+    request->name = must_copy("kiln.hip");
+    request->source = must_copy(build->head);
+    strings_add_all(&request->options, &build->options);
+    search_path_apply(&(struct search_path){early, late}, &build->dependencies, workdir,
+                      build->shims, request);
+    /*
+     * hipRTC hands over whatever the front end wrote if it is asked for bitcode, by -fgpu-rdc. That
+     * option's macro is undefined, or it would reach every user of the header.
+     */
+    request->bitcode = true;
+    STRINGS_ADD(&request->options, "-fgpu-rdc", "-U__CLANG_RDC__", "-Xclang", "-emit-pch",
+                "-Xclang", "-fmodules-embed-all-files", "-Xclang", "-fno-pch-timestamp", "-Xclang",
+                "-fpch-instantiate-templates");
+}
+
+static bool write_file(const struct build *build, const struct entry *entry,
+                       const struct worker_result *result, struct kiln_error *error)
+{
+    const struct cache *cache = build->tiers.cache;
+    const char *log = result->answer.report.log ? result->answer.report.log : "";
+    if (result->end != WORKER_ANSWERED)
+        return error_set(error, result->error.kind, "%s", result->error.message);
+    /* Whoever used a header that drew warnings would not get to see them. */
+    if (result->output.size == 0 || strstr(log, "warning: "))
+        return error_set(error, KILN_COMPILE_ERROR, "%.300s", log);
+    if (build->dependencies.are_incomplete || build->dependencies.read_clock)
+        return error_set(error, KILN_IO_ERROR, "its headers changed as it was built");
+    if ((int64_t)result->output.size > cache_max_bytes(cache) / 2)
+        return error_set(error, KILN_TOO_LARGE, "it would take over half of KILN_MAX_SIZE");
+    AUTO_FREE char *path = entry_part_path(cache_pch_folder(cache), &entry->key, PART_NAME);
+    return file_make_folder(cache_pch_folder(cache), error) &&
+           file_replace(path, result->output.data, result->output.size, error);
+}
+
+static void record(struct build *build, const char *workdir, const struct worker_result *result)
+{
+    AUTO_ENTRY *entry = entry_new();
+    entry->kind = ENTRY_PCH;
+    entry->inputs = json_deep_copy(build->inputs);
+    entry->target = build->target;
+    entry->labels.name = must_copy("precompiled header");
+    entry->labels.toolchain = must_copy(toolchain_layout(build->task.toolchain)->name);
+    entry->compile_ms = result->elapsed_ms;
+    dependencies_read_trace(&build->dependencies, workdir);
+    dependencies_seal(&build->dependencies, entry);
+
+    struct kiln_error error;
+    if (write_file(build, entry, result, &error)) {
+        struct digest digest = digest_of_bytes(result->output.data, result->output.size);
+        entry_add_part(entry, PART_NAME, (struct blob){.size = result->output.size})->file_digest =
+            must_copy(digest_to_hex(&digest).text);
+    } else {
+        /* The failure is kept in memory for a while, so that not every compile tries again. */
+        log_line("no precompiled header for %s: %s", build->target.id, error.message);
+        reason_set(&entry->report.reason, &error);
+        entry->expires_ms = clock_monotonic_ms() + RETRY_AFTER_MS;
+    }
+    cache_put(build->tiers.cache, entry,
+              &(struct attachments){&build->dependencies.system, build->head});
+}
+
+static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
+                           struct worker_request *next)
+{
+    struct build *build = (struct build *)task;
+    if (last) {
+        if (last->end != WORKER_FAULT)
+            record(build, workdir, last);
+        return TASK_DONE;
+    }
+    AUTO_ENTRY *built_meanwhile = search(build);
+    if (built_meanwhile || !workdir_prepare(workdir, build->shims, NULL))
+        return TASK_DONE;
+    write_request(build, workdir, next);
+    return TASK_NEEDS_COMPILER;
+}
+
+static void destroy(struct task *task)
+{
+    struct build *build = (struct build *)task;
+    json_decref(build->inputs);
+    free(build->head);
+    strings_clear(&build->options);
+    map_clear(&build->roots);
+    dependencies_clear(&build->dependencies);
+    free(build);
+}
+
+static struct build *build_new(const struct compilation *compilation, const char *head,
+                               const struct strings *options)
+{
+    static const struct task_type type = {.step = step, .destroy = destroy};
+    struct build *build = must_alloc(sizeof *build);
+    *build = (struct build){
+        .task = {&type, compilation->toolchain, .need = TASK_NEEDS_WORKER},
+        .tiers = {.cache = compilation->tiers->cache},
+        .inputs = backend_key_fields(compilation->backend, compilation->unit),
+        .head = must_copy(head),
+        .target = compilation->unit->target,
+        .shims = compilation->backend->shims(compilation->unit),
+        .dependencies = {.user_roots = &build->roots, .toolchain = compilation->toolchain},
+    };
+    strings_add_all(&build->options, options);
+    json_object_set_new(build->inputs, "head", json_string(head));
+    json_object_set_new(build->inputs, "options", codec_write(&strings_codec, options));
+    json_auto_t *identity =
+        json_pack("[O, I]", build->inputs, (json_int_t)(intptr_t)compilation->toolchain);
+    build->task.identity = digest_of_json(identity);
+    return build;
+}
+
+/* ---- Using one ---- */
+
+struct entry *pch_find(struct compilation *compilation, const char *head,
+                       const struct strings *options)
+{
+    struct build *build = build_new(compilation, head, options);
+    struct entry *pch = search(build);
+    if (pch)
+        destroy(&build->task);
+    else
+        LL_APPEND(compilation->pch_builds, &build->task);
+    return pch;
+}
+
+static bool unit_holds(const struct unit *unit, const char *name)
+{
+    for (size_t i = 0; i < unit->file_count; i++) {
+        if (path_below(unit->files[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+/* Whether none of the roots holds `name`. Adds the facts that a plain compile would have found. */
+static bool roots_lack(const struct strings *roots, const char *name,
+                       const struct string_map *user_roots, struct string_map *absences)
+{
+    STRINGS_FOR_EACH (root, roots) {
+        const char *folder = map_get(user_roots, root);
+        AUTO_FREE char *path = must_format("%s/%s", folder, name);
+        AUTO_FREE char *place = must_format("%s/%s", root, name);
+        if (stamp_of_path(path).kind != STAMP_ABSENT)
+            return false;
+        if (file_is_folder(folder))
+            map_set(absences, place, NULL);
+    }
+    return true;
+}
+
+static bool is_shadowed(const struct entry *pch, const struct compilation *compilation,
+                        const struct search_path *path, struct string_map *absences)
+{
+    const struct string_map *user_roots = compilation->dependencies.user_roots;
+    MAP_FOR_EACH (fact, &pch->files) {
+        const char *early = text_after(fact->key, "early/");
+        const char *late = text_after(fact->key, "late/");
+        if (early && (unit_holds(compilation->unit, early) ||
+                      !roots_lack(&path->early, early, user_roots, absences)))
+            return true;
+        if (late && !roots_lack(&path->late, late, user_roots, absences))
+            return true;
+    }
+    return false;
+}
+
+static void add_missing_facts(struct string_map *facts, const struct string_map *more)
+{
+    MAP_FOR_EACH (fact, more) {
+        if (!map_find(facts, fact->key))
+            map_set(facts, fact->key, fact->value);
+    }
+}
+
+bool pch_apply(const struct entry *pch, struct compilation *compilation,
+               const struct search_path *path, struct worker_request *request)
+{
+    struct cache *cache = compilation->tiers->cache;
+    AUTO_MAP absences = {0};
+    AUTO_MAP system = {0};
+    json_auto_t *sendable = json_string(cache_pch_folder(cache)); /* NULL unless it is UTF-8. */
+    if (!pch || entry_failure(pch) || !sendable || is_shadowed(pch, compilation, path, &absences) ||
+        !cache_system_facts(cache, &pch->system, &system))
+        return false;
+    add_missing_facts(&compilation->dependencies.files, &absences);
+    add_missing_facts(&compilation->dependencies.system, &system);
+
+    AUTO_FREE char *file = entry_part_path(VIEW_PREFIX "pch", &pch->key, PART_NAME);
+    map_set(&request->sealed, "pch", cache_pch_folder(cache));
+    STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", file, "-Xclang",
+                "-fno-validate-pch");
+    cache_note_use(cache, &pch->key);
+    return true;
+}
+
+size_t pch_count_functions(struct blob code, const char *pattern)
+{
+    AUTO_ELF *object = code_object_open(code.data, code.size);
+    struct symbol_table table = code_object_symbols(object, SHT_SYMTAB);
+    size_t count = 0;
+    GElf_Sym symbol;
+    const char *name = NULL;
+    for (size_t i = 0; (name = symbol_table_get(&table, i, &symbol)); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && fnmatch(pattern, name, FNM_EXTMATCH) == 0)
+            count++;
+    }
+    return count;
+}
+
+bool pch_is_suspect(const struct compilation *compilation)
+{
+    enum kiln_class failure = compilation->report.reason.class;
+    if (!compilation->used_pch || failure == KILN_TIMEOUT)
+        return false;
+    /* The few functions that HIP's header defines outright come out of one in another order. */
+    if (!failure)
+        return pch_count_functions(compilation->code, "__@(assert|cxa_)*") > 1;
+
+    /*
+     * A precompiled header does not record which of its inline functions call host code, so the
+     * linker reports such a call where the compiler would have named it.
+     */
+    static const char *const signs[] = {"PCH", "precompiled", "AST file", "redefinition",
+                                        "lld: error: undefined"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (strstr(compilation->report.log, signs[i]))
+            return true;
+    }
+    return failure == KILN_COMPILER_CRASH;
+}

@@ -1,0 +1,38 @@
+/*
+ * Precompiled headers for the back ends that run clang. One stands for the text that a compile
+ * starts with, its head, under one toolchain and one set of options. It is an entry in the cache.
+ *
+ * clang is told to check nothing about it, so Kiln does. A header is built with an empty folder at
+ * each end of the search path. Its facts about those two, under the roots "early" and "late", are
+ * the names that a user's folder in that place must not hold. Calls may wait for the disk.
+ */
+#pragma once
+
+#include "daemon/backend/backend.h"
+
+/* The roots of the user's include folders: those before the shims, and those after all others. */
+struct search_path {
+    struct strings early;
+    struct strings late;
+};
+
+/* Completes a request to clang with that search path, and with the folders that it may read. */
+void search_path_apply(const struct search_path *path, const struct dependencies *dependencies,
+                       const char *workdir, enum shim_set shims, struct worker_request *request);
+
+/*
+ * Returns the precompiled header for a head and options, which the caller releases. If there is
+ * none yet, it returns NULL and has one built after this compile.
+ */
+struct entry *pch_find(struct compilation *compilation, const char *head,
+                       const struct strings *options);
+
+/* Makes a request use the header, which may be NULL. Fails if a user's file would shadow a part. */
+bool pch_apply(const struct entry *pch, struct compilation *compilation,
+               const struct search_path *path, struct worker_request *request);
+
+/* Whether the compilation's last result may be the precompiled header's doing. */
+bool pch_is_suspect(const struct compilation *compilation);
+
+/* Counts the functions of an object whose names fit a pattern for fnmatch(), with FNM_EXTMATCH. */
+size_t pch_count_functions(struct blob code, const char *pattern);

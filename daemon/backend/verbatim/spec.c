@@ -1,0 +1,140 @@
+/* Reads a verbatim spec into a unit. */
+#include "daemon/backend/verbatim/verbatim.h"
+
+#include "client/base/error.h"
+#include "client/base/fields.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "daemon/backend/verbatim/verbatim_options.h"
+#include "templates/unit/arguments.h"
+
+#include <string.h>
+
+/* hipRTC writes a file under each name, in a folder that it must not leave. */
+static bool check_file(const char *name, const json_t *text, struct kiln_error *error)
+{
+    AUTO_FREE char *framed = must_format("/%s/", name);
+    if (strstr(framed, "/../"))
+        return error_set(error, KILN_FORBIDDEN, "the name '%s' must be without '..'", name);
+    return (*name && json_string_length(text) > 0) ||
+           error_set(error, KILN_BAD_SPEC, "'%s' needs a name and a text, and neither may be empty",
+                     name);
+}
+
+static bool add_header(struct unit *unit, const json_t *pair, struct kiln_error *error)
+{
+    const char *name = json_string_value(json_array_get(pair, 0));
+    const json_t *text = json_array_get(pair, 1);
+    if (!name || json_array_size(pair) != 2)
+        return error_set(error, KILN_BAD_SPEC, "each of 'headers' must be a pair: [NAME, TEXT]");
+    AUTO_FREE char *numbered = must_format("%zu:%s", unit->file_count, name);
+    if (name[0] == '/' || text_equals(numbered, unit->name))
+        return error_set(error, KILN_FORBIDDEN, "a header cannot be named '%s'", name);
+    if (!check_file(name, text, error))
+        return false;
+    unit_add_file(unit, numbered, json_string_value(text), json_string_length(text));
+    return true;
+}
+
+static bool add_files(struct unit *unit, const json_t *spec, struct kiln_error *error)
+{
+    const json_t *source = json_object_get(spec, "source");
+    json_t *headers = NULL;
+    if (!check_file(unit->name, source, error) || !fields_array(spec, "headers", &headers, error))
+        return false;
+    unit_add_file(unit, unit->name, json_string_value(source), json_string_length(source));
+    for (size_t i = 0; i < json_array_size(headers); i++) {
+        if (!add_header(unit, json_array_get(headers, i), error))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * A worker has a current folder of its own, so a relative path gets the caller's in front. The
+ * "/./" marks where that ends, so that __FILE__ can lose it again.
+ */
+static bool append_folder(struct unit *unit, const char *path, const char *folder,
+                          struct kiln_error *error)
+{
+    AUTO_FREE char *usable = argument_resolve_path(folder, path, error);
+    if (!usable)
+        return false;
+    if (path[0] == '/') {
+        strings_add(&unit->options, path);
+        return true;
+    }
+    if (strchr(folder, '='))
+        return error_set(error, KILN_FORBIDDEN, "give '%s' as a full path", path);
+    strings_addf(&unit->options, "%s/./%s", folder, path);
+    strings_addf(&unit->options, VERBATIM_PREFIX_MAP "%s/./=", folder);
+    return true;
+}
+
+static bool add_option(struct unit *unit, const struct verbatim_option *option, const char *folder,
+                       struct kiln_error *error)
+{
+    strings_add(&unit->options, option->flag);
+    if (option->kind == VERBATIM_FOLDER || option->kind == VERBATIM_QUOTE_FOLDER)
+        return append_folder(unit, option->value, folder, error);
+    if (option->value)
+        strings_add(&unit->options, option->value);
+    return true;
+}
+
+static bool add_lists(struct unit *unit, const json_t *spec, const char *folder,
+                      struct kiln_error *error)
+{
+    json_t *options = NULL;
+    json_t *names = NULL;
+    if (!fields_strings(spec, "options", &options, error) ||
+        !fields_strings(spec, "names", &names, error))
+        return false;
+    /* Their order decides the order of the kernels in the object. */
+    codec_read(&strings_codec, names, &unit->names, NULL);
+    AUTO_STRINGS words = {0};
+    codec_read(&strings_codec, options, &words, NULL);
+    for (size_t i = 0; i < words.count;) {
+        struct verbatim_option option;
+        if (!verbatim_option_take(&words, &i, &option, error) ||
+            !add_option(unit, &option, folder, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_spec(const json_t *spec, const struct target *target, struct kiln_error *error)
+{
+    static const char *const foreign[] = {"template",           "file",    "defines",
+                                          "include_dirs",       "dialect", "cuda_arch",
+                                          "code_object_version"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++) {
+        if (json_object_get(spec, foreign[i]))
+            return error_set(error, KILN_BAD_SPEC, "'%s' does not go with 'verbatim'", foreign[i]);
+    }
+    if (json_is_object(json_object_get(spec, "fallback")))
+        return error_set(error, KILN_BAD_SPEC, "a verbatim spec has no fallback");
+    const char *arch = json_get_string(spec, "arch");
+    return (target->arch->vendor == VENDOR_AMD && text_equals(arch, target->id)) ||
+           error_set(error, KILN_UNKNOWN_ARCH, "'%s' is not a target as hipRTC spells one", arch);
+}
+
+static bool build_ladder(const json_t *spec, const struct target *target,
+                         const struct spec_scope *scope, struct ladder *ladder,
+                         struct kiln_error *error)
+{
+    const char *name = "CompileSource"; /* hipRTC's own default, less its random end. */
+    /* The spec names no path, but its toolchain is one of the client's files. */
+    if (!spec_scope_allows_paths(scope, error) || !check_spec(spec, target, error) ||
+        !fields_string(spec, "name", &name, error))
+        return false;
+    struct unit *unit = unit_new(target, name, "source");
+    unit->prelude = PRELUDE_VERBATIM;
+    unit->dialect = DIALECT_HIP;
+    ladder_add(ladder, unit);
+    /* As an option it is in the key's first step, so no merely compatible target's entry serves. */
+    strings_addf(&unit->options, VERBATIM_TARGET "%s", target->id);
+    return add_files(unit, spec, error) && add_lists(unit, spec, scope->folder, error);
+}
+
+const struct spec_form spec_form_verbatim = {"verbatim", build_ladder};

@@ -1,0 +1,64 @@
+#include "daemon/runtime/config.h"
+
+#include "client/base/error.h"
+#include "client/base/paths.h"
+#include "client/base/variable.h"
+#include "daemon/runtime/machine.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define GIB (INT64_C(1) << 30)
+
+enum {
+    MAX_WORKERS = 256,
+    USUAL_WORKER_BYTES = 400 << 20,
+    BACKGROUND_IDLE_SECONDS = 600
+};
+
+/* Each reader leaves the default alone when its variable is unset. */
+
+static bool read_count(const char *name, int min, int max, int64_t *value, struct kiln_error *error)
+{
+    return variable_read_integer(name, "a whole number", min, max, value, error);
+}
+
+/* One more than the cores: background work leaves that one to whoever is waiting. */
+static int64_t default_workers(const struct machine *machine)
+{
+    int64_t affordable = machine->memory_bytes / 2 / USUAL_WORKER_BYTES;
+    return MAX(1, MIN(MIN(machine->cores + 1, affordable), MAX_WORKERS));
+}
+
+bool config_load(struct config *config, const char *folder, const char *socket, bool background,
+                 struct kiln_error *error)
+{
+    struct machine machine = machine_measure("");
+    *config = (struct config){
+        .cache_folder = paths_cache_folder(folder ? folder : variable_get("KILN_DIR"), NULL, error),
+        .max_bytes = 10 * GIB,
+        .workers = default_workers(&machine),
+        .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
+        .idle_seconds = background ? BACKGROUND_IDLE_SECONDS : 0,
+        .use_pch = true,
+        .background = background,
+    };
+    remote_options_load(&config->remote);
+    if (!config->cache_folder)
+        return false;
+    config->socket =
+        paths_socket(socket ? socket : variable_get("KILN_SOCKET"), config->cache_folder, error);
+    return config->socket && variable_read_bytes("KILN_MAX_SIZE", &config->max_bytes, error) &&
+           variable_read_bytes("KILN_WORKER_MEMORY", &config->worker_bytes, error) &&
+           read_count("KILN_WORKERS", 1, MAX_WORKERS, &config->workers, error) &&
+           read_count("KILN_IDLE_SECONDS", 0, INT32_MAX, &config->idle_seconds, error) &&
+           variable_read_boolean("KILN_PCH", &config->use_pch, error);
+}
+
+void config_clear(struct config *config)
+{
+    free(config->cache_folder);
+    free(config->socket);
+    remote_options_clear(&config->remote);
+    *config = (struct config){0};
+}

@@ -1,0 +1,35 @@
+/* What the parts of the daemon share. A member belongs to the event loop unless it says otherwise.
+ */
+#pragma once
+
+#include "daemon/runtime/context.h"
+#include "daemon/runtime/stats.h"
+
+struct daemon {
+    const struct config *config; /* Any thread may use these three. */
+    struct cache *cache;
+    struct remote *remote; /* NULL if there is none. */
+
+    struct scheduler *scheduler;
+    struct memo *memo;
+    struct stats stats;
+    bool is_stopping;
+    bool is_outdated; /* Another Kiln has been installed over this one. */
+
+    /* Takes no new requests, answers those in flight, and then ends the daemon. */
+    void (*stop)(struct daemon *daemon, const char *why);
+};
+
+/* A frame from a client that has yet to be answered. The server makes one for each handler. */
+struct ticket {
+    struct daemon *daemon;
+    struct context *context; /* Any thread may use these two. */
+    struct wire_frame frame; /* A copy, with a NUL after its JSON and another after its data. */
+
+    /* Borrows the reply, which may be NULL if the client has gone, and frees the ticket. */
+    void (*answer)(struct ticket *ticket, struct reply *reply);
+
+    bool is_abandoned;                   /* The client has gone. */
+    void (*on_abandoned)(void *handler); /* A handler sets this if it can cut its work short. */
+    void *handler;
+};

@@ -1,0 +1,23 @@
+/* What the daemon has done since it started. On the loop. */
+#pragma once
+
+#include "daemon/runtime/reply.h"
+
+struct stats {
+    int64_t started_ms;
+    int64_t requests;
+    int64_t by_origin[ORIGIN_COUNT];
+    int64_t fallbacks_by_class[KILN_BUSY + 1];
+    int64_t errors_by_class[KILN_BUSY + 1];
+    int64_t drop_in_served;
+    int64_t drop_in_hits;
+    int64_t saved_ms;
+    int64_t compiles;
+    int64_t compile_ms;
+};
+
+/* Counts the answer to a spec. */
+void stats_count_reply(struct stats *stats, const struct reply *reply);
+
+/* `fields` has "hiprtc" already: see client/protocol/pass_counts.h. */
+void stats_describe(const struct stats *stats, json_t *fields);

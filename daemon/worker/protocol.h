@@ -1,0 +1,78 @@
+/*
+ * What the daemon and a worker process agree on. The daemon starts a worker as
+ *
+ *     kiln-worker FOLDER COMPILER LIBRARY...
+ *
+ * with a socket as its standard input. Each frame on that socket is a worker_request in JSON, and
+ * gets one frame in return: a worker_answer in JSON, with the compiler's output as its raw bytes.
+ */
+#pragma once
+
+#include "client/protocol/report.h"
+
+enum worker_op {
+    WORKER_COMPILE,
+    WORKER_DESCRIBE,    /* List the compiler's targets, and how the worker is confined. */
+    WORKER_DISASSEMBLE, /* List the instructions of `object`. */
+};
+
+struct worker_request {
+    enum worker_op op;
+    char *arch;
+    char *name; /* Of the main file. */
+    char *source;
+    struct strings options;
+    struct strings names; /* Name expressions to instantiate. */
+
+    /* Headers that the compiler's library writes out itself. The two lists run in step. */
+    struct strings header_names;
+    struct strings header_texts;
+
+    /* The compiler sees each of these folders as /kiln/NAME. Its use of `roots` is traced. */
+    struct string_map roots;
+    struct string_map sealed; /* Kiln's own folders, which no path can climb out of. */
+
+    bool plain;   /* Call the library just as a program would, and add nothing to the source. */
+    bool bitcode; /* Return bitcode, which is also how a precompiled header comes out. */
+    bool check;   /* Fail the compile if its object would crash or mix warp widths. */
+
+    char *object; /* In hex. */
+};
+
+struct worker_answer {
+    struct reason refusal; /* Why the request could not be tried. Nothing else is then set. */
+    bool compiled;
+    struct report report; /* The worker leaves its dialect and its reason to the daemon. */
+    json_t *fields;       /* The answer to another op than a compile. It goes to the client. */
+};
+
+extern const struct codec worker_request_codec, worker_answer_codec;
+
+#define VIEW_PREFIX "/kiln/"
+
+/*
+ * The trace begins when the compiler opens a file in a root. A request whose source is in no root
+ * puts this empty root first on the search path, and its trace begins when the compiler looks
+ * there.
+ */
+#define VIEW_START_ROOT "start"
+
+/* This path appears in the trace if the compiler asked for the time of day. */
+#define VIEW_CLOCK VIEW_PREFIX "clock"
+
+/*
+ * Two files in the worker's folder. They start empty for each request, and survive a crash. The
+ * trace is a series of struct stamp, each followed by a path as the compiler gave it, and a NUL.
+ */
+#define WORKER_TRACE_FILE "trace"
+#define WORKER_STDERR_FILE "stderr"
+
+/* The check fails with these words where only a compile with KILN_CHECK_CUT_BALLOTS can tell. */
+#define WORKER_HALF_OF_BALLOT "only the lower half of this ballot is read"
+
+enum {
+    WORKER_MAX_LOG_BYTES = 256 << 10,
+    WORKER_MAX_OBJECT_BYTES = 256 << 20,
+    WORKER_MAX_FILE_BYTES = 512 << 20,
+    WORKER_STATUS_FILE_TOO_LARGE = 100 /* A worker exits with this when it passes that limit. */
+};

@@ -1,0 +1,44 @@
+#include "templates/unit/ladder.h"
+
+#include "client/base/error.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+
+bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *error)
+{
+    const struct kiln_error *refusal = scope->refusal_of_paths;
+    return !refusal || error_set(error, refusal->kind, "%s", refusal->message);
+}
+
+struct rung *ladder_add(struct ladder *ladder, struct unit *unit)
+{
+    ladder->rungs = must_resize(ladder->rungs, ladder->count + 1, sizeof *ladder->rungs);
+    ladder->rungs[ladder->count] = (struct rung){.unit = unit};
+    return &ladder->rungs[ladder->count++];
+}
+
+void ladder_add_notice(struct ladder *ladder, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = must(text_vformat(format, arguments));
+    va_end(arguments);
+    map_set(&ladder->notices, text, NULL);
+}
+
+void ladder_truncate(struct ladder *ladder, size_t count)
+{
+    for (; ladder->count > count; ladder->count--) {
+        unit_unref(ladder->rungs[ladder->count - 1].unit);
+        json_decref(ladder->rungs[ladder->count - 1].plan);
+        strings_clear(&ladder->rungs[ladder->count - 1].kernels);
+    }
+}
+
+void ladder_clear(struct ladder *ladder)
+{
+    ladder_truncate(ladder, 0);
+    free(ladder->rungs);
+    map_clear(&ladder->notices);
+    *ladder = (struct ladder){0};
+}

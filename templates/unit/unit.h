@@ -1,0 +1,96 @@
+/*
+ * A unit is one thing to compile: a template's variant or a user's source, with all that the
+ * request says about it. It is filled on one thread, then shared and never changed.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "client/base/strings.h"
+
+#include <jansson.h>
+#include <stdatomic.h>
+
+/* What stands before the source. */
+enum prelude {
+    PRELUDE_SHIMS,    /* HIP's headers and Kiln's shims, in the unit's dialect. */
+    PRELUDE_LEAN,     /* Nothing, and no device libraries: for sources that use only <kiln/...>. */
+    PRELUDE_VERBATIM, /* What hipRTC puts there. The unit's options hold its macros and folders. */
+};
+
+enum dialect {
+    DIALECT_AUTO, /* By the source's name and what it includes. */
+    DIALECT_HIP,
+    DIALECT_CUDA,
+};
+
+/* The value that <kiln/compat/cuda_dialect.h> gives to __CUDA_ARCH__ unless it is told another. */
+enum {
+    DEFAULT_CUDA_ARCH = 800
+};
+
+/* The largest source or header that Kiln itself reads. */
+enum {
+    UNIT_MAX_FILE_BYTES = 64 << 20
+};
+
+/* As a spec spells them, and then NULL. */
+extern const char *const dialect_names[];
+
+/* A file that travels in memory. Its name is relative, and stays inside its folder. */
+struct unit_file {
+    char *name;
+    char *data; /* Followed by a NUL. */
+    size_t size;
+};
+
+/* A unit owns all that it points to. */
+struct unit {
+    atomic_int references;
+    struct target target;
+    const struct spec_form *form; /* NULL for a template or an ordinary source. */
+    char *name;                   /* The main file's: one of `files`, or a file in `folder`. */
+    char *folder;                 /* Absolute. NULL when the main file is in memory. */
+    struct unit_file *files;      /* Their folder is the first that #include searches. */
+    size_t file_count;
+    struct strings include_dirs; /* Absolute paths. */
+    struct strings
+        pre_dirs; /* The folders of headers that its options include. None is searched. */
+    struct string_map defines; /* A NULL value undefines its macro. */
+    struct strings options;    /* For the compiler, past the allow-list. */
+    struct strings names;      /* Name expressions to instantiate. */
+    enum prelude prelude;
+    enum dialect dialect;
+    int cuda_arch;                  /* __CUDA_ARCH__, if the request gives it; else 0. */
+    bool dialect_is_from_options;   /* -x chose it, and not the spec. */
+    bool cuda_arch_is_from_options; /* -arch or -gencode chose it, and not the spec. */
+    /* Its options ask for the default, and it may turn out to be HIP, which has none unasked. */
+    bool asks_for_default_cuda_arch;
+    int code_object_version; /* The newest that the client can load; 0 for any. */
+
+    /* Labels for people, which are no part of the key. */
+    char *family;   /* NULL for a user's source. */
+    char *variant;  /* "reference" for a last rung. */
+    json_t *params; /* NULL for a user's source and for a reference. */
+};
+
+/* The caller holds the one reference. */
+struct unit *unit_new(const struct target *target, const char *name, const char *variant);
+struct unit *unit_ref(struct unit *unit);
+void unit_unref(struct unit *unit); /* Accepts NULL. */
+
+/* Copies both. A later file of the same name replaces the earlier. */
+void unit_add_file(struct unit *unit, const char *name, const char *data, size_t size);
+const struct unit_file *unit_find_file(const struct unit *unit, const char *name);
+
+/* Whether it is of a built-in family. Kiln then knows what it includes, and that it is strict C++.
+ */
+bool unit_is_built_in(const struct unit *unit);
+
+/* Whether it names a file or a folder of the client's. */
+bool unit_names_paths(const struct unit *unit);
+
+/*
+ * Whether its target, its dialect or else its name says that it is CUDA. A source that only the
+ * name speaks for can still turn out to be HIP, by the headers that it includes.
+ */
+bool unit_may_be_cuda(const struct unit *unit);

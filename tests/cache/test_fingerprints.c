@@ -1,0 +1,85 @@
+#include "cache/entry/fingerprints.h"
+#include "client/base/elf.h"
+#include "client/base/fields.h"
+#include "tests/unit.h"
+
+static struct digest kernel_print(const char *inputs_text, const char *labels_text,
+                                  const char *arch)
+{
+    json_auto_t *inputs = json_loads(inputs_text, 0, NULL);
+    json_auto_t *labels = json_loads(labels_text, 0, NULL);
+    struct target target;
+    assert_true(inputs && labels && target_parse(arch, &target, NULL));
+    struct entry_labels fields = {.family = (char *)json_get_string(labels, "family"),
+                                  .variant = (char *)json_get_string(labels, "variant"),
+                                  .params = json_object_get(labels, "params")};
+    return fingerprints_of_request(inputs, &fields, &target).of[FINGERPRINT_KERNEL];
+}
+
+static bool same(struct digest a, struct digest b)
+{
+    return digest_equals(&a, &b);
+}
+
+static void a_source_is_the_same_kernel_in_another_release(void **state)
+{
+    (void)state;
+    const char *old = "{\"source\": \"a\", \"shims\": \"1\", \"recipe\": 1}";
+    const char *new = "{\"source\": \"a\", \"shims\": \"2\", \"recipe\": 2}";
+    const char *edited = "{\"source\": \"b\", \"shims\": \"1\", \"recipe\": 1}";
+    assert_true(same(kernel_print(old, "{}", "gfx942"), kernel_print(new, "{}", "gfx942")));
+    assert_false(same(kernel_print(old, "{}", "gfx942"), kernel_print(edited, "{}", "gfx942")));
+}
+
+static void a_built_in_variant_is_the_same_kernel_in_another_release(void **state)
+{
+    (void)state;
+    const char *old = "{\"headers\": {\"f/tuned.hip\": \"1\"}, \"defines\": {\"TILE\": \"64\"}}";
+    const char *new = "{\"headers\": {\"f/tuned.hip\": \"2\"}, \"defines\": {\"TILE\": \"32\"}}";
+    const char *one = "{\"family\": \"f\", \"variant\": \"tuned\", \"params\": {\"n\": 1}}";
+    const char *two = "{\"family\": \"f\", \"variant\": \"tuned\", \"params\": {\"n\": 2}}";
+    assert_true(same(kernel_print(old, one, "gfx942"), kernel_print(new, one, "gfx942")));
+    assert_false(same(kernel_print(old, one, "gfx942"), kernel_print(old, two, "gfx942")));
+}
+
+static void a_processor_is_the_same_with_any_features(void **state)
+{
+    (void)state;
+    assert_true(same(kernel_print("{}", "{}", "sm_90"), kernel_print("{}", "{}", "sm_90a")));
+    assert_true(
+        same(kernel_print("{}", "{}", "gfx90a"), kernel_print("{}", "{}", "gfx90a:xnack+")));
+    assert_false(same(kernel_print("{}", "{}", "gfx90a"), kernel_print("{}", "{}", "gfx90c")));
+}
+
+static void a_section_outside_its_object_is_refused(void **state)
+{
+    (void)state;
+    struct {
+        Elf64_Ehdr file;
+        Elf64_Shdr text;
+        char code[8];
+    } object = {
+        .file = {.e_ident = ELFMAG, .e_shoff = sizeof(Elf64_Ehdr), .e_shnum = 1},
+        .text = {.sh_type = SHT_PROGBITS, .sh_offset = sizeof object - 8, .sh_size = 8},
+    };
+    const char *bytes = (const char *)&object;
+    struct elf_section section;
+    assert_true(elf_get_section(bytes, sizeof object, 0, &section));
+    assert_ptr_equal(section.data, object.code);
+    assert_false(elf_get_section(bytes, sizeof object, 1, &section));
+    for (size_t size = 0; size < sizeof object; size++)
+        assert_false(elf_get_section(bytes, size, 0, &section));
+    object.text.sh_size = UINT64_MAX;
+    assert_false(elf_get_section(bytes, sizeof object, 0, &section));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_source_is_the_same_kernel_in_another_release),
+        cmocka_unit_test(a_built_in_variant_is_the_same_kernel_in_another_release),
+        cmocka_unit_test(a_processor_is_the_same_with_any_features),
+        cmocka_unit_test(a_section_outside_its_object_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

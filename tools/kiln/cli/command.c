@@ -1,0 +1,162 @@
+#include "tools/kiln/cli/command.h"
+
+#include "client/base/error.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+#include "client/connection/client.h"
+#include "client/connection/dial.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct command *running;
+static bool wants_json;
+static struct kiln_client *client;
+
+static bool has_word(int argc, char **argv, const char *word)
+{
+    for (int i = 1; i < argc && !text_equals(argv[i], "--"); i++) {
+        if (text_equals(argv[i], word))
+            return true;
+    }
+    return false;
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+    running = command;
+    wants_json = has_word(argc, argv, "--json");
+    int code = 0;
+    if (has_word(argc, argv, "--help") || has_word(argc, argv, "-h"))
+        fputs(command->help, stdout);
+    else
+        code = command->run(argc, argv);
+    kiln_client_close(client);
+
+    struct kiln_error error;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return code;
+    error_from_errno(&error, "cannot write the output");
+    command_report("error", &error);
+    return failure_class(error.kind)->exit_code;
+}
+
+static int refuse_option(const char *word, const struct option *options)
+{
+    if (optopt != 0 && !text_starts_with(word, "--"))
+        return command_usage_error("unknown option '-%c'", optopt);
+    size_t count = 0;
+    while (options[count].name)
+        count++;
+    AUTO_FREE const char **names = must_alloc((count + 1) * sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = options[i].name;
+    AUTO_FREE char *name = must_copy_bytes(word + 2, strcspn(word + 2, "="));
+    const char *nearest = text_nearest(name, names);
+    if (nearest)
+        return command_usage_error("unknown option '%s' (did you mean --%s?)", word, nearest);
+    return command_usage_error("unknown option '%s'", word);
+}
+
+int command_next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+    AUTO_FREE char *quiet_letters = must_format(":%s", letters);
+    int letter = getopt_long(argc, argv, quiet_letters, options, NULL);
+    if (letter == ':')
+        exit(command_usage_error("'%s' needs a value", argv[optind - 1]));
+    if (letter == '?')
+        exit(refuse_option(argv[optind - 1], options));
+    return letter;
+}
+
+void command_parse_json_option(int argc, char **argv)
+{
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {0}};
+    while (command_next_option(argc, argv, "", options) != -1)
+        wants_json = true;
+}
+
+bool command_wants_json(void)
+{
+    return wants_json;
+}
+
+void command_report(const char *label, const struct kiln_error *error)
+{
+    fflush(stdout);
+    AUTO_FREE char *line =
+        must_format("kiln: %s: %s: %s\n", label, kiln_class_name(error->kind), error->message);
+    text_print(stderr, line);
+}
+
+void command_warn_of_notice(const char *notice)
+{
+    static json_t *given;
+    if (!notice || json_object_get(given, notice))
+        return;
+    given = given ? given : json_object();
+    json_object_set_new(given, notice, json_true());
+    AUTO_FREE char *line = must_format("kiln: warning: %s\n", notice);
+    text_print(stderr, line);
+}
+
+int command_fail(const struct kiln_error *error)
+{
+    if (wants_json) {
+        json_auto_t *result =
+            json_pack("{s:s, s:o}", "status", "error", "reason", error_to_json(error));
+        command_print_json(result);
+    }
+    command_report("error", error);
+    return failure_class(error->kind)->exit_code;
+}
+
+int command_usage_error(const char *format, ...)
+{
+    char mistake[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(mistake, sizeof mistake, format, arguments);
+    va_end(arguments);
+    struct kiln_error error;
+    error_set(&error, KILN_BAD_SPEC, "%s; see 'kiln %s --help'", mistake, running->name);
+    return command_fail(&error);
+}
+
+void command_print_json(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putchar('\n');
+}
+
+struct kiln_client *command_client(void)
+{
+    struct kiln_error error;
+    if (!client)
+        client = kiln_client_open(NULL, &error);
+    if (!client)
+        exit(command_fail(&error));
+    return client;
+}
+
+const struct hello *command_hello(void)
+{
+    static struct hello hello;
+    const char *text = client_settings(command_client())->hello;
+    if (!hello.version)
+        hello_read(&hello, text, strlen(text), NULL);
+    return &hello;
+}
+
+json_t *command_ask(const char *name, struct kiln_error *error)
+{
+    json_auto_t *command = json_pack("{s:s}", "command", name);
+    return client_command(command_client(), command, error);
+}
+
+bool command_daemon_runs(void)
+{
+    int fd = dial_running(client_settings(command_client()), NULL);
+    return fd >= 0 && close(fd) == 0;
+}

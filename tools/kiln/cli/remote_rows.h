@@ -1,0 +1,9 @@
+/* The remote tier, as `kiln stats` and `kiln doctor` show it. */
+#pragma once
+
+#include "tools/kiln/cli/table.h"
+
+#include <jansson.h>
+
+/* Adds an answer's `remote`, if it has one, to a table of two columns. */
+void remote_rows_add(struct table *table, const json_t *answer);

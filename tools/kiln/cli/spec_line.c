@@ -1,0 +1,244 @@
+#include "tools/kiln/cli/spec_line.h"
+
+#include "client/base/error.h"
+#include "client/base/fields.h"
+#include "client/base/file.h"
+#include "client/base/memory.h"
+#include "client/base/stamp.h"
+#include "client/base/text.h"
+#include "client/kiln_launch.h"
+#include "templates/options/option_lists.h"
+#include "tools/kiln/cli/command.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct option options[] = {
+    {"arch", required_argument, NULL, 'a'},     {"device", required_argument, NULL, 'd'},
+    {"spec", required_argument, NULL, 's'},     {"output", required_argument, NULL, 'o'},
+    {"name", required_argument, NULL, 'n'},     {"kernel", required_argument, NULL, 'k'},
+    {"dialect", required_argument, NULL, 'l'},  {"cuda-arch", required_argument, NULL, 'c'},
+    {"variant", required_argument, NULL, 'v'},  {"exact", no_argument, NULL, 'e'},
+    {"fallback", required_argument, NULL, 'f'}, {"no-fallback", no_argument, NULL, 'F'},
+    {"timeout", required_argument, NULL, 't'},  {"wait", required_argument, NULL, 'w'},
+    {"json", no_argument, NULL, 'j'},           {0},
+};
+
+/* The options whose value goes into the spec as it is. */
+static const struct {
+    const char *field;
+    int letter;
+    bool is_list;
+} plain_options[] = {
+    {"arch", 'a', false},      {"dialect", 'l', false}, {"variant", 'v', false},
+    {"cuda_arch", 'c', false}, {"wait_ms", 'w', false}, {"names", 'n', true},
+    {"kernels", 'k', true},
+};
+
+static json_t *member(json_t *spec, const char *field, json_t *(*make)(void))
+{
+    if (!json_object_get(spec, field))
+        json_object_set_new(spec, field, make());
+    return json_object_get(spec, field);
+}
+
+static json_t *full_path(const char *path)
+{
+    AUTO_FREE char *resolved = path_resolve(NULL, path);
+    return json_string_nocheck(resolved ? resolved : path);
+}
+
+/* `absent` is the value of a bare name, or NULL if there must be one. */
+static bool add_pair(json_t *pairs, const char *word, const char *absent, struct kiln_error *error)
+{
+    size_t length = strcspn(word, "=");
+    if (length == 0 || (!word[length] && !absent))
+        return error_set(error, KILN_BAD_SPEC, "expected name=value, not '%s'", word);
+    if (!absent && json_object_getn(pairs, word, length))
+        return error_set(error, KILN_BAD_SPEC, "'%.*s' is given twice", (int)length, word);
+    json_object_setn_new_nocheck(pairs, word, length,
+                                 json_string_nocheck(word[length] ? word + length + 1 : absent));
+    return true;
+}
+
+/*
+ * The daemon reads a -D that may be one of nvcc's lists, since that depends on the dialect. Every
+ * later -D goes the same way, so that the last definition of a macro still wins.
+ */
+static bool add_macros(json_t *spec, const char *word, struct kiln_error *error)
+{
+    if (!strpbrk(word, ",\\") && !json_object_get(spec, "options"))
+        return add_pair(member(spec, "defines", json_object), word, "1", error);
+    json_array_append_new(member(spec, "options", json_array), json_string("-D"));
+    json_array_append_new(member(spec, "options", json_array), json_string_nocheck(word));
+    return true;
+}
+
+static bool add_folders(json_t *spec, const char *word, struct kiln_error *error)
+{
+    json_auto_t *as_text = json_string(word);
+    if (!as_text)
+        return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    json_auto_t *paths = option_split_paths(word, folder);
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        json_array_append_new(member(spec, "include_dirs", json_array),
+                              full_path(json_string_value(json_array_get(paths, i))));
+    return true;
+}
+
+static bool set_timeout(json_t *spec, const char *text, struct kiln_error *error)
+{
+    char *end = NULL;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds > 0 && seconds <= 86400))
+        return error_set(error, KILN_BAD_SPEC, "--timeout is '%s'; expected seconds, up to a day",
+                         text);
+    json_object_set_new(spec, "timeout_ms", json_integer((json_int_t)ceil(seconds * 1000)));
+    return true;
+}
+
+static bool set_device(json_t *spec, const char *device, struct kiln_error *error)
+{
+    char target[64];
+    int version = 0;
+    if (!kiln_device_target(device, target, sizeof target, error) ||
+        !kiln_device_code_object_version(device, &version, error))
+        return false;
+    json_object_set_new(spec, "arch", json_string(target));
+    if (version > 0)
+        json_object_set_new(spec, "code_object_version", json_integer(version));
+    return true;
+}
+
+static bool take_option(json_t *spec, int letter, struct kiln_error *error)
+{
+    if ((letter == 'a' || letter == 'd') && json_object_get(spec, "arch"))
+        return error_set(error, KILN_BAD_SPEC,
+                         "give one --arch or --device; 'kiln prebuild' takes several targets");
+    if ((letter == 'f' || letter == 'F') && json_object_get(spec, "fallback"))
+        return error_set(error, KILN_BAD_SPEC, "give one --fallback, or --no-fallback");
+    for (size_t i = 0; i < COUNT_OF(plain_options); i++) {
+        const char *field = plain_options[i].field;
+        if (plain_options[i].letter == letter && plain_options[i].is_list)
+            json_array_append_new(member(spec, field, json_array), json_string_nocheck(optarg));
+        else if (plain_options[i].letter == letter)
+            json_object_set_new(spec, field, json_string_nocheck(optarg));
+    }
+    if (letter == 'e')
+        json_object_set_new(spec, "exact", json_true());
+    if (letter == 'f')
+        json_object_set_new(spec, "fallback", json_pack("{s:o}", "file", full_path(optarg)));
+    if (letter == 'F')
+        json_object_set_new(spec, "fallback", json_false());
+    return (letter != 'D' || add_macros(spec, optarg, error)) &&
+           (letter != 'I' || add_folders(spec, optarg, error)) &&
+           (letter != 't' || set_timeout(spec, optarg, error)) &&
+           (letter != 'd' || set_device(spec, optarg, error));
+}
+
+static bool take_operands(json_t *spec, char **words, int count, bool has_spec_file,
+                          struct kiln_error *error)
+{
+    if (!has_spec_file && count == 0)
+        return error_set(error, KILN_BAD_SPEC,
+                         "name a template (see 'kiln templates'), a source file, or --spec FILE");
+    bool is_file = !has_spec_file && !text_is_identifier(words[0]);
+    if (is_file && count > 1)
+        return error_set(error, KILN_BAD_SPEC,
+                         "unexpected '%s': give one file, and its macros as -D NAME=VALUE",
+                         words[1]);
+    if (!has_spec_file)
+        json_object_set_new(spec, is_file ? "file" : "template", json_string_nocheck(words[0]));
+    for (int i = has_spec_file ? 0 : 1; i < count; i++) {
+        if (!add_pair(member(spec, "params", json_object), words[i], NULL, error))
+            return false;
+    }
+    return true;
+}
+
+/* The command line adds to a file's lists and objects, and overrides the rest. */
+static bool lay_over_file(struct spec_line *line, const char *path, struct kiln_error *error)
+{
+    bool is_stdin = text_equals(path, "-") || text_starts_with(path, "/dev/");
+    json_auto_t *spec = fields_read(text_equals(path, "-") ? "/dev/stdin" : path, error);
+    if (!spec)
+        return false;
+    if (!json_is_object(spec))
+        return error_set(error, KILN_BAD_SPEC, "%s: expected an object: {...}", path);
+    const char *field = NULL;
+    json_t *value = NULL;
+    json_object_foreach (line->spec, field, value) {
+        json_t *own = json_object_get(spec, field);
+        if (json_array_extend(own, value) != 0 &&
+            (text_equals(field, "fallback") || json_object_update(own, value) != 0))
+            json_object_set(spec, field, value);
+    }
+    json_decref(line->spec);
+    line->spec = json_incref(spec);
+    AUTO_FREE char *full = is_stdin ? NULL : path_resolve(NULL, path);
+    if (full) {
+        free(line->folder);
+        line->folder = must(path_parent(full));
+    }
+    return true;
+}
+
+bool spec_names_source(const json_t *spec, const char *folder, const char *path)
+{
+    const char *file = json_get_string(spec, "file");
+    AUTO_FREE char *source = file && path ? path_resolve(folder, file) : NULL;
+    return (source && stamp_is_same_file(path, source)) ||
+           (spec && spec_names_source(json_object_get(spec, "fallback"), folder, path));
+}
+
+static bool check_output(const struct spec_line *line, const char *spec_file,
+                         struct kiln_error *error)
+{
+    bool is_input = (spec_file && stamp_is_same_file(spec_file, line->output)) ||
+                    spec_names_source(line->spec, line->folder, line->output);
+    return !is_input ||
+           error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
+}
+
+static bool check_whole(const struct spec_line *line, struct kiln_error *error)
+{
+    AUTO_FREE char *text = json_dumps(line->spec, 0);
+    if (!text)
+        return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
+    return json_object_get(line->spec, "arch") ||
+           error_set(error, KILN_BAD_SPEC,
+                     "no target is given; pass --arch, such as gfx942 (see 'kiln arches'), or "
+                     "--device hip:0");
+}
+
+bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_error *error)
+{
+    *line = (struct spec_line){.spec = json_object(), .folder = getcwd(NULL, 0)};
+    int own = 1;
+    while (own < argc && !text_equals(argv[own], "--"))
+        own++;
+
+    const char *spec_file = NULL;
+    for (int letter; (letter = command_next_option(own, argv, "o:D:I:", options)) != -1;) {
+        if (letter == 'o')
+            line->output = optarg;
+        else if (letter == 's')
+            spec_file = optarg;
+        else if (!take_option(line->spec, letter, error))
+            return false;
+    }
+    for (int i = own + 1; i < argc; i++)
+        json_array_append_new(member(line->spec, "options", json_array),
+                              json_string_nocheck(argv[i]));
+    return take_operands(line->spec, argv + optind, own - optind, spec_file, error) &&
+           (!spec_file || lay_over_file(line, spec_file, error)) && check_whole(line, error) &&
+           check_output(line, spec_file, error);
+}
+
+void spec_line_clear(struct spec_line *line)
+{
+    json_decref(line->spec);
+    free(line->folder);
+}

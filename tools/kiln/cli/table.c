@@ -1,0 +1,98 @@
+#include "tools/kiln/cli/table.h"
+
+#include "client/base/memory.h"
+#include "client/base/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+struct table {
+    const char *const *headings;
+    size_t columns;
+    char **cells; /* The headings first. */
+    size_t count;
+};
+
+/* Takes over `text`, and keeps it as one harmless line. */
+static void add_cell(struct table *table, char *text)
+{
+    for (char *c = strpbrk(text, "\n\t"); c; c = strpbrk(c, "\n\t"))
+        *c = ' ';
+    char *cell = NULL;
+    size_t size = 0;
+    FILE *stream = must(open_memstream(&cell, &size));
+    text_print(stream, text);
+    fclose(stream);
+    free(text);
+    table->cells = must_resize(table->cells, table->count + 1, sizeof *table->cells);
+    table->cells[table->count++] = must(cell);
+}
+
+struct table *table_new(const char *const *headings)
+{
+    struct table *table = must_alloc(sizeof *table);
+    table->headings = headings;
+    for (; *headings; headings++, table->columns++)
+        add_cell(table, must_copy(*headings + (**headings == '>')));
+    return table;
+}
+
+void table_add(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    add_cell(table, must(text));
+}
+
+void table_add_pair(struct table *table, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    table_add(table, "%s", label);
+    table_add(table, "%s", text);
+}
+
+/* In characters: the bytes that continue one in UTF-8 take no room. */
+static int width_of(const char *cell)
+{
+    int width = 0;
+    for (; *cell; cell++)
+        width += (*cell & 0xc0) != 0x80;
+    return width;
+}
+
+static void print_row(const struct table *table, char *const *row, const int *widths)
+{
+    int spaces = 0;
+    for (size_t column = 0; column < table->columns; column++) {
+        int padding = widths[column] - width_of(row[column]);
+        int before = table->headings[column][0] == '>' ? padding : 0;
+        if (row[column][0]) {
+            printf("%*s%s", spaces + before, "", row[column]);
+            spaces = -before;
+        }
+        spaces += padding + 2;
+    }
+    putchar('\n');
+}
+
+void table_finish(struct table *table)
+{
+    AUTO_FREE int *widths = must_alloc(table->columns * sizeof *widths);
+    bool has_headings = false;
+    for (size_t i = 0; i < table->count; i++) {
+        int width = width_of(table->cells[i]);
+        if (width > widths[i % table->columns])
+            widths[i % table->columns] = width;
+        has_headings = has_headings || (i < table->columns && width > 0);
+    }
+    size_t first = has_headings ? 0 : table->columns;
+    for (size_t i = first; i + table->columns <= table->count; i += table->columns)
+        print_row(table, &table->cells[i], widths);
+    for (size_t i = 0; i < table->count; i++)
+        free(table->cells[i]);
+    free(table->cells);
+    free(table);
+}

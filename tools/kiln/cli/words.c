@@ -1,0 +1,112 @@
+#include "tools/kiln/cli/words.h"
+
+#include "client/base/clock.h"
+#include "client/base/error.h"
+#include "client/base/fields.h"
+#include "client/base/memory.h"
+#include "client/base/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const struct {
+    const char *symbol;
+    const char *plural;
+    int64_t ms;
+} time_units[] = {
+    {"ms", "ms", 1},         {"s", "seconds", 1000},  {"min", "minutes", 60000},
+    {"h", "hours", 3600000}, {"d", "days", 86400000}, {"w", "weeks", 604800000},
+};
+
+struct words words_for_bytes(int64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%.*f %s", unit == 0 ? 0 : 1, amount, units[unit]);
+    return words;
+}
+
+struct words words_for_duration(int64_t duration_ms)
+{
+    size_t unit = 0;
+    while (unit + 1 < COUNT_OF(time_units) && duration_ms >= 3 * time_units[unit + 1].ms)
+        unit++;
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%" PRId64 " %s", duration_ms / time_units[unit].ms,
+             time_units[unit].symbol);
+    return words;
+}
+
+struct words words_for_age(int64_t time_ms)
+{
+    if (time_ms <= 0)
+        return (struct words){"-"};
+    int64_t age_ms = clock_wall_ms() - time_ms;
+    return age_ms < 3000 ? (struct words){"<3 s"} : words_for_duration(age_ms);
+}
+
+/* Any start of a unit's name will do, and "m" is minutes. */
+static int64_t find_unit_ms(const char *word)
+{
+    for (size_t i = COUNT_OF(time_units); *word && i-- > 0;) {
+        if (strncasecmp(time_units[i].plural, word, strlen(word)) == 0)
+            return time_units[i].ms;
+    }
+    return 0;
+}
+
+bool words_to_duration(const char *option, const char *text, int64_t *duration_ms,
+                       struct kiln_error *error)
+{
+    char *end = NULL;
+    double amount = strtod(text, &end);
+    int64_t unit_ms = find_unit_ms(end + strspn(end, " "));
+    if (end == text || !(amount >= 0 && amount < 1e9) || unit_ms == 0)
+        return error_set(error, KILN_BAD_SPEC,
+                         "%s is '%.80s'; expected a time with its unit, such as 90s, 12h or 7d",
+                         option, text);
+    *duration_ms = (int64_t)(amount * (double)unit_ms);
+    return true;
+}
+
+static const char *or_nothing(const char *text)
+{
+    return text ? text : "";
+}
+
+char *words_for_kernel(const json_t *fields)
+{
+    const char *family = json_get_string(fields, "template");
+    const char *settings = or_nothing(json_get_string(fields, "settings"));
+    return must_format("%s%s%s%s%s", or_nothing(family), family ? "/" : "",
+                       or_nothing(json_get_string(fields, family ? "variant" : "name")),
+                       *settings ? " " : "", settings);
+}
+
+void words_write_line(FILE *stream, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *line = must(text_vformat(format, arguments));
+    va_end(arguments);
+    for (char *c = strpbrk(line, "\n\t"); c; c = strpbrk(c, "\n\t"))
+        *c = ' ';
+    text_print(stream, line);
+    fputc('\n', stream);
+}
+
+void words_print_text(const char *text)
+{
+    AUTO_FREE char *plain = isatty(STDOUT_FILENO) ? must(text_replace(text, "\r\n", "\n")) : NULL;
+    if (plain)
+        text_print(stdout, plain);
+    else
+        fputs(text, stdout);
+}
