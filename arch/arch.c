@@ -1,6 +1,6 @@
 #include "arch/arch.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 enum {
     XNACK = 1,

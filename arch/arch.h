@@ -60,9 +60,7 @@ enum feature {
     FEATURE_ON,
 };
 
-enum {
-    TARGET_ID_SIZE = 48
-};
+enum { TARGET_ID_SIZE = 48 };
 
 struct target {
     const struct arch *arch;

@@ -1,12 +1,9 @@
 #include "arch/nearest.h"
 
 #include "arch/arch.h"
-#include "client/base/error.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <limits.h>
-#include <string.h>
-#include <sys/param.h>
 
 enum {
     MOST_SUGGESTED = 4,

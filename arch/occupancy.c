@@ -1,12 +1,8 @@
 #include "arch/occupancy.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
-#include <sys/param.h>
-
-enum {
-    SIMDS_SHARING_LDS = 4
-};
+enum { SIMDS_SHARING_LDS = 4 };
 
 /* Within bounds that no kernel reaches, since the figures may come from anyone's bundle. */
 static int64_t bounded(int64_t figure)

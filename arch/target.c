@@ -1,19 +1,13 @@
 #include "arch/arch.h"
 
 #include "arch/nearest.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define WHITE_SPACE " \t\r\n"
 
-enum {
-    LONGEST_TEXT = 96
-};
+enum { LONGEST_TEXT = 96 };
 
 static bool no_target(struct kiln_error *error)
 {

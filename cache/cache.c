@@ -2,16 +2,12 @@
 
 #include "cache/memory_tier.h"
 #include "cache/store/usage.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include "cache/store/schema.h"
 #include <pthread.h>
-#include <unistd.h>
 
-enum {
-    MEMORY_BYTES = 12 << 20,
-    MAX_KEPT_SYSTEM_FACTS = 8
-};
+enum { MEMORY_BYTES = 12 << 20, MAX_KEPT_SYSTEM_FACTS = 8 };
 
 struct kept_facts {
     struct digest digest;

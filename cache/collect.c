@@ -1,17 +1,12 @@
 #include "cache/collect.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 
 #include "cache/store/schema.h"
 #include <dirent.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 enum {
     ENTRIES_PER_TRANSACTION = 512,

@@ -1,8 +1,7 @@
 #include "cache/memory_tier.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
 #include <pthread.h>
 #include <uthash.h>

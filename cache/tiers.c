@@ -3,7 +3,7 @@
 #include "cache/bundle/bundle.h"
 #include "cache/keys/facts.h"
 #include "cache/keys/watch.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
 
 #include <pthread.h>
@@ -60,9 +60,7 @@ static struct {
     struct string_map names;
 } confirmed = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-enum {
-    MAX_CONFIRMED = 4096
-};
+enum { MAX_CONFIRMED = 4096 };
 
 static bool is_confirmed(const char *name, uint64_t generation)
 {

@@ -1,7 +1,5 @@
 /* kilnd: its command line, and what makes it a daemon. server.c does the rest. */
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/runtime/config.h"
 #include "daemon/server/server.h"
 
@@ -9,9 +7,7 @@
 #include <getopt.h>
 #include <malloc.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 static const char help[] =
     "Usage: kilnd [--dir FOLDER] [--socket PATH] [--background]\n"

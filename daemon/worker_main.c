@@ -1,9 +1,5 @@
 /* kiln-worker: the process in which a compiler runs, and may crash. order.h says how it is used. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/protocol/wire.h"
 #include "daemon/backend/hiprtc/worker/disassembly.h"
 #include "daemon/worker/compiler.h"
@@ -11,18 +7,12 @@
 #include "daemon/worker/protocol.h"
 #include "daemon/worker/view.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-enum {
-    DAEMON_FD = STDIN_FILENO,
-    LAST_WORDS_BYTES = 4096
-};
+enum { DAEMON_FD = STDIN_FILENO, LAST_WORDS_BYTES = 4096 };
 
 struct worker {
     const char *folder;

@@ -16,11 +16,7 @@ namespace cooperative_groups
 class thread_group
 {
   public:
-    enum class Scope {
-        warp,
-        block,
-        grid
-    };
+    enum class Scope { warp, block, grid };
 
     KILN_INLINE thread_group(Scope scope, unsigned long long rank, unsigned long long count)
         : scope_(scope), rank_(rank), count_(count)

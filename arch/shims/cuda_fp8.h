@@ -9,15 +9,9 @@ typedef unsigned char __nv_fp8_storage_t;
 typedef unsigned short __nv_fp8x2_storage_t;
 typedef unsigned __nv_fp8x4_storage_t;
 
-enum __nv_saturation_t {
-    __NV_NOSAT,
-    __NV_SATFINITE
-};
+enum __nv_saturation_t { __NV_NOSAT, __NV_SATFINITE };
 
-enum __nv_fp8_interpretation_t {
-    __NV_E4M3,
-    __NV_E5M2
-};
+enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 };
 
 namespace kiln_cuda
 {

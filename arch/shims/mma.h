@@ -20,10 +20,7 @@ struct accumulator;
 struct row_major;
 struct col_major;
 
-enum layout_t {
-    mem_row_major,
-    mem_col_major
-};
+enum layout_t { mem_row_major, mem_col_major };
 
 namespace precision
 {

@@ -1,9 +1,7 @@
 #include "cache/block/block.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
 
 json_t *block_new(const struct fingerprints *fingerprints, const struct entry *entry,
                   enum kiln_class kind, const char *message)

@@ -1,15 +1,10 @@
 #include "cache/block/blocks.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
-#include <unistd.h>
 
 struct blocks {
     char *path;

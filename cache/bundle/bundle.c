@@ -3,13 +3,8 @@
 
 #include "cache/store/entry_copy.h"
 #include "cache/store/schema.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/text.h"
-
-#include <inttypes.h>
-#include <unistd.h>
 
 static bool report_damage(const char *path, const char *what, struct kiln_error *error)
 {

@@ -3,17 +3,13 @@
 #include "cache/bundle/bundle.h"
 #include "cache/keys/watch.h"
 #include "cache/store/store.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
 #include "cache/entry/fingerprints.h"
 #include <pthread.h>
 
-enum {
-    MAX_OFFERED = 64
-};
+enum { MAX_OFFERED = 64 };
 
 struct bundle_tier {
     char *path;

@@ -6,14 +6,10 @@
 
 #include "cache/store/entry_copy.h"
 #include "cache/store/schema.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* A link stays, and leads to the new file. The caller frees the path. */
 static char *real_place(const char *path)

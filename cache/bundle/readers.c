@@ -2,18 +2,13 @@
 
 #include "cache/bundle/bundle.h"
 #include "cache/store/schema.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/base/stamp.h"
 
-#include <string.h>
 #include <strings.h>
 
-enum {
-    MAX_NAMED_KEYS = 4
-};
+enum { MAX_NAMED_KEYS = 4 };
 
 static bool add(struct readers *readers, const char *path, bool is_bundle, struct sql *sql)
 {

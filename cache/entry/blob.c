@@ -1,15 +1,11 @@
 #include "cache/entry/blob.h"
 
 #include "cache/keys/digest.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
-#include <string.h>
 #include <zstd.h>
 
-enum {
-    COMPRESSION_LEVEL = 3,
-    MAX_UNPACKED_BYTES = 512 << 20
-};
+enum { COMPRESSION_LEVEL = 3, MAX_UNPACKED_BYTES = 512 << 20 };
 
 struct blob blob_pack(const void *data, size_t size)
 {

@@ -1,9 +1,7 @@
 #include "cache/entry/entry.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 const char *const entry_kind_names[] = {[ENTRY_KERNEL] = "kernel", [ENTRY_PCH] = "pch", NULL};
 static const struct codec kind_codec = ENUM_CODEC(entry_kind_names);

@@ -1,9 +1,7 @@
 #include "cache/entry/fingerprints.h"
 
 #include "arch/code_object.h"
-#include "client/base/text.h"
-
-#include <string.h>
+#include "client/base/base.h"
 
 const char *fingerprint_name(enum fingerprint fingerprint)
 {

@@ -1,19 +1,12 @@
 #include "cache/keys/contents.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
-#include <unistd.h>
 #include <uthash.h>
 
-enum {
-    MAX_KNOWN_FILES = 20000,
-    BLOCK_BYTES = 128 << 10,
-    OVERLAP_BYTES = 16,
-    READ_ATTEMPTS = 3
-};
+enum { MAX_KNOWN_FILES = 20000, BLOCK_BYTES = 128 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
 
 struct known_file {
     struct contents contents; /* Its stamp is the key, so a renamed folder needs no reading. */

@@ -1,13 +1,11 @@
 #include "cache/keys/digest.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <endian.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <pthread.h>
-#include <string.h>
 
 static EVP_MD *sha256;
 

@@ -6,10 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    DIGEST_BYTES = 32,
-    DIGEST_HEX_LENGTH = 2 * DIGEST_BYTES
-};
+enum { DIGEST_BYTES = 32, DIGEST_HEX_LENGTH = 2 * DIGEST_BYTES };
 
 struct digest {
     uint8_t bytes[DIGEST_BYTES];

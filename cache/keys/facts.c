@@ -1,8 +1,7 @@
 #include "cache/keys/facts.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #define FOLDER "folder"
 

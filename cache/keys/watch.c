@@ -1,16 +1,13 @@
 #include "cache/keys/watch.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <uthash.h>
 
-enum {
-    LOOK_INTERVAL_MS = 1000,
-    MAX_WATCHED_PATHS = 50000
-};
+enum { LOOK_INTERVAL_MS = 1000, MAX_WATCHED_PATHS = 50000 };
 
 struct watched {
     struct stamp stamp;

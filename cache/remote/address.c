@@ -2,12 +2,9 @@
 
 #include "cache/remote/backend.h"
 #include "cache/remote/secret.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include "client/base/variable.h"
-#include <string.h>
 
 #define DIGITS "0123456789"
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "-._/"

@@ -4,9 +4,7 @@
 #include "cache/entry/blob.h"
 #include "cache/remote/libcurl.h"
 
-enum {
-    BACKEND_MAX_VALUE_BYTES = 256 << 20
-};
+enum { BACKEND_MAX_VALUE_BYTES = 256 << 20 };
 
 /* A lease is a value that expires: its holder's token, which the last three verbs send. */
 enum verb {

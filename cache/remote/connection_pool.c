@@ -1,15 +1,12 @@
 #include "cache/remote/connection_pool.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
 #include <pthread.h>
 
-enum {
-    MAX_SPARE_CONNECTIONS = 8
-};
+enum { MAX_SPARE_CONNECTIONS = 8 };
 
 /* A server that denies writes or leases is still read. The gravest comes first. */
 enum circuit {

@@ -1,7 +1,7 @@
 /* Reading from the remote. Nothing is believed for the name that it is stored under. */
 #include "cache/remote/index.h"
 #include "cache/remote/state.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 static struct entry *fetch_entry(struct remote *remote, const struct entry *outline)
 {

@@ -1,10 +1,7 @@
 /* GET and PUT, on a web server or on S3, which differs only in how a request is signed. */
 #include "cache/keys/digest.h"
 #include "cache/remote/backend.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
-
-#include <string.h>
+#include "client/base/base.h"
 
 static const struct {
     long status;

@@ -1,13 +1,8 @@
 #include "cache/remote/index.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
-enum {
-    MAX_ROWS = 16
-};
+enum { MAX_ROWS = 16 };
 
 static struct value_name name_index(const struct digest *request, const struct target *target)
 {

@@ -1,16 +1,14 @@
 #include "cache/remote/lease.h"
 
 #include "cache/remote/signed_store.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 
 #include <openssl/rand.h>
 #include <pthread.h>
 #include <utlist.h>
 
-enum {
-    RENEWALS_PER_TERM = 3
-};
+enum { RENEWALS_PER_TERM = 3 };
 
 struct lease {
     struct leases *leases;

@@ -1,7 +1,6 @@
 #include "cache/remote/libcurl.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <dlfcn.h>
 

@@ -3,13 +3,9 @@
 #include "cache/remote/address.h"
 #include "cache/remote/libcurl.h"
 #include "cache/remote/secret.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include "client/base/variable.h"
-#include <unistd.h>
 
 enum {
     DEFAULT_TIMEOUT_MS = 2000,

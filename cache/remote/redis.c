@@ -1,13 +1,10 @@
 /* Redis and Valkey. hiredis writes the commands and reads the answers. */
 #include "cache/remote/backend.h"
 #include "cache/remote/stream.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
 
 #include <hiredis/hiredis.h>
-#include <stdarg.h>
-#include <string.h>
 
 #define IF_HELD_BY_CALLER "if redis.call('GET', KEYS[1]) == ARGV[1] then "
 

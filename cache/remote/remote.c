@@ -1,12 +1,8 @@
 #include "cache/remote/state.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
-enum {
-    WRITER_THREADS = 4
-};
+enum { WRITER_THREADS = 4 };
 
 struct remote *remote_open(const struct remote_options *options)
 {

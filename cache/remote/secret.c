@@ -1,17 +1,11 @@
 #include "cache/remote/secret.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include "client/base/variable.h"
 #include <ctype.h>
-#include <string.h>
 
-enum {
-    MAX_SECRET_BYTES = 64 << 10
-};
+enum { MAX_SECRET_BYTES = 64 << 10 };
 
 /* An editor's byte order mark or pool end must not make two machines' secrets differ. */
 static char *trimmed(const char *text)

@@ -1,11 +1,10 @@
 #include "cache/remote/signed_store.h"
 
+#include "client/base/base.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
 
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
-#include <string.h>
 
 struct value_name signed_store_name(const char *kind, const struct digest *digest)
 {

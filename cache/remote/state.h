@@ -7,9 +7,7 @@
 
 #include <pthread.h>
 
-enum {
-    REMOTE_INDEX_LOCKS = 16
-};
+enum { REMOTE_INDEX_LOCKS = 16 };
 
 struct remote {
     struct signed_store store;

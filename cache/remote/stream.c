@@ -1,7 +1,7 @@
 #include "cache/remote/stream.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 
 #include <poll.h>
 

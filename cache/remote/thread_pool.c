@@ -1,10 +1,8 @@
 #include "cache/remote/thread_pool.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <utlist.h>
 
 struct chore {

@@ -1,7 +1,7 @@
 /* Writing to the remote, in the background. */
 #include "cache/remote/index.h"
 #include "cache/remote/state.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 enum {
     MAX_PENDING_BYTES = 256 << 20,

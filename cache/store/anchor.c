@@ -1,13 +1,7 @@
 #include "cache/store/anchor.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 static const char *const suffixes[STORE_FILE_COUNT] = {
     [STORE_DATABASE] = "",

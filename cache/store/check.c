@@ -2,9 +2,7 @@
 
 #include "cache/entry/fingerprints.h"
 #include "cache/store/entry_copy.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #define COUNTED_TOTALS                                                                       \
     "SELECT count(*) FILTER (WHERE NOT is_pch), count(*) FILTER (WHERE is_pch),"             \

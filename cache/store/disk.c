@@ -2,18 +2,14 @@
 
 #include "cache/store/anchor.h"
 #include "cache/store/schema.h"
-#include "client/base/file.h"
+#include "client/base/base.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum {
-    MAX_SPARE_READERS = 4
-};
+enum { MAX_SPARE_READERS = 4 };
 
 struct disk {
     char *folder;

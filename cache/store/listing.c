@@ -1,9 +1,7 @@
 #include "cache/store/listing.h"
 
 #include "cache/block/blocks.h"
-#include "client/base/memory.h"
-
-#include <assert.h>
+#include "client/base/base.h"
 
 const char *const listing_status_names[] = {"ok", "failed", "blocked", NULL};
 const char *const listing_order_names[] = {"used", "created", "size", "hits", "compile-time",

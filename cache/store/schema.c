@@ -1,18 +1,10 @@
 #include "cache/store/schema.h"
 
 #include "cache/store/anchor.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
+#include "client/base/base.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
-#include <inttypes.h>
-#include <unistd.h>
-
-enum {
-    APPLICATION_ID = 0x4b494c4e
-}; /* "KILN" */
+enum { APPLICATION_ID = 0x4b494c4e }; /* "KILN" */
 
 /*
  * `entries` holds what is searched and listed, and stays small; the bulk is in `payloads`. Only a

@@ -11,9 +11,7 @@
  * It rises only when an older Kiln could no longer use the store. A new table, or a column with a
  * default, needs no new version: every statement names the columns that it means.
  */
-enum {
-    SCHEMA_VERSION = 1
-};
+enum { SCHEMA_VERSION = 1 };
 
 /*
  * Makes the store if it is missing. A file that is no store is set aside as PATH.damaged and

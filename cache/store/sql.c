@@ -1,16 +1,9 @@
 #include "cache/store/sql.h"
 
 #include "cache/entry/blob.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
-#include <assert.h>
-#include <stdarg.h>
-#include <string.h>
-
-enum {
-    BUSY_TIMEOUT_MS = 1000
-};
+enum { BUSY_TIMEOUT_MS = 1000 };
 
 struct prepared {
     const char *text;

@@ -1,16 +1,11 @@
 #include "cache/store/store.h"
 
 #include "cache/store/tombstones.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-
-#include <string.h>
 
 /* Each edit of a header leaves an entry for the same request, and a miss would read them all. */
-enum {
-    MAX_OFFERED = 64
-};
+enum { MAX_OFFERED = 64 };
 
 static struct entry *load_entry(struct sql *store, int64_t id)
 {

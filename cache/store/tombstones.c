@@ -1,16 +1,10 @@
 #include "cache/store/tombstones.h"
 
 #include "cache/store/store.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/text.h"
 
-#include <sys/param.h>
-
-enum {
-    FEWEST_KEPT = 64,
-    MOST_KEPT = 4096,
-    STORE_BYTES_FOR_EACH = 32 << 10
-};
+enum { FEWEST_KEPT = 64, MOST_KEPT = 4096, STORE_BYTES_FOR_EACH = 32 << 10 };
 
 static const struct {
     const char *name;

@@ -1,8 +1,8 @@
 #include "cache/store/usage.h"
 
 #include "cache/store/store.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 
 #include <pthread.h>
 #include <uthash.h>

@@ -9,9 +9,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum {
-    FIELDS_MAX_FILE_BYTES = 64 << 20
-};
+enum { FIELDS_MAX_FILE_BYTES = 64 << 20 };
 
 /* Takes a byte order mark, and refuses a repeated key. The caller releases the value. */
 json_t *fields_parse(const char *text, size_t size, struct kiln_error *error);

@@ -9,9 +9,7 @@
 #include <string.h>
 #include <sys/vfs.h>
 
-enum {
-    FUSE_MAGIC = 0x65735546
-};
+enum { FUSE_MAGIC = 0x65735546 };
 
 static const struct {
     uint32_t magic;

@@ -6,10 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum {
-    KERNEL_TICK_MS = 12,
-    COARSE_FILE_SYSTEM_TICK_MS = 2000
-};
+enum { KERNEL_TICK_MS = 12, COARSE_FILE_SYSTEM_TICK_MS = 2000 };
 
 _Thread_local uint64_t file_accesses;
 

@@ -10,9 +10,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-enum {
-    LONGEST_COMPARED = 64
-};
+enum { LONGEST_COMPARED = 64 };
 
 bool text_equals(const char *a, const char *b)
 {

@@ -1,22 +1,17 @@
 #include "client/connection/channel.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/connection/dial.h"
 #include "client/connection/outbox.h"
 #include "client/connection/watchdog.h"
 #include "client/protocol/result.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 /* A request that brings down every daemon it meets must not be sent for ever. */
-enum {
-    MAX_SILENT_CONNECTIONS = 10
-};
+enum { MAX_SILENT_CONNECTIONS = 10 };
 
 struct channel {
     const struct settings *settings;

@@ -1,18 +1,13 @@
 /* Blocking calls. Each borrows a channel of its own, so threads never wait for one another. */
 #include "client/connection/client.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/protocol/result.h"
 
 #include <limits.h>
 #include <pthread.h>
-#include <string.h>
-#include <unistd.h>
 
-enum {
-    MAX_SPARE_CHANNELS = 16
-};
+enum { MAX_SPARE_CHANNELS = 16 };
 
 struct kiln_client {
     struct settings settings;

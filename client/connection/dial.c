@@ -1,23 +1,15 @@
 #include "client/connection/dial.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "client/connection/starter.h"
 #include "client/connection/watchdog.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
-enum {
-    START_TIMEOUT_MS = 30000,
-    PATIENCE_WITH_OTHERS_MS = 3000,
-    RETRY_MS = 2
-};
+enum { START_TIMEOUT_MS = 30000, PATIENCE_WITH_OTHERS_MS = 3000, RETRY_MS = 2 };
 
 bool dial_peer_is_own_user(int fd)
 {

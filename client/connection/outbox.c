@@ -6,9 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    LARGEST_KEPT_CAPACITY = 1 << 20
-};
+enum { LARGEST_KEPT_CAPACITY = 1 << 20 };
 
 struct outbox_slot {
     char *frame; /* NULL in a free slot. */

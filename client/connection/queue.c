@@ -1,12 +1,10 @@
 /* The pollable form: a channel behind an epoll set, which outlasts any one connection. */
 #include "client/connection/client.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
-#include <unistd.h>
 
 struct kiln_queue {
     struct channel *channel;

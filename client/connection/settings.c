@@ -1,15 +1,10 @@
 #include "client/connection/settings.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/text.h"
 #include "client/protocol/hello.h"
 
 #include <link.h>
-#include <string.h>
 
 /* A variable's value, lent; NULL if it is unset or empty. */
 static const char *settings_get(const struct settings *settings, const char *name)

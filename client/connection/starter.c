@@ -1,23 +1,15 @@
 #include "client/connection/starter.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/text.h"
 
-#include "client/base/fields.h"
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-enum {
-    REPORT_TIMEOUT_MS = 10000
-};
+enum { REPORT_TIMEOUT_MS = 10000 };
 
 /* "NAME=value" strings, overrides first: of two with one name, getenv() takes the first. */
 static json_t *daemon_environment(const struct settings *settings)

@@ -24,9 +24,7 @@
     X(HIPRTC_ERROR_LINKING, 100)
 
 #define HIPRTC_ENUMERATOR(NAME, NUMBER) NAME = (NUMBER),
-enum hiprtc_result {
-    HIPRTC_RESULTS(HIPRTC_ENUMERATOR)
-};
+enum hiprtc_result { HIPRTC_RESULTS(HIPRTC_ENUMERATOR) };
 
 #define HIPRTC_API KILN_API enum hiprtc_result
 

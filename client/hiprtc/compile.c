@@ -1,12 +1,7 @@
 /* hiprtcCompileProgram(): by Kiln if it can, else by the real library. */
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/hiprtc/real.h"
 #include "client/hiprtc/spec.h"
-
-#include "client/base/fields.h"
-#include <string.h>
 
 static enum hiprtc_result compile_real(const struct program *program, const json_t *options)
 {

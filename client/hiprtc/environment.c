@@ -1,11 +1,9 @@
 #include "client/hiprtc/environment.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/hiprtc/real.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #define APPEND_VARIABLE "HIPRTC_COMPILE_OPTIONS_APPEND"
 

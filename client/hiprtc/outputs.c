@@ -1,10 +1,8 @@
 /* The functions that read what a compile has left in a program. */
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "client/hiprtc/program.h"
 #include "client/hiprtc/real.h"
 #include "client/protocol/result.h"
-
-#include <string.h>
 
 struct bytes {
     const void *data; /* NULL if there are none. */

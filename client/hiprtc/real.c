@@ -1,7 +1,6 @@
 #include "client/hiprtc/real.h"
 
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

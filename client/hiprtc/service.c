@@ -1,17 +1,13 @@
 #include "client/hiprtc/service.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/text.h"
 #include "client/connection/client.h"
 #include "client/hiprtc/real.h"
 #include "client/protocol/pass_counts.h"
 
 #include "client/base/variable.h"
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 
 static struct kiln_client *client;

@@ -1,15 +1,11 @@
 #include "client/hiprtc/spec.h"
 
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/hiprtc/environment.h"
 #include "client/launch/driver/device.h"
 
-#include <string.h>
-
 /* hipRTC has no limit, so this is the longest that a spec may ask for. */
-enum {
-    TIMEOUT_MS = 24 * 60 * 60 * 1000
-};
+enum { TIMEOUT_MS = 24 * 60 * 60 * 1000 };
 
 static const char *target_in(const char *option)
 {

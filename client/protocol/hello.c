@@ -1,8 +1,7 @@
 #include "client/protocol/hello.h"
 
+#include "client/base/base.h"
 #include "client/base/codec.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
 
 #include <sys/stat.h>
 

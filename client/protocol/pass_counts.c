@@ -1,23 +1,16 @@
 /* Each reason is a file that grows by one byte, since an append needs no lock. */
 #include "client/protocol/pass_counts.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #define FOLDER "%s/hiprtc"
 #define LAST_DETAIL "last.txt"
 
-enum {
-    MAX_DETAIL_BYTES = 4096
-};
+enum { MAX_DETAIL_BYTES = 4096 };
 
 /*
  * What Kiln remembers is about the source, so the real library would only repeat it or crash. That

@@ -1,6 +1,6 @@
 #include "client/protocol/report.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 const struct codec reason_codec = STRUCT_CODEC(
     struct reason, OPTIONAL_AS(struct reason, class, &class_codec),

@@ -1,12 +1,8 @@
 #include "client/protocol/result.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <stdalign.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct kiln_result {
     enum kiln_status status;

@@ -1,19 +1,10 @@
 #include "client/protocol/wire.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 
-#include <assert.h>
 #include <endian.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-enum {
-    USUAL_CAPACITY = 64 << 10,
-    LARGEST_KEPT_CAPACITY = 1 << 20,
-    LEAST_SPACE = 16 << 10
-};
+enum { USUAL_CAPACITY = 64 << 10, LARGEST_KEPT_CAPACITY = 1 << 20, LEAST_SPACE = 16 << 10 };
 
 static const char magic[4] = {'K', 'I', 'L', 'N'};
 

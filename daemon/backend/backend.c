@@ -1,9 +1,6 @@
 #include "daemon/backend/backend.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-
-#include <string.h>
+#include "client/base/base.h"
 
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit)
 {

@@ -1,14 +1,10 @@
 #include "daemon/backend/dependencies.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
-enum {
-    MAX_TRACE_BYTES = 64 << 20
-};
+enum { MAX_TRACE_BYTES = 64 << 20 };
 
 void dependencies_clear(struct dependencies *dependencies)
 {

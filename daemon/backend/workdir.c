@@ -1,15 +1,12 @@
 #include "daemon/backend/workdir.h"
 
 #include "arch/embedded.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/wrapper.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #define WHOLE_MARKER                                                             \
     ".whole" /* This file is written last, so it shows that all shims are whole. \

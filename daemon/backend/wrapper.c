@@ -1,7 +1,6 @@
 #include "daemon/backend/wrapper.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 #include "templates/options/options.h"
 

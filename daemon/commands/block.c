@@ -1,6 +1,5 @@
 /* The commands that switch a kernel off and on. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "client/base/log.h"
 #include "daemon/commands/commands.h"
 

@@ -1,9 +1,6 @@
 #include "daemon/commands/commands.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/runtime/offload.h"
 
@@ -13,9 +10,7 @@ static const struct daemon_command *const commands[] = {
     &daemon_flush,       &daemon_template, &daemon_import,
 };
 
-enum {
-    WORKER_TIMEOUT_MS = 60000
-};
+enum { WORKER_TIMEOUT_MS = 60000 };
 
 /* A call goes through work(), its `wait`, its request to a worker, and finish(), in that order. */
 struct running_call {

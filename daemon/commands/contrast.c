@@ -1,9 +1,7 @@
 #include "daemon/commands/contrast.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 void contrast_files(json_t *list, const char *kind, const struct string_map *facts,
                     const struct string_map *roots)

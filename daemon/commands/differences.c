@@ -1,10 +1,6 @@
 #include "daemon/commands/differences.h"
 
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <stdarg.h>
+#include "client/base/base.h"
 
 json_t *differences_add(json_t *list, const char *kind, const char *name, json_t *cached,
                         json_t *requested, const char *format, ...)

@@ -1,8 +1,5 @@
 /* The command that has a worker read an entry's code. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
 #include "daemon/runtime/context.h"

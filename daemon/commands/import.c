@@ -1,11 +1,8 @@
 /* The command that copies a bundle into the store. */
 #include "cache/bundle/bundle.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "daemon/commands/commands.h"
 #include "daemon/runtime/context.h"
-
-#include <inttypes.h>
 
 static bool check_room(struct sql *bundle, const char *path, const struct cache *cache,
                        struct kiln_error *error)

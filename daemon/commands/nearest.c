@@ -1,15 +1,11 @@
 #include "daemon/commands/nearest.h"
 
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/commands/contrast.h"
 
 #include <limits.h>
 
-enum {
-    MAX_SYSTEM_HEADERS_NAMED = 3
-};
+enum { MAX_SYSTEM_HEADERS_NAMED = 3 };
 
 struct search {
     const struct miss *miss;

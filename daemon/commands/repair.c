@@ -1,8 +1,7 @@
 /* The command that rids the store of what `kiln fsck` finds. */
 #include "cache/store/check.h"
 #include "cache/store/schema.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/commands/commands.h"
 
 static void forget_damaged(struct cache *cache, const json_t *problems)

@@ -1,14 +1,10 @@
 /* The commands that are about the daemon itself. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/protocol/pass_counts.h"
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
 #include "daemon/jobs/scheduler.h"
 #include "templates/family/template.h"
-
-#include <unistd.h>
 
 /* Adds the field `remote`, which is null if no remote is named. */
 static void describe_remote(struct call *call)

@@ -1,8 +1,7 @@
 /* The commands that take entries out of the store: remove and gc. */
 #include "cache/collect.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
 #include "daemon/commands/commands.h"
 
 static bool is_in_memory(struct cache *cache, const struct digest *key)

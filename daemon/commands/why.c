@@ -1,13 +1,8 @@
 /* The command that explains a miss. It watches a real walk, so the two cannot disagree. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/nearest.h"
 #include "daemon/request/ladder_walk.h"
-
-#include <string.h>
 
 struct rehearsal {
     struct ladder_walk walk;

@@ -1,11 +1,7 @@
 #include "daemon/compile/compile.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "daemon/compile/fleet.h"
 #include "daemon/jobs/scheduler.h"
 

@@ -1,14 +1,10 @@
 #include "daemon/compile/request_key.h"
 
 #include "cache/keys/contents.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
 #include "daemon/backend/verbatim/verbatim.h"
-
-#include <assert.h>
-#include <string.h>
 
 const struct backend *const backends[] = {&backend_hiprtc, &backend_verbatim, &backend_nvrtc, NULL};
 const struct spec_form *const backend_forms[] = {&spec_form_verbatim, NULL};

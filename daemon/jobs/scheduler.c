@@ -1,14 +1,10 @@
 #include "daemon/jobs/scheduler.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
 #include "daemon/jobs/worker_pool.h"
 #include "daemon/runtime/offload.h"
 
-#include <assert.h>
-#include <inttypes.h>
-#include <sys/param.h>
 #include <utlist.h>
 #include <uv.h>
 

@@ -1,18 +1,14 @@
 /* A daemon keeps its folders locked, so a folder that can be locked has no daemon. */
 #include "daemon/jobs/scratch.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #define PREFIX "scratch-"
 

@@ -1,15 +1,11 @@
 #include "daemon/jobs/worker.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
 #include "client/base/paths.h"
 #include "client/protocol/wire.h"
 #include "daemon/runtime/offload.h"
 
-#include <assert.h>
-#include <unistd.h>
 #include <uv.h>
 
 enum {

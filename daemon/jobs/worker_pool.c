@@ -1,14 +1,9 @@
 #include "daemon/jobs/worker_pool.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
-#include <string.h>
-
-enum {
-    MAX_IDLE_MS = 60000
-};
+enum { MAX_IDLE_MS = 60000 };
 
 struct idle_worker {
     struct worker *worker;

@@ -1,12 +1,8 @@
 #include "daemon/request/ladder_walk.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/request/recorder.h"
 #include "templates/options/cuda_macros.h"
-
-#include <assert.h>
 
 void ladder_walk_init(struct ladder_walk *walk, struct context *context,
                       const struct wire_frame *frame)

@@ -1,16 +1,12 @@
 #include "daemon/request/memo.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/runtime/context.h"
 
-#include <string.h>
 #include <uthash.h>
 
-enum {
-    MAX_BYTES = 16 << 20,
-    MAX_KEY_BYTES = 256 << 10
-};
+enum { MAX_BYTES = 16 << 20, MAX_KEY_BYTES = 256 << 10 };
 
 struct item {
     struct reply *reply;

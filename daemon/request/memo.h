@@ -12,9 +12,7 @@
 
 struct context;
 
-enum {
-    MEMO_MAX_ENTRIES = 4
-};
+enum { MEMO_MAX_ENTRIES = 4 };
 
 /* What a reply rests on. All zeros, like any basis that was not finished, keeps nothing. */
 struct memo_basis {

@@ -1,19 +1,13 @@
 #include "daemon/request/recorder.h"
 
 #include "cache/keys/digest.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 #include "templates/options/option_words.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 /* ---- Making a spec's paths relative ---- */
 

@@ -4,8 +4,8 @@
  */
 #include "daemon/request/request.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/ladder_walk.h"
 #include "daemon/runtime/offload.h"

@@ -1,10 +1,6 @@
 #include "daemon/request/result.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <sys/param.h>
+#include "client/base/base.h"
 
 static const struct codec attempt_codec =
     STRUCT_CODEC(struct attempt, MEMBER(struct attempt, variant), MEMBER(struct attempt, key),

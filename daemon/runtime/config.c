@@ -1,20 +1,13 @@
 #include "daemon/runtime/config.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/base/variable.h"
 #include "daemon/runtime/machine.h"
 
-#include <stdlib.h>
-#include <sys/param.h>
-
 #define GIB (INT64_C(1) << 30)
 
-enum {
-    MAX_WORKERS = 256,
-    USUAL_WORKER_BYTES = 400 << 20,
-    BACKGROUND_IDLE_SECONDS = 600
-};
+enum { MAX_WORKERS = 256, USUAL_WORKER_BYTES = 400 << 20, BACKGROUND_IDLE_SECONDS = 600 };
 
 /* Each reader leaves the default alone when its variable is unset. */
 

@@ -1,18 +1,11 @@
 #include "daemon/runtime/context.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/family/catalog.h"
-
-#include <inttypes.h>
 
 #define UNTIL_STOPPED "; run 'kiln stop' to change that"
 
-enum {
-    MAX_KEPT_CONTEXTS = 64,
-    MAX_HELLO_BYTES = 256 << 10
-};
+enum { MAX_KEPT_CONTEXTS = 64, MAX_HELLO_BYTES = 256 << 10 };
 
 bool context_check_shares_files(const struct context *context, const char *advice,
                                 struct kiln_error *error)

@@ -10,9 +10,7 @@
 
 #include <pthread.h>
 
-enum {
-    CONTEXT_MAX_TOOLCHAINS = 8
-};
+enum { CONTEXT_MAX_TOOLCHAINS = 8 };
 
 /* A toolchain that was found for a context: see toolchain_find(). */
 struct found_toolchain {

@@ -1,16 +1,11 @@
 /* libuv reads a control group's limits only from 1.49 on, and never those of its parents. */
 #include "daemon/runtime/machine.h"
 
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
-#include <string.h>
-#include <sys/param.h>
 #include <uv.h>
 
-enum {
-    MAX_FILE_BYTES = 64 << 10
-};
+enum { MAX_FILE_BYTES = 64 << 10 };
 
 /* A file's first or second number. It is 0 or less for "max", -1, or no such file. */
 static int64_t read_number(const char *folder, const char *name, bool second)

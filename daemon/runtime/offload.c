@@ -1,7 +1,7 @@
 #include "daemon/runtime/offload.h"
 
 #include "cache/remote/thread_pool.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <pthread.h>
 
@@ -34,9 +34,7 @@ void offload(void (*work)(void *data), void (*done)(void *data), void *data)
     uv_queue_work(uv_default_loop(), &offloaded->request, on_work, on_done);
 }
 
-enum {
-    WAITING_THREADS = 8
-};
+enum { WAITING_THREADS = 8 };
 
 static struct thread_pool *waiting_threads;
 

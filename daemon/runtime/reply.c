@@ -1,7 +1,6 @@
 #include "daemon/runtime/reply.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 const char *const origin_names[ORIGIN_COUNT] = {
     [ORIGIN_CACHE] = "hit",     [ORIGIN_BUNDLE] = "bundle", [ORIGIN_REMOTE] = "remote",

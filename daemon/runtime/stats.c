@@ -1,10 +1,8 @@
 #include "daemon/runtime/stats.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 #include "client/protocol/pass_counts.h"
-
-#include <unistd.h>
 
 void stats_count_reply(struct stats *stats, const struct reply *reply)
 {

@@ -1,7 +1,6 @@
 #include "daemon/server/connection.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/connection/dial.h"
 #include "daemon/commands/commands.h"
 #include "daemon/request/memo.h"
@@ -13,10 +12,7 @@
 #include <utlist.h>
 
 /* Past these, a client's further requests stay in its socket. */
-enum {
-    MAX_UNFINISHED = 1024,
-    MAX_UNFINISHED_BYTES = 64 << 20
-};
+enum { MAX_UNFINISHED = 1024, MAX_UNFINISHED_BYTES = 64 << 20 };
 
 /* A ticket, and what its connection must remember about it. */
 struct open_ticket {

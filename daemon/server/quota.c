@@ -1,9 +1,8 @@
 #include "daemon/server/quota.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
 
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <utlist.h>
 

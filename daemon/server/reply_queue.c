@@ -1,13 +1,10 @@
 #include "daemon/server/reply_queue.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <utlist.h>
 
-enum {
-    PARTS_PER_REPLY = 3,
-    REPLIES_PER_WRITE = 128
-};
+enum { PARTS_PER_REPLY = 3, REPLIES_PER_WRITE = 128 };
 
 struct outgoing {
     struct reply *reply;

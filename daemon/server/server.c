@@ -1,16 +1,15 @@
 #include "daemon/server/server.h"
 
 #include "cache/collect.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
 #include "client/base/paths.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/memo.h"
 #include "daemon/runtime/offload.h"
 #include "daemon/server/connection.h"
 
-#include <sys/param.h>
 #include <sys/socket.h>
 
 enum {

@@ -1,11 +1,9 @@
 #include "daemon/toolchain/probe.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <glob.h>
-#include <string.h>
 
 /* A folder's name is no pattern, whatever it holds. */
 static char *escape_for_glob(const char *folder)

@@ -2,11 +2,8 @@
 
 #include "cache/keys/contents.h"
 #include "cache/keys/watch.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
-#include <assert.h>
 #include <utlist.h>
 #include <uv.h>
 

@@ -1,11 +1,7 @@
 #include "daemon/worker/compiler.h"
 
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
-
-#include <string.h>
 
 void answer_set_log(struct answer *answer, char *log)
 {

@@ -1,19 +1,14 @@
 #include "daemon/worker/confine.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 /* These and struct ruleset are newer than the headers of the systems that Kiln builds on. */
 enum {

@@ -4,12 +4,8 @@
  */
 #include "daemon/worker/grid_sync.h"
 
+#include "client/base/base.h"
 #include "client/base/elf.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <string.h>
 
 /* This node of the graph refers to every function whose address is in data, such as a vtable. */
 #define POINTERS "<pointers>"

@@ -1,9 +1,8 @@
 #include "daemon/worker/library.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 bool library_load(const char *path, const struct library_symbol *symbols, size_t count,
                   struct kiln_error *error)

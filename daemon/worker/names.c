@@ -1,10 +1,7 @@
 #include "daemon/worker/names.h"
 
+#include "client/base/base.h"
 #include "client/base/elf.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <string.h>
 
 /* In the compiler's messages, line N of this file is the Nth expression. */
 #define FILE_NAME "<names>"

@@ -1,9 +1,6 @@
 #include "daemon/worker/rtc.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/worker/names.h"
 
 static char *fetch(const struct rtc_output *output, void *program, size_t *size)

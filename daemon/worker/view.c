@@ -1,20 +1,15 @@
 #include "daemon/worker/view.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/memory.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 #include "daemon/worker/protocol.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 /*
  * Each step of a compile starts with clang's driver, which looks around for tools. None of that is

@@ -6,10 +6,7 @@
 #include <kiln_launch.h>
 #include <stdio.h>
 
-enum {
-    TOKENS = 2,
-    HIDDEN = 4
-};
+enum { TOKENS = 2, HIDDEN = 4 };
 
 static struct kiln_tensor host_tensor(void *floats, int ndim, const int64_t *shape)
 {

@@ -1,14 +1,9 @@
 #include "templates/family/catalog.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <dirent.h>
 #include <pthread.h>
-#include <string.h>
 
 static int compare_path(const void *path, const void *file)
 {

@@ -1,14 +1,8 @@
 #include "templates/family/family.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/entries.h"
 #include "templates/family/catalog.h"
-
-#include <string.h>
 
 /* The fields that every plan of the family carries. */
 #define CALL_FIELDS "tensors", "scalars", "let", "checks", "args", "tolerance", "samples"

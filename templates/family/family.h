@@ -8,9 +8,7 @@
 #include "templates/family/params.h"
 #include "templates/unit/unit.h"
 
-enum {
-    FAMILY_MAX_VARIANTS = 32
-};
+enum { FAMILY_MAX_VARIANTS = 32 };
 
 #define FAMILY_MANIFEST "manifest.json"
 #define FAMILY_REFERENCE "reference"

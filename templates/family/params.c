@@ -1,16 +1,11 @@
 #include "templates/family/params.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/expr/dtype.h"
 #include "client/launch/plan/entries.h"
 #include "client/launch/plan/tensor.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <string.h>
 
 static bool convert_bool(const json_t *json, int64_t *value)
 {

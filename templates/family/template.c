@@ -1,13 +1,8 @@
 #include "templates/family/template.h"
 
+#include "client/base/base.h"
 #include "client/base/codec.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "templates/family/catalog.h"
-
-#include <inttypes.h>
 
 /* One request, with its parameters settled. */
 struct choice {

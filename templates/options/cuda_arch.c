@@ -1,16 +1,12 @@
 #include "templates/options/cuda_arch.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/options/cuda_macros.h"
 #include "templates/options/option_table.h"
 #include "templates/options/option_words.h"
 #include "templates/options/options.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 /* One of nvcc's virtual architectures: compute_90a is {900, 'a'}. */
 struct architecture {

@@ -1,10 +1,7 @@
 #include "templates/options/cuda_macros.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "templates/options/options.h"
-
-#include <stdio.h>
-#include <string.h>
 
 bool cuda_macros_is_named(const struct unit *unit, const char *text)
 {

@@ -1,11 +1,8 @@
 #include "templates/options/option_lists.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 #include "templates/unit/arguments.h"
-
-#include <string.h>
 
 #define SPACES " \t\r\n"
 

@@ -1,10 +1,8 @@
 #include "templates/options/option_table.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <fnmatch.h>
-#include <stdint.h>
-#include <string.h>
 
 #define SAME OPTION_AS_GIVEN
 #define NUMBER "+([0-9])"

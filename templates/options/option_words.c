@@ -1,16 +1,12 @@
 #include "templates/options/option_words.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/options/option_lists.h"
 #include "templates/options/option_table.h"
 #include "templates/unit/arguments.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <string.h>
 
 enum {
     MAX_FILES = 32, /* In all, which also ends a file that names itself. */

@@ -1,10 +1,6 @@
 #include "templates/options/options.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/options/cuda_arch.h"
 #include "templates/options/cuda_macros.h"
 #include "templates/options/option_lists.h"
@@ -13,7 +9,6 @@
 #include "templates/unit/arguments.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 /* A unit while its options are applied. The JSON members are added to it after the last option. */
 struct progress {

@@ -1,15 +1,10 @@
 #include "templates/spec/source.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/options/options.h"
 #include "templates/unit/arguments.h"
 
 #include <limits.h>
-#include <string.h>
 
 enum {
     MAX_RUNGS = 8,

@@ -1,18 +1,11 @@
 #include "templates/spec/spec.h"
 
+#include "client/base/base.h"
 #include "client/base/codec.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "templates/family/template.h"
 #include "templates/spec/source.h"
 
-enum {
-    DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
-    LONGEST_MS = 24 * 60 * 60 * 1000
-};
+enum { DEFAULT_TIMEOUT_MS = 10 * 60 * 1000, LONGEST_MS = 24 * 60 * 60 * 1000 };
 
 #define COMMON_FIELDS                                                                    \
     "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only", \

@@ -1,16 +1,8 @@
 #include "templates/unit/arguments.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
-#include <string.h>
-
-enum {
-    MAX_INCLUDE_DIRS = 256
-};
+enum { MAX_INCLUDE_DIRS = 256 };
 
 static bool check_macro_name(const char *name, struct kiln_error *error)
 {

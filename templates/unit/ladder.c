@@ -1,8 +1,6 @@
 #include "templates/unit/ladder.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *error)
 {

@@ -1,7 +1,6 @@
 #include "templates/unit/unit.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <fnmatch.h>
 

@@ -24,14 +24,10 @@ enum dialect {
 };
 
 /* The value that <kiln/compat/cuda_dialect.h> gives to __CUDA_ARCH__ unless it is told another. */
-enum {
-    DEFAULT_CUDA_ARCH = 800
-};
+enum { DEFAULT_CUDA_ARCH = 800 };
 
 /* The largest source or header that Kiln itself reads. */
-enum {
-    UNIT_MAX_FILE_BYTES = 64 << 20
-};
+enum { UNIT_MAX_FILE_BYTES = 64 << 20 };
 
 /* As a spec spells them, and then NULL. */
 extern const char *const dialect_names[];

@@ -5,9 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum {
-    ROUNDS = 20000
-};
+enum { ROUNDS = 20000 };
 
 static struct target parsed(const char *text)
 {

@@ -7,9 +7,7 @@
 #include "templates/spec/spec.h"
 #include "tests/unit.h"
 
-enum {
-    ROUNDS = 20000
-};
+enum { ROUNDS = 20000 };
 
 /* Few, and parts of one another, so that a field that ran into the next would collide. */
 static const char *const words[] = {"a", "b", "ab", "aa", "ba", "a1", "_"};

@@ -8,10 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    ENTRY_COUNT = 3,
-    CODE_BYTES = 10000
-};
+enum { ENTRY_COUNT = 3, CODE_BYTES = 10000 };
 
 static struct {
     long writes;

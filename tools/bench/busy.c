@@ -1,5 +1,5 @@
 /* The slowest hits while every worker compiles, beside the slowest echoes under the same load. */
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/cases.h"
 #include "tools/bench/echo.h"

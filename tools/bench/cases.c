@@ -1,7 +1,6 @@
 #include "tools/bench/cases.h"
 
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/rig.h"
 

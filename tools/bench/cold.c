@@ -1,7 +1,6 @@
 /* Kernels that neither side has seen, with both sides warm and precompiled headers made. */
 #include "arch/embedded.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "templates/family/template.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/cases.h"
@@ -11,9 +10,7 @@
 
 #include <math.h>
 
-enum {
-    ROUNDS = 31
-};
+enum { ROUNDS = 31 };
 
 static const struct cold_case {
     const char *name;   /* A file of the cases, or a family. */

@@ -1,14 +1,12 @@
 /* Hits that come from disk, in a large store beside a small one. No entry is asked for twice. */
 #include "cache/store/schema.h"
 #include "cache/store/store.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 #include "client/connection/client.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
-
-#include <string.h>
 
 enum {
     SMALL_ENTRIES = 1000,

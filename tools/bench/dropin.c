@@ -1,18 +1,11 @@
 /* One program that calls hipRTC, on the drop-in and on the real library. Both are warm. */
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/plain.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
 
-#include <unistd.h>
-
-enum {
-    ROUNDS = 15,
-    HITS_IN_A_ROUND = 20
-};
+enum { ROUNDS = 15, HITS_IN_A_ROUND = 20 };
 
 struct caller {
     struct process process;

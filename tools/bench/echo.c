@@ -1,17 +1,13 @@
 #include "tools/bench/echo.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
 #include "client/protocol/wire.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/rig.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 struct echo {
     pid_t pid;

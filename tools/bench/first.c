@@ -1,17 +1,13 @@
 /* Whole processes: the first request on a machine, with no daemon and an empty cache. */
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/cases.h"
 #include "tools/bench/plain.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
 
-enum {
-    ROUNDS = 11
-};
+enum { ROUNDS = 11 };
 
 static int64_t time_command(const char *spec_path, const char *cache)
 {

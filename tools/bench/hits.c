@@ -1,17 +1,12 @@
 /* Kernels that are in the cache, on an idle machine. */
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/cases.h"
 #include "tools/bench/echo.h"
 #include "tools/bench/plain.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
-
-#include <string.h>
-#include <unistd.h>
 
 enum {
     ROUNDS = 200,

@@ -3,20 +3,14 @@
  */
 #include "cache/store/entry_copy.h"
 #include "cache/store/schema.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/process.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
 
-#include <unistd.h>
-
-enum {
-    ENTRIES = 100000,
-    QUICK_ENTRIES = 300,
-    ROUNDS = 11
-};
+enum { ENTRIES = 100000, QUICK_ENTRIES = 300, ROUNDS = 11 };
 
 /* One real object stands for all. They are spread over three targets, and used in no order. */
 static void add_copies(struct sql *store, struct entry_copy *copy, int count)

@@ -1,12 +1,9 @@
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
 
 #include <getopt.h>
-#include <stdarg.h>
-#include <unistd.h>
 
 static const struct suite {
     const char *name;

@@ -1,6 +1,6 @@
 #include "tools/bench/measure.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 
 struct series {

@@ -1,8 +1,6 @@
 #include "tools/bench/plain.h"
 
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/rig.h"
 

@@ -1,22 +1,15 @@
 /*
  * A manifest of many small kernels, from no daemon and an empty cache, beside a loop over hipRTC.
  */
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/cases.h"
 #include "tools/bench/plain.h"
 #include "tools/bench/report.h"
 #include "tools/bench/rig.h"
 
-#include <unistd.h>
-
-enum {
-    KERNELS = 300,
-    QUICK_KERNELS = 3,
-    ROUNDS = 3
-};
+enum { KERNELS = 300, QUICK_KERNELS = 3, ROUNDS = 3 };
 
 struct matrix {
     char *source;

@@ -1,14 +1,11 @@
 #include "tools/bench/process.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/bench/bench.h"
 
-#include <errno.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 struct process process_start(const char *name, const char *const *argv,
                              const char *const *environment)

@@ -1,11 +1,7 @@
 #include "tools/bench/report.h"
 
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/table.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 
 static json_t *rows;
 static json_t *notes;

@@ -1,18 +1,12 @@
 #include "tools/bench/rig.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
 #include "client/base/paths.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/process.h"
 
-#include <errno.h>
 #include <sched.h>
-#include <stdarg.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_WORDS = 16,

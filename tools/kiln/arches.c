@@ -1,7 +1,6 @@
 /* kiln arches: the table of GPU facts. */
 #include "arch/arch.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"
 

@@ -1,9 +1,5 @@
 /* kiln compile: one spec in, its result and object out. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"

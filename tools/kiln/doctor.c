@@ -1,12 +1,9 @@
 /* kiln doctor: what Kiln has found on this machine, and whether it works. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/remote_rows.h"
 #include "tools/kiln/cli/table.h"
 #include "tools/kiln/cli/words.h"
-
-#include <sys/param.h>
 
 /* __TIME__ keeps it out of the cache, so the compiler really runs. */
 #define TRIAL(arch)                                                                      \

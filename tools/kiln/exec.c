@@ -1,20 +1,10 @@
 /* kiln exec: run a program with the drop-in hipRTC preloaded. */
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/text.h"
 #include "tools/kiln/cli/command.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 /* As env and the shell have them. */
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127
-};
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 /* It goes last, since a sanitizer's runtime or an allocator must stay first. */
 static bool preload(struct kiln_error *error)

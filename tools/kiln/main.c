@@ -1,7 +1,5 @@
 /* kiln: the table of commands. Each is in a file of its own. */
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
 
 static const struct command *const commands[] = {

@@ -1,21 +1,14 @@
 /* kiln stop: ends the daemon. It speaks for itself, since libkiln would start one to ask it. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
 #include "tools/kiln/cli/command.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-enum {
-    PATIENCE_MS = 60000
-};
+enum { PATIENCE_MS = 60000 };
 
 static void send_frame(int fd, enum wire_type type, const char *json)
 {

@@ -1,8 +1,5 @@
 /* kiln templates: the kernel families and what they take. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"

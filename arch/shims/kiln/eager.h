@@ -67,11 +67,7 @@ KILN_FUNCTION kiln_u32 kiln_atomic_add(kiln_u32 *address, kiln_u32 value)
 }
 
 /* The codes by which a launch step passes a type. */
-enum kiln_type {
-    KILN_TYPE_F32,
-    KILN_TYPE_F16,
-    KILN_TYPE_BF16
-};
+enum kiln_type { KILN_TYPE_F32, KILN_TYPE_F16, KILN_TYPE_BF16 };
 
 KILN_FUNCTION float kiln_read(const void *data, kiln_i64 type, kiln_i64 index)
 {

@@ -1,8 +1,6 @@
 #include "client/launch/driver/device.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 
 #include <ctype.h>

@@ -5,9 +5,7 @@
 #include "client/launch/plan/call.h"
 
 /* The most that a launch could pass before CUDA 12.1, and still can on ROCm. */
-enum {
-    DEVICE_MAX_ARGS_BYTES = 4096
-};
+enum { DEVICE_MAX_ARGS_BYTES = 4096 };
 
 struct device {
     const struct driver *driver;

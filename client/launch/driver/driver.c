@@ -1,10 +1,9 @@
 #include "client/launch/driver/driver.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 

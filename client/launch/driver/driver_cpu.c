@@ -1,10 +1,9 @@
 /* The CPU as a device. Its one module is the built-in references, each pass a plain function. */
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 enum {
     FAILED = 1,

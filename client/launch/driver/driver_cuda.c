@@ -1,9 +1,8 @@
 /* The CUDA driver. Kiln works in each device's primary context, as the CUDA runtime does. */
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 
 /* From CUdevice_attribute and CUfunction_attribute. */
 enum {

@@ -1,7 +1,5 @@
 /* The HIP runtime of ROCm 6 or later. */
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>
@@ -20,9 +18,7 @@ _Static_assert(offsetof(struct properties, target) == 1160 && sizeof(struct prop
                "struct properties must match hipDeviceProp_tR0600");
 
 /* hipRuntimeGetVersion() of ROCm 6.4, whose own compiler was the first to emit version 6. */
-enum {
-    FIRST_RUNTIME_WITH_V6 = 60400000
-};
+enum { FIRST_RUNTIME_WITH_V6 = 60400000 };
 
 static struct driver_api api;
 

@@ -22,11 +22,7 @@ NATIVE_ACCESSORS(i64, int64_t, rint)
 NATIVE_ACCESSORS(u8, uint8_t, rint)
 
 /* f16 and bf16 differ only in how they divide 15 bits between exponent and fraction. */
-enum {
-    F16_FRACTION_BITS = 10,
-    BF16_FRACTION_BITS = 7,
-    SIGN_BIT = 0x8000
-};
+enum { F16_FRACTION_BITS = 10, BF16_FRACTION_BITS = 7, SIGN_BIT = 0x8000 };
 
 static double load_half(const void *element, int fraction_bits)
 {

@@ -1,9 +1,6 @@
 #include "client/launch/expr/expr_build.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-
-#include <string.h>
+#include "client/base/base.h"
 
 struct expr *builder_make(const struct builder *builder, struct expr contents)
 {

@@ -1,4 +1,4 @@
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/launch/expr/dtype.h"
 #include "client/launch/expr/expr.h"
 

@@ -1,15 +1,11 @@
 /* The grammar of expressions. */
-#include "client/base/error.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/launch/expr/expr_build.h"
 
 #include <ctype.h>
-#include <string.h>
 
 /* The length bounds how deep parsing and evaluation recurse. */
-enum {
-    MAX_TEXT_BYTES = 500
-};
+enum { MAX_TEXT_BYTES = 500 };
 
 /* A token stands before any that it starts with. */
 static const struct operation infixes[] = {

@@ -1,12 +1,7 @@
 #include "client/launch/expr/scope.h"
 
-#include "client/base/error.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/expr/dtype.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct scope_block {
     struct scope_block *next;

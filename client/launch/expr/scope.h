@@ -9,9 +9,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum {
-    SCOPE_MAX_SLOTS = 384
-};
+enum { SCOPE_MAX_SLOTS = 384 };
 
 /* All but a real are held as an integer. */
 enum value_type {

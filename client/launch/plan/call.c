@@ -1,13 +1,9 @@
 #include "client/launch/plan/call.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 static bool unknown_argument(const struct plan *plan, const char *name, struct kiln_error *error)
 {

@@ -1,5 +1,5 @@
 /* The tensors that a call's caller has to make. */
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/launch/plan/call.h"
 #include "client/launch/plan/tensor.h"
 

@@ -1,9 +1,6 @@
 /* From a bound call to its launches. */
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/launch/plan/call.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 static bool eval_count(const struct expr *expr, const union value *values, int64_t otherwise,
                        uint32_t *count, struct kiln_error *error)

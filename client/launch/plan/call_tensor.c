@@ -1,10 +1,7 @@
 /* One tensor of a call: its type, device, shape and strides against what the plan declares. */
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/launch/plan/call.h"
 #include "client/launch/plan/tensor.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 /* A tensor being checked. */
 struct check {

@@ -1,7 +1,6 @@
 #include "client/launch/plan/entries.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 
 static bool check_count(const char *field, size_t count, size_t max, struct kiln_error *error)
 {

@@ -1,12 +1,7 @@
 #include "client/launch/plan/plan.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/entries.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static bool declare_constant(struct plan *plan, const char *name, const char *member,
                              const json_t *json, struct kiln_error *error)

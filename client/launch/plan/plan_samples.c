@@ -1,7 +1,5 @@
 /* What a plan says about verification. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/entries.h"
 #include "client/launch/plan/plan.h"
 

@@ -1,12 +1,7 @@
 /* What a call passes: a plan's tensors, scalars and workspace. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/entries.h"
 #include "client/launch/plan/plan.h"
-
-#include <string.h>
 
 static const struct {
     const char *name;

@@ -1,14 +1,9 @@
 /* A plan's launches, and the layout of their arguments. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/entries.h"
 #include "client/launch/plan/plan.h"
 
-enum {
-    MAX_LIST_DEPTH = 8
-};
+enum { MAX_LIST_DEPTH = 8 };
 
 static const struct cast {
     const char *prefix;

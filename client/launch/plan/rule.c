@@ -1,10 +1,7 @@
 #include "client/launch/plan/rule.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "client/launch/plan/entries.h"
-
-#include <string.h>
 
 /* Finds the first "{name}" in a text. Returns where its name starts, or NULL. */
 static const char *next_placeholder(const char *text, size_t *length)

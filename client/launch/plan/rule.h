@@ -3,9 +3,7 @@
 
 #include "client/launch/expr/expr.h"
 
-enum {
-    RULES_MAX = 32
-};
+enum { RULES_MAX = 32 };
 
 struct rule {
     const struct expr *require;

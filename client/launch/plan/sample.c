@@ -1,10 +1,9 @@
 #include "client/launch/plan/sample.h"
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/launch/plan/call.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static bool fill(const struct call *call, size_t index, const struct dtype *dtype, char *data,
                  size_t size, struct kiln_error *error)

@@ -1,11 +1,6 @@
 #include "client/launch/plan/tensor.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-
-#include <inttypes.h>
-#include <stdarg.h>
-#include <string.h>
+#include "client/base/base.h"
 
 bool tensor_refuse_shape(const char *name, const int64_t *shape, int ndim, struct kiln_error *error)
 {

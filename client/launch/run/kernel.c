@@ -1,15 +1,9 @@
 /* A handle's life: asking the daemon, passing the gate, and moving from one module to the next. */
 #include "client/launch/run/kernel.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/launch/run/verify.h"
-
-#include <string.h>
-#include <unistd.h>
 
 /* `changes` overrides fields of the spec, and is taken over. A result with no code is an error. */
 static struct kiln_result *ask(const struct kiln_kernel *kernel, json_t *changes,

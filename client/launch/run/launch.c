@@ -1,6 +1,5 @@
 /* Calling a family through its handle. */
-#include "client/base/error.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/launch/plan/tensor.h"
 #include "client/launch/run/kernel.h"

@@ -1,11 +1,7 @@
 #include "client/launch/run/module.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/protocol/result.h"
-
-#include <stdlib.h>
 
 static bool read_metadata(struct function *function, const json_t *kernel, struct kiln_error *error)
 {

@@ -1,11 +1,7 @@
 /* Launching a kernel from the user's own source, with its metadata in place of a plan. */
-#include "client/base/error.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 #include "client/launch/run/kernel.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 static bool wrong_size(const struct function_param *param, const char *given,
                        struct kiln_error *error)

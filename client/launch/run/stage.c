@@ -1,12 +1,10 @@
 #include "client/launch/run/stage.h"
 
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 
 /* As floats these bytes are NaN, so a kernel that reads its workspace before writing it shows. */
-enum {
-    WORKSPACE_BYTE = 0xff
-};
+enum { WORKSPACE_BYTE = 0xff };
 
 bool stage_copies(const struct stage *stage, const struct kiln_tensor *tensor)
 {

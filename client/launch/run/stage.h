@@ -3,9 +3,7 @@
 
 #include "client/launch/run/module.h"
 
-enum {
-    STAGE_MAX_ARGS = PLAN_MAX_TENSORS + PLAN_MAX_SCALARS + 1
-};
+enum { STAGE_MAX_ARGS = PLAN_MAX_TENSORS + PLAN_MAX_SCALARS + 1 };
 
 /* Start with `module` set and the rest zeroed; end with stage_clear(). */
 struct stage {

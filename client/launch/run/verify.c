@@ -1,14 +1,11 @@
 #include "client/launch/run/verify.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/sample.h"
 #include "client/launch/plan/tensor.h"
 #include "client/launch/run/stage.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The two sides' outputs start far apart, so an element that is never written cannot pass. */
 enum {

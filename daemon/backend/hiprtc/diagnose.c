@@ -1,14 +1,10 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/first_error.h"
 #include "daemon/backend/hiprtc/ptx_advice.h"
 
-#include <assert.h>
 #include <regex.h>
-#include <string.h>
 
 #define AMD_INSTRUCTION "(v|s|ds|global|buffer|tbuffer|flat|scratch|image)_"
 #define SET_ASIDE "kiln: assembly: " /* See <kiln/compat/unused_ptx.h>. */

@@ -1,12 +1,9 @@
 #include "daemon/backend/hiprtc/first_error.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
-#include <string.h>
 
 #define MARKER "error: "
 #define NOT_KILNS "!(<*|" VIEW_PREFIX "shims/*)" /* A pattern for the names of files. */

@@ -6,7 +6,7 @@
  */
 #include "daemon/backend/hiprtc/hiprtc.h"
 
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/recipe.h"
 #include "daemon/backend/wrapper.h"

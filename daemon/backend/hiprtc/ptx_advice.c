@@ -1,14 +1,10 @@
 #include "daemon/backend/hiprtc/ptx_advice.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
-enum {
-    MAX_QUOTE_LENGTH = 200
-};
+enum { MAX_QUOTE_LENGTH = 200 };
 
 #define DEVICE(NAMES) NAMES " from <kiln/device.h>"
 #define MATRIX(NAMES) NAMES " from <kiln/matrix.h>"

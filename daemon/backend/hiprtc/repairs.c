@@ -1,14 +1,11 @@
 #include "daemon/backend/hiprtc/repairs.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/first_error.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <string.h>
 
 enum {
     MAX_ROUNDS = 8 /* One repair can uncover the next error, but one that fails must not recur. */

@@ -2,20 +2,13 @@
 #include "daemon/backend/hiprtc/hiprtc.h"
 
 #include "arch/code_object.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/text.h"
 #include "daemon/toolchain/probe.h"
 
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
-enum {
-    OLDEST_MAJOR_VERSION = 6
-};
+enum { OLDEST_MAJOR_VERSION = 6 };
 
 /* The link without a version comes first: it is the one that the installation prefers. */
 static char *find_library(const char *folder, const char *stem)

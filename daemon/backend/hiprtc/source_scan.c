@@ -1,19 +1,14 @@
 #include "daemon/backend/hiprtc/source_scan.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/first_error.h"
 #include "daemon/backend/wrapper.h"
 #include "daemon/worker/protocol.h"
 #include "templates/options/cuda_macros.h"
 
 #include <fnmatch.h>
-#include <string.h>
-#include <sys/param.h>
 
-enum {
-    MIN_SHARED_ALIGNMENT = 16
-};
+enum { MIN_SHARED_ALIGNMENT = 16 };
 
 /* Headers that answer to no macro but those that wrapper.c puts before them. */
 static const char *const well_known_headers[] = {

@@ -1,15 +1,10 @@
 /* Finds NVRTC and CUDA's headers. */
 #include "daemon/backend/nvrtc/nvrtc.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/toolchain/probe.h"
 
-enum {
-    OLDEST_MAJOR_VERSION = 12
-};
+enum { OLDEST_MAJOR_VERSION = 12 };
 
 /* The last place is where NVIDIA's wheels for CUDA 12 put it, seen from their runtime's folder. */
 static char *find_nvrtc(const char *root)

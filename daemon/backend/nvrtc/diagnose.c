@@ -1,11 +1,8 @@
 /* From the log of NVRTC and its assembler to a reason. */
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 /* Each is matched against the whole line of the first error. */
 static const struct symptom {

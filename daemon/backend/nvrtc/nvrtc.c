@@ -1,7 +1,6 @@
 #include "daemon/backend/nvrtc/nvrtc.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/wrapper.h"
 
 /* Every sm_90 device runs sm_90a, which adds wgmma, and none reports itself by that name. */

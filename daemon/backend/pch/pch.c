@@ -1,22 +1,17 @@
 #include "daemon/backend/pch/pch.h"
 
 #include "arch/code_object.h"
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/file.h"
 #include "client/base/log.h"
-#include "client/base/memory.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 
 #include <fnmatch.h>
 #include <utlist.h>
 
 #define PART_NAME "pch"
 
-enum {
-    RETRY_AFTER_MS = 10 * 60 * 1000
-};
+enum { RETRY_AFTER_MS = 10 * 60 * 1000 };
 
 static void add_roots(struct strings *options, const char *flag, const struct strings *roots)
 {

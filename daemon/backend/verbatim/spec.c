@@ -1,14 +1,9 @@
 /* Reads a verbatim spec into a unit. */
 #include "daemon/backend/verbatim/verbatim.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/verbatim/verbatim_options.h"
 #include "templates/unit/arguments.h"
-
-#include <string.h>
 
 /* hipRTC writes a file under each name, in a folder that it must not leave. */
 static bool check_file(const char *name, const json_t *text, struct kiln_error *error)

@@ -1,8 +1,6 @@
 #include "daemon/backend/verbatim/verbatim.h"
 
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
@@ -12,9 +10,7 @@
 
 #define BUILT_IN_HEADER "hiprtc_runtime.h"
 
-enum {
-    MAX_LIBRARY_BYTES = 16 << 20
-};
+enum { MAX_LIBRARY_BYTES = 16 << 20 };
 
 /*
  * ---- Precompiling hipRTC's built-in header, where the caller cannot tell ----

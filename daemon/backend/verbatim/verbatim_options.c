@@ -1,12 +1,9 @@
 #include "daemon/backend/verbatim/verbatim_options.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/options/option_table.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #define NUMBER "+([0-9])"
 

@@ -4,10 +4,7 @@
 
 #include "row.h"
 
-enum row_term {
-    ROW_VALUES,
-    ROW_SQUARES
-};
+enum row_term { ROW_VALUES, ROW_SQUARES };
 
 /* The sum of the values, or of their squared distances from `mean`. */
 KILN_FUNCTION float row_lane_sum(const struct family *family, kiln_i64 row, kiln_i64 lane,

@@ -5,13 +5,7 @@
 #include "row_lane.h"
 
 /* In the order of the manifest's steps. An RMS norm leaves out the first two. */
-enum row_pass_name {
-    ROW_SUM,
-    ROW_MEAN,
-    ROW_SUM_SQUARES,
-    ROW_RSTD,
-    ROW_APPLY
-};
+enum row_pass_name { ROW_SUM, ROW_MEAN, ROW_SUM_SQUARES, ROW_RSTD, ROW_APPLY };
 
 struct row_pass {
     struct family family;
@@ -19,14 +13,8 @@ struct row_pass {
     kiln_i64 name;
 };
 
-enum {
-    ROW_SLOT_MEAN,
-    ROW_SLOT_RSTD,
-    ROW_SLOT_PARTIALS
-};
-enum {
-    ROW_FAN_IN = 16
-};
+enum { ROW_SLOT_MEAN, ROW_SLOT_RSTD, ROW_SLOT_PARTIALS };
+enum { ROW_FAN_IN = 16 };
 
 KILN_FUNCTION float *row_slots(const struct row_pass *pass, kiln_i64 row)
 {

@@ -56,10 +56,7 @@ KILN_FUNCTION int run_valid(int held)
 }
 
 /* Every row reads the same weights and factors, and its own tokens once. */
-enum reuse {
-    SHARED,
-    ONCE
-};
+enum reuse { SHARED, ONCE };
 
 template <reuse Reuse> KILN_FUNCTION run run_load(const element *from)
 {

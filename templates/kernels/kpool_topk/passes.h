@@ -8,12 +8,7 @@
 
 #include "row.h"
 
-enum {
-    TOPK_PARTS = 256,
-    TOPK_DIGITS = 4,
-    TOPK_DIGIT_BITS = 8,
-    TOPK_BINS = 1 << TOPK_DIGIT_BITS
-};
+enum { TOPK_PARTS = 256, TOPK_DIGITS = 4, TOPK_DIGIT_BITS = 8, TOPK_BINS = 1 << TOPK_DIGIT_BITS };
 
 struct topk_counts {
     kiln_u32 bins[TOPK_DIGITS][TOPK_BINS];

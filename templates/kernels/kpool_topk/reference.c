@@ -5,11 +5,7 @@
 #include "passes.h"
 
 /* The values of `pass`: the digits come in between the first two. */
-enum {
-    PASS_CLEAR,
-    PASS_TALLY = PASS_CLEAR + 1 + TOPK_DIGITS,
-    PASS_GATHER
-};
+enum { PASS_CLEAR, PASS_TALLY = PASS_CLEAR + 1 + TOPK_DIGITS, PASS_GATHER };
 
 struct reference_args {
     struct topk_args all;

@@ -18,13 +18,8 @@
 void __asan_poison_memory_region(const volatile void *address, size_t bytes); /* NOLINT */
 
 /* Every float type reads these bytes as NaN. */
-enum {
-    POISON = 0xff
-};
-enum {
-    MAX_VARIABLES = 256,
-    MAX_ARGS_BYTES = 4096
-};
+enum { POISON = 0xff };
+enum { MAX_VARIABLES = 256, MAX_ARGS_BYTES = 4096 };
 
 static void *library;
 static struct variable {

@@ -6,18 +6,9 @@
 #include <string.h>
 #include <ucontext.h>
 
-enum {
-    STACK_BYTES = 256 << 10,
-    MIN_WAVE_SIZE = 32,
-    MAX_WAVE_SIZE = 64
-};
+enum { STACK_BYTES = 256 << 10, MIN_WAVE_SIZE = 32, MAX_WAVE_SIZE = 64 };
 
-enum state {
-    READY,
-    AT_GATHER,
-    AT_BARRIER,
-    DONE
-};
+enum state { READY, AT_GATHER, AT_BARRIER, DONE };
 
 /* Fibers switch by the compiler's own setjmp: swapcontext makes system calls, and AddressSanitizer
  * intercepts both it and longjmp, at a hundred times the cost. */

@@ -14,10 +14,7 @@
 extern "C" {
 #endif
 
-enum {
-    MODEL_MAX_THREADS = 1024,
-    MODEL_MAX_GATHER_BYTES = 256
-};
+enum { MODEL_MAX_THREADS = 1024, MODEL_MAX_GATHER_BYTES = 256 };
 
 /* What a compiled kernel exports, as model_kernel_NAME. */
 struct model_kernel {

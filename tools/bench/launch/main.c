@@ -4,10 +4,8 @@
  *
  *     kiln-launch DEVICE [SPEC...]
  */
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
 #include "client/launch/plan/sample.h"
 #include "client/launch/run/kernel.h"
 #include "client/launch/run/stage.h"
@@ -16,10 +14,7 @@
 #include "tools/kiln/cli/table.h"
 
 /* A batch is short enough that the driver's queue never fills, and makes a launch wait. */
-enum {
-    BATCH = 50,
-    ROUNDS = 200
-};
+enum { BATCH = 50, ROUNDS = 200 };
 
 #define SPEC(family, params) "{\"template\": \"" family "\", \"params\": {" params "}}"
 #define BF16 "\"dtype\": \"bf16\""

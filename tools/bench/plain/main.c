@@ -6,10 +6,8 @@
  * It reads one request a line, {"source": TEXT, "options": [...]}, and answers each with a line:
  * {"ns": TIME, "code": HEX}, or {"log": TEXT} if the compile failed.
  */
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
 #include <dlfcn.h>
 

@@ -1,14 +1,8 @@
 #include "tools/kiln/cli/command.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
-
-#include <stdarg.h>
-#include <string.h>
-#include <unistd.h>
 
 static const struct command *running;
 static bool wants_json;

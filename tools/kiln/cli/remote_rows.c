@@ -1,8 +1,6 @@
 #include "tools/kiln/cli/remote_rows.h"
 
-#include "client/base/fields.h"
-
-#include <inttypes.h>
+#include "client/base/base.h"
 
 void remote_rows_add(struct table *table, const json_t *answer)
 {

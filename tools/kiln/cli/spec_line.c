@@ -1,18 +1,12 @@
 #include "tools/kiln/cli/spec_line.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 #include "client/kiln_launch.h"
 #include "templates/options/option_lists.h"
 #include "tools/kiln/cli/command.h"
 
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
 static const struct option options[] = {
     {"arch", required_argument, NULL, 'a'},     {"device", required_argument, NULL, 'd'},

@@ -1,10 +1,6 @@
 #include "tools/kiln/cli/table.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <stdarg.h>
-#include <string.h>
+#include "client/base/base.h"
 
 struct table {
     const char *const *headings;

@@ -1,16 +1,9 @@
 #include "tools/kiln/cli/words.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
-#include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 static const struct {
     const char *symbol;

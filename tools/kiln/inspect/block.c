@@ -1,8 +1,5 @@
 /* kiln block and kiln unblock: the off switch for a kernel that gives wrong numbers. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "tools/kiln/cli/table.h"
 #include "tools/kiln/cli/words.h"

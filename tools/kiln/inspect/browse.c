@@ -1,8 +1,6 @@
 #include "tools/kiln/inspect/browse.h"
 
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 
 const char *browse_cache_folder(void)

@@ -1,12 +1,8 @@
 /* kiln disasm: an entry's instructions. */
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-
-#include <inttypes.h>
 
 /* A function that is no kernel goes by its symbol. */
 static const char *name_of(const char *symbol, const json_t *kernels)

@@ -4,9 +4,7 @@
 #include "cache/block/blocks.h"
 #include "cache/keys/facts.h"
 #include "cache/store/listing.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 static json_t *describe_spec(const struct entry *entry)
 {

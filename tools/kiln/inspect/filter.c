@@ -1,13 +1,9 @@
 #include "tools/kiln/inspect/filter.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "tools/kiln/cli/words.h"
 
-#include <string.h>
 #include <strings.h>
 
 bool filter_find_word(const char *what, const char *word, const char *const *names, size_t *index,

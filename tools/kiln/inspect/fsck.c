@@ -1,14 +1,10 @@
 /* kiln fsck: read all of the cache or a bundle for damage. */
 #include "cache/store/check.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 
 #include "cache/store/schema.h"
-#include <inttypes.h>
 
 static void add_problem(struct check *check, const char *kind, const struct kiln_error *error)
 {

@@ -1,11 +1,7 @@
 /* kiln gc: make the cache smaller. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
-
-#include <inttypes.h>
 
 static void print_outcome(const json_t *answer)
 {

@@ -1,14 +1,10 @@
 /* kiln ls. Rows go straight to text, since there may be a hundred thousand. */
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/filter.h"
 
-#include <inttypes.h>
 #include <stdio_ext.h>
-#include <sys/param.h>
 
 struct output {
     FILE *stream;

@@ -1,10 +1,6 @@
 #include "tools/kiln/inspect/prometheus.h"
 
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <inttypes.h>
+#include "client/base/base.h"
 
 struct metric {
     const char *name; /* A counter's ends with _total. */

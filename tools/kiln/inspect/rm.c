@@ -1,6 +1,5 @@
 /* kiln rm: entries by key or by filter. */
-#include "client/base/error.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/filter.h"

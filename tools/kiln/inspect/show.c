@@ -1,15 +1,9 @@
 /* kiln show: one entry in full. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/table.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/entry_json.h"
-
-#include <inttypes.h>
 
 struct wishes {
     const char *bundle;

@@ -1,7 +1,5 @@
 /* kiln stats: what the cache holds, and what the daemon has done. */
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/protocol/pass_counts.h"
 #include "tools/kiln/cli/remote_rows.h"
@@ -9,8 +7,6 @@
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/prometheus.h"
-
-#include <inttypes.h>
 
 /* With no daemon, its counters are 0. */
 static json_t *read_file(const char *bundle, struct kiln_error *error)

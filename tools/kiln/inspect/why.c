@@ -1,8 +1,5 @@
 /* kiln why: what a request would find, and what keeps it from hitting. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/spec_line.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"

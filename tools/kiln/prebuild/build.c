@@ -1,9 +1,6 @@
 #include "tools/kiln/prebuild/build.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 const struct build_outcome_row build_outcomes[BUILD_OUTCOME_COUNT] = {
     [BUILD_BUILT] = {"built", "built", true},

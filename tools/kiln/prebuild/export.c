@@ -2,10 +2,8 @@
 #include "tools/kiln/prebuild/export.h"
 
 #include "cache/bundle/bundle.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 #include "tools/kiln/cli/words.h"
 #include "tools/kiln/inspect/browse.h"
 #include "tools/kiln/inspect/filter.h"

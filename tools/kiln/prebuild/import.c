@@ -1,11 +1,7 @@
 /* kiln import: a bundle's entries, into the cache. */
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "tools/kiln/cli/command.h"
-
-#include <inttypes.h>
 
 static int run(int argc, char **argv)
 {

@@ -1,11 +1,6 @@
 #include "tools/kiln/prebuild/junit.h"
 
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <string.h>
+#include "client/base/base.h"
 
 /* `text` is UTF-8. XML cannot hold most control characters, U+FFFE or U+FFFF, even escaped. */
 static void write_text(FILE *xml, const char *text)

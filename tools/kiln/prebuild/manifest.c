@@ -1,16 +1,9 @@
 #include "tools/kiln/prebuild/manifest.h"
 
 #include "arch/arch.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/spec/spec.h"
 #include "tools/kiln/prebuild/matrix.h"
-
-#include <string.h>
-#include <sys/param.h>
 
 /* What a kernel may say in a manifest, and not in a spec. */
 static const char *const own_fields[] = {"allow_fallback", "folder", NULL};

@@ -5,9 +5,7 @@
 
 #include <jansson.h>
 
-enum {
-    MANIFEST_MAX_BUILDS = 100000
-};
+enum { MANIFEST_MAX_BUILDS = 100000 };
 
 /* One value of each list. */
 struct manifest_kernel {

@@ -1,8 +1,6 @@
 #include "tools/kiln/prebuild/matrix.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 static const char *const groups[] = {"params", "defines"};
 

@@ -1,19 +1,14 @@
 /* kiln prebuild: a manifest's whole matrix, into the cache and perhaps a bundle. */
 #include "cache/bundle/bundle.h"
 #include "cache/store/entry_copy.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "client/base/stamp.h"
-#include "client/base/text.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/spec_line.h"
 #include "tools/kiln/prebuild/export.h"
 #include "tools/kiln/prebuild/junit.h"
 #include "tools/kiln/prebuild/prebuild_report.h"
 #include "tools/kiln/prebuild/sweep.h"
-
-#include <sys/param.h>
 
 struct prebuild {
     const char *bundle;

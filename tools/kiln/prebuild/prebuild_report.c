@@ -1,14 +1,9 @@
 #include "tools/kiln/prebuild/prebuild_report.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"
 #include "tools/kiln/prebuild/export.h"
-
-#include <string.h>
 
 enum {
     MOST_MISSING_EXPLAINED = 10, /* They tend to be many, and to have one reason. */

@@ -1,18 +1,13 @@
 #include "tools/kiln/prebuild/progress.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 
 #include <sys/ioctl.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 #define CLEAR_LINE "\r\033[K"
 
-enum {
-    WIDEST_BAR = 40
-};
+enum { WIDEST_BAR = 40 };
 
 static char *describe_time_left(const struct progress *progress)
 {

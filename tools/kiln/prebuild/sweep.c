@@ -1,17 +1,13 @@
 #include "tools/kiln/prebuild/sweep.h"
 
+#include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "client/connection/client.h"
 #include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/prebuild/progress.h"
 
 #include <poll.h>
-#include <string.h>
 
 enum {
     MAX_IN_FLIGHT = 512, /* Enough for the daemon's most workers. */

@@ -1,13 +1,10 @@
 /* From the names and files on a command line to a call's arguments. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/expr/dtype.h"
 #include "client/launch/plan/tensor.h"
 #include "tools/kiln/run/operands.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const struct dtype *const f32 = &dtypes[DTYPE_F32];
 static const struct dtype *const bf16 = &dtypes[DTYPE_BF16];

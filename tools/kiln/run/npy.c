@@ -1,14 +1,9 @@
 #include "tools/kiln/run/npy.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <string.h>
 
 #define MAGIC "\x93NUMPY"
 

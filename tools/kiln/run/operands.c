@@ -1,14 +1,10 @@
 #include "tools/kiln/run/operands.h"
 
-#include "client/base/error.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/connection/settings.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
-
-#include <string.h>
 
 static bool add_pair(json_t *pairs, const char *word, const char *form, struct kiln_error *error)
 {

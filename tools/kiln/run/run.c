@@ -1,7 +1,5 @@
 /* kiln run: one call of a family, on .npy files. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 #include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"

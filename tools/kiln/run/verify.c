@@ -1,8 +1,5 @@
 /* kiln verify: every variant that a device can run, against the reference. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"

@@ -16,12 +16,7 @@ namespace kiln_cuda
 {
 
 /* CUDA's suffixes: to nearest even, toward zero, down and up. */
-enum class Round {
-    rn,
-    rz,
-    rd,
-    ru
-};
+enum class Round { rn, rz, rd, ru };
 
 /* Redirects a result that was rounded to nearest. Only the sign of `error`, the exact result minus
  * `nearest`, is used. */

@@ -1,21 +1,15 @@
 #include "daemon/backend/hiprtc/worker/comgr.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/disassembly.h"
 #include "daemon/worker/compiler.h"
 #include "daemon/worker/grid_sync.h"
 #include "daemon/worker/library.h"
 
-#include <string.h>
-
 /* Every function returns 0 on success. Data and metadata nodes are both 64-bit handles. */
 typedef uint64_t handle;
 
-enum {
-    KIND_EXECUTABLE = 0x8,
-    KIND_BYTES = 0x9
-};
+enum { KIND_EXECUTABLE = 0x8, KIND_BYTES = 0x9 };
 
 static struct {
     int (*get_isa_count)(size_t *count);

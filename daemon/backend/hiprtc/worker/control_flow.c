@@ -1,14 +1,10 @@
 #include "daemon/backend/hiprtc/worker/control_flow.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #define NOWHERE SIZE_MAX
 
-enum branches {
-    ALL_BRANCHES,
-    BRANCHES_WITH_ACTIVE_LANES
-};
+enum branches { ALL_BRANCHES, BRANCHES_WITH_ACTIVE_LANES };
 
 static bool is(const struct instruction *instruction, const char *mnemonic)
 {

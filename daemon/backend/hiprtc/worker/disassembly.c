@@ -1,14 +1,8 @@
 #include "daemon/backend/hiprtc/worker/disassembly.h"
 
+#include "client/base/base.h"
 #include "client/base/elf.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "daemon/worker/library.h"
-
-#include <string.h>
-#include <sys/param.h>
 
 enum {
     WORD_BYTES = 4 /* Every instruction is a whole number of these. */

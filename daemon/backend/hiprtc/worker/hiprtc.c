@@ -1,7 +1,5 @@
 /* hipRTC as a compiler. It is given two libraries: comgr, then hipRTC itself. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/comgr.h"
 #include "daemon/backend/hiprtc/worker/control_flow.h"
 #include "daemon/backend/hiprtc/worker/warp_widths.h"
@@ -9,7 +7,6 @@
 #include "daemon/worker/rtc.h"
 
 #include <elf.h>
-#include <string.h>
 
 static struct rtc hiprtc = {.title = "hipRTC"};
 static struct rtc_output code_output, bitcode_output;

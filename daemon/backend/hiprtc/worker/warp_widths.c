@@ -1,15 +1,11 @@
 #include "daemon/backend/hiprtc/worker/warp_widths.h"
 
+#include "client/base/base.h"
 #include "client/base/elf.h"
-#include "client/base/fields.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "daemon/backend/hiprtc/worker/control_flow.h"
 #include "daemon/worker/protocol.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #define SECTION_NAME ".kiln.warp_widths"
 #define NARROW_MASK                                                                             \

@@ -4,13 +4,10 @@
  */
 #include "daemon/backend/nvrtc/worker/cubin.h"
 
+#include "client/base/base.h"
 #include "client/base/elf.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
 #include "daemon/worker/compiler.h"
 #include "daemon/worker/library.h"
-
-#include <string.h>
 
 enum {
     SYMBOL_IS_KERNEL = 0x10, /* In st_other. */

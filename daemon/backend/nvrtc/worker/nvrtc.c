@@ -1,17 +1,11 @@
 /* NVRTC as a compiler. It is given two libraries: its builtins, then NVRTC itself. */
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
+#include "client/base/base.h"
 #include "daemon/backend/nvrtc/worker/cubin.h"
 #include "daemon/worker/grid_sync.h"
 #include "daemon/worker/library.h"
 #include "daemon/worker/rtc.h"
 
-#include <string.h>
-
-enum {
-    FIRST_VERSION_WITH_CACHE = 1209
-};
+enum { FIRST_VERSION_WITH_CACHE = 1209 };
 
 static struct rtc rtc = {.title = "NVRTC", .lowers_any_name = true};
 static struct rtc_output cubin_output;

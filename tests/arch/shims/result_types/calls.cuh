@@ -18,9 +18,7 @@ namespace cg = cooperative_groups;
 using Tile = cg::thread_block_tile<16>;
 #endif
 
-enum Enum {
-    ENUMERATOR
-};
+enum Enum { ENUMERATOR };
 
 template <class Type> __device__ Type &value();
 
