@@ -1,4 +1,4 @@
-/* kilnd: its command line, and what makes it a daemon. server.c does the rest. */
+/* The command line of kilnd, and its start as a daemon. server/server.c does the rest. */
 #include "client/base/base.h"
 #include "daemon/runtime/config.h"
 #include "daemon/server/server.h"
@@ -24,7 +24,10 @@ static const char help[] =
 
 enum {
     MAX_LOG_BYTES = 1 << 20,
-    /* Besides one for each job, so that lookups never wait behind compiles. */
+    /*
+     * The thread pool has this many more threads than there are workers, so that a lookup never
+     * waits behind compiles.
+     */
     SPARE_THREADS = 5
 };
 
@@ -61,7 +64,10 @@ static struct arguments parse_arguments(int argc, char **argv)
     return arguments;
 }
 
-/* Whoever waits for a pipe of the client's to close must not wait for the daemon. */
+/*
+ * Goes into the background. The client's descriptors are closed first, or a program that waits for
+ * one of the client's pipes to close would wait for the daemon too.
+ */
 static bool detach(struct kiln_error *error)
 {
     closefrom(STDERR_FILENO + 1);
@@ -78,7 +84,10 @@ static bool detach(struct kiln_error *error)
     return true;
 }
 
-/* This also closes the pipe on which the client learns that the daemon listens. */
+/*
+ * Sends standard error to the log. That closes the pipe which stood there, and so tells the client
+ * that the daemon is listening.
+ */
 static void log_to_file(const char *folder)
 {
     AUTO_FREE char *path = must_format("%s/kilnd.log", folder);
@@ -94,9 +103,14 @@ static void log_to_file(const char *folder)
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
-    /* With an arena each, every thread would keep the most that it has ever needed. */
+    /*
+     * With a malloc arena of its own, every thread would keep the most memory that it ever needed.
+     */
     mallopt(M_ARENA_MAX, 1);
-    /* Left to itself, malloc() raises these after one large request, and then keeps 64 MB. */
+    /*
+     * Unless these thresholds are fixed, malloc() raises them after one large request, and from
+     * then on keeps 64 MB that it does not need.
+     */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
     signal(SIGPIPE, SIG_IGN);
@@ -126,7 +140,10 @@ static bool serve(const struct config *config, bool background, struct kiln_erro
     return true;
 }
 
-/* Or the next files to be opened would take their places, and be written to as the log. */
+/*
+ * Opens /dev/null for any standard stream that is closed. Otherwise the next file to be opened
+ * would get its descriptor, and the log would be written into that file.
+ */
 static void open_missing_streams(void)
 {
     int fd = 0;

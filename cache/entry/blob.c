@@ -12,7 +12,8 @@ struct blob blob_pack(const void *data, size_t size)
     size_t capacity = ZSTD_compressBound(size);
     char *packed = must(malloc(DIGEST_BYTES + capacity));
     size_t length = ZSTD_compress(packed + DIGEST_BYTES, capacity, data, size, COMPRESSION_LEVEL);
-    must(ZSTD_isError(length) ? NULL : packed); /* With room enough, only memory can run out. */
+    /* The buffer is large enough, so compression fails only if memory runs out. */
+    must(ZSTD_isError(length) ? NULL : packed);
     struct digest digest = digest_of_bytes(packed + DIGEST_BYTES, length);
     memcpy(packed, digest.bytes, DIGEST_BYTES);
     return (struct blob){packed, DIGEST_BYTES + length};

@@ -1,10 +1,12 @@
-/* Bytes as they are kept outside memory: a digest, then the zstd frame that it covers. */
+/*
+ * Packs bytes for the store, a bundle or the remote: a digest, then the zstd frame that it covers.
+ */
 #pragma once
 
 #include "cache/keys/digest.h"
 #include <stdbool.h>
 
-/* Whoever gets one frees `data`, which is NULL after a failure. */
+/* A function that returns a blob leaves `data` to the caller to free. It is NULL on failure. */
 struct blob {
     char *data;
     size_t size;
@@ -14,10 +16,10 @@ struct blob blob_pack(const void *data, size_t size);
 
 bool blob_is_intact(const void *packed, size_t size);
 
-/* Fails on any damage. A NUL follows the bytes. */
+/* Fails on any damage. A NUL follows the bytes that it returns. */
 struct blob blob_unpack(const void *packed, size_t size);
 
-/* Equal values give equal bytes. */
+/* Equal JSON values are packed into equal bytes. */
 struct blob blob_pack_json(const json_t *value);
 json_t *blob_unpack_json(const void *packed, size_t size);
 

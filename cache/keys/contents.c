@@ -6,10 +6,13 @@
 #include <pthread.h>
 #include <uthash.h>
 
-enum { MAX_KNOWN_FILES = 20000, BLOCK_BYTES = 128 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
+enum { MAX_KNOWN_FILES = 20000, CHUNK_BYTES = 128 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
 
 struct known_file {
-    struct contents contents; /* Its stamp is the key, so a renamed folder needs no reading. */
+    /*
+     * Files are found by their stamp and not their path, so one that has moved is not read again.
+     */
+    struct contents contents;
     UT_hash_handle hh;
 };
 
@@ -54,13 +57,16 @@ bool contents_tell_time(const char *text, size_t size)
 
 static bool hash_file(int fd, struct contents *contents)
 {
-    /* Each block follows the end of the one before, so that no word is lost at a seam. */
-    AUTO_FREE char *window = must_alloc(OVERLAP_BYTES + BLOCK_BYTES);
+    /*
+     * Each chunk is read in behind the end of the last one, so that a macro's name is found even if
+     * it spans the two.
+     */
+    AUTO_FREE char *window = must_alloc(OVERLAP_BYTES + CHUNK_BYTES);
     struct hasher *hasher = digest_begin();
     bool is_text = true;
     ssize_t count = 0;
     contents->tells_time = false;
-    while ((count = read(fd, window + OVERLAP_BYTES, BLOCK_BYTES)) > 0) {
+    while ((count = read(fd, window + OVERLAP_BYTES, CHUNK_BYTES)) > 0) {
         digest_add(hasher, window + OVERLAP_BYTES, (size_t)count);
         is_text = is_text && !memchr(window + OVERLAP_BYTES, '\0', (size_t)count);
         if (is_text && contents_tell_time(window, OVERLAP_BYTES + (size_t)count))
@@ -71,7 +77,10 @@ static bool hash_file(int fd, struct contents *contents)
     return count == 0;
 }
 
-/* Fails if the file is not, from start to end, the one that the stamp describes. */
+/*
+ * Hashes a file. Fails if its stamp is no longer the one in `contents`, since it then changed
+ * during the read.
+ */
 static bool read_steadily(const char *path, struct contents *contents)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,5 +1,6 @@
 /*
- * Files' digests, remembered for as long as their stamps stay the same. Thread-safe; calls block.
+ * The digests of files, which are remembered for as long as their stamps stay the same. Thread-
+ * safe; calls may wait for the disk.
  */
 #pragma once
 
@@ -7,12 +8,13 @@
 #include "client/base/stamp.h"
 
 /*
- * Only a file has more than a stamp. One that cannot be read, or never holds still, is unknowable.
+ * What is at a path. Only a regular file has a digest. A file that cannot be read, or that keeps
+ * changing while it is read, has a stamp of the kind STAMP_UNKNOWABLE.
  */
 struct contents {
     struct stamp stamp;
     struct digest digest;
-    bool tells_time; /* It holds __TIME__ or the like. */
+    bool tells_time; /* The file's text holds __TIME__, __DATE__ or __TIMESTAMP__. */
 };
 
 struct contents contents_of_path(const char *path);

@@ -9,7 +9,7 @@
 
 static EVP_MD *sha256;
 
-/* Fetched once, since looking it up takes longer than hashing a key. */
+/* The algorithm is fetched once, since looking it up takes longer than hashing a key. */
 static void fetch_algorithm(void)
 {
     sha256 = must(EVP_MD_fetch(NULL, "SHA256", NULL));

@@ -1,4 +1,4 @@
-/* SHA-256, and keys made of tagged, length-prefixed fields. Thread-safe. */
+/* SHA-256 digests of bytes and of JSON values. Thread-safe. */
 #pragma once
 
 #include "client/base/codec.h"
@@ -24,11 +24,12 @@ struct digest digest_of_json(const json_t *value);
 bool digest_equals(const struct digest *a, const struct digest *b);
 struct digest_hex digest_to_hex(const struct digest *digest);
 json_t *digest_to_json(const struct digest *digest);
-bool digest_from_hex(const char *text, struct digest *digest); /* Accepts NULL text. */
+/* The text may be NULL, which fails. */
+bool digest_from_hex(const char *text, struct digest *digest);
 
-extern const struct codec digest_codec; /* In hex. */
+extern const struct codec digest_codec; /* Writes a digest in hex. */
 
-/* For what comes in pieces. digest_finish() frees the hasher. */
+/* A hasher takes its input in pieces. digest_finish() frees it. */
 struct hasher;
 struct hasher *digest_begin(void);
 void digest_add(struct hasher *hasher, const void *data, size_t size);

@@ -55,7 +55,10 @@ static bool anything_changed(void)
     return false;
 }
 
-/* What still matters will be worked out again, and so be watched again. */
+/*
+ * Forgets all paths and starts a new generation. Whoever still needs a path looks at it again, and
+ * so has it watched again.
+ */
 static void start_afresh(void)
 {
     struct watched *watched = watched_paths;

@@ -1,18 +1,21 @@
 /*
- * Paths that seldom change, such as a toolchain's, looked at again at most once a second.
- *
- * Whatever is worked out from them is labelled with the generation that was current beforehand,
- * and holds for as long as that one is. Thread-safe.
+ * Watches paths that seldom change, such as a toolchain's, by looking at each at most once a
+ * second. A counter called the generation rises whenever one of them has changed. A caller notes
+ * the generation, works something out from watched paths, and may reuse that for as long as the
+ * generation stays the same. Thread-safe.
  */
 #pragma once
 
 #include "client/base/stamp.h"
 
-/* stamp_of_path(), and the path is watched from now on. */
+/* Returns the stamp of a path, and watches the path from now on. */
 struct stamp watch_path(const char *path);
 
-/* Looks at all paths if that is due, and returns the generation, which is never 0. Blocks. */
+/*
+ * Looks at all paths if a second has passed, and returns the generation, which is never 0. May wait
+ * for the disk.
+ */
 uint64_t watch_refresh(void);
 
-/* Whether that generation is the current one, and no look is due. Never blocks. */
+/* Whether that generation is still the current one, with no look overdue. It never waits. */
 bool watch_holds(uint64_t generation);

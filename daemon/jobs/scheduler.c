@@ -119,7 +119,7 @@ static bool is_wanted(const struct job *job)
 }
 
 /* A job waits for a peer for half of its shortest timeout, which leaves time to compile here. */
-static int64_t patience_ms(const struct job *job)
+static int64_t max_peer_wait_ms(const struct job *job)
 {
     int64_t timeout_ms = job->timeout_ms;
     for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
@@ -132,7 +132,7 @@ static void count_wait_for_peer(struct job *job)
     if (job->counted_ms == 0)
         return;
     int64_t now_ms = clock_monotonic_ms();
-    job->waited_ms = MIN(job->waited_ms + now_ms - job->counted_ms, patience_ms(job));
+    job->waited_ms = MIN(job->waited_ms + now_ms - job->counted_ms, max_peer_wait_ms(job));
     job->counted_ms = now_ms;
 }
 
@@ -290,7 +290,7 @@ static void check_limits(struct job *job, int64_t ran_ms)
 static void check_pause(struct job *job, int64_t now_ms)
 {
     count_wait_for_peer(job);
-    job->task->is_impatient = job->waited_ms >= patience_ms(job);
+    job->task->is_impatient = job->waited_ms >= max_peer_wait_ms(job);
     if (job->task->is_impatient || now_ms >= job->ask_again_ms)
         start_asking_remote(job);
 }

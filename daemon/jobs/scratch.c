@@ -14,7 +14,8 @@
 
 enum {
     ATTEMPTS = 8,
-    AMPLE_BYTES = 1 << 30, /* A container has 64 MB in /dev/shm, unless it asks for more. */
+    /* Memory is used if it has this much room. A container's /dev/shm often has only 64 MB. */
+    AMPLE_BYTES = 1 << 30,
     SCARCE_BYTES = 128 << 20,
     SCARCE_FILES = 1000
 };
@@ -32,7 +33,10 @@ static uint64_t room_in(const char *folder)
     return room.f_bavail * room.f_frsize;
 }
 
-/* A compile makes and removes a dozen files and folders, which on a disk is a fifth of its time. */
+/*
+ * Memory is preferred, because a compile makes and removes a dozen files and folders, which on a
+ * disk takes a fifth of its time.
+ */
 static enum scratch_site best_site(void)
 {
     AUTO_FREE char *memory = parent_of(SCRATCH_IN_MEMORY, NULL);
@@ -71,7 +75,10 @@ static bool make_folder(struct scratch_folder *folder, enum scratch_site site,
     AUTO_FREE char *parent = parent_of(site, error);
     if (!parent)
         return false;
-    /* Another daemon's sweep may take a folder between its making and its locking. */
+    /*
+     * Another daemon's sweep may remove a new folder before it is locked, so this takes a few
+     * tries.
+     */
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char *path = must_format("%s/" PREFIX "XXXXXX", parent);
         int lock_fd = mkdtemp(path) ? lock_folder(path) : -1;
@@ -100,7 +107,7 @@ bool scratch_open(struct scratch *scratch, struct kiln_error *error)
     return move_to_best_site(scratch, error);
 }
 
-/* If there is no better place, the worker fails in the old one, and says why. */
+/* If no better folder can be made, the old one is returned. The worker then fails, and says why. */
 const char *scratch_choose(struct scratch *scratch)
 {
     const struct scratch_folder *folder = &scratch->folders[scratch->current];

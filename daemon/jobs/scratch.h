@@ -10,7 +10,7 @@ enum scratch_site {
 };
 
 struct scratch_folder {
-    char *path; /* NULL until it is needed. */
+    char *path; /* NULL until the folder is first needed. */
     int lock_fd;
 };
 
@@ -23,10 +23,10 @@ bool scratch_open(struct scratch *scratch, struct kiln_error *error);
 void scratch_close(struct scratch *scratch);
 
 /*
- * The folder for a new worker, lent until the next call. It is another one if the last has been
- * deleted or has run out of room; only then does this touch a disk. On the loop.
+ * Returns the folder in which a new worker is to make its own, lent until the next call. If the
+ * last one has been deleted or has run out of room, another is made. For the event loop.
  */
 const char *scratch_choose(struct scratch *scratch);
 
-/* Removes the folders of daemons that were killed. Any thread; blocks. */
+/* Removes the folders of daemons that were killed. Thread-safe; may wait for the disk. */
 void scratch_sweep(void);

@@ -16,7 +16,7 @@ struct worker_pool {
     size_t taken;
     size_t made;
     size_t idle_count;
-    struct idle_worker idle[]; /* The one used last is last. */
+    struct idle_worker idle[]; /* In order of use, the most recent last. */
 };
 
 struct worker_pool *worker_pool_new(struct scratch *scratch, size_t size)

@@ -13,12 +13,12 @@ struct item {
     struct memo_basis basis;
     size_t bytes;
     UT_hash_handle hh;
-    char key[]; /* The context's id, the spec's size, the spec, then its folder. */
+    char key[]; /* The context's id, the spec's size, the spec, and then its folder. */
 };
 
 struct memo {
     struct cache *cache;
-    struct item *items; /* The oldest first. */
+    struct item *items; /* A hash table, in which the oldest item comes first. */
     size_t bytes;
     char key[MAX_KEY_BYTES];
 };
@@ -68,7 +68,7 @@ static size_t size_of_key(const struct wire_frame *request)
     return 2 * sizeof(uint64_t) + request->json_size + request->data_size;
 }
 
-/* Leaves the key in the memo's buffer. */
+/* Builds the request's key in the memo's buffer, where it stays, and looks it up. */
 static struct item *find(struct memo *memo, const struct context *context,
                          const struct wire_frame *request)
 {

@@ -3,20 +3,22 @@
 #include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/base/variable.h"
-#include "daemon/runtime/machine.h"
 
 #define GIB (INT64_C(1) << 30)
 
 enum { MAX_WORKERS = 256, USUAL_WORKER_BYTES = 400 << 20, BACKGROUND_IDLE_SECONDS = 600 };
 
-/* Each reader leaves the default alone when its variable is unset. */
+/* Leaves the default in *value if the variable is unset. */
 
 static bool read_count(const char *name, int min, int max, int64_t *value, struct kiln_error *error)
 {
     return variable_read_integer(name, "a whole number", min, max, value, error);
 }
 
-/* One more than the cores: background work leaves that one to whoever is waiting. */
+/*
+ * There is one worker more than there are cores, which background work leaves free for a request
+ * that someone is waiting for.
+ */
 static int64_t default_workers(const struct machine *machine)
 {
     int64_t affordable = machine->memory_bytes / 2 / USUAL_WORKER_BYTES;

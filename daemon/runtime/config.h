@@ -12,13 +12,23 @@ struct config {
     int64_t max_bytes;
     int64_t workers;
     int64_t worker_bytes; /* The most memory that one compile may hold. */
-    int64_t idle_seconds; /* 0 for never. */
+    int64_t idle_seconds; /* How long it stays without requests; 0 is for ever. */
     bool use_pch;
     struct remote_options remote;
-    bool background; /* A client started it, and would start another. */
+    bool background; /* A client started this daemon, and would start another. */
 };
 
 /* `folder` and `socket` may be NULL. Clear the config whether this works or not. */
 bool config_load(struct config *config, const char *folder, const char *socket, bool background,
                  struct kiln_error *error);
 void config_clear(struct config *config);
+
+/* How much of the machine this process may use, a container's limits included. */
+
+struct machine {
+    int64_t cores;
+    int64_t memory_bytes;
+};
+
+/* Control groups are read from /proc and /sys below `root`, which is empty for the real ones. */
+struct machine machine_measure(const char *root);

@@ -1,5 +1,8 @@
-/* libuv reads a control group's limits only from 1.49 on, and never those of its parents. */
-#include "daemon/runtime/machine.h"
+/*
+ * Kiln reads control groups itself, because libuv reads their limits only from 1.49 on, and never
+ * those of a parent group.
+ */
+#include "daemon/runtime/config.h"
 
 #include "client/base/base.h"
 
@@ -7,7 +10,10 @@
 
 enum { MAX_FILE_BYTES = 64 << 10 };
 
-/* A file's first or second number. It is 0 or less for "max", -1, or no such file. */
+/*
+ * Returns the first or second number in a file. "max", -1 and a missing file, which all mean no
+ * limit, give 0 or less.
+ */
 static int64_t read_number(const char *folder, const char *name, bool second)
 {
     AUTO_FREE char *path = must_format("%s/%s", folder, name);
@@ -27,7 +33,10 @@ static void limit_memory(struct machine *machine, int64_t bytes)
         machine->memory_bytes = MIN(machine->memory_bytes, bytes);
 }
 
-/* A folder has the files of one version of control groups; those of the other read as no limit. */
+/*
+ * Applies one group's limits. The files of both versions of control groups are tried, and the
+ * missing ones set no limit.
+ */
 static void apply_folder(struct machine *machine, const char *folder)
 {
     limit_cores(machine, read_number(folder, "cpu.max", false),
@@ -38,7 +47,7 @@ static void apply_folder(struct machine *machine, const char *folder)
     limit_memory(machine, read_number(folder, "memory.limit_in_bytes", false));
 }
 
-/* `line` is "ID:CONTROLLERS:PATH". The limits of every group above that one hold too. */
+/* Applies the limits of a group and of all groups above it. `line` is "ID:CONTROLLERS:PATH". */
 static void apply_group(struct machine *machine, const char *root, char *line)
 {
     strsep(&line, ":");

@@ -38,7 +38,10 @@ enum { WAITING_THREADS = 8 };
 
 static struct thread_pool *waiting_threads;
 
-/* It hands the work's writes to the loop, and keeps the handle until uv_async_send() is through. */
+/*
+ * The event loop takes this lock before it calls `done`. That makes the thread's writes visible,
+ * and keeps the loop from freeing the handle while uv_async_send() is still using it.
+ */
 static pthread_mutex_t handover_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct waiting {

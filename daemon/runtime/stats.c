@@ -20,7 +20,9 @@ void stats_count_reply(struct stats *stats, const struct reply *reply)
     }
 }
 
-/* Adds the classes that have a count as `name`, and returns their sum. */
+/*
+ * Adds a field `name` that maps each failure class to its count, and returns the sum of the counts.
+ */
 static int64_t describe_classes(const int64_t *counts, const char *name, json_t *fields)
 {
     json_t *by_class = json_object();

@@ -1,4 +1,4 @@
-/* What the daemon has done since it started. On the loop. */
+/* The counters of `kiln stats`, since the daemon started. They belong to the event loop. */
 #pragma once
 
 #include "daemon/runtime/reply.h"
@@ -19,5 +19,5 @@ struct stats {
 /* Counts the answer to a spec. */
 void stats_count_reply(struct stats *stats, const struct reply *reply);
 
-/* `fields` has "hiprtc" already: see client/protocol/pass_counts.h. */
+/* Adds the counters to `fields`, which must already hold "hiprtc" from pass_counts_read(). */
 void stats_describe(const struct stats *stats, json_t *fields);

@@ -11,14 +11,16 @@
 #include <poll.h>
 #include <utlist.h>
 
-/* Past these, a client's further requests stay in its socket. */
+/*
+ * When a client has this many requests and replies in flight, the daemon stops reading its socket.
+ */
 enum { MAX_UNFINISHED = 1024, MAX_UNFINISHED_BYTES = 64 << 20 };
 
 /* A ticket, and what its connection must remember about it. */
 struct open_ticket {
     struct ticket ticket;
     struct connections *all;
-    struct connection *connection; /* It is gone once the ticket is abandoned. */
+    struct connection *connection; /* Not to be used once the ticket is abandoned. */
     struct open_ticket *prev, *next;
 };
 
@@ -26,16 +28,16 @@ struct connection {
     uv_pipe_t pipe;
     int fd;
     struct connections *all;
-    struct context *context; /* NULL until the hello. */
+    struct context *context; /* NULL until the client's hello has come. */
     struct wire_reader reader;
     struct reply_queue replies;
-    struct holding unfinished_frame;
-    struct holding unread_replies;
+    struct charge unfinished_frame;
+    struct charge unread_replies;
     struct open_ticket *tickets;
     size_t ticket_count;
     size_t ticket_bytes;
     bool reading;
-    bool draining; /* No more frames are taken. */
+    bool draining; /* It takes no more frames, and closes once all are answered. */
     struct connection *prev, *next;
 };
 
@@ -63,13 +65,13 @@ static void on_closed(uv_handle_t *handle)
 static void connection_close(struct connection *connection)
 {
     struct quota *quota = &connection->all->quota;
-    holding_set(&quota->unfinished_frames, &connection->unfinished_frame, 0, false);
-    holding_set(&quota->unread_replies, &connection->unread_replies, 0, false);
+    charge_set(&quota->unfinished_frames, &connection->unfinished_frame, 0, false);
+    charge_set(&quota->unread_replies, &connection->unread_replies, 0, false);
     if (!uv_is_closing((uv_handle_t *)&connection->pipe))
         uv_close((uv_handle_t *)&connection->pipe, on_closed);
 }
 
-static void say_farewell(struct connection *connection, const struct kiln_error *error)
+static void close_with_error(struct connection *connection, const struct kiln_error *error)
 {
     struct reply *reply = reply_from_error(error);
     reply_queue_add(&connection->replies, WIRE_ID_FAREWELL, reply);
@@ -80,7 +82,7 @@ static void say_farewell(struct connection *connection, const struct kiln_error 
 static void on_evicted(void *owner, const struct kiln_error *why)
 {
     struct connection *connection = owner;
-    say_farewell(connection, why);
+    close_with_error(connection, why);
     reply_queue_flush(&connection->replies);
     connection_close(connection);
 }
@@ -157,7 +159,7 @@ static bool has_room(const struct connection *connection)
            connection->ticket_count + connection->replies.count < MAX_UNFINISHED;
 }
 
-/* Returns whether it has taken all that came. */
+/* Handles the frames that have been read. Returns false if a limit made it leave some for later. */
 static bool take_frames(struct connection *connection)
 {
     while (has_room(connection)) {
@@ -168,7 +170,7 @@ static bool take_frames(struct connection *connection)
         if (progress == WIRE_INCOMPLETE)
             return true;
         if (progress == WIRE_INVALID || !take_frame(connection, &frame, &error))
-            say_farewell(connection, &error);
+            close_with_error(connection, &error);
     }
     return false;
 }
@@ -185,10 +187,11 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *space)
     struct connection *connection = stream->data;
     if (count >= 0) {
         wire_reader_commit(&connection->reader, (size_t)count);
-        struct holding *frame = &connection->unfinished_frame;
-        holding_set(&connection->all->quota.unfinished_frames, frame, frame->bytes, count > 0);
+        struct charge *frame = &connection->unfinished_frame;
+        charge_set(&connection->all->quota.unfinished_frames, frame, frame->bytes, count > 0);
     } else if (count == UV_EOF && poll(&(struct pollfd){.fd = connection->fd}, 1, 0) == 0) {
-        connection->draining = true; /* It has only finished writing, and awaits its answers. */
+        /* The client has closed only its sending side, and awaits its answers. */
+        connection->draining = true;
     } else {
         connection_close(connection);
     }
@@ -208,10 +211,10 @@ static void set_reading(struct connection *connection, bool reading)
 static void account(struct connection *connection)
 {
     struct quota *quota = &connection->all->quota;
-    holding_set(&quota->unfinished_frames, &connection->unfinished_frame,
-                wire_reader_trim(&connection->reader), false);
-    holding_set(&quota->unread_replies, &connection->unread_replies, connection->replies.bytes,
-                connection->replies.bytes < connection->unread_replies.bytes);
+    charge_set(&quota->unfinished_frames, &connection->unfinished_frame,
+               wire_reader_trim(&connection->reader), false);
+    charge_set(&quota->unread_replies, &connection->unread_replies, connection->replies.bytes,
+               connection->replies.bytes < connection->unread_replies.bytes);
     quota_enforce(quota);
 }
 
@@ -251,7 +254,7 @@ void connections_accept(struct connections *connections, uv_stream_t *listener)
     stream->data = connection;
     connection->all = connections;
     connection->replies = (struct reply_queue){.stream = stream, .on_written = on_written};
-    connection->unfinished_frame = (struct holding){.on_evicted = on_evicted, .owner = connection};
+    connection->unfinished_frame = (struct charge){.on_evicted = on_evicted, .owner = connection};
     connection->unread_replies = connection->unfinished_frame;
     DL_APPEND(connections->list, connection);
     connections->quota.connections++;
@@ -261,9 +264,9 @@ void connections_accept(struct connections *connections, uv_stream_t *listener)
         connection_close(connection);
     } else if (!dial_peer_is_own_user(connection->fd)) {
         error_set(&error, KILN_FORBIDDEN, "this daemon serves another user");
-        say_farewell(connection, &error);
+        close_with_error(connection, &error);
     } else if (!quota_allows_connections(&connections->quota, &error)) {
-        say_farewell(connection, &error);
+        close_with_error(connection, &error);
     }
     pump(connection);
 }

@@ -14,7 +14,10 @@ static bool has_name(int fd, const char *path)
     return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
 }
 
-/* A holder removes the file as it leaves, and a lock on a removed file keeps nobody out. */
+/*
+ * A daemon removes the lock file as it leaves, and a lock on a removed file keeps nobody out. So
+ * the lock counts only if the file still has its name afterwards.
+ */
 static bool take_lock(struct endpoint *endpoint, struct kiln_error *error)
 {
     for (;;) {
@@ -54,18 +57,21 @@ static bool start_listening(struct endpoint *endpoint, struct kiln_error *error)
     return true;
 }
 
-/* systemd passes sockets from descriptor 3 on, and says for which process they are. */
-static bool borrow(struct endpoint *endpoint, const char *path)
+/*
+ * Takes the socket that systemd has passed, if it has. It is descriptor 3, and LISTEN_PID says
+ * which process it is meant for.
+ */
+static bool take_from_systemd(struct endpoint *endpoint, const char *path)
 {
     AUTO_FREE char *own_pid = must_format("%d", getpid());
-    *endpoint = (struct endpoint){.path = path, .is_lent = true, .fd = STDERR_FILENO + 1};
+    *endpoint = (struct endpoint){.path = path, .is_from_systemd = true, .fd = STDERR_FILENO + 1};
     return text_equals(getenv("LISTEN_PID"), own_pid) && text_equals(getenv("LISTEN_FDS"), "1") &&
            fcntl(endpoint->fd, F_SETFD, FD_CLOEXEC) == 0;
 }
 
 bool endpoint_claim(struct endpoint *endpoint, const char *path, struct kiln_error *error)
 {
-    if (borrow(endpoint, path))
+    if (take_from_systemd(endpoint, path))
         return true;
     *endpoint = (struct endpoint){
         .path = path, .lock_path = must_format("%s.lock", path), .lock_fd = -1, .fd = -1};
@@ -80,13 +86,13 @@ bool endpoint_claim(struct endpoint *endpoint, const char *path, struct kiln_err
 bool endpoint_is_reachable(const struct endpoint *endpoint)
 {
     struct stat status;
-    return endpoint->is_lent ||
+    return endpoint->is_from_systemd ||
            (lstat(endpoint->path, &status) == 0 && status.st_ino == endpoint->inode);
 }
 
 void endpoint_release(struct endpoint *endpoint)
 {
-    if (endpoint->is_lent)
+    if (endpoint->is_from_systemd)
         return;
     if (endpoint_is_reachable(endpoint))
         unlink(endpoint->path);

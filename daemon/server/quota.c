@@ -10,12 +10,18 @@ enum {
     MAX_CONNECTIONS = 10000,
     OWN_DESCRIPTORS = 64,
     DESCRIPTORS_PER_WORKER = 4,
-    MAX_BYTES = 1 << 30, /* For each of the three kinds. */
-    /* Replies share their objects, so a client that does read is never worth evicting. */
-    READER_PATIENCE_MS = 10000
+    MAX_BYTES = 1 << 30, /* For each of: requests, unfinished frames, and unread replies. */
+    /*
+     * Replies share their objects, so closing a client that does read would free little. Only one
+     * that has read nothing for this long is closed.
+     */
+    MAX_UNREAD_MS = 10000
 };
 
-/* With no descriptor to spare, the daemon could open neither its store nor a worker. */
+/*
+ * Connections get only part of the descriptors, or the daemon could open neither its store nor a
+ * worker.
+ */
 void quota_init(struct quota *quota, int64_t workers)
 {
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
@@ -39,32 +45,32 @@ bool quota_allows_request(const struct quota *quota, size_t bytes, struct kiln_e
                      MAX_BYTES >> 20);
 }
 
-void holding_set(struct holdings *holdings, struct holding *holding, size_t bytes, bool moved)
+void charge_set(struct charges *charges, struct charge *charge, size_t bytes, bool moved)
 {
-    bool keeps_its_place = holding->bytes > 0 && bytes > 0 && !moved;
-    if (holding->bytes > 0 && !keeps_its_place)
-        DL_DELETE(holdings->list, holding);
+    bool keeps_its_place = charge->bytes > 0 && bytes > 0 && !moved;
+    if (charge->bytes > 0 && !keeps_its_place)
+        DL_DELETE(charges->list, charge);
     if (bytes > 0 && !keeps_its_place) {
-        holding->moved_ms = clock_monotonic_ms();
-        DL_APPEND(holdings->list, holding);
+        charge->moved_ms = clock_monotonic_ms();
+        DL_APPEND(charges->list, charge);
     }
-    holdings->bytes += bytes - holding->bytes;
-    holding->bytes = bytes;
+    charges->bytes += bytes - charge->bytes;
+    charge->bytes = bytes;
 }
 
-static void evict(struct holdings *holdings, int64_t patience_ms, const char *what)
+static void evict(struct charges *charges, int64_t min_still_ms, const char *what)
 {
-    while (holdings->bytes > MAX_BYTES &&
-           clock_monotonic_ms() - holdings->list->moved_ms >= patience_ms) {
+    while (charges->bytes > MAX_BYTES &&
+           clock_monotonic_ms() - charges->list->moved_ms >= min_still_ms) {
         struct kiln_error why;
         error_set(&why, KILN_BUSY, "the daemon holds %d MiB of %s, and this one is the stalest",
                   MAX_BYTES >> 20, what);
-        holdings->list->on_evicted(holdings->list->owner, &why);
+        charges->list->on_evicted(charges->list->owner, &why);
     }
 }
 
 void quota_enforce(struct quota *quota)
 {
     evict(&quota->unfinished_frames, 0, "unfinished frames");
-    evict(&quota->unread_replies, READER_PATIENCE_MS, "unread replies");
+    evict(&quota->unread_replies, MAX_UNREAD_MS, "unread replies");
 }

@@ -1,11 +1,11 @@
-#include "daemon/toolchain/probe.h"
+#include "daemon/toolchain/toolchain.h"
 
 #include "cache/keys/watch.h"
 #include "client/base/base.h"
 
 #include <glob.h>
 
-/* A folder's name is no pattern, whatever it holds. */
+/* Escapes a folder's name, so that glob() does not take any part of it for a pattern. */
 static char *escape_for_glob(const char *folder)
 {
     char *escaped = must_alloc(2 * strlen(folder) + 1);
@@ -29,7 +29,10 @@ char *probe_path(const char *folder, const char *pattern)
                 highest = matches.gl_pathv[i];
         }
     }
-    /* Watched as it was found, so that a link that is pointed elsewhere shows too. */
+    /*
+     * The path is watched before its links are resolved, so that a link which is pointed elsewhere
+     * counts as a change.
+     */
     if (highest)
         watch_path(highest);
     char *resolved = highest ? realpath(highest, NULL) : NULL;

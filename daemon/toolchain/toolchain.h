@@ -27,7 +27,7 @@ struct toolchain_kind {
     const char *setting;      /* The hello's field by which a client chooses one, such as "rocm". */
     const char *doctor_field; /* Under which `kiln doctor` shows it. */
     const char *(*chosen)(const struct hello *hello); /* Returns that field. */
-    /* It must watch every path that its answer rests on, as the functions of probe.h do. */
+    /* It must watch every path that its answer rests on, as probe_path() does. */
     bool (*find)(const struct hello *hello, struct layout *layout, struct kiln_error *error);
 };
 
@@ -47,3 +47,17 @@ struct digest toolchain_digest(struct toolchain *toolchain);
 
 /* Whether the libraries are still the files that the digest stands for. */
 bool toolchain_is_intact(const struct toolchain *toolchain);
+
+/*
+ * Looks for a toolchain's files, and has those that it finds watched: see cache/keys/watch.h. The
+ * caller frees each path.
+ */
+
+/* Returns the match of FOLDER/PATTERN with the highest version, with links resolved, or NULL. */
+char *probe_path(const char *folder, const char *pattern);
+
+/* The same for the first of several patterns that matches. A NULL ends the patterns. */
+char *probe_first(const char *folder, const char *const *patterns);
+
+/* Returns what follows ".so." in a library's name, which may be empty. */
+const char *probe_version(const char *library);

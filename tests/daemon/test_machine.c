@@ -1,6 +1,6 @@
 #include "client/base/file.h"
 #include "client/base/memory.h"
-#include "daemon/runtime/machine.h"
+#include "daemon/runtime/config.h"
 #include "tests/unit.h"
 
 static void put(const char *root, const char *name, const char *text)

@@ -1,13 +1,11 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/first_error.h"
-#include "daemon/backend/hiprtc/ptx_advice.h"
 
 #include <regex.h>
 
 #define AMD_INSTRUCTION "(v|s|ds|global|buffer|tbuffer|flat|scratch|image)_"
-#define SET_ASIDE "kiln: assembly: " /* See <kiln/compat/unused_ptx.h>. */
+#define SET_ASIDE "kiln: assembly: " /* <kiln/compat/unused_ptx.h> starts its errors so. */
 #define IS_PTX "this is PTX, NVIDIA's assembly, which $TARGET cannot run: "
 #define ONLY_NVIDIAS                                                                      \
     "__nvvm_[a-z0-9_]+|__[A-Za-z_]*[Cc]luster[A-Za-z_]*|this_cluster|cluster_group|"      \
@@ -24,7 +22,7 @@
 static const struct symptom {
     const char *pattern;
     enum kiln_class kind;
-    const char *message; /* NULL to keep the compiler's. */
+    const char *message; /* NULL keeps the compiler's own message. */
     const char *trial;   /* See diagnose_trial(). */
 } symptoms[] = {
     {"No space left on device|Disk quota exceeded|Input/output error|Too many open files",
@@ -102,7 +100,7 @@ static const struct symptom {
     {"^", KILN_COMPILE_ERROR, NULL, NULL},
 };
 
-/* It comes before the others on a toolchain without HIP's headers. */
+/* On a toolchain without HIP's headers, this symptom is tried before the others. */
 static const struct symptom of_host_code = {
     "^('hip/.*' file not found|.*(identifier|type name|named) "
     "'?(__hip|hip|cuda|cublas|cu[A-Z]|CU).*)",
@@ -112,7 +110,7 @@ static const struct symptom of_host_code = {
     NULL,
 };
 
-/* A symptom that was found. Its text is owned. */
+/* A symptom that matched, with the text that it matched, which the match owns. */
 struct match {
     const struct symptom *symptom;
     char *text;
@@ -138,7 +136,10 @@ static struct match find_symptom(const struct first_error *first, bool has_hip_h
                             assembly ? assembly : ""),
     };
     bool found = !has_hip_headers && try_symptom(&match, &of_host_code);
-    /* At a line of source the machine fails only as "'FILE': WHY". An #error may say anything. */
+    /*
+     * An #error can say anything, even "No space left on device". So an error at a line of source
+     * counts as a fault of the machine only if it has the form "'FILE': WHY".
+     */
     bool may_be_machines = !first->file || strstr(first->message, "': ");
     for (size_t i = 0; !found; i++) {
         if (may_be_machines || failure_class(symptoms[i].kind)->falls_back)

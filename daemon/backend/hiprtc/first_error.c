@@ -1,4 +1,4 @@
-#include "daemon/backend/hiprtc/first_error.h"
+#include "daemon/backend/hiprtc/diagnose.h"
 
 #include "client/base/base.h"
 #include "daemon/worker/protocol.h"
@@ -6,7 +6,8 @@
 #include <fnmatch.h>
 
 #define MARKER "error: "
-#define NOT_KILNS "!(<*|" VIEW_PREFIX "shims/*)" /* A pattern for the names of files. */
+/* This pattern matches the name of any file but Kiln's own. */
+#define NOT_KILNS "!(<*|" VIEW_PREFIX "shims/*)"
 
 static const char *next_line(const char *text)
 {
@@ -19,7 +20,10 @@ static char *copy_line(const char *text)
     return must_copy_bytes(text, strcspn(text, "\n"));
 }
 
-/* A line of source that the log quotes, behind its margin, could hold anything. */
+/*
+ * Returns the first line that reports an error. Indented lines quote the source, which could hold
+ * anything, so they are skipped.
+ */
 static const char *find_error(const char *text)
 {
     for (; *text; text = next_line(text)) {
@@ -35,7 +39,7 @@ static bool is_line_and_column(const char *text)
     return sscanf(text, ":%*10[0-9]:%*10[0-9]:%1[ ]", space) == 1;
 }
 
-/* Takes the place that a line starts with, "FILE:LINE:COLUMN: ", if the file fits the pattern. */
+/* Reads the "FILE:LINE:COLUMN: " that starts a line into `place`, if the file fits the pattern. */
 static bool read_place(struct located_error *place, const char *line, const char *pattern)
 {
     AUTO_FREE char *file = copy_line(line);
@@ -54,7 +58,10 @@ static bool read_place(struct located_error *place, const char *line, const char
     return true;
 }
 
-/* An error in one of Kiln's or the toolchain's templates has a note for the user's call. */
+/*
+ * An error inside one of Kiln's or the toolchain's templates is followed by a note that points to
+ * the user's call, and that place is the more useful one.
+ */
 static void find_place(struct first_error *first, const char *error, const char *end)
 {
     struct located_error place = {0};
@@ -66,7 +73,10 @@ static void find_place(struct first_error *first, const char *error, const char 
     first->line = place.line;
 }
 
-/* The assembler quotes a line below its place, behind a margin such as "1 | ". */
+/*
+ * Returns the line of assembly that an error is about. The assembler quotes it on the line below
+ * the place, behind a margin such as "1 | ".
+ */
 static char *find_assembly(const char *text, const char *end)
 {
     const char *place = strstr(text, "<inline asm>:");
@@ -74,13 +84,13 @@ static char *find_assembly(const char *text, const char *end)
         return NULL;
     const char *quote = next_line(place);
     quote += strspn(quote, " 0123456789|\t");
-    /* A block of PTX fails on its brace and its declarations first, which say little. */
+    /* PTX in braces fails first on its brace and its declarations, so a later line says more. */
     bool is_preamble = *quote == '{' || text_starts_with(quote, ".reg");
     char *later = is_preamble ? find_assembly(quote, quote + strnlen(quote, 1024)) : NULL;
     return later ? later : copy_line(quote);
 }
 
-/* What stands between `start` and `stop` on the first line before `end` that has them, or NULL. */
+/* Returns the text between the first `start` before `end` and the next `stop`, or NULL. */
 static char *find_between(const char *text, const char *end, const char *start, char stop)
 {
     const char *found = memmem(text, (size_t)(end - text), start, strlen(start));
@@ -90,7 +100,10 @@ static char *find_between(const char *text, const char *end, const char *start, 
     return must_copy_bytes(found, strcspn(found, (char[]){stop, '\n', '\0'}));
 }
 
-/* Clang leaves it to the notes to say that a call found no match as it crosses to the host. */
+/*
+ * When device code calls a function that exists only on the host, clang says "no matching function"
+ * and leaves the cause to its notes. This puts the cause in the message.
+ */
 static void explain_call(struct first_error *first, const char *error, const char *end)
 {
     AUTO_FREE char *name = find_between(error, end, "no matching function for call to '", '\'');
@@ -106,7 +119,10 @@ static void explain_call(struct first_error *first, const char *error, const cha
     first->message = must_format("reference to __host__ function '%s' in %s", name, caller);
 }
 
-/* The compiler speaks of HIP's name where the source has CUDA's, which is a macro for it. */
+/*
+ * The shims define CUDA's names as macros for HIP's, so clang's message has HIP's name. This puts
+ * back the name that the user wrote.
+ */
 static void restore_name(struct first_error *first, const char *error, const char *end)
 {
     const char *note = strstr(error, VIEW_PREFIX "shims/kiln/names/");
@@ -129,7 +145,10 @@ struct first_error first_error_read(const char *log)
         return (struct first_error){.message = copy_line(log)};
     const char *message = strstr(error, MARKER) + strlen(MARKER);
     if (strcspn(message, "\n") == 0)
-        message = "#error"; /* With no words after it. Silence would mean a fault of the machine. */
+        /*
+         * A bare #error has no message, and an empty one would be taken for a fault of the machine.
+         */
+        message = "#error";
     const char *unplaced = text_after(message, "<unknown>:0:0: ");
     const char *end = find_error(next_line(error));
     struct first_error first = {
@@ -162,7 +181,10 @@ bool log_has_syntax_error(const char *log)
     return column >= strlen(quote) || !strpbrk(quote + column, TEXT_NAME_CHARACTERS);
 }
 
-/* The notes on macros follow their error at once, from the outermost macro to the innermost. */
+/*
+ * Moves an error's place into the macro that it arose in. The notes on macros follow their error at
+ * once, from the outermost macro to the innermost.
+ */
 static void follow_macros(struct located_error *located, const char *error)
 {
     for (const char *line = next_line(error); *line; line = next_line(line)) {

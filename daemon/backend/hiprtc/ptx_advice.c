@@ -1,4 +1,4 @@
-#include "daemon/backend/hiprtc/ptx_advice.h"
+#include "daemon/backend/hiprtc/diagnose.h"
 
 #include "client/base/base.h"
 
@@ -9,7 +9,10 @@ enum { MAX_QUOTE_LENGTH = 200 };
 #define DEVICE(NAMES) NAMES " from <kiln/device.h>"
 #define MATRIX(NAMES) NAMES " from <kiln/matrix.h>"
 
-/* The first row that any word matches is used, so instructions that only help come last. */
+/*
+ * The first row that matches any word of the statement is used, so the instructions that mostly
+ * serve others come last.
+ */
 static const struct substitute {
     const char *word;
     const char *portable;
@@ -55,7 +58,7 @@ static const struct substitute {
      "cudaGridDependencySynchronize or cudaTriggerProgrammaticLaunchCompletion"},
 };
 
-/* The contents of the string literals that `text` starts with, on one line. */
+/* Returns the contents of the string literals that `text` starts with, joined on one line. */
 static char *join_literals(const char *text)
 {
     char *joined = must_alloc(strlen(text) + 1);

@@ -4,15 +4,19 @@
 #include "daemon/backend/wrapper.h"
 
 enum {
-    NEWEST_COMMON_CODE_OBJECT = 5 /* No supported toolchain's default is older. */
+    /* Every supported toolchain makes this version of code object by default, or a newer one. */
+    NEWEST_COMMON_CODE_OBJECT = 5
 };
 
 static void add_header_folders(struct strings *options, const struct layout *layout)
 {
-    /* hipRTC includes its built-in header first of all. This one is blank: the prelude decides. */
+    /*
+     * hipRTC includes its built-in header before anything else. A blank file takes its place, so
+     * that <kiln/prelude.h> can decide whether to include the real one.
+     */
     STRINGS_ADD(options, "-iquote", VIEW_PREFIX "shims/kiln/blank", "-isystem",
                 VIEW_PREFIX "shims");
-    /* /usr/include must stay behind the C++ library's folders. */
+    /* Naming /usr/include would move it ahead of the C++ library's folders, which breaks them. */
     const char *hip = map_get(&layout->roots, "hip");
     if (hip && !text_equals(hip, "/usr/include"))
         STRINGS_ADD(options, "-isystem", VIEW_PREFIX "hip");
@@ -28,16 +32,21 @@ static bool is_older_than(const struct layout *layout, const char *version)
     return own && strverscmp(own, version) < 0;
 }
 
-/* C++ leaves these undefined, so clang deletes the code around them. nvcc keeps that code. */
+/*
+ * Each of these options is for something that C++ leaves undefined. clang would delete the code
+ * around it, where nvcc keeps that code.
+ */
 static void keep_what_nvcc_keeps(struct strings *options, enum dialect dialect,
                                  const struct layout *layout)
 {
     /*
-     * A variable that only one lane sets is often shuffled to the others. Clearing it covers the
-     * device libraries, whose parameters are marked as set whatever the first option says.
+     * A variable that only one lane has set is often shuffled to the others. The first option tells
+     * clang that arguments may be unset. The device libraries still assume that theirs are set, so
+     * the second sets such variables to zero.
      */
     STRINGS_ADD(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero");
-    if (!is_older_than(layout, "6.3")) /* An older clang may lack this, and clears arrays too. */
+    /* An older clang may lack this option, and then clears arrays too. */
+    if (!is_older_than(layout, "6.3"))
         STRINGS_ADD(options, "-ftrivial-auto-var-init-max-size=16");
     /*
      * A float may be cast to an integer that cannot hold it. <kiln/compat/casts.h> then defines
@@ -49,8 +58,9 @@ static void keep_what_nvcc_keeps(struct strings *options, enum dialect dialect,
     STRINGS_ADD(options, "-fno-finite-loops");    /* A loop that only waits. */
     STRINGS_ADD(options, "-fno-delete-null-pointer-checks"); /* A store to null, meant as a trap. */
     /*
-     * A divisor may be tested for zero after the division. A worker is replaced after the two-word
-     * spelling of -mllvm, since some of those options outlast their compile. This one does not.
+     * A divisor may be tested for zero after the division, a test that clang would delete. The
+     * option is one word, because the two-word -mllvm has the worker replaced, and this one does
+     * not outlast its compile.
      */
     STRINGS_ADD(options, "-mllvm=-dom-conditions-max-uses=0");
     if (dialect == DIALECT_CUDA)
@@ -75,10 +85,15 @@ struct strings recipe_options(const struct unit *unit, const struct source_scan 
         strings_addf(&options, "-mcode-object-version=%d", version);
     if (!unit_is_built_in(unit))
         keep_what_nvcc_keeps(&options, scan->dialect, layout);
-    /* This vectoriser can narrow a 64-bit product to 32 bits although its upper half is used. */
+    /*
+     * Before ROCm 7, this vectoriser can narrow a 64-bit product to 32 bits although its upper half
+     * is used.
+     */
     if (!unit_is_built_in(unit) && is_older_than(layout, "7"))
         STRINGS_ADD(&options, "-fno-slp-vectorize");
-    /* nvcc lets these pass, and CUDA's calls are not [[nodiscard]]. */
+    /*
+     * nvcc does not warn of these, and CUDA's runtime functions are not [[nodiscard]] as HIP's are.
+     */
     if (scan->dialect == DIALECT_CUDA)
         STRINGS_ADD(&options, "-Wno-unknown-warning-option", "-Wno-register",
                     "-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw",
@@ -103,7 +118,10 @@ char *recipe_head(const struct unit *unit, const struct source_scan *scan,
 {
     struct buffer head = {0};
     buffer_printf(&head, "#line 1 \"" WRAPPER_NAME "\"\n");
-    /* After a precompiled head, these macros would undo what its headers made of them. */
+    /*
+     * The guard keeps a wrapper from defining these macros again after a precompiled head, whose
+     * headers may have changed them.
+     */
     buffer_printf(&head, "#ifndef KILN_HEAD_MACROS\n#define KILN_HEAD_MACROS\n");
     wrapper_add_header_macros(&head, unit);
     buffer_printf(&head, "#endif\n");
@@ -140,7 +158,9 @@ static void add_threshold(struct buffer *wrapper, const struct source_scan *scan
 static void add_diagnostic_options(struct strings *options, const struct unit *unit,
                                    const struct source_scan *scan)
 {
-    /* The error that gives the dialect away must not be lost behind 20 others. */
+    /*
+     * clang stops after 20 errors, and the one that shows the dialect to be wrong may come later.
+     */
     if (scan->dialect_is_guessed && scan->names_hip_headers)
         strings_add(options, "-ferror-limit=0");
     /* A missing return is made an error so that it is repaired. The repair gives the warning. */

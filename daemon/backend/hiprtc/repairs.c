@@ -2,24 +2,33 @@
 
 #include "cache/keys/facts.h"
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/first_error.h"
+#include "daemon/backend/hiprtc/diagnose.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 
 enum {
-    MAX_ROUNDS = 8 /* One repair can uncover the next error, but one that fails must not recur. */
+    /*
+     * One repair can uncover the next error, but a repair that does not work must not be tried for
+     * ever.
+     */
+    MAX_ROUNDS = 8
 };
 
-/* Whether a name, which is not the first thing in its file, stands in `.name<`, `->name<` or
- * `::name<`. */
+/*
+ * Whether a name stands as in `.name<`, `->name<` or `::name<`. Something must precede it in its
+ * file.
+ */
 static bool is_member_before_angle(const char *name, size_t length)
 {
     const char *after = name + length;
     return strchr(".>:", name[-1]) && after[strspn(after, " ")] == '<';
 }
 
-/* The first member in an expression that may be a template, leaving out what is in parentheses. */
+/*
+ * Returns the first member of an expression that may be a template, or NULL. Text in parentheses is
+ * skipped.
+ */
 static const char *find_member_template(const char *text)
 {
     for (int depth = 0; *text && !strchr(";{", *text) && depth >= 0;) {
@@ -34,12 +43,16 @@ static const char *find_member_template(const char *text)
 
 /* Where an error has this message and points at this text, that text is replaced. */
 static const struct repair {
-    const char *message; /* For fnmatch(). */
+    const char *message; /* A pattern for fnmatch(). */
     const char *found;
-    const char *replacement;                /* <kiln/compat/missing_return.h> defines the macros. */
-    const char *(*seek)(const char *place); /* For an error that points before the text; or NULL. */
+    const char *replacement; /* <kiln/compat/missing_return.h> defines the macros. */
+    /* Finds the text, for an error that points before it. May be NULL. */
+    const char *(*seek)(const char *place);
 } known_repairs[] = {
-    /* A template may be void for other arguments, and a deduced type is not that of KILN_RETURN. */
+    /*
+     * These take back the next row's repair where it does not fit: a template may return void for
+     * other arguments, and a return type that is deduced would be deduced from KILN_RETURN.
+     */
     {"@(void * should not return *|'auto' in return type deduced *|return type * must match *)",
      "KILN_RETURN }", "KILN_END_WITHOUT_RETURN", NULL},
     {"non-void * does not return a value*", "}", "KILN_RETURN }", NULL},
@@ -47,7 +60,7 @@ static const struct repair {
     {"reference to @(overloaded function could not|non-static member function must) *", "",
      "template ", find_member_template},
     {"missing 'typename' prior to *", "", "typename ", NULL},
-    /* Only C's spelling may follow `extern` or `__shared__`. */
+    /* `alignas` may not follow `extern` or `__shared__`, but C's spelling of it may. */
     {"@(an attribute list cannot appear here|misplaced attributes*)", "alignas", "_Alignas", NULL},
 };
 
@@ -60,10 +73,13 @@ struct edit {
 struct edits {
     struct edit *items;
     size_t count;
-    bool misses_a_return; /* One is needed in a place that cannot be found. */
+    bool misses_a_return; /* A function lacks a return, in a place that cannot be edited. */
 };
 
-/* The key stands for the bytes that the compiler read, so a copy must be made from those. */
+/*
+ * Returns the text of one of the user's files, or NULL. If it has changed since the compiler read
+ * it, the outcome is marked as not to be stored.
+ */
 static char *read_original(const struct repairs *repairs, const char *path)
 {
     const char *in_memory = text_after(path, VIEW_PREFIX "mem/");
@@ -101,7 +117,7 @@ static bool find_file(struct repairs *repairs, const char *path, size_t *index)
     return true;
 }
 
-/* Lines and columns count from 1, and a column is a byte. NULL if the text has no such place. */
+/* Returns a place in a text, or NULL if there is none. Lines and bytes count from 1. */
 static const char *find_place(const char *text, long line, long column)
 {
     for (; line > 1 && *text; line--) {
@@ -111,7 +127,7 @@ static const char *find_place(const char *text, long line, long column)
     return column >= 1 && (size_t)column <= strcspn(text, "\r\n") ? text + column - 1 : NULL;
 }
 
-/* Only blanks, a block comment or a byte order mark may stand before a directive on its line. */
+/* Whether a # starts a directive: only blanks, a comment or a byte order mark precede it. */
 static bool starts_directive(const char *text, const char *hash)
 {
     const char *before = hash;
@@ -121,7 +137,9 @@ static bool starts_directive(const char *text, const char *hash)
     return before == text || !isgraph((unsigned char)before[-1]) || follows_comment;
 }
 
-/* Whether the text has a `#line 7`, or a preprocessor's `# 7`. The log's places are then false. */
+/*
+ * Whether the text has a directive such as `#line 7` or `# 7`, which makes the log's places false.
+ */
 static bool sets_lines(const char *text)
 {
     for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {

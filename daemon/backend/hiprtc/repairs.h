@@ -1,9 +1,9 @@
 /*
- * Some C++ that nvcc accepts, no option makes clang accept: a missing `template` or `typename`, an
+ * nvcc accepts some C++ that no option makes clang accept: a missing `template` or `typename`, an
  * `alignas` in the middle of a declaration, and a function that ends without the reference or
- * object that it should return. Clang's errors say where these are, so the next compile reads
+ * object that it should return. clang's errors say where these are, so the next compile reads
  * copies of those files with the missing words put in. The user's files stay as they are, and so do
- * the numbers of their lines. Calls block.
+ * the numbers of their lines. Calls may wait for the disk.
  */
 #pragma once
 
@@ -12,21 +12,21 @@
 #include "templates/unit/unit.h"
 
 struct repaired_file {
-    char *path; /* As the compiler sees it. */
+    char *path; /* The path by which the compiler knows the file. */
     char *text;
 };
 
-/* The unit and the dependencies must outlive it. The other members start as zero. */
+/* Set the first two members, which must outlive it, and leave the rest as zeros. */
 struct repairs {
     const struct unit *unit;
     struct dependencies *dependencies;
     struct repaired_file *files;
     size_t file_count;
     int rounds;
-    bool leaves_returns; /* A missing return could not be repaired, so it must be no error. */
+    bool leaves_returns; /* A missing return could not be repaired, so it must stay a warning. */
 };
 
-/* Repairs what it can of the errors in a log. Returns whether there was anything. */
+/* Repairs what it can of the errors in a log. Returns whether another compile is worth a try. */
 bool repairs_make(struct repairs *repairs, const char *log);
 
 /* Writes the copies into a worker's folder, and has a request read them in the originals' place. */

@@ -4,13 +4,16 @@
 #include "arch/code_object.h"
 #include "client/base/base.h"
 #include "client/base/paths.h"
-#include "daemon/toolchain/probe.h"
+#include "daemon/toolchain/toolchain.h"
 
 #include <fcntl.h>
 
 enum { OLDEST_MAJOR_VERSION = 6 };
 
-/* The link without a version comes first: it is the one that the installation prefers. */
+/*
+ * The link without a version is tried first, since it leads to the one that the installation
+ * prefers.
+ */
 static char *find_library(const char *folder, const char *stem)
 {
     AUTO_FREE char *plain = must_format("%s.so", stem);
@@ -23,7 +26,7 @@ static char *find_hiprtc(const char *root)
     static const char *const folders[] = {
         ".", "lib", "lib64", "lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu",
     };
-    /* The drop-in names the very library, since a folder may hold several releases. */
+    /* The drop-in names the library itself, since one folder may hold several releases. */
     if (text_starts_with(path_name(root), "libhiprtc") && file_is_regular(root)) {
         AUTO_FREE char *folder = must(path_parent(root));
         return probe_path(folder, path_name(root));
@@ -36,7 +39,7 @@ static char *find_hiprtc(const char *root)
     return library;
 }
 
-/* The folder that holds lib/ and include/; for a flat layout, the folder itself. */
+/* Returns the folder that holds lib/ and include/. In a flat layout, that is the folder itself. */
 static char *find_prefix(const char *library_folder)
 {
     char *prefix = must_copy(library_folder);
@@ -90,7 +93,7 @@ static int add_llvm(struct layout *layout, const char *comgr)
     return major;
 }
 
-/* Adds FOLDER as a root if it holds `witness`. */
+/* Adds a folder as the root `name`, if it holds the file `witness`. */
 static void add_root(struct layout *layout, const char *name, const char *folder,
                      const char *witness)
 {
@@ -114,7 +117,10 @@ static void add_headers(struct layout *layout, int llvm_major)
     add_root(layout, "clang", resources, "include/stddef.h");
 }
 
-/* A toolchain unpacked with a C library of its own runs only under that library's loader. */
+/*
+ * A toolchain that was unpacked with a C library of its own runs only under that library's dynamic
+ * loader. Returns that loader, or NULL for the system's.
+ */
 static char *find_private_loader(const char *library_folder)
 {
     char *loader = probe_path(library_folder, "ld-linux-x86-64.so.2");

@@ -1,7 +1,7 @@
 #include "daemon/backend/hiprtc/source_scan.h"
 
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/first_error.h"
+#include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/wrapper.h"
 #include "daemon/worker/protocol.h"
 #include "templates/options/cuda_macros.h"
@@ -10,7 +10,10 @@
 
 enum { MIN_SHARED_ALIGNMENT = 16 };
 
-/* Headers that answer to no macro but those that wrapper.c puts before them. */
+/*
+ * These headers can be precompiled, because no macro changes them except those that wrapper.c puts
+ * before every header.
+ */
 static const char *const well_known_headers[] = {
     "hip/*.h",
     "cuda?(_*).h",
@@ -30,7 +33,10 @@ static const char *const signs_of_host_code[] = {
     "Error_t", "<torch/",   "<ATen/",          "<iostream>",       "<vector>", "<string>",
 };
 
-/* What only a vendor's own include folder holds. It must not stand before the shims. */
+/*
+ * Only an SDK's own include folder holds one of these. Such a folder is searched last, so that it
+ * does not hide the shims.
+ */
 static const char *const signs_of_a_toolkit[] = {"hip/amd_detail", "cuda_occupancy.h",
                                                  "cuda/std/__cccl"};
 
@@ -52,7 +58,10 @@ static bool has_host_code(const char *text)
     return false;
 }
 
-/* Skips white space, comments and `#pragma once`. It stops at a comment that may go on. */
+/*
+ * Skips white space, comments and `#pragma once`. It stops at a // comment with a backslash, which
+ * may continue on the next line.
+ */
 static const char *skip_filler(const char *text)
 {
     for (;;) {
@@ -70,7 +79,9 @@ static const char *skip_filler(const char *text)
     }
 }
 
-/* The name in an `#include <NAME>` at *text, which then moves past it; else NULL. */
+/*
+ * If *text is at an `#include <NAME>`, moves past it and returns the name. Otherwise returns NULL.
+ */
 static char *take_include(const char **text)
 {
     const char *rest = text_after(skip_filler(*text), "#include");
@@ -151,7 +162,10 @@ void source_scan(struct source_scan *scan, const struct unit *unit, const char *
     if (scan->mode != MODE_LEAN)
         find_leading_headers(scan, unit, text, dependencies);
     choose_dialect(scan, unit);
-    /* Such a header comes before them, and is often there to set their macros. */
+    /*
+     * A pre-included header comes before the leading ones, and often sets macros for them, so they
+     * cannot be precompiled.
+     */
     if (has_pre_include(unit))
         strings_clear(&scan->leading_headers);
     scan->names_hip_headers = strstr(text, "<hip/") || strstr(text, "\"hip/");
@@ -167,13 +181,19 @@ void source_scan_clear(struct source_scan *scan)
     strings_clear(&scan->search_path.late);
 }
 
-/* The words are those of <kiln/compat/ported.h> and <kiln/threshold.h>. */
+/*
+ * Corrects a dialect that was guessed from a file's name. The errors that show the guess to be
+ * wrong come from <kiln/compat/ported.h> and <kiln/threshold.h>.
+ */
 static bool revise_dialect(struct source_scan *scan, const char *log)
 {
     if (!scan->dialect_is_guessed)
         return false;
     bool takes_hip = strstr(log, "kiln: this source takes HIP's headers");
-    /* A library may have taken them only as __HIPCC__ was left defined for the main file's sake. */
+    /*
+     * A library may have included HIP's headers only because it saw __HIPCC__, which was left
+     * defined for the main file's sake. So CUDA gets one more try without that macro.
+     */
     if (takes_hip && scan->names_hip_headers && !strstr(log, "HIP's headers in its main file")) {
         scan->names_hip_headers = false;
         return true;
@@ -205,7 +225,10 @@ bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const
 {
     if (revise_dialect(scan, log))
         return true;
-    /* What the assembler refused, a kernel did reach. */
+    /*
+     * PTX in a function that no kernel calls is harmless, so it is set aside for another try. If
+     * the assembler saw it, though, a kernel does reach it.
+     */
     if (failure == KILN_PTX_ON_AMD && !scan->sets_ptx_aside && !strstr(log, "<inline asm>")) {
         scan->sets_ptx_aside = true;
         return true;

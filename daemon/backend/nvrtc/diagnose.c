@@ -1,10 +1,10 @@
-/* From the log of NVRTC and its assembler to a reason. */
+/* Reads the log of NVRTC and its assembler. */
 #include "client/base/base.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
 
 #include <fnmatch.h>
 
-/* Each is matched against the whole line of the first error. */
+/* Each pattern is matched against the whole line of the first error. */
 static const struct symptom {
     const char *pattern;
     enum kiln_class kind;
@@ -25,7 +25,7 @@ static const struct symptom {
 /* The front end writes "FILE(LINE): error: ", and the assembler "ptxas ... fatal   : ". */
 static const char *const markers[] = {"error: ", "Error: ", "error   : ", "fatal   : "};
 
-/* The message of a line that reports an error, else NULL. Quoted source is indented. */
+/* Returns the message of a line that reports an error, or NULL. Indented lines quote the source. */
 static const char *find_message(const char *line)
 {
     for (size_t i = 0; line[0] != ' ' && i < COUNT_OF(markers); i++) {
@@ -45,7 +45,10 @@ static enum kiln_class classify(const char *line)
     return KILN_COMPILE_ERROR;
 }
 
-/* Only a file in the view has a place worth giving: the others are Kiln's or NVRTC's own text. */
+/*
+ * Adds the error's file and line, if it has a full path. Other names are of Kiln's wrapper or of
+ * NVRTC's built-in text, and would mean nothing to the user.
+ */
 static void add_place(struct reason *reason, const char *line)
 {
     for (const char *open = strchr(line, '('); line[0] == '/' && open;

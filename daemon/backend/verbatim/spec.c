@@ -2,10 +2,9 @@
 #include "daemon/backend/verbatim/verbatim.h"
 
 #include "client/base/base.h"
-#include "daemon/backend/verbatim/verbatim_options.h"
 #include "templates/unit/arguments.h"
 
-/* hipRTC writes a file under each name, in a folder that it must not leave. */
+/* hipRTC writes a file under each name, so a name must not lead out of its folder. */
 static bool check_file(const char *name, const json_t *text, struct kiln_error *error)
 {
     AUTO_FREE char *framed = must_format("/%s/", name);
@@ -46,8 +45,8 @@ static bool add_files(struct unit *unit, const json_t *spec, struct kiln_error *
 }
 
 /*
- * A worker has a current folder of its own, so a relative path gets the caller's in front. The
- * "/./" marks where that ends, so that __FILE__ can lose it again.
+ * A worker has a current folder of its own, so the caller's is put in front of a relative path. The
+ * "/./" marks where that ends, so that it can be taken out of __FILE__ again.
  */
 static bool append_folder(struct unit *unit, const char *path, const char *folder,
                           struct kiln_error *error)
@@ -85,7 +84,7 @@ static bool add_lists(struct unit *unit, const json_t *spec, const char *folder,
     if (!fields_strings(spec, "options", &options, error) ||
         !fields_strings(spec, "names", &names, error))
         return false;
-    /* Their order decides the order of the kernels in the object. */
+    /* The names keep their order, which decides the order of the kernels in the object. */
     codec_read(&strings_codec, names, &unit->names, NULL);
     AUTO_STRINGS words = {0};
     codec_read(&strings_codec, options, &words, NULL);
@@ -118,7 +117,7 @@ static bool build_ladder(const json_t *spec, const struct target *target,
                          const struct spec_scope *scope, struct ladder *ladder,
                          struct kiln_error *error)
 {
-    const char *name = "CompileSource"; /* hipRTC's own default, less its random end. */
+    const char *name = "CompileSource"; /* This is hipRTC's default name, without its random end. */
     /* The spec names no path, but its toolchain is one of the client's files. */
     if (!spec_scope_allows_paths(scope, error) || !check_spec(spec, target, error) ||
         !fields_string(spec, "name", &name, error))
@@ -127,7 +126,10 @@ static bool build_ladder(const json_t *spec, const struct target *target,
     unit->prelude = PRELUDE_VERBATIM;
     unit->dialect = DIALECT_HIP;
     ladder_add(ladder, unit);
-    /* As an option it is in the key's first step, so no merely compatible target's entry serves. */
+    /*
+     * As an option the target is in the key's first step, so only an entry for this very target
+     * serves.
+     */
     strings_addf(&unit->options, VERBATIM_TARGET "%s", target->id);
     return add_files(unit, spec, error) && add_lists(unit, spec, scope->folder, error);
 }

@@ -4,7 +4,6 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
-#include "daemon/backend/verbatim/verbatim_options.h"
 
 #include <fnmatch.h>
 

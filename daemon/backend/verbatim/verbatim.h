@@ -14,3 +14,31 @@ extern const struct backend backend_verbatim;
  * start with a number and a colon, because their order and repeats change ROCm 7's object.
  */
 extern const struct spec_form spec_form_verbatim;
+
+/* The options that a verbatim spec may give. They reach hipRTC with their order and meaning. */
+
+/* Kiln adds these two options to a unit itself. */
+#define VERBATIM_TARGET "--offload-arch="
+#define VERBATIM_PREFIX_MAP "-fmacro-prefix-map="
+
+enum verbatim_kind {
+    VERBATIM_PLAIN,
+    VERBATIM_MACRO,        /* -D or -U. */
+    VERBATIM_FOLDER,       /* An include folder that is searched after hipRTC's own. */
+    VERBATIM_QUOTE_FOLDER, /* An include folder that is searched before hipRTC's own. */
+    VERBATIM_NO_PCH,       /* With a precompiled header, this option would give another object. */
+};
+
+/* The strings are lent, from a table or from the list of options. */
+struct verbatim_option {
+    enum verbatim_kind kind;
+    const char *flag;
+    const char *value; /* NULL for an option of one word. */
+};
+
+/*
+ * Reads the option at *index, and moves past it. If the option is not allowed, it returns false and
+ * gives that one word as a plain option.
+ */
+bool verbatim_option_take(const struct strings *options, size_t *index,
+                          struct verbatim_option *option, struct kiln_error *error);
