@@ -10,7 +10,7 @@ kiln - compile, cache and inspect GPU kernels
 
 # DESCRIPTION
 
-*kiln* asks *kilnd*(1) for a kernel, and starts it if none runs. The daemon
+*kiln* asks *kilnd*(1) for a kernel, and starts it if it is not running. The daemon
 compiles each kernel once, keeps it, and serves a reference kernel in place of
 one that does not compile. No GPU is needed to compile.
 
@@ -31,7 +31,7 @@ Every command that reports takes *--json*.
 	The root of the ROCm to compile with, or *none*.
 
 *KILN_BUNDLES*
-	Read-only bundles to serve from, split by colons.
+	Read-only bundles to serve from, separated by colons.
 
 *KILN_FROZEN*
 	If it is 1, nothing is compiled.
@@ -40,8 +40,9 @@ _docs/settings.md_ has the rest.
 
 # EXIT STATUS
 
-0 if there is usable code, a fallback too. 1 if the kernel is not available, 2
-for a mistake in the request, and 3 for a fault of the machine.
+The status is 0 if there is usable code, even from a fallback. It is 1 if the
+kernel is not available, 2 for a mistake in the request, and 3 for a fault of the
+machine. _docs/failures.md_ says what to do about each.
 
 # SEE ALSO
 

@@ -11,11 +11,10 @@ kilnd - the daemon that compiles and caches GPU kernels
 # DESCRIPTION
 
 *kilnd* serves one user from one cache, over a Unix socket. The first client
-starts it, so there is seldom a need to. By itself it stays in the foreground and
-logs to standard error.
+starts it, so you seldom need to. If you start it yourself, it stays in the
+foreground and logs to standard error.
 
-On SIGTERM or SIGINT it answers what is in flight, within ten seconds, and
-leaves.
+On SIGTERM or SIGINT it gives running compiles ten seconds to finish, and exits.
 
 # OPTIONS
 
@@ -26,11 +25,11 @@ leaves.
 	Where to listen, in place of *KILN_SOCKET*.
 
 *--background*
-	Detach, log to _kilnd.log_ in the cache, and leave when idle.
+	Detach, log to _kilnd.log_ in the cache, and exit when idle.
 
 # SOCKET ACTIVATION
 
-It takes over a socket that systemd passes to it:
+*kilnd* takes over a socket that systemd passes to it:
 
 ```
 systemctl --user enable --now kiln.socket

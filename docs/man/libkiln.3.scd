@@ -16,8 +16,8 @@ cc program.c $(pkg-config --cflags --libs kiln)
 # DESCRIPTION
 
 *kiln_client_open*() reads the settings. *kiln_compile*() sends a spec in JSON to
-*kilnd*(1) and returns a result with its code object; *kiln_compile_batch*() and
-*kiln_queue_submit*() do so for many at once, and from an event loop.
+*kilnd*(1) and returns a result with its code object. *kiln_compile_batch*() sends
+many specs at once, and *kiln_queue_submit*() sends one from an event loop.
 
 *kiln_kernel_open*() loads a kernel onto a device, and *kiln_launch*() runs it on
 DLPack tensors. *kiln_launch_source*() runs a kernel from your own source, with a
