@@ -8,7 +8,7 @@
 
 enum { MAX_SPARE_CONNECTIONS = 8 };
 
-/* A server that denies writes or leases is still read. The gravest comes first. */
+/* Each circuit has its own breaker, so a server that denies writes or leases is still read. */
 enum circuit {
     CIRCUIT_ALL,
     CIRCUIT_WRITES,
@@ -22,25 +22,32 @@ static const enum circuit circuits[VERB_COUNT] = {
 };
 
 struct breaker {
-    int64_t retry_ms; /* Monotonic. 0 while it is closed. */
+    int64_t retry_ms; /* The monotonic time of the next try, or 0 while the breaker is closed. */
     struct kiln_error problem;
 };
 
 struct connection_pool {
     const struct remote_options *options;
+    struct remote_counters *counters;
     pthread_mutex_t lock; /* Guards what follows, and is never held across an exchange. */
     CURL *spares[MAX_SPARE_CONNECTIONS];
     size_t spare_count;
     struct breaker breakers[CIRCUIT_COUNT];
     int64_t deadline_ms;
-    json_int_t failures, round_trips, bytes_received, bytes_sent;
 };
 
-struct connection_pool *connection_pool_new(const struct remote_options *options)
+struct value_name value_name(const char *kind, const struct digest *digest)
+{
+    struct value_name name;
+    snprintf(name.text, sizeof name.text, "kiln1-%s-%s", kind, digest_to_hex(digest).text);
+    return name;
+}
+
+struct connection_pool *connection_pool_new(const struct remote_options *options,
+                                            struct remote_counters *counters)
 {
     struct connection_pool *pool = must_alloc(sizeof *pool);
-    pool->options = options;
-    pool->deadline_ms = INT64_MAX;
+    *pool = (struct connection_pool){options, counters, .deadline_ms = INT64_MAX};
     pthread_mutex_init(&pool->lock, NULL);
     return pool;
 }
@@ -53,7 +60,7 @@ void connection_pool_free(struct connection_pool *pool)
     free(pool);
 }
 
-/* When an open breaker's time is up, one exchange goes through to find out, and the rest do not. */
+/* Once it is time to retry a server that was down, only one exchange at a time is let through. */
 static bool admit(struct connection_pool *pool, enum verb verb)
 {
     int64_t now_ms = clock_monotonic_ms();
@@ -83,52 +90,48 @@ static void close_breaker(struct connection_pool *pool, enum circuit circuit)
 }
 
 static void record(struct connection_pool *pool, const struct exchange *exchange,
-                   enum result result)
+                   enum exchange_status result)
 {
-    enum circuit circuit = result == RESULT_BROKEN ? CIRCUIT_ALL : circuits[exchange->verb];
-    pool->round_trips++;
-    pool->bytes_sent += (json_int_t)exchange->sent.size;
-    pool->bytes_received += (json_int_t)exchange->received.size;
-    pool->failures += result != RESULT_DONE;
+    enum circuit circuit = result == EXCHANGE_BROKEN ? CIRCUIT_ALL : circuits[exchange->verb];
+    pool->counters->round_trips++;
+    pool->counters->bytes_sent += (int64_t)exchange->sent.size;
+    pool->counters->bytes_received += (int64_t)exchange->received.size;
+    pool->counters->failures += result != EXCHANGE_DONE;
     if (circuit != CIRCUIT_ALL)
         close_breaker(pool, CIRCUIT_ALL);
-    if (result == RESULT_DONE)
+    if (result == EXCHANGE_DONE)
         close_breaker(pool, circuit);
-    else if (result == RESULT_TOO_LARGE)
+    else if (result == EXCHANGE_TOO_LARGE)
         log_line("remote %s: %s", pool->options->public_url, exchange->error.message);
     else
         open_breaker(pool, circuit, &exchange->error);
 }
 
-bool connection_pool_insist(struct connection_pool *pool, struct exchange *exchange)
+bool connection_pool_exchange(struct connection_pool *pool, struct exchange *exchange)
 {
     pthread_mutex_lock(&pool->lock);
-    CURL *connection = pool->spare_count > 0 ? pool->spares[--pool->spare_count] : NULL;
+    bool admitted = exchange->is_probe || admit(pool, exchange->verb);
+    CURL *connection = admitted && pool->spare_count > 0 ? pool->spares[--pool->spare_count] : NULL;
     pthread_mutex_unlock(&pool->lock);
+    if (!admitted)
+        return false;
 
-    enum result result = pool->options->backend->exchange(&connection, pool->options, exchange);
+    enum exchange_status result =
+        pool->options->transport->exchange(&connection, pool->options, exchange);
 
     pthread_mutex_lock(&pool->lock);
     record(pool, exchange, result);
-    bool kept = result == RESULT_DONE && pool->spare_count < MAX_SPARE_CONNECTIONS;
+    bool kept = result == EXCHANGE_DONE && pool->spare_count < MAX_SPARE_CONNECTIONS;
     if (kept)
         pool->spares[pool->spare_count++] = connection;
     pthread_mutex_unlock(&pool->lock);
     if (!kept)
         libcurl.easy_cleanup(connection);
-    if (result == RESULT_DONE)
+    if (result == EXCHANGE_DONE)
         return true;
-    free(exchange->received.data);
-    exchange->received = (struct blob){0};
+    free(exchange->received.text);
+    exchange->received = (struct buffer){0};
     return false;
-}
-
-bool connection_pool_exchange(struct connection_pool *pool, struct exchange *exchange)
-{
-    pthread_mutex_lock(&pool->lock);
-    bool admitted = admit(pool, exchange->verb);
-    pthread_mutex_unlock(&pool->lock);
-    return admitted && connection_pool_insist(pool, exchange);
 }
 
 void connection_pool_give_up_at(struct connection_pool *pool, int64_t deadline_ms)
@@ -138,18 +141,16 @@ void connection_pool_give_up_at(struct connection_pool *pool, int64_t deadline_m
     pthread_mutex_unlock(&pool->lock);
 }
 
-void connection_pool_describe(struct connection_pool *pool, json_t *fields)
+const char *connection_pool_state(struct connection_pool *pool, struct kiln_error *problem)
 {
+    /* These follow enum circuit, which has the most serious failure first. */
     static const char *const states[] = {"down", "writes_denied", "leases_denied", "ok"};
     pthread_mutex_lock(&pool->lock);
     size_t open = 0;
     while (open < CIRCUIT_COUNT && pool->breakers[open].retry_ms == 0)
         open++;
-    json_t *problem =
-        open < CIRCUIT_COUNT ? text_to_json(pool->breakers[open].problem.message) : json_null();
-    json_object_update_new(
-        fields, json_pack("{s:s, s:o, s:I, s:I, s:I, s:I}", "state", states[open], "problem",
-                          problem, "failures", pool->failures, "round_trips", pool->round_trips,
-                          "bytes_received", pool->bytes_received, "bytes_sent", pool->bytes_sent));
+    if (open < CIRCUIT_COUNT)
+        *problem = pool->breakers[open].problem;
     pthread_mutex_unlock(&pool->lock);
+    return states[open];
 }

@@ -1,6 +1,6 @@
 #include "cache/remote/lease.h"
 
-#include "cache/remote/signed_store.h"
+#include "cache/remote/connection_pool.h"
 #include "client/base/base.h"
 #include "client/base/clock.h"
 
@@ -21,23 +21,23 @@ struct lease {
 struct leases {
     const struct remote_options *options;
     struct connection_pool *pool;
-    _Atomic int64_t won, lost;
-    pthread_t keeper;
+    struct remote_counters *counters;
+    pthread_t renewer;
     pthread_mutex_t lock; /* Guards what follows. */
     pthread_cond_t changed;
-    struct lease *held; /* The next to be renewed is first. */
+    struct lease *held; /* The lease that is next to be renewed comes first. */
     bool closing;
 };
 
 /* Returns who holds the lease, as far as the answer tells. */
 static struct claim send_verb(struct lease *lease, enum verb verb)
 {
-    struct exchange exchange = {verb, lease->name.text, .sent = {0}};
+    struct exchange exchange = {.verb = verb, .name = lease->name};
     if (verb != VERB_GET)
         exchange.sent = (struct blob){lease->token.text, DIGEST_HEX_LENGTH};
-    if (lease->leases->options->backend->has_leases)
+    if (lease->leases->options->transport->has_leases)
         connection_pool_exchange(lease->leases->pool, &exchange);
-    AUTO_FREE char *token = exchange.received.data;
+    AUTO_FREE char *token = exchange.received.text;
     struct claim claim = {0};
     claim.taken = digest_from_hex(token, &claim.holder);
     return claim;
@@ -49,7 +49,7 @@ static void schedule_renewal(struct leases *leases, struct lease *lease)
     DL_APPEND(leases->held, lease);
 }
 
-/* It works on a copy, since the lease may be released meanwhile. */
+/* Sends a copy of the lease, since its holder may free it while the lock is released. */
 static void renew(struct leases *leases, struct lease *lease)
 {
     struct lease copy = *lease;
@@ -63,10 +63,10 @@ static void renew(struct leases *leases, struct lease *lease)
 static void wait_until(struct leases *leases, int64_t due_ms)
 {
     struct timespec due = {due_ms / 1000, due_ms % 1000 * 1000000};
-    pthread_cond_timedwait(&leases->changed, &leases->lock, &due);
+    pthread_cond_clockwait(&leases->changed, &leases->lock, CLOCK_MONOTONIC, &due);
 }
 
-static void *keep(void *argument)
+static void *renew_until_closed(void *argument)
 {
     struct leases *leases = argument;
     pthread_mutex_lock(&leases->lock);
@@ -82,18 +82,14 @@ static void *keep(void *argument)
     return NULL;
 }
 
-struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool)
+struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool,
+                          struct remote_counters *counters)
 {
     struct leases *leases = must_alloc(sizeof *leases);
-    leases->options = options;
-    leases->pool = pool;
+    *leases = (struct leases){.options = options, .pool = pool, .counters = counters};
     pthread_mutex_init(&leases->lock, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&leases->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    must(pthread_create(&leases->keeper, NULL, keep, leases) == 0 ? leases : NULL);
+    pthread_cond_init(&leases->changed, NULL);
+    must(pthread_create(&leases->renewer, NULL, renew_until_closed, leases) == 0 ? leases : NULL);
     return leases;
 }
 
@@ -103,7 +99,7 @@ void leases_free(struct leases *leases)
     leases->closing = true;
     pthread_cond_signal(&leases->changed);
     pthread_mutex_unlock(&leases->lock);
-    pthread_join(leases->keeper, NULL);
+    pthread_join(leases->renewer, NULL);
     pthread_cond_destroy(&leases->changed);
     pthread_mutex_destroy(&leases->lock);
     free(leases);
@@ -111,14 +107,14 @@ void leases_free(struct leases *leases)
 
 struct claim lease_inspect(struct leases *leases, const struct digest *work)
 {
-    return send_verb(&(struct lease){leases, .name = signed_store_name("lease", work)}, VERB_GET);
+    return send_verb(&(struct lease){leases, .name = value_name("lease", work)}, VERB_GET);
 }
 
 static struct lease *hold(struct leases *leases, const struct lease *won)
 {
     struct lease *lease = must_alloc(sizeof *lease);
     *lease = *won;
-    leases->won++;
+    leases->counters->leases_won++;
     pthread_mutex_lock(&leases->lock);
     schedule_renewal(leases, lease);
     pthread_cond_signal(&leases->changed);
@@ -131,12 +127,11 @@ struct claim lease_claim(struct leases *leases, const struct digest *work)
     struct digest token;
     if (RAND_bytes(token.bytes, DIGEST_BYTES) != 1)
         return (struct claim){0};
-    struct lease wanted = {leases, signed_store_name("lease", work),
-                           .token = digest_to_hex(&token)};
+    struct lease wanted = {leases, value_name("lease", work), .token = digest_to_hex(&token)};
     struct claim claim = send_verb(&wanted, leases->options->read_only ? VERB_GET : VERB_CLAIM);
     if (claim.taken && digest_equals(&claim.holder, &token))
         return (struct claim){.lease = hold(leases, &wanted)};
-    leases->lost += claim.taken;
+    leases->counters->lease_waits += claim.taken;
     return claim;
 }
 
@@ -149,10 +144,4 @@ void lease_release(struct lease *lease)
     pthread_mutex_unlock(&lease->leases->lock);
     send_verb(lease, VERB_RELEASE);
     free(lease);
-}
-
-void leases_describe(const struct leases *leases, json_t *fields)
-{
-    json_object_set_new(fields, "leases_won", json_integer(leases->won));
-    json_object_set_new(fields, "lease_waits", json_integer(leases->lost));
 }

@@ -1,7 +1,7 @@
 /*
- * Leases, by which one machine compiles while others wait. A held lease is renewed in the
- * background, so it expires only when its holder is gone. Losing one costs a second compile and no
- * more. Thread-safe; calls wait for the network.
+ * A lease lets one machine compile a kernel while the others wait for its result. A background
+ * thread renews each lease that is held, so a lease expires only when its holder is gone. Losing a
+ * lease costs no more than a second compile. Thread-safe; calls wait for the network.
  */
 #pragma once
 
@@ -9,27 +9,26 @@
 #include "cache/remote/options.h"
 
 struct connection_pool;
+struct remote_counters;
 struct leases;
 struct lease;
 
-/* Both must outlast them. Free them once all are released. */
-struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool);
+/* The arguments must outlive the result. Release every lease before leases_free(). */
+struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool,
+                          struct remote_counters *counters);
 void leases_free(struct leases *leases);
 
-/* With neither, nobody is at the work, or the remote cannot tell. */
+/* Who holds a lease. A claim is all zeros if nobody does, or if the remote cannot tell. */
 struct claim {
-    struct lease *lease; /* The caller has won it, and must release it. */
-    bool taken;
-    struct digest holder; /* If it is taken. It differs from one holder to the next. */
+    struct lease *lease;  /* If this is set, the caller has won the lease and must release it. */
+    bool taken;           /* Someone else holds the lease. */
+    struct digest holder; /* That holder's random token. */
 };
 
-/* A machine that is read-only wins none, but still learns who did. */
+/* Tries to take the lease on `work`. A read-only machine never wins, but learns who did. */
 struct claim lease_claim(struct leases *leases, const struct digest *work);
 
-/* Only looks. */
+/* Finds out who holds the lease on `work`, without trying to take it. */
 struct claim lease_inspect(struct leases *leases, const struct digest *work);
 
 void lease_release(struct lease *lease); /* Accepts NULL. */
-
-/* Adds `leases_won` and `lease_waits`. Never blocks. */
-void leases_describe(const struct leases *leases, json_t *fields);

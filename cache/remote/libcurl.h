@@ -1,6 +1,6 @@
 /*
- * libcurl, which carries every backend's bytes. It is loaded only once a remote is named, since it
- * and the libraries behind it take longer to load than the daemon takes to start.
+ * libcurl makes the connections of every transport. It is loaded only if a remote is named, since
+ * it and the libraries that it needs take longer to load than the daemon takes to start.
  */
 #pragma once
 
@@ -33,11 +33,11 @@ extern struct libcurl {
     LIBCURL_FUNCTIONS(LIBCURL_MEMBER)
 } libcurl;
 
-/* Call it before there are threads. */
+/* Fills `libcurl`. Call it before there are threads. */
 bool libcurl_load(struct kiln_error *error);
 
-/* Resets a handle, but for its connection, to what all backends need: the time-out and TLS. */
+/* Resets a handle's options, and sets the URL, the time-out and TLS. Its connection stays open. */
 void libcurl_prepare(CURL *handle, const struct remote_options *options, const char *url);
 
-/* Passes CURLE_OK. The message holds nothing of the request. */
+/* Turns any code but CURLE_OK into an error. The message quotes nothing from the request. */
 bool libcurl_check(CURLcode code, struct kiln_error *error);

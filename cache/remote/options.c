@@ -1,11 +1,228 @@
 #include "cache/remote/options.h"
 
-#include "cache/remote/address.h"
-#include "cache/remote/libcurl.h"
-#include "cache/remote/secret.h"
+#include "cache/remote/transport.h"
 #include "client/base/base.h"
 
-#include "client/base/variable.h"
+#include <ctype.h>
+
+/* ---- Secrets, which people paste into variables and files ---- */
+
+enum { MAX_SECRET_BYTES = 64 << 10 };
+
+/* An editor's byte order mark or line end must not make two machines' secrets differ. */
+static char *trimmed(const char *text)
+{
+    const char *start = text_skip_bom(text);
+    while (isspace((unsigned char)*start))
+        start++;
+    size_t length = strlen(start);
+    while (length > 0 && isspace((unsigned char)start[length - 1]))
+        length--;
+    return must_copy_bytes(start, length);
+}
+
+static char *trimmed_variable(const char *name)
+{
+    return variable_get(name) ? trimmed(variable_get(name)) : NULL;
+}
+
+static char *read_secret_file(const char *variable, struct kiln_error *error)
+{
+    size_t size = 0;
+    AUTO_FREE char *text = file_read(variable_get(variable), MAX_SECRET_BYTES, &size, error);
+    if (text && strlen(text) == size)
+        return trimmed(text);
+    if (text)
+        error_set(error, KILN_BAD_SPEC, "expected a text file in UTF-8");
+    error_prefix(error, "%s", variable);
+    return NULL;
+}
+
+/* Reads the variable NAME, or the file that NAME_FILE names. No error quotes the secret. */
+static bool read_secret(const char *name, char **value, struct kiln_error *error)
+{
+    AUTO_FREE char *file_variable = must_format("%s_FILE", name);
+    bool in_file = variable_get(file_variable) != NULL;
+    if (!in_file && !variable_get(name))
+        return true;
+    if (in_file && variable_get(name))
+        return error_set(error, KILN_BAD_SPEC, "set %s or %s, not both", name, file_variable);
+    *value = in_file ? read_secret_file(file_variable, error) : trimmed_variable(name);
+    if (!*value)
+        return false;
+    return (**value && !strpbrk(*value, "\r\n")) ||
+           error_set(error, KILN_BAD_SPEC, "%s: expected one line of text",
+                     in_file ? file_variable : name);
+}
+
+/* ---- The address ---- */
+
+struct url {
+    char *scheme, *user, *password, *host, *port, *path;
+};
+
+static char *take_part(CURLU *parsed, CURLUPart part, unsigned flags)
+{
+    char *text = NULL;
+    libcurl.url_get(parsed, part, &text, flags);
+    char *copy = text && *text ? must_copy(text) : NULL;
+    libcurl.free(text);
+    return copy;
+}
+
+static char *take_path(CURLU *parsed)
+{
+    char *path = must(take_part(parsed, CURLUPART_PATH, 0));
+    for (size_t length = strlen(path); length > 0 && path[length - 1] == '/'; length--)
+        path[length - 1] = '\0';
+    return path;
+}
+
+/* A stray '@', '?' or '#' is most likely in a password, which would then be taken for a host. */
+static bool parse_url(const char *name, const char *text, struct url *url, struct kiln_error *error)
+{
+    CURLU *parsed = must(libcurl.url());
+    if (!strpbrk(text, "?#") &&
+        libcurl.url_set(parsed, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK)
+        *url = (struct url){
+            .scheme = take_part(parsed, CURLUPART_SCHEME, 0),
+            .user = take_part(parsed, CURLUPART_USER, CURLU_URLDECODE),
+            .password = take_part(parsed, CURLUPART_PASSWORD, CURLU_URLDECODE),
+            .host = take_part(parsed, CURLUPART_HOST, 0),
+            .port = take_part(parsed, CURLUPART_PORT, 0),
+            .path = take_path(parsed),
+        };
+    libcurl.url_cleanup(parsed);
+    if (url->scheme && url->host && !strchr(url->path, '@'))
+        return true;
+    error_set(error, KILN_BAD_SPEC,
+              "%s: expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/PATH], with any '/', '@', '?' or "
+              "'#' of a password percent-encoded",
+              name);
+    return false;
+}
+
+static void clear_url(struct url *url)
+{
+    char *parts[] = {url->scheme, url->user, url->password, url->host, url->port, url->path};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        free(parts[i]);
+}
+
+static char *web_address(const struct url *url)
+{
+    return must_format("%s://%s%s%s%s", url->scheme, url->host, url->port ? ":" : "",
+                       url->port ? url->port : "", url->path);
+}
+
+static bool consists_of(const char *text, const char *characters)
+{
+    return text[strspn(text, characters)] == '\0';
+}
+
+/* KILN_REMOTE_PASSWORD has been read already, and wins over a password in the URL. */
+static void copy_credentials(struct remote_options *options, const struct url *url)
+{
+    options->user = must_copy(url->user);
+    if (!options->password)
+        options->password = must_copy(url->password);
+}
+
+static bool read_http(struct remote_options *options, const struct url *url,
+                      struct kiln_error *error)
+{
+    (void)error;
+    copy_credentials(options, url);
+    options->address = web_address(url);
+    return true;
+}
+
+/* For Redis libcurl only connects. It knows no redis://, so https:// tells it to use TLS. */
+static bool read_redis(struct remote_options *options, const struct url *url,
+                       struct kiln_error *error)
+{
+    copy_credentials(options, url);
+    options->address =
+        must_format("%s://%s:%s", text_ends_with(url->scheme, "ss") ? "https" : "http", url->host,
+                    url->port ? url->port : "6379");
+    options->database = *url->path ? must_copy(url->path + 1) : NULL;
+    return !options->database || consists_of(options->database, "0123456789") ||
+           error_set(error, KILN_BAD_SPEC,
+                     "KILN_REMOTE: after Redis's host, expected a database's number or nothing");
+}
+
+static const char *first_set(const char *name, const char *otherwise)
+{
+    return variable_get(name) ? name : otherwise;
+}
+
+static bool read_s3_address(struct remote_options *options, const struct url *bucket,
+                            struct kiln_error *error)
+{
+    const char *name = first_set("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
+    AUTO_FREE char *text = trimmed_variable(name);
+    if (!text || !(text_starts_with(text, "https://") || text_starts_with(text, "http://")))
+        return error_set(error, KILN_BAD_SPEC,
+                         "s3:// needs %s to name the server, as in https://s3.REGION.amazonaws.com",
+                         name);
+    __attribute__((cleanup(clear_url))) struct url endpoint = {0};
+    if (!parse_url(name, text, &endpoint, error))
+        return false;
+    AUTO_FREE char *server = web_address(&endpoint);
+    options->address = must_format("%s/%s%s", server, bucket->host, bucket->path);
+    return true;
+}
+
+static bool read_s3_keys(struct remote_options *options, struct kiln_error *error)
+{
+    free(options->password);
+    options->password = NULL;
+    return read_secret("AWS_ACCESS_KEY_ID", &options->user, error) &&
+           read_secret("AWS_SECRET_ACCESS_KEY", &options->password, error) &&
+           read_secret("AWS_SESSION_TOKEN", &options->session_token, error) &&
+           (!options->user == !options->password ||
+            error_set(error, KILN_BAD_SPEC,
+                      "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither"));
+}
+
+static bool read_s3(struct remote_options *options, const struct url *url, struct kiln_error *error)
+{
+    /* S3's signature needs other characters encoded, and not every libcurl does that right. */
+    if (url->user || url->password || url->port ||
+        !consists_of(url->path, TEXT_NAME_CHARACTERS "-./"))
+        return error_set(error, KILN_BAD_SPEC,
+                         "KILN_REMOTE: expected s3://BUCKET[/PREFIX], of letters, digits and -._/");
+    char *region = trimmed_variable(first_set("AWS_REGION", "AWS_DEFAULT_REGION"));
+    options->region = region ? region : must_copy("us-east-1");
+    return read_s3_address(options, url, error) && read_s3_keys(options, error);
+}
+
+static const struct {
+    const char *scheme;
+    const struct transport *transport;
+    bool (*read)(struct remote_options *options, const struct url *url, struct kiln_error *error);
+} schemes[] = {
+    {"redis", &transport_redis, read_redis}, {"rediss", &transport_redis, read_redis},
+    {"http", &transport_http, read_http},    {"https", &transport_http, read_http},
+    {"s3", &transport_http, read_s3},
+};
+
+static bool read_address(struct remote_options *options, const char *url, struct kiln_error *error)
+{
+    __attribute__((cleanup(clear_url))) struct url parts = {0};
+    if (!parse_url("KILN_REMOTE", url, &parts, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+        if (text_equals(schemes[i].scheme, parts.scheme)) {
+            options->transport = schemes[i].transport;
+            return schemes[i].read(options, &parts, error);
+        }
+    }
+    return error_set(error, KILN_BAD_SPEC,
+                     "KILN_REMOTE: expected redis://, rediss://, http://, https:// or s3://");
+}
+
+/* ---- All the options ---- */
 
 enum {
     DEFAULT_TIMEOUT_MS = 2000,
@@ -30,9 +247,9 @@ static bool read_path(const char *name, char **path, struct kiln_error *error)
 
 static bool read_options(struct remote_options *options, const char *url, struct kiln_error *error)
 {
-    return libcurl_load(error) && secret_read("KILN_REMOTE_PASSWORD", &options->password, error) &&
-           secret_read("KILN_REMOTE_SECRET", &options->secret, error) &&
-           address_read(options, url, error) &&
+    return libcurl_load(error) && read_secret("KILN_REMOTE_PASSWORD", &options->password, error) &&
+           read_secret("KILN_REMOTE_SECRET", &options->secret, error) &&
+           read_address(options, url, error) &&
            read_path("KILN_REMOTE_CA_FILE", &options->ca_file, error) &&
            variable_read_boolean("KILN_REMOTE_READ_ONLY", &options->read_only, error) &&
            read_duration("KILN_REMOTE_TIMEOUT_MS", &options->timeout_ms, error) &&
@@ -47,13 +264,11 @@ void remote_options_load(struct remote_options *options)
         .retry_ms = DEFAULT_RETRY_MS,
         .lease_ms = DEFAULT_LEASE_MS,
     };
-    AUTO_FREE char *url = secret_trim_variable("KILN_REMOTE");
+    AUTO_FREE char *url = trimmed_variable("KILN_REMOTE");
     if (!url)
         return;
     options->public_url = must(url_without_credentials(url));
-    struct kiln_error error;
-    if (!read_options(options, url, &error))
-        options->problem = error;
+    read_options(options, url, &options->problem);
 }
 
 void remote_options_clear(struct remote_options *options)

@@ -1,26 +1,26 @@
-/* Which remote to use and how, from the environment. They never change. */
+/* The remote's settings. They are read once from the environment, so threads may share them. */
 #pragma once
 
 #include "client/kiln.h"
 
 #include <stdint.h>
 
-/* Every text is owned, and is NULL if it is not set. */
+/* The struct owns every text in it. A text that is not set is NULL. */
 struct remote_options {
     char *public_url;          /* KILN_REMOTE without credentials. NULL if there is no remote. */
-    struct kiln_error problem; /* If it has a class, the rest is incomplete and must not be used. */
+    struct kiln_error problem; /* If this has a class, a setting is wrong: use nothing below. */
 
-    const struct backend *backend;
-    char *address; /* For libcurl. It has no credentials, and does not end with '/'. */
+    const struct transport *transport;
+    char *address; /* The URL that libcurl gets. It has no credentials and no final '/'. */
     char *ca_file;
-    char *database; /* Redis. */
-    char *region;   /* S3. */
+    char *database; /* Only Redis has a database. */
+    char *region;   /* Only S3 has a region, and it always has one. */
 
-    /* These appear in no message. */
+    /* These credentials must never appear in a message. */
     char *user;
     char *password;
-    char *session_token; /* S3. */
-    char *secret;
+    char *session_token;
+    char *secret; /* Values are signed with this key. */
 
     bool read_only;
     int64_t timeout_ms;
@@ -32,5 +32,5 @@ struct remote_options {
 void remote_options_load(struct remote_options *options);
 void remote_options_clear(struct remote_options *options);
 
-/* Whether there is a remote, and nothing is wrong with how it is named. */
+/* Returns whether a remote is named and all its settings are valid. */
 bool remote_options_are_usable(const struct remote_options *options);

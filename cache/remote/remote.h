@@ -11,10 +11,10 @@
 
 struct remote;
 
-/* Never waits for the network. The options must outlast it. */
+/* Returns at once, without connecting. The options must outlive the remote. */
 struct remote *remote_open(const struct remote_options *options);
 
-/* From this monotonic time on, no call reaches the server. Never blocks. */
+/* Sets the monotonic time after which no call reaches the server. Returns at once. */
 void remote_give_up_at(struct remote *remote, int64_t deadline_ms);
 
 /* Finishes the writes first. Accepts NULL. */
@@ -22,7 +22,7 @@ void remote_close(struct remote *remote);
 
 /*
  * Fetches the entry that the query's judge likes best, and sets `compile_ms` in it. The judge is
- * first shown outlines, which have all of the second step of the key but no inputs and no code.
+ * first shown the rows of an index, as entries that have no inputs and no code.
  */
 void remote_search(struct remote *remote, struct query *query);
 
@@ -30,25 +30,25 @@ void remote_search(struct remote *remote, struct query *query);
 bool remote_system_facts(struct remote *remote, const struct digest *system,
                          struct string_map *facts);
 
-/* What is to be written. Any member may be NULL. */
+/* An entry to send to the remote, and a lease to release afterwards. Any pointer may be NULL. */
 struct upload {
-    struct entry *entry; /* Passed over if it is not of a kind that machines share. */
+    struct entry *entry; /* An entry of a kind that machines do not share is skipped. */
     const struct string_map *system_facts;
-    bool only_if_unlisted; /* The remote is likely to have it already. */
-    struct lease *lease;   /* Given up once the entry is there. */
+    bool only_if_unlisted; /* Look first whether the remote has the entry already. */
+    struct lease *lease;
 };
 
-/* Writes in the background. It takes the lease over, and references to the rest. Never blocks. */
+/* Queues an upload and returns at once. It takes over the lease, and only borrows the rest. */
 void remote_upload(struct remote *remote, const struct upload *upload);
 
 /* Returns once every upload that began earlier has been written or lost. */
 void remote_flush(struct remote *remote);
 
-/* Never blocks. */
+/* Returns at once. The remote owns the leases. */
 struct leases *remote_leases(const struct remote *remote);
 
-/* Asks the server, even one that is being left alone. The outcome shows in the description. */
+/* Tries the server even if it has just failed. remote_describe() then shows the outcome. */
 void remote_probe(struct remote *remote);
 
-/* Its state and counters, as `kiln stats` shows them. The caller releases it. Never blocks. */
+/* Returns the `remote` field of `kiln stats` at once. The caller releases it. */
 json_t *remote_describe(struct remote *remote);

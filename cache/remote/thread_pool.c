@@ -5,18 +5,18 @@
 #include <pthread.h>
 #include <utlist.h>
 
-struct chore {
+struct task {
     void (*work)(void *data);
     void *data;
     uint64_t number;
-    struct chore *prev, *next;
+    struct task *prev, *next;
 };
 
 struct thread_pool {
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t added, finished;
-    struct chore *chores; /* All that are unfinished, the oldest first. */
-    struct chore *queued; /* The first of them that has not started. */
+    struct task *tasks;  /* Every task that is running or waiting, the oldest first. */
+    struct task *queued; /* The first task in that list that has not started. */
     uint64_t last_number;
     size_t unfinished;
     bool closing;
@@ -26,80 +26,77 @@ struct thread_pool {
 
 struct thread_pool *thread_pool_new(size_t max_threads)
 {
-    struct thread_pool *threads =
-        must_alloc(sizeof *threads + max_threads * sizeof *threads->threads);
-    threads->max_threads = max_threads;
-    pthread_mutex_init(&threads->lock, NULL);
-    pthread_cond_init(&threads->added, NULL);
-    pthread_cond_init(&threads->finished, NULL);
-    return threads;
+    struct thread_pool *pool = must_alloc(sizeof *pool + max_threads * sizeof *pool->threads);
+    pool->max_threads = max_threads;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->added, NULL);
+    pthread_cond_init(&pool->finished, NULL);
+    return pool;
 }
 
-void thread_pool_free(struct thread_pool *threads)
+void thread_pool_free(struct thread_pool *pool)
 {
-    if (!threads)
+    if (!pool)
         return;
-    pthread_mutex_lock(&threads->lock);
-    threads->closing = true;
-    pthread_cond_broadcast(&threads->added);
-    pthread_mutex_unlock(&threads->lock);
-    for (size_t i = 0; i < threads->thread_count; i++)
-        pthread_join(threads->threads[i], NULL);
-    pthread_cond_destroy(&threads->added);
-    pthread_cond_destroy(&threads->finished);
-    pthread_mutex_destroy(&threads->lock);
-    free(threads);
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->added);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->thread_count; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->added);
+    pthread_cond_destroy(&pool->finished);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }
 
-static void run(struct thread_pool *threads, struct chore *chore)
+static void run(struct thread_pool *pool, struct task *task)
 {
-    threads->queued = chore->next;
-    pthread_mutex_unlock(&threads->lock);
-    chore->work(chore->data);
-    pthread_mutex_lock(&threads->lock);
-    DL_DELETE(threads->chores, chore);
-    free(chore);
-    threads->unfinished--;
-    pthread_cond_broadcast(&threads->finished);
+    pool->queued = task->next;
+    pthread_mutex_unlock(&pool->lock);
+    task->work(task->data);
+    pthread_mutex_lock(&pool->lock);
+    DL_DELETE(pool->tasks, task);
+    free(task);
+    pool->unfinished--;
+    pthread_cond_broadcast(&pool->finished);
 }
 
 static void *serve(void *argument)
 {
-    struct thread_pool *threads = argument;
-    pthread_mutex_lock(&threads->lock);
-    while (threads->queued || !threads->closing) {
-        if (threads->queued)
-            run(threads, threads->queued);
+    struct thread_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (pool->queued || !pool->closing) {
+        if (pool->queued)
+            run(pool, pool->queued);
         else
-            pthread_cond_wait(&threads->added, &threads->lock);
+            pthread_cond_wait(&pool->added, &pool->lock);
     }
-    pthread_mutex_unlock(&threads->lock);
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-void thread_pool_add(struct thread_pool *threads, void (*work)(void *data), void *data)
+void thread_pool_add(struct thread_pool *pool, void (*work)(void *data), void *data)
 {
-    struct chore *chore = must_alloc(sizeof *chore);
-    pthread_mutex_lock(&threads->lock);
-    *chore = (struct chore){work, data, .number = ++threads->last_number};
-    DL_APPEND(threads->chores, chore);
-    if (!threads->queued)
-        threads->queued = chore;
-    if (++threads->unfinished > threads->thread_count &&
-        threads->thread_count < threads->max_threads) {
-        int problem =
-            pthread_create(&threads->threads[threads->thread_count++], NULL, serve, threads);
-        must(problem == 0 ? threads : NULL);
+    struct task *task = must_alloc(sizeof *task);
+    pthread_mutex_lock(&pool->lock);
+    *task = (struct task){work, data, .number = ++pool->last_number};
+    DL_APPEND(pool->tasks, task);
+    if (!pool->queued)
+        pool->queued = task;
+    if (++pool->unfinished > pool->thread_count && pool->thread_count < pool->max_threads) {
+        int problem = pthread_create(&pool->threads[pool->thread_count++], NULL, serve, pool);
+        must(problem == 0 ? pool : NULL);
     }
-    pthread_cond_signal(&threads->added);
-    pthread_mutex_unlock(&threads->lock);
+    pthread_cond_signal(&pool->added);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void thread_pool_wait(struct thread_pool *threads)
+void thread_pool_wait(struct thread_pool *pool)
 {
-    pthread_mutex_lock(&threads->lock);
-    uint64_t number = threads->last_number;
-    while (threads->chores && threads->chores->number <= number)
-        pthread_cond_wait(&threads->finished, &threads->lock);
-    pthread_mutex_unlock(&threads->lock);
+    pthread_mutex_lock(&pool->lock);
+    uint64_t number = pool->last_number;
+    while (pool->tasks && pool->tasks->number <= number)
+        pthread_cond_wait(&pool->finished, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }

@@ -1,0 +1,54 @@
+/*
+ * A transport speaks the protocol of one kind of server. The server keeps values by name, and
+ * perhaps leases. Thread-safe; calls wait for the network.
+ */
+#pragma once
+
+#include "cache/entry/blob.h"
+#include "cache/remote/libcurl.h"
+
+enum { TRANSPORT_MAX_VALUE_BYTES = 256 << 20 };
+
+/* A lease is a value that expires. It holds its holder's token, which the lease verbs send. */
+enum verb {
+    VERB_GET,
+    VERB_PUT,
+    VERB_CLAIM, /* Takes a lease if it is free, and receives the token of whoever then holds it. */
+    VERB_RENEW, /* Extends a lease, unless it has passed to another holder. */
+    VERB_RELEASE, /* Deletes a lease, unless it has passed to another holder. */
+    VERB_COUNT,
+};
+
+/* The name of a value on the server: "kiln1-KIND-DIGEST". */
+struct value_name {
+    char text[128];
+};
+
+/* One request to the server, and its answer. */
+struct exchange {
+    enum verb verb;
+    struct value_name name;
+    struct blob sent;        /* The exchange only borrows these bytes. */
+    bool is_probe;           /* The request is sent even while a circuit breaker is open. */
+    struct buffer received;  /* The caller frees the text. It is NULL if there is no such value. */
+    struct kiln_error error; /* Says why the exchange failed. It never holds credentials. */
+};
+
+enum exchange_status {
+    EXCHANGE_DONE,
+    EXCHANGE_TOO_LARGE, /* The server will not take this value. */
+    EXCHANGE_DENIED,    /* The server works, but does not allow this verb. */
+    EXCHANGE_BROKEN,    /* The server is down, slow or talks nonsense. */
+};
+
+struct transport {
+    bool has_leases;
+    /*
+     * Returns within the options' time-out. `*connection` is NULL, or a connection that an earlier
+     * call left. The call may replace it, and the caller cleans it up.
+     */
+    enum exchange_status (*exchange)(CURL **connection, const struct remote_options *options,
+                                     struct exchange *exchange);
+};
+
+extern const struct transport transport_redis, transport_http;
