@@ -1,19 +1,27 @@
 /*
- * One pipelined connection to the daemon. It keeps each request until its reply comes, so that it
- * can reconnect and ask again. A channel belongs to one thread at a time.
+ * One pipelined connection to the daemon. A channel keeps each request until its reply comes, so
+ * that it can reconnect and ask again. It belongs to one thread at a time.
  */
 #pragma once
 
 #include "client/connection/settings.h"
 #include "client/protocol/wire.h"
 
+enum channel_mode {
+    CHANNEL_WAITS,  /* channel_take() waits for a reply. */
+    CHANNEL_POLLED, /* channel_take() returns at once, and the caller polls channel_fd(). */
+};
+
 struct channel;
 
-/* The settings must outlive it. `epoll_fd`, unless it is -1, is kept watching the socket. */
-struct channel *channel_new(const struct settings *settings, int epoll_fd);
+/* The settings must outlive the channel. Returns NULL, with errno set, on failure. */
+struct channel *channel_new(const struct settings *settings, enum channel_mode mode);
 void channel_free(struct channel *channel); /* Accepts NULL. */
 
-/* Copies the request, whose id is the channel's to choose. Nothing is sent yet. */
+/* Returns a descriptor that is readable when a polled channel has work to do. */
+int channel_fd(const struct channel *channel);
+
+/* Copies a request and gives it an id, but does not send it yet. */
 bool channel_add(struct channel *channel, const struct wire_frame *request, void *tag,
                  struct kiln_error *error);
 
@@ -21,8 +29,8 @@ bool channel_add(struct channel *channel, const struct wire_frame *request, void
 bool channel_send(struct channel *channel, struct kiln_error *error);
 
 /*
- * Sends, and takes one reply. *result is NULL if none is owed, or if none is ready and `wait` is
- * false. When this or channel_send() fails, all requests are dropped and the channel is as new.
+ * Sends, and takes one reply. *result is NULL if no reply is owed, or if a polled channel has none
+ * ready. When this or channel_send() fails, all requests are dropped and the channel is as new.
  */
-bool channel_take(struct channel *channel, bool wait, struct kiln_result **result, void **tag,
+bool channel_take(struct channel *channel, struct kiln_result **result, void **tag,
                   struct kiln_error *error);

@@ -1,7 +1,11 @@
-/* Blocking calls. Each borrows a channel of its own, so threads never wait for one another. */
+/*
+ * The client and the queue of kiln.h. Each call that waits for a reply borrows a channel of its
+ * own, so threads never wait for one another. A queue keeps one polled channel.
+ */
 #include "client/connection/client.h"
 
 #include "client/base/base.h"
+#include "client/connection/channel.h"
 #include "client/protocol/result.h"
 
 #include <limits.h>
@@ -57,7 +61,7 @@ static struct channel *borrow_channel(struct kiln_client *client, struct kiln_er
     struct channel *channel = client->spare_count ? client->spare[--client->spare_count] : NULL;
     unlock_spares();
     if (!channel)
-        channel = channel_new(&client->settings, -1);
+        channel = channel_new(&client->settings, CHANNEL_WAITS);
     if (!channel)
         error_no_memory(error);
     return channel;
@@ -113,13 +117,13 @@ struct wire_frame client_spec_frame(const char *spec, const char *folder)
     };
 }
 
-/* Each request's tag is the place where its result belongs. */
+/* Waits for `count` replies. Each request's tag points to where its result belongs. */
 static bool collect(struct channel *channel, size_t count, struct kiln_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         struct kiln_result *result = NULL;
         void *place = NULL;
-        if (!channel_take(channel, true, &result, &place, error))
+        if (!channel_take(channel, &result, &place, error))
             return false;
         *(struct kiln_result **)place = result;
     }
@@ -182,4 +186,65 @@ json_t *client_command(struct kiln_client *client, const json_t *command, struct
     }
     kiln_result_free(result);
     return answer;
+}
+
+/* ---- Queues ---- */
+
+struct kiln_queue {
+    struct channel *channel;
+    pid_t owner; /* After a fork, only this process may use the channel. */
+};
+
+struct kiln_queue *kiln_queue_open(struct kiln_client *client, struct kiln_error *error)
+{
+    struct kiln_queue *queue = malloc(sizeof *queue);
+    if (queue)
+        *queue = (struct kiln_queue){channel_new(&client->settings, CHANNEL_POLLED), getpid()};
+    if (queue && queue->channel)
+        return queue;
+    error_from_errno(error, "cannot make a queue");
+    free(queue);
+    return NULL;
+}
+
+void kiln_queue_close(struct kiln_queue *queue)
+{
+    if (queue)
+        channel_free(queue->channel);
+    free(queue);
+}
+
+static bool check_owner(const struct kiln_queue *queue, struct kiln_error *error)
+{
+    return queue->owner == getpid() ||
+           error_set(error, KILN_FORBIDDEN, "this queue is the parent process's; open another");
+}
+
+bool queue_submit_frame(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
+                        struct kiln_error *error)
+{
+    return check_owner(queue, error) && channel_add(queue->channel, request, tag, error) &&
+           channel_send(queue->channel, error);
+}
+
+bool kiln_queue_submit(struct kiln_queue *queue, const char *spec, void *tag,
+                       struct kiln_error *error)
+{
+    char folder[PATH_MAX];
+    struct wire_frame request = client_spec_frame(spec, getcwd(folder, sizeof folder));
+    return queue_submit_frame(queue, &request, tag, error);
+}
+
+int kiln_queue_fd(const struct kiln_queue *queue)
+{
+    return channel_fd(queue->channel);
+}
+
+bool kiln_queue_take(struct kiln_queue *queue, struct kiln_result **result, void **tag,
+                     struct kiln_error *error)
+{
+    void *unwanted = NULL;
+    *result = NULL;
+    return check_owner(queue, error) &&
+           channel_take(queue->channel, result, tag ? tag : &unwanted, error);
 }

@@ -1,16 +1,16 @@
-/* Reaching the daemon, and starting it when none runs. Calls block. */
+/* Connects to the daemon, and starts it when none runs. Thread-safe; calls wait for the daemon. */
 #pragma once
 
 #include "client/connection/settings.h"
 
-/*
- * A connected socket whose other end is this user's, or -1. It starts the daemon if allowed. A read
- * of the socket waits for WATCHDOG_LOOK_MS at most.
- */
+/* A read of a connected socket waits no longer than this, so the reader can notice a stall. */
+enum { DIAL_READ_TIMEOUT_MS = 1000 };
+
+/* Returns a socket to this user's daemon, or -1. It starts one if the settings allow that. */
 int dial(const struct settings *settings, struct kiln_error *error);
 
-/* The same, but never starts one: where none runs, errno is ECONNREFUSED. */
+/* Works like dial(), but never starts a daemon. If none runs, errno is ECONNREFUSED. */
 int dial_running(const struct settings *settings, struct kiln_error *error);
 
-/* Whether the process at the other end of a socket belongs to this user. */
+/* Returns whether the process at the other end of a socket belongs to this user. */
 bool dial_peer_is_own_user(int fd);

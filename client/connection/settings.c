@@ -6,7 +6,7 @@
 
 #include <link.h>
 
-/* A variable's value, lent; NULL if it is unset or empty. */
+/* Returns a variable's override or else its value. Returns NULL if that is unset or empty. */
 static const char *settings_get(const struct settings *settings, const char *name)
 {
     const char *value = json_get_string(settings->overrides, name);
@@ -15,12 +15,7 @@ static const char *settings_get(const struct settings *settings, const char *nam
     return value && *value ? value : NULL;
 }
 
-/* Each reader turns a variable's text into a field of the hello, or NULL if it makes no sense. */
-
-static json_t *read_text(const char *text)
-{
-    return json_string(text);
-}
+/* Each read_ function turns a variable's text into a field of the hello, or fails with NULL. */
 
 static json_t *read_path(const char *text)
 {
@@ -30,7 +25,7 @@ static json_t *read_path(const char *text)
 
 static json_t *read_toolchain(const char *text)
 {
-    return text_equals(text, "none") ? read_text(text) : read_path(text);
+    return text_equals(text, "none") ? json_string(text) : read_path(text);
 }
 
 static json_t *read_boolean(const char *text)
@@ -51,7 +46,7 @@ static json_t *read_url(const char *text)
     return url ? text_to_json(url) : NULL;
 }
 
-/* Of a secret, only this travels. */
+/* The hello says only that a secret is set, and never what it is. */
 static json_t *read_presence(const char *text)
 {
     (void)text;
@@ -77,15 +72,16 @@ static json_t *read_paths(const char *text)
 
 static json_t *read_names(const char *text)
 {
-    return read_list(text, ",;: ", read_text);
+    return read_list(text, ",;: ", json_string);
 }
 
-static const struct {
-    const char *variable;
+/* The variables that the client passes on to the daemon. */
+static const struct hello_variable {
+    const char *name;
     const char *field;
     json_t *(*read)(const char *text);
-    const char *expected; /* NULL if any text will do, and none may be quoted. */
-} travelling[] = {
+    const char *expected; /* NULL for a secret: any text is valid, and no error may quote it. */
+} hello_variables[] = {
     {"KILN_ROCM", "rocm", read_toolchain, "a folder, or none"},
     {"ROCM_PATH", "rocm_path", read_path, "a folder"},
     {"KILN_CUDA", "cuda", read_toolchain, "a folder, or none"},
@@ -102,7 +98,7 @@ static const struct {
     {"KILN_REMOTE_SECRET_FILE", "remote_signed", read_presence, NULL},
 };
 
-/* The compiler beside a runtime that the client has loaded is the one whose code suits it. */
+/* Tells the daemon where a loaded GPU runtime is, since the compiler beside it suits it best. */
 static int note_runtime(struct dl_phdr_info *library, size_t size, void *hello)
 {
     static const struct {
@@ -120,6 +116,7 @@ static int note_runtime(struct dl_phdr_info *library, size_t size, void *hello)
     return 0;
 }
 
+/* A daemon in another container uses these ids to check that a path names the same folder. */
 static void note_toolchain_folders(json_t *hello)
 {
     static const char *const fields[] = {"rocm", "cuda"};
@@ -140,14 +137,15 @@ static bool write_hello(struct settings *settings, struct kiln_error *error)
                   hello_file_view().text, "network_file_system", settings->network_file_system);
     if (!hello)
         return error_no_memory(error);
-    for (size_t i = 0; i < COUNT_OF(travelling); i++) {
-        const char *text = settings_get(settings, travelling[i].variable);
-        if (!text || json_object_set_new(hello, travelling[i].field, travelling[i].read(text)) == 0)
+    for (size_t i = 0; i < COUNT_OF(hello_variables); i++) {
+        const struct hello_variable *variable = &hello_variables[i];
+        const char *text = settings_get(settings, variable->name);
+        if (!text || json_object_set_new(hello, variable->field, variable->read(text)) == 0)
             continue;
-        if (!travelling[i].expected)
+        if (!variable->expected)
             return error_no_memory(error);
-        return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s", travelling[i].variable,
-                         text, travelling[i].expected);
+        return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s", variable->name, text,
+                         variable->expected);
     }
     dl_iterate_phdr(note_runtime, hello);
     note_toolchain_folders(hello);

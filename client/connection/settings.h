@@ -1,4 +1,4 @@
-/* What the environment asks of Kiln, read once. It never changes, so threads may share it. */
+/* A client's settings. They are read once from the environment, so threads may share them. */
 #pragma once
 
 #include "client/kiln.h"
@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 struct settings {
-    json_t *overrides; /* Variable to text. A daemon that this client starts gets them too. */
+    json_t *overrides; /* The object given to kiln_client_open(). A new daemon gets it too. */
     char *cache_folder;
-    const char *network_file_system; /* If that folder stands in for one on such. */
+    const char *network_file_system; /* Such as "NFS", if KILN_DIR is there and so is not used. */
     char *socket;
     bool autostart;
     int64_t stall_seconds; /* How long a daemon that owes a reply may stay silent. */

@@ -1,6 +1,7 @@
 #include "client/hiprtc/real.h"
 
 #include "client/base/base.h"
+#include "client/hiprtc/service.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -9,7 +10,7 @@
 
 static struct real real;
 
-/* The library that a symbol's address lies in. */
+/* Returns the path of the library that holds a symbol, or NULL. */
 static const char *library_of(const void *symbol)
 {
     Dl_info info;
@@ -29,7 +30,7 @@ static int note_if_hiprtc(struct dl_phdr_info *library, size_t size, void *path)
 
 static void *open_library(void)
 {
-    /* What a Python module brought along is loaded, but is not in the scope of RTLD_NEXT. */
+    /* RTLD_NEXT misses a library that a Python module loaded, so then look through all of them. */
     const char *loaded = library_of(dlsym(RTLD_NEXT, "hiprtcCreateProgram"));
     if (!loaded)
         dl_iterate_phdr(note_if_hiprtc, (void *)&loaded);
@@ -40,7 +41,7 @@ static void *open_library(void)
     return handle;
 }
 
-/* By its soname, since a wheel's files have no version in their names. */
+/* Compares sonames, since the files of a Python wheel have no version in their names. */
 static bool is_named(void *handle, const char *soname)
 {
     void *named = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
@@ -60,7 +61,7 @@ static void find_library(void)
         real.path = realpath(library_of(real.hiprtcVersion), NULL);
         real.is_rocm6 = is_named(handle, "libhiprtc.so.6") || is_named(handle, "libamdhip64.so.6");
     }
-    dlerror(); /* The searches that failed are not the program's. */
+    dlerror(); /* Clears the error, so that the program does not see these failed searches. */
 }
 
 const struct real *real_library(void)
@@ -68,4 +69,63 @@ const struct real *real_library(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_library);
     return real.path ? &real : NULL;
+}
+
+/* ---- The functions of api.h that involve no program, and so are always forwarded ---- */
+
+#define FORWARD(NAME, ...) \
+    (real_library() ? real_library()->NAME(__VA_ARGS__) : HIPRTC_ERROR_INTERNAL_ERROR)
+
+const char *hiprtcGetErrorString(enum hiprtc_result result)
+{
+    if (real_library())
+        return real_library()->hiprtcGetErrorString(result);
+#define NAME_OF(NAME, NUMBER) \
+    case NAME:                \
+        return #NAME;
+    switch (result) {
+        HIPRTC_RESULTS(NAME_OF)
+    }
+    return "Invalid HIPRTC error code";
+}
+
+enum hiprtc_result hiprtcVersion(int *major, int *minor)
+{
+    if (real_library())
+        return real_library()->hiprtcVersion(major, minor);
+    if (!major || !minor)
+        return HIPRTC_ERROR_INVALID_INPUT;
+    /* Every supported release of hipRTC reports this version. */
+    *major = 9;
+    *minor = 0;
+    return HIPRTC_SUCCESS;
+}
+
+enum hiprtc_result hiprtcLinkCreate(unsigned option_count, int *options, void **values, void **link)
+{
+    return FORWARD(hiprtcLinkCreate, option_count, options, values, link);
+}
+
+enum hiprtc_result hiprtcLinkAddFile(void *link, int type, const char *path, unsigned option_count,
+                                     int *options, void **values)
+{
+    return FORWARD(hiprtcLinkAddFile, link, type, path, option_count, options, values);
+}
+
+enum hiprtc_result hiprtcLinkAddData(void *link, int type, void *image, size_t size,
+                                     const char *name, unsigned option_count, int *options,
+                                     void **values)
+{
+    return FORWARD(hiprtcLinkAddData, link, type, image, size, name, option_count, options, values);
+}
+
+enum hiprtc_result hiprtcLinkComplete(void *link, void **code, size_t *size)
+{
+    service_count_pass(&(struct pass){"link", "Kiln does not link"});
+    return FORWARD(hiprtcLinkComplete, link, code, size);
+}
+
+enum hiprtc_result hiprtcLinkDestroy(void *link)
+{
+    return FORWARD(hiprtcLinkDestroy, link);
 }

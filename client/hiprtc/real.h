@@ -26,10 +26,10 @@
 #define REAL_POINTER(NAME) __typeof__(NAME) *(NAME);
 
 struct real {
-    char *path;    /* Of its file, with links resolved. */
-    bool is_rocm6; /* Which takes header folders from ROCM_PATH and HIP_PATH. */
+    char *path;    /* The library's file, with links resolved. */
+    bool is_rocm6; /* ROCm 6 takes its header folders from ROCM_PATH and HIP_PATH. */
     REAL_FUNCTIONS(REAL_POINTER)
 };
 
-/* Sought at the first call. NULL if the program has none, and none is on the library path. */
+/* The first call finds the library. Returns NULL if none is loaded or on the library path. */
 const struct real *real_library(void);

@@ -1,6 +1,4 @@
-/*
- * The drop-in's dealings with Kiln, through one client for the process. Thread-safe; calls block.
- */
+/* Asks Kiln for the drop-in's compiles, through one client for the whole process. Thread-safe. */
 #pragma once
 
 #include "client/kiln.h"
@@ -9,17 +7,17 @@
 
 /* Why a piece of work is passed to the real library. */
 struct pass {
-    const char *reason; /* A literal: one of those in docs/hiprtc.md. */
+    const char *reason; /* A string literal: one of the reasons in docs/hiprtc.md. */
     char detail[1024];
 };
 
-/* These return false, so that a caller can return their value. */
-__attribute__((format(printf, 3, 4))) bool pass_set(struct pass *pass, const char *reason,
-                                                    const char *format, ...);
-bool pass_out_of_memory(struct pass *pass);
+/*
+ * Completes a verbatim spec with the target and options that hipRTC would take from this process,
+ * and waits for its result, which the caller frees. That result is final even if it is a failure.
+ * Returns NULL and fills `pass` if the real library must compile instead. A NULL spec means that
+ * memory ran out.
+ */
+struct kiln_result *service_compile(json_t *spec, struct pass *pass);
 
-/* Kiln's last word on a spec, be it a failure, which the caller frees. Else NULL, and `pass`. */
-struct kiln_result *service_compile(const json_t *spec, struct pass *pass);
-
-/* For `kiln stats`. It needs no daemon. */
+/* Counts a pass for `kiln stats`. It needs no daemon. */
 void service_count_pass(const struct pass *pass);
