@@ -2,10 +2,13 @@
 
 #include "client/base/base.h"
 
+#include <ctype.h>
+#include <limits.h>
+
 enum {
     XNACK = 1,
     SRAMECC = 2,
-    NO_TILE = 4, /* Its matrix instructions lack bf16, or have other shapes. */
+    NO_TILE = 4, /* The matrix instructions lack bf16, or the shape that Kiln's tile needs. */
 };
 
 #define ROW(VENDOR, NAME, FAMILY, WAVE_SIZE, LDS_KIB, SIMD, MATRIX, FP8, FLAGS, PRODUCTS)   \
@@ -17,7 +20,7 @@ enum {
         .has_tile = MATRIX_##MATRIX != MATRIX_NONE && !(NO_TILE & (FLAGS)),                 \
     }
 
-/* Each is named for the first family that had it. */
+/* Each kind of SIMD is named for the first family that had it. */
 static const struct simd gcn5 = {10, 256, 4, 800, 1};
 static const struct simd cdna2 = {8, 512, 8, 800, 1};
 static const struct simd rdna1 = {20, 1024, 8, 0, 2};
@@ -35,7 +38,7 @@ static const struct arch arches[] = {
     ROW(AMD, "gfx909", "GCN 5", 64, 64, &gcn5, NONE, NONE, XNACK, ""),
     ROW(AMD, "gfx90a", "CDNA 2", 64, 64, &cdna2, MFMA, NONE, XNACK | SRAMECC, "MI210, MI250X"),
     ROW(AMD, "gfx90c", "GCN 5", 64, 64, &gcn5, NONE, NONE, XNACK, "Ryzen 4700G"),
-    /* The next two are known to ROCm 6 alone. */
+    /* Only ROCm 6 knows the next two processors. */
     ROW(AMD, "gfx940", "CDNA 3", 64, 64, &cdna2, MFMA, FNUZ, XNACK | SRAMECC, ""),
     ROW(AMD, "gfx941", "CDNA 3", 64, 64, &cdna2, MFMA, FNUZ, XNACK | SRAMECC, ""),
     ROW(AMD, "gfx942", "CDNA 3", 64, 64, &cdna2, MFMA, FNUZ, XNACK | SRAMECC,
@@ -62,7 +65,7 @@ static const struct arch arches[] = {
     ROW(AMD, "gfx1153", "RDNA 3.5", 32, 64, &rdna2, WMMA, NONE, 0, ""),
     ROW(AMD, "gfx1200", "RDNA 4", 32, 64, &rdna3, WMMA, OCP, 0, "RX 9060 XT"),
     ROW(AMD, "gfx1201", "RDNA 4", 32, 64, &rdna3, WMMA, OCP, 0, "RX 9070 XT"),
-    /* comgr lists both features for these, but the compiler takes neither in a target id. */
+    /* comgr lists xnack and sramecc for the next two, but the compiler accepts neither. */
     ROW(AMD, "gfx1250", "GFX 12.5", 32, 320, &gfx125, WMMA, OCP, NO_TILE, ""),
     ROW(AMD, "gfx1251", "GFX 12.5", 32, 320, &gfx125, WMMA, OCP, NO_TILE, ""),
     ROW(NVIDIA, "sm_75", "Turing", 32, 64, NULL, MMA, NONE, NO_TILE, "T4, RTX 2080"),
@@ -114,4 +117,198 @@ json_t *arch_to_json(const struct arch *arch)
                      "wave_size", arch->wave_size, "lds_bytes", arch->lds_bytes, "matrix",
                      matrix_names[arch->matrix], "tile", arch->has_tile, "fp8",
                      fp8_names[arch->fp8], "xnack", arch->has_xnack, "sramecc", arch->has_sramecc);
+}
+
+/* ---- Finding a processor by name ---- */
+
+static const struct arch *find_arch(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(arches); i++) {
+        if (text_equals(arches[i].name, name))
+            return &arches[i];
+    }
+    return NULL;
+}
+
+enum {
+    MOST_SUGGESTED = 4,
+    SHORTEST_PRODUCT = 4,
+    EDIT_COST = 16, /* This exceeds any name's length, so a shared start only breaks ties. */
+    UNRELATED = INT_MAX,
+};
+
+static int shared_start(const char *a, const char *b)
+{
+    int length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* Returns how far a word is from a processor's name. A product such as "mi300x" gives 0. */
+static int distance_to(const char *word, const struct arch *arch)
+{
+    if (strlen(word) >= SHORTEST_PRODUCT && strcasestr(arch->products, word))
+        return 0;
+    size_t edits = text_distance(word, arch->name);
+    if (edits > MAX(strlen(word), strlen(arch->name)) / 2)
+        return UNRELATED;
+    return (int)edits * EDIT_COST - shared_start(word, arch->name);
+}
+
+/* Writes the names that tie for nearest, and returns how many. */
+static int list_nearest(const char *word, char *list, size_t size)
+{
+    int least = UNRELATED;
+    for (size_t i = 0; i < COUNT_OF(arches); i++)
+        least = MIN(least, distance_to(word, &arches[i]));
+
+    int listed = 0;
+    size_t used = 0;
+    for (size_t i = 0; i < COUNT_OF(arches) && listed < MOST_SUGGESTED && least != UNRELATED; i++) {
+        if (distance_to(word, &arches[i]) == least)
+            used +=
+                snprintf(list + used, size - used, "%s%s", listed++ ? ", " : "", arches[i].name);
+    }
+    return listed;
+}
+
+/* Fails with unknown_arch, and names the processors that `word` most likely stands for. */
+static bool unknown_arch(const char *word, struct kiln_error *error)
+{
+    if (text_ends_with(word, "-generic"))
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "'%s' is a generic target, for which hipRTC has no device library; name "
+                         "each processor instead (`kiln arches` lists them)",
+                         word);
+    char nearest[MOST_SUGGESTED * TARGET_ID_SIZE];
+    if (list_nearest(word, nearest, sizeof nearest) == 0)
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "unknown target '%s'; name a processor such as gfx942 or gfx1100 "
+                         "(`kiln arches` lists them)",
+                         word);
+    return error_set(error, KILN_UNKNOWN_ARCH,
+                     "unknown target '%s'; nearest: %s (`kiln arches` lists all)", word, nearest);
+}
+
+/* ---- Target ids ---- */
+
+#define WHITE_SPACE " \t\r\n"
+
+enum { LONGEST_TEXT = 96 };
+
+static bool no_target(struct kiln_error *error)
+{
+    return error_set(error, KILN_UNKNOWN_ARCH,
+                     "no target is named; name one such as gfx942 (`kiln arches` lists them)");
+}
+
+/* Copies the text in lower case, without the white space around it. */
+static bool normalise(const char *text, char copy[LONGEST_TEXT + 1], struct kiln_error *error)
+{
+    text += strspn(text, WHITE_SPACE);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(WHITE_SPACE, text[length - 1]))
+        length--;
+    if (length == 0)
+        return no_target(error);
+    if (length > LONGEST_TEXT)
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "a target of %zu characters is too long; name one such as gfx942", length);
+    for (size_t i = 0; i < length; i++)
+        copy[i] = (char)tolower((unsigned char)text[i]);
+    copy[length] = '\0';
+    return true;
+}
+
+static bool set_feature(struct target *target, const char *text, struct kiln_error *error)
+{
+    const struct {
+        const char *name;
+        bool is_supported;
+        enum feature *value;
+    } features[] = {
+        {"sramecc", target->arch->has_sramecc, &target->sramecc},
+        {"xnack", target->arch->has_xnack, &target->xnack},
+    };
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        const char *name = features[i].name;
+        const char *sign = text_after(text, name);
+        if (!text_equals(sign, "+") && !text_equals(sign, "-"))
+            continue;
+        if (!features[i].is_supported)
+            return error_set(error, KILN_UNKNOWN_ARCH, "%s has no %s setting; leave out ':%s'",
+                             target->arch->name, name, text);
+        if (*features[i].value != FEATURE_ANY)
+            return error_set(error, KILN_UNKNOWN_ARCH, "the target %s sets %s twice; keep one",
+                             target->arch->name, name);
+        *features[i].value = *sign == '+' ? FEATURE_ON : FEATURE_OFF;
+        return true;
+    }
+    return error_set(error, KILN_UNKNOWN_ARCH,
+                     "unknown feature '%s' of the target %s; write xnack or sramecc with + or -, "
+                     "as in gfx942:sramecc+:xnack-",
+                     text, target->arch->name);
+}
+
+static void write_id(struct target *target)
+{
+    static const char *const sramecc[] = {
+        [FEATURE_ANY] = "", [FEATURE_OFF] = ":sramecc-", [FEATURE_ON] = ":sramecc+"};
+    static const char *const xnack[] = {
+        [FEATURE_ANY] = "", [FEATURE_OFF] = ":xnack-", [FEATURE_ON] = ":xnack+"};
+    char *end = stpcpy(target->id, target->arch->name);
+    stpcpy(stpcpy(end, sramecc[target->sramecc]), xnack[target->xnack]);
+}
+
+bool target_parse(const char *text, struct target *target, struct kiln_error *error)
+{
+    static const char triple[] = "amdgcn-amd-amdhsa--";
+    char copy[LONGEST_TEXT + 1] = "";
+    if (!normalise(text ? text : "", copy, error))
+        return false;
+    if (strpbrk(copy, ",;"))
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "'%s' is a list where one target is wanted; ask for each in turn, or use "
+                         "`kiln prebuild`",
+                         copy);
+
+    char *rest = text_starts_with(copy, triple) ? copy + strlen(triple) : copy;
+    const char *name = strsep(&rest, ":");
+    struct target parsed = {.arch = find_arch(name)};
+    if (!parsed.arch)
+        return unknown_arch(name, error);
+    while (rest) {
+        if (!set_feature(&parsed, strsep(&rest, ":"), error))
+            return false;
+    }
+    write_id(&parsed);
+    *target = parsed;
+    return true;
+}
+
+json_t *target_parse_list(const char *text, struct kiln_error *error)
+{
+    AUTO_FREE char *copy = must_copy(text ? text : "");
+    json_auto_t *ids = must(json_array());
+    for (char *rest = copy; rest;) {
+        const char *word = strsep(&rest, ",;" WHITE_SPACE);
+        struct target target;
+        if (*word && !target_parse(word, &target, error))
+            return NULL;
+        if (*word && !json_array_has_string(ids, target.id))
+            json_array_append_new(ids, must(json_string(target.id)));
+    }
+    return json_array_size(ids) > 0 || no_target(error) ? json_incref(ids) : NULL;
+}
+
+static bool feature_serves(enum feature built, enum feature wanted)
+{
+    return built == FEATURE_ANY || built == wanted;
+}
+
+bool target_serves(const struct target *built, const struct target *wanted)
+{
+    return built->arch == wanted->arch && feature_serves(built->sramecc, wanted->sramecc) &&
+           feature_serves(built->xnack, wanted->xnack);
 }

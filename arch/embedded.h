@@ -4,12 +4,12 @@
 #include <stddef.h>
 
 struct embedded_file {
-    const char *path; /* Relative to the root of its table, such as "kiln/prelude.h". */
-    const char *data; /* Followed by a NUL that `size` does not count. */
+    const char *path; /* The path within the embedded folder, such as "kiln/prelude.h". */
+    const char *data; /* A NUL follows the data, and `size` does not count it. */
     size_t size;
 };
 
-/* Sorted by path, in strcmp() order. */
+/* The files are sorted by path, in strcmp() order. */
 struct embedded_files {
     const struct embedded_file *files;
     size_t count;

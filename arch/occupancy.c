@@ -4,7 +4,7 @@
 
 enum { SIMDS_SHARING_LDS = 4 };
 
-/* Within bounds that no kernel reaches, since the figures may come from anyone's bundle. */
+/* A figure may come from an untrusted bundle, so clamp it against overflow and division by 0. */
 static int64_t bounded(int64_t figure)
 {
     return MIN(MAX(figure, 1), 1 << 24);

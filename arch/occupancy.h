@@ -5,8 +5,7 @@
 #include "client/protocol/report.h"
 
 /*
- * For a kernel as a result lists it: {"waves", "max_waves", "limited_by"}, which the caller
- * releases; NULL but on AMD. It is the most that any launch reaches: LDS is counted at the kernel's
- * largest block, and with none that is dynamic.
+ * Returns {"waves", "max_waves", "limited_by"}, which the caller releases, or NULL unless the GPU
+ * is AMD's. `waves` is an upper bound: it assumes the largest thread block and no dynamic LDS.
  */
 json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *kernel);

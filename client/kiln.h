@@ -7,11 +7,11 @@
  *         kiln_compile(client, "{\"file\": \"saxpy.hip\", \"arch\": \"gfx942\"}", &error);
  *
  * The library never prints and never exits. It starts the daemon when none runs, and reconnects
- * when one goes away. It gives up, with KILN_BUSY, on one that shows no sign of life for 30 s.
- * A client may be shared by threads and used on both sides of a fork; a queue or a result belongs
- * to one thread at a time.
+ * when one goes away. It gives up, with KILN_BUSY, on a daemon that shows no sign of life for
+ * KILN_STALL_SECONDS (30 by default, and at least 3). A client may be shared by threads and used on
+ * both sides of a fork; a queue or a result belongs to one thread at a time.
  *
- * A function that takes a `struct kiln_error` fills it only when it fails. It may be NULL.
+ * A function that takes a `struct kiln_error` fills it only on failure, and accepts NULL for it.
  */
 #ifndef KILN_H
 #define KILN_H
@@ -26,7 +26,7 @@ extern "C" {
 #define KILN_VERSION "1.0.0"
 #define KILN_API __attribute__((visibility("default")))
 
-/* The version of the loaded library, which may be newer than KILN_VERSION. */
+/* Returns the version of the loaded library, which may be newer than KILN_VERSION. */
 KILN_API const char *kiln_version(void);
 
 /* Why a request fell back or failed. Later releases only add to the end. */
@@ -57,10 +57,10 @@ enum kiln_class {
     KILN_BUSY,
 };
 
-/* The class as results spell it, such as "ptx_on_amd". */
+/* Returns the class as results spell it, such as "ptx_on_amd". */
 KILN_API const char *kiln_class_name(enum kiln_class kind);
 
-/* Whether a failure means only "not available here", so that a last rung of your own may serve. */
+/* Returns whether a failure means only "not available here", so your own fallback may be used. */
 KILN_API bool kiln_class_falls_back(enum kiln_class kind);
 
 struct kiln_error {
@@ -104,11 +104,11 @@ struct kiln_queue;
 KILN_API struct kiln_queue *kiln_queue_open(struct kiln_client *client, struct kiln_error *error);
 KILN_API void kiln_queue_close(struct kiln_queue *queue); /* Accepts NULL. */
 
-/* Waits for nothing but a daemon that has to be started. `tag` comes back with the result. */
+/* Sends a spec, and waits only if the daemon has to be started. `tag` comes with the result. */
 KILN_API bool kiln_queue_submit(struct kiln_queue *queue, const char *spec, void *tag,
                                 struct kiln_error *error);
 
-/* Readable when kiln_queue_take() has work to do. It stays the same for the queue's life. */
+/* Returns a descriptor that is readable when kiln_queue_take() has work. It never changes. */
 KILN_API int kiln_queue_fd(const struct kiln_queue *queue);
 
 /*
@@ -122,25 +122,25 @@ KILN_API bool kiln_queue_take(struct kiln_queue *queue, struct kiln_result **res
 
 enum kiln_status {
     KILN_OK,
-    KILN_FALLBACK, /* Usable code from a lower rung. Tell the user why: see kiln_result_reason(). */
+    KILN_FALLBACK, /* The code is a fallback variant's. Tell the user: see kiln_result_reason(). */
     KILN_ERROR,
 };
 
 KILN_API enum kiln_status kiln_result_status(const struct kiln_result *result);
 
-/* The code object, aligned for loading. NULL, with a size of 0, where there is none. */
+/* Returns the code object, aligned for loading. If there is none, returns NULL and a size of 0. */
 KILN_API const void *kiln_result_code(const struct kiln_result *result, size_t *size);
 
 /* Fills `reason` and returns true, unless the status is KILN_OK. */
 KILN_API bool kiln_result_reason(struct kiln_result *result, struct kiln_error *reason);
 
-/* The symbol to load for a kernel's name or one of the spec's name expressions, or NULL. */
+/* Returns the symbol to load for a kernel's name or one of the spec's name expressions, or NULL. */
 KILN_API const char *kiln_result_symbol(struct kiln_result *result, const char *name);
 
-/* A text field, such as "key", "arch", "variant", "cache" or "log"; NULL if it is absent. */
+/* Returns a text field, such as "key", "arch", "variant", "cache" or "log", or NULL if absent. */
 KILN_API const char *kiln_result_field(struct kiln_result *result, const char *name);
 
-/* The whole result, as `kiln compile --json` prints it. */
+/* Returns the whole result, as `kiln compile --json` prints it. */
 KILN_API const char *kiln_result_json(const struct kiln_result *result);
 
 KILN_API void kiln_result_free(struct kiln_result *result); /* Accepts NULL. */

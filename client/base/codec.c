@@ -1,9 +1,6 @@
 #include "client/base/codec.h"
 
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 /* Most of the functions here share a signature whose first parameter only some of them need. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -73,7 +70,7 @@ void struct_clear(const struct codec *codec, void *value)
         codec_clear(member->codec, (char *)value + member->offset);
 }
 
-/* Lists of all types are laid out like this one. */
+/* Every list has this layout, whatever the type of its items. */
 struct __attribute__((may_alias)) list {
     char *items;
     size_t count;
@@ -92,7 +89,8 @@ bool list_read(const struct codec *codec, const json_t *json, void *value, struc
 {
     struct list *list = value;
     list->count = json_array_size(json);
-    list->items = must_alloc((list->count + 1) * codec->item->size); /* See struct strings. */
+    /* The extra item is the NULL that ends a struct strings. */
+    list->items = must_alloc((list->count + 1) * codec->item->size);
     for (size_t i = 0; i < list->count; i++) {
         void *item = list->items + i * codec->item->size;
         if (!codec->item->read(codec->item, json_array_get(json, i), item, error))

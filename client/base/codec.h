@@ -20,21 +20,22 @@ struct member {
     const char *name; /* NULL ends the table. */
     size_t offset;
     const struct codec *codec;
-    bool is_optional; /* It is left out of the JSON when it is null, false, 0 or empty. */
+    bool is_optional; /* The JSON omits the member if it is null, false, 0 or empty. */
 };
 
+/* A codec knows how to write, read and free the values of one C type. */
 struct codec {
     json_t *(*write)(const struct codec *codec, const void *value);
     bool (*read)(const struct codec *codec, const json_t *json, void *value,
                  struct kiln_error *error);
     void (*clear)(const struct codec *codec, void *value); /* NULL if the value owns nothing. */
     size_t size;
-    const struct member *members; /* A struct's. */
-    const struct codec *item;     /* A list's. */
-    const char *const *names;     /* An enum's, by value, and then NULL. */
+    const struct member *members; /* For a struct: its members. */
+    const struct codec *item;     /* For a list: the codec of its items. */
+    const char *const *names;     /* For an enum: the name of each value, and then NULL. */
 };
 
-/* Returns a new reference. */
+/* Returns the value as JSON, which the caller releases. */
 json_t *codec_write(const struct codec *codec, const void *value);
 
 /*
@@ -47,7 +48,7 @@ bool codec_read(const struct codec *codec, const json_t *json, void *value,
 /* Frees all that the value owns, and leaves it all zeros. */
 void codec_clear(const struct codec *codec, void *value);
 
-/* Fills `copy`, which is all zeros. */
+/* Makes a deep copy of a value. `copy` must be all zeros beforehand. */
 void codec_copy(const struct codec *codec, const void *value, void *copy);
 
 /* `json_codec` is for a json_t * that is passed along unread. */
@@ -73,12 +74,12 @@ extern const struct codec text_codec, bool_codec, integer_codec, strings_codec, 
     {struct_write, struct_read, struct_clear, sizeof(TYPE), \
      .members = (const struct member[]){__VA_ARGS__, {0}}}
 
-/* For a struct that is `{ITEM *items; size_t count;}`. */
+/* A list is any struct of the form `{ITEM *items; size_t count;}`. */
 #define LIST_CODEC(ITEM) {list_write, list_read, list_clear, sizeof(struct strings), .item = (ITEM)}
 #define ENUM_CODEC(NAMES) {enum_write, enum_read, NULL, sizeof(int), .names = (NAMES)}
 /* clang-format on */
 
-/* These are for the macros above. */
+/* Only the macros above name these functions. */
 json_t *struct_write(const struct codec *codec, const void *value);
 json_t *list_write(const struct codec *codec, const void *value);
 json_t *enum_write(const struct codec *codec, const void *value);

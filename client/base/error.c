@@ -1,13 +1,6 @@
-#include "client/base/error.h"
+#include "client/base/base.h"
 
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
+/* The columns are: name, falls_back, remembered, exit_code. */
 static const struct failure_class classes[] = {
     [KILN_CLASS_NONE] = {"none", false, REMEMBERED_NEVER, 0},
     [KILN_PTX_ON_AMD] = {"ptx_on_amd", true, REMEMBERED_UNTIL_INPUTS_CHANGE, 1},
@@ -59,7 +52,7 @@ bool kiln_class_falls_back(enum kiln_class kind)
     return failure_class(kind)->falls_back;
 }
 
-/* The arguments may point into the error's own message. `tail` may be NULL. */
+/* Appends ": TAIL" unless `tail` is NULL. Arguments may point into the error's own message. */
 static void write_message(struct kiln_error *error, const char *format, va_list arguments,
                           const char *tail)
 {

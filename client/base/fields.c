@@ -1,12 +1,4 @@
-#include "client/base/fields.h"
-
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/text.h"
-
-#include <inttypes.h>
-#include <string.h>
+#include "client/base/base.h"
 
 json_t *fields_parse(const char *text, size_t size, struct kiln_error *error)
 {
@@ -72,6 +64,7 @@ bool fields_check(const json_t *object, const char *const *known, struct kiln_er
     return true;
 }
 
+/* Returns NULL for a field that is absent or null. */
 static json_t *given(const json_t *object, const char *name)
 {
     json_t *value = json_object_get(object, name);
@@ -189,4 +182,39 @@ bool json_array_has_string(const json_t *array, const char *text)
             return true;
     }
     return false;
+}
+
+/* ---- Environment variables ---- */
+
+const char *variable_get(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+bool variable_read_boolean(const char *name, bool *value, struct kiln_error *error)
+{
+    const char *text = variable_get(name);
+    return !text || text_to_boolean(text, value) ||
+           error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected 1 or 0", name, text);
+}
+
+bool variable_read_bytes(const char *name, int64_t *value, struct kiln_error *error)
+{
+    const char *text = variable_get(name);
+    uint64_t bytes = (uint64_t)*value;
+    if (text && !(text_to_bytes(text, &bytes) && bytes > 0))
+        return error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected a size such as 10G", name,
+                         text);
+    *value = (int64_t)bytes;
+    return true;
+}
+
+bool variable_read_integer(const char *name, const char *what, int min, int max, int64_t *value,
+                           struct kiln_error *error)
+{
+    const char *text = variable_get(name);
+    return !text || (text_to_integer(text, value) && *value >= min && *value <= max) ||
+           error_set(error, KILN_BAD_SPEC, "%s is '%s'; expected %s from %d to %d", name, text,
+                     what, min, max);
 }

@@ -1,7 +1,19 @@
-/* Whole files and folders. Calls block, and leave errno set when they fail. */
+/*
+ * Whole files, folders, paths, and stamps that tell whether a file has changed. Thread-safe. Calls
+ * may wait for the disk, and leave errno set when they fail.
+ */
 #pragma once
 
 #include "client/kiln.h"
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+/*
+ * How often this thread has read or looked at a file through this module. The daemon's memo
+ * compares two readings, and so learns whether a reply rests on any file.
+ */
+extern _Thread_local uint64_t file_accesses;
 
 /*
  * Reads a file or pipe to its end, and adds a NUL that `size` (which may be NULL) leaves out. The
@@ -16,7 +28,7 @@ bool file_replace(const char *path, const void *data, size_t size, struct kiln_e
 
 bool file_write_all(int fd, const void *data, size_t size);
 
-/* Makes a folder and its missing parents, for their owner alone. */
+/* Makes a folder and its missing parents, with access for their owner alone. */
 bool file_make_folder(const char *path, struct kiln_error *error);
 
 /* Removes what it can of a file or folder, following no links. */
@@ -25,14 +37,52 @@ void file_remove_tree(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
 
-/* `path` as seen from the folder `base`, or from the current one if that is NULL. Caller frees. */
+/* Makes a path absolute, from the folder `base` or else the current one. The caller frees it. */
 char *path_resolve(const char *base, const char *path);
 
-/* The folder that holds `path`. Caller frees. */
+/* Returns the folder that holds `path`. The caller frees it. */
 char *path_parent(const char *path);
 
-/* What follows `folder`, which may be NULL, in a path at or below it: "" or "/...". Else NULL. */
+/* If `path` is at or below `folder` (which may be NULL), returns the rest: "" or "/...". */
 const char *path_below(const char *path, const char *folder);
 
-/* The last component, within `path`. */
+/* Returns a pointer to the last component of `path`. */
 const char *path_name(const char *path);
+
+enum stamp_kind {
+    STAMP_ABSENT,
+    STAMP_FILE,
+    STAMP_FOLDER,
+    STAMP_UNKNOWABLE, /* The path is a pipe or a device, or stat() failed for another reason. */
+};
+
+/*
+ * A stamp is the part of stat() that shows a change without reading the file. Only a regular file
+ * has more than a kind. There is no padding, so a stamp can be hashed or sent.
+ */
+struct stamp {
+    int64_t kind;
+    uint64_t device;
+    uint64_t inode;
+    int64_t size;
+    int64_t modified_ns;
+    int64_t changed_ns; /* This is ctime, which no program can set back. */
+};
+
+/* `status` is NULL after a stat() that failed, and errno then says why. */
+struct stamp stamp_from_status(const struct stat *status);
+struct stamp stamp_of_path(const char *path);
+
+/* This leaves `file_accesses` alone, so the caller must outdate replies when the path changes. */
+struct stamp stamp_of_watched_path(const char *path);
+
+bool stamp_equals(const struct stamp *a, const struct stamp *b);
+
+/* Returns whether both paths lead to one regular file. `other` may be NULL. */
+bool stamp_is_same_file(const char *path, const char *other);
+
+/*
+ * A file's times advance in ticks, so a second write within the tick of the first leaves its stamp
+ * the same. Returns how long until that can no longer happen, or 0 if the stamp can be trusted.
+ */
+int64_t stamp_unsettled_ms(const struct stamp *stamp);

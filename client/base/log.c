@@ -1,9 +1,7 @@
 #include "client/base/log.h"
 
-#include "client/base/text.h"
+#include "client/base/base.h"
 
-#include <stdarg.h>
-#include <string.h>
 #include <time.h>
 
 void log_line(const char *format, ...)

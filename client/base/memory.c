@@ -1,10 +1,4 @@
-#include "client/base/memory.h"
-
-#include "client/base/text.h"
-#include <jansson.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
+#include "client/base/base.h"
 
 void memory_free_variable(void *variable)
 {
@@ -58,7 +52,7 @@ static void *must_malloc(size_t size)
     return must(malloc(size));
 }
 
-/* It has a name of its own for tests/faults/threads.supp. */
+/* This wrapper gives tests/faults/threads.supp a name by which to match jansson's frees. */
 static void free_for_jansson(void *memory)
 {
     free(memory);

@@ -12,12 +12,16 @@
 #define AUTO_FREE __attribute__((cleanup(memory_free_variable)))
 void memory_free_variable(void *variable);
 
-/* Returns its argument, which a failed allocation left NULL. */
+/* Returns its argument, or ends the process if that is NULL. */
 __attribute__((returns_nonnull)) void *must(void *allocated);
-__attribute__((returns_nonnull)) void *must_alloc(size_t size); /* Zeroed. */
+
+/* must_alloc() zeroes the memory. must_resize() is like reallocarray(), and does not. */
+__attribute__((returns_nonnull)) void *must_alloc(size_t size);
 __attribute__((returns_nonnull)) void *must_resize(void *array, size_t count, size_t item_size);
-char *must_copy(const char *text); /* Returns NULL for NULL. */
-__attribute__((returns_nonnull)) char *must_copy_bytes(const void *data, size_t size); /* + NUL. */
+
+/* Each of these returns new text that ends with a NUL. must_copy() returns NULL for NULL. */
+char *must_copy(const char *text);
+__attribute__((returns_nonnull)) char *must_copy_bytes(const void *data, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *must_format(const char *format, ...);
 
 /* Makes jansson's allocations end the process too. Call it first in main(). */

@@ -1,19 +1,79 @@
 #include "client/base/paths.h"
 
-#include "client/base/error.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
-#include "client/base/netfs.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <inttypes.h>
 #include <link.h>
-#include <string.h>
-#include <sys/stat.h>
+#include <mntent.h>
 #include <sys/un.h>
-#include <unistd.h>
+#include <sys/vfs.h>
+
+/* ---- Network file systems, on which SQLite's locks and shared memory do not work ---- */
+
+enum { FUSE_MAGIC = 0x65735546 };
+
+static const struct {
+    uint32_t magic;
+    const char *name;
+} in_kernel[] = {
+    {0x00006969, "NFS"},    {0xff534d42, "SMB"},    {0xfe534d42, "SMB"},    {0x0bd00bd0, "Lustre"},
+    {0x47504653, "GPFS"},   {0x19830326, "BeeGFS"}, {0x00c36400, "CephFS"}, {0xaad7aaea, "PanFS"},
+    {0x18031977, "WekaFS"}, {0x5346414f, "AFS"},    {0x6b414653, "AFS"},    {0x01161970, "GFS2"},
+    {0x7461636f, "OCFS2"},
+};
+
+/* FUSE also serves local disks, as in a rootless container, so network ones are told by name. */
+static const char *const in_user_space[] = {
+    "ceph-fuse", "daos", "gcsfuse", "glusterfs", "juicefs", "rclone", "s3fs", "sshfs",
+};
+
+static const char *find_subtype(const char *mount_type)
+{
+    for (size_t i = 0; i < COUNT_OF(in_user_space); i++) {
+        if (text_equals(text_after(mount_type, "fuse."), in_user_space[i]))
+            return in_user_space[i];
+    }
+    return NULL;
+}
+
+/* The table lists a mount after those that it hides, so the last one above the path counts. */
+static const char *fuse_name(const char *path)
+{
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    const char *name = NULL;
+    struct mntent mount;
+    char line[2 * PATH_MAX];
+    while (table && getmntent_r(table, &mount, line, sizeof line)) {
+        if (path_below(path, mount.mnt_dir))
+            name = find_subtype(mount.mnt_type);
+    }
+    if (table)
+        endmntent(table);
+    return name;
+}
+
+/* Returns the file system type of the path, or of its nearest ancestor that exists. */
+static uint32_t magic_of_nearest(const char *path)
+{
+    AUTO_FREE char *nearest = strdup(path);
+    struct statfs status = {0};
+    while (nearest && statfs(*nearest ? nearest : "/", &status) != 0 && strchr(nearest, '/'))
+        *strrchr(nearest, '/') = '\0';
+    return (uint32_t)status.f_type;
+}
+
+/* Names the network file system that holds a path or would hold it. Returns NULL if it is local. */
+static const char *netfs_name(const char *resolved_path)
+{
+    uint32_t magic = magic_of_nearest(resolved_path);
+    for (size_t i = 0; i < COUNT_OF(in_kernel); i++) {
+        if (in_kernel[i].magic == magic)
+            return in_kernel[i].name;
+    }
+    return magic == FUSE_MAGIC ? fuse_name(resolved_path) : NULL;
+}
+
+/* ---- Folders and the socket ---- */
 
 static char *private_folder(const char *parent)
 {
@@ -47,7 +107,7 @@ char *paths_runtime_folder(struct kiln_error *error)
     return NULL;
 }
 
-/* realpath(), for a path whose last parts may not exist yet. */
+/* Works like realpath(), but the last parts of the path need not exist yet. */
 static char *resolve_links(const char *path)
 {
     char *resolved = realpath(path, NULL);
@@ -77,7 +137,7 @@ static char *default_cache_folder(struct kiln_error *error)
     return runtime ? text_format("%s/cache", runtime) : NULL;
 }
 
-/* FNV-1a. It only tells one user's caches apart. */
+/* This is FNV-1a. A weak hash will do, since it only tells one user's caches apart. */
 static uint64_t hash_path(const char *path)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -133,21 +193,22 @@ char *paths_socket(const char *chosen, const char *cache_folder, struct kiln_err
     return path;
 }
 
-/* The folder of the library, or of the program that it is linked into. */
+/* ---- The installation ---- */
+
+static char *prefix; /* The folder that holds bin/ and lib/, such as /usr/local. */
+
+/* Returns the folder of the library or program that holds this code. */
 static char *own_folder(void)
 {
-    static const char anchor = 0;
     Dl_info info;
     struct link_map *map = NULL;
-    if (!dladdr1(&anchor, &info, (void **)&map, RTLD_DL_LINKMAP))
+    if (!dladdr1(&prefix, &info, (void **)&map, RTLD_DL_LINKMAP))
         return NULL;
     AUTO_FREE char *file = realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", NULL);
     return file ? path_parent(file) : NULL;
 }
 
-static char *prefix;
-
-/* Found at load time: the library's name may be relative, and its file may later be replaced. */
+/* This runs at load time: the library's name may be relative, and its file may be replaced. */
 __attribute__((constructor)) static void find_prefix(void)
 {
     AUTO_FREE char *folder = own_folder();

@@ -1,23 +1,24 @@
-/* Where things are when nobody says. The caller frees each path. */
+/* Finds Kiln's folders, its socket and its installed files. The caller frees each path. */
 #pragma once
 
 #include "client/kiln.h"
 
-/* A folder on a local disk that only this user can enter. It is made if need be. */
+/* Returns a folder on a local disk that only this user can enter. It is made if need be. */
 char *paths_runtime_folder(struct kiln_error *error);
 
-/* The same in memory, or NULL if this machine has no such place. */
+/* Returns such a private folder in /dev/shm, or NULL if there can be none. */
 char *paths_memory_folder(void);
 
 /*
- * `chosen` (which may be NULL) or the default, with links resolved so that it has one spelling. A
- * local folder stands in for one on a network file system, whose kind is then given if asked for.
+ * Returns `chosen`, or the default if that is NULL, with links resolved so that it has one
+ * spelling. A folder on a network file system is replaced by a local one, and then
+ * *network_file_system (if the caller asks for it) names the kind, such as "NFS".
  */
 char *paths_cache_folder(const char *chosen, const char **network_file_system,
                          struct kiln_error *error);
 
-/* `chosen` (which may be NULL), or the one socket of this user and cache. */
+/* Returns `chosen`, or if that is NULL, the default socket for this user and cache. */
 char *paths_socket(const char *chosen, const char *cache_folder, struct kiln_error *error);
 
-/* A file of the installation that this code was loaded from, such as "bin/kilnd". */
+/* Returns the path of a file, such as "bin/kilnd", in the installation that holds this code. */
 char *paths_installed(const char *relative);

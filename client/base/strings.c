@@ -1,7 +1,4 @@
-#include "client/base/strings.h"
-
-#include "client/base/memory.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 
 void strings_insert(struct strings *list, size_t index, const char *text)
 {

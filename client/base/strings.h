@@ -21,13 +21,13 @@ struct strings {
     for (char *const *item##_at = (list)->items, *item; item##_at && (item = *item##_at); \
          item##_at++)
 
-/* Adds each of its arguments. */
+/* Adds each argument after the first to the list. */
 #define STRINGS_ADD(list, ...) strings_add_array(list, (const char *const[]){__VA_ARGS__, NULL})
 
 void strings_add(struct strings *list, const char *text);
 __attribute__((format(printf, 2, 3))) void strings_addf(struct strings *list, const char *format,
                                                         ...);
-void strings_add_array(struct strings *list, const char *const *texts); /* Up to a NULL. */
+void strings_add_array(struct strings *list, const char *const *texts); /* Stops at a NULL. */
 void strings_add_all(struct strings *list, const struct strings *more);
 void strings_add_unique(struct strings *list, const char *text);
 void strings_insert(struct strings *list, size_t index, const char *text);
@@ -38,7 +38,7 @@ void strings_clear(struct strings *list);
 /* Returns NULL past the end. */
 const char *strings_get(const struct strings *list, size_t index);
 
-/* The caller frees the text. */
+/* Returns the items with the separator between them. The caller frees the text. */
 char *strings_join(const struct strings *list, const char *separator);
 
 struct string_pair {
@@ -60,7 +60,7 @@ struct string_map {
 void map_set(struct string_map *map, const char *key, const char *value);
 void map_set_all(struct string_map *map, const struct string_map *more);
 void map_remove(struct string_map *map, const char *key);
-void map_sort(struct string_map *map); /* By key. */
+void map_sort(struct string_map *map); /* Sorts the pairs by key. */
 size_t map_count(const struct string_map *map);
 void map_clear(struct string_map *map);
 

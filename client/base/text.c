@@ -1,14 +1,7 @@
-#include "client/base/text.h"
-
-#include "client/base/memory.h"
+#include "client/base/base.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <iconv.h>
-#include <stdarg.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/param.h>
 
 enum { LONGEST_COMPARED = 64 };
 
@@ -164,7 +157,7 @@ json_t *text_to_json(const char *text)
     AUTO_FREE char *copy = text ? strdup(text) : NULL;
     if (!copy)
         return NULL;
-    /* glibc accepts numbers beyond the end of Unicode, which start with these bytes. */
+    /* iconv() accepts code points beyond the end of Unicode, so make their first byte invalid. */
     for (unsigned char *byte = (unsigned char *)copy; *byte; byte++)
         *byte = *byte >= 0xf4 ? 0xff : *byte;
 
@@ -201,7 +194,7 @@ static size_t scheme_length(const char *url)
     return text_starts_with(url + length, "://") ? length + strlen("://") : 0;
 }
 
-/* Where an '@' follows a '?', either side of it may be the secret, and neither is kept. */
+/* If an '@' follows a '?', the secret may be on either side of it, so only the scheme is kept. */
 char *url_without_credentials(const char *url)
 {
     url += strspn(url, SPACE);

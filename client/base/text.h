@@ -1,4 +1,7 @@
-/* Small things done to strings. What allocates returns NULL when memory runs out. */
+/*
+ * Functions on strings. Thread-safe. The caller frees any `char *` that is returned, and gets NULL
+ * when memory runs out.
+ */
 #pragma once
 
 #include <jansson.h>
@@ -13,48 +16,48 @@
 
 #define TEXT_BOM "\xef\xbb\xbf" /* The byte order mark of UTF-8. */
 
-/* NULL equals nothing but NULL. */
+/* text_equals() accepts NULL, which is equal only to NULL. */
 bool text_equals(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
-/* What follows `prefix`, or NULL if `text` does not start with it. */
+/* Returns what follows `prefix`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 
-/* Past the byte order mark, if the text starts with one. */
+/* Returns the text without the byte order mark that it may start with. */
 const char *text_skip_bom(const char *text);
 
 bool text_is_identifier(const char *text);
 
-/* A whole decimal number and nothing else. */
+/* Parses a decimal integer, and fails if anything follows it. */
 bool text_to_integer(const char *text, int64_t *value);
 
-/* true, yes, on, 1 and their opposites, in any case. */
+/* Parses true, yes, on, 1 and their opposites, in any case. */
 bool text_to_boolean(const char *text, bool *value);
 
-/* A count of bytes with an optional unit: "500M", "1.5 GiB". Units are powers of 1024. */
+/* Parses a size such as "4096", "500M" or "1.5 GiB". Units are powers of 1024. */
 bool text_to_bytes(const char *text, uint64_t *bytes);
 
 __attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_list arguments);
 
-/* A copy with every `from` replaced by `to`. */
+/* Returns a copy with every `from` replaced by `to`. */
 char *text_replace(const char *text, const char *from, const char *to);
 
-/* The edits, ignoring case, that turn one into the other. A swap of neighbours is one edit. */
+/* Returns the edit distance, ignoring case. Swapping two neighbouring letters is one edit. */
 size_t text_distance(const char *a, const char *b);
 
-/* The name that `word` is most likely a misspelling of, or NULL. `names` ends with NULL. */
+/* Returns the name that `word` most likely misspells, or NULL. `names` ends with NULL. */
 const char *text_nearest(const char *word, const char *const *names);
 
 /* Returns a JSON string without the bytes that are not UTF-8, or NULL for NULL. */
 json_t *text_to_json(const char *text);
 
-/* Writes someone else's text for a terminal: control characters but \n and \t come escaped. */
+/* Prints untrusted text to a terminal. Control characters other than \n and \t are escaped. */
 void text_print(FILE *stream, const char *text);
 
 /*
- * The URL as it may be shown or sent: no user, password, query, or space and slashes at its ends.
- * It need not be a valid one. The caller frees it; NULL when memory runs out.
+ * Returns a URL in a form that is safe to show or send: without its user, password and query, and
+ * without white space or slashes at its ends. The URL need not be valid.
  */
 char *url_without_credentials(const char *url);

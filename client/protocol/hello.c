@@ -3,8 +3,6 @@
 #include "client/base/base.h"
 #include "client/base/codec.h"
 
-#include <sys/stat.h>
-
 #define FIELD(NAME) MEMBER(struct hello, NAME)
 static const struct codec hello_codec = STRUCT_CODEC(
     struct hello, FIELD(version), FIELD(pulse), FIELD(rocm), FIELD(rocm_path), FIELD(hip_runtime),

@@ -1,8 +1,7 @@
-/* Each reason is a file that grows by one byte, since an append needs no lock. */
+/* Each reason has a file, which grows by one byte for each pass. An append needs no lock. */
 #include "client/protocol/pass_counts.h"
 
 #include "client/base/base.h"
-#include "client/base/stamp.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,8 +12,8 @@
 enum { MAX_DETAIL_BYTES = 4096 };
 
 /*
- * What Kiln remembers is about the source, so the real library would only repeat it or crash. That
- * goes too for a processor that Kiln knows and the toolchain does not: ROCm 6 crashes on one.
+ * A failure that Kiln remembers is caused by the source, so the real library would only repeat it
+ * or crash. ROCm 6 also crashes on a processor that Kiln knows and the toolchain does not.
  */
 bool pass_counts_includes(enum kiln_class reason)
 {

@@ -1,7 +1,6 @@
 /*
- * What a compile says of itself: the kernels in its object, or the reason for its failure. These
- * structs travel from a worker into the store, and from there into a result. docs/specs.md
- * describes their fields.
+ * A report describes the outcome of a compile: the kernels in its object, or why it failed. It goes
+ * from a worker into the store, and from there into a result. docs/specs.md describes the fields.
  */
 #pragma once
 
@@ -22,7 +21,7 @@ struct kernel_argument {
 };
 
 struct kernel_info {
-    char *name; /* As the source spells it. */
+    char *name; /* The name as the source spells it. */
     char *symbol;
     int64_t vgprs, sgprs, vgpr_spills, sgpr_spills;
     int64_t lds_bytes, scratch_bytes;
@@ -32,7 +31,7 @@ struct kernel_info {
         size_t count;
     } args;
     struct strings hidden_args; /* The kinds of the arguments that AMD's runtime adds. */
-    bool cooperative;           /* It synchronises its whole grid. */
+    bool cooperative;           /* The kernel synchronises its whole grid. */
 };
 
 struct kernel_list {
@@ -41,15 +40,15 @@ struct kernel_list {
 };
 
 struct report {
-    char *log; /* Its paths are those that the compiler saw. */
+    char *log; /* Paths in the log are as the compiler saw them. */
     char *dialect;
     struct reason reason;
     struct kernel_list kernels;
-    struct string_map names; /* From a name expression to its symbol. */
+    struct string_map names; /* Maps each name expression to its symbol. */
     int64_t code_object_version;
 };
 
 extern const struct codec reason_codec, kernel_list_codec, report_codec;
 
-/* Replaces what the reason held. */
+/* Frees what the reason held, and gives it the error's class and message. */
 void reason_set(struct reason *reason, const struct kiln_error *error);

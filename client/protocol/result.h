@@ -3,8 +3,8 @@
 
 #include "client/protocol/wire.h"
 
-/* Copies a reply. NULL when memory runs out. */
+/* Copies a reply into a new result. Returns NULL when memory runs out. */
 struct kiln_result *result_new(const struct wire_frame *reply);
 
-/* The JSON, parsed at the first call and lent. NULL if that fails. */
+/* Returns the result's JSON, which the first call parses and the result owns. May return NULL. */
 json_t *result_fields(struct kiln_result *result);

@@ -17,20 +17,20 @@ enum {
 };
 
 enum wire_type {
-    WIRE_HELLO = 1,   /* The client's settings. It comes first, and has no reply. */
+    WIRE_HELLO = 1,   /* The client's settings. This frame comes first, and has no reply. */
     WIRE_COMPILE = 2, /* A spec. The raw bytes name the folder that relative paths start from. */
     WIRE_COMMAND = 3, /* {"command": NAME, ...}: see daemon/commands/. */
     WIRE_REPLY = 4,   /* A result and its code object, or a command's answer. */
-    WIRE_PULSE = 5,   /* Empty: the daemon is still at work. Only if the hello asks for it. */
+    WIRE_PULSE = 5,   /* An empty sign that the daemon is at work, if the hello asked for it. */
 };
 
 /* With this id, a reply says why the daemon is closing the connection. */
 #define WIRE_ID_FAREWELL UINT64_MAX
 
-/* A view: it owns neither the JSON nor the data, and neither ends with a NUL. */
+/* A frame only borrows its JSON and its data. Neither of them ends with a NUL. */
 struct wire_frame {
     enum wire_type type;
-    enum kiln_status status; /* In a reply, so that a hit needs no parsing. */
+    enum kiln_status status; /* A reply repeats its status here, so a hit needs no parsing. */
     uint64_t id;
     const char *json;
     size_t json_size;
@@ -41,10 +41,13 @@ struct wire_frame {
 size_t wire_size(const struct wire_frame *frame);
 void wire_encode_header(const struct wire_frame *frame, char header[WIRE_HEADER_BYTES]);
 
-/* Fills wire_size() bytes. */
+/* Writes the whole frame to `bytes`, which must hold wire_size() bytes. */
 void wire_encode(const struct wire_frame *frame, char *bytes);
 
-/* Cuts a stream into frames. Memory grows with the bytes that came, not with what was promised. */
+/*
+ * A reader cuts a stream into frames, and starts as all zeros. Its memory grows with the bytes that
+ * have arrived, and not with the size that a header claims.
+ */
 struct wire_reader {
     char *bytes;
     size_t start;
@@ -52,7 +55,10 @@ struct wire_reader {
     size_t capacity;
 };
 
-/* Room to read into, or NULL when memory ran out. It ends the life of frames taken before. */
+/*
+ * Returns room to read into, or NULL when memory runs out. Frames that were taken earlier become
+ * invalid. After reading, commit the number of bytes that arrived.
+ */
 char *wire_reader_space(struct wire_reader *reader, size_t *size);
 void wire_reader_commit(struct wire_reader *reader, size_t size);
 
@@ -65,11 +71,14 @@ enum wire_progress {
 enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes,
                                     struct wire_frame *frame, struct kiln_error *error);
 
-/* Reads a blocking descriptor until a frame is whole. False at its end, and on any failure. */
+/* Waits on a descriptor until a frame is whole. Returns false at its end, and on any failure. */
 bool wire_reader_await(struct wire_reader *reader, int fd, size_t max_bytes,
                        struct wire_frame *frame);
 
-/* What it holds for large frames, after freeing that if all are taken. It ends their life. */
+/*
+ * Frees an enlarged buffer if all its frames have been taken, which makes those invalid. Returns
+ * the size of the enlarged buffer that remains, or 0.
+ */
 size_t wire_reader_trim(struct wire_reader *reader);
 
 /* Frees the memory and leaves an empty reader. */
