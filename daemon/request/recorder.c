@@ -2,6 +2,7 @@
 
 #include "cache/keys/digest.h"
 #include "client/base/base.h"
+#include "client/base/codec.h"
 #include "client/base/stamp.h"
 #include "templates/options/option_words.h"
 
@@ -11,10 +12,10 @@
 
 /* ---- Making a spec's paths relative ---- */
 
-/* Each ends with a slash. */
-struct places {
-    char *folder;
-    char *home;
+/* Paths below these two folders become relative. Each has no links, and ends with a slash. */
+struct roots {
+    char *spec;
+    char *manifest;
 };
 
 static char *real_folder(const char *path)
@@ -24,8 +25,9 @@ static char *real_folder(const char *path)
     return must_format("%s%s", folder, text_ends_with(folder, "/") ? "" : "/");
 }
 
-/* From a folder that has no links in its path, and ends with a slash. */
-static char *route(const char *from, const char *to)
+/* Returns the way from one folder to another, or "" if they are the same. Each ends with a slash.
+ */
+static char *relative_path(const char *from, const char *to)
 {
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
@@ -40,64 +42,63 @@ static char *route(const char *from, const char *to)
     return path;
 }
 
-/* All is below "/", where services often run, and that does not make it part of their tree. */
+/* Services often run in "/", but that does not make every file a part of their project. */
 static bool is_below(const char *path, const char *folder)
 {
     return !text_equals(folder, "/") && text_starts_with(path, folder);
 }
 
-/* The caller frees the path, which is the same one if it lies outside both places. */
+/* Returns the path from the spec's folder, or as it is if it lies outside both roots. */
 static char *portable_path(const char *path, const void *context)
 {
-    const struct places *places = context;
+    const struct roots *roots = context;
     AUTO_FREE char *as_folder = must_format("%s/", path);
-    if (!is_below(as_folder, places->folder) && !is_below(as_folder, places->home))
+    if (!is_below(as_folder, roots->spec) && !is_below(as_folder, roots->manifest))
         return must_copy(path);
-    AUTO_FREE char *relative = route(places->folder, as_folder);
+    AUTO_FREE char *relative = relative_path(roots->spec, as_folder);
     return must_copy(*relative ? relative : ".");
 }
 
-/* Returns whether the path is relative now. */
-static bool make_relative(json_t *value, const struct places *places)
+/* Returns whether the value is a relative path now. */
+static bool make_relative(json_t *value, const struct roots *roots)
 {
     if (!json_is_string(value))
         return false;
-    AUTO_FREE char *path = portable_path(json_string_value(value), places);
+    AUTO_FREE char *path = portable_path(json_string_value(value), roots);
     json_string_set(value, path);
     return path[0] != '/';
 }
 
-/* Returns whether anything may start from the spec's folder. Options can hold paths too. */
-static bool make_paths_relative(json_t *source, const struct places *places)
+/* Returns whether any path, even one within an option, may start from the spec's folder. */
+static bool make_paths_relative(json_t *source, const struct roots *roots)
 {
-    bool any = make_relative(json_object_get(source, "file"), places) ||
-               json_array_size(json_object_get(source, "options")) > 0;
+    AUTO_STRINGS options = {0};
+    codec_read(&strings_codec, json_object_get(source, "options"), &options, NULL);
+    /* hipRTC itself takes a verbatim spec's options, and needs their paths in full. */
+    if (options.count > 0 && !json_get_boolean(source, "verbatim")) {
+        option_words_change_paths(&options, roots->spec, portable_path, roots);
+        json_object_set_new(source, "options", codec_write(&strings_codec, &options));
+    }
+    bool any = make_relative(json_object_get(source, "file"), roots) || options.count > 0;
     const json_t *folders = json_object_get(source, "include_dirs");
     for (size_t i = 0; i < json_array_size(folders); i++)
-        any = make_relative(json_array_get(folders, i), places) || any;
-    /* hipRTC itself takes a verbatim spec's options, and needs their paths in full. */
-    if (!json_get_boolean(source, "verbatim"))
-        option_words_change_paths(json_object_get(source, "options"), places->folder, portable_path,
-                                  places);
+        any = make_relative(json_array_get(folders, i), roots) || any;
     json_t *fallback = json_object_get(source, "fallback");
-    return (json_is_object(fallback) && make_paths_relative(fallback, places)) || any;
+    return (json_is_object(fallback) && make_paths_relative(fallback, roots)) || any;
 }
 
-/*
- * Returns a spec as a manifest holds it: for any target, and wherever the tree is moved. `home` is
- * the manifest's folder. Full paths below it, or below `folder`, become relative.
- */
-static json_t *portable_spec(const json_t *spec, const char *folder, const char *home)
+/* Returns a spec as a manifest holds it: for any target, and wherever the project is moved. */
+static json_t *portable_spec(const json_t *spec, const char *folder, const char *manifest_folder)
 {
     static const char *const of_one_request[] = {"arch", "wait_ms", "background", "cached_only"};
     json_t *copy = json_deep_copy(spec);
     for (size_t i = 0; i < COUNT_OF(of_one_request); i++)
         json_object_del(copy, of_one_request[i]);
 
-    AUTO_FREE char *real_home = real_folder(home);
-    AUTO_FREE char *start = real_folder(folder ? folder : home);
-    AUTO_FREE char *way = route(real_home, start);
-    if (make_paths_relative(copy, &(struct places){start, real_home}) && *way)
+    AUTO_FREE char *manifest_root = real_folder(manifest_folder);
+    AUTO_FREE char *spec_root = real_folder(folder ? folder : manifest_folder);
+    AUTO_FREE char *way = relative_path(manifest_root, spec_root);
+    if (make_paths_relative(copy, &(struct roots){spec_root, manifest_root}) && *way)
         json_object_set_new(copy, "folder", json_string(way));
     return copy;
 }
@@ -109,25 +110,25 @@ static struct {
     pthread_mutex_t lock;
     struct stamp stamp;
     json_t *manifest;
-    json_t *digests; /* Of its kernels, as keys. */
+    struct string_map digests; /* Its keys are the digests of the manifest's kernels. */
 } last = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void forget(void)
 {
     json_decref(last.manifest);
-    json_decref(last.digests);
-    last.manifest = last.digests = NULL;
+    last.manifest = NULL;
+    map_clear(&last.digests);
 }
 
-/* What a reviewer has allowed since does not make it another kernel. Returns whether it is new. */
+/* Returns whether the kernel is new. An `allow_fallback` that the user has added does not count. */
 static bool note_kernel(const json_t *kernel)
 {
     json_auto_t *spec = json_copy((json_t *)kernel);
     json_object_del(spec, "allow_fallback");
     struct digest digest = digest_of_json(spec);
-    struct digest_hex name = digest_to_hex(&digest);
-    return !json_object_get(last.digests, name.text) &&
-           json_object_set_new(last.digests, name.text, json_true()) == 0;
+    size_t known = map_count(&last.digests);
+    map_set(&last.digests, digest_to_hex(&digest).text, NULL);
+    return map_count(&last.digests) > known;
 }
 
 static bool load(const char *path, struct kiln_error *error)
@@ -147,13 +148,12 @@ static bool load(const char *path, struct kiln_error *error)
                          "%s is not a manifest with the lists 'arch' and 'kernels'", path);
     last.stamp = stamp;
     last.manifest = json_incref(manifest);
-    last.digests = json_object();
     for (size_t i = 0; i < json_array_size(kernels); i++)
         note_kernel(json_array_get(kernels, i));
     return true;
 }
 
-/* One kernel to a line, so that a change to the file reads well in review. */
+/* Prints one kernel to a line, so that a change to the file reads well in review. */
 static void print_manifest(FILE *stream, json_t *manifest)
 {
     const char *name = NULL;
@@ -209,11 +209,11 @@ static bool add(const char *path, json_t *kernel, const char *arch, struct kiln_
 bool recorder_add(const char *path, const json_t *spec, const char *arch, const char *folder,
                   struct kiln_error *error)
 {
-    AUTO_FREE char *home = must(path_parent(path));
-    int fd = open(home, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FREE char *parent = must(path_parent(path));
+    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return error_from_errno(error, "cannot write %s", path);
-    json_auto_t *kernel = portable_spec(spec, folder, home);
+    json_auto_t *kernel = portable_spec(spec, folder, parent);
     pthread_mutex_lock(&last.lock);
     flock(fd, LOCK_EX); /* The daemons of other caches may record there too. */
     bool added = add(path, kernel, arch, error);

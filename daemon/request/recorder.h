@@ -1,4 +1,4 @@
-/* KILN_RECORD: the specs that clients ask for, kept as a manifest. Thread-safe; calls block. */
+/* Keeps clients' specs as a manifest, for KILN_RECORD. Thread-safe; may wait for the disk. */
 #pragma once
 
 #include "client/kiln.h"

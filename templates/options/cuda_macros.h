@@ -1,18 +1,18 @@
 /*
- * The macros that nvcc's options define besides -D, such as __CUDACC_RDC__. A .cu file may still
- * turn out to be HIP, so they travel in a header that only the cuda dialect takes them from.
+ * The macros that nvcc's options define besides -D: __CUDA_ARCH__ for -arch and -gencode, and
+ * others such as __CUDACC_RDC__. A .cu file may still turn out to be HIP, so the others travel in a
+ * header that defines them only in the cuda dialect.
  */
 #pragma once
 
-#include "templates/unit/unit.h"
+#include "templates/options/option_words.h"
 
 #define CUDA_MACROS_HEADER "kiln_nvcc_macros.h"
 
 /*
- * Adds that header to a unit that is otherwise complete. `macros` maps names to texts. The unit's
- * own -D and -U win over them. The option that includes the header becomes the unit's first.
+ * Sets the `cuda_arch` of a unit that is otherwise complete, and adds the header with `macros` and
+ * those of the architecture. The unit's own -D and -U win over them. The option that includes the
+ * header becomes the unit's first. The ladder gets a notice if -arch or -gencode is overruled.
  */
-void cuda_macros_add(struct unit *unit, json_t *macros);
-
-/* Whether the text is in the unit's files in memory or in its macros. */
-bool cuda_macros_is_named(const struct unit *unit, const char *text);
+bool cuda_macros_add(struct unit *unit, const struct parsed_options *options,
+                     struct string_map *macros, struct ladder *ladder, struct kiln_error *error);

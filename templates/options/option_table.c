@@ -8,31 +8,17 @@
 #define NUMBER "+([0-9])"
 #define WORDS "+([a-z0-9+-])"
 
-#define TRANSLATE(PATTERN, AMD, NVIDIA)                        \
-    {                                                          \
-        .pattern = (PATTERN), .amd = (AMD), .nvidia = (NVIDIA) \
-    }
-#define DROP(PATTERN)        \
-    {                        \
-        .pattern = (PATTERN) \
-    }
-#define READ(NAMES, KIND)                                  \
-    {                                                      \
-        .pattern = "@(" NAMES ")=*", .kind = OPTION_##KIND \
-    }
-
-#define MACROS(PATTERN, NAMES)                       \
-    {                                                \
-        .pattern = (PATTERN), .cuda_macros = (NAMES) \
-    }
-#define REFUSE(PATTERN)                              \
-    {                                                \
-        .pattern = (PATTERN), .kind = OPTION_REFUSED \
-    }
+/* clang-format off */
+#define TRANSLATE(PATTERN, AMD, NVIDIA) {.pattern = (PATTERN), .amd = (AMD), .nvidia = (NVIDIA)}
+#define DROP(PATTERN) {.pattern = (PATTERN)}
+#define READ(NAMES, KIND) {.pattern = "@(" NAMES ")=*", .kind = OPTION_##KIND}
+#define MACROS(PATTERN, NAMES) {.pattern = (PATTERN), .cuda_macros = (NAMES)}
+#define REFUSE(PATTERN) {.pattern = (PATTERN), .kind = OPTION_REFUSED}
+/* clang-format on */
 
 /*
- * In each table, the first row that matches is used. These mean the same to the device's compiler
- * and to nvcc's host compiler, which preprocesses device code too.
+ * In each table, the first row that matches is used. The options of this one mean the same to the
+ * device's compiler and to nvcc's host compiler, which preprocesses device code too.
  */
 static const struct option_rule common_rules[] = {
     READ("-D|--define-macro", DEFINE),
@@ -56,9 +42,9 @@ static const struct option_rule common_rules[] = {
     DROP("-g?([0-3]|gdb?([0-3])|line-tables-only|dwarf-[2-5])"),
 };
 
-/* What follows -Xcompiler. */
+/* The options that may follow -Xcompiler. */
 static const struct option_rule host_rules[] = {
-    /* These would give the host other types than the kernels, or name text that is not read. */
+    /* These would give the host other types than the kernels, or name files that Kiln skips. */
     REFUSE("-f@(unsigned-char|no-signed-char|short-enums|short-wchar|pack-struct?(=*))"),
     REFUSE("@(-i@(macros|quote|dirafter|nclude?)*|--include*|-X@(preprocessor|clang)|@*|-undef)"),
 
@@ -82,7 +68,7 @@ static const struct option_rule host_rules[] = {
 static const struct option_rule device_rules[] = {
     READ("-optf|--options-file", FILE),
     READ("-Xcompiler|--compiler-options", HOST_COMPILER),
-    READ("-mllvm", LLVM),
+    {"-mllvm=*", .amd = SAME, .kind = OPTION_LLVM},
     {"@(-fopenmp|-m@(arch|tune)=" WORDS ")", .kind = OPTION_FORWARDED},
 
     /* The language. */
@@ -106,7 +92,7 @@ static const struct option_rule device_rules[] = {
     TRANSLATE("?(-)-ftz=false", OPTION_KEEP_DENORMALS, SAME),
     TRANSLATE("?(-)-fmad=false", "-ffp-contract=off", SAME),
     TRANSLATE("?(-)-fmad=true", "-ffp-contract=fast-honor-pragmas", SAME),
-    /* One switch serves both on AMD, so alone neither may loosen it. */
+    /* AMD has one switch for division and square roots, so neither option alone loosens it. */
     TRANSLATE("?(-)-prec-@(div|sqrt)=false", NULL, SAME),
     TRANSLATE("?(-)-prec-@(div|sqrt)=true", OPTION_EXACT_DIVISION, SAME),
     TRANSLATE("-ffast-math", SAME, "--use_fast_math"),
@@ -133,7 +119,7 @@ static const struct option_rule device_rules[] = {
     TRANSLATE("?(-)-@(restrict|extra-device-vectorization)", NULL, SAME),
     TRANSLATE("@(-lineinfo|--generate-line-info)", NULL, SAME),
 
-    /* Warnings. nvcc's kinds are not clang's. */
+    /* Warnings. nvcc's names for them mean nothing to clang. */
     DROP("?(-)-Werror=+(@(all-warnings|cross-execution-space-call|default-stream-launch|"
          "deprecated-declarations|ext-lambda-captures-this|missing-launch-bounds|reorder)?(,))"),
     DROP("?(-)-W@(no-deprecated-gpu-targets|default-stream-launch|missing-launch-bounds)"),
@@ -141,12 +127,13 @@ static const struct option_rule device_rules[] = {
     DROP("?(-)-ftemplate-backtrace-limit=" NUMBER),
     DROP("?(-)-diag-@(error|suppress|warn)=+([a-z0-9_,])"),
     DROP("@(--?(no-)display-error-number|-?(no-)err-no)"),
-    /* clang's -w would also silence the question that <kiln/threshold.h> listens for. */
+    /* clang's -w would also silence the warning by which <kiln/threshold.h> sees a platform test.
+     */
     TRANSLATE("@(-w|--disable-warnings)", "-Wno-everything", "-w"),
     TRANSLATE("-W" WORDS, SAME, NULL),
     TRANSLATE("-W?(no-)error=[a-z]" WORDS, SAME, NULL),
 
-    /* What is always so here. */
+    /* Kiln always behaves as these options ask. */
     DROP("?(-)-@(expt-relaxed-constexpr|?(expt-)extended-lambda|m64|minimal|no-source-include)"),
     DROP("@(-m|--machine)=64"),
     DROP("?(-)-builtin-@(move-forward|initializer-list)=true"),
@@ -157,7 +144,7 @@ static const struct option_rule device_rules[] = {
     MACROS("@(-ewp|--extensible-whole-program)", "__CUDACC_EWP__"),
     MACROS("@(-G|--device-debug)", "__CUDACC_DEBUG__"),
     DROP("@(-dw|--device-w|@(-rdc|--relocatable-device-code)=false|-dlto|--dlink-time-opt)"),
-    /* Debugging, the host's half, and nvcc's own workings. nvcc's -O is for the host alone. */
+    /* Debugging, host code, and nvcc's own workings. nvcc's -O is for the host alone. */
     MACROS("?(-)-default-stream=per-thread", "CUDA_API_PER_THREAD_DEFAULT_STREAM"),
     DROP("@(--debug|?(-)-dopt=on|-res-usage|--resource-usage|?(-)-keep-device-functions)"),
     DROP("@(-O[4-9]|@(-O|--optimize)=[0-9]|-pg|--profile|-noeh|--no-exceptions)"),
@@ -183,7 +170,7 @@ bool option_kind_is_path(enum option_kind kind)
            kind == OPTION_FILE;
 }
 
-static size_t longest_of(enum option_kind kind)
+static size_t max_bytes_of(enum option_kind kind)
 {
     if (option_kind_is_path(kind) || kind == OPTION_HOST_COMPILER)
         return OPTION_MAX_PATH_BYTES;
@@ -195,7 +182,7 @@ static const struct option_rule *find(const struct option_rule *table, size_t co
 {
     size_t length = strlen(option);
     for (const struct option_rule *rule = table; rule < table + count; rule++) {
-        if (length <= longest_of(rule->kind) && fnmatch(rule->pattern, option, FNM_EXTMATCH) == 0)
+        if (length <= max_bytes_of(rule->kind) && fnmatch(rule->pattern, option, FNM_EXTMATCH) == 0)
             return rule;
     }
     return NULL;

@@ -1,46 +1,33 @@
 #include "templates/options/options.h"
 
 #include "client/base/base.h"
-#include "templates/options/cuda_arch.h"
 #include "templates/options/cuda_macros.h"
-#include "templates/options/option_lists.h"
-#include "templates/options/option_table.h"
-#include "templates/options/option_words.h"
 #include "templates/unit/arguments.h"
 
 #include <fnmatch.h>
 
-/* A unit while its options are applied. The JSON members are added to it after the last option. */
-struct progress {
+/* The state of one call of options_apply(). */
+struct builder {
     struct unit *unit;
-    const char *folder;
-    json_t *system_folders;
-    json_t *cuda_macros;
+    const char *folder; /* Where relative paths start, or NULL. */
     struct ladder *ladder;
-    char *main_text; /* Of a main file on disk, once it has been read. */
+    struct parsed_options options;
+    char *main_text; /* The contents of a main file on disk, once they have been read. */
+
+    /* These are added to the unit after the last option. */
+    struct strings system_folders;
+    struct string_map cuda_macros;
 };
 
 static bool add_define(struct unit *unit, const char *definition, struct kiln_error *error)
 {
-    size_t length = strcspn(definition, "=");
-    AUTO_FREE char *name = must_copy_bytes(definition, length);
-    json_auto_t *value = json_string(definition[length] ? definition + length + 1 : "1");
+    AUTO_FREE char *name = must_copy_bytes(definition, strcspn(definition, "="));
+    const char *value = strchr(definition, '=') ? option_value(definition) : "1";
     return argument_add_define(unit, name, value, error);
 }
 
-/* Only switches and numbers: some of LLVM's options name files or plug-ins. */
-static bool add_llvm_option(struct unit *unit, const char *value, struct kiln_error *error)
-{
-    if (fnmatch("?(-)-+([a-z0-9-])?(=@(true|false|+([0-9])))", value, FNM_EXTMATCH) != 0)
-        return error_set(error, KILN_FORBIDDEN, "the option '-mllvm %s' is not allowed", value);
-    if (unit->target.arch->vendor == VENDOR_AMD) {
-        strings_add(&unit->options, "-mllvm");
-        strings_add(&unit->options, value);
-    }
-    return true;
-}
-
-/* As in any compiler, it is sought in the current folder first, and then as #include would. */
+/* As in any compiler, the header is sought in the current folder first, and then as #include would.
+ */
 static bool add_pre_include(struct unit *unit, const char *header, const char *folder,
                             struct kiln_error *error)
 {
@@ -58,7 +45,7 @@ static bool add_pre_include(struct unit *unit, const char *header, const char *f
     return true;
 }
 
-/* Returns the words of a text such as a row's `amd`, which may be NULL. */
+/* Returns the words of a column of the option table, which may be NULL. */
 static struct strings list_words(const char *text)
 {
     struct strings words = {0};
@@ -68,164 +55,162 @@ static struct strings list_words(const char *text)
     return words;
 }
 
-/* In nvcc, --ftz=false and its kin win over --use_fast_math wherever they stand. */
-static void yield_to_earlier_options(struct strings *words, const struct strings *earlier)
+/* Returns the rule's column for the unit's compiler. */
+static const char *translation_for(const struct unit *unit, const struct option_rule *rule)
 {
-    if (strings_contain(earlier, OPTION_KEEP_DENORMALS))
-        strings_remove(words, OPTION_FLUSH_DENORMALS);
-    if (strings_contain(earlier, OPTION_EXACT_DIVISION))
-        strings_remove(words, OPTION_ROUGH_DIVISION);
+    return unit->target.arch->vendor == VENDOR_AMD ? rule->amd : rule->nvidia;
 }
 
-static void add_translation(struct unit *unit, const struct option_rule *rule, const char *option)
+static void add_translation(struct builder *builder, const struct option_rule *rule,
+                            const char *option)
 {
-    bool is_amd = unit->target.arch->vendor == VENDOR_AMD;
-    const char *text = is_amd ? rule->amd : rule->nvidia;
-    AUTO_STRINGS words = list_words(text_equals(text, OPTION_AS_GIVEN) ? option : text);
-    if (rule->kind == OPTION_FAST_MATH)
-        yield_to_earlier_options(&words, &unit->options);
-    if (rule->kind == OPTION_NO_FAST_MATH && !is_amd)
-        strings_remove(&unit->options, "--use_fast_math"); /* No option of NVRTC's undoes it. */
-    strings_add_all(&unit->options, &words);
+    struct strings *options = &builder->unit->options;
+    const char *translation = translation_for(builder->unit, rule);
+    AUTO_STRINGS words =
+        list_words(text_equals(translation, OPTION_AS_GIVEN) ? option : translation);
+    /* In nvcc, --ftz=false and --prec-div=true win over --use_fast_math even if they come first. */
+    if (rule->kind == OPTION_FAST_MATH && strings_contain(options, OPTION_KEEP_DENORMALS))
+        strings_remove(&words, OPTION_FLUSH_DENORMALS);
+    if (rule->kind == OPTION_FAST_MATH && strings_contain(options, OPTION_EXACT_DIVISION))
+        strings_remove(&words, OPTION_ROUGH_DIVISION);
+    /* NVRTC has no option that undoes its --use_fast_math. */
+    if (rule->kind == OPTION_NO_FAST_MATH)
+        strings_remove(options, "--use_fast_math");
+    strings_add_all(options, &words);
+
+    AUTO_STRINGS macros = list_words(rule->cuda_macros);
+    STRINGS_FOR_EACH (macro, &macros)
+        map_set(&builder->cuda_macros, macro, "1");
 }
 
-static void add_cuda_macros(struct progress *progress, const char *names)
-{
-    AUTO_STRINGS list = list_words(names);
-    STRINGS_FOR_EACH (name, &list)
-        json_object_set_new(progress->cuda_macros, name, json_string("1"));
-}
-
-/* `value` is one macro or one path, where the option may list several. */
-static bool apply(struct progress *progress, const struct option_rule *rule, const char *option,
+/* `value` is one macro or one path, even where the option lists several. */
+static bool apply(struct builder *builder, const struct option_rule *rule, const char *option,
                   const char *value, struct kiln_error *error)
 {
-    struct unit *unit = progress->unit;
+    struct unit *unit = builder->unit;
     switch (rule->kind) {
     case OPTION_DEFINE:
         return add_define(unit, value, error);
     case OPTION_UNDEFINE:
-        return argument_add_undefine(unit, value, error);
+        return argument_add_define(unit, value, NULL, error);
     case OPTION_FOLDER:
-        return argument_add_include(unit, progress->folder, value, error);
+        return argument_add_include(unit, builder->folder, value, error);
     case OPTION_SYSTEM_FOLDER:
-        json_array_append_new(progress->system_folders, json_string(value));
+        strings_add(&builder->system_folders, value);
         return true;
     case OPTION_PRE_INCLUDE:
-        return add_pre_include(unit, value, progress->folder, error);
+        return add_pre_include(unit, value, builder->folder, error);
     case OPTION_LLVM:
-        return add_llvm_option(unit, value, error);
+        /* Only switches and numbers pass, since some of LLVM's options name files or plug-ins. */
+        if (fnmatch("?(-)-+([a-z0-9-])?(=@(true|false|+([0-9])))", value, FNM_EXTMATCH) != 0)
+            return error_set(error, KILN_FORBIDDEN, "the option '-mllvm %s' is not allowed", value);
+        if (translation_for(unit, rule))
+            STRINGS_ADD(&unit->options, "-mllvm", value);
+        return true;
     case OPTION_REFUSED:
         return error_set(error, KILN_FORBIDDEN,
                          "the option '%s' changes what the source means, and Kiln cannot follow it",
                          option);
     default:
-        add_translation(unit, rule, option);
-        add_cuda_macros(progress, rule->cuda_macros);
+        add_translation(builder, rule, option);
         return true;
     }
 }
 
-/* A value that is no list of macros stays whole, as in clang, though nvcc would split it. */
-static json_t *list_macros(const struct progress *progress, const char *value)
+/* Splits the value of an option that may list several macros or paths. */
+static struct strings list_values(const struct builder *builder, enum option_kind kind,
+                                  const char *value)
 {
-    bool for_nvcc = unit_may_be_cuda(progress->unit);
-    json_t *macros = option_split_macros(value, for_nvcc);
-    if (for_nvcc && json_array_size(macros) == 1 && option_hides_macro(value))
-        ladder_add_notice(progress->ladder,
+    if (option_kind_is_path(kind))
+        return option_split_paths(value, builder->folder);
+    if (kind != OPTION_DEFINE && kind != OPTION_UNDEFINE) {
+        struct strings values = {0};
+        strings_add(&values, value);
+        return values;
+    }
+    bool for_nvcc = unit_may_be_cuda(builder->unit);
+    struct strings macros = option_split_macros(value, for_nvcc);
+    if (for_nvcc && macros.count == 1 && option_hides_macro(value))
+        ladder_add_notice(builder->ladder,
                           "'-D%s' defines one macro, where nvcc would split it at each comma; "
                           "write \\, to keep a comma, or give each macro its own -D",
                           value);
     return macros;
 }
 
-static json_t *list_values(const struct progress *progress, enum option_kind kind,
-                           const char *value)
+static bool apply_device_options(struct builder *builder, struct kiln_error *error)
 {
-    if (kind == OPTION_DEFINE || kind == OPTION_UNDEFINE)
-        return list_macros(progress, value);
-    return option_kind_is_path(kind) ? option_split_paths(value, progress->folder)
-                                     : json_pack("[s]", value);
-}
-
-static bool apply_own_options(struct progress *progress, const json_t *options,
-                              struct kiln_error *error)
-{
-    for (size_t i = 0; i < json_array_size(options); i++) {
-        const char *option = json_string_value(json_array_get(options, i));
+    STRINGS_FOR_EACH (option, &builder->options.device) {
         const struct option_rule *rule = option_table_find(option);
-        json_auto_t *values = list_values(progress, rule->kind, option_value(option));
-        for (size_t k = 0; k < json_array_size(values); k++) {
-            if (!apply(progress, rule, option, json_string_value(json_array_get(values, k)), error))
+        AUTO_STRINGS values = list_values(builder, rule->kind, option_value(option));
+        STRINGS_FOR_EACH (value, &values) {
+            if (!apply(builder, rule, option, value, error))
                 return false;
         }
+    }
+    /* As in any compiler, -isystem comes after every -I, wherever it stands among the options. */
+    STRINGS_FOR_EACH (path, &builder->system_folders) {
+        if (!argument_add_include(builder->unit, builder->folder, path, error))
+            return false;
     }
     return true;
 }
 
-static bool source_names(struct progress *progress, const char *text)
+static bool source_mentions(struct builder *builder, const char *text)
 {
-    const struct unit *unit = progress->unit;
-    if (unit->folder && !progress->main_text) {
+    const struct unit *unit = builder->unit;
+    if (unit->folder && !builder->main_text) {
         AUTO_FREE char *path = must(path_resolve(unit->folder, unit->name));
         char *contents = file_read(path, UNIT_MAX_FILE_BYTES, NULL, NULL);
-        /* The request reports a file that cannot be read when it makes its key. */
-        progress->main_text = contents ? contents : must_copy("");
+        /* If the file cannot be read, the request reports that when it makes its key. */
+        builder->main_text = contents ? contents : must_copy("");
     }
-    return cuda_macros_is_named(unit, text) || (unit->folder && strstr(progress->main_text, text));
+    return unit_mentions(unit, text) || (unit->folder && strstr(builder->main_text, text));
 }
 
-/* Refuses the option if the source itself tests one of its macros. Its headers are not read. */
-static bool leave_out_host_option(struct progress *progress, const char *option,
-                                  const char *macro_starts, struct kiln_error *error)
+/* Refuses the option if the source itself tests one of its macros. Headers on disk are not read. */
+static bool leave_out_host_option(struct builder *builder, const char *option,
+                                  const char *macro_prefixes, struct kiln_error *error)
 {
-    AUTO_STRINGS starts = list_words(macro_starts);
-    STRINGS_FOR_EACH (start, &starts) {
-        if (source_names(progress, start))
+    AUTO_STRINGS prefixes = list_words(macro_prefixes);
+    STRINGS_FOR_EACH (prefix, &prefixes) {
+        if (source_mentions(builder, prefix))
             return error_set(error, KILN_FORBIDDEN,
                              "the source tests %s*, which Kiln does not define for the host "
                              "compiler's '%s'; remove that option, and give any macro with -D",
-                             start, option);
+                             prefix, option);
     }
     ladder_add_notice(
-        progress->ladder,
+        builder->ladder,
         "the host compiler's option '%.200s' is left out, with any macro that it defines", option);
     return true;
 }
 
 /*
- * nvcc preprocesses device code with the host's compiler. It passes these ahead of its own options,
- * so any other definition of a macro wins.
+ * nvcc preprocesses device code with the host's compiler, and passes that compiler's options ahead
+ * of its own. So any other definition of a macro wins over theirs.
  */
-static bool apply_host_options(struct progress *progress, const json_t *options,
-                               struct kiln_error *error)
+static bool apply_host_options(struct builder *builder, struct kiln_error *error)
 {
     AUTO_MAP defines_of_spec = {0};
-    map_set_all(&defines_of_spec, &progress->unit->defines);
-    for (size_t i = 0; i < json_array_size(options); i++) {
-        const char *option = json_string_value(json_array_get(options, i));
+    map_set_all(&defines_of_spec, &builder->unit->defines);
+    STRINGS_FOR_EACH (option, &builder->options.host) {
         const struct option_rule *rule = option_table_find_host(option);
         if (!rule || rule->kind == OPTION_HOST_FEATURE) {
-            if (!leave_out_host_option(progress, option, rule ? rule->cuda_macros : NULL, error))
+            if (!leave_out_host_option(builder, option, rule ? rule->cuda_macros : NULL, error))
                 return false;
-        } else if (!apply(progress, rule, option, option_value(option), error)) {
+        } else if (!apply(builder, rule, option, option_value(option), error)) {
             return error_prefix(error, "for the host compiler");
         }
     }
-    map_set_all(&progress->unit->defines, &defines_of_spec);
+    map_set_all(&builder->unit->defines, &defines_of_spec);
     return true;
 }
 
-/* The last -x counts, unless the spec names a dialect. One that agrees with the name adds nothing.
- */
-static void choose_dialect(struct unit *unit, const json_t *options)
+/* Follows -x, unless the spec names a dialect. An -x that agrees with the file's name changes no
+ * key. */
+static void choose_dialect(struct unit *unit, const char *language)
 {
-    const char *language = NULL;
-    for (size_t i = 0; i < json_array_size(options); i++) {
-        const char *option = json_string_value(json_array_get(options, i));
-        if (option_table_find(option)->kind == OPTION_LANGUAGE)
-            language = option_value(option);
-    }
     bool is_cuda = !text_equals(language, "hip");
     if (language && unit->dialect == DIALECT_AUTO && is_cuda != unit_may_be_cuda(unit)) {
         unit->dialect = is_cuda ? DIALECT_CUDA : DIALECT_HIP;
@@ -233,36 +218,20 @@ static void choose_dialect(struct unit *unit, const json_t *options)
     }
 }
 
-/* As in any compiler, they come after every -I, wherever they stand among the options. */
-static bool add_system_folders(const struct progress *progress, struct kiln_error *error)
-{
-    for (size_t i = 0; i < json_array_size(progress->system_folders); i++) {
-        const char *path = json_string_value(json_array_get(progress->system_folders, i));
-        if (!argument_add_include(progress->unit, progress->folder, path, error))
-            return false;
-    }
-    return true;
-}
-
-bool options_apply(struct unit *unit, const json_t *words, const struct spec_scope *scope,
+bool options_apply(struct unit *unit, const struct strings *words, const struct spec_scope *scope,
                    struct ladder *ladder, struct kiln_error *error)
 {
-    json_auto_t *own = json_array();
-    json_auto_t *host = json_array();
-    struct whole_options options = {.own = own, .host = host};
-    if (!option_words_read(words, scope, &options, error))
-        return false;
-    choose_dialect(unit, own);
-
-    json_auto_t *system_folders = json_array();
-    json_auto_t *cuda_macros = json_object();
-    struct progress progress = {unit, scope->folder, system_folders, cuda_macros, .ladder = ladder};
-    bool applied = apply_host_options(&progress, host, error) &&
-                   apply_own_options(&progress, own, error) && add_system_folders(&progress, error);
-    free(progress.main_text);
-    if (!applied || !cuda_arch_choose(unit, own, cuda_macros, ladder, error))
-        return false;
-    if (unit_may_be_cuda(unit))
-        cuda_macros_add(unit, cuda_macros);
-    return true;
+    struct builder builder = {.unit = unit, .folder = scope->folder, .ladder = ladder};
+    bool applied = option_words_parse(words, scope, &builder.options, error);
+    if (applied) {
+        choose_dialect(unit, option_last_value(&builder.options, OPTION_LANGUAGE));
+        applied = apply_host_options(&builder, error) && apply_device_options(&builder, error) &&
+                  cuda_macros_add(unit, &builder.options, &builder.cuda_macros, ladder, error);
+    }
+    strings_clear(&builder.options.device);
+    strings_clear(&builder.options.host);
+    strings_clear(&builder.system_folders);
+    map_clear(&builder.cuda_macros);
+    free(builder.main_text);
+    return applied;
 }

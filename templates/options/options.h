@@ -1,19 +1,18 @@
-/* The allow-list of compiler options. Others could load plug-ins or write files. */
+/* Applies a spec's compiler options to a unit. Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "templates/unit/ladder.h"
 
 /*
- * Starts a unit's option that names a header to #include ahead of the source. "/P2/a.h" is a.h in
- * its pre_dirs[2], so that no key holds a path. Any other name is searched for.
+ * A unit's option with this prefix names a header to #include ahead of the source. "/P2/a.h" is a.h
+ * in the unit's pre_dirs[2], so that no key holds a path. Any other name is searched for.
  */
 #define OPTIONS_PRE_INCLUDE "--pre-include="
 
 /*
- * Adds the words of a command line, which may be NULL, to the unit: -D, -U and -I to its macros and
- * folders, the rest to its options, as its target's compiler spells them. One that is not allowed
- * is refused by name. It may add notices to the unit's ladder. The
- * call blocks.
+ * Adds the words of a command line to the unit: -D, -U and -I to its macros and folders, and the
+ * rest to its options, as its target's compiler spells them. An option that option_table.c does not
+ * allow is refused by name. One that is not followed in full adds a notice to the ladder.
  */
-bool options_apply(struct unit *unit, const json_t *words, const struct spec_scope *scope,
+bool options_apply(struct unit *unit, const struct strings *words, const struct spec_scope *scope,
                    struct ladder *ladder, struct kiln_error *error);

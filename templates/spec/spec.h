@@ -1,23 +1,29 @@
-/* A spec, checked and turned into a ladder. docs/specs.md has its fields. Calls block. */
+/*
+ * Checks a spec and turns it into a ladder. docs/specs.md describes the fields. Thread-safe; calls
+ * may wait for the disk.
+ */
 #pragma once
 
 #include "templates/unit/ladder.h"
 
-#include <stdint.h>
+#define TEMPLATE_FIELDS "template", "params", "variant", "exact"
+#define SOURCE_FIELDS                                                                              \
+    "file", "source", "name", "defines", "include_dirs", "headers", "options", "names", "dialect", \
+        "cuda_arch"
+#define SPEC_FIELDS                                                                      \
+    "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only", \
+        "code_object_version", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim"
 
 struct spec {
     struct target target;
     struct ladder ladder;
     struct strings kernels; /* Names that every rung must hold. */
-    int64_t timeout_ms;     /* For each compile. */
-    int64_t wait_ms;        /* Before the last rung serves instead; -1 for as long as it takes. */
+    int64_t timeout_ms;     /* The limit for each compile. */
+    int64_t wait_ms;        /* The wait before the last rung serves instead, or -1 for no limit. */
     const struct spec_form *form; /* NULL for a template or an ordinary source. */
-    bool background;              /* It yields to other requests. */
-    bool cached_only; /* It only asks what would be served: nothing is compiled, or counted. */
+    bool background;              /* The request yields to other requests. */
+    bool cached_only; /* The request only asks what would be served, and is not counted. */
 };
-
-/* The name of every field, then NULL. */
-extern const char *const spec_fields[];
 
 /* Call spec_clear() whether this works or not. */
 bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *scope,

@@ -1,11 +1,14 @@
-/* The ways to serve one request, best first. A ladder belongs to its request. */
+/*
+ * A ladder lists the ways to serve one request, best first. Each rung is a template's variant, a
+ * source or a fallback. A ladder belongs to its request.
+ */
 #pragma once
 
 #include "templates/unit/unit.h"
 
 struct rung {
     struct unit *unit;
-    json_t *plan; /* How to launch it, which goes to the client; NULL for a user's source. */
+    json_t *plan; /* The launch plan, which goes to the client unread. NULL for a user's source. */
     struct strings kernels; /* The kernels that this plan needs of its object. */
 };
 
@@ -16,7 +19,7 @@ struct ladder {
     struct string_map notices;     /* Its keys tell the user of options that are not followed. */
 };
 
-/* What a spec is read against. All of it is borrowed. */
+/* The client's settings that bear on reading a spec. All of them are borrowed. */
 struct spec_scope {
     const char *folder; /* Where relative paths start, or NULL if they are refused. */
     struct strings template_path;
@@ -36,7 +39,7 @@ struct spec_form {
 /* Fails with the scope's `refusal_of_paths`, if it has one. */
 bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *error);
 
-/* Takes the reference over, and returns the new rung. */
+/* Takes over the reference to the unit, and returns the new rung. */
 struct rung *ladder_add(struct ladder *ladder, struct unit *unit);
 
 /* A notice that the ladder already has is not added again. */

@@ -77,12 +77,25 @@ bool unit_names_paths(const struct unit *unit)
     return unit->folder || unit->include_dirs.count > 0 || unit->pre_dirs.count > 0;
 }
 
+bool unit_mentions(const struct unit *unit, const char *text)
+{
+    for (size_t i = 0; i < unit->file_count; i++) {
+        if (strstr(unit->files[i].data, text))
+            return true;
+    }
+    MAP_FOR_EACH (macro, &unit->defines) {
+        if (strstr(macro->key, text) || (macro->value && strstr(macro->value, text)))
+            return true;
+    }
+    return false;
+}
+
 bool unit_may_be_cuda(const struct unit *unit)
 {
     if (unit->target.arch->vendor == VENDOR_NVIDIA)
         return true;
     if (unit->dialect != DIALECT_AUTO)
         return unit->dialect == DIALECT_CUDA;
-    /* TensorFlow and Paddle name theirs .cu.cc and .cu.h. */
+    /* TensorFlow and Paddle name their CUDA files .cu.cc and .cu.h. */
     return fnmatch("*.cu@(|h|.cc|.cpp|.h)", unit->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }

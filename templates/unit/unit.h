@@ -10,7 +10,7 @@
 #include <jansson.h>
 #include <stdatomic.h>
 
-/* What stands before the source. */
+/* The text that is compiled ahead of the source. */
 enum prelude {
     PRELUDE_SHIMS,    /* HIP's headers and Kiln's shims, in the unit's dialect. */
     PRELUDE_LEAN,     /* Nothing, and no device libraries: for sources that use only <kiln/...>. */
@@ -18,7 +18,7 @@ enum prelude {
 };
 
 enum dialect {
-    DIALECT_AUTO, /* By the source's name and what it includes. */
+    DIALECT_AUTO, /* The source's name and what it includes decide. */
     DIALECT_HIP,
     DIALECT_CUDA,
 };
@@ -29,7 +29,7 @@ enum { DEFAULT_CUDA_ARCH = 800 };
 /* The largest source or header that Kiln itself reads. */
 enum { UNIT_MAX_FILE_BYTES = 64 << 20 };
 
-/* As a spec spells them, and then NULL. */
+/* The dialects as a spec spells them, and then NULL. */
 extern const char *const dialect_names[];
 
 /* A file that travels in memory. Its name is relative, and stays inside its folder. */
@@ -44,22 +44,21 @@ struct unit {
     atomic_int references;
     struct target target;
     const struct spec_form *form; /* NULL for a template or an ordinary source. */
-    char *name;                   /* The main file's: one of `files`, or a file in `folder`. */
-    char *folder;                 /* Absolute. NULL when the main file is in memory. */
-    struct unit_file *files;      /* Their folder is the first that #include searches. */
+    char *name;                   /* The main file: one of `files`, or a file in `folder`. */
+    char *folder;                 /* An absolute path, or NULL if the main file is in memory. */
+    struct unit_file *files;      /* #include searches these first. */
     size_t file_count;
     struct strings include_dirs; /* Absolute paths. */
-    struct strings
-        pre_dirs; /* The folders of headers that its options include. None is searched. */
-    struct string_map defines; /* A NULL value undefines its macro. */
-    struct strings options;    /* For the compiler, past the allow-list. */
-    struct strings names;      /* Name expressions to instantiate. */
+    struct strings pre_dirs;     /* The folders of -include headers. #include ignores them. */
+    struct string_map defines;   /* A NULL value undefines its macro. */
+    struct strings options;      /* They have passed the allow-list, and go to the compiler. */
+    struct strings names;        /* Name expressions to instantiate. */
     enum prelude prelude;
     enum dialect dialect;
     int cuda_arch;                  /* __CUDA_ARCH__, if the request gives it; else 0. */
-    bool dialect_is_from_options;   /* -x chose it, and not the spec. */
-    bool cuda_arch_is_from_options; /* -arch or -gencode chose it, and not the spec. */
-    /* Its options ask for the default, and it may turn out to be HIP, which has none unasked. */
+    bool dialect_is_from_options;   /* -x chose `dialect`, and not the spec. */
+    bool cuda_arch_is_from_options; /* -arch or -gencode chose `cuda_arch`, and not the spec. */
+    /* The options ask for DEFAULT_CUDA_ARCH, which the source gets even if it turns out HIP. */
     bool asks_for_default_cuda_arch;
     int code_object_version; /* The newest that the client can load; 0 for any. */
 
@@ -74,19 +73,21 @@ struct unit *unit_new(const struct target *target, const char *name, const char 
 struct unit *unit_ref(struct unit *unit);
 void unit_unref(struct unit *unit); /* Accepts NULL. */
 
-/* Copies both. A later file of the same name replaces the earlier. */
+/* Copies the name and the data. A later file of the same name replaces the earlier. */
 void unit_add_file(struct unit *unit, const char *name, const char *data, size_t size);
 const struct unit_file *unit_find_file(const struct unit *unit, const char *name);
 
-/* Whether it is of a built-in family. Kiln then knows what it includes, and that it is strict C++.
- */
+/* Whether the unit is of a built-in family, and so is strict C++ with known includes. */
 bool unit_is_built_in(const struct unit *unit);
 
-/* Whether it names a file or a folder of the client's. */
+/* Whether the unit names a file or a folder of the client's. */
 bool unit_names_paths(const struct unit *unit);
 
+/* Whether the text occurs in the unit's files in memory, or in its macros. */
+bool unit_mentions(const struct unit *unit, const char *text);
+
 /*
- * Whether its target, its dialect or else its name says that it is CUDA. A source that only the
- * name speaks for can still turn out to be HIP, by the headers that it includes.
+ * Whether the unit's target, its dialect or else its name says that it is CUDA. A source that is
+ * CUDA only by its name can still turn out to be HIP, by the headers that it includes.
  */
 bool unit_may_be_cuda(const struct unit *unit);

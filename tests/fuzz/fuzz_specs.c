@@ -1,11 +1,8 @@
 /* No spec that is accepted names a file outside its folder, or an option that loads or writes. */
-#include "client/base/fields.h"
-#include "client/base/text.h"
+#include "client/base/base.h"
 #include "daemon/compile/request_key.h"
 #include "templates/spec/spec.h"
 #include "tests/fuzz/fuzz.h"
-
-#include <string.h>
 
 static void check_unit(const struct unit *unit)
 {

@@ -3,7 +3,7 @@
 #include "client/base/base.h"
 #include "client/base/stamp.h"
 #include "client/kiln_launch.h"
-#include "templates/options/option_lists.h"
+#include "templates/options/option_words.h"
 #include "tools/kiln/cli/command.h"
 
 #include <math.h>
@@ -75,10 +75,9 @@ static bool add_folders(json_t *spec, const char *word, struct kiln_error *error
     if (!as_text)
         return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    json_auto_t *paths = option_split_paths(word, folder);
-    for (size_t i = 0; i < json_array_size(paths); i++)
-        json_array_append_new(member(spec, "include_dirs", json_array),
-                              full_path(json_string_value(json_array_get(paths, i))));
+    AUTO_STRINGS paths = option_split_paths(word, folder);
+    STRINGS_FOR_EACH (path, &paths)
+        json_array_append_new(member(spec, "include_dirs", json_array), full_path(path));
     return true;
 }
 
