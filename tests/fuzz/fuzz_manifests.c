@@ -6,13 +6,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct kiln_error error = {0};
     struct manifest manifest;
-    json_auto_t *no_targets = json_array();
-    json_auto_t *labels = json_object();
-    if (manifest_read(&manifest, fuzz_as_file(data, size), no_targets, &error)) {
-        for (size_t i = 0; i < manifest.count; i++)
-            json_object_set(labels, json_string_value(manifest.kernels[i].label), json_null());
-        require(json_object_size(labels) == manifest.count);
-        require(manifest.builds <= MANIFEST_MAX_BUILDS);
+    AUTO_MAP labels = {0};
+    if (manifest_read(&manifest, fuzz_as_file(data, size), &(struct strings){0}, &error)) {
+        for (size_t i = 0; i < manifest.kernel_count; i++)
+            map_set(&labels, manifest.kernels[i].label, NULL);
+        require(map_count(&labels) == manifest.kernel_count);
+        require(manifest.build_count <= MANIFEST_MAX_BUILDS);
     } else {
         require_explained(&error);
     }

@@ -1,37 +1,31 @@
 #include "tools/kiln/prebuild/manifest.h"
 
-#include "arch/arch.h"
 #include "client/base/base.h"
 #include "templates/spec/spec.h"
-#include "tools/kiln/prebuild/matrix.h"
 
-/* What a kernel may say in a manifest, and not in a spec. */
-static const char *const own_fields[] = {"allow_fallback", "folder", NULL};
+/* In these fields of an entry, a list stands for each of its values. */
+static const char *const groups[] = {"params", "defines"};
 
 struct reader {
     struct manifest *manifest;
     const char *folder;
-    json_t *targets; /* For a kernel that names none. */
-    bool overridden; /* They are the only ones wanted. */
-    json_t *labels;  /* How often each was given. */
+    struct strings targets; /* These are for an entry that names none. */
+    bool is_overridden;     /* `targets` come from --arch, and limit an entry's own too. */
+    json_t *label_counts;
 };
 
-static void add_distinct(json_t *list, const json_t *more)
+/* ---- Targets ---- */
+
+bool manifest_add_targets(struct strings *targets, const char *text, struct kiln_error *error)
 {
-    for (size_t i = 0; i < json_array_size(more); i++) {
-        if (!json_array_has_string(list, json_string_value(json_array_get(more, i))))
-            json_array_append(list, json_array_get(more, i));
-    }
+    json_auto_t *ids = target_parse_list(text, error);
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        strings_add_unique(targets, json_string_value(json_array_get(ids, i)));
+    return ids != NULL;
 }
 
-bool manifest_add_targets(json_t *targets, const char *text, struct kiln_error *error)
-{
-    json_auto_t *more = target_parse_list(text, error);
-    add_distinct(targets, more);
-    return more != NULL;
-}
-
-static bool read_targets(const json_t *object, const char *field, json_t *targets,
+/* The field may be a text or a list of texts. */
+static bool read_targets(const json_t *object, const char *field, struct strings *targets,
                          struct kiln_error *error)
 {
     const char *text = json_get_string(object, field);
@@ -44,158 +38,217 @@ static bool read_targets(const json_t *object, const char *field, json_t *target
     return valid || error_prefix(error, "%s", field);
 }
 
-/* Those of `targets` that `named` stands for: gfx942 names gfx942:xnack- too. */
-static json_t *among(const json_t *targets, const json_t *named)
+/* Adds to `found` the `targets` that any of `names` covers. gfx942 covers gfx942:xnack- too. */
+static void add_covered(struct strings *found, const struct strings *targets,
+                        const struct strings *names)
 {
-    json_t *found = json_array();
-    for (size_t i = 0; i < json_array_size(targets); i++) {
+    STRINGS_FOR_EACH (id, targets) {
         struct target target;
-        struct target name;
-        bool is_named = false;
-        target_parse(json_string_value(json_array_get(targets, i)), &target, NULL);
-        for (size_t j = 0; j < json_array_size(named) && !is_named; j++)
-            is_named = target_parse(json_string_value(json_array_get(named, j)), &name, NULL) &&
-                       target_serves(&name, &target);
-        if (is_named)
-            json_array_append(found, json_array_get(targets, i));
+        target_parse(id, &target, NULL);
+        STRINGS_FOR_EACH (name, names) {
+            struct target named;
+            if (target_parse(name, &named, NULL) && target_serves(&named, &target))
+                strings_add_unique(found, id);
+        }
     }
-    return found;
 }
 
-static json_t *choose_targets(const struct reader *reader, const json_t *entry,
-                              struct kiln_error *error)
+static bool choose_targets(const struct reader *reader, const json_t *entry,
+                           struct strings *targets, struct kiln_error *error)
 {
-    json_auto_t *own = json_array();
-    if (!read_targets(entry, "arch", own, error))
-        return NULL;
-    if (json_array_size(own) > 0)
-        return reader->overridden ? among(reader->targets, own) : json_incref(own);
-    if (json_array_size(reader->targets) > 0)
-        return json_incref(reader->targets);
-    error_set(error, KILN_BAD_SPEC,
-              "no target is given; set the manifest's 'arch', or pass --arch (see 'kiln arches')");
-    return NULL;
-}
-
-static json_t *choose_fallible(const json_t *entry, json_t *targets, struct kiln_error *error)
-{
-    const json_t *allowed = json_object_get(entry, "allow_fallback");
-    bool everywhere = false;
-    if (fields_as_boolean(allowed, &everywhere))
-        return everywhere ? json_incref(targets) : json_array();
-    json_auto_t *named = json_array();
-    return read_targets(entry, "allow_fallback", named, error) ? among(targets, named) : NULL;
-}
-
-static bool check_entry(const json_t *entry, struct kiln_error *error)
-{
-    size_t count = 0;
-    while (spec_fields[count])
-        count++;
-    AUTO_FREE const char **known = must_alloc(count * sizeof *known + sizeof own_fields);
-    memcpy(mempcpy(known, spec_fields, count * sizeof *known), own_fields, sizeof own_fields);
-    return fields_check(entry, known, error);
-}
-
-static json_t *distinct_label(struct reader *reader, const char *label)
-{
-    json_int_t uses = json_get_integer(reader->labels, label) + 1;
-    json_object_set_new(reader->labels, label, json_integer(uses));
-    return uses == 1 ? json_string(label) : json_sprintf("%s #%d", label, (int)uses);
-}
-
-static bool add_kernels(struct reader *reader, const json_t *entry,
-                        const struct manifest_kernel *common, struct kiln_error *error)
-{
-    struct manifest *manifest = reader->manifest;
-    size_t count = matrix_size(entry, MANIFEST_MAX_BUILDS, error);
-    if (count == 0)
+    AUTO_STRINGS own = {0};
+    if (!read_targets(entry, "arch", &own, error))
         return false;
-    manifest->builds += count * json_array_size(common->targets);
-    if (MAX(manifest->builds, manifest->count + count) > MANIFEST_MAX_BUILDS)
-        return error_set(error, KILN_TOO_LARGE,
-                         "the lists and targets make more than %d builds; split the manifest",
-                         MANIFEST_MAX_BUILDS);
-    manifest->kernels =
-        must_resize(manifest->kernels, manifest->count + count, sizeof *manifest->kernels);
-    for (size_t i = 0; i < count; i++) {
-        json_t *spec = matrix_pick(entry, i);
-        AUTO_FREE char *label = matrix_label(entry, spec);
-        for (const char *const *field = own_fields; *field; field++)
-            json_object_del(spec, *field);
-        manifest->kernels[manifest->count++] = (struct manifest_kernel){
-            .index = common->index,
-            .label = distinct_label(reader, label),
-            .spec = spec,
-            .folder = json_incref(common->folder),
-            .targets = json_incref(common->targets),
-            .fallible = json_incref(common->fallible),
-        };
-    }
-    add_distinct(manifest->targets, common->targets);
+    if (own.count == 0 && reader->targets.count == 0)
+        return error_set(
+            error, KILN_BAD_SPEC,
+            "no target is given; set the manifest's 'arch', or pass --arch (see 'kiln arches')");
+    if (own.count > 0 && reader->is_overridden)
+        add_covered(targets, &reader->targets, &own);
+    else
+        strings_add_all(targets, own.count > 0 ? &own : &reader->targets);
     return true;
 }
+
+/* `allow_fallback` is true, false, or the targets on which a fallback is allowed. */
+static bool choose_fallback_targets(const json_t *entry, const struct strings *targets,
+                                    struct strings *allowed, struct kiln_error *error)
+{
+    bool everywhere = false;
+    AUTO_STRINGS names = {0};
+    if (!fields_as_boolean(json_object_get(entry, "allow_fallback"), &everywhere) &&
+        !read_targets(entry, "allow_fallback", &names, error))
+        return false;
+    add_covered(allowed, targets, everywhere ? targets : &names);
+    return true;
+}
+
+/* ---- Multiplying out an entry's lists ---- */
+
+/* Counts the entry's combinations of values, but stops multiplying past MANIFEST_MAX_BUILDS. */
+static bool count_combinations(const json_t *entry, size_t *count, struct kiln_error *error)
+{
+    *count = 1;
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        const char *name = NULL;
+        json_t *values = NULL;
+        json_object_foreach (json_object_get(entry, groups[i]), name, values) {
+            if (json_is_array(values) && json_array_size(values) == 0)
+                return error_set(error, KILN_BAD_SPEC, "%s: '%s' lists no value", groups[i], name);
+            if (json_is_array(values) && *count <= MANIFEST_MAX_BUILDS)
+                *count *= json_array_size(values);
+        }
+    }
+    return true;
+}
+
+/* Returns the spec of one of the entry's `count` combinations. The last list varies fastest. */
+static json_t *pick_combination(const json_t *entry, size_t number, size_t count)
+{
+    json_t *spec = json_copy((json_t *)entry);
+    json_object_del(spec, "allow_fallback");
+    json_object_del(spec, "folder");
+    size_t stride = count;
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        json_t *picked = json_copy(json_object_get(entry, groups[i]));
+        const char *name = NULL;
+        json_t *values = NULL;
+        json_object_foreach (json_object_get(entry, groups[i]), name, values) {
+            size_t size = json_array_size(values);
+            if (size == 0)
+                continue;
+            stride /= size;
+            json_object_set(picked, name, json_array_get(values, number / stride % size));
+        }
+        json_object_set_new(spec, groups[i], picked);
+    }
+    return spec;
+}
+
+/* Adds " name=value" for the spec's settings that come from lists, or else for the others. */
+static void add_settings(struct buffer *label, const json_t *entry, const json_t *spec,
+                         bool from_lists)
+{
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        const json_t *given = json_object_get(entry, groups[i]);
+        const char *name = NULL;
+        json_t *value = NULL;
+        json_object_foreach (json_object_get(spec, groups[i]), name, value) {
+            if (json_is_array(json_object_get(given, name)) != from_lists)
+                continue;
+            AUTO_FREE char *as_json = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+            const char *text = json_string_value(value);
+            buffer_printf(label, " %s=%s", name, text ? text : as_json);
+        }
+    }
+}
+
+/* Names a spec for people, with what varies first. A repeated label gets a number. */
+static char *make_label(struct reader *reader, const json_t *entry, const json_t *spec)
+{
+    const char *title = json_get_string(spec, "template");
+    title = title ? title : json_get_string(spec, "file");
+    title = title ? title : json_get_string(spec, "name");
+    struct buffer label = {0};
+    buffer_printf(&label, "%s", title ? title : "source");
+    add_settings(&label, entry, spec, true);
+    add_settings(&label, entry, spec, false);
+    if (json_get_string(spec, "variant"))
+        buffer_printf(&label, " (%s)", json_get_string(spec, "variant"));
+
+    int64_t uses = json_get_integer(reader->label_counts, label.text) + 1;
+    json_object_set_new(reader->label_counts, label.text, json_integer(uses));
+    if (uses > 1)
+        buffer_printf(&label, " #%" PRId64, uses);
+    return label.text;
+}
+
+/* ---- The whole manifest ---- */
 
 static bool read_entry(struct reader *reader, const json_t *entry, size_t index,
                        struct kiln_error *error)
 {
-    const char *start = ".";
-    if (!check_entry(entry, error) || !fields_string(entry, "folder", &start, error))
+    static const char *const fields[] = {SPEC_FIELDS, "allow_fallback", "folder", NULL};
+    const char *folder = ".";
+    AUTO_STRINGS targets = {0};
+    AUTO_STRINGS fallback_targets = {0};
+    size_t count = 0;
+    if (!fields_check(entry, fields, error) || !fields_string(entry, "folder", &folder, error) ||
+        !choose_targets(reader, entry, &targets, error) ||
+        !choose_fallback_targets(entry, &targets, &fallback_targets, error) ||
+        !count_combinations(entry, &count, error))
         return false;
-    AUTO_FREE char *path = must(path_resolve(reader->folder, start));
-    json_auto_t *folder = json_string_nocheck(path);
-    json_auto_t *targets = choose_targets(reader, entry, error);
-    json_auto_t *fallible = targets ? choose_fallible(entry, targets, error) : NULL;
-    struct manifest_kernel common = {index, .folder = folder, targets, fallible};
-    return fallible && add_kernels(reader, entry, &common, error);
+
+    struct manifest *manifest = reader->manifest;
+    size_t kernel_count = manifest->kernel_count + count;
+    manifest->build_count += count * targets.count;
+    if (MAX(manifest->build_count, kernel_count) > MANIFEST_MAX_BUILDS)
+        return error_set(error, KILN_TOO_LARGE,
+                         "the lists and targets make more than %d builds; split the manifest",
+                         MANIFEST_MAX_BUILDS);
+    manifest->kernels = must_resize(manifest->kernels, kernel_count, sizeof *manifest->kernels);
+    for (size_t i = 0; i < count; i++) {
+        struct manifest_kernel *kernel = &manifest->kernels[manifest->kernel_count++];
+        *kernel = (struct manifest_kernel){index, .spec = pick_combination(entry, i, count)};
+        kernel->label = make_label(reader, entry, kernel->spec);
+        kernel->folder = must(path_resolve(reader->folder, folder));
+        strings_add_all(&kernel->targets, &targets);
+        strings_add_all(&kernel->fallback_targets, &fallback_targets);
+    }
+    STRINGS_FOR_EACH (target, &targets)
+        strings_add_unique(&manifest->targets, target);
+    return true;
 }
 
-static bool read_whole(struct reader *reader, const json_t *json, struct kiln_error *error)
+static bool read_entries(struct reader *reader, const json_t *json, struct kiln_error *error)
 {
     static const char *const fields[] = {"arch", "kernels", NULL};
-    json_t *kernels = NULL;
-    if (!fields_check(json, fields, error) || !fields_array(json, "kernels", &kernels, error) ||
-        (!reader->overridden && !read_targets(json, "arch", reader->targets, error)))
+    json_t *entries = NULL;
+    if (!fields_check(json, fields, error) || !fields_array(json, "kernels", &entries, error) ||
+        (!reader->is_overridden && !read_targets(json, "arch", &reader->targets, error)))
         return false;
-    add_distinct(reader->manifest->targets, reader->targets);
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        if (!read_entry(reader, json_array_get(kernels, i), i, error))
+    strings_add_all(&reader->manifest->targets, &reader->targets);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        if (!read_entry(reader, json_array_get(entries, i), i, error))
             return error_prefix(error, "kernels[%zu]", i);
     }
-    return reader->manifest->builds > 0 ||
+    return reader->manifest->build_count > 0 ||
            error_set(error, KILN_BAD_SPEC, "'kernels' lists nothing to build for these targets");
 }
 
-bool manifest_read(struct manifest *manifest, const char *path, const json_t *targets,
+bool manifest_read(struct manifest *manifest, const char *path, const struct strings *targets,
                    struct kiln_error *error)
 {
-    *manifest = (struct manifest){.path = path, .targets = json_array()};
+    *manifest = (struct manifest){.path = path};
     const char *file = text_equals(path, "-") ? "/dev/stdin" : path;
     json_auto_t *json = fields_read(file, error);
     if (!json)
         return false;
-    /* One that comes through a pipe is in no folder, so its paths start from the current one. */
+    /* A manifest from a pipe is in no folder, so its paths start from the current one. */
     bool is_piped = text_equals(file, "/dev/stdin") || !file_is_regular(file);
     AUTO_FREE char *parent = must(path_parent(is_piped ? "." : path));
     AUTO_FREE char *folder = realpath(parent, NULL);
     if (!folder)
         return error_from_errno(error, "cannot find the folder of %s", path);
-    json_auto_t *chosen = json_copy((json_t *)targets);
-    json_auto_t *labels = json_object();
-    struct reader reader = {manifest, folder, chosen, json_array_size(chosen) > 0, labels};
-    return read_whole(&reader, json, error) || error_prefix(error, "%s", path);
+
+    json_auto_t *label_counts = json_object();
+    struct reader reader = {manifest, folder, .is_overridden = targets->count > 0, label_counts};
+    strings_add_all(&reader.targets, targets);
+    bool valid = read_entries(&reader, json, error);
+    strings_clear(&reader.targets);
+    return valid || error_prefix(error, "%s", path);
 }
 
 void manifest_clear(struct manifest *manifest)
 {
-    for (size_t i = 0; i < manifest->count; i++) {
+    for (size_t i = 0; i < manifest->kernel_count; i++) {
         struct manifest_kernel *kernel = &manifest->kernels[i];
-        json_decref(kernel->label);
+        free(kernel->label);
         json_decref(kernel->spec);
-        json_decref(kernel->folder);
-        json_decref(kernel->targets);
-        json_decref(kernel->fallible);
+        free(kernel->folder);
+        strings_clear(&kernel->targets);
+        strings_clear(&kernel->fallback_targets);
     }
     free(manifest->kernels);
-    json_decref(manifest->targets);
+    strings_clear(&manifest->targets);
 }

@@ -1,37 +1,41 @@
-/* A prebuild manifest with its lists multiplied out. The daemon checks the specs themselves. */
+/*
+ * Reads a prebuild manifest. A list in an entry's `params` or `defines` stands for each of its
+ * values, so one entry can become many kernels. The daemon checks the specs themselves.
+ */
 #pragma once
 
+#include "client/base/strings.h"
 #include "client/kiln.h"
 
 #include <jansson.h>
 
 enum { MANIFEST_MAX_BUILDS = 100000 };
 
-/* One value of each list. */
+/* An entry with one value chosen from each of its lists. */
 struct manifest_kernel {
-    size_t index;     /* In the manifest's `kernels`. */
-    json_t *label;    /* For people. No other kernel has it. */
-    json_t *spec;     /* It has no target. */
-    json_t *folder;   /* Where its paths start. */
-    json_t *targets;  /* Those that it is built for, by canonical id. There may be none. */
-    json_t *fallible; /* Those of them on which it may fall back. */
+    size_t index;                    /* The entry's place in the manifest's `kernels`. */
+    char *label;                     /* A name for people, which no other kernel has. */
+    json_t *spec;                    /* It goes to the daemon, once for each target. */
+    char *folder;                    /* Where the spec's paths start. */
+    struct strings targets;          /* Canonical ids. There may be none. */
+    struct strings fallback_targets; /* The targets on which a lower rung may serve. */
 };
 
 struct manifest {
     const char *path;
-    json_t *targets; /* Those of all kernels. */
+    struct strings targets; /* The targets of all kernels together. */
     struct manifest_kernel *kernels;
-    size_t count;
-    size_t builds; /* Pairs of a kernel and a target. */
+    size_t kernel_count;
+    size_t build_count; /* A build is one kernel for one target. */
 };
 
 /*
- * `targets`, a list that may be empty, stands in for the manifest's own. `path` is borrowed. Call
+ * Unless `targets` is empty, it replaces the manifest's own. `path` is borrowed. Call
  * manifest_clear() whether this works or not.
  */
-bool manifest_read(struct manifest *manifest, const char *path, const json_t *targets,
+bool manifest_read(struct manifest *manifest, const char *path, const struct strings *targets,
                    struct kiln_error *error);
 void manifest_clear(struct manifest *manifest);
 
 /* Adds the targets in a text such as "gfx942;GFX1100" that `targets` lacks. */
-bool manifest_add_targets(json_t *targets, const char *text, struct kiln_error *error);
+bool manifest_add_targets(struct strings *targets, const char *text, struct kiln_error *error);

@@ -1,4 +1,4 @@
-/* kiln prebuild: a manifest's whole matrix, into the cache and perhaps a bundle. */
+/* kiln prebuild: compiles all that a manifest lists into the cache, and perhaps into a bundle. */
 #include "cache/bundle/bundle.h"
 #include "cache/store/entry_copy.h"
 #include "client/base/base.h"
@@ -6,127 +6,112 @@
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/spec_line.h"
 #include "tools/kiln/prebuild/export.h"
-#include "tools/kiln/prebuild/junit.h"
-#include "tools/kiln/prebuild/prebuild_report.h"
-#include "tools/kiln/prebuild/sweep.h"
+#include "tools/kiln/prebuild/report.h"
 
-struct prebuild {
-    const char *bundle;
-    const char *junit;
-    bool check;
-    struct manifest manifest;
-    struct build *builds;
+struct request {
+    const char *bundle; /* NULL without -o. */
+    const char *junit;  /* NULL without --junit. */
+    bool only_checks;
 };
 
-static bool holds_all(struct sql *bundle, const json_t *keys, struct entry_copy *copy)
+static bool holds_all(struct sql *bundle, const struct strings *keys, struct entry_copy *copy)
 {
-    for (size_t i = 0; i < json_array_size(keys); i++) {
+    STRINGS_FOR_EACH (hex, keys) {
         struct digest key;
-        if (!digest_from_hex(json_string_value(json_array_get(keys, i)), &key) ||
-            !entry_copy_load(copy, bundle, &key))
+        if (!digest_from_hex(hex, &key) || !entry_copy_load(copy, bundle, &key))
             return false;
     }
     return true;
 }
 
-/* The cache may have answered in the bundle's place. */
-static void reject_unbundled(const struct prebuild *prebuild, struct sql *bundle)
+static bool check_bundle(struct builds *builds, const char *path, struct kiln_error *error)
 {
+    setenv("KILN_BUNDLES", path, true);
+    struct sql *bundle = bundle_open(path, error);
+    bool ok = bundle && bundle_verify(bundle, path, error) && builds_look_up(builds, true, error);
+
+    /* A build may have been served from the cache, so its entries are sought in the bundle too. */
     struct entry_copy copy = {0};
     struct kiln_error why;
-    error_set(&why, KILN_FROZEN, "it is not in %s", prebuild->bundle);
-    for (size_t i = 0; i < prebuild->manifest.builds; i++) {
-        struct build *build = &prebuild->builds[i];
-        if (build_passes(build) && !holds_all(bundle, build->keys, &copy))
+    error_set(&why, KILN_FROZEN, "it is not in %s", path);
+    for (size_t i = 0; ok && i < builds->count; i++) {
+        struct build *build = &builds->items[i];
+        if (build_passes(build) && !holds_all(bundle, &build->keys, &copy))
             build_reject(build, BUILD_MISSING, &why);
     }
     entry_copy_clear(&copy);
-}
-
-static bool survey(const struct prebuild *prebuild, struct kiln_error *error)
-{
-    return sweep_survey(&prebuild->manifest, prebuild->builds, prebuild->check, error);
-}
-
-static bool check_bundle(const struct prebuild *prebuild, struct kiln_error *error)
-{
-    setenv("KILN_BUNDLES", prebuild->bundle, true);
-    struct sql *bundle = bundle_open(prebuild->bundle, error);
-    bool surveyed =
-        bundle && bundle_verify(bundle, prebuild->bundle, error) && survey(prebuild, error);
-    if (surveyed)
-        reject_unbundled(prebuild, bundle);
     sql_close(bundle);
-    return surveyed;
+    return ok;
 }
 
-/* A CI job's machine may be gone a moment later, with all that it had yet to share. */
-static void flush_remote(void)
+static bool find_outcomes(const struct request *request, struct builds *builds,
+                          struct kiln_error *error)
 {
+    if (request->only_checks && request->bundle)
+        return check_bundle(builds, request->bundle, error);
+    if (request->only_checks)
+        return builds_look_up(builds, true, error);
+    if ((request->bundle && !bundle_check_place(request->bundle, error)) ||
+        !builds_look_up(builds, false, error) || !builds_compile(builds, error))
+        return false;
+    /* A CI job's machine may be gone a moment later, so wait until the remote has all entries. */
     json_auto_t *answer = command_ask("flush", NULL);
     command_warn_of_notice(json_get_string(json_object_get(answer, "remote"), "problem"));
-}
-
-static bool settle_builds(const struct prebuild *prebuild, struct kiln_error *error)
-{
-    if (prebuild->check)
-        return prebuild->bundle ? check_bundle(prebuild, error) : survey(prebuild, error);
-    if ((prebuild->bundle && !bundle_check_place(prebuild->bundle, error)) ||
-        !survey(prebuild, error) || !sweep_compile(&prebuild->manifest, prebuild->builds, error))
-        return false;
-    flush_remote();
     return true;
 }
 
-static int conclude(const struct prebuild *prebuild)
+/* Writes the reports, and the bundle if all builds pass. Returns the exit code. */
+static int write_outputs(const struct request *request, const struct builds *builds)
 {
-    const struct manifest *manifest = &prebuild->manifest;
-    json_auto_t *keys = json_array();
+    AUTO_STRINGS keys = {0};
     int code = 0;
-    for (size_t i = 0; i < manifest->builds; i++) {
-        code = MAX(code, build_exit_code(&prebuild->builds[i]));
-        json_array_extend(keys, prebuild->builds[i].keys);
+    for (size_t i = 0; i < builds->count; i++) {
+        code = MAX(code, build_exit_code(&builds->items[i]));
+        strings_add_all(&keys, &builds->items[i].keys);
     }
     struct kiln_error error;
-    if (prebuild->junit && !junit_write(prebuild->junit, manifest, prebuild->builds, &error))
+    if (request->junit && !report_write_junit(builds, request->junit, &error))
         return command_fail(&error);
-    bool writes = prebuild->bundle && !prebuild->check && code == 0;
-    json_auto_t *bundle = writes ? export_keys(prebuild->bundle, keys, &error) : NULL;
+    bool writes = request->bundle && !request->only_checks && code == 0;
+    json_auto_t *key_list = codec_write(&strings_codec, &keys);
+    json_auto_t *bundle = writes ? export_keys(request->bundle, key_list, &error) : NULL;
     if (writes && !bundle)
         return command_fail(&error);
-    prebuild_report(manifest, prebuild->builds, bundle);
+    report_print(builds, bundle);
     return code;
 }
 
 static bool check_output(const struct manifest *manifest, const char *path,
                          struct kiln_error *error)
 {
-    for (size_t i = 0; i < manifest->count; i++) {
-        const struct manifest_kernel *kernel = &manifest->kernels[i];
-        if (spec_names_source(kernel->spec, json_string_value(kernel->folder), path))
+    for (size_t i = 0; i < manifest->kernel_count; i++) {
+        if (spec_names_source(manifest->kernels[i].spec, manifest->kernels[i].folder, path))
             return error_set(error, KILN_BAD_SPEC, "that would write over the source %s", path);
     }
     return true;
 }
 
-static int run_manifest(struct prebuild *prebuild, const char *path, const json_t *targets)
+static int run_manifest(const struct request *request, const char *path,
+                        const struct strings *targets)
 {
-    if (stamp_is_same_file(path, prebuild->bundle) || stamp_is_same_file(path, prebuild->junit))
+    if (stamp_is_same_file(path, request->bundle) || stamp_is_same_file(path, request->junit))
         return command_usage_error("that would write over the manifest");
-    if (prebuild->bundle && text_equals(prebuild->bundle, prebuild->junit))
+    if (request->bundle && text_equals(request->bundle, request->junit))
         return command_usage_error("-o and --junit name the same file");
-    /* A server's settings would make it build less than the manifest says, or rewrite that. */
+    /* With a server's settings, a prebuild would build only references, or rewrite its manifest. */
     unsetenv("KILN_FORCE_REFERENCE");
     unsetenv("KILN_RECORD");
+
     struct kiln_error error;
-    if (manifest_read(&prebuild->manifest, path, targets, &error) &&
-        check_output(&prebuild->manifest, prebuild->bundle, &error) &&
-        check_output(&prebuild->manifest, prebuild->junit, &error))
-        prebuild->builds = builds_new(&prebuild->manifest);
-    bool settled = prebuild->builds && settle_builds(prebuild, &error);
-    int code = settled ? conclude(prebuild) : command_fail(&error);
-    builds_free(prebuild->builds, prebuild->builds ? prebuild->manifest.builds : 0);
-    manifest_clear(&prebuild->manifest);
+    struct manifest manifest;
+    bool valid = manifest_read(&manifest, path, targets, &error) &&
+                 check_output(&manifest, request->bundle, &error) &&
+                 check_output(&manifest, request->junit, &error);
+    struct builds builds = valid ? builds_list(&manifest) : (struct builds){0};
+    bool finished = valid && find_outcomes(request, &builds, &error);
+    int code = finished ? write_outputs(request, &builds) : command_fail(&error);
+    builds_clear(&builds);
+    manifest_clear(&manifest);
     return code;
 }
 
@@ -137,15 +122,15 @@ static int run(int argc, char **argv)
         {"check", no_argument, NULL, 'c'},      {"junit", required_argument, NULL, 'u'},
         {"json", no_argument, NULL, 'j'},       {0},
     };
-    struct prebuild prebuild = {0};
+    struct request request = {0};
     struct kiln_error error;
-    json_auto_t *targets = json_array();
+    AUTO_STRINGS targets = {0};
     for (int letter; (letter = command_next_option(argc, argv, "o:", options)) != -1;) {
-        if (letter == 'a' && !manifest_add_targets(targets, optarg, &error))
+        if (letter == 'a' && !manifest_add_targets(&targets, optarg, &error))
             return command_fail(&error);
-        prebuild.bundle = letter == 'o' ? optarg : prebuild.bundle;
-        prebuild.junit = letter == 'u' ? optarg : prebuild.junit;
-        prebuild.check = prebuild.check || letter == 'c';
+        request.bundle = letter == 'o' ? optarg : request.bundle;
+        request.junit = letter == 'u' ? optarg : request.junit;
+        request.only_checks = request.only_checks || letter == 'c';
     }
     if (optind == argc)
         return command_usage_error("name a manifest");
@@ -153,7 +138,7 @@ static int run(int argc, char **argv)
         return command_usage_error("unexpected '%s': give one manifest, and put a list of targets "
                                    "in quotes",
                                    argv[optind + 1]);
-    return run_manifest(&prebuild, argv[optind], targets);
+    return run_manifest(&request, argv[optind], &targets);
 }
 
 const struct command command_prebuild = {
