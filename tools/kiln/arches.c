@@ -1,4 +1,4 @@
-/* kiln arches: the table of GPU facts. */
+/* kiln arches: lists the table of GPU facts. */
 #include "arch/arch.h"
 #include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
@@ -37,27 +37,24 @@ static const char *or_dash(const json_t *row, const char *field)
     return text_equals(text, "none") ? "-" : text;
 }
 
-static void print_row(struct table *table, const json_t *row)
-{
-    static const char *const features[2][2] = {{"-", "xnack"}, {"sramecc", "sramecc xnack"}};
-    table_add(table, "%s", json_get_string(row, json_object_get(row, "id") ? "id" : "name"));
-    table_add(table, "%s", json_get_string(row, "family"));
-    table_add(table, "%d", (int)json_get_integer(row, "wave_size"));
-    table_add(table, "%d KiB", (int)json_get_integer(row, "lds_bytes") / 1024);
-    table_add(table, "%s", or_dash(row, "matrix"));
-    table_add(table, "%s", or_dash(row, "fp8"));
-    table_add(table, "%s",
-              features[json_get_boolean(row, "sramecc")][json_get_boolean(row, "xnack")]);
-    table_add(table, "%s", json_get_string(row, "products"));
-}
-
 static void print_table(const json_t *rows)
 {
     static const char *const headings[] = {"TARGET", "FAMILY",   ">WAVE",    ">LDS", "MATRIX",
                                            "FP8",    "FEATURES", "PRODUCTS", NULL};
+    static const char *const features[2][2] = {{"-", "xnack"}, {"sramecc", "sramecc xnack"}};
     struct table *table = table_new(headings);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        print_row(table, json_array_get(rows, i));
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        table_add(table, "%s", json_get_string(row, json_object_get(row, "id") ? "id" : "name"));
+        table_add(table, "%s", json_get_string(row, "family"));
+        table_add(table, "%d", (int)json_get_integer(row, "wave_size"));
+        table_add(table, "%d KiB", (int)json_get_integer(row, "lds_bytes") / 1024);
+        table_add(table, "%s", or_dash(row, "matrix"));
+        table_add(table, "%s", or_dash(row, "fp8"));
+        table_add(table, "%s",
+                  features[json_get_boolean(row, "sramecc")][json_get_boolean(row, "xnack")]);
+        table_add(table, "%s", json_get_string(row, "products"));
+    }
     table_finish(table);
 }
 

@@ -1,4 +1,4 @@
-/* kiln compile: one spec in, its result and object out. */
+/* kiln compile: sends one spec to the daemon, prints its result, and writes its object. */
 #include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/protocol/result.h"
@@ -45,7 +45,7 @@ static void print_summary(const json_t *spec, const json_t *fields)
     print_kernels(json_object_get(fields, "kernels"));
 }
 
-/* A device or a pipe cannot be replaced, and a link would be lost. */
+/* A regular file is replaced at once. A device, a pipe or a link is written to where it is. */
 static bool write_object(const char *path, const struct kiln_result *result,
                          struct kiln_error *error)
 {

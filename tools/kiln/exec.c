@@ -1,12 +1,13 @@
-/* kiln exec: run a program with the drop-in hipRTC preloaded. */
+/* kiln exec: runs a program with the drop-in hipRTC preloaded. */
 #include "client/base/base.h"
 #include "client/base/paths.h"
 #include "tools/kiln/cli/command.h"
 
-/* As env and the shell have them. */
+/* These are the exit codes that env and the shell use. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-/* It goes last, since a sanitizer's runtime or an allocator must stay first. */
+/* The drop-in goes last in LD_PRELOAD, since a sanitizer's runtime or an allocator must stay first.
+ */
 static bool preload(struct kiln_error *error)
 {
     AUTO_FREE char *library = must(paths_installed("lib/libkiln-hiprtc.so"));
@@ -32,7 +33,7 @@ static int run(int argc, char **argv)
         return command_usage_error("give a program to run");
     if (!has_dashes && program[0][0] == '-')
         return command_usage_error("unknown option '%s'", program[0]);
-    /* With a bad setting the drop-in would pass everything on, so that is reported now. */
+    /* Report a bad setting now. The drop-in would only pass every call to the real library. */
     command_client();
     struct kiln_error error;
     if (!preload(&error))

@@ -1,4 +1,4 @@
-/* kiln: the table of commands. Each is in a file of its own. */
+/* The `kiln` program: finds the subcommand that the first argument names, and runs it. */
 #include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
 

@@ -1,4 +1,4 @@
-/* kiln stop: ends the daemon. It speaks for itself, since libkiln would start one to ask it. */
+/* kiln stop: ends the daemon. It writes its own frames, since libkiln would start a daemon. */
 #include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
@@ -8,17 +8,17 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-enum { PATIENCE_MS = 60000 };
+enum { TIMEOUT_MS = 60000 };
 
 static void send_frame(int fd, enum wire_type type, const char *json)
 {
     struct wire_frame frame = {.type = type, .json = json, .json_size = strlen(json)};
     AUTO_FREE char *bytes = must_alloc(wire_size(&frame));
     wire_encode(&frame, bytes);
-    send(fd, bytes, wire_size(&frame), MSG_NOSIGNAL); /* If this fails, it is leaving already. */
+    send(fd, bytes, wire_size(&frame), MSG_NOSIGNAL); /* This fails if the daemon is leaving. */
 }
 
-/* The pid in the daemon's answer, or 0 if it left without one. */
+/* Returns the pid in the daemon's answer, or 0 if the daemon left without answering. */
 static pid_t read_pid(int fd)
 {
     struct wire_reader reader = {0};
@@ -32,12 +32,15 @@ static pid_t read_pid(int fd)
 static bool stop(int fd, struct kiln_error *error)
 {
     struct ucred peer = {0};
-    struct timeval patience = {.tv_sec = PATIENCE_MS / 1000};
+    struct timeval timeout = {.tv_sec = TIMEOUT_MS / 1000};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     send_frame(fd, WIRE_HELLO, "{}");
     send_frame(fd, WIRE_COMMAND, "{\"command\": \"stop\"}");
-    /* The peer is whoever made the socket, which may be systemd. In another container it is 0. */
+    /*
+     * The socket's peer may be systemd, so the pid in the answer is better. But a peer of 0 is in
+     * another container, and then that pid means nothing here.
+     */
     pid_t answered = read_pid(fd);
     pid_t pid = peer.pid != 0 && answered != 0 ? answered : peer.pid;
 
@@ -45,7 +48,7 @@ static bool stop(int fd, struct kiln_error *error)
     struct pollfd gone = {.fd = process_fd, .events = POLLIN};
     if (process_fd < 0)
         gone = (struct pollfd){.fd = fd, .events = POLLRDHUP};
-    bool stopped = poll(&gone, 1, PATIENCE_MS) > 0;
+    bool stopped = poll(&gone, 1, TIMEOUT_MS) > 0;
     if (process_fd >= 0)
         close(process_fd);
     return stopped || error_set(error, KILN_BUSY, "the daemon does not stop; kill process %d", pid);

@@ -40,14 +40,11 @@ static int refuse_option(const char *word, const struct option *options)
 {
     if (optopt != 0 && !text_starts_with(word, "--"))
         return command_usage_error("unknown option '-%c'", optopt);
-    size_t count = 0;
-    while (options[count].name)
-        count++;
-    AUTO_FREE const char **names = must_alloc((count + 1) * sizeof *names);
-    for (size_t i = 0; i < count; i++)
-        names[i] = options[i].name;
+    AUTO_STRINGS names = {0};
+    for (; options->name; options++)
+        strings_add(&names, options->name);
     AUTO_FREE char *name = must_copy_bytes(word + 2, strcspn(word + 2, "="));
-    const char *nearest = text_nearest(name, names);
+    const char *nearest = names.items ? text_nearest(name, (const char *const *)names.items) : NULL;
     if (nearest)
         return command_usage_error("unknown option '%s' (did you mean --%s?)", word, nearest);
     return command_usage_error("unknown option '%s'", word);
@@ -86,11 +83,10 @@ void command_report(const char *label, const struct kiln_error *error)
 
 void command_warn_of_notice(const char *notice)
 {
-    static json_t *given;
-    if (!notice || json_object_get(given, notice))
+    static struct string_map shown;
+    if (!notice || map_find(&shown, notice))
         return;
-    given = given ? given : json_object();
-    json_object_set_new(given, notice, json_true());
+    map_set(&shown, notice, NULL);
     AUTO_FREE char *line = must_format("kiln: warning: %s\n", notice);
     text_print(stderr, line);
 }

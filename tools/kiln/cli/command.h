@@ -1,4 +1,4 @@
-/* The subcommands of `kiln`, and what they share. Each defines one struct command in its file. */
+/* The subcommands of `kiln`, and what they share. All of this belongs to the main thread. */
 #pragma once
 
 #include "client/protocol/hello.h"
@@ -13,66 +13,46 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is the command's name. Returns the exit code. */
 };
 
-/* One row for each, here and in main.c. */
-extern const struct command command_compile;
-extern const struct command command_run_kernel;
-extern const struct command command_verify;
-extern const struct command command_prebuild;
-extern const struct command command_export;
-extern const struct command command_import;
-extern const struct command command_stats;
-extern const struct command command_why;
-extern const struct command command_rm;
-extern const struct command command_gc;
-extern const struct command command_fsck;
-extern const struct command command_show;
-extern const struct command command_disasm;
-extern const struct command command_ls;
-extern const struct command command_block;
-extern const struct command command_unblock;
-extern const struct command command_templates;
-extern const struct command command_arches;
-extern const struct command command_exec;
-extern const struct command command_doctor;
-extern const struct command command_stop;
+/* Each command is defined in a file of its own, and listed here and in main.c. */
+extern const struct command command_compile, command_run_kernel, command_verify, command_prebuild,
+    command_export, command_import, command_ls, command_show, command_disasm, command_why,
+    command_stats, command_rm, command_block, command_unblock, command_gc, command_fsck,
+    command_templates, command_arches, command_exec, command_doctor, command_stop;
 
-/* Answers --help, or runs the command. For main(). */
+/* Answers --help, or runs the command. Returns the exit code. */
 int command_run(const struct command *command, int argc, char **argv);
 
-/*
- * getopt_long() with Kiln's messages. An unknown option or a missing value ends the program with
- * exit code 2.
- */
+/* Calls getopt_long(). An unknown option or a missing value ends the program with exit code 2. */
 int command_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
-/* For a command whose only option is --json. Leaves optind at the first operand. */
+/* Parses the options of a command that takes only --json. Leaves optind at the first operand. */
 void command_parse_json_option(int argc, char **argv);
 
 /* Whether --json was given. It is looked for first, so that early errors are JSON too. */
 bool command_wants_json(void);
 
-/* One line on standard error: "kiln: LABEL: class: message". */
+/* Prints "kiln: LABEL: class: message" on standard error. */
 void command_report(const char *label, const struct kiln_error *error);
 
-/* Warns of a result's `notice` on standard error, once for each text. NULL is none. */
+/* Warns of a result's `notice` on standard error, once for each text. Accepts NULL. */
 void command_warn_of_notice(const char *notice);
 
 /* Reports an error, as JSON too if that is wanted, and returns its class's exit code. */
 int command_fail(const struct kiln_error *error);
 
-/* The same for a mistake on the command line. */
+/* Like command_fail(), for a mistake on the command line. */
 __attribute__((format(printf, 1, 2))) int command_usage_error(const char *format, ...);
 
 void command_print_json(const json_t *value);
 
-/* The program's one client. Bad settings end the program. */
+/* Returns the program's one client. Bad settings end the program. */
 struct kiln_client *command_client(void);
 
-/* Its settings, as the daemon is told them. */
+/* Returns that client's settings, as it tells them to the daemon. */
 const struct hello *command_hello(void);
 
-/* Sends a command with no arguments. The caller releases the answer. */
+/* Sends the daemon a command that has no arguments. The caller releases the answer. */
 json_t *command_ask(const char *name, struct kiln_error *error);
 
-/* Whether a daemon listens for this cache. It never starts one. */
+/* Whether a daemon listens for this cache. Asking never starts one. */
 bool command_daemon_runs(void);

@@ -1,4 +1,4 @@
-/* The remote tier, as `kiln stats` and `kiln doctor` show it. */
+/* Shows the state of the remote tier, for `kiln stats` and `kiln doctor`. */
 #pragma once
 
 #include "tools/kiln/cli/table.h"

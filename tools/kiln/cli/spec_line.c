@@ -19,22 +19,23 @@ static const struct option options[] = {
     {"json", no_argument, NULL, 'j'},           {0},
 };
 
-/* The options whose value goes into the spec as it is. */
-static const struct {
-    const char *field;
-    int letter;
-    bool is_list;
-} plain_options[] = {
-    {"arch", 'a', false},      {"dialect", 'l', false}, {"variant", 'v', false},
-    {"cuda_arch", 'c', false}, {"wait_ms", 'w', false}, {"names", 'n', true},
-    {"kernels", 'k', true},
-};
-
+/* Returns a field that is a list or an object, and makes an empty one first if need be. */
 static json_t *member(json_t *spec, const char *field, json_t *(*make)(void))
 {
     if (!json_object_get(spec, field))
         json_object_set_new(spec, field, make());
     return json_object_get(spec, field);
+}
+
+/* These two do not check that the text is UTF-8. check_complete() does that for the whole spec. */
+static bool set_text(json_t *spec, const char *field, const char *text)
+{
+    return json_object_set_new(spec, field, json_string_nocheck(text)) == 0;
+}
+
+static bool append_text(json_t *spec, const char *field, const char *text)
+{
+    return json_array_append_new(member(spec, field, json_array), json_string_nocheck(text)) == 0;
 }
 
 static json_t *full_path(const char *path)
@@ -43,7 +44,8 @@ static json_t *full_path(const char *path)
     return json_string_nocheck(resolved ? resolved : path);
 }
 
-/* `absent` is the value of a bare name, or NULL if there must be one. */
+/* Adds NAME=VALUE to an object. A bare NAME gets the value `absent`, or is refused if that is NULL.
+ */
 static bool add_pair(json_t *pairs, const char *word, const char *absent, struct kiln_error *error)
 {
     size_t length = strcspn(word, "=");
@@ -64,16 +66,11 @@ static bool add_macros(json_t *spec, const char *word, struct kiln_error *error)
 {
     if (!strpbrk(word, ",\\") && !json_object_get(spec, "options"))
         return add_pair(member(spec, "defines", json_object), word, "1", error);
-    json_array_append_new(member(spec, "options", json_array), json_string("-D"));
-    json_array_append_new(member(spec, "options", json_array), json_string_nocheck(word));
-    return true;
+    return append_text(spec, "options", "-D") && append_text(spec, "options", word);
 }
 
-static bool add_folders(json_t *spec, const char *word, struct kiln_error *error)
+static bool add_folders(json_t *spec, const char *word)
 {
-    json_auto_t *as_text = json_string(word);
-    if (!as_text)
-        return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
     AUTO_FREE char *folder = getcwd(NULL, 0);
     AUTO_STRINGS paths = option_split_paths(word, folder);
     STRINGS_FOR_EACH (path, &paths)
@@ -99,7 +96,7 @@ static bool set_device(json_t *spec, const char *device, struct kiln_error *erro
     if (!kiln_device_target(device, target, sizeof target, error) ||
         !kiln_device_code_object_version(device, &version, error))
         return false;
-    json_object_set_new(spec, "arch", json_string(target));
+    set_text(spec, "arch", target);
     if (version > 0)
         json_object_set_new(spec, "code_object_version", json_integer(version));
     return true;
@@ -112,23 +109,39 @@ static bool take_option(json_t *spec, int letter, struct kiln_error *error)
                          "give one --arch or --device; 'kiln prebuild' takes several targets");
     if ((letter == 'f' || letter == 'F') && json_object_get(spec, "fallback"))
         return error_set(error, KILN_BAD_SPEC, "give one --fallback, or --no-fallback");
-    for (size_t i = 0; i < COUNT_OF(plain_options); i++) {
-        const char *field = plain_options[i].field;
-        if (plain_options[i].letter == letter && plain_options[i].is_list)
-            json_array_append_new(member(spec, field, json_array), json_string_nocheck(optarg));
-        else if (plain_options[i].letter == letter)
-            json_object_set_new(spec, field, json_string_nocheck(optarg));
+    switch (letter) {
+    case 'a':
+        return set_text(spec, "arch", optarg);
+    case 'd':
+        return set_device(spec, optarg, error);
+    case 'l':
+        return set_text(spec, "dialect", optarg);
+    case 'v':
+        return set_text(spec, "variant", optarg);
+    case 'c':
+        return set_text(spec, "cuda_arch", optarg);
+    case 'w':
+        return set_text(spec, "wait_ms", optarg);
+    case 't':
+        return set_timeout(spec, optarg, error);
+    case 'n':
+        return append_text(spec, "names", optarg);
+    case 'k':
+        return append_text(spec, "kernels", optarg);
+    case 'D':
+        return add_macros(spec, optarg, error);
+    case 'I':
+        return add_folders(spec, optarg);
+    case 'e':
+        return json_object_set_new(spec, "exact", json_true()) == 0;
+    case 'f':
+        return json_object_set_new(spec, "fallback",
+                                   json_pack("{s:o}", "file", full_path(optarg))) == 0;
+    case 'F':
+        return json_object_set_new(spec, "fallback", json_false()) == 0;
+    default:
+        return true; /* command_run() has seen --json already. */
     }
-    if (letter == 'e')
-        json_object_set_new(spec, "exact", json_true());
-    if (letter == 'f')
-        json_object_set_new(spec, "fallback", json_pack("{s:o}", "file", full_path(optarg)));
-    if (letter == 'F')
-        json_object_set_new(spec, "fallback", json_false());
-    return (letter != 'D' || add_macros(spec, optarg, error)) &&
-           (letter != 'I' || add_folders(spec, optarg, error)) &&
-           (letter != 't' || set_timeout(spec, optarg, error)) &&
-           (letter != 'd' || set_device(spec, optarg, error));
 }
 
 static bool take_operands(json_t *spec, char **words, int count, bool has_spec_file,
@@ -143,7 +156,7 @@ static bool take_operands(json_t *spec, char **words, int count, bool has_spec_f
                          "unexpected '%s': give one file, and its macros as -D NAME=VALUE",
                          words[1]);
     if (!has_spec_file)
-        json_object_set_new(spec, is_file ? "file" : "template", json_string_nocheck(words[0]));
+        set_text(spec, is_file ? "file" : "template", words[0]);
     for (int i = has_spec_file ? 0 : 1; i < count; i++) {
         if (!add_pair(member(spec, "params", json_object), words[i], NULL, error))
             return false;
@@ -151,8 +164,9 @@ static bool take_operands(json_t *spec, char **words, int count, bool has_spec_f
     return true;
 }
 
-/* The command line adds to a file's lists and objects, and overrides the rest. */
-static bool lay_over_file(struct spec_line *line, const char *path, struct kiln_error *error)
+/* Reads the file of --spec. The command line adds to its lists and objects, and overrides the rest.
+ */
+static bool merge_with_file(struct spec_line *line, const char *path, struct kiln_error *error)
 {
     bool is_stdin = text_equals(path, "-") || text_starts_with(path, "/dev/");
     json_auto_t *spec = fields_read(text_equals(path, "-") ? "/dev/stdin" : path, error);
@@ -195,7 +209,7 @@ static bool check_output(const struct spec_line *line, const char *spec_file,
            error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
 }
 
-static bool check_whole(const struct spec_line *line, struct kiln_error *error)
+static bool check_complete(const struct spec_line *line, struct kiln_error *error)
 {
     AUTO_FREE char *text = json_dumps(line->spec, 0);
     if (!text)
@@ -209,7 +223,7 @@ static bool check_whole(const struct spec_line *line, struct kiln_error *error)
 bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_error *error)
 {
     *line = (struct spec_line){.spec = json_object(), .folder = getcwd(NULL, 0)};
-    int own = 1;
+    int own = 1; /* The words after "--" are the compiler's options, and not the command's own. */
     while (own < argc && !text_equals(argv[own], "--"))
         own++;
 
@@ -223,10 +237,9 @@ bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_
             return false;
     }
     for (int i = own + 1; i < argc; i++)
-        json_array_append_new(member(line->spec, "options", json_array),
-                              json_string_nocheck(argv[i]));
+        append_text(line->spec, "options", argv[i]);
     return take_operands(line->spec, argv + optind, own - optind, spec_file, error) &&
-           (!spec_file || lay_over_file(line, spec_file, error)) && check_whole(line, error) &&
+           (!spec_file || merge_with_file(line, spec_file, error)) && check_complete(line, error) &&
            check_output(line, spec_file, error);
 }
 

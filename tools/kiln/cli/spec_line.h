@@ -1,4 +1,7 @@
-/* A spec as it is written on a command line. The daemon checks all that this only passes on. */
+/*
+ * Turns the command line of `kiln compile` or `kiln why` into a spec. Most values are passed on
+ * unchecked, since the daemon checks every spec.
+ */
 #pragma once
 
 #include "client/kiln.h"
@@ -8,7 +11,7 @@
 struct spec_line {
     json_t *spec;
     char *folder;       /* Where the spec's relative paths start; may be NULL. */
-    const char *output; /* From -o; may be NULL. */
+    const char *output; /* The value of -o, or NULL. */
 };
 
 /* Call spec_line_clear() whether this works or not. */

@@ -5,31 +5,15 @@
 struct table {
     const char *const *headings;
     size_t columns;
-    char **cells; /* The headings first. */
-    size_t count;
+    struct strings cells; /* Row by row, starting with the headings. */
 };
-
-/* Takes over `text`, and keeps it as one harmless line. */
-static void add_cell(struct table *table, char *text)
-{
-    for (char *c = strpbrk(text, "\n\t"); c; c = strpbrk(c, "\n\t"))
-        *c = ' ';
-    char *cell = NULL;
-    size_t size = 0;
-    FILE *stream = must(open_memstream(&cell, &size));
-    text_print(stream, text);
-    fclose(stream);
-    free(text);
-    table->cells = must_resize(table->cells, table->count + 1, sizeof *table->cells);
-    table->cells[table->count++] = must(cell);
-}
 
 struct table *table_new(const char *const *headings)
 {
     struct table *table = must_alloc(sizeof *table);
     table->headings = headings;
     for (; *headings; headings++, table->columns++)
-        add_cell(table, must_copy(*headings + (**headings == '>')));
+        table_add(table, "%s", *headings + (**headings == '>'));
     return table;
 }
 
@@ -37,9 +21,17 @@ void table_add(struct table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = text_vformat(format, arguments);
+    AUTO_FREE char *text = must(text_vformat(format, arguments));
     va_end(arguments);
-    add_cell(table, must(text));
+    for (char *c = strpbrk(text, "\n\t"); c; c = strpbrk(c, "\n\t"))
+        *c = ' ';
+
+    AUTO_FREE char *escaped = NULL;
+    size_t size = 0;
+    FILE *stream = must(open_memstream(&escaped, &size));
+    text_print(stream, text);
+    fclose(stream);
+    strings_add(&table->cells, must(escaped));
 }
 
 void table_add_pair(struct table *table, const char *label, const char *text)
@@ -50,7 +42,7 @@ void table_add_pair(struct table *table, const char *label, const char *text)
     table_add(table, "%s", text);
 }
 
-/* In characters: the bytes that continue one in UTF-8 take no room. */
+/* Counts characters. The bytes that continue a character in UTF-8 take no room. */
 static int width_of(const char *cell)
 {
     int width = 0;
@@ -78,17 +70,14 @@ void table_finish(struct table *table)
 {
     AUTO_FREE int *widths = must_alloc(table->columns * sizeof *widths);
     bool has_headings = false;
-    for (size_t i = 0; i < table->count; i++) {
-        int width = width_of(table->cells[i]);
-        if (width > widths[i % table->columns])
-            widths[i % table->columns] = width;
+    for (size_t i = 0; i < table->cells.count; i++) {
+        int width = width_of(table->cells.items[i]);
+        widths[i % table->columns] = MAX(widths[i % table->columns], width);
         has_headings = has_headings || (i < table->columns && width > 0);
     }
     size_t first = has_headings ? 0 : table->columns;
-    for (size_t i = first; i + table->columns <= table->count; i += table->columns)
-        print_row(table, &table->cells[i], widths);
-    for (size_t i = 0; i < table->count; i++)
-        free(table->cells[i]);
-    free(table->cells);
+    for (size_t i = first; i + table->columns <= table->cells.count; i += table->columns)
+        print_row(table, &table->cells.items[i], widths);
+    strings_clear(&table->cells);
     free(table);
 }

@@ -45,7 +45,7 @@ struct words words_for_age(int64_t time_ms)
     return age_ms < 3000 ? (struct words){"<3 s"} : words_for_duration(age_ms);
 }
 
-/* Any start of a unit's name will do, and "m" is minutes. */
+/* Accepts any prefix of a unit's name. The longest unit is tried first, so "m" is minutes. */
 static int64_t find_unit_ms(const char *word)
 {
     for (size_t i = COUNT_OF(time_units); *word && i-- > 0;) {
@@ -69,18 +69,18 @@ bool words_to_duration(const char *option, const char *text, int64_t *duration_m
     return true;
 }
 
-static const char *or_nothing(const char *text)
-{
-    return text ? text : "";
-}
-
 char *words_for_kernel(const json_t *fields)
 {
     const char *family = json_get_string(fields, "template");
-    const char *settings = or_nothing(json_get_string(fields, "settings"));
-    return must_format("%s%s%s%s%s", or_nothing(family), family ? "/" : "",
-                       or_nothing(json_get_string(fields, family ? "variant" : "name")),
-                       *settings ? " " : "", settings);
+    const char *name = json_get_string(fields, family ? "variant" : "name");
+    const char *settings = json_get_string(fields, "settings");
+    struct buffer text = {0};
+    if (family)
+        buffer_printf(&text, "%s/", family);
+    buffer_printf(&text, "%s", name ? name : "");
+    if (settings && *settings)
+        buffer_printf(&text, " %s", settings);
+    return text.text;
 }
 
 void words_write_line(FILE *stream, const char *format, ...)

@@ -1,4 +1,4 @@
-/* Amounts and names, as people read and write them. */
+/* Formats sizes, times and kernels for people, and prints text that may not be trusted. */
 #pragma once
 
 #include "client/kiln.h"
@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* A short text that is returned by value, so that nobody has to free it. */
 struct words {
     char text[32];
 };
@@ -14,19 +15,19 @@ struct words {
 struct words words_for_bytes(int64_t bytes);          /* "12.5 KiB" */
 struct words words_for_duration(int64_t duration_ms); /* "340 ms", "3 h" */
 
-/* How long ago a time on the wall clock was; "-" for 0, since a bundle holds no times. */
+/* Says how long ago a time on the wall clock was. 0 gives "-", since a bundle holds no times. */
 struct words words_for_age(int64_t time_ms);
 
-/* "90s", "15m", "12h", "7 days", "2w". The error names `option`. */
+/* Parses "90s", "15m", "12h", "7 days" or "2w". The error names `option`. */
 bool words_to_duration(const char *option, const char *text, int64_t *duration_ms,
                        struct kiln_error *error);
 
-/* "group_norm/tuned dtype=f16", from `template`, `variant`, `name` and `settings`. Caller frees. */
+/* Returns a name such as "group_norm/tuned dtype=f16" for an entry's JSON. The caller frees it. */
 char *words_for_kernel(const json_t *fields);
 
-/* One harmless line, whatever the arguments hold. */
+/* Prints exactly one line, with any control characters in the arguments escaped. */
 __attribute__((format(printf, 2, 3))) void words_write_line(FILE *stream, const char *format, ...);
 #define words_print_line(...) words_write_line(stdout, __VA_ARGS__)
 
-/* Someone's file on standard output: as it is, but made harmless for a terminal. */
+/* Prints a file's text on standard output. Control characters are escaped only for a terminal. */
 void words_print_text(const char *text);
