@@ -5,7 +5,7 @@
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 300
-FUZZED = $(call objects,tools/kiln/prebuild/manifest.c tools/kiln/prebuild/matrix.c) \
+FUZZED = $(call objects,tools/kiln/prebuild/manifest.c) \
          $(call objects,tools/kiln/run/npy.c) $(ARCHIVES)
 REPLAYS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/fuzz_%)
