@@ -41,7 +41,7 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
 {
     struct cache *cache = must_alloc(sizeof *cache);
     cache->folder = must_copy(folder);
-    cache->pch_folder = must_format("%s/" STORE_PCH_FOLDER, folder);
+    cache->pch_folder = must_format("%s/" STORE_PARTS_FOLDER, folder);
     cache->max_bytes = max_bytes;
     cache->memory = memory_tier_new(MEMORY_BYTES);
     cache->disk = disk_open(folder, on_store_lost, cache);

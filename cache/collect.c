@@ -26,7 +26,7 @@ static void choose(struct sql *store, int64_t max_bytes, int64_t used_before_ms,
 {
     int64_t excess_bytes = store_totals(store).bytes - max_bytes;
     sqlite3_stmt *rows = sql_query(
-        store, "SELECT key, used_ms, bytes, is_pch FROM entries ORDER BY used_ms, id", "");
+        store, "SELECT key, used_ms, bytes, kind = 'pch' FROM entries ORDER BY used_ms, id", "");
     while (sql_next(store, rows) && (victims->totals.bytes < excess_bytes ||
                                      sqlite3_column_int64(rows, 1) < used_before_ms)) {
         struct digest key;

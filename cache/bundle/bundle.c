@@ -24,7 +24,7 @@ static bool check_reads(struct sql *bundle, const char *path, struct kiln_error 
 static bool check_header(struct sql *bundle, const char *path, struct kiln_error *error)
 {
     int64_t application = sql_run(bundle, "PRAGMA application_id", "");
-    int64_t version = sql_run(bundle, "PRAGMA user_version", "");
+    int64_t version = schema_version(bundle);
     if (!check_reads(bundle, path, error))
         return false;
     if (application != BUNDLE_APPLICATION_ID)
@@ -36,7 +36,10 @@ static bool check_header(struct sql *bundle, const char *path, struct kiln_error
                          "the bundle %s is from a newer Kiln (format %" PRId64
                          "; this one reads %d); upgrade Kiln",
                          path, version, SCHEMA_VERSION);
-    return version == SCHEMA_VERSION || report_damage(path, "no such format", error);
+    if (version < 1)
+        return report_damage(path, "no such format", error);
+    migrations_add_views(bundle, version);
+    return check_reads(bundle, path, error);
 }
 
 static bool check_file(const char *path, struct kiln_error *error)

@@ -23,7 +23,7 @@ bool readers_add_store(struct readers *readers, const char *cache_folder, struct
 {
     AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache_folder);
     return stamp_of_path(path).kind == STAMP_ABSENT ||
-           add(readers, path, false, schema_open_for_looking(path, error));
+           add(readers, path, false, schema_open_for_reading(path, error));
 }
 
 bool readers_add_bundle(struct readers *readers, const char *path, struct kiln_error *error)

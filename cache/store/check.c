@@ -4,10 +4,10 @@
 #include "cache/store/entry_copy.h"
 #include "client/base/base.h"
 
-#define COUNTED_TOTALS                                                                       \
-    "SELECT count(*) FILTER (WHERE NOT is_pch), count(*) FILTER (WHERE is_pch),"             \
-    " coalesce(sum(bytes), 0) + (SELECT coalesce(sum(length(packed)), 0) FROM system_facts)" \
-    " FROM entries"
+#define ACTUAL_COUNTS "SELECT kind, count(*) FROM entries GROUP BY kind"
+#define ACTUAL_BYTES                                                                          \
+    "SELECT (SELECT coalesce(sum(bytes), 0) FROM entries) + coalesce(sum(length(packed)), 0)" \
+    " FROM system_facts"
 #define STRAY_PAYLOADS "FROM payloads WHERE id NOT IN (SELECT id FROM entries)"
 #define STRAY_FACTS "FROM system_facts WHERE digest NOT IN (SELECT system FROM entries)"
 
@@ -35,9 +35,9 @@ static bool row_agrees(struct sql *sql, int64_t id, const struct entry *entry)
     struct fingerprints fingerprints = fingerprints_of_entry(entry);
     return sql_run(sql,
                    "SELECT 1 FROM entries WHERE id = ? AND request = ? AND arch = ? AND system = ?"
-                   " AND is_pch = ? AND kernel = ? AND code = ?",
-                   "idtdidd", id, &entry->request, entry->target.id, &entry->system,
-                   (int64_t)(entry->kind == ENTRY_PCH), &fingerprints.of[FINGERPRINT_KERNEL],
+                   " AND kind = ? AND kernel = ? AND code = ?",
+                   "idtdtdd", id, &entry->request, entry->target.id, &entry->system,
+                   entry_kind_names[entry->kind], &fingerprints.of[FINGERPRINT_KERNEL],
                    &fingerprints.of[FINGERPRINT_CODE]);
 }
 
@@ -78,7 +78,9 @@ static void check_accounts(struct check *check, struct sql *sql)
     } faults[] = {
         {"SELECT 1 " STRAY_PAYLOADS " LIMIT 1", "it holds code that belongs to no entry"},
         {"SELECT 1 " STRAY_FACTS " LIMIT 1", "it holds a list of headers that belongs to no entry"},
-        {"SELECT (SELECT entries, pchs, bytes FROM totals) IS NOT (" COUNTED_TOTALS ")",
+        {"SELECT (SELECT bytes FROM totals) IS NOT (" ACTUAL_BYTES ") OR EXISTS (SELECT 1 FROM"
+         " (SELECT kind, -entries AS count FROM counts UNION ALL " ACTUAL_COUNTS ")"
+         " GROUP BY kind HAVING sum(count) != 0)",
          "its totals do not agree with its entries"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -91,11 +93,11 @@ struct check check_run(struct sql *sql, const char *pch_folder)
 {
     struct check check = {.problems = json_array(), .bad_rows = json_array()};
     /* One snapshot, since a daemon may be writing. */
-    sql_script(sql, "BEGIN");
+    sql_script(sql, "SAVEPOINT checking");
     check_pages(&check, sql);
     check_entries(&check, sql, pch_folder);
     check_accounts(&check, sql);
-    sql_script(sql, "COMMIT");
+    sql_script(sql, "RELEASE checking");
 
     int failure = sql_failure(sql);
     struct kiln_error error;
@@ -118,5 +120,6 @@ void check_mend(const struct check *check, struct sql *store)
         sql_run(store, "DELETE FROM entries WHERE id = ?", "i",
                 (int64_t)json_integer_value(json_array_get(check->bad_rows, i)));
     sql_script(store, "DELETE " STRAY_PAYLOADS "; DELETE " STRAY_FACTS "; DELETE FROM totals;"
-                      "INSERT INTO totals (entries, pchs, bytes) " COUNTED_TOTALS);
+                      "INSERT INTO totals " ACTUAL_BYTES
+                      "; DELETE FROM counts; INSERT INTO counts " ACTUAL_COUNTS);
 }

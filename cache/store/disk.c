@@ -135,7 +135,7 @@ void disk_close(struct disk *disk)
 struct sql *disk_begin_read(struct disk *disk)
 {
     struct sql *store = take_spare_reader(disk);
-    return store ? store : schema_open_for_looking(disk->path, NULL);
+    return store ? store : schema_open_for_reading(disk->path, NULL);
 }
 
 void disk_end_read(struct disk *disk, struct sql *store)
@@ -155,7 +155,7 @@ struct sql *disk_begin_write(struct disk *disk)
 {
     pthread_mutex_lock(&disk->write_lock);
     let_go_if_unusable(disk);
-    if (disk->writer && schema_is_newer(disk->writer))
+    if (disk->writer && schema_version(disk->writer) > SCHEMA_VERSION)
         close_connections(disk);
     if (!disk->writer)
         open_writer(disk);

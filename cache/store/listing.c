@@ -9,10 +9,10 @@ const char *const listing_order_names[] = {"used", "created", "size", "hits", "c
 
 #define CHOSEN                                                                                    \
     "SELECT key, kernel, code, arch, name, family, variant, settings, toolchain, failure, bytes," \
-    "  compile_ms, created_ms, used_ms, hits FROM entries NOT INDEXED WHERE NOT is_pch"           \
+    "  compile_ms, created_ms, used_ms, hits FROM entries WHERE kind = 'kernel'"                  \
     " AND (?1 IS NULL OR arch IN (SELECT value FROM json_each(?1)))"                              \
     " AND (?2 IS NULL OR family IN (SELECT value FROM json_each(?2)))"                            \
-    " AND (?3 IS NULL OR name GLOB ?3) AND (?4 = 0 OR used_ms < ?4) AND used_ms >= ?5 ORDER BY "
+    " AND (?3 IS NULL OR name GLOB ?3) AND (?4 = 0 OR used_ms < ?4) AND +used_ms >= ?5 ORDER BY +"
 
 /* The usual way, then in reverse. A bundle's times are all 0, so it comes out by name. */
 static const char *const queries[][2] = {

@@ -1,10 +1,11 @@
 #include "cache/store/schema.h"
 
-#include "cache/store/anchor.h"
 #include "client/base/base.h"
 #include "client/base/log.h"
 
 enum { APPLICATION_ID = 0x4b494c4e }; /* "KILN" */
+
+const char *const store_file_suffixes[STORE_FILE_COUNT] = {"", "-wal", "-shm"};
 
 /*
  * `entries` holds what is searched and listed, and stays small; the bulk is in `payloads`. Only a
@@ -17,8 +18,7 @@ static const char tables[] =
     "  request BLOB NOT NULL,"
     "  arch TEXT NOT NULL,"
     "  system BLOB NOT NULL,"
-    "  is_pch INTEGER NOT NULL,"
-    "  kernel BLOB," /* This and the next are marks: see marks.h. */
+    "  kernel BLOB," /* `kernel` and `code` are fingerprints: see fingerprints.h. */
     "  code BLOB,"
     "  name TEXT,"
     "  family TEXT,"
@@ -30,7 +30,8 @@ static const char tables[] =
     "  compile_ms INTEGER NOT NULL,"
     "  created_ms INTEGER NOT NULL,"
     "  used_ms INTEGER NOT NULL,"
-    "  hits INTEGER NOT NULL DEFAULT 0);"
+    "  hits INTEGER NOT NULL DEFAULT 0,"
+    "  kind TEXT NOT NULL DEFAULT 'kernel');" /* The kinds are those of entry_kind_names. */
     "CREATE INDEX entries_by_request ON entries (request, arch);"
     "CREATE INDEX entries_by_system ON entries (system);"
     "CREATE INDEX entries_by_use ON entries (used_ms);"
@@ -42,41 +43,53 @@ static const char tables[] =
     "  key BLOB NOT NULL UNIQUE,"
     "  request BLOB NOT NULL,"
     "  code BLOB,"
-    "  departure TEXT NOT NULL,"
-    "  departed_ms INTEGER NOT NULL,"
+    "  cause TEXT NOT NULL,"
+    "  removed_ms INTEGER NOT NULL,"
     "  packed BLOB NOT NULL);"
-    "CREATE TABLE totals (entries INTEGER, pchs INTEGER, bytes INTEGER);"
-    "INSERT INTO totals VALUES (0, 0, 0);"
-    "CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN"
-    "  UPDATE totals SET entries = entries + 1 - new.is_pch, pchs = pchs + new.is_pch,"
-    "                    bytes = bytes + new.bytes;"
+    "CREATE TABLE counts (kind TEXT PRIMARY KEY, entries INTEGER NOT NULL);"
+    "CREATE TABLE totals (bytes INTEGER);"
+    "INSERT INTO totals VALUES (0);";
+
+/* The triggers keep `counts` and `totals` right, and delete whatever only a deleted entry used. */
+static const char triggers[] =
+    "CREATE TRIGGER IF NOT EXISTS entry_added AFTER INSERT ON entries BEGIN"
+    "  INSERT INTO counts VALUES (new.kind, 1)"
+    "    ON CONFLICT (kind) DO UPDATE SET entries = entries + 1;"
+    "  UPDATE totals SET bytes = bytes + new.bytes;"
     "  DELETE FROM tombstones WHERE key = new.key;"
     "END;"
-    "CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN"
-    "  UPDATE totals SET entries = entries - 1 + old.is_pch, pchs = pchs - old.is_pch,"
-    "                    bytes = bytes - old.bytes;"
+    "CREATE TRIGGER IF NOT EXISTS entry_removed AFTER DELETE ON entries BEGIN"
+    "  UPDATE counts SET entries = entries - 1 WHERE kind = old.kind;"
+    "  UPDATE totals SET bytes = bytes - old.bytes;"
     "  DELETE FROM payloads WHERE id = old.id;"
     "  DELETE FROM system_facts WHERE digest = old.system"
     "    AND NOT EXISTS (SELECT 1 FROM entries WHERE system = old.system);"
     "END;"
-    "CREATE TRIGGER facts_added AFTER INSERT ON system_facts BEGIN"
+    "CREATE TRIGGER IF NOT EXISTS facts_added AFTER INSERT ON system_facts BEGIN"
     "  UPDATE totals SET bytes = bytes + length(new.packed);"
     "END;"
-    "CREATE TRIGGER facts_removed AFTER DELETE ON system_facts BEGIN"
+    "CREATE TRIGGER IF NOT EXISTS facts_removed AFTER DELETE ON system_facts BEGIN"
     "  UPDATE totals SET bytes = bytes - length(old.packed);"
     "END;";
 
+/* What a file turns out to be when it is opened. */
 enum condition {
-    CONDITION_GOOD,
+    CONDITION_CURRENT,
+    CONDITION_OLDER,
     CONDITION_EMPTY,
-    CONDITION_GARBAGE,
-    CONDITION_UNUSABLE, /* Too new, or out of reach: not ours to replace. */
+    CONDITION_DAMAGED,
+    CONDITION_UNUSABLE, /* The file is too new or cannot be reached, so it must not be replaced. */
 };
+
+int64_t schema_version(struct sql *sql)
+{
+    return sql_run(sql, "PRAGMA user_version", "");
+}
 
 static enum condition examine(struct sql *sql, const char *path, struct kiln_error *error)
 {
     int64_t application = sql_run(sql, "PRAGMA application_id", "");
-    int64_t version = sql_run(sql, "PRAGMA user_version", "");
+    int64_t version = schema_version(sql);
     int64_t objects = sql_run(sql, "SELECT count(*) FROM sqlite_schema", "");
     bool damaged = sql_found_damage(sql);
     bool readable = sql_check(sql, error);
@@ -87,96 +100,133 @@ static enum condition examine(struct sql *sql, const char *path, struct kiln_err
         return CONDITION_UNUSABLE;
     }
     if (!readable)
-        return damaged ? CONDITION_GARBAGE : CONDITION_UNUSABLE;
-    if (application == APPLICATION_ID && version == SCHEMA_VERSION)
-        return CONDITION_GOOD;
+        return damaged ? CONDITION_DAMAGED : CONDITION_UNUSABLE;
+    if (application == APPLICATION_ID && version >= 1)
+        return version == SCHEMA_VERSION ? CONDITION_CURRENT : CONDITION_OLDER;
     error_set(error, KILN_IO_ERROR, "%s is not a Kiln store", path);
-    return objects == 0 ? CONDITION_EMPTY : CONDITION_GARBAGE;
-}
-
-bool schema_is_newer(struct sql *sql)
-{
-    return sql_run(sql, "PRAGMA user_version", "") > SCHEMA_VERSION;
+    return objects == 0 ? CONDITION_EMPTY : CONDITION_DAMAGED;
 }
 
 void schema_set_aside(const char *path)
 {
     struct sql *sql = sql_open(path, SQLITE_OPEN_READONLY);
-    bool is_newer = schema_is_newer(sql);
+    bool is_newer = schema_version(sql) > SCHEMA_VERSION;
     sql_close(sql);
     if (is_newer)
         return;
     log_line("%s is damaged; it is set aside as %s.damaged", path, path);
-    anchor_set_aside(path);
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++) {
+        AUTO_FREE char *from = must_format("%s%s", path, store_file_suffixes[file]);
+        AUTO_FREE char *to = must_format("%s.damaged%s", path, store_file_suffixes[file]);
+        unlink(to);
+        rename(from, to);
+    }
+}
+
+static void finish_schema(struct sql *sql)
+{
+    AUTO_FREE char *header = must_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                         APPLICATION_ID, SCHEMA_VERSION);
+    sql_script(sql, triggers);
+    sql_script(sql, header);
 }
 
 void schema_create_tables(struct sql *sql)
 {
-    AUTO_FREE char *marks = must_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                        APPLICATION_ID, SCHEMA_VERSION);
     sql_script(sql, tables);
-    sql_script(sql, marks);
+    finish_schema(sql);
 }
 
-static void create_tables(struct sql *sql)
+/*
+ * Creates or migrates the tables in one transaction, so that a kill or a failed write leaves the
+ * store as it was. The version is read again under the lock, in case another process came first.
+ */
+static void make_current(struct sql *sql)
 {
-    /* An empty store is worth no wait for the disk. */
-    sql_script(sql, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
-                    "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
-    if (sql_run(sql, "PRAGMA user_version", "") == 0)
+    sql_script(sql, "BEGIN IMMEDIATE");
+    int64_t version = schema_version(sql);
+    if (version == 0) {
         schema_create_tables(sql);
+    } else if (version > 0 && version < SCHEMA_VERSION) {
+        migrations_apply(sql, version);
+        finish_schema(sql);
+    }
     sql_script(sql, "COMMIT");
+}
+
+static enum condition prepare_to_write(struct sql *sql, const char *path, struct kiln_error *error)
+{
+    enum condition condition = examine(sql, path, error);
+    if (condition == CONDITION_DAMAGED || condition == CONDITION_UNUSABLE)
+        return condition;
+    /* An empty store has nothing to lose, so it is created without waiting for the disk. */
+    if (condition == CONDITION_EMPTY)
+        sql_script(sql, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
+    sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304;"
+                    "PRAGMA secure_delete = FAST");
+    if (condition != CONDITION_CURRENT)
+        make_current(sql);
+    sql_script(sql, "PRAGMA synchronous = NORMAL");
+    return examine(sql, path, error);
+}
+
+static bool files_are_writable(const char *path, struct kiln_error *error)
+{
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++) {
+        AUTO_FREE char *name = must_format("%s%s", path, store_file_suffixes[file]);
+        if (access(name, W_OK) != 0 && errno != ENOENT)
+            return error_from_errno(error, "cannot write %s", name);
+    }
+    return true;
 }
 
 struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
 {
-    /* SQLite would settle for reading, for good, and give its log the database's mode. */
-    if (!anchor_is_writable(path, error))
+    /* SQLite would quietly open a read-only file for reading, and create a read-only log for it. */
+    if (!files_are_writable(path, error))
         return NULL;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     struct sql *sql = sql_open(path, flags);
-    enum condition condition = examine(sql, path, error);
-    if (condition == CONDITION_GARBAGE) {
+    enum condition condition = prepare_to_write(sql, path, error);
+    if (condition == CONDITION_DAMAGED) {
         sql_close(sql);
         schema_set_aside(path);
         sql = sql_open(path, flags);
-        condition = examine(sql, path, error);
+        condition = prepare_to_write(sql, path, error);
     }
-    if (condition == CONDITION_EMPTY)
-        create_tables(sql);
-    if (condition == CONDITION_EMPTY || condition == CONDITION_GOOD) {
-        sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                        "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST");
-        if (sql_check(sql, error))
-            return sql;
-    }
-    sql_close(sql);
-    return NULL;
-}
-
-static struct sql *keep_if_good(struct sql *sql, const char *path, struct kiln_error *error)
-{
-    if (examine(sql, path, error) == CONDITION_GOOD)
+    if (condition == CONDITION_CURRENT)
         return sql;
     sql_close(sql);
     return NULL;
 }
 
-struct sql *schema_open_for_reading(const char *path, struct kiln_error *error)
-{
-    return keep_if_good(sql_open(path, SQLITE_OPEN_READONLY), path, error);
-}
-
-/* Even a reader makes the log's files, unless it is told that nobody writes. */
-struct sql *schema_open_for_looking(const char *path, struct kiln_error *error)
+/* Even a reader creates the log's files. Where it cannot, SQLite is told that nobody writes. */
+static struct sql *open_read_only(const char *path)
 {
     AUTO_FREE char *folder = must(path_parent(path));
-    AUTO_FREE char *log = must_format("%s-wal", path);
-    if (access(log, F_OK) == 0 || (access(folder, W_OK) == 0 && anchor_is_writable(path, NULL)))
-        return schema_open_for_reading(path, error);
+    AUTO_FREE char *log = must_format("%s%s", path, store_file_suffixes[STORE_LOG]);
+    if (access(log, F_OK) == 0 || (access(folder, W_OK) == 0 && files_are_writable(path, NULL)))
+        return sql_open(path, SQLITE_OPEN_READONLY);
     AUTO_FREE char *no_percent = must(text_replace(path, "%", "%25"));
     AUTO_FREE char *no_query = must(text_replace(no_percent, "?", "%3f"));
     AUTO_FREE char *escaped = must(text_replace(no_query, "#", "%23"));
     AUTO_FREE char *uri = must_format("file:%s?immutable=1", escaped);
-    return keep_if_good(sql_open(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI), path, error);
+    struct sql *sql = sql_open(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    sql_begin_snapshot(sql);
+    return sql;
+}
+
+struct sql *schema_open_for_reading(const char *path, struct kiln_error *error)
+{
+    struct sql *sql = open_read_only(path);
+    /* A daemon may migrate an older store at any moment, which would break the views of it. */
+    if (schema_version(sql) < SCHEMA_VERSION)
+        sql_begin_snapshot(sql);
+    enum condition condition = examine(sql, path, error);
+    if (condition == CONDITION_OLDER)
+        migrations_add_views(sql, schema_version(sql));
+    if ((condition == CONDITION_CURRENT || condition == CONDITION_OLDER) && sql_check(sql, error))
+        return sql;
+    sql_close(sql);
+    return NULL;
 }

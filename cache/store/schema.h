@@ -1,33 +1,32 @@
-/* The store's tables and their version, and the opening of a store. Calls block. */
+/*
+ * The tables of a store, and the ways to open one. Calls may wait for the disk. The caller closes
+ * each connection with sql_close().
+ */
 #pragma once
 
-#include "cache/store/sql.h"
+#include "cache/store/migrations.h"
 
-/* In the cache's folder. */
+/* These are in the cache's folder. The second holds the parts of entries that are files. */
 #define STORE_FILE "cache.db"
-#define STORE_PCH_FOLDER "pch"
+#define STORE_PARTS_FOLDER "pch"
+
+/* SQLite keeps a store in three files, whose names are the database's with these suffixes. */
+enum store_file { STORE_DATABASE, STORE_LOG, STORE_LOG_INDEX, STORE_FILE_COUNT };
+extern const char *const store_file_suffixes[STORE_FILE_COUNT];
 
 /*
- * It rises only when an older Kiln could no longer use the store. A new table, or a column with a
- * default, needs no new version: every statement names the columns that it means.
- */
-enum { SCHEMA_VERSION = 1 };
-
-/*
- * Makes the store if it is missing. A file that is no store is set aside as PATH.damaged and
- * replaced; one from a newer Kiln is left as it is, and refused.
+ * Creates the store if it is missing, and migrates it if it is of an older format. A damaged file
+ * is set aside and replaced. A store of a newer Kiln is refused, and left as it is.
  */
 struct sql *schema_open_for_writing(const char *path, struct kiln_error *error);
 
+/* Takes every released format, changes nothing, and also works where nothing can be written. */
 struct sql *schema_open_for_reading(const char *path, struct kiln_error *error);
 
-/* The same for a short look, which also works where nothing can be written. */
-struct sql *schema_open_for_looking(const char *path, struct kiln_error *error);
-
-/* Within a transaction on an empty database. Bundles have these tables too. */
+/* Call it within a transaction on an empty database. Bundles have these tables too. */
 void schema_create_tables(struct sql *sql);
 
-bool schema_is_newer(struct sql *sql);
+int64_t schema_version(struct sql *sql);
 
-/* Makes way for a new store, unless what looked like damage is a newer Kiln's format. */
+/* Renames a store to PATH.damaged, unless what looked like damage is a newer Kiln's format. */
 void schema_set_aside(const char *path);

@@ -15,6 +15,7 @@ struct sql {
     char *path;
     struct prepared *prepared;
     size_t prepared_count;
+    bool is_snapshot;
     int failure;
     char message[256];
 };
@@ -70,9 +71,15 @@ bool sql_has_moved(const struct sql *sql)
     return moved;
 }
 
+void sql_begin_snapshot(struct sql *sql)
+{
+    sql_script(sql, "SAVEPOINT snapshot");
+    sql->is_snapshot = true;
+}
+
 bool sql_is_snapshot(const struct sql *sql)
 {
-    return sqlite3_uri_boolean(sqlite3_db_filename(sql->database, "main"), "immutable", false);
+    return sql->is_snapshot;
 }
 
 void sql_wait_for_locks(struct sql *sql, bool wait)
@@ -86,7 +93,7 @@ bool sql_check(struct sql *sql, struct kiln_error *error)
         return true;
     for (size_t i = 0; i < sql->prepared_count; i++)
         sqlite3_reset(sql->prepared[i].statement);
-    if (sql->database && !sqlite3_get_autocommit(sql->database))
+    if (sql->database && !sql->is_snapshot && !sqlite3_get_autocommit(sql->database))
         sqlite3_exec(sql->database, "ROLLBACK", NULL, NULL, NULL);
     sql->failure = SQLITE_OK;
     return error_set(error, KILN_IO_ERROR, "%s: %s", sql->path, sql->message);

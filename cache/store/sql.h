@@ -30,7 +30,8 @@ bool sql_found_damage(const struct sql *sql);
 /* Whether its path has come to mean another file, or none. */
 bool sql_has_moved(const struct sql *sql);
 
-/* Whether it was opened as immutable, and so is blind to what is written afterwards. */
+/* From its next read until it is closed, the connection sees nothing that others write. */
+void sql_begin_snapshot(struct sql *sql);
 bool sql_is_snapshot(const struct sql *sql);
 
 /* Whether to wait a moment for another process's lock, as a new connection does. */

@@ -113,11 +113,11 @@ static int64_t insert_row(struct sql *store, const struct entry *entry, int64_t 
     int64_t now_ms = clock_wall_ms();
     return sql_run(
         store,
-        "INSERT INTO entries (key, request, arch, system, is_pch, kernel, code, name, family,"
+        "INSERT INTO entries (key, request, arch, system, kind, kernel, code, name, family,"
         "  variant, settings, toolchain, failure, bytes, compile_ms, created_ms, used_ms)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        "ddtdiddttttttiiii", &entry->key, &entry->request, entry->target.id, &entry->system,
-        (int64_t)(entry->kind == ENTRY_PCH), &fingerprints.of[FINGERPRINT_KERNEL],
+        "ddtdtddttttttiiii", &entry->key, &entry->request, entry->target.id, &entry->system,
+        entry_kind_names[entry->kind], &fingerprints.of[FINGERPRINT_KERNEL],
         &fingerprints.of[FINGERPRINT_CODE], labels->name, labels->family, labels->variant, settings,
         labels->toolchain, failure, bytes, entry->compile_ms, now_ms, now_ms);
 }
@@ -181,7 +181,11 @@ json_t *store_evict(struct sql *store, int64_t max_bytes)
 struct store_totals store_totals(struct sql *store)
 {
     struct store_totals totals = {0};
-    sqlite3_stmt *rows = sql_query(store, "SELECT entries, pchs, bytes FROM totals", "");
+    sqlite3_stmt *rows =
+        sql_query(store,
+                  "SELECT (SELECT entries FROM counts WHERE kind = 'kernel'),"
+                  " (SELECT entries FROM counts WHERE kind = 'pch'), bytes FROM totals",
+                  "");
     while (sql_next(store, rows)) {
         totals.entries = sqlite3_column_int64(rows, 0);
         totals.pchs = sqlite3_column_int64(rows, 1);

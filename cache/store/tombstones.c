@@ -48,7 +48,7 @@ void tombstones_add(struct sql *store, const struct digest *key, enum departure 
         struct fingerprints fingerprints = fingerprints_of_entry(entry);
         struct blob packed = pack_remains(entry);
         sql_run(store,
-                "INSERT OR REPLACE INTO tombstones (key, request, code, departure, departed_ms,"
+                "INSERT OR REPLACE INTO tombstones (key, request, code, cause, removed_ms,"
                 "  packed) VALUES (?, ?, ?, ?, ?, ?)",
                 "dddtib", key, &entry->request, &fingerprints.of[FINGERPRINT_CODE],
                 departure_name(departure), clock_wall_ms(), &packed);
@@ -75,8 +75,7 @@ static enum departure find_departure(const char *name)
 struct tombstone tombstones_get(struct sql *store, const struct digest *key)
 {
     sqlite3_stmt *row = sql_query(
-        store, "SELECT packed, code, departure, departed_ms FROM tombstones WHERE key = ?", "d",
-        key);
+        store, "SELECT packed, code, cause, removed_ms FROM tombstones WHERE key = ?", "d", key);
     if (!sql_next(store, row))
         return (struct tombstone){0};
     const void *packed = sqlite3_column_blob(row, 0);

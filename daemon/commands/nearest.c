@@ -90,10 +90,10 @@ static const struct round {
      "dtt", consider_entry, 0},
     {"SELECT key FROM tombstones WHERE request = ?1 ORDER BY id DESC LIMIT 256", "d",
      consider_tombstone, 0},
-    {"SELECT key FROM entries WHERE name = ?2 AND request != ?1 AND NOT is_pch"
+    {"SELECT key FROM entries WHERE name = ?2 AND request != ?1 AND kind = 'kernel'"
      " ORDER BY arch = ?3 DESC, used_ms DESC LIMIT 2048",
      "dtt", consider_entry, 1},
-    {"SELECT key FROM entries WHERE name != ?2 AND NOT is_pch AND family IS NULL"
+    {"SELECT key FROM entries WHERE name != ?2 AND kind = 'kernel' AND family IS NULL"
      " ORDER BY used_ms DESC LIMIT 256",
      "dt", consider_entry, 5},
 };

@@ -1,30 +1,37 @@
-/* Fails the Nth write to the store, for every N, through SQLite's own hook for that. */
+/*
+ * Fails the Nth write to the store, for every N, through SQLite's own hook for that. It runs from
+ * the top of the source tree.
+ */
 #include "cache/cache.h"
-#include "client/base/file.h"
-#include "client/base/memory.h"
+#include "cache/store/schema.h"
+#include "client/base/base.h"
 #include "tests/unit.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 enum { ENTRY_COUNT = 3, CODE_BYTES = 10000 };
+
+enum fault_kind { FAILS_ONCE, STAYS_FULL, KILLS };
 
 static struct {
     long writes;
     long first_failing; /* Counted from 1; 0 for none. */
-    bool stays_full;
+    enum fault_kind kind;
 } fault;
 
 static ssize_t failing_pwrite(int fd, const void *data, size_t size, off_t offset)
 {
     fault.writes++;
-    bool fails = fault.writes == fault.first_failing ||
-                 (fault.stays_full && fault.first_failing && fault.writes > fault.first_failing);
+    bool fails =
+        fault.writes == fault.first_failing ||
+        (fault.kind == STAYS_FULL && fault.first_failing && fault.writes > fault.first_failing);
     if (!fails)
         return pwrite(fd, data, size, offset);
     assert_true(pwrite(fd, data, size / 2, offset) >= 0);
-    errno = fault.stays_full ? ENOSPC : EIO;
+    if (fault.kind == KILLS)
+        raise(SIGKILL);
+    errno = fault.kind == STAYS_FULL ? ENOSPC : EIO;
     return -1;
 }
 
@@ -107,27 +114,129 @@ static bool live_through(const char *folder, long first_failing)
     return failed;
 }
 
-static void fail_each_write(bool stays_full)
+/* Returns every row of a store as text, in the current format. The caller frees it. */
+static char *dump_store(const char *path)
+{
+    static const char *const queries[] = {
+        "SELECT id, key, request, arch, system, kind, kernel, code, name, family, variant, "
+        "settings,"
+        " toolchain, failure, bytes, compile_ms, created_ms, used_ms, hits FROM entries",
+        "SELECT id, key, request, code, cause, removed_ms, packed FROM tombstones",
+        "SELECT * FROM payloads",
+        "SELECT * FROM system_facts",
+        "SELECT * FROM toolchains",
+        "SELECT * FROM counts ORDER BY kind",
+        "SELECT bytes FROM totals",
+        "PRAGMA integrity_check",
+    };
+    struct sql *store = schema_open_for_reading(path, NULL);
+    assert_non_null(store);
+    struct buffer dump = {0};
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        sqlite3_stmt *rows = sql_query(store, queries[i], "");
+        while (sql_next(store, rows)) {
+            for (int column = 0; column < sqlite3_column_count(rows); column++) {
+                const void *value = sqlite3_column_blob(rows, column);
+                struct digest digest =
+                    digest_of_bytes(value, (size_t)sqlite3_column_bytes(rows, column));
+                buffer_printf(&dump, "%zu:%.12s ", i, digest_to_hex(&digest).text);
+            }
+        }
+    }
+    assert_true(sql_check(store, NULL));
+    sql_close(store);
+    return buffer_finish(&dump);
+}
+
+static void copy_old_store(const char *folder, const char *path)
+{
+    size_t size = 0;
+    AUTO_FREE char *old = file_read("tests/cases/formats/1/cache/cache.db", 1 << 20, &size, NULL);
+    assert_true(old && file_make_folder(folder, NULL) && file_write(path, old, size, NULL));
+}
+
+/* Opens and closes the cache in a child. Returns whether the write that was to fail came at all. */
+static bool open_in_child(const char *folder, long first_failing)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        fault.writes = 0;
+        fault.first_failing = first_failing;
+        cache_close(cache_open(folder, INT64_MAX));
+        _exit(fault.writes >= first_failing);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status) || (fault.kind == KILLS && WTERMSIG(status) == SIGKILL));
+    return status != 0;
+}
+
+/* A store of format 1 must be whole after a migration that was cut short, and after the next. */
+static bool migrate_through(const char *folder, long first_failing)
+{
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, folder);
+    fault.first_failing = 0;
+    copy_old_store(folder, path);
+    AUTO_FREE char *before = dump_store(path);
+    bool failed = open_in_child(folder, first_failing);
+    AUTO_FREE char *interrupted = dump_store(path);
+    assert_string_equal(interrupted, before);
+
+    struct sql *store = schema_open_for_writing(path, NULL);
+    assert_true(store && schema_version(store) == SCHEMA_VERSION);
+    sql_close(store);
+    AUTO_FREE char *migrated = dump_store(path);
+    assert_string_equal(migrated, before);
+    file_remove_tree(folder);
+    return failed;
+}
+
+static void fail_each_write(bool (*run)(const char *, long), enum fault_kind kind)
 {
     char folder[] = "/dev/shm/kiln-test-XXXXXX";
     assert_non_null(mkdtemp(folder));
-    fault.stays_full = stays_full;
+    fault.kind = kind;
     long count = 1;
-    while (live_through(folder, count))
+    while (run(folder, count))
         count++;
-    assert_true(count > 50);
+    assert_true(count > (run == live_through ? 50 : 20));
 }
 
 static void test_any_one_write_may_fail(void **state)
 {
     (void)state;
-    fail_each_write(false);
+    fail_each_write(live_through, FAILS_ONCE);
 }
 
 static void test_the_disk_may_fill_at_any_write(void **state)
 {
     (void)state;
-    fail_each_write(true);
+    fail_each_write(live_through, STAYS_FULL);
+}
+
+static void test_a_migration_survives_a_fault_at_any_write(void **state)
+{
+    (void)state;
+    fail_each_write(migrate_through, FAILS_ONCE);
+    fail_each_write(migrate_through, STAYS_FULL);
+    fail_each_write(migrate_through, KILLS);
+}
+
+static void test_a_reader_of_an_old_store_outlasts_its_migration(void **state)
+{
+    (void)state;
+    char folder[] = "/dev/shm/kiln-test-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, folder);
+    fault.first_failing = 0;
+    copy_old_store(folder, path);
+    struct sql *reader = schema_open_for_reading(path, NULL);
+    struct sql *writer = schema_open_for_writing(path, NULL);
+    assert_true(reader && writer);
+    assert_int_equal(sql_run(reader, "SELECT count(*) FROM entries WHERE kind = 'pch'", ""), 2);
+    sql_close(reader);
+    sql_close(writer);
+    file_remove_tree(folder);
 }
 
 int main(void)
@@ -140,6 +249,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_any_one_write_may_fail),
         cmocka_unit_test(test_the_disk_may_fill_at_any_write),
+        cmocka_unit_test(test_a_migration_survives_a_fault_at_any_write),
+        cmocka_unit_test(test_a_reader_of_an_old_store_outlasts_its_migration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,7 @@ from rig.releases import (
     INCLUDES,
     RELEASES,
     SERVER,
+    cut_to,
     flags_in,
     read_entries,
     read_result,
@@ -47,15 +48,6 @@ def owner(make_kiln, release, tmp_path):
     kiln = make_kiln()
     (tmp_path / "cache").rename(kiln.cache)
     return kiln
-
-
-def cut_to(promised, found):
-    """`found` without the fields that were added since."""
-    if isinstance(promised, dict) and isinstance(found, dict):
-        return {name: cut_to(promised[name], found[name]) for name in promised if name in found}
-    if isinstance(promised, list) and isinstance(found, list) and len(promised) == len(found):
-        return list(map(cut_to, promised, found))
-    return found
 
 
 def assert_whole(kiln, promised, *where):

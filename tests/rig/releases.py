@@ -27,6 +27,15 @@ def without(fields, *names):
     return {name: value for name, value in fields.items() if name not in names}
 
 
+def cut_to(promised, found):
+    """`found` without the fields that were added since."""
+    if isinstance(promised, dict) and isinstance(found, dict):
+        return {name: cut_to(promised[name], found[name]) for name in promised if name in found}
+    if isinstance(promised, list) and isinstance(found, list) and len(promised) == len(found):
+        return list(map(cut_to, promised, found))
+    return found
+
+
 def take_object(kiln):
     path = kiln.cwd / "object.co"
     digest = hashlib.sha256(path.read_bytes()).hexdigest()

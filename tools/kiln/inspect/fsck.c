@@ -17,7 +17,7 @@ static struct check examine(const char *bundle)
     struct readers readers;
     struct kiln_error error;
     AUTO_FREE char *pch_folder =
-        bundle ? NULL : must_format("%s/" STORE_PCH_FOLDER, browse_cache_folder());
+        bundle ? NULL : must_format("%s/" STORE_PARTS_FOLDER, browse_cache_folder());
     bool opened = browse_open_one(&readers, bundle, &error);
     struct check check = readers.count > 0 ? check_run(readers.items[0].sql, pch_folder)
                                            : (struct check){.problems = json_array()};
