@@ -20,7 +20,7 @@ def test_an_entry_outlasts_the_daemon(kiln):
     kiln.stop()
     assert kiln.spec({"source": kernel()}) == {**first, "cache": "hit"}
     assert query(kiln, "PRAGMA journal_mode") == [("wal",)]
-    assert query(kiln, "PRAGMA user_version") == [(1,)]
+    assert query(kiln, "PRAGMA user_version") == [(2,)]
     assert query(kiln, "SELECT arch, lower(hex(key)) FROM entries") == [("gfx942", first["key"])]
 
 

@@ -28,7 +28,7 @@ def assert_store_is_sound(kiln):
     counted = query(
         kiln, "SELECT count(*), count(packed) FROM entries LEFT JOIN payloads USING (id)"
     )
-    ((total,),) = query(kiln, "SELECT entries + pchs FROM totals")
+    ((total,),) = query(kiln, "SELECT coalesce(sum(entries), 0) FROM counts")
     assert counted == [(total, total)]
 
 
