@@ -1,5 +1,7 @@
 #include "arch/code_object.h"
 
+#include <string.h>
+
 /* libelf must be told the version once, before any thread uses it. */
 __attribute__((constructor)) static void start_libelf(void)
 {
@@ -38,4 +40,39 @@ const char *symbol_table_get(const struct symbol_table *table, size_t index, GEl
         return NULL;
     const char *name = elf_strptr(table->object, table->names, symbol->st_name);
     return name ? name : "";
+}
+
+static struct section read_section(Elf_Scn *handle)
+{
+    struct section section = {0};
+    const Elf_Data *data = elf_rawdata(handle, NULL);
+    if (gelf_getshdr(handle, &section.header) && data && data->d_buf) {
+        section.bytes = data->d_buf;
+        section.size = data->d_size;
+    }
+    return section;
+}
+
+struct section code_object_named_section(Elf *object, const char *name)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(object, &names);
+    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(object, handle));) {
+        struct section section = read_section(handle);
+        const char *found = elf_strptr(object, names, section.header.sh_name);
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return (struct section){0};
+}
+
+struct section code_object_loaded_at(Elf *object, uint64_t address)
+{
+    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(object, handle));) {
+        struct section section = read_section(handle);
+        uint64_t offset = address - section.header.sh_addr;
+        if ((section.header.sh_flags & SHF_ALLOC) && offset < section.size)
+            return (struct section){section.header, section.bytes + offset, section.size - offset};
+    }
+    return (struct section){.bytes = ""};
 }

@@ -26,3 +26,16 @@ struct symbol_table code_object_symbols(Elf *object, uint32_t type);
 
 /* Fills in a symbol and returns its name, which lives as long as the object. NULL past the last. */
 const char *symbol_table_get(const struct symbol_table *table, size_t index, GElf_Sym *symbol);
+
+/* A section's bytes lie within the object, and need not be aligned. */
+struct section {
+    GElf_Shdr header;
+    const char *bytes;
+    size_t size; /* It is 0 if the section takes no room in the object, or runs past its end. */
+};
+
+/* The first section that has a name, such as ".text". It is all zeros if there is none. */
+struct section code_object_named_section(Elf *object, const char *name);
+
+/* The bytes that are loaded from an address to the end of its section. There may be none. */
+struct section code_object_loaded_at(Elf *object, uint64_t address);

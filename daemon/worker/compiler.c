@@ -1,78 +1,79 @@
 #include "daemon/worker/compiler.h"
 
 #include "client/base/base.h"
-#include "daemon/worker/protocol.h"
 
-void answer_set_log(struct answer *answer, char *log)
+#include <dlfcn.h>
+
+bool library_load(const char *path, const struct library_symbol *symbols, size_t count,
+                  struct kiln_error *error)
 {
-    /* The end is kept with the start, since an error may follow any number of warnings. */
-    size_t length = strlen(log);
-    if (length > WORKER_MAX_LOG_BYTES) {
-        static const char gap[] = "\n[...]\n";
-        const size_t half = WORKER_MAX_LOG_BYTES / 2;
-        memcpy(log + half - strlen(gap), gap, sizeof gap);
-        memmove(log + half, log + length - half, half + 1);
+    void *library = dlopen(path, RTLD_LAZY);
+    if (!library)
+        return error_set(error, KILN_NO_TOOLCHAIN, "cannot load the compiler: %s", dlerror());
+    for (size_t i = 0; i < count; i++) {
+        void *function = dlsym(library, symbols[i].name);
+        if (!function)
+            return error_set(error, KILN_NO_TOOLCHAIN, "%s is too old: it lacks %s", path,
+                             symbols[i].name);
+        memcpy(symbols[i].pointer, &function, sizeof function);
     }
-    json_object_set_new(answer->fields, "log", text_to_json(log));
+    return true;
 }
 
-void answer_add_log(struct answer *answer, const char *format, ...)
+void answer_log(struct worker_answer *answer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *line = must(text_vformat(format, arguments));
     va_end(arguments);
-    AUTO_FREE char *log = must_format("%s\n%s", json_get_string(answer->fields, "log"), line);
-    answer_set_log(answer, log);
+    AUTO_FREE char *before = answer->report.log;
+    answer->report.log = must_format("%s\n%s", before, line);
 }
 
-void answer_add_error(struct answer *answer, const char *place, const char *format, ...)
+/* Cuts the parameter list from a demangled name. A parameter's type may hold parentheses too. */
+static void cut_parameters(char *name)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *message = must(text_vformat(format, arguments));
-    va_end(arguments);
-    answer_add_log(answer, "%serror: %s", place, message);
-    json_object_set_new(answer->fields, "compiled", json_false());
+    int depth = 0;
+    for (char *at = strrchr(name, ')'); at && at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0) {
+            *at = '\0';
+            return;
+        }
+    }
 }
 
-const json_t *answer_find_kernel(const struct answer *answer, const char *symbol)
+struct kernel_info *kernels_add(struct kernel_list *kernels, const char *symbol,
+                                const char *demangled)
 {
-    const json_t *kernels = json_object_get(answer->fields, "kernels");
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        if (text_equals(json_get_string(json_array_get(kernels, i), "symbol"), symbol))
-            return json_array_get(kernels, i);
+    AUTO_FREE char *name = must(text_replace(demangled, "(anonymous namespace)::", ""));
+    cut_parameters(name);
+    /* Only a template's name starts with its return type. */
+    const char *bare = text_after(name, "void ");
+
+    kernels->items = must_resize(kernels->items, kernels->count + 1, sizeof *kernels->items);
+    struct kernel_info *kernel = &kernels->items[kernels->count++];
+    *kernel = (struct kernel_info){must_copy(bare ? bare : name), .symbol = must_copy(symbol)};
+    return kernel;
+}
+
+void kernel_add_argument(struct kernel_info *kernel, struct kernel_argument argument)
+{
+    kernel->args.items = must_resize(kernel->args.items, kernel->args.count + 1, sizeof argument);
+    kernel->args.items[kernel->args.count++] = argument;
+}
+
+struct kernel_info *kernels_find(const struct kernel_list *kernels, const char *symbol)
+{
+    for (size_t i = 0; i < kernels->count; i++) {
+        if (text_equals(kernels->items[i].symbol, symbol))
+            return &kernels->items[i];
     }
     return NULL;
 }
 
-const char *answer_name_function(const struct answer *answer, const char *symbol)
+const char *kernels_name_of(const struct kernel_list *kernels, const char *symbol)
 {
-    const json_t *kernel = answer_find_kernel(answer, symbol);
-    return kernel ? json_get_string(kernel, "name") : symbol;
-}
-
-/* Where the bracket that closes at `end` was opened. */
-static size_t matching_open(const char *text, size_t end, char opening)
-{
-    const char closing = text[end];
-    int depth = 0;
-    for (size_t i = end; i > 0; i--) {
-        depth += (text[i] == closing) - (text[i] == opening);
-        if (depth == 0)
-            return i;
-    }
-    return end;
-}
-
-void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled)
-{
-    AUTO_FREE char *name = must(text_replace(demangled, "(anonymous namespace)::", ""));
-    char *last = strrchr(name, ')');
-    if (last)
-        name[matching_open(name, (size_t)(last - name), '(')] = '\0';
-    /* Only a template's name starts with its return type. */
-    const char *bare = text_after(name, "void ");
-    json_object_set_new(kernel, "name", text_to_json(bare ? bare : name));
-    json_object_set_new(kernel, "symbol", text_to_json(symbol));
+    const struct kernel_info *kernel = kernels_find(kernels, symbol);
+    return kernel ? kernel->name : symbol;
 }

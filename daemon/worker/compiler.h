@@ -1,45 +1,55 @@
-/* A compiler library inside the worker. One is loaded, once, and runs one order at a time. */
+/*
+ * The interface between the worker process and a compiler's library, and the helpers that every
+ * compiler needs. A worker loads one compiler, and serves one request at a time on its only thread.
+ */
 #pragma once
 
-#include "client/kiln.h"
+#include "cache/entry/blob.h"
+#include "daemon/worker/view.h"
 
-#include <jansson.h>
-
-/* The worker frees all of it. */
-struct answer {
-    json_t *fields; /* An object to fill in: see order.h. */
-    char *data;
-    size_t size;
+/* A request and its answer. The worker frees all of it once the answer is sent. */
+struct exchange {
+    struct worker_request request;
+    struct worker_answer answer;
+    struct blob output; /* The code object or the bitcode. */
 };
 
+/* The functions fail only if they could not try. A source that does not compile is an answer. */
 struct compiler {
     const char *name;
-    /* `libraries` ends with NULL. Which they are is the toolchain's to say. */
+    const struct strings *processors; /* The targets that it knows, which load() fills in. */
+    struct view_rules view;
+
+    /* `libraries` are the paths that the toolchain gave, and then NULL. */
     bool (*load)(char *const *libraries, struct kiln_error *error);
-    /* A source that does not compile is an answer; these fail only if they could not try. */
-    bool (*compile)(const json_t *order, struct answer *answer, struct kiln_error *error);
-    bool (*describe)(struct answer *answer, struct kiln_error *error);
+    bool (*compile)(struct exchange *exchange, struct kiln_error *error);
+    bool (*disassemble)(struct exchange *exchange, struct kiln_error *error); /* May be NULL. */
 };
 
-extern const struct compiler compiler_hiprtc;
-extern const struct compiler compiler_nvrtc;
+/* Confines the process to `folder`, loads the compiler, and answers the daemon. See serve.c. */
+_Noreturn void serve_until_closed(const struct compiler *compiler, const char *folder,
+                                  char *const *libraries);
 
-/* Sets the answer's log, cut to the limit. */
-void answer_set_log(struct answer *answer, char *log);
+struct library_symbol {
+    const char *name;
+    void *pointer; /* The address of the function pointer to set. */
+};
 
-/* Adds a line to the log. */
-__attribute__((format(printf, 2, 3))) void answer_add_log(struct answer *answer, const char *format,
-                                                          ...);
+/* Loads a library for good, and looks up its functions. A failure is no_toolchain. */
+bool library_load(const char *path, const struct library_symbol *symbols, size_t count,
+                  struct kiln_error *error);
 
-/* Fails the compile with an error in its log. `place` is "FILE:LINE:COLUMN: ", or empty. */
-__attribute__((format(printf, 3, 4))) void
-answer_add_error(struct answer *answer, const char *place, const char *format, ...);
+/* Adds a line to the answer's log. */
+__attribute__((format(printf, 2, 3))) void answer_log(struct worker_answer *answer,
+                                                      const char *format, ...);
 
-/* The one of the answer's kernels that has this symbol, or NULL. */
-const json_t *answer_find_kernel(const struct answer *answer, const char *symbol);
+/* Adds a kernel to the list, and returns it for the caller to fill in its figures. */
+struct kernel_info *kernels_add(struct kernel_list *kernels, const char *symbol,
+                                const char *demangled);
+void kernel_add_argument(struct kernel_info *kernel, struct kernel_argument argument);
 
-/* A kernel's name as people write it. For any other function it is the symbol. */
-const char *answer_name_function(const struct answer *answer, const char *symbol);
+/* Returns NULL if no kernel has this symbol. */
+struct kernel_info *kernels_find(const struct kernel_list *kernels, const char *symbol);
 
-/* Adds a kernel's `symbol`, and its `name` as people write it, from the demangled symbol. */
-void kernel_set_names(json_t *kernel, const char *symbol, const char *demangled);
+/* Returns a kernel's name as people write it. For any other function it returns the symbol. */
+const char *kernels_name_of(const struct kernel_list *kernels, const char *symbol);

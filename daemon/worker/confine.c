@@ -1,16 +1,17 @@
 #include "daemon/worker/confine.h"
 
 #include "client/base/base.h"
+#include "daemon/worker/protocol.h"
 
 #include <fcntl.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
 #include <linux/landlock.h>
-#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
-/* These and struct ruleset are newer than the headers of the systems that Kiln builds on. */
+/* These flags and struct ruleset are missing from the kernel headers of older systems. */
 enum {
     FS_REFER = 1 << 13,
     FS_TRUNCATE = 1 << 14,
@@ -32,7 +33,7 @@ struct ruleset {
     (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | \
      LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO)
 
-/* What each version of Landlock added that can be denied. */
+/* Each version of Landlock can deny these things, and all that the earlier versions can. */
 static const struct ruleset added_in_version[] = {
     [1] = {.files = FS_WRITE_IN_FOLDER | FS_NOWHERE},
     [2] = {.files = FS_REFER},
@@ -62,6 +63,7 @@ static bool allow(int ruleset_fd, const char *path, uint64_t access)
     return status == 0;
 }
 
+/* Returns the version of Landlock that is now in force, or 0. */
 static int apply_landlock(const char *folder)
 {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
@@ -78,42 +80,51 @@ static int apply_landlock(const char *folder)
     return applied ? (int)version : 0;
 }
 
-#if defined(__aarch64__)
-#define OWN_ARCHITECTURE AUDIT_ARCH_AARCH64
-#elif defined(__x86_64__)
-#define OWN_ARCHITECTURE AUDIT_ARCH_X86_64
-#endif
-
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define REFUSE BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES)
-#define REFUSE_IF(test, value) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1), REFUSE
-#define REFUSE_UNLESS(test, value) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 1, 0), REFUSE
-
-/* Most kernels' Landlock knows no UDP and no named socket, and some have no Landlock at all. */
+/* Landlock does not cover UDP or named sockets on most kernels, and some kernels lack it. */
 static bool apply_seccomp(void)
 {
-    const uint32_t first_x32_call = 1U << 30;
-    struct sock_filter steps[] = {
-        LOAD(arch),
-        REFUSE_UNLESS(BPF_JEQ, OWN_ARCHITECTURE),
-        LOAD(nr),
-        REFUSE_IF(BPF_JGE, first_x32_call),
-        REFUSE_IF(BPF_JEQ, SYS_socket),
-        REFUSE_IF(BPF_JEQ, SYS_socketpair),
-        REFUSE_IF(BPF_JEQ, SYS_io_uring_setup), /* It opens sockets too. */
-        REFUSE_IF(BPF_JEQ, SYS_execve),
-        REFUSE_IF(BPF_JEQ, SYS_execveat),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {COUNT_OF(steps), steps};
-    /* Without the flag, older kernels turn on a defence against speculation that slows compiles. */
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) ==
-           0;
+    /* io_uring is refused because it can open sockets too. */
+    static const int refused_calls[] = {SCMP_SYS(socket), SCMP_SYS(socketpair),
+                                        SCMP_SYS(io_uring_setup), SCMP_SYS(execve),
+                                        SCMP_SYS(execveat)};
+    const uint32_t refuse = SCMP_ACT_ERRNO(EACCES);
+    scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ALLOW));
+    /* Without this, older kernels turn on a defence against speculation that slows compiles. */
+    seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+    /* Every call of a foreign architecture is refused, and x32 counts as one. */
+    bool built = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, refuse) == 0;
+    for (size_t i = 0; built && i < COUNT_OF(refused_calls); i++)
+        built = seccomp_rule_add(filter, refuse, refused_calls[i], 0) == 0;
+    bool applied = built && seccomp_load(filter) == 0;
+    seccomp_release(filter);
+    return applied;
 }
 
-json_t *confine_to_folder(const char *folder)
+/* Only Kiln's own limit blames the source. If the machine has set a lower one, the signal kills. */
+static void on_file_too_large(int number)
 {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == WORKER_MAX_FILE_BYTES)
+        _exit(WORKER_STATUS_FILE_TOO_LARGE);
+    raise(number);
+}
+
+/* One line of assembly can fill a disk without using memory, so files need their own limit. */
+static void limit_file_size(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur <= WORKER_MAX_FILE_BYTES)
+        return;
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){WORKER_MAX_FILE_BYTES, WORKER_MAX_FILE_BYTES});
+    struct sigaction once = {.sa_handler = on_file_too_large, .sa_flags = SA_RESETHAND};
+    sigaction(SIGXFSZ, &once, NULL);
+}
+
+struct confinement confine_to_folder(const char *folder)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    limit_file_size();
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    int landlock = apply_landlock(folder);
-    return json_pack("{s:i, s:b}", "landlock", landlock, "seccomp", apply_seccomp());
+    int landlock_version = apply_landlock(folder);
+    return (struct confinement){landlock_version, apply_seccomp()};
 }

@@ -1,13 +1,16 @@
 /*
- * Gives up, for good, what no compiler needs: writing outside one folder, running programs, opening
- * connections and signalling others. Reading stays free, since a source may include any file.
+ * Gives up, for good, what no compiler needs: writing outside one folder, writing huge files,
+ * running programs, opening connections and signalling other processes. Reading stays free, since a
+ * source may include any file.
  */
 #pragma once
 
-#include <jansson.h>
+#include <stdbool.h>
 
-/*
- * Call it before any thread starts. It does what the kernel offers, and returns what that was:
- * `landlock` (its version, or 0) and `seccomp` (a boolean). The caller releases it.
- */
-json_t *confine_to_folder(const char *folder);
+struct confinement {
+    int landlock_version; /* It is 0 if Landlock is not in force. */
+    bool seccomp;
+};
+
+/* Applies as much as the kernel offers, and returns what that was. Call it before any thread. */
+struct confinement confine_to_folder(const char *folder);

@@ -1,9 +1,9 @@
-/* The interface that hipRTC and NVRTC have in common. */
+/* Compiles through the C interface that the vendors' runtime compilers have in common. */
 #pragma once
 
 #include "daemon/worker/compiler.h"
 
-/* Something that a program holds, which is handed out in two calls. */
+/* A library hands out each product of a compile in two calls. */
 struct rtc_output {
     int (*get_size)(void *program, size_t *size);
     int (*get)(void *program, char *bytes);
@@ -12,23 +12,24 @@ struct rtc_output {
 /* Every function returns 0 on success. */
 struct rtc {
     const char *title;
-    bool lowers_any_name;     /* If not, names.h finds the symbols of all but verbatim orders. */
-    const char *extra_option; /* Given to every compile; may be NULL. */
     int (*create_program)(void **program, const char *source, const char *name, int header_count,
-                          const char **headers, const char **header_names);
+                          char **headers, char **header_names);
     int (*destroy_program)(void **program);
     int (*add_name_expression)(void *program, const char *expression);
-    int (*compile_program)(void *program, int option_count, const char **options);
+    int (*compile_program)(void *program, int option_count, char **options);
     int (*get_lowered_name)(void *program, const char *expression, const char **symbol);
     struct rtc_output log;
-    struct rtc_output ptx; /* NVRTC alone has this. */
 };
 
-/* Sets the answer's `compiled` and `log`; and if it compiled, its `names`, and `output` as data. */
-bool rtc_compile(const struct rtc *rtc, const struct rtc_output *output, const json_t *order,
-                 struct answer *answer, struct kiln_error *error);
+/*
+ * Sets the answer's `compiled`, its log and its names. Returns the program, for the caller to fetch
+ * the outputs from and to destroy, or NULL if the library could not try.
+ */
+void *rtc_compile(const struct rtc *rtc, const struct worker_request *request,
+                  struct worker_answer *answer, struct kiln_error *error);
 
-/* For NVRTC. If it compiled, this also sets *ptx, which starts as NULL. The caller frees it. */
-bool rtc_compile_with_ptx(const struct rtc *rtc, const struct rtc_output *output,
-                          const json_t *order, struct answer *answer, char **ptx,
-                          struct kiln_error *error);
+/* The caller frees the data, which a NUL follows. */
+struct blob rtc_fetch(const struct rtc_output *output, void *program);
+
+/* Fails a compile that has succeeded, if one of its name expressions has no symbol. */
+void rtc_check_names(struct exchange *exchange);

@@ -3,36 +3,59 @@
 #include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/stamp.h"
-#include "daemon/worker/protocol.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
+#include <time.h>
 
 /*
- * Each step of a compile starts with clang's driver, which looks around for tools. None of that is
- * the source's doing, and it differs from one machine to the next.
+ * These replace the C library's functions by which compilers reach files and the date. They get
+ * their names from labels, since the library's headers declare and redirect the plain names.
+ */
+#define NAMED(name) __asm__(name) __attribute__((visibility("default")))
+#define ALSO_NAMED(name, original) NAMED(name) __attribute__((alias(original)))
+
+int view_open(const char *path, int flags, ...) NAMED("open");
+int view_open64(const char *path, int flags, ...) ALSO_NAMED("open64", "open");
+int view_checked_open(const char *path, int flags) NAMED("__open_2");
+FILE *view_fopen(const char *path, const char *mode) NAMED("fopen");
+int view_stat(const char *path, struct stat *status) NAMED("stat");
+int view_stat64(const char *path, struct stat *status) ALSO_NAMED("stat64", "stat");
+int view_access(const char *path, int mode) NAMED("access");
+struct tm *view_localtime(const time_t *time) NAMED("localtime");
+
+/* Libraries that were built against a glibc before 2.33 call stat() by these names. */
+int view_xstat(int version, const char *path, struct stat *status) NAMED("__xstat");
+int view_xstat64(int version, const char *path, struct stat *status)
+    ALSO_NAMED("__xstat64", "__xstat");
+
+/*
+ * Each step of a compile may start with a driver, which looks around for tools. Its searches are
+ * not traced, since the source does not cause them and they differ from one machine to the next.
  */
 enum phase {
     PHASE_BEFORE_SOURCE,
     PHASE_SOURCE,
-    PHASE_AFTER_SOURCE, /* Only assembly can still take in a file. */
+    PHASE_AFTER_SOURCE, /* Only inline assembly can still take in a file. */
 };
 
 static struct {
-    const json_t *order; /* NULL between orders, when every call passes straight through. */
+    const struct worker_request *request; /* NULL between compiles, when nothing is changed. */
+    const struct view_rules *rules;
     const char *folder;
     int trace_fd;
     atomic_int trace_errno;
     _Atomic enum phase phase;
 } view;
 
+/* Where a path that the compiler gave leads. */
 struct place {
-    const char *path; /* The real one, or NULL if the compiler may not go there. */
+    const char *path; /* The real path, or NULL if the compiler may not go there. */
     bool traced;
-    size_t root_length; /* Of "/kiln/NAME"; 0 for a path that is not in a root. */
+    size_t root_length; /* The length of "/kiln/NAME", or 0 for a path that is not in a root. */
     char buffer[PATH_MAX];
 };
 
@@ -51,53 +74,43 @@ static bool climbs_out(const char *path)
     return false;
 }
 
-static bool find_in_root(const char *path, const char *group, struct place *place)
+static bool find_in_root(const char *path, const struct string_map *roots, struct place *place)
 {
-    const char *name = text_after(path, VIEW_PREFIX);
-    if (!name)
-        return false;
-    size_t length = strcspn(name, "/");
-    json_t *root = json_object_getn(json_object_get(view.order, group), name, length);
+    const char *rest = text_after(path, VIEW_PREFIX);
+    AUTO_FREE char *name = rest ? must_copy_bytes(rest, strcspn(rest, "/")) : NULL;
+    const char *root = name ? map_get(roots, name) : NULL;
     if (!root)
         return false;
-    size_t size = (size_t)snprintf(place->buffer, sizeof place->buffer, "%s%s",
-                                   json_string_value(root), name + length);
+    place->root_length = strlen(VIEW_PREFIX) + strlen(name);
+    size_t size = (size_t)snprintf(place->buffer, sizeof place->buffer, "%s%s", root,
+                                   path + place->root_length);
     place->path = size < sizeof place->buffer ? place->buffer : NULL;
-    place->root_length = strlen(VIEW_PREFIX) + length;
     place->traced = true;
     return true;
 }
 
-/* What the compiler asks of the machine for its own sake, whatever the source. */
-static bool is_machinery(const char *path)
+static bool matches(const char *pattern, const char *path)
 {
-    static const char *const patterns[] = {
-        "/dev/null",
-        "/dev/urandom",
-        "/proc/cpuinfo",
-        "/kiln",
-        "*/scratch-*/[0-9]*/comgr-*", /* A precompiled header names its own worker's files. */
-    };
-    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-        if (fnmatch(patterns[i], path, 0) == 0)
-            return true;
-    }
-    return false;
+    return pattern && fnmatch(pattern, path, FNM_EXTMATCH) == 0;
 }
 
-/* What a driver opens. While a source is compiled, only the source can be asking for them. */
-static bool is_for_drivers(const char *path)
-{
-    return fnmatch("@(/etc/*-release|*/.hipVersion|*/share/hip/version)", path, FNM_EXTMATCH) == 0;
-}
-
-/* hipRTC writes the headers that it is given in FOLDER/comgr-XXXXXX/include. */
 static bool stays_among_headers(const char *path)
 {
-    const char *rest = text_after(path, view.folder);
-    rest = rest ? text_after(rest, "/comgr-") : NULL;
-    rest = rest ? text_after(rest + strcspn(rest, "/"), "/include/") : NULL;
-    return rest && !climbs_out(rest);
+    const char *rest = view.rules->header_name ? text_after(path, view.folder) : NULL;
+    const char *name = rest ? view.rules->header_name(rest) : NULL;
+    return name && !climbs_out(name);
+}
+
+/* Says whether the source, and not the compiler, asks for a path that lies outside all roots. */
+static bool is_for_source(const char *path, bool opening)
+{
+    /* Any compiler may ask for these, whatever the source. */
+    if (matches("@(/dev/null|/dev/urandom|/proc/cpuinfo|/kiln)", path) ||
+        matches(view.rules->never_traced, path))
+        return false;
+    if (view.phase == PHASE_AFTER_SOURCE)
+        return opening && !matches(view.rules->driver_reads, path);
+    return view.phase == PHASE_SOURCE;
 }
 
 static void find_place(const char *path, bool opening, struct place *place)
@@ -105,21 +118,19 @@ static void find_place(const char *path, bool opening, struct place *place)
     place->path = path;
     place->traced = false;
     place->root_length = 0;
-    if (!view.order || find_in_root(path, "roots", place))
+    if (!view.request || find_in_root(path, &view.request->roots, place))
         return;
-    if (find_in_root(path, "sealed", place)) {
+    if (find_in_root(path, &view.request->sealed, place)) {
         if (climbs_out(path + place->root_length))
             place->path = NULL;
     } else if (path[0] != '/' || text_starts_with(path, view.folder)) {
-        /* The compiler's own temporary files are here; a source has no business beyond them. */
+        /* The compiler's temporary files are here, and a source may not climb out of them. */
         if (strstr(path, "../") && !stays_among_headers(path))
             place->path = NULL;
     } else {
-        /* A driver's first act is to seek its configuration. */
-        if (!opening && view.phase == PHASE_SOURCE && text_ends_with(path, "clang.cfg"))
+        if (!opening && view.phase == PHASE_SOURCE && matches(view.rules->driver_start, path))
             view.phase = PHASE_AFTER_SOURCE;
-        bool is_assembled = view.phase == PHASE_AFTER_SOURCE && opening && !is_for_drivers(path);
-        place->traced = !is_machinery(path) && (view.phase == PHASE_SOURCE || is_assembled);
+        place->traced = is_for_source(path, opening);
     }
 }
 
@@ -133,7 +144,7 @@ static void trace(const char *path, const struct stamp *stamp)
     errno = saved_errno;
 }
 
-/* Once the wait is over, any write to the file gives it another stamp than this one. */
+/* Stamps an open file, and waits until any later write would give it a different stamp. */
 static struct stamp settled_stamp(int fd)
 {
     struct stat status;
@@ -150,7 +161,7 @@ static int fail(int number)
     return -1;
 }
 
-int view_open(const char *path, int flags, unsigned mode)
+static int open_file(const char *path, int flags, unsigned mode)
 {
     struct place place;
     find_place(path, true, &place);
@@ -171,6 +182,38 @@ int view_open(const char *path, int flags, unsigned mode)
     return fail(ENOTSUP);
 }
 
+int view_open(const char *path, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    unsigned mode = creates ? va_arg(arguments, unsigned) : 0;
+    va_end(arguments);
+    return open_file(path, flags, mode);
+}
+
+int view_checked_open(const char *path, int flags)
+{
+    return open_file(path, flags, 0);
+}
+
+/* The C library's own fopen() would not call the open() above. */
+FILE *view_fopen(const char *path, const char *mode)
+{
+    int flags = O_CLOEXEC | (strchr(mode, 'x') ? O_EXCL : 0);
+    if (mode[0] != 'r')
+        flags |= O_CREAT | (mode[0] == 'a' ? O_APPEND : O_TRUNC);
+    if (strchr(mode, '+'))
+        flags |= O_RDWR;
+    else if (mode[0] != 'r')
+        flags |= O_WRONLY;
+    int fd = open_file(path, flags, 0666);
+    FILE *file = fd >= 0 ? fdopen(fd, mode) : NULL;
+    if (fd >= 0 && !file)
+        close(fd);
+    return file;
+}
+
 int view_stat(const char *path, struct stat *status)
 {
     struct place place;
@@ -186,11 +229,17 @@ int view_stat(const char *path, struct stat *status)
     }
     /*
      * The compiler drops an include folder that it has seen under another name, and the trace would
-     * then say nothing of a folder that may differ next time. So each root is a device of its own.
+     * then say nothing of a folder that may differ next time. So each root gets its own device.
      */
     for (size_t i = 0; result == 0 && S_ISDIR(status->st_mode) && i < place.root_length; i++)
         status->st_dev = status->st_dev * 257 + (unsigned char)path[i];
     return result;
+}
+
+int view_xstat(int version, const char *path, struct stat *status)
+{
+    (void)version;
+    return view_stat(path, status);
 }
 
 int view_access(const char *path, int mode)
@@ -206,28 +255,33 @@ int view_access(const char *path, int mode)
     return faccessat(AT_FDCWD, place.path, mode, 0);
 }
 
-void view_note_clock(void)
+/* A compiler calls this to expand __TIME__ and the like, whose result must not be cached. */
+struct tm *view_localtime(const time_t *time)
 {
-    if (view.order)
+    static _Thread_local struct tm parts;
+    if (view.request)
         trace(VIEW_CLOCK, &(struct stamp){.kind = STAMP_UNKNOWABLE});
+    return localtime_r(time, &parts);
 }
 
-bool view_begin(const char *folder, const json_t *order, struct kiln_error *error)
+bool view_begin(const char *folder, const struct view_rules *rules,
+                const struct worker_request *request, struct kiln_error *error)
 {
     AUTO_FREE char *path = must_format("%s/" WORKER_TRACE_FILE, folder);
-    view.trace_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+    view.trace_fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     if (view.trace_fd < 0)
         return error_from_errno(error, "cannot write %s", path);
     view.folder = folder;
     view.trace_errno = 0;
     view.phase = PHASE_BEFORE_SOURCE;
-    view.order = order;
+    view.rules = rules;
+    view.request = request;
     return true;
 }
 
 bool view_end(struct kiln_error *error)
 {
-    view.order = NULL;
+    view.request = NULL;
     struct stat status;
     if (fstat(view.trace_fd, &status) == 0 && status.st_nlink == 0)
         view.trace_errno = ENOENT;

@@ -1,6 +1,6 @@
 /*
  * The compiler's view of the file system. The worker defines open() and stat() itself, and the
- * compiler's libraries call those.
+ * compiler's libraries call those, from any of their threads.
  *
  * A user's folders appear under fixed names, so an object does not depend on where its source tree
  * is. Each file that is read, and each place where one is sought, goes into the trace. Since those
@@ -8,21 +8,25 @@
  */
 #pragma once
 
-#include "client/kiln.h"
+#include "daemon/worker/protocol.h"
 
-#include <jansson.h>
+/* What a compiler does with files for its own sake. Each member may be NULL. */
+struct view_rules {
+    /* These three are patterns for fnmatch(), with FNM_EXTMATCH. */
+    const char *never_traced;
+    const char *driver_start; /* The first path that the driver of a later step looks for. */
+    const char *driver_reads; /* The files that such a driver opens. */
 
-/* `folder` is the worker's own. It and the order must last until view_end(). */
-bool view_begin(const char *folder, const json_t *order, struct kiln_error *error);
+    /*
+     * A library may write the request's headers out below the worker's folder. Given a path from
+     * that folder on, this returns the part that names a header, or NULL.
+     */
+    const char *(*header_name)(const char *path);
+};
+
+/* Starts a new trace in the worker's own folder. The arguments must last until view_end(). */
+bool view_begin(const char *folder, const struct view_rules *rules,
+                const struct worker_request *request, struct kiln_error *error);
 
 /* Fails if the trace is not complete. */
 bool view_end(struct kiln_error *error);
-
-/* For interpose.c. Each does what its namesake does. */
-struct stat;
-int view_open(const char *path, int flags, unsigned mode);
-int view_stat(const char *path, struct stat *status);
-int view_access(const char *path, int mode);
-
-/* The compiler asks for the time of day, as clang does to expand __TIME__ and the like. */
-void view_note_clock(void);

@@ -1,5 +1,4 @@
 #include "cache/entry/fingerprints.h"
-#include "client/base/elf.h"
 #include "client/base/fields.h"
 #include "tests/unit.h"
 
@@ -51,35 +50,12 @@ static void a_processor_is_the_same_with_any_features(void **state)
     assert_false(same(kernel_print("{}", "{}", "gfx90a"), kernel_print("{}", "{}", "gfx90c")));
 }
 
-static void a_section_outside_its_object_is_refused(void **state)
-{
-    (void)state;
-    struct {
-        Elf64_Ehdr file;
-        Elf64_Shdr text;
-        char code[8];
-    } object = {
-        .file = {.e_ident = ELFMAG, .e_shoff = sizeof(Elf64_Ehdr), .e_shnum = 1},
-        .text = {.sh_type = SHT_PROGBITS, .sh_offset = sizeof object - 8, .sh_size = 8},
-    };
-    const char *bytes = (const char *)&object;
-    struct elf_section section;
-    assert_true(elf_get_section(bytes, sizeof object, 0, &section));
-    assert_ptr_equal(section.data, object.code);
-    assert_false(elf_get_section(bytes, sizeof object, 1, &section));
-    for (size_t size = 0; size < sizeof object; size++)
-        assert_false(elf_get_section(bytes, size, 0, &section));
-    object.text.sh_size = UINT64_MAX;
-    assert_false(elf_get_section(bytes, sizeof object, 0, &section));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_source_is_the_same_kernel_in_another_release),
         cmocka_unit_test(a_built_in_variant_is_the_same_kernel_in_another_release),
         cmocka_unit_test(a_processor_is_the_same_with_any_features),
-        cmocka_unit_test(a_section_outside_its_object_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

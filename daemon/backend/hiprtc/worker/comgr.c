@@ -1,16 +1,20 @@
 #include "daemon/backend/hiprtc/worker/comgr.h"
 
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/worker/disassembly.h"
-#include "daemon/worker/compiler.h"
-#include "daemon/worker/grid_sync.h"
-#include "daemon/worker/library.h"
+#include "daemon/backend/hiprtc/worker/grid_sync.h"
 
-/* Every function returns 0 on success. Data and metadata nodes are both 64-bit handles. */
+#define ISA_PREFIX "amdgcn-amd-amdhsa--"
+
+enum {
+    KIND_EXECUTABLE = 0x8,
+    KIND_BYTES = 0x9,
+    WORD_BYTES = 4, /* Every instruction is a whole number of words. */
+};
+
+/* comgr names its data, its metadata nodes and its disassemblers by handles. */
 typedef uint64_t handle;
 
-enum { KIND_EXECUTABLE = 0x8, KIND_BYTES = 0x9 };
-
+/* Every function returns 0 on success. */
 static struct {
     int (*get_isa_count)(size_t *count);
     int (*get_isa_name)(size_t index, const char **name);
@@ -22,12 +26,17 @@ static struct {
     int (*get_data_metadata)(handle data, handle *node);
     int (*metadata_lookup)(handle node, const char *key, handle *value);
     int (*get_metadata_string)(handle node, size_t *size, char *text);
-    int (*get_metadata_list_size)(handle node, size_t *size);
     int (*index_list_metadata)(handle node, size_t index, handle *value);
     int (*destroy_metadata)(handle node);
+    int (*create_disassembler)(const char *isa,
+                               uint64_t (*read)(uint64_t, char *, uint64_t, void *),
+                               void (*print)(const char *, void *),
+                               void (*annotate)(uint64_t, void *), handle *disassembler);
+    int (*disassemble)(handle disassembler, uint64_t address, void *data, uint64_t *size);
+    int (*destroy_disassembler)(handle disassembler);
 } comgr;
 
-bool comgr_load(const char *path, struct kiln_error *error)
+bool comgr_load(const char *path, struct strings *processors, struct kiln_error *error)
 {
     static const struct library_symbol symbols[] = {
         {"amd_comgr_get_isa_count", &comgr.get_isa_count},
@@ -40,24 +49,23 @@ bool comgr_load(const char *path, struct kiln_error *error)
         {"amd_comgr_get_data_metadata", &comgr.get_data_metadata},
         {"amd_comgr_metadata_lookup", &comgr.metadata_lookup},
         {"amd_comgr_get_metadata_string", &comgr.get_metadata_string},
-        {"amd_comgr_get_metadata_list_size", &comgr.get_metadata_list_size},
         {"amd_comgr_index_list_metadata", &comgr.index_list_metadata},
         {"amd_comgr_destroy_metadata", &comgr.destroy_metadata},
+        {"amd_comgr_create_disassembly_info", &comgr.create_disassembler},
+        {"amd_comgr_disassemble_instruction", &comgr.disassemble},
+        {"amd_comgr_destroy_disassembly_info", &comgr.destroy_disassembler},
     };
-    return library_load(path, symbols, COUNT_OF(symbols), error) && disassembly_load(path, error);
-}
-
-json_t *comgr_processors(void)
-{
-    json_t *processors = json_array();
+    if (!library_load(path, symbols, COUNT_OF(symbols), error))
+        return false;
     size_t count = 0;
     comgr.get_isa_count(&count);
     for (size_t i = 0; i < count; i++) {
         const char *isa = "";
         comgr.get_isa_name(i, &isa);
-        json_array_append_new(processors, json_string(text_after(isa, "amdgcn-amd-amdhsa--")));
+        if (text_starts_with(isa, ISA_PREFIX))
+            strings_add(processors, text_after(isa, ISA_PREFIX));
     }
-    return processors;
+    return true;
 }
 
 /* comgr hands text out in two calls: one for its size, one for its bytes. */
@@ -71,7 +79,7 @@ static char *fetch_text(int (*get)(handle, size_t *, char *), handle from)
     return text;
 }
 
-/* Empty if the field is absent. */
+/* Returns an empty text if the field is absent. */
 static char *text_field(handle node, const char *key)
 {
     handle field = 0;
@@ -82,44 +90,21 @@ static char *text_field(handle node, const char *key)
     return text;
 }
 
-static json_t *integer_field(handle node, const char *key)
+static int64_t integer_field(handle node, const char *key)
 {
     AUTO_FREE char *text = text_field(node, key);
-    return json_integer(strtoll(text, NULL, 10));
+    return strtoll(text, NULL, 10);
 }
 
-/* What `read` makes of each item, but for those where it returns NULL. */
-static json_t *list_field(handle node, const char *key, json_t *(*read)(handle item))
+/* Gets an item of the list in a field, for the caller to destroy. Returns false past the last. */
+static bool get_item(handle node, const char *key, size_t index, handle *item)
 {
-    json_t *items = json_array();
     handle list = 0;
     if (comgr.metadata_lookup(node, key, &list) != 0)
-        return items;
-    size_t count = 0;
-    comgr.get_metadata_list_size(list, &count);
-    handle item = 0;
-    for (size_t i = 0; i < count && comgr.index_list_metadata(list, i, &item) == 0; i++) {
-        json_array_append_new(items, read(item));
-        comgr.destroy_metadata(item);
-    }
+        return false;
+    bool found = comgr.index_list_metadata(list, index, item) == 0;
     comgr.destroy_metadata(list);
-    return items;
-}
-
-static json_t *read_argument(handle node)
-{
-    AUTO_FREE char *kind = text_field(node, ".value_kind");
-    if (text_starts_with(kind, "hidden_"))
-        return NULL;
-    return json_pack("{s:o, s:o, s:s}", "offset", integer_field(node, ".offset"), "size",
-                     integer_field(node, ".size"), "kind",
-                     text_equals(kind, "by_value") ? "value" : "pointer");
-}
-
-static json_t *read_hidden_kind(handle node)
-{
-    AUTO_FREE char *kind = text_field(node, ".value_kind");
-    return text_starts_with(kind, "hidden_") ? json_string(kind) : NULL;
+    return found;
 }
 
 static char *demangle(const char *symbol)
@@ -137,44 +122,161 @@ static char *demangle(const char *symbol)
     return name;
 }
 
-static json_t *read_kernel(handle node)
+/* Adds the source's arguments to the kernel, and returns the kinds of those that AMD adds. */
+static struct strings read_arguments(handle node, struct kernel_info *kernel)
 {
-    static const struct {
-        const char *field;
-        const char *key;
-    } figures[] = {
-        {"vgprs", ".vgpr_count"},
-        {"sgprs", ".sgpr_count"},
-        {"vgpr_spills", ".vgpr_spill_count"},
-        {"sgpr_spills", ".sgpr_spill_count"},
-        {"lds_bytes", ".group_segment_fixed_size"},
-        {"scratch_bytes", ".private_segment_fixed_size"},
-        {"wave_size", ".wavefront_size"},
-        {"max_block", ".max_flat_workgroup_size"},
-    };
-    json_t *kernel = json_object();
-    AUTO_FREE char *symbol = text_field(node, ".name");
-    AUTO_FREE char *demangled = demangle(symbol);
-    kernel_set_names(kernel, symbol, demangled);
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        json_object_set_new(kernel, figures[i].field, integer_field(node, figures[i].key));
-    json_object_set_new(kernel, "args", list_field(node, ".args", read_argument));
-    json_object_set_new(kernel, "hidden_args", list_field(node, ".args", read_hidden_kind));
-    return kernel;
+    struct strings hidden = {0};
+    handle item = 0;
+    for (size_t i = 0; get_item(node, ".args", i, &item); i++) {
+        AUTO_FREE char *kind = text_field(item, ".value_kind");
+        if (text_starts_with(kind, "hidden_")) {
+            strings_add(&hidden, kind);
+        } else {
+            struct kernel_argument argument = {
+                .offset = integer_field(item, ".offset"),
+                .size = integer_field(item, ".size"),
+                .kind = must_copy(text_equals(kind, "by_value") ? "value" : "pointer"),
+            };
+            kernel_add_argument(kernel, argument);
+        }
+        comgr.destroy_metadata(item);
+    }
+    return hidden;
 }
 
-json_t *comgr_read_kernels(const char *object, size_t size)
+static void read_kernels(handle metadata, Elf *object, struct kernel_list *kernels)
 {
+    AUTO_CALL_GRAPH graph = {0};
+    handle node = 0;
+    for (size_t i = 0; get_item(metadata, "amdhsa.kernels", i, &node); i++) {
+        AUTO_FREE char *symbol = text_field(node, ".name");
+        AUTO_FREE char *demangled = demangle(symbol);
+        struct kernel_info *kernel = kernels_add(kernels, symbol, demangled);
+        kernel->vgprs = integer_field(node, ".vgpr_count");
+        kernel->sgprs = integer_field(node, ".sgpr_count");
+        kernel->vgpr_spills = integer_field(node, ".vgpr_spill_count");
+        kernel->sgpr_spills = integer_field(node, ".sgpr_spill_count");
+        kernel->lds_bytes = integer_field(node, ".group_segment_fixed_size");
+        kernel->scratch_bytes = integer_field(node, ".private_segment_fixed_size");
+        kernel->wave_size = integer_field(node, ".wavefront_size");
+        kernel->max_block = integer_field(node, ".max_flat_workgroup_size");
+
+        AUTO_STRINGS hidden_args = read_arguments(node, kernel);
+        kernel->cooperative = grid_sync_is_used(object, &graph, symbol, &hidden_args);
+        comgr.destroy_metadata(node);
+    }
+}
+
+bool comgr_read_kernels(struct blob code, struct report *report)
+{
+    AUTO_ELF *object = code_object_open(code.data, code.size);
+    GElf_Ehdr header;
     handle data = 0;
+    if (!gelf_getehdr(object, &header) || comgr.create_data(KIND_EXECUTABLE, &data) != 0)
+        return false;
+    /* ELF counts code object versions from 2. */
+    report->code_object_version = header.e_ident[EI_ABIVERSION] + 2;
+
     handle metadata = 0;
-    json_t *kernels = NULL;
-    if (comgr.create_data(KIND_EXECUTABLE, &data) != 0)
-        return NULL;
-    if (comgr.set_data(data, size, object) == 0 && comgr.get_data_metadata(data, &metadata) == 0) {
-        kernels = list_field(metadata, "amdhsa.kernels", read_kernel);
-        grid_sync_find_in_code_object(kernels, object, size);
+    bool has_metadata = comgr.set_data(data, code.size, code.data) == 0 &&
+                        comgr.get_data_metadata(data, &metadata) == 0;
+    if (has_metadata) {
+        read_kernels(metadata, object, &report->kernels);
         comgr.destroy_metadata(metadata);
     }
     comgr.release_data(data);
-    return kernels;
+    return has_metadata;
+}
+
+/* The disassembler's callbacks share this. Addresses count from the start of the function. */
+struct reader {
+    const char *code;
+    uint64_t size;
+    struct instruction instruction; /* The instruction that is being read. */
+};
+
+static uint64_t on_read(uint64_t from, char *to, uint64_t size, void *data)
+{
+    const struct reader *reader = data;
+    uint64_t count = from < reader->size ? MIN(size, reader->size - from) : 0;
+    if (count > 0)
+        memcpy(to, reader->code + from, count);
+    return count;
+}
+
+static void on_text(const char *text, void *data)
+{
+    ((struct reader *)data)->instruction.text = must_copy(text + strspn(text, " \t"));
+}
+
+static void on_branch(uint64_t address, void *data)
+{
+    struct instruction *instruction = &((struct reader *)data)->instruction;
+    instruction->is_branch = true;
+    instruction->target = address;
+}
+
+/* A word that comgr cannot decode is listed as data. */
+static void read_instructions(handle disassembler, const char *code, struct function *function)
+{
+    struct reader reader = {.code = code, .size = function->size};
+    function->instructions =
+        must_resize(NULL, function->size / WORD_BYTES, sizeof *function->instructions);
+    for (uint64_t offset = 0, size = 0; offset + WORD_BYTES <= function->size; offset += size) {
+        reader.instruction = (struct instruction){.offset = offset};
+        if (comgr.disassemble(disassembler, offset, &reader, &size) != 0 || size == 0) {
+            uint32_t word = 0;
+            memcpy(&word, code + offset, sizeof word);
+            free(reader.instruction.text);
+            reader.instruction.text = must_format(".long 0x%08x", word);
+            size = WORD_BYTES;
+        }
+        function->instructions[function->count++] = reader.instruction;
+    }
+}
+
+static void read_functions(handle disassembler, Elf *object, struct listing *listing)
+{
+    struct symbol_table symbols = code_object_symbols(object, SHT_SYMTAB);
+    if (!symbols.symbols)
+        symbols = code_object_symbols(object, SHT_DYNSYM);
+    GElf_Sym symbol;
+    const char *name = NULL;
+    for (size_t i = 0; (name = symbol_table_get(&symbols, i, &symbol)); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+            continue;
+        struct section code = code_object_loaded_at(object, symbol.st_value);
+        struct function function = {must_copy(name), symbol.st_value,
+                                    .size = MIN(symbol.st_size, code.size)};
+        read_instructions(disassembler, code.bytes, &function);
+        listing->functions = must_resize(listing->functions, listing->count + 1, sizeof function);
+        listing->functions[listing->count++] = function;
+    }
+}
+
+bool comgr_disassemble(const char *arch, struct blob code, struct listing *listing,
+                       struct kiln_error *error)
+{
+    AUTO_FREE char *isa = must_format(ISA_PREFIX "%s", arch);
+    handle disassembler = 0;
+    if (comgr.create_disassembler(isa, on_read, on_text, on_branch, &disassembler) != 0)
+        return error_set(error, KILN_NO_TOOLCHAIN,
+                         "this toolchain cannot disassemble for %s; set KILN_ROCM to a newer one",
+                         arch);
+    AUTO_ELF *object = code_object_open(code.data, code.size);
+    read_functions(disassembler, object, listing);
+    comgr.destroy_disassembler(disassembler);
+    return true;
+}
+
+void listing_clear(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        struct function *function = &listing->functions[i];
+        for (size_t j = 0; j < function->count; j++)
+            free(function->instructions[j].text);
+        free(function->instructions);
+        free(function->symbol);
+    }
+    free(listing->functions);
 }

@@ -34,7 +34,7 @@ static int compare_offset(const void *offset, const void *instruction)
     return (sought > found) - (sought < found);
 }
 
-/* The index of the instruction that a branch leads to, or `count` if it leaves the function. */
+/* Returns the index that a branch leads to, or `count` if the branch leaves the function. */
 static size_t find_target(const struct function *function, const struct instruction *branch)
 {
     const struct instruction *target = bsearch(&branch->target, function->instructions,
@@ -42,7 +42,7 @@ static size_t find_target(const struct function *function, const struct instruct
     return target ? (size_t)(target - function->instructions) : function->count;
 }
 
-/* Where the paths go on from one instruction. NOWHERE is no index. */
+/* The indexes of the instructions that can follow an instruction. Either may be NOWHERE. */
 struct successors {
     size_t next;
     size_t target;
@@ -56,11 +56,11 @@ static struct successors find_successors(const struct function *function, size_t
         .next = falls_through(instruction) ? index + 1 : NOWHERE,
         .target = instruction->is_branch ? find_target(function, instruction) : NOWHERE,
     };
-    /* A wave that has no active lane at the very end has met a trap in each of them before. */
+    /* A wave jumps to the very end for lack of active lanes only if every lane has trapped. */
     if (is(instruction, "s_cbranch_execz") &&
         (branches == BRANCHES_WITH_ACTIVE_LANES || successors.target == function->count))
         successors.target = NOWHERE;
-    /* With active lanes, s_cbranch_execnz is taken. Backwards it closes a loop, which does end. */
+    /* With active lanes, s_cbranch_execnz is always taken, unless it closes a loop, which ends. */
     if (is(instruction, "s_cbranch_execnz") && branches == BRANCHES_WITH_ACTIVE_LANES &&
         successors.target > index)
         successors.next = NOWHERE;
@@ -87,7 +87,7 @@ static void follow_paths(const struct function *function, enum branches branches
     }
 }
 
-/* The caller frees the flags. */
+/* Returns such flags for the paths from the first instruction. The caller frees them. */
 static bool *reach_from_entry(const struct function *function, enum branches branches)
 {
     bool *reached = must_alloc((function->count + 1) * sizeof *reached);
@@ -105,18 +105,47 @@ static bool has_exit(const struct function *function, const bool *reached)
     return false;
 }
 
-bool control_flow_never_returns(const struct function *function)
+/* Says whether the object has a device function in which every path ends in a trap or a loop. */
+static bool has_callee_that_never_returns(const struct listing *listing,
+                                          const struct kernel_list *kernels)
 {
-    AUTO_FREE bool *reached = reach_from_entry(function, ALL_BRANCHES);
-    return !reached[function->count] && !has_exit(function, reached);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct function *function = &listing->functions[i];
+        if (kernels_find(kernels, function->symbol))
+            continue;
+        AUTO_FREE bool *reached = reach_from_entry(function, ALL_BRANCHES);
+        if (!reached[function->count] && !has_exit(function, reached))
+            return true;
+    }
+    return false;
 }
 
-bool control_flow_runs_off_end(const struct function *function, bool may_end_in_call)
+static bool runs_off_end(const struct function *function, bool may_end_in_call)
 {
     AUTO_FREE bool *reached = reach_from_entry(function, ALL_BRANCHES);
     bool ends_in_call =
         function->count > 0 && is(&function->instructions[function->count - 1], "s_swap");
     return reached[function->count] && !(ends_in_call && may_end_in_call);
+}
+
+void control_flow_check(const struct listing *listing, struct worker_answer *answer)
+{
+    const struct kernel_list *kernels = &answer->report.kernels;
+    /* Nothing need follow a call to a function that never returns. */
+    bool may_end_in_call = has_callee_that_never_returns(listing, kernels);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct function *function = &listing->functions[i];
+        /* A virtual function whose whole body is unreachable keeps only the wait at its start. */
+        bool is_stub = function->count <= 1 && !kernels_find(kernels, function->symbol);
+        if (is_stub || !runs_off_end(function, may_end_in_call))
+            continue;
+        answer_log(answer,
+                   "error: '%s' %s: the compiler took undefined behaviour in it, such as a "
+                   "__builtin_unreachable() that is reached, to mean that the code never runs",
+                   kernels_name_of(kernels, function->symbol),
+                   function->count == 0 ? "holds no instructions" : "can run off its end");
+        answer->compiled = false;
+    }
 }
 
 bool control_flow_completes_a_shuffle(const struct function *function)

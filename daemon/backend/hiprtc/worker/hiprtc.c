@@ -1,16 +1,32 @@
-/* hipRTC as a compiler. It is given two libraries: comgr, then hipRTC itself. */
+/*
+ * hipRTC as a compiler. It is given two libraries: comgr, then hipRTC itself.
+ *
+ * hipRTC's own name expressions take only a plain name, and find nothing for a variable with
+ * internal linkage. So, unless a request is `plain`, this file appends one pointer for each
+ * expression to the source, and reads from the object which symbol that pointer points to.
+ */
+#include "arch/code_object.h"
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/worker/comgr.h"
 #include "daemon/backend/hiprtc/worker/control_flow.h"
 #include "daemon/backend/hiprtc/worker/warp_widths.h"
-#include "daemon/worker/library.h"
 #include "daemon/worker/rtc.h"
 
-#include <elf.h>
+/* In the compiler's messages, line N of this file is the Nth name expression. */
+#define NAMES_FILE "<names>"
+#define POINTER_NAME "__kiln_name_%zu"
+
+/* A name such as `fill<int>` takes the first overload, and `&limit` or a cast takes the second. */
+static const char names_preamble[] =
+    "\n#pragma clang diagnostic ignored \"-Weverything\"\n"
+    "template <class __Type> constexpr __Type *__kiln_address(__Type &__entity)\n"
+    "{ return __builtin_addressof(__entity); }\n"
+    "template <class __Type> constexpr __Type *__kiln_address(__Type *&&__pointer)\n"
+    "{ return __pointer; }\n"
+    "#line 1 \"" NAMES_FILE "\"\n";
 
 static struct rtc hiprtc = {.title = "hipRTC"};
 static struct rtc_output code_output, bitcode_output;
-static json_t *processors;
+static struct strings processors;
 
 static bool load(char *const *libraries, struct kiln_error *error)
 {
@@ -27,99 +43,233 @@ static bool load(char *const *libraries, struct kiln_error *error)
         {"hiprtcGetBitcodeSize", &bitcode_output.get_size},
         {"hiprtcGetBitcode", &bitcode_output.get},
     };
-    /* hipRTC asks for comgr by its short name, and crashes if that finds nothing. */
-    if (!comgr_load(libraries[0], error) ||
-        !library_load(libraries[1], symbols, COUNT_OF(symbols), error))
+    /* hipRTC asks for comgr by its short name, and crashes unless comgr is loaded already. */
+    return comgr_load(libraries[0], &processors, error) &&
+           library_load(libraries[1], symbols, COUNT_OF(symbols), error);
+}
+
+/* Runs hipRTC once. The result replaces the exchange's log and output. */
+static bool build(const struct worker_request *request, struct exchange *exchange,
+                  struct kiln_error *error)
+{
+    void *program = rtc_compile(&hiprtc, request, &exchange->answer, error);
+    if (!program)
         return false;
-    processors = comgr_processors();
+    free(exchange->output.data);
+    exchange->output = (struct blob){0};
+    if (exchange->answer.compiled)
+        exchange->output = rtc_fetch(request->bitcode ? &bitcode_output : &code_output, program);
+    hiprtc.destroy_program(&program);
     return true;
 }
 
-/* An unknown processor would crash the compiler, or fail it without a word. */
-static bool check_target(const char *arch, struct kiln_error *error)
+/* Only in host code does clang choose among a kernel's overloads, or export a static variable. */
+static char *append_pointers(const char *source, const struct strings *expressions)
 {
-    AUTO_FREE char *processor = must_copy_bytes(arch, strcspn(arch, ":"));
-    return json_array_has_string(processors, processor) ||
-           error_set(error, KILN_UNKNOWN_ARCH,
-                     "this ROCm is too old for %s; set KILN_ROCM to a newer one", processor);
+    struct buffer text = {0};
+    buffer_printf(&text, "%s%s", source, names_preamble);
+    for (size_t i = 0; i < expressions->count; i++) {
+        buffer_printf(&text,
+                      "constexpr auto " POINTER_NAME "_on_host = __kiln_address((%s)); "
+                      "extern \"C\" { __attribute__((device)) const void *" POINTER_NAME
+                      " = (const void *)" POINTER_NAME "_on_host; }\n",
+                      i, expressions->items[i], i, i);
+    }
+    return buffer_finish(&text);
 }
 
-static bool inspect_object(struct answer *answer, struct kiln_error *error)
+/* Returns the address that the loader puts into the pointer of an expression, or 0. */
+static uint64_t read_pointer(Elf *object, size_t index)
 {
-    bool is_elf = answer->size > sizeof(Elf64_Ehdr) && memcmp(answer->data, ELFMAG, SELFMAG) == 0;
-    json_t *kernels = is_elf ? comgr_read_kernels(answer->data, answer->size) : NULL;
-    if (!kernels)
-        return error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no code object");
-    json_object_set_new(answer->fields, "kernels", kernels);
-    /* ELF counts code object versions from 2. */
-    json_object_set_new(answer->fields, "code_object_version",
-                        json_integer(answer->data[EI_ABIVERSION] + 2));
+    struct symbol_table exported = code_object_symbols(object, SHT_DYNSYM);
+    AUTO_FREE char *wanted = must_format(POINTER_NAME, index);
+    GElf_Sym pointer;
+    const char *name = "";
+    for (size_t i = 0; name && !text_equals(name, wanted); i++)
+        name = symbol_table_get(&exported, i, &pointer);
+
+    Elf_Data *relocations = code_object_find_section(object, SHT_RELA, &(GElf_Shdr){0});
+    GElf_Rela relocation;
+    for (int i = 0; name && gelf_getrela(relocations, i, &relocation); i++) {
+        GElf_Sym base;
+        if (relocation.r_offset == pointer.st_value &&
+            symbol_table_get(&exported, GELF_R_SYM(relocation.r_info), &base))
+            return base.st_value + (uint64_t)relocation.r_addend;
+    }
+    return 0;
+}
+
+/* Finds the symbol, in one of the object's tables, that an expression names. Returns it or NULL. */
+static const char *find_target(Elf *object, uint32_t table_type, size_t index, GElf_Sym *target)
+{
+    struct symbol_table symbols = code_object_symbols(object, table_type);
+    uint64_t address = read_pointer(object, index);
+    const char *name = NULL;
+    for (size_t i = 0; address != 0 && (name = symbol_table_get(&symbols, i, target)); i++) {
+        if (target->st_value == address && GELF_ST_TYPE(target->st_info) != STT_NOTYPE)
+            return name;
+    }
+    return NULL;
+}
+
+/*
+ * clang never exports a variable that is both const and local to its file, so a runtime could not
+ * find it. If an expression names one, this returns a source that exports it, and otherwise NULL.
+ */
+static char *append_exports(const char *source, const struct exchange *exchange)
+{
+    AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);
+    struct buffer directives = {0};
+    for (size_t i = 0; i < exchange->request.names.count; i++) {
+        GElf_Sym target;
+        const char *name = find_target(object, SHT_SYMTAB, i, &target);
+        if (name && target.st_info == GELF_ST_INFO(STB_LOCAL, STT_OBJECT))
+            buffer_printf(&directives, ".globl %s\\n.protected %s\\n", name, name);
+    }
+    AUTO_FREE char *assembly = directives.text;
+    /* clang ignores assembly outside a function when it compiles for a GPU. */
+    return assembly ? must_format("%s__attribute__((device, used)) static void __kiln_exports() "
+                                  "{ __asm__(\"%s\"); }\n",
+                                  source, assembly)
+                    : NULL;
+}
+
+/* Maps each expression to its symbol, unless it names no symbol that a runtime can find. */
+static void find_symbols(struct exchange *exchange)
+{
+    AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);
+    const struct strings *expressions = &exchange->request.names;
+    for (size_t i = 0; i < expressions->count; i++) {
+        const char *symbol = find_target(object, SHT_DYNSYM, i, &(GElf_Sym){0});
+        if (symbol)
+            map_set(&exchange->answer.report.names, expressions->items[i], symbol);
+    }
+}
+
+/* Returns a copy of the compiler's log in which each error in an expression quotes it. */
+static char *explain_errors(const char *log, const struct strings *expressions)
+{
+    struct buffer text = {0};
+    while (*log) {
+        AUTO_FREE char *line = must_copy_bytes(log, strcspn(log, "\n") + 1);
+        log += strlen(line);
+        const char *place = text_after(line, NAMES_FILE ":");
+        const char *marker = place ? strstr(place, ": error: ") : NULL;
+        const char *expression =
+            marker ? strings_get(expressions, strtoul(place, NULL, 10) - 1) : NULL;
+        if (expression)
+            buffer_printf(&text, "%.*s: error: in the name expression '%s': %s",
+                          (int)(marker - line), line, expression, text_after(marker, ": error: "));
+        else
+            buffer_add(&text, line, strlen(line));
+    }
+    AUTO_FREE char *explained = buffer_finish(&text);
+    return must(
+        text_replace(explained, "no matching function for call to '__kiln_address'",
+                     "it is not one kernel or variable; cast an overloaded kernel to its type"));
+}
+
+static bool build_with_pointers(struct exchange *exchange, struct kiln_error *error)
+{
+    const struct strings *expressions = &exchange->request.names;
+    AUTO_FREE char *source = append_pointers(exchange->request.source, expressions);
+    struct worker_request changed = exchange->request;
+    changed.source = source;
+    changed.names = (struct strings){0};
+    if (!build(&changed, exchange, error))
+        return false;
+
+    AUTO_FREE char *exporting = append_exports(source, exchange);
+    changed.source = exporting;
+    if (exporting && !build(&changed, exchange, error))
+        return false;
+
+    AUTO_FREE char *log = exchange->answer.report.log;
+    exchange->answer.report.log = explain_errors(log, expressions);
+    find_symbols(exchange);
+    rtc_check_names(exchange);
     return true;
-}
-
-static bool build(const json_t *order, struct answer *answer, struct kiln_error *error)
-{
-    bool bitcode = json_get_boolean(order, "bitcode");
-    return rtc_compile(&hiprtc, bitcode ? &bitcode_output : &code_output, order, answer, error);
-}
-
-static bool has_callee_that_never_returns(const struct listing *listing,
-                                          const struct answer *answer)
-{
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct function *function = &listing->functions[i];
-        if (!answer_find_kernel(answer, function->symbol) && control_flow_never_returns(function))
-            return true;
-    }
-    return false;
-}
-
-static void refuse_broken_functions(const struct listing *listing, struct answer *answer)
-{
-    bool may_end_in_call = has_callee_that_never_returns(listing, answer);
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct function *function = &listing->functions[i];
-        /* A virtual function whose whole body is unreachable keeps only the wait at its start. */
-        bool is_stub = function->count <= 1 && !answer_find_kernel(answer, function->symbol);
-        if (is_stub || !control_flow_runs_off_end(function, may_end_in_call))
-            continue;
-        const char *name = answer_name_function(answer, function->symbol);
-        answer_add_error(
-            answer, "",
-            "'%s' %s: the compiler took undefined behaviour in it, such as a "
-            "__builtin_unreachable() that is reached, to mean that the code never runs",
-            name, function->count == 0 ? "holds no instructions" : "can run off its end");
-    }
 }
 
 /* The compiler reports success for some objects that would crash or compute something else. */
-static bool check_instructions(const json_t *order, struct answer *answer, struct kiln_error *error)
+static bool check_instructions(struct exchange *exchange, struct kiln_error *error)
 {
-    struct listing listing;
-    if (!disassembly_read(json_get_string(order, "arch"), answer->data, answer->size, &listing,
-                          error))
+    AUTO_LISTING listing = {0};
+    if (!comgr_disassemble(exchange->request.arch, exchange->output, &listing, error))
         return false;
-    refuse_broken_functions(&listing, answer);
-    warp_widths_check(&listing, order, answer);
-    disassembly_free(&listing);
+    control_flow_check(&listing, &exchange->answer);
+    warp_widths_check(&listing, exchange);
     return true;
 }
 
-static bool compile(const json_t *order, struct answer *answer, struct kiln_error *error)
+static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
-    if (!check_target(json_get_string(order, "arch"), error) || !build(order, answer, error))
-        return false;
-    if (!answer->data || json_get_boolean(order, "bitcode"))
-        return true;
-    return inspect_object(answer, error) &&
-           (!json_get_boolean(order, "check") || check_instructions(order, answer, error));
+    const struct worker_request *request = &exchange->request;
+    /* An unknown processor would crash the compiler, or fail it without a message. */
+    AUTO_FREE char *processor = must_copy_bytes(request->arch, strcspn(request->arch, ":"));
+    if (!strings_contain(&processors, processor))
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "this ROCm is too old for %s; set KILN_ROCM to a newer one", processor);
+
+    bool needs_pointers = !request->plain && request->names.count > 0;
+    bool tried =
+        needs_pointers ? build_with_pointers(exchange, error) : build(request, exchange, error);
+    if (!tried || !exchange->answer.compiled || request->bitcode)
+        return tried;
+    if (!comgr_read_kernels(exchange->output, &exchange->answer.report))
+        return error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no code object");
+    return !request->check || check_instructions(exchange, error);
 }
 
-static bool describe(struct answer *answer, struct kiln_error *error)
+static json_t *function_to_json(const struct function *function)
 {
-    (void)error;
-    json_object_set(answer->fields, "processors", processors);
+    json_t *instructions = json_array();
+    for (size_t i = 0; i < function->count; i++) {
+        const struct instruction *instruction = &function->instructions[i];
+        json_t *target =
+            instruction->is_branch ? json_integer((json_int_t)instruction->target) : NULL;
+        json_array_append_new(
+            instructions, json_pack("{s:I, s:o, s:o*}", "offset", (json_int_t)instruction->offset,
+                                    "text", text_to_json(instruction->text), "target", target));
+    }
+    return json_pack("{s:o, s:I, s:o}", "symbol", text_to_json(function->symbol), "bytes",
+                     (json_int_t)function->size, "instructions", instructions);
+}
+
+static bool disassemble(struct exchange *exchange, struct kiln_error *error)
+{
+    const char *hex = exchange->request.object;
+    size_t size = strlen(hex) / 2;
+    AUTO_FREE char *bytes = must_alloc(size);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+
+    AUTO_LISTING listing = {0};
+    if (!comgr_disassemble(exchange->request.arch, (struct blob){bytes, size}, &listing, error))
+        return false;
+    json_t *functions = json_array();
+    for (size_t i = 0; i < listing.count; i++)
+        json_array_append_new(functions, function_to_json(&listing.functions[i]));
+    exchange->answer.fields = json_pack("{s:o}", "functions", functions);
     return true;
 }
 
-const struct compiler compiler_hiprtc = {"hiprtc", load, compile, describe};
+/* hipRTC writes the headers that it is given to comgr-XXXXXX/include in the worker's folder. */
+static const char *header_name(const char *path)
+{
+    const char *rest = text_after(path, "/comgr-");
+    return rest ? text_after(rest + strcspn(rest, "/"), "/include/") : NULL;
+}
+
+const struct compiler compiler_hiprtc = {
+    .name = "hiprtc",
+    .processors = &processors,
+    /* A precompiled header names the temporary files of the worker that made it. */
+    .view.never_traced = "*/scratch-*/[0-9]*/comgr-*",
+    .view.driver_start = "*clang.cfg",
+    .view.driver_reads = "@(/etc/*-release|*/.hipVersion|*/share/hip/version)",
+    .view.header_name = header_name,
+    .load = load,
+    .compile = compile,
+    .disassemble = disassemble,
+};

@@ -1,9 +1,8 @@
 #include "daemon/backend/hiprtc/worker/warp_widths.h"
 
+#include "arch/code_object.h"
 #include "client/base/base.h"
-#include "client/base/elf.h"
 #include "daemon/backend/hiprtc/worker/control_flow.h"
-#include "daemon/worker/protocol.h"
 
 #include <fnmatch.h>
 
@@ -12,7 +11,7 @@
     "a 32-bit mask cannot name this GPU's 64 lanes in the hip dialect. Compile with --dialect " \
     "cuda for 32-lane warps, or widen the mask"
 
-/* The shims have the same numbers. */
+/* These are the kinds of record, numbered as in the shims. The first three come with a trap. */
 enum kind {
     NEEDS_64_LANES,
     MASK_OF_32_BITS,
@@ -33,42 +32,31 @@ static const char *const messages[] = {
     [READS_LOWER_LANES] = WORKER_HALF_OF_BALLOT,
 };
 
-/* One record, as it lies in the section. */
+/* The shims write one of these into the section for each call that they record. */
 struct record {
-    uint64_t address; /* Of the call's code. */
+    uint64_t address; /* The address of the call's code. */
     uint64_t file;    /* The address of the file's name. */
     uint64_t line;
     uint64_t kind;
 };
 
 struct check {
-    const struct listing *listing;
-    const json_t *order;
-    struct answer *answer;
+    struct exchange *exchange;
+    const struct kernel_list *kernels;
+    Elf *object;
     struct record *records;
     size_t record_count;
 };
 
-/* The caller frees it. It is empty if the object loads nothing at that address. */
-static char *read_string(const struct answer *answer, uint64_t address)
-{
-    struct elf_section section;
-    for (size_t i = 0; elf_get_section(answer->data, answer->size, i, &section); i++) {
-        uint64_t offset = address - section.header.sh_addr;
-        if ((section.header.sh_flags & SHF_ALLOC) && offset < section.size)
-            return must(strndup(section.data + offset, section.size - offset));
-    }
-    return must_copy("");
-}
-
-/* A place as the compiler's log would give it. __FILE__ leaves out the source's own folder. */
+/* Returns "FILE:LINE:1" as the compiler's log gives it. __FILE__ lacks the source's own folder. */
 static char *describe_place(const struct check *check, const struct record *record)
 {
-    AUTO_FREE char *file = read_string(check->answer, record->file);
-    const char *memory = json_get_string(json_object_get(check->order, "sealed"), "mem");
+    struct section name = code_object_loaded_at(check->object, record->file);
+    AUTO_FREE char *file = must(strndup(name.bytes, name.size));
+    const char *memory = map_get(&check->exchange->request.sealed, "mem");
     AUTO_FREE char *in_memory = must_format("%s/%s", memory, file);
     const char *folder = file_is_regular(in_memory) ? VIEW_PREFIX "mem/" : VIEW_PREFIX "src/";
-    return must_format("%s%s:%u:1: ", file[0] == '/' ? "" : folder, file, (unsigned)record->line);
+    return must_format("%s%s:%u:1", file[0] == '/' ? "" : folder, file, (unsigned)record->line);
 }
 
 static bool is_in(const struct record *record, const struct function *function)
@@ -76,26 +64,30 @@ static bool is_in(const struct record *record, const struct function *function)
     return record->address - function->address < function->size;
 }
 
-/* With NULL for `line_of`, the records of all lines count. */
-static size_t count_records(const struct check *check, const struct function *function,
-                            enum kind kind, const struct record *line_of)
+static bool reads_lower_lanes(const struct record *record)
 {
-    size_t count = 0;
+    return record->kind == READS_LANES_16_TO_31 || record->kind == READS_LOWER_LANES;
+}
+
+/*
+ * Says whether the lower half of a ballot is read more often than the upper half: on the line of
+ * the record `line_of`, or in the whole function if that is NULL.
+ */
+static bool lacks_upper_lanes(const struct check *check, const struct function *function,
+                              const struct record *line_of)
+{
+    size_t lower_count = 0;
+    size_t upper_count = 0;
     for (size_t i = 0; i < check->record_count; i++) {
         const struct record *record = &check->records[i];
         bool is_on_line =
             !line_of || (record->file == line_of->file && record->line == line_of->line);
-        count += record->kind == kind && is_in(record, function) && is_on_line;
+        if (is_in(record, function) && is_on_line) {
+            lower_count += reads_lower_lanes(record);
+            upper_count += record->kind == READS_UPPER_LANES;
+        }
     }
-    return count;
-}
-
-static bool lacks_upper_lanes(const struct check *check, const struct function *function,
-                              const struct record *line_of)
-{
-    return count_records(check, function, READS_LANES_16_TO_31, line_of) +
-               count_records(check, function, READS_LOWER_LANES, line_of) >
-           count_records(check, function, READS_UPPER_LANES, line_of);
+    return lower_count > upper_count;
 }
 
 static bool is_trap(const struct record *record)
@@ -104,11 +96,11 @@ static bool is_trap(const struct record *record)
            record->kind == MASK_OF_LOWER_LANES;
 }
 
-/* The first call in a function that mixes the widths, or NULL. */
+/* Returns the first call in a function that mixes the widths, or NULL. */
 static const struct record *find_fault(const struct check *check, const struct function *function)
 {
-    const json_t *kernel = answer_find_kernel(check->answer, function->symbol);
-    bool has_upper_lanes = !kernel || json_integer_value(json_object_get(kernel, "max_block")) > 32;
+    const struct kernel_info *kernel = kernels_find(check->kernels, function->symbol);
+    bool has_upper_lanes = !kernel || kernel->max_block > 32;
     /* A source may take the two halves of a ballot from two calls. */
     bool cuts_a_mask = has_upper_lanes && lacks_upper_lanes(check, function, NULL);
     const struct record *trap = NULL;
@@ -116,9 +108,7 @@ static const struct record *find_fault(const struct check *check, const struct f
         const struct record *record = &check->records[i];
         if (!is_in(record, function) || (record->kind == MASK_OF_LOWER_LANES && !has_upper_lanes))
             continue;
-        bool reads_lower =
-            record->kind == READS_LANES_16_TO_31 || record->kind == READS_LOWER_LANES;
-        if (reads_lower && cuts_a_mask && lacks_upper_lanes(check, function, record))
+        if (reads_lower_lanes(record) && cuts_a_mask && lacks_upper_lanes(check, function, record))
             return record;
         if (is_trap(record) && !trap)
             trap = record;
@@ -126,95 +116,92 @@ static const struct record *find_fault(const struct check *check, const struct f
     return trap;
 }
 
-/* What sum<float, 64> and sum_wave64 have in common with sum<float, 32>, sum32 or sum. */
+/* Gives the same name to sum<float, 64> and sum_wave64 as to sum<float, 32>, sum32 and sum. */
 static char *name_without_width(const struct check *check, const struct function *function)
 {
-    static const char *const endings[] = {"32",   "64", "wave", "Wave", "warp",
-                                          "Warp", "w",  "W",    "_"};
-    const char *name = answer_name_function(check->answer, function->symbol);
-    /* A function that is no kernel has only its symbol, in which the width is a template's
-     * argument. */
+    static const char *const suffixes[] = {"32",   "64", "wave", "Wave", "warp",
+                                           "Warp", "w",  "W",    "_"};
+    const char *name = kernels_name_of(check->kernels, function->symbol);
+    /* A device function has only its symbol, in which the width is a template's argument. */
     if (text_starts_with(name, "_Z"))
         return must(text_replace(name, "64", "32"));
     char *bare = must_copy_bytes(name, strcspn(name, "<"));
     /* The number in sum_f32 or gemm_128x64 is no width. */
     bool ends_in_width = fnmatch("*[!0-9fiux]@(32|64)", bare, FNM_EXTMATCH) == 0;
-    for (size_t i = 0; ends_in_width && i < COUNT_OF(endings); i++) {
-        if (text_ends_with(bare, endings[i]))
-            bare[strlen(bare) - strlen(endings[i])] = '\0';
+    for (size_t i = 0; ends_in_width && i < COUNT_OF(suffixes); i++) {
+        if (text_ends_with(bare, suffixes[i]))
+            bare[strlen(bare) - strlen(suffixes[i])] = '\0';
     }
     return bare;
 }
 
-/* The set of the names without a width of all functions that have no fault. */
-static json_t *list_right_names(const struct check *check)
+/*
+ * Logs a function's fault. `right_names` has the names, without their widths, of the functions that
+ * have no fault. Returns false if the function must not be launched.
+ */
+static bool report_fault(const struct check *check, const struct function *function,
+                         const struct record *fault, const struct string_map *right_names)
 {
-    json_t *names = json_object();
-    for (size_t i = 0; i < check->listing->count; i++) {
-        const struct function *function = &check->listing->functions[i];
-        AUTO_FREE char *name = name_without_width(check, function);
-        if (!find_fault(check, function))
-            json_object_set_new(names, name, json_true());
-    }
-    return names;
-}
-
-/* Returns false if the function is a kernel that must not be launched. */
-static bool report(const struct check *check, const struct function *function,
-                   const struct record *fault, const json_t *right_names)
-{
+    struct worker_answer *answer = &check->exchange->answer;
     AUTO_FREE char *place = describe_place(check, fault);
-    const char *name = answer_name_function(check->answer, function->symbol);
+    const char *name = kernels_name_of(check->kernels, function->symbol);
     const char *message = messages[fault->kind];
-    bool is_kernel = answer_find_kernel(check->answer, function->symbol) != NULL;
+    bool is_kernel = kernels_find(check->kernels, function->symbol);
     AUTO_FREE char *bare_name = name_without_width(check, function);
-    bool has_twin = fault->kind != READS_LOWER_LANES && json_object_get(right_names, bare_name);
+    bool has_other_width = fault->kind != READS_LOWER_LANES && map_find(right_names, bare_name);
     if (is_trap(fault) &&
-        (control_flow_completes_a_shuffle(function) || (has_twin && !is_kernel))) {
-        answer_add_log(check->answer, "%swarning: '%s' traps if it comes here, since %s", place,
-                       name, message);
+        (control_flow_completes_a_shuffle(function) || (has_other_width && !is_kernel))) {
+        answer_log(answer, "%s: warning: '%s' traps if it comes here, since %s", place, name,
+                   message);
         return true;
     }
-    if (has_twin && is_kernel)
-        answer_add_log(check->answer, "%swarning: '%s' is left out, since %s", place, name,
-                       message);
-    else
-        answer_add_error(check->answer, place, "two warp widths: %s", message);
+    if (has_other_width && is_kernel) {
+        answer_log(answer, "%s: warning: '%s' is left out, since %s", place, name, message);
+    } else {
+        answer_log(answer, "%s: error: two warp widths: %s", place, message);
+        answer->compiled = false;
+    }
     return false;
 }
 
-/* Takes a set of symbols from the answer's kernels, and from its name expressions. */
-static void leave_out(struct answer *answer, const json_t *symbols)
+/* Takes a symbol out of the report's kernels, and out of its name expressions. */
+static void leave_out(struct report *report, const char *symbol)
 {
-    json_t *kernels = json_object_get(answer->fields, "kernels");
-    for (size_t i = json_array_size(kernels); i-- > 0;) {
-        if (json_object_get(symbols, json_get_string(json_array_get(kernels, i), "symbol")))
-            json_array_remove(kernels, i);
+    struct kernel_info *kernel = kernels_find(&report->kernels, symbol);
+    if (kernel) {
+        codec_clear(kernel_list_codec.item, kernel);
+        const struct kernel_info *last = &report->kernels.items[--report->kernels.count];
+        memmove(kernel, kernel + 1, (size_t)(last - kernel) * sizeof *kernel);
     }
-    json_t *names = json_object_get(answer->fields, "names");
-    const char *expression = NULL;
-    json_t *symbol = NULL;
-    void *next = NULL;
-    json_object_foreach_safe (names, next, expression, symbol) {
-        if (json_object_get(symbols, json_string_value(symbol)))
-            json_object_del(names, expression);
+    AUTO_MAP names = report->names;
+    report->names = (struct string_map){0};
+    MAP_FOR_EACH (name, &names) {
+        if (!text_equals(name->value, symbol))
+            map_set(&report->names, name->key, name->value);
     }
 }
 
-void warp_widths_check(const struct listing *listing, const json_t *order, struct answer *answer)
+void warp_widths_check(const struct listing *listing, struct exchange *exchange)
 {
-    struct elf_section section;
-    if (!elf_find_named_section(answer->data, answer->size, SECTION_NAME, &section))
+    AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);
+    struct section section = code_object_named_section(object, SECTION_NAME);
+    if (section.size == 0)
         return;
-    AUTO_FREE struct record *records = (struct record *)must_copy_bytes(section.data, section.size);
-    struct check check = {listing, order, answer, records, section.size / sizeof *records};
-    json_auto_t *right_names = list_right_names(&check);
-    json_auto_t *left_out = json_object();
+    struct report *report = &exchange->answer.report;
+    AUTO_FREE struct record *records = (void *)must_copy_bytes(section.bytes, section.size);
+    struct check check = {exchange, &report->kernels, object, records,
+                          section.size / sizeof *records};
+
+    AUTO_MAP right_names = {0};
+    for (size_t i = 0; i < listing->count; i++) {
+        AUTO_FREE char *name = name_without_width(&check, &listing->functions[i]);
+        if (!find_fault(&check, &listing->functions[i]))
+            map_set(&right_names, name, NULL);
+    }
     for (size_t i = 0; i < listing->count; i++) {
         const struct function *function = &listing->functions[i];
         const struct record *fault = find_fault(&check, function);
-        if (fault && !report(&check, function, fault, right_names))
-            json_object_set_new(left_out, function->symbol, json_true());
+        if (fault && !report_fault(&check, function, fault, &right_names))
+            leave_out(report, function->symbol);
     }
-    leave_out(answer, left_out);
 }

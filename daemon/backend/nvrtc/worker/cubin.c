@@ -4,19 +4,18 @@
  */
 #include "daemon/backend/nvrtc/worker/cubin.h"
 
+#include "arch/code_object.h"
 #include "client/base/base.h"
-#include "client/base/elf.h"
-#include "daemon/worker/compiler.h"
-#include "daemon/worker/library.h"
 
 enum {
-    SYMBOL_IS_KERNEL = 0x10, /* In st_other. */
+    SYMBOL_IS_KERNEL = 0x10, /* This flag is in a symbol's st_other. */
     FORMAT_SIZED = 4,        /* Bytes follow the attribute's header. Other formats have none. */
     RESERVED_LDS_BYTES = 1024,
     MAX_BLOCK = 1024,
+    WAVE_SIZE = 32,
 };
 
-/* Each attribute's bytes, as 32-bit words. */
+/* The comments list the 32-bit words that follow each attribute's header. */
 enum attribute_kind {
     ATTRIBUTE_MAX_THREADS = 0x05,     /* x, y, z */
     ATTRIBUTE_STACK_BYTES = 0x12,     /* symbol, bytes */
@@ -25,19 +24,12 @@ enum attribute_kind {
     ATTRIBUTE_LARGE_PARAMETER = 0x45, /* 0, offset << 16 | position, flags << 16 | size */
 };
 
-struct span {
-    const char *bytes;
-    size_t size;
-};
-
+/* An attribute as it lies in its section: a header, and then as many words as it needs. */
 struct attribute {
-    enum attribute_kind kind;
+    uint8_t format;
+    uint8_t kind;
+    uint16_t size;
     uint32_t words[3];
-};
-
-struct cubin {
-    struct span file;
-    int capability;
 };
 
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
@@ -48,119 +40,86 @@ bool cubin_load(struct kiln_error *error)
     return library_load("libstdc++.so.6", symbols, COUNT_OF(symbols), error);
 }
 
-/* Empty unless all of it is there. */
-static struct span slice(struct span whole, uint64_t offset, uint64_t size)
+/* Takes the first attribute off a list. Returns false if no whole attribute is left. */
+static bool take_attribute(struct section *list, struct attribute *attribute)
 {
-    bool fits = offset <= whole.size && size <= whole.size - offset;
-    return (struct span){whole.bytes + (fits ? offset : 0), fits ? size : 0};
-}
-
-static bool read_at(struct span whole, uint64_t offset, void *value, size_t size)
-{
-    struct span part = slice(whole, offset, size);
-    memcpy(value, part.bytes, part.size);
-    return part.size == size;
-}
-
-static struct span contents(struct elf_section section)
-{
-    return (struct span){section.data, section.size};
-}
-
-/* An empty one if there is none of that name. */
-static struct elf_section find_section(const struct cubin *cubin, const char *prefix,
-                                       const char *rest)
-{
-    AUTO_FREE char *name = must_format("%s%s", prefix, rest);
-    struct elf_section section;
-    bool found = elf_find_named_section(cubin->file.bytes, cubin->file.size, name, &section);
-    return found ? section : (struct elf_section){.data = ""};
-}
-
-static bool take_attribute(struct span *list, struct attribute *attribute)
-{
-    struct {
-        uint8_t format;
-        uint8_t kind;
-        uint16_t size;
-    } header;
-    if (!read_at(*list, 0, &header, sizeof header))
+    const size_t header_size = offsetof(struct attribute, words);
+    if (list->size < header_size)
         return false;
-    size_t size = header.format == FORMAT_SIZED ? header.size : 0;
-    *attribute = (struct attribute){.kind = header.kind};
-    if (size <= sizeof attribute->words)
-        read_at(*list, sizeof header, attribute->words, size);
-    *list = slice(*list, sizeof header + size, list->size - sizeof header - size);
+    *attribute = (struct attribute){0};
+    memcpy(attribute, list->bytes, header_size);
+    size_t size = header_size + (attribute->format == FORMAT_SIZED ? attribute->size : 0);
+    if (size > list->size)
+        return false;
+    memcpy(attribute, list->bytes, MIN(size, sizeof *attribute));
+    list->bytes += size;
+    list->size -= size;
     return true;
 }
 
-static json_int_t figure_of(const struct cubin *cubin, size_t symbol, enum attribute_kind kind)
+static int64_t find_figure(Elf *cubin, size_t symbol_index, enum attribute_kind kind)
 {
-    struct span list = contents(find_section(cubin, ".nv.info", ""));
-    for (struct attribute attribute; take_attribute(&list, &attribute);)
-        if (attribute.kind == kind && attribute.words[0] == symbol)
+    struct section list = code_object_named_section(cubin, ".nv.info");
+    for (struct attribute attribute; take_attribute(&list, &attribute);) {
+        if (attribute.kind == kind && attribute.words[0] == symbol_index)
             return attribute.words[1];
+    }
     return 0;
 }
 
 /* From sm_90 on, a kernel's section also counts the first KiB, which the system keeps. */
-static json_int_t lds_bytes(const struct cubin *cubin, const char *symbol)
+static int64_t find_lds_bytes(Elf *cubin, const char *symbol, int capability)
 {
-    uint64_t size = find_section(cubin, ".nv.shared.", symbol).header.sh_size;
-    bool reserves = cubin->capability >= 90;
-    return (json_int_t)(reserves && size >= RESERVED_LDS_BYTES ? size - RESERVED_LDS_BYTES : size);
+    AUTO_FREE char *name = must_format(".nv.shared.%s", symbol);
+    int64_t size = (int64_t)code_object_named_section(cubin, name).header.sh_size;
+    return capability >= 90 && size >= RESERVED_LDS_BYTES ? size - RESERVED_LDS_BYTES : size;
 }
 
-/* Nothing says which parameters are pointers, so they get no `kind`. */
-static void add_parameter(json_t *args, const struct attribute *attribute)
+/* Parameters come in any order. A cubin does not say which are pointers, so they get no `kind`. */
+static void add_parameter(struct kernel_info *kernel, const struct attribute *attribute)
 {
     const uint32_t *words = attribute->words;
     size_t position = words[1] & 0xffff;
     uint32_t size = attribute->kind == ATTRIBUTE_PARAMETER ? words[2] >> 18 : words[2] & 0xffff;
-    while (json_array_size(args) <= position)
-        json_array_append_new(args, json_null());
-    json_array_set_new(args, position,
-                       json_pack("{s:i, s:i}", "offset", words[1] >> 16, "size", size));
+    while (kernel->args.count <= position)
+        kernel_add_argument(kernel, (struct kernel_argument){0});
+    kernel->args.items[position] = (struct kernel_argument){words[1] >> 16, .size = size};
 }
 
-static json_t *read_kernel(const struct cubin *cubin, size_t index, const char *symbol)
+static void read_own_attributes(Elf *cubin, struct kernel_info *kernel)
 {
-    json_t *args = json_array();
-    uint32_t max_block = MAX_BLOCK;
-    struct span list = contents(find_section(cubin, ".nv.info.", symbol));
+    AUTO_FREE char *name = must_format(".nv.info.%s", kernel->symbol);
+    struct section list = code_object_named_section(cubin, name);
+    kernel->max_block = MAX_BLOCK;
     for (struct attribute attribute; take_attribute(&list, &attribute);) {
         if (attribute.kind == ATTRIBUTE_PARAMETER || attribute.kind == ATTRIBUTE_LARGE_PARAMETER)
-            add_parameter(args, &attribute);
+            add_parameter(kernel, &attribute);
         else if (attribute.kind == ATTRIBUTE_MAX_THREADS)
-            max_block = attribute.words[0] * attribute.words[1] * attribute.words[2];
+            kernel->max_block = attribute.words[0] * attribute.words[1] * attribute.words[2];
     }
-    json_t *kernel = json_object();
-    AUTO_FREE char *name =
-        text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
-    kernel_set_names(kernel, symbol, name ? name : symbol);
-    json_object_update_new(kernel,
-                           json_pack("{s:I, s:i, s:I, s:I, s:i, s:i, s:o}", "vgprs",
-                                     figure_of(cubin, index, ATTRIBUTE_REGISTERS), "sgprs", 0,
-                                     "lds_bytes", lds_bytes(cubin, symbol), "scratch_bytes",
-                                     figure_of(cubin, index, ATTRIBUTE_STACK_BYTES), "wave_size",
-                                     32, "max_block", max_block, "args", args));
-    return kernel;
 }
 
-json_t *cubin_read_kernels(const char *object, size_t size, int capability)
+bool cubin_read_kernels(struct blob code, int capability, struct kernel_list *kernels)
 {
-    struct cubin cubin = {.file = {object, size}, .capability = capability};
-    Elf64_Ehdr header;
-    if (!read_at(cubin.file, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_CUDA)
-        return NULL;
-    json_t *kernels = json_array();
-    struct elf_symbols symbols = elf_find_symbols(object, size, SHT_SYMTAB);
-    struct elf_symbol symbol;
-    for (size_t i = 0; elf_get_symbol(&symbols, i, &symbol); i++) {
-        const Elf64_Sym *entry = &symbol.entry;
-        if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_other & SYMBOL_IS_KERNEL)
-            json_array_append_new(kernels, read_kernel(&cubin, i, symbol.name));
+    AUTO_ELF *cubin = code_object_open(code.data, code.size);
+    GElf_Ehdr header;
+    if (!gelf_getehdr(cubin, &header) || header.e_machine != EM_CUDA)
+        return false;
+
+    struct symbol_table symbols = code_object_symbols(cubin, SHT_SYMTAB);
+    GElf_Sym entry;
+    const char *symbol = NULL;
+    for (size_t i = 0; (symbol = symbol_table_get(&symbols, i, &entry)); i++) {
+        if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || !(entry.st_other & SYMBOL_IS_KERNEL))
+            continue;
+        AUTO_FREE char *name =
+            text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
+        struct kernel_info *kernel = kernels_add(kernels, symbol, name ? name : symbol);
+        kernel->vgprs = find_figure(cubin, i, ATTRIBUTE_REGISTERS);
+        kernel->scratch_bytes = find_figure(cubin, i, ATTRIBUTE_STACK_BYTES);
+        kernel->lds_bytes = find_lds_bytes(cubin, symbol, capability);
+        kernel->wave_size = WAVE_SIZE;
+        read_own_attributes(cubin, kernel);
     }
-    return kernels;
+    return true;
 }

@@ -1,15 +1,10 @@
-/* What an NVIDIA code object holds. */
+/* Reads the kernels of an NVIDIA code object, which is called a cubin. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <jansson.h>
+#include "daemon/worker/compiler.h"
 
 /* Loads the C++ library, for its demangler. */
 bool cubin_load(struct kiln_error *error);
 
-/*
- * The kernels as a result lists them, or NULL if this is no cubin. `capability` is the number in
- * its target's name. The caller releases them.
- */
-json_t *cubin_read_kernels(const char *object, size_t size, int capability);
+/* `capability` is the number in the target's name. Returns false if `code` is no cubin. */
+bool cubin_read_kernels(struct blob code, int capability, struct kernel_list *kernels);
