@@ -25,8 +25,7 @@ static char *real_folder(const char *path)
     return must_format("%s%s", folder, text_ends_with(folder, "/") ? "" : "/");
 }
 
-/* Returns the way from one folder to another, or "" if they are the same. Each ends with a slash.
- */
+/* Returns the path from one folder to another, or "" if they are equal. Both end with a slash. */
 static char *relative_path(const char *from, const char *to)
 {
     size_t shared = 0;

@@ -127,8 +127,7 @@ static const struct option_rule device_rules[] = {
     DROP("?(-)-ftemplate-backtrace-limit=" NUMBER),
     DROP("?(-)-diag-@(error|suppress|warn)=+([a-z0-9_,])"),
     DROP("@(--?(no-)display-error-number|-?(no-)err-no)"),
-    /* clang's -w would also silence the warning by which <kiln/threshold.h> sees a platform test.
-     */
+    /* clang's -w would also hide the platform tests that <kiln/threshold.h> detects. */
     TRANSLATE("@(-w|--disable-warnings)", "-Wno-everything", "-w"),
     TRANSLATE("-W" WORDS, SAME, NULL),
     TRANSLATE("-W?(no-)error=[a-z]" WORDS, SAME, NULL),

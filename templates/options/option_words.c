@@ -301,8 +301,7 @@ static bool read_file_words(const char *path, struct strings *words, struct kiln
     return true;
 }
 
-/* As in nvcc, the paths in an options file start from the spec's folder, and not from the file's.
- */
+/* As in nvcc, paths in an options file start from the spec's folder, not from the file's. */
 static bool parse_files(const char *value, const struct spec_scope *scope,
                         struct parsed_options *options, struct kiln_error *error)
 {

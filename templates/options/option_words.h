@@ -14,8 +14,7 @@ struct parsed_options {
     size_t files_read;
 };
 
-/* Adds the options in `words` and in the options files that they name. The caller clears both
- * lists. */
+/* Adds the options in `words` and in any options files. The caller clears both lists. */
 bool option_words_parse(const struct strings *words, const struct spec_scope *scope,
                         struct parsed_options *options, struct kiln_error *error);
 

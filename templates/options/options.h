@@ -10,6 +10,12 @@
 #define OPTIONS_PRE_INCLUDE "--pre-include="
 
 /*
+ * This header holds the macros that nvcc's options define besides -D, such as __CUDACC_RDC__. If a
+ * unit has it among its files, the option that includes it is the unit's first.
+ */
+#define CUDA_MACROS_HEADER "kiln_nvcc_macros.h"
+
+/*
  * Adds the words of a command line to the unit: -D, -U and -I to its macros and folders, and the
  * rest to its options, as its target's compiler spells them. An option that option_table.c does not
  * allow is refused by name. One that is not followed in full adds a notice to the ladder.

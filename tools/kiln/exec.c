@@ -6,8 +6,7 @@
 /* These are the exit codes that env and the shell use. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-/* The drop-in goes last in LD_PRELOAD, since a sanitizer's runtime or an allocator must stay first.
- */
+/* The drop-in goes last in LD_PRELOAD, since a sanitizer or an allocator must stay first. */
 static bool preload(struct kiln_error *error)
 {
     AUTO_FREE char *library = must(paths_installed("lib/libkiln-hiprtc.so"));

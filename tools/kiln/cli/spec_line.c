@@ -44,8 +44,7 @@ static json_t *full_path(const char *path)
     return json_string_nocheck(resolved ? resolved : path);
 }
 
-/* Adds NAME=VALUE to an object. A bare NAME gets the value `absent`, or is refused if that is NULL.
- */
+/* Adds NAME=VALUE to an object. A bare NAME gets `absent`, or is refused if that is NULL. */
 static bool add_pair(json_t *pairs, const char *word, const char *absent, struct kiln_error *error)
 {
     size_t length = strcspn(word, "=");
@@ -164,8 +163,7 @@ static bool take_operands(json_t *spec, char **words, int count, bool has_spec_f
     return true;
 }
 
-/* Reads the file of --spec. The command line adds to its lists and objects, and overrides the rest.
- */
+/* Reads --spec's file. The command line adds to its lists and objects, and overrides the rest. */
 static bool merge_with_file(struct spec_line *line, const char *path, struct kiln_error *error)
 {
     bool is_stdin = text_equals(path, "-") || text_starts_with(path, "/dev/");

@@ -3,8 +3,7 @@
 
 struct table;
 
-/* `headings` is borrowed, and ends with NULL. A heading that starts with '>' aligns its column to
- * the right. */
+/* `headings` is borrowed, and ends with NULL. A leading '>' aligns a column to the right. */
 struct table *table_new(const char *const *headings);
 
 /* Cells fill the rows from left to right. */

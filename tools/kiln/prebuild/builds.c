@@ -123,8 +123,7 @@ static void read_attempt(struct build *build, const json_t *attempt, bool result
         error_prefix(&why, "such a failure is not remembered, so servers would try again");
         build_reject(build, BUILD_NOT_KEPT, &why);
     } else if (remembered == REMEMBERED_UNTIL_INPUTS_CHANGE && json_get_string(attempt, "key")) {
-        /* Without this failure in its bundle, a server would compile the rung or call it missing.
-         */
+        /* A server whose bundle lacked this failure would compile the rung, or call it missing. */
         strings_add(&build->keys, json_get_string(attempt, "key"));
     }
 }
