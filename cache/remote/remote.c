@@ -177,10 +177,18 @@ static bool read_index(struct remote *remote, struct value_name name, struct ind
         return answered;
     json_auto_t *rows = blob_unpack_json(packed.data, packed.size);
     free(packed.data);
-    if (!json_is_array(rows) || json_array_size(rows) > MAX_INDEX_ROWS ||
-        !codec_read(&index_codec, rows, index, NULL)) {
+    if (!json_is_array(rows) || json_array_size(rows) > MAX_INDEX_ROWS) {
         refuse(remote, name, "it is no index");
-        codec_clear(&index_codec, index);
+        return true;
+    }
+    /* A row that makes no sense is skipped, and the other rows still count. */
+    index->items = must_alloc(MAX_INDEX_ROWS * sizeof *index->items);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        struct index_row *row = &index->items[index->count];
+        if (codec_read(&row_codec, json_array_get(rows, i), row, NULL) && row->arch)
+            index->count++;
+        else
+            codec_clear(&row_codec, row);
     }
     return true;
 }
