@@ -8,7 +8,10 @@
 
 enum { MAX_SPARE_CONNECTIONS = 8 };
 
-/* Each circuit has its own breaker, so a server that denies writes or leases is still read. */
+/*
+ * A circuit is a group of verbs with one breaker, which opens when one of them fails. Writes and
+ * leases have their own, so a server that denies them is still read.
+ */
 enum circuit {
     CIRCUIT_ALL,
     CIRCUIT_WRITES,

@@ -23,12 +23,16 @@ struct member {
     bool is_optional; /* The JSON omits the member if it is null, false, 0 or empty. */
 };
 
+typedef json_t *codec_writer(const struct codec *codec, const void *value);
+typedef bool codec_reader(const struct codec *codec, const json_t *json, void *value,
+                          struct kiln_error *error);
+typedef void codec_clearer(const struct codec *codec, void *value);
+
 /* A codec knows how to write, read and free the values of one C type. */
 struct codec {
-    json_t *(*write)(const struct codec *codec, const void *value);
-    bool (*read)(const struct codec *codec, const json_t *json, void *value,
-                 struct kiln_error *error);
-    void (*clear)(const struct codec *codec, void *value); /* NULL if the value owns nothing. */
+    codec_writer *write;
+    codec_reader *read;
+    codec_clearer *clear; /* NULL if the value owns nothing. */
     size_t size;
     const struct member *members; /* For a struct: its members. */
     const struct codec *item;     /* For a list: the codec of its items. */
@@ -80,11 +84,6 @@ extern const struct codec text_codec, bool_codec, integer_codec, strings_codec, 
 /* clang-format on */
 
 /* Only the macros above name these functions. */
-json_t *struct_write(const struct codec *codec, const void *value);
-json_t *list_write(const struct codec *codec, const void *value);
-json_t *enum_write(const struct codec *codec, const void *value);
-bool struct_read(const struct codec *, const json_t *, void *, struct kiln_error *);
-bool list_read(const struct codec *, const json_t *, void *, struct kiln_error *);
-bool enum_read(const struct codec *, const json_t *, void *, struct kiln_error *);
-void struct_clear(const struct codec *codec, void *value);
-void list_clear(const struct codec *codec, void *value);
+codec_writer struct_write, list_write, enum_write;
+codec_reader struct_read, list_read, enum_read;
+codec_clearer struct_clear, list_clear;

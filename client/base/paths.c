@@ -12,6 +12,7 @@
 
 enum { FUSE_MAGIC = 0x65735546 };
 
+/* The kernel's own network file systems, by the type that statfs() reports. */
 static const struct {
     uint32_t magic;
     const char *name;

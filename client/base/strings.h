@@ -17,8 +17,8 @@ struct strings {
 /* Declares a variable that is cleared when it leaves scope. */
 #define AUTO_STRINGS __attribute__((cleanup(strings_clear))) struct strings
 
-#define STRINGS_FOR_EACH(item, list)                                                      \
-    for (char *const *item##_at = (list)->items, *item; item##_at && (item = *item##_at); \
+#define STRINGS_FOR_EACH(item, list)                                                          \
+    for (char *const *item##_at = (list)->items, *(item); item##_at && ((item) = *item##_at); \
          item##_at++)
 
 /* Adds each argument after the first to the list. */
@@ -55,7 +55,7 @@ struct string_map {
 #define AUTO_MAP __attribute__((cleanup(map_clear))) struct string_map
 
 #define MAP_FOR_EACH(pair, map) \
-    for (const struct string_pair *pair = (map)->first; pair; pair = pair->hh.next)
+    for (const struct string_pair *(pair) = (map)->first; pair; (pair) = (pair)->hh.next)
 
 void map_set(struct string_map *map, const char *key, const char *value);
 void map_set_all(struct string_map *map, const struct string_map *more);

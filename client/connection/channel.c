@@ -39,7 +39,7 @@ struct unsent {
 
 /* A daemon that is only slow sends a pulse every second, so a long silence means a stopped one. */
 struct watchdog {
-    bool is_running;    /* It runs while a connected daemon owes a reply. */
+    bool is_running;    /* The watchdog runs while a connected daemon owes a reply. */
     int64_t checked_ms; /* When a read last found nothing, or 0 if bytes have come since. */
     int64_t silent_ms;
 };

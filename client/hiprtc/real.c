@@ -20,7 +20,7 @@ static const char *library_of(const void *symbol)
 static int note_if_hiprtc(struct dl_phdr_info *library, size_t size, void *path)
 {
     (void)size;
-    /* A wheel may put a hash in the name. ROCm 6's runtime has hipRTC built in. */
+    /* A Python wheel may put a hash in the name. ROCm 6's runtime has hipRTC built in. */
     if (fnmatch("lib@(hiprtc?(-+([0-9a-f])).so|amdhip64.so.6)*", path_name(library->dlpi_name),
                 FNM_EXTMATCH) != 0)
         return 0;

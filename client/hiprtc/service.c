@@ -174,7 +174,10 @@ static struct kiln_client *client;
 static struct kiln_error client_error; /* Says why, if the client could not be opened. */
 static char *cache_folder;
 
-/* Names the real library as the toolchain. If ROCm 6's runtime is that, its libhiprtc is used. */
+/*
+ * Names the real library as the toolchain. ROCm 6's runtime has hipRTC built in, and then the
+ * libhiprtc.so beside it, which is the same build, is named instead.
+ */
 static json_t *toolchain_settings(const struct real *real)
 {
     AUTO_FREE char *library = text_replace(real->path, "/libamdhip64.so", "/libhiprtc.so");
