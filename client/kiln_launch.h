@@ -10,7 +10,7 @@
  * the thread's current device as it was. A driver's error is device_error or out_of_memory, with
  * the driver's code in `driver_code`; it never causes a fallback.
  *
- * Threads may share a kernel. Only upgrading and verifying it must not overlap one another.
+ * Threads may share a kernel. Calls that upgrade or verify it must not overlap one another.
  */
 #ifndef KILN_LAUNCH_H
 #define KILN_LAUNCH_H
@@ -47,7 +47,7 @@ struct kiln_dl_device {
 struct kiln_dtype {
     uint8_t code;
     uint8_t bits;
-    uint16_t lanes; /* 1 */
+    uint16_t lanes; /* Kiln takes only 1. */
 };
 
 struct kiln_tensor {
@@ -56,7 +56,7 @@ struct kiln_tensor {
     int32_t ndim;
     struct kiln_dtype dtype;
     const int64_t *shape;
-    const int64_t *strides; /* In elements. NULL means dense. */
+    const int64_t *strides; /* Strides count elements. NULL means that the tensor is dense. */
     uint64_t byte_offset;
 };
 
@@ -71,7 +71,7 @@ enum kiln_arg_kind {
 };
 
 struct kiln_arg {
-    const char *name; /* As in the family's manifest. A source kernel's arguments go by position. */
+    const char *name; /* This is a name from the manifest. A source's arguments go by position. */
     enum kiln_arg_kind kind;
     union {
         const struct kiln_tensor *tensor;
@@ -94,14 +94,14 @@ struct kiln_arg {
 KILN_API bool kiln_device_target(const char *device, char *target, size_t size,
                                  struct kiln_error *error);
 
-/* The newest code object version that the device's runtime loads; 0 where that has no meaning. */
+/* Gives the newest code object version that a HIP device's runtime loads, and 0 for others. */
 KILN_API bool kiln_device_code_object_version(const char *device, int *version,
                                               struct kiln_error *error);
 
 /* ---- Families ---- */
 
 /*
- * A family's parameters, tensors, scalars and variants, as `kiln templates --json` lists
+ * Describes a family's parameters, tensors, scalars and variants, as `kiln templates --json` lists
  * them. The caller releases the text with free().
  */
 KILN_API char *kiln_template_json(struct kiln_client *client, const char *name,
@@ -120,23 +120,23 @@ enum kiln_open_flags {
 
 /*
  * Compiles or fetches a spec for the device, and loads it. The spec needs no "arch". The client
- * must outlive the kernel. A fallback opens too: look at kiln_kernel_result(), and tell the user.
+ * must outlive the kernel. A fallback also succeeds, so check kiln_kernel_result() for one.
  */
 KILN_API struct kiln_kernel *kiln_kernel_open(struct kiln_client *client, const char *device,
                                               const char *spec, unsigned flags,
                                               struct kiln_error *error);
 
-/* Unloads all its code, so its launches must be over and its graphs done with. Accepts NULL. */
+/* Unloads the kernel's code, so no launch or captured graph may still use it. Accepts NULL. */
 KILN_API void kiln_kernel_close(struct kiln_kernel *kernel);
 
-/* The result that serves now. The kernel owns it, and keeps it until it is closed. */
+/* Returns the result that serves now. The kernel owns it, and keeps it until it is closed. */
 KILN_API struct kiln_result *kiln_kernel_result(const struct kiln_kernel *kernel);
 
 /*
- * Asks again, and moves to the answer if that is another kernel; without `wait`, only if it is
- * compiled already. Nothing but this and verification ever changes what a handle launches, and the
- * code that it leaves stays loaded for captured graphs. The workspace may change with the kernel.
- * `changed` may be NULL.
+ * Asks the daemon again, and switches to the code in its answer if that differs. Without `wait`, it
+ * switches only to code that is compiled already. Only this and verification change what a kernel
+ * launches, and the earlier code stays loaded for captured graphs. The size of the workspace may
+ * change with the code. `changed` may be NULL.
  */
 KILN_API bool kiln_kernel_upgrade(struct kiln_kernel *kernel, bool wait, bool *changed,
                                   struct kiln_error *error);
@@ -160,7 +160,7 @@ struct kiln_parameter {
     struct kiln_dtype dtype;
 };
 
-/* What a call takes: inputs, outputs, then scalars. Returns false past the last. */
+/* Describes a call's inputs, outputs, then scalars, one by one. Returns false past the last. */
 KILN_API bool kiln_kernel_parameter(const struct kiln_kernel *kernel, size_t index,
                                     struct kiln_parameter *parameter);
 
@@ -174,7 +174,7 @@ struct kiln_layout {
     struct kiln_dtype dtype;
     int32_t ndim;
     int64_t shape[KILN_MAX_AXES];
-    size_t size_bytes; /* When dense. */
+    size_t size_bytes; /* A dense tensor of this layout takes this many bytes. */
 };
 
 /*
@@ -193,8 +193,8 @@ KILN_API bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_ar
                           size_t count, void *stream, struct kiln_error *error);
 
 /*
- * The same for tensors in the host's memory: copies them to the device, provides the workspace,
- * waits, and copies the outputs back. For tools and tests.
+ * Launches on tensors in the host's memory. It copies them to the device, provides the workspace,
+ * waits, and copies the outputs back, which suits tools and tests.
  */
 KILN_API bool kiln_launch_from_host(const struct kiln_kernel *kernel, const struct kiln_arg *args,
                                     size_t count, struct kiln_error *error);
@@ -202,9 +202,9 @@ KILN_API bool kiln_launch_from_host(const struct kiln_kernel *kernel, const stru
 /* ---- Calling a kernel from your own source ---- */
 
 struct kiln_geometry {
-    uint32_t grid[3]; /* In blocks. A grid with a 0 launches nothing. */
+    uint32_t grid[3]; /* The grid counts thread blocks. One with a 0 launches nothing. */
     uint32_t block[3];
-    uint32_t lds_bytes; /* Dynamic shared memory. */
+    uint32_t lds_bytes; /* Each thread block gets this much dynamic shared memory. */
 };
 
 /*
@@ -212,20 +212,20 @@ struct kiln_geometry {
  * sizes and which are pointers are checked against the object. Integers and reals take the size
  * of their parameter; the object does not say which of the two a parameter is.
  *
- * A kernel that calls grid.sync() gets a cooperative launch. If its blocks cannot all run at once,
- * that is a device_error which says how many can.
+ * A kernel that calls grid.sync() gets a cooperative launch. If its thread blocks cannot all run at
+ * once, that is a device_error which says how many can.
  */
 KILN_API bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,
                                  const struct kiln_geometry *geometry, const struct kiln_arg *args,
                                  size_t count, void *stream, struct kiln_error *error);
 
 enum kiln_launch_mode {
-    KILN_LAUNCH_AUTOMATIC,   /* Cooperative if the result's kernel has `cooperative`. */
-    KILN_LAUNCH_COOPERATIVE, /* For a kernel with a barrier of its own making between blocks. */
-    KILN_LAUNCH_ORDINARY,    /* For a kernel that will not reach its grid.sync() in this launch. */
+    KILN_LAUNCH_AUTOMATIC,   /* The launch is cooperative if the result says `cooperative`. */
+    KILN_LAUNCH_COOPERATIVE, /* Use this if the kernel has its own barrier across the grid. */
+    KILN_LAUNCH_ORDINARY,    /* Use this if the launch will not reach the kernel's grid.sync(). */
 };
 
-/* The same as kiln_launch_source(), with a choice of the kind of launch. */
+/* Works like kiln_launch_source(), but lets the caller choose the kind of launch. */
 KILN_API bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char *name,
                                     enum kiln_launch_mode mode,
                                     const struct kiln_geometry *geometry,
@@ -240,7 +240,7 @@ KILN_API bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char
  * otherwise it waits for `stream` and uses the given inputs and scalars, which may be on the host.
  * No tensor of the caller's is written. Inputs that give only empty outputs are bad_spec.
  *
- * A variant that fails is remembered as `mismatch`, and the handle moves down the ladder until one
+ * A variant that fails is remembered as `mismatch`, and the kernel moves down the ladder until one
  * passes or the reference serves. That is still a success: kiln_kernel_result() tells of it.
  */
 KILN_API bool kiln_kernel_verify(struct kiln_kernel *kernel, const struct kiln_arg *args,

@@ -1,4 +1,4 @@
-"""One call's Python values, turned into libkiln's arguments."""
+"""Turns the Python values of one call into libkiln's arguments."""
 
 import ctypes
 import functools
@@ -27,13 +27,13 @@ def _framework_of_type(kind: type) -> Framework | None:
 
 
 def framework_of(value: Any) -> Framework | None:
-    """None for a value that is no tensor."""
+    """Returns the library that a tensor belongs to, or None if the value is not a tensor."""
     return _framework_of_type(value.__class__)
 
 
 @functools.cache
 def _interned(name: str) -> tuple[int, Any]:
-    """The address of a name that lasts for ever, and what holds it."""
+    """Returns the address of a lasting C copy of a name, and the object that keeps it alive."""
     text = ctypes.create_string_buffer(_native.encode(name))
     return ctypes.addressof(text), text
 
@@ -50,7 +50,7 @@ def _number_arg(name: str, value: Any) -> bytes:
 
 
 class Call:
-    """Its first tensor decides the device, the stream, and the library that makes the outputs."""
+    """A call's first tensor decides its device, its stream, and which library makes outputs."""
 
     def __init__(self, values: Iterable[Any], stream: int | None) -> None:
         self.framework = _ANY_FRAMEWORK
@@ -61,7 +61,8 @@ class Call:
                 self.framework, self.first, self.device = framework, value, framework.device(value)
                 break
         current = self.framework.current_stream(self.device)
-        # A library takes back a temporary, such as the workspace, in the order of its own stream.
+        # A library frees a temporary, such as the workspace, in the order of its current stream,
+        # so a kernel on another stream could still be using it.
         if None not in (stream, current) and stream != current:
             raise Error("bad_spec", "these tensors' library has a current stream; set that instead")
         self.stream = current if stream is None else stream
@@ -118,12 +119,12 @@ class Call:
         self.add(name, tensor)
 
     def packed(self) -> tuple[bytes, int]:
-        """The `args` and `count` of libkiln's functions. They last as long as the call."""
+        """Returns `args` and `count` for libkiln's functions. They last as long as the call."""
         return b"".join(self._args), len(self._args)
 
 
 def _bytes_of(value: Any) -> bytes:
-    """The memory of a value that has a size of its own, as ctypes' and NumPy's do; else empty."""
+    """Returns the bytes of a sized value, such as one of ctypes or NumPy, or else no bytes."""
     try:
         return memoryview(value).tobytes()
     except TypeError:

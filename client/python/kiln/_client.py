@@ -1,4 +1,4 @@
-"""Requests to the daemon."""
+"""The client, which sends requests to the daemon."""
 
 import ctypes
 import functools
@@ -14,7 +14,7 @@ from ._result import Error, Result, warn_if_fallback, warn_of_notice
 
 
 def _plain(value: Any) -> Any:
-    """A path, a NumPy integer or any mapping, in terms that JSON has."""
+    """Converts a path, a NumPy integer or any mapping to a type that JSON can hold."""
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     return dict(value) if isinstance(value, Mapping) else operator.index(value)
@@ -28,14 +28,14 @@ def to_json(value: Mapping[str, Any]) -> bytes:
 
 
 class Client:
-    """A way to the daemon, with the KILN_* variables as they are now. Threads may share it.
+    """A client of the daemon. It reads the KILN_* variables once, and threads may share it.
 
     `settings` overrides variables by name: `Client({"KILN_FROZEN": "1"})`.
     """
 
     def __init__(self, settings: Mapping[str, str | os.PathLike[str]] | None = None) -> None:
         self._handle: int = _native.call("kiln_client_open", to_json(settings or {}))
-        # At exit, another thread may still be inside a request.
+        # The client is not closed at exit, when another thread may still be inside a request.
         weakref.finalize(self, _native.library().kiln_client_close, self._handle).atexit = False
 
     def compile(self, spec: Mapping[str, Any] | None = None, /, **fields: Any) -> Result:
@@ -54,24 +54,24 @@ class Client:
         return result
 
     def template(self, name: str) -> dict[str, Any]:
-        """A family's parameters, tensors, scalars and variants."""
+        """Describes a family's parameters, tensors, scalars and variants."""
         text = _native.call("kiln_template_json", self._handle, _native.encode(name))
         return dict(json.loads(_native.take_text(text)))
 
 
 @functools.cache
 def default_client() -> Client:
-    """Made at first use, by when the program has loaded the GPU runtime that it means to use."""
+    """Returns the shared client. It is made at first use, once the GPU runtime is loaded."""
     return Client()
 
 
 def compile(spec: Mapping[str, Any] | None = None, /, **fields: Any) -> Result:
-    """`Client.compile`, with the environment's settings."""
+    """Calls `Client.compile` on a client with the environment's settings."""
     return default_client().compile(spec, **fields)
 
 
 def device_target(device: str) -> str:
-    """The full target id of "hip:N", "cuda:N" or "cpu", such as "gfx942:sramecc+:xnack-"."""
+    """Returns the target id of "hip:N", "cuda:N" or "cpu", such as "gfx942:sramecc+:xnack-"."""
     target = ctypes.create_string_buffer(64)
     _native.call("kiln_device_target", _native.encode(device), target, len(target))
     return target.value.decode()

@@ -1,4 +1,4 @@
-"""A family as a function: a kernel for each device and set of parameters that its calls need."""
+"""Makes a family callable, by opening a kernel for each device and set of parameters in use."""
 
 import functools
 import math
@@ -19,26 +19,26 @@ MAX_SIGNATURES = 4096
 
 @dataclass
 class _Slot:
-    """What serves one device and set of parameters."""
+    """The kernel for one device and set of parameters, and how it has compared with `eager`."""
 
     device: str
     spec: dict[str, Any]
     kernel: Kernel | None = None
-    refused: bool = False  # Its bits were not the eager function's.
-    passed: set[Hashable] = field(default_factory=set)  # The signatures on which they were.
+    mismatched: bool = False  # The kernel gave other bits than the eager function.
+    passed: set[Hashable] = field(default_factory=set)  # The kernel matched on these signatures.
     matched_elements: int = 0
 
     @property
-    def rival(self) -> Kernel | None:
-        """The kernel, if it is to be preferred to an eager function."""
-        if not self.kernel or self.refused:
+    def preferred_kernel(self) -> Kernel | None:
+        """Returns the kernel, or None if the eager function should serve in its place."""
+        if not self.kernel or self.mismatched:
             return None
         result = self.kernel.result
         return None if (result.status, result.variant) == ("fallback", "reference") else self.kernel
 
 
 def _signature(call: Call) -> Hashable:
-    """All of a call, but for its data, that an eager function's order of operations may rest on."""
+    """Returns a call's layouts and scalars, which may change how an eager function rounds."""
     return tuple(
         (name, call.views[name].layout if name in call.views else value)
         for name, value in call.values.items()
@@ -70,7 +70,7 @@ class Family:
         self._name = name
         self._params = dict(params or {})
         self._eager, self._gate_elements = eager, gate_elements
-        self._choice: dict[str, Any] = {"exact": exact, "variant": variant}
+        self._spec_fields: dict[str, Any] = {"exact": exact, "variant": variant}
         self._wait, self._verify, self._client = wait, verify, client
         self._slots: dict[Hashable, _Slot] = {}
 
@@ -87,15 +87,15 @@ class Family:
 
     @property
     def kernels(self) -> list[Kernel]:
-        """Those opened so far."""
+        """Lists the kernels that have been opened so far."""
         return [slot.kernel for slot in list(self._slots.values()) if slot.kernel]
 
     def upgrade(self, *, wait: bool = True) -> bool:
-        """`Kernel.upgrade` for every kernel opened so far, or wanted and not had."""
+        """Upgrades every open kernel, and tries again to open those that were unavailable."""
         changed = False
         for slot in list(self._slots.values()):
             if slot.kernel.upgrade(wait=wait) if slot.kernel else self._open(slot, wait):
-                slot.passed, slot.refused, slot.matched_elements = set(), False, 0
+                slot.passed, slot.mismatched, slot.matched_elements = set(), False, 0
                 changed = True
         return changed
 
@@ -118,7 +118,7 @@ class Family:
         key = (call.device, *params.items())
         if slot := self._slots.get(key):
             return slot
-        spec = {"template": self._name, "params": params | self._params, **self._choice}
+        spec = {"template": self._name, "params": params | self._params, **self._spec_fields}
         slot = _Slot(device_name(call.device), spec)
         self._open(slot, self._wait)
         return self._slots.setdefault(key, slot)
@@ -138,7 +138,7 @@ class Family:
         warn_once(f"{self._name} on {slot.device}", "your eager function", reason)
 
     def _run_gated(self, slot: _Slot, call: Call, eager: Callable[..., Any]) -> tuple[Any, ...]:
-        kernel, signature = slot.rival, _signature(call)
+        kernel, signature = slot.preferred_kernel, _signature(call)
         if kernel and signature in slot.passed and slot.matched_elements >= self._gate_elements:
             return kernel._run(call)
         outputs = [
@@ -151,26 +151,28 @@ class Family:
         }
         expected = eager(**inputs)
         expected = tuple(expected) if isinstance(expected, tuple | list) else (expected,)
-        # Comparing waits for the device, which a capture does not allow.
+        # Comparing waits for the device, which is not allowed while a graph is being captured.
         if kernel and not call.framework.is_capturing(call.device):
-            self._judge(slot, kernel._run(Call.by_name(inputs, call.stream)), expected, call)
+            self._compare(slot, kernel._run(Call.by_name(inputs, call.stream)), expected, call)
         return tuple(
-            _deliver(value, call.values.get(name))
+            _copy_into(value, call.values.get(name))
             for name, value in zip(outputs, expected, strict=False)
         )
 
-    def _judge(self, slot: _Slot, got: tuple[Any, ...], want: tuple[Any, ...], call: Call) -> None:
+    def _compare(
+        self, slot: _Slot, got: tuple[Any, ...], want: tuple[Any, ...], call: Call
+    ) -> None:
         if len(got) == len(want) and all(map(call.framework.same_bits, got, want)):
             if len(slot.passed) >= MAX_SIGNATURES:
                 slot.passed.clear()
             slot.passed.add(_signature(call))
             slot.matched_elements += sum(math.prod(output.shape) for output in got)
         else:
-            slot.refused = True
+            slot.mismatched = True
             self._warn(slot, Reason("mismatch", "the kernel does not give the same bits"))
 
 
-def _deliver(value: Any, destination: Any) -> Any:
+def _copy_into(value: Any, destination: Any) -> Any:
     if destination is None:
         return value
     destination[...] = value

@@ -1,4 +1,4 @@
-"""One spec, loaded onto one device."""
+"""A kernel is one spec, loaded onto one device."""
 
 import ctypes
 import itertools
@@ -46,7 +46,7 @@ class Kernel:
 
     @property
     def result(self) -> Result:
-        """What serves now, and why."""
+        """Returns the daemon's result for the code that serves now."""
         return self._result
 
     def __call__(self, *, stream: int | None = None, **arguments: Any) -> Any:
@@ -64,7 +64,7 @@ class Kernel:
         stream: int | None = None,
         cooperative: bool | None = None,
     ) -> None:
-        """Launches one kernel of a source. `grid` counts blocks.
+        """Launches one kernel of a source. `grid` counts thread blocks.
 
         The launch is cooperative if the kernel calls grid.sync(), unless `cooperative` chooses.
         """
@@ -87,7 +87,7 @@ class Kernel:
         self._finish(call)
 
     def upgrade(self, *, wait: bool = True) -> bool:
-        """Moves to the best kernel, or without `wait` the best one ready. True if that is new."""
+        """Moves to the best kernel, or without `wait` the best one ready. Tells if it changed."""
         changed = ctypes.c_bool()
         _native.call("kiln_kernel_upgrade", self._handle, wait, changed)
         self._read_result()
@@ -96,7 +96,7 @@ class Kernel:
     def verify(self, *, stream: int | None = None, **arguments: Any) -> bool:
         """Compares the variant with the reference, on these inputs or else the manifest's samples.
 
-        False if it failed: it is then remembered as a mismatch, and a lower rung serves.
+        Returns False if they differ. The mismatch is then remembered, and a lower rung serves.
         """
         call, before = Call.by_name(arguments, stream), self._result
         _native.call("kiln_kernel_verify", self._handle, *call.packed(), call.stream)
@@ -104,7 +104,7 @@ class Kernel:
         return self._result.variant == before.variant
 
     def close(self) -> None:
-        """Unloads the code. Its launches must be over, and its graphs done with."""
+        """Unloads the code. No launch may still be running, and no captured graph may use it."""
         handle, self._open_handle = self._open_handle, None
         _native.library().kiln_kernel_close(handle)
 

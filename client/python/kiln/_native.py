@@ -1,4 +1,4 @@
-"""libkiln, as kiln.h and kiln_launch.h declare it."""
+"""Binds libkiln through ctypes, as kiln.h and kiln_launch.h declare it."""
 
 import ctypes
 import functools
@@ -42,7 +42,7 @@ class Failure(ctypes.Structure):
 
 
 class Tensor(ctypes.Structure):
-    """A DLTensor. Its type is one word here: see `_tensors.DTYPES`."""
+    """A DLTensor, with its element type packed into one integer: see `_tensors.DTYPES`."""
 
     _fields_ = (
         ("data", c_void_p),
@@ -70,12 +70,13 @@ class Layout(ctypes.Structure):
     )
 
 
-# A struct kiln_arg, with an integer or an address in it, and with a real.
+# These pack a struct kiln_arg: the first with an integer or an address, the second with a real.
 ARG, REAL_ARG = struct.Struct("PiqN"), struct.Struct("PidN")
 Layouts = Layout * 17
 Geometry = c_uint32 * 7
 
-# Each function's result, then its parameters. The second table's end with a `struct kiln_error *`.
+# These tables give each function's result type and then its parameter types. The functions in the
+# second table also take a `struct kiln_error *` as their last parameter.
 INFALLIBLE: dict[str, tuple[Any, ...]] = {
     "kiln_class_name": (c_char_p, c_int),
     "kiln_class_falls_back": (c_bool, c_int),
@@ -116,7 +117,7 @@ class Unavailable(Error):
 
 
 def _source_folders() -> Iterator[Path]:
-    """Where client/python is, if this runs from there or pip installed it from there."""
+    """Yields the path of client/python, if this code runs or was installed from there."""
     yield Path(__file__).resolve().parents[1]
     for distribution in metadata.distributions(name="kiln-jit"):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")

@@ -1,4 +1,4 @@
-"""A family's parameters, read off the tensors of a call by the shapes and types of its manifest."""
+"""Infers a family's parameters from a call's tensors, by the shapes and types in its manifest."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def _dtype_name(tensor: str, view: View) -> str:
 
 
 def _axis_of(pattern: list[Any], entry: int) -> int:
-    """An entry's axis: counted from the end if it follows a group of axes."""
+    """Returns the axis of one entry in a shape. After a group of axes it counts from the end."""
     follows_group = any(str(axis).startswith("...") for axis in pattern[:entry])
     return entry - len(pattern) if follows_group else entry
 
@@ -33,8 +33,9 @@ class Inference:
         self._follows_autocast = (
             "autocast" in open_params and declared["autocast"]["type"] == "bool"
         )
-        # The parameter, a tensor that shows it, and its axis, or None for the type.
-        self._clues: list[tuple[str, str, int | None]] = [
+        # Each item names a parameter, and the tensor and axis that give its value. An axis of None
+        # means that the value is the tensor's element type.
+        self._sources: list[tuple[str, str, int | None]] = [
             (param, name, entry and _axis_of(tensor["shape"], entry))
             for name, tensor in self._tensors.items()
             for entry, param in [(None, tensor["dtype"]), *enumerate(tensor["shape"])]
@@ -43,7 +44,7 @@ class Inference:
 
     def params(self, call: Call) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for param, tensor, axis in self._clues:
+        for param, tensor, axis in self._sources:
             if param in found or not (view := call.views.get(tensor)):
                 continue
             if axis is None:

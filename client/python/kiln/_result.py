@@ -1,4 +1,4 @@
-"""What a request comes to: a result, an error, or a fallback and its warning."""
+"""The outcomes of a request: a result, an error, or a fallback with its warning."""
 
 import sys
 import warnings
@@ -17,7 +17,7 @@ class Reason:
 
     @property
     def text(self) -> str:
-        """The message, after the place where that is known."""
+        """Returns the message, with the file and line before it if they are known."""
         place = ":".join(str(part) for part in (self.file, self.line) if part)
         return f"{place}: {self.message}" if place else self.message
 
@@ -79,7 +79,7 @@ _warned: set[str] = set()
 
 
 def _callers_level() -> int:
-    """The `stacklevel`, for the function that calls this, of the first frame outside Kiln."""
+    """Returns the `stacklevel` that makes the caller's warning point outside this package."""
     level, frame = 1, sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
@@ -88,7 +88,7 @@ def _callers_level() -> int:
 
 def _warn_once(text: str, category: type[Warning]) -> None:
     if text not in _warned:
-        # A filter may make it an error, which must then be raised every time.
+        # The text is recorded last: a filter may turn the warning into an error, raised every time.
         warnings.warn(text, category, stacklevel=_callers_level())
         _warned.add(text)
 

@@ -1,4 +1,4 @@
-"""Other libraries' tensors: reading them through DLPack, and making new ones like them."""
+"""Reads other libraries' tensors through DLPack, and makes new ones like them."""
 
 import ctypes
 import sys
@@ -14,12 +14,12 @@ DEVICE_PREFIXES = {CUDA: "cuda", ROCM: "hip", CUDA_MANAGED: "cuda"}
 
 
 class DType(NamedTuple):
-    name: str  # Kiln's.
-    long_name: str  # NumPy's and PyTorch's.
+    name: str  # Kiln calls the type this.
+    long_name: str  # NumPy and PyTorch call the type this.
 
 
 def dtype_word(code: int, bits: int) -> int:
-    """A DLDataType with one lane."""
+    """Packs a DLDataType with one lane into an integer."""
     return code | bits << 8 | 1 << 16
 
 
@@ -37,15 +37,15 @@ DTYPES = {
 class View:
     """A tensor as libkiln takes it."""
 
-    address: int  # Of its DLTensor.
+    address: int  # This is the address of the DLTensor, not of its data.
     dtype: int
     shape: Sequence[int]
-    owner: Any  # Keeps all that the address leads to alive.
+    owner: Any  # This object keeps the DLTensor and its data alive.
     read_only: bool = False
 
     @property
     def layout(self) -> Hashable:
-        """Its shape, its strides and its alignment, in a form that is only good for comparing."""
+        """Returns the shape, strides and alignment, in a form that is only good for comparing."""
         tensor = Tensor.from_address(self.address)
         strides = ctypes.string_at(tensor.strides, 8 * tensor.ndim) if tensor.strides else b""
         return self.shape, strides, ((tensor.data or 0) + tensor.byte_offset) % 16
@@ -84,14 +84,14 @@ def device_name(device: tuple[int, int]) -> str:
 
 
 class Framework:
-    """How to deal with one library's tensors. This one knows only the standard protocols."""
+    """Handles one library's tensors. This base class uses only the standard protocols."""
 
     def device(self, value: Any) -> tuple[int, int]:
         kind, number = value.__dlpack_device__()
         return int(kind), number
 
     def current_stream(self, device: tuple[int, int]) -> int | None:
-        """The stream on which the library will next use its tensors; None if that is unknown."""
+        """Returns the stream on which the library will next use its tensors, if that is known."""
         return None
 
     def is_capturing(self, device: tuple[int, int]) -> bool:
@@ -101,7 +101,7 @@ class Framework:
         return False
 
     def view(self, value: Any, stream: int | None) -> View:
-        # DLPack writes the default stream as None, and lets the producer order its work before it.
+        # Given a stream, the library makes it wait for the tensor. The default stream is left out.
         ordering = {"stream": stream} if stream and self.device(value)[0] != CPU else {}
         try:
             capsule = value.__dlpack__(max_version=(1, 0), **ordering)
@@ -116,7 +116,7 @@ class Framework:
         return _view_of(managed.tensor, capsule, bool(unwritable))
 
     def empty(self, like: Any, shape: list[int], dtype: DType) -> Any:
-        """A dense tensor on the device of `like`, or None if there is no way to make one."""
+        """Makes a dense tensor on the device of `like`. Returns None if there is no way to."""
         if hasattr(like, "__array_namespace__"):
             space = like.__array_namespace__()
             kind = getattr(space, dtype.long_name, None)

@@ -1,4 +1,4 @@
-"""PyTorch's tensors, stream and modes. Nothing here runs unless the program has imported it."""
+"""Handles PyTorch's tensors, stream and modes. None of this runs unless torch is imported."""
 
 import array
 from typing import Any
@@ -19,7 +19,7 @@ class Torch(Framework):
         return (CPU, 0) if value.is_cpu else super().device(value)
 
     def current_stream(self, device: tuple[int, int]) -> int | None:
-        # What PyTorch's own generated code calls. The public way builds an object each time.
+        # PyTorch's own generated code calls this too. The public API builds an object each time.
         return 0 if device[0] == CPU else int(self._torch._C._cuda_getCurrentRawStream(device[1]))
 
     def is_capturing(self, device: tuple[int, int]) -> bool:
@@ -41,7 +41,7 @@ class Torch(Framework):
         word, shape = self._words.get(value.dtype), value.shape
         if word is None:
             return super().view(value.detach(), stream)
-        # A DLTensor as six words, and then the shape and the strides that it points to.
+        # One array holds a DLTensor, as six words, and the shape and strides that it points to.
         kind, number = self.device(value)
         head = value.data_ptr(), kind | number << 32, len(shape) | word << 32, 0, 0, 0
         words = array.array("Q", (*head, *shape, *value.stride()))
