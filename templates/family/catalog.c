@@ -16,17 +16,11 @@ const struct embedded_file *catalog_embedded(const char *path)
                    sizeof *embedded_templates.files, compare_path);
 }
 
-static bool is_family_name(const char *name)
-{
-    static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-    return name[0] && name[strspn(name, letters)] == '\0';
-}
-
 static bool holds_family(const char *parent, const char *name)
 {
     AUTO_FREE char *manifest = must_format("%s/%s/" FAMILY_MANIFEST, parent, name);
-    return is_family_name(name) && file_is_regular(manifest);
+    bool is_valid_name = name[0] && name[strspn(name, TEXT_NAME_CHARACTERS "-")] == '\0';
+    return is_valid_name && file_is_regular(manifest);
 }
 
 static void add_names_in(struct strings *names, const char *parent)
@@ -76,7 +70,7 @@ static const struct family *open_built_in(const char *name, const struct embedde
                                           struct kiln_error *error)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct family **families; /* By the index of their manifest among the files. */
+    static struct family **families; /* A family has the index of its manifest's file. */
     pthread_mutex_lock(&lock);
     if (!families)
         families = must_alloc(embedded_templates.count * sizeof *families);

@@ -1,11 +1,169 @@
 #include "templates/family/family.h"
 
 #include "client/base/base.h"
-#include "client/launch/plan/entries.h"
 #include "templates/family/catalog.h"
 
-/* The fields that every plan of the family carries. */
+/* Every plan of a family carries these fields of the manifest. */
 #define CALL_FIELDS "tensors", "scalars", "let", "checks", "args", "tolerance", "samples"
+
+/* ---- Parameters ---- */
+
+/* Converts a value to the parameter's type. Numbers and booleans may be written as strings. */
+static bool convert(const struct param *param, const json_t *json, union value *value)
+{
+    if (param->type == VALUE_I64)
+        return fields_as_integer(json, &value->integer);
+    if (param->type == VALUE_BOOL) {
+        bool boolean = false;
+        bool ok = fields_as_boolean(json, &boolean);
+        value->integer = boolean;
+        return ok;
+    }
+    const struct dtype *dtype = dtype_by_name(json_string_value(json));
+    value->integer = dtype ? dtype - dtypes : 0;
+    return dtype != NULL;
+}
+
+static bool allows(const struct param *param, union value value)
+{
+    return value.integer >= param->min && value.integer <= param->max &&
+           (param->values.count == 0 ||
+            strings_contain(&param->values, value_text(param->type, value).text));
+}
+
+/* Fails with "parameter 'NAME' is PROBLEM", and says what the parameter takes. */
+static bool refuse(const struct param *param, const char *problem, struct kiln_error *error)
+{
+    AUTO_FREE char *values = strings_join(&param->values, ", ");
+    AUTO_FREE char *expected = NULL;
+    if (param->values.count > 0)
+        expected = must_format("one of [%s]", values);
+    else if (param->type == VALUE_I64)
+        expected =
+            must_format("a whole number from %" PRId64 " to %" PRId64, param->min, param->max);
+    else
+        expected = must_copy(param->type == VALUE_BOOL ? "true or false" : "a type, such as f16");
+    return error_set(error, KILN_BAD_SPEC, "parameter '%s' is %.80s; expected %s", param->name,
+                     problem, expected);
+}
+
+static bool read_value(const struct param *param, const json_t *json, union value *value,
+                       struct kiln_error *error)
+{
+    if (convert(param, json, value) && allows(param, *value))
+        return true;
+    AUTO_FREE char *text = json_dumps(json, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    return refuse(param, text, error);
+}
+
+/* Checks a value that the manifest gives for a parameter, and adds its text to a list. */
+static void add_value(struct strings *list, const struct param *param, struct parser *parser,
+                      const json_t *json)
+{
+    union value value;
+    if (read_value(param, json, &value, parser_error(parser)))
+        strings_add(list, value_text(param->type, value).text);
+}
+
+static void read_param(struct param *param, struct parser *parser, const char *name,
+                       const json_t *json)
+{
+    static const char *const fields[] = {"type",    "values",  "min", "max",
+                                         "default", "example", NULL};
+    static const char *const type_names[] = {"int", "bool", "dtype", NULL};
+    static const struct param types[] = {
+        {.type = VALUE_I64, .min = INT32_MIN, .max = INT32_MAX},
+        {.type = VALUE_BOOL, .min = 0, .max = 1},
+        {.type = VALUE_DTYPE, .min = 0, .max = DTYPE_COUNT - 1},
+    };
+    fields_check(json, fields, parser_error(parser));
+    parser_require(parser, json, "type");
+    *param = types[parser_choice(parser, json, "type", type_names)];
+    param->name = name;
+    fields_integer(json, "min", param->min, param->max, &param->min, parser_error(parser));
+    fields_integer(json, "max", param->min, param->max, &param->max, parser_error(parser));
+
+    struct strings values = {0};
+    struct cursor item = parser_list(parser, json, "values", SIZE_MAX);
+    while (cursor_next(&item))
+        add_value(&values, param, parser, item.json);
+    param->values = values;
+
+    parser_enter(parser, "example", NULL);
+    if (json_object_get(json, "example"))
+        add_value(&param->example, param, parser, json_object_get(json, "example"));
+    parser_leave(parser);
+    if (json_object_get(json, "default"))
+        param->default_value = expr_parse_field(parser, json, "default", EXPR_INTEGER, NULL);
+    parser_declare(parser, name, NULL, param->type);
+}
+
+bool family_has_scalar(const struct family *family, const char *name)
+{
+    return json_object_get(json_object_get(family->manifest, "scalars"), name) != NULL;
+}
+
+static bool check_param_names(const struct family *family, const json_t *given,
+                              struct kiln_error *error)
+{
+    const char *known[PLAN_MAX_PARAMS + 1] = {0};
+    for (size_t i = 0; i < family->param_count; i++)
+        known[i] = family->params[i].name;
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)given, name, value) {
+        size_t index = 0;
+        if (family_has_scalar(family, name))
+            return error_set(error, KILN_BAD_SPEC,
+                             "'%s' is no parameter: it is given at each launch", name);
+        if (!fields_choose("parameter", name, known, &index, error))
+            return false;
+    }
+    return true;
+}
+
+static bool resolve_param(const struct param *param, const json_t *given, const union value *values,
+                          union value *value, struct kiln_error *error)
+{
+    if (given && !json_is_null(given))
+        return read_value(param, given, value, error);
+    if (!param->default_value)
+        return refuse(param, "missing", error);
+    struct evaluation evaluation = {.values = values};
+    *value = expr_eval(param->default_value, &evaluation);
+    return evaluation_check(&evaluation, error) &&
+           (allows(param, *value) || refuse(param, "missing, and its default does not fit", error));
+}
+
+bool family_resolve_params(const struct family *family, const json_t *given, union value *values,
+                           struct kiln_error *error)
+{
+    if (!check_param_names(family, given, error))
+        return false;
+    for (size_t i = 0; i < family->param_count; i++) {
+        const struct param *param = &family->params[i];
+        if (!resolve_param(param, json_object_get(given, param->name), values, &values[i], error))
+            return false;
+    }
+    return rules_check(&family->rules, values, -1, SCOPE_MAX_SLOTS, error);
+}
+
+/* ---- Writing JSON ---- */
+
+json_t *family_params_to_json(const struct family *family, const union value *values)
+{
+    json_t *json = json_object();
+    for (size_t i = 0; i < family->param_count; i++) {
+        const struct param *param = &family->params[i];
+        if (param->type == VALUE_DTYPE)
+            json_object_set_new(json, param->name, json_string(dtypes[values[i].integer].name));
+        else if (param->type == VALUE_BOOL)
+            json_object_set_new(json, param->name, json_boolean(values[i].integer));
+        else
+            json_object_set_new(json, param->name, json_integer(values[i].integer));
+    }
+    return json;
+}
 
 json_t *family_target_facts(const struct arch *arch)
 {
@@ -21,127 +179,127 @@ json_t *family_target_facts(const struct arch *arch)
     return facts;
 }
 
-static void copy_fields(json_t *to, const json_t *from, const char *const *fields)
+/* Copies those of the fields that exist, and returns `to`. */
+static json_t *copy_fields(json_t *to, const json_t *from, const char *const *fields)
 {
     for (; *fields; fields++)
         if (json_object_get(from, *fields))
             json_object_set(to, *fields, json_object_get(from, *fields));
+    return to;
 }
 
-static struct plan *read_plan(const struct family *family, json_t *variant,
-                              struct kiln_error *error)
+json_t *family_to_json(const struct family *family)
+{
+    static const char *const shown[] = {"summary", "params", "tensors", "scalars", NULL};
+    static const char *const shown_of_variant[] = {"name", "when", "ptx", "exact", NULL};
+    json_t *variants = json_array();
+    for (size_t i = 0; i < family->variant_count; i++) {
+        const json_t *variant = json_object_get(family->variants[i].plan->json, "variant");
+        json_array_append_new(variants, copy_fields(json_object(), variant, shown_of_variant));
+    }
+    if (family->reference.plan)
+        json_array_append_new(variants,
+                              json_pack("{s:s, s:b}", "name", FAMILY_REFERENCE, "exact", 1));
+    json_t *json =
+        json_pack("{s:s, s:o*}", "name", family->name, "folder", text_to_json(family->folder));
+    copy_fields(json, family->manifest, shown);
+    json_object_set_new(json, "variants", variants);
+    return json;
+}
+
+/* ---- Reading a manifest ---- */
+
+/* Reading the plan checks the variant. A request later fills in the parameters and the target. */
+static struct plan *read_plan(const struct family *family, struct parser *parser, json_t *variant)
 {
     static const char *const call_fields[] = {CALL_FIELDS, NULL};
     static const union value zeros[PLAN_MAX_PARAMS];
     static const struct arch any_arch;
+    if (parser_failed(parser))
+        return NULL;
     json_auto_t *json = json_pack("{s:s, s:o, s:o, s:O}", "template", family->name, "params",
-                                  params_to_json(&family->params, zeros), "target",
+                                  family_params_to_json(family, zeros), "target",
                                   family_target_facts(&any_arch), "variant", variant);
-    copy_fields(json, family->manifest, call_fields);
-    return plan_read(json, error);
+    return plan_read(copy_fields(json, family->manifest, call_fields), parser_error(parser));
 }
 
-static bool read_file_name(const struct family *family, const json_t *entry, const char **file,
-                           struct kiln_error *error)
+static const char *read_file_name(const struct family *family, struct parser *parser,
+                                  const json_t *json)
 {
-    if (!entries_require(entry, "file", error) || !fields_string(entry, "file", file, error))
-        return false;
+    const char *file = parser_string(parser, json, "file");
     AUTO_FREE char *path =
-        must_format("%s/%s", family->folder ? family->folder : family->name, *file);
-    if (strchr(*file, '/') || !(family->folder ? file_is_regular(path) : !!catalog_embedded(path)))
-        return error_set(error, KILN_BAD_SPEC, "file: there is no '%s' beside the manifest", *file);
-    return true;
+        must_format("%s/%s", family->folder ? family->folder : family->name, file);
+    if (strchr(file, '/') || !(family->folder ? file_is_regular(path) : !!catalog_embedded(path)))
+        parser_fail(parser, "file: there is no '%s' beside the manifest", file);
+    return file;
 }
 
-static bool check_variant_name(const struct family *family, const char *name,
-                               struct kiln_error *error)
+static void read_variant(struct family *family, struct parser *parser, const json_t *json)
 {
+    static const char *const fields[] = {"name",      "file",    "when", "ptx",
+                                         "exact",     "defines", "let",  "workspace",
+                                         "tolerance", "steps",   NULL};
+    fields_check(json, fields, parser_error(parser));
+    const char *name = parser_string(parser, json, "name");
     bool taken = text_equals(name, FAMILY_REFERENCE);
     for (size_t i = 0; i < family->variant_count; i++)
         taken = taken || text_equals(name, family->variants[i].name);
     if (taken)
-        return error_set(error, KILN_BAD_SPEC, "name: '%s' is already taken", name);
-    return text_is_identifier(name) ||
-           error_set(error, KILN_BAD_SPEC, "name: use only letters, digits and _");
+        parser_fail(parser, "name: '%s' is already taken", name);
+    if (!text_is_identifier(name))
+        parser_fail(parser, "name: use only letters, digits and _");
+    struct variant *variant = &family->variants[family->variant_count++];
+    variant->name = name;
+    variant->ptx = parser_boolean(parser, json, "ptx");
+    variant->file = read_file_name(family, parser, json);
 }
 
-static bool read_variant(void *context, const char *unused, json_t *entry, struct kiln_error *error)
-{
-    (void)unused;
-    static const char *const fields[] = {"name",      "file",    "when", "ptx",
-                                         "exact",     "defines", "let",  "workspace",
-                                         "tolerance", "steps",   NULL};
-    struct family *family = context;
-    struct variant *variant = &family->variants[family->variant_count];
-    if (!fields_check(entry, fields, error) || !entries_require(entry, "name", error) ||
-        !fields_string(entry, "name", &variant->name, error) ||
-        !check_variant_name(family, variant->name, error) ||
-        !fields_boolean(entry, "ptx", &variant->ptx, error) ||
-        !read_file_name(family, entry, &variant->file, error))
-        return false;
-    family->variant_count++;
-    return true;
-}
-
-static bool read_reference(struct family *family, struct kiln_error *error)
+static void read_reference(struct family *family, struct parser *parser, json_t *json)
 {
     static const char *const fields[] = {"file", "let", "workspace", "steps", NULL};
-    json_t *entry = json_object_get(family->manifest, FAMILY_REFERENCE);
-    if (!entry)
-        return family->variant_count > 0 ||
-               error_set(error, KILN_BAD_SPEC, "there must be 'variants' or a 'reference'");
     family->reference.name = FAMILY_REFERENCE;
-    if (!fields_check(entry, fields, error) ||
-        !read_file_name(family, entry, &family->reference.file, error))
-        return error_prefix(error, FAMILY_REFERENCE);
-    family->reference.plan = read_plan(family, entry, error);
-    return family->reference.plan != NULL;
-}
-
-static bool read_variants(struct family *family, struct kiln_error *error)
-{
-    const json_t *manifest = family->manifest;
-    if (!entries_of_array(manifest, "variants", FAMILY_MAX_VARIANTS, read_variant, family, error))
-        return false;
-    for (size_t i = 0; i < family->variant_count; i++) {
-        json_t *entry = json_array_get(json_object_get(manifest, "variants"), i);
-        family->variants[i].plan = read_plan(family, entry, error);
-        if (!family->variants[i].plan)
-            return false;
-    }
-    return true;
-}
-
-static bool read_prelude(struct family *family, struct kiln_error *error)
-{
-    static const char *const names[] = {"hip", "cuda", "lean", NULL};
-    const char *name = names[0];
-    size_t index = 0;
-    if (!fields_string(family->manifest, "prelude", &name, error) ||
-        !fields_choose("prelude", name, names, &index, error))
-        return false;
-    family->prelude = text_equals(name, "lean") ? PRELUDE_LEAN : PRELUDE_SHIMS;
-    family->dialect = text_equals(name, "cuda") ? DIALECT_CUDA : DIALECT_HIP;
-    return true;
+    parser_enter(parser, FAMILY_REFERENCE, NULL);
+    fields_check(json, fields, parser_error(parser));
+    family->reference.file = read_file_name(family, parser, json);
+    parser_leave(parser);
+    family->reference.plan = read_plan(family, parser, json);
 }
 
 static bool read_manifest(struct family *family, struct kiln_error *error)
 {
     static const char *const fields[] = {"summary",  "prelude",        "params",    "rules",
                                          "variants", FAMILY_REFERENCE, CALL_FIELDS, NULL};
+    static const char *const preludes[] = {"hip", "cuda", "lean", NULL};
+    const json_t *json = family->manifest;
+    struct parser parser = {.scope = &family->scope};
     const char *summary = NULL;
     json_t *args = NULL;
-    return fields_check(family->manifest, fields, error) &&
-           fields_string(family->manifest, "summary", &summary, error) &&
-           fields_object(family->manifest, "args", &args, error) && read_prelude(family, error) &&
-           params_read(&family->params, family->manifest, error) && read_variants(family, error) &&
-           read_reference(family, error);
+    fields_check(json, fields, parser_error(&parser));
+    fields_string(json, "summary", &summary, parser_error(&parser));
+    fields_object(json, "args", &args, parser_error(&parser));
+    const char *prelude = preludes[parser_choice(&parser, json, "prelude", preludes)];
+    family->prelude = text_equals(prelude, "lean") ? PRELUDE_LEAN : PRELUDE_SHIMS;
+    family->dialect = text_equals(prelude, "cuda") ? DIALECT_CUDA : DIALECT_HIP;
+
+    struct cursor item = parser_object(&parser, json, "params", PLAN_MAX_PARAMS);
+    while (cursor_next(&item))
+        read_param(&family->params[family->param_count++], &parser, item.place.name, item.json);
+    rules_read(&family->rules, &parser, json, "rules");
+
+    item = parser_list(&parser, json, "variants", FAMILY_MAX_VARIANTS);
+    while (cursor_next(&item))
+        read_variant(family, &parser, item.json);
+    for (size_t i = 0; i < family->variant_count; i++)
+        family->variants[i].plan = read_plan(family, &parser, json_array_get(item.container, i));
+    if (json_object_get(json, FAMILY_REFERENCE))
+        read_reference(family, &parser, json_object_get(json, FAMILY_REFERENCE));
+    else if (family->variant_count == 0)
+        parser_fail(&parser, "there must be 'variants' or a 'reference'");
+    return parser_finish(&parser, error);
 }
 
-static json_t *parse_manifest(const char *path, bool built_in, struct kiln_error *error)
+static json_t *parse_built_in(const char *path, struct kiln_error *error)
 {
-    if (!built_in)
-        return fields_read(path, error);
     const struct embedded_file *file = catalog_embedded(path);
     json_t *manifest = fields_parse(file->data, file->size, error);
     if (!manifest)
@@ -154,8 +312,8 @@ struct family *family_read(const char *name, const char *folder, struct kiln_err
     AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, folder ? folder : name);
     struct family *family = must_alloc(sizeof *family);
     family->name = must_copy(name);
-    family->folder = folder ? must_copy(folder) : NULL;
-    family->manifest = parse_manifest(path, !folder, error);
+    family->folder = must_copy(folder);
+    family->manifest = folder ? fields_read(path, error) : parse_built_in(path, error);
     if (family->manifest && (read_manifest(family, error) || error_prefix(error, "%s", path)))
         return family;
     family_free(family);
@@ -166,33 +324,16 @@ void family_free(struct family *family)
 {
     if (!family)
         return;
+    for (size_t i = 0; i < family->param_count; i++) {
+        strings_clear(&family->params[i].values);
+        strings_clear(&family->params[i].example);
+    }
     for (size_t i = 0; i < family->variant_count; i++)
         plan_free(family->variants[i].plan);
     plan_free(family->reference.plan);
-    params_clear(&family->params);
+    scope_clear(&family->scope);
     json_decref(family->manifest);
     free(family->folder);
     free(family->name);
     free(family);
-}
-
-json_t *family_to_json(const struct family *family)
-{
-    static const char *const shown[] = {"summary", "params", "tensors", "scalars", NULL};
-    static const char *const shown_of_variant[] = {"name", "when", "ptx", "exact", NULL};
-    json_t *variants = json_array();
-    for (size_t i = 0; i < family->variant_count; i++) {
-        json_t *row = json_object();
-        copy_fields(row, json_object_get(family->variants[i].plan->json, "variant"),
-                    shown_of_variant);
-        json_array_append_new(variants, row);
-    }
-    if (family->reference.plan)
-        json_array_append_new(variants,
-                              json_pack("{s:s, s:b}", "name", FAMILY_REFERENCE, "exact", 1));
-    json_t *json = json_pack("{s:s, s:o*}", "name", family->name, "folder",
-                             family->folder ? text_to_json(family->folder) : NULL);
-    copy_fields(json, family->manifest, shown);
-    json_object_set_new(json, "variants", variants);
-    return json;
 }

@@ -1,11 +1,10 @@
 /*
- * A kernel family: its manifest, read and checked whole. It never changes afterwards, so threads
- * may share it.
+ * A kernel family is a manifest that has been read and checked whole. It never changes afterwards,
+ * so threads may share it. Its texts point into the manifest's JSON.
  */
 #pragma once
 
 #include "client/launch/plan/plan.h"
-#include "templates/family/params.h"
 #include "templates/unit/unit.h"
 
 enum { FAMILY_MAX_VARIANTS = 32 };
@@ -13,31 +12,50 @@ enum { FAMILY_MAX_VARIANTS = 32 };
 #define FAMILY_MANIFEST "manifest.json"
 #define FAMILY_REFERENCE "reference"
 
+/* The parameter with index i has slot i, in the family's scope and in each of its plans. */
+struct param {
+    const char *name;
+    enum value_type type;
+    int64_t min, max;
+    struct strings values;            /* Only these are allowed, unless the list is empty. */
+    struct strings example;           /* This holds the manifest's `example`, if it has one. */
+    const struct expr *default_value; /* This is NULL if the parameter is required. */
+};
+
 struct variant {
     const char *name;
     const char *file;
     bool ptx;
-    struct plan *plan; /* Its parameters and facts have slots, but no real values. */
+    struct plan *plan; /* The plan has slots for the parameters and facts, but not their values. */
 };
 
 struct family {
     char *name;
-    char *folder; /* Absolute; NULL for a built-in family. */
+    char *folder; /* This is an absolute path, or NULL for a built-in family. */
     json_t *manifest;
     enum prelude prelude;
     enum dialect dialect;
-    struct params params;
+    struct scope scope;
+    struct param params[PLAN_MAX_PARAMS];
+    size_t param_count;
+    struct rules rules;
     struct variant variants[FAMILY_MAX_VARIANTS];
     size_t variant_count;
-    struct variant reference; /* Its plan is NULL if the family has none. */
+    struct variant reference; /* Its name and plan are NULL if the family has no reference. */
 };
 
-/* Reads the manifest in `folder`, or the built-in one. Errors name the file and the field. */
+/* Reads the manifest in `folder`, or the built-in one for NULL. Errors name the file and field. */
 struct family *family_read(const char *name, const char *folder, struct kiln_error *error);
 void family_free(struct family *family); /* Accepts NULL. */
 
-/* What `target.NAME` means in a manifest. The caller releases it. */
-json_t *family_target_facts(const struct arch *arch);
+/* Tells whether a name is one of the scalars, which are given at each launch and not in a spec. */
+bool family_has_scalar(const struct family *family, const char *name);
 
-/* The family as `kiln templates --json` shows it. The caller releases it. */
+/* Checks a spec's `params`, which may be NULL, and gives every parameter its value in `values`. */
+bool family_resolve_params(const struct family *family, const json_t *given, union value *values,
+                           struct kiln_error *error);
+
+/* These write a plan's `params` and `target`, and a family as `kiln templates --json` shows it. */
+json_t *family_params_to_json(const struct family *family, const union value *values);
+json_t *family_target_facts(const struct arch *arch);
 json_t *family_to_json(const struct family *family);

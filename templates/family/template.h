@@ -1,16 +1,18 @@
-/* Kernel families: from a name and parameters to a ladder. Calls block, and are thread-safe. */
+/*
+ * Turns a request for a kernel family into a ladder. These functions are thread-safe, and may wait
+ * for the disk.
+ */
 #pragma once
 
 #include "templates/unit/ladder.h"
 
-/* All borrowed. */
+/* A request borrows all that it points to. */
 struct template_request {
-    const struct strings
-        *search_path; /* Absolute folders, searched before the built-in families. */
+    const struct strings *search_path; /* These absolute folders come before built-in families. */
     const char *family;
-    const json_t *params; /* May be NULL. */
+    const json_t *params; /* This is the spec's `params`, and may be NULL. */
     const struct target *target;
-    const char *variant; /* The first rung, or NULL for the best. */
+    const char *variant; /* The ladder starts at this variant, or at the best if it is NULL. */
     bool exact;
     bool force_reference;
 };
@@ -22,9 +24,6 @@ struct template_request {
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error);
 
-/* A family's parameters, arguments and variants. The caller releases it. */
+/* Describes a family's parameters, arguments and variants. The caller releases the JSON. */
 json_t *template_describe(const struct strings *search_path, const char *name,
                           struct kiln_error *error);
-
-/* The same for every family. One whose manifest is wrong has only a `name` and a `reason`. */
-json_t *template_list(const struct strings *search_path);

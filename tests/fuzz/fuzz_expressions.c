@@ -1,5 +1,5 @@
 /* An expression that parses gives a value or a reason, also for extreme operands. */
-#include "client/launch/expr/expr.h"
+#include "client/launch/expr/parser.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>
@@ -22,8 +22,9 @@ static void evaluate(const struct expr *expr, size_t round)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         values[i] = names[i].values[round];
     struct kiln_error error = {0};
-    union value result;
-    if (!expr_eval(expr, values, &result, &error))
+    struct evaluation evaluation = {.values = values};
+    union value result = expr_eval(expr, &evaluation);
+    if (!evaluation_check(&evaluation, &error))
         require_explained(&error);
     else if (expr->type == VALUE_BOOL && expr_is_never_true(expr, values))
         require(!result.integer);
@@ -33,15 +34,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = must_copy_bytes(data, size);
     struct scope scope = {0};
+    struct parser parser = {.scope = &scope};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        scope.at_call = i >= 1;
-        require(scope_declare(&scope, names[i].name, NULL, names[i].type, NULL, NULL));
+        parser.at_call = i >= 1;
+        require(parser_declare(&parser, names[i].name, NULL, names[i].type) == (int)i);
     }
     struct kiln_error error = {0};
-    const struct expr *expr = expr_parse_text(&scope, text, EXPR_NUMBER, &error);
-    if (!expr)
+    const struct expr *expr = expr_parse_text(&parser, text, EXPR_NUMBER);
+    bool parsed = parser_finish(&parser, &error);
+    if (!parsed)
         require_explained(&error);
-    for (size_t round = 0; expr && round < COUNT_OF(names[0].values); round++)
+    for (size_t round = 0; parsed && round < COUNT_OF(names[0].values); round++)
         evaluate(expr, round);
     scope_clear(&scope);
     return 0;

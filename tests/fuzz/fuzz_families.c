@@ -9,7 +9,7 @@ static void remove_folder(void)
     file_remove_tree(folder);
 }
 
-/* The kernel files that the seeds name have only to exist. */
+/* The kernel files that the seeds name need only exist. */
 static void make_folder(const char *input)
 {
     static const char *const names[] = {FAMILY_MANIFEST, "tuned.hip", "portable.hip",

@@ -2,14 +2,10 @@
  * Evaluates templates and their plans for plans.py, with no daemon and no device. It answers each
  * line of JSON on its input with one on its output.
  */
+#include "client/base/base.h"
 #include "client/base/codec.h"
-#include "client/base/error.h"
-#include "client/base/fields.h"
-#include "client/base/memory.h"
 #include "client/launch/plan/call.h"
 #include "templates/family/template.h"
-
-#include <stdio.h>
 
 struct arguments {
     struct kiln_arg args[PLAN_MAX_TENSORS + PLAN_MAX_SCALARS + 1];
@@ -70,11 +66,11 @@ static void read_arguments(const json_t *question, struct arguments *all)
         all->args[all->count++] = (struct kiln_arg)KILN_REAL(name, json_number_value(value));
 }
 
-static json_t *answer_layouts(struct call *call, struct kiln_error *error)
+static json_t *answer_layouts(struct call *call)
 {
     struct kiln_layout layouts[KILN_MAX_LAYOUTS];
     size_t count = 0;
-    if (!call_layouts(call, layouts, &count, error))
+    if (!call_layouts(call, layouts, &count))
         return NULL;
     json_t *answer = json_object();
     for (const struct kiln_layout *layout = layouts; layout < layouts + count; layout++) {
@@ -87,10 +83,10 @@ static json_t *answer_layouts(struct call *call, struct kiln_error *error)
     return answer;
 }
 
-static json_t *answer_steps(struct call *call, struct kiln_error *error)
+static json_t *answer_steps(struct call *call)
 {
     struct dispatches dispatches;
-    if (!call_prepare(call, &dispatches, error))
+    if (!call_prepare(call, &dispatches))
         return NULL;
     json_t *answer = json_array();
     for (size_t i = 0; i < dispatches.count; i++) {
@@ -116,8 +112,7 @@ static json_t *answer_call(const json_t *question, struct kiln_error *error)
     struct plan *plan = plan_read(json_object_get(question, "plan"), error);
     if (plan && plan_define(plan, plan->constants, error) &&
         call_begin(&call, plan, site, arguments.args, arguments.count, error))
-        answer =
-            (json_get_boolean(question, "layouts") ? answer_layouts : answer_steps)(&call, error);
+        answer = (json_get_boolean(question, "layouts") ? answer_layouts : answer_steps)(&call);
     plan_free(plan);
     return answer;
 }

@@ -1,32 +1,31 @@
-/* kiln templates: the kernel families and what they take. */
+/* `kiln templates` lists the kernel families, and shows what they take. */
 #include "client/base/base.h"
-#include "client/launch/plan/tensor.h"
+#include "templates/family/catalog.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"
-#include "tools/kiln/run/operands.h"
 
-static void append_word(char **text, const char *word)
+static void add_words(struct table *table, const struct strings *words, const char *if_empty)
 {
-    AUTO_FREE char *before = *text;
-    *text = must_format("%s%s%s", before ? before : "", before ? " " : "", word);
+    AUTO_FREE char *text = strings_join(words, " ");
+    table_add(table, "%s", words->count ? text : if_empty);
 }
 
 static void add_overview(struct table *table, const json_t *family)
 {
-    AUTO_FREE char *params = NULL;
-    AUTO_FREE char *variants = NULL;
+    AUTO_STRINGS params = {0};
+    AUTO_STRINGS variants = {0};
     const char *name = NULL;
-    json_t *entry = NULL;
+    json_t *item = NULL;
     size_t index = 0;
-    json_object_foreach (json_object_get(family, "params"), name, entry)
-        append_word(&params, name);
-    json_array_foreach (json_object_get(family, "variants"), index, entry)
-        append_word(&variants, json_get_string(entry, "name"));
+    json_object_foreach (json_object_get(family, "params"), name, item)
+        strings_add(&params, name);
+    json_array_foreach (json_object_get(family, "variants"), index, item)
+        strings_add(&variants, json_get_string(item, "name"));
     const char *folder = json_get_string(family, "folder");
     table_add(table, "%s", json_get_string(family, "name"));
-    table_add(table, "%s", params ? params : "-");
-    table_add(table, "%s", variants);
+    add_words(table, &params, "-");
+    add_words(table, &variants, "-");
     table_add(table, "%s", folder ? folder : "built in");
 }
 
@@ -40,24 +39,38 @@ static void print_overview(const json_t *families)
     table_finish(table);
 }
 
-/* An entry's fields as the manifest gives them, in one line. */
-static void add_entry(struct table *table, const char *kind, const char *name, json_t *entry)
+/* Writes a value as JSON does, but with no quotes around strings. The caller frees the text. */
+static char *format_value(const json_t *value)
 {
-    AUTO_FREE char *details = NULL;
+    if (json_is_string(value))
+        return must_copy(json_string_value(value));
+    if (!json_is_array(value))
+        return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    AUTO_STRINGS items = {0};
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        AUTO_FREE char *item = format_value(json_array_get(value, i));
+        strings_add(&items, item);
+    }
+    AUTO_FREE char *text = strings_join(&items, ", ");
+    return must_format("[%s]", text);
+}
+
+/* Adds a row for a parameter, tensor, scalar or variant, with its fields as in the manifest. */
+static void add_details(struct table *table, const char *kind, const char *name, json_t *fields)
+{
+    AUTO_STRINGS words = {0};
     const char *field = NULL;
     json_t *value = NULL;
-    json_object_foreach (entry, field, value) {
-        AUTO_FREE char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
-        struct short_text list = tensor_pattern_text(value);
-        const char *text = json_is_string(value) ? json_string_value(value) : dumped;
-        AUTO_FREE char *word = must_format("%s=%s", field, json_is_array(value) ? list.text : text);
-        if (!text_equals(field, "name"))
-            append_word(&details,
-                        json_is_true(value) && !text_equals(field, "default") ? field : word);
+    json_object_foreach (fields, field, value) {
+        AUTO_FREE char *text = format_value(value);
+        if (json_is_true(value) && !text_equals(field, "default"))
+            strings_add(&words, field);
+        else if (!text_equals(field, "name"))
+            strings_addf(&words, "%s=%s", field, text);
     }
     table_add(table, "  %s", kind);
     table_add(table, "%s", name);
-    table_add(table, "%s", details ? details : "");
+    add_words(table, &words, "");
 }
 
 static void print_details(const json_t *family)
@@ -71,49 +84,47 @@ static void print_details(const json_t *family)
     putchar('\n');
     struct table *table = table_new(headings);
     const char *name = NULL;
-    json_t *entry = NULL;
+    json_t *item = NULL;
     size_t index = 0;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
-        json_object_foreach (json_object_get(family, sections[i][0]), name, entry)
-            add_entry(table, sections[i][1], name, entry);
-    json_array_foreach (json_object_get(family, "variants"), index, entry)
-        add_entry(table, "variant", json_get_string(entry, "name"), entry);
+        json_object_foreach (json_object_get(family, sections[i][0]), name, item)
+            add_details(table, sections[i][1], name, item);
+    json_array_foreach (json_object_get(family, "variants"), index, item)
+        add_details(table, "variant", json_get_string(item, "name"), item);
     table_finish(table);
-}
-
-static int report_broken(const json_t *families)
-{
-    int exit_code = 0;
-    for (size_t i = 0; i < json_array_size(families); i++) {
-        const json_t *reason = json_object_get(json_array_get(families, i), "reason");
-        struct kiln_error error;
-        if (!reason)
-            continue;
-        error_from_json(&error, reason);
-        command_report("error", &error);
-        exit_code = failure_class(error.kind)->exit_code;
-    }
-    return exit_code;
 }
 
 static int run(int argc, char **argv)
 {
     command_parse_json_option(argc, argv);
     const struct strings *search_path = &command_hello()->template_path;
-    json_auto_t *families = optind == argc ? template_list(search_path) : json_array();
-    for (int i = optind; i < argc; i++) {
+    bool lists_all = optind == argc;
+    AUTO_STRINGS names = lists_all ? catalog_names(search_path) : (struct strings){0};
+    strings_add_array(&names, (const char *const *)argv + optind);
+
+    int exit_code = 0;
+    json_auto_t *families = json_array();
+    STRINGS_FOR_EACH (name, &names) {
         struct kiln_error error;
-        if (json_array_append_new(families, template_describe(search_path, argv[i], &error)) != 0)
+        json_t *family = template_describe(search_path, name, &error);
+        if (!family && !lists_all)
             return command_fail(&error);
+        if (!family) {
+            /* One wrong manifest does not keep the other families from being listed. */
+            command_report("error", &error);
+            exit_code = failure_class(error.kind)->exit_code;
+            family = json_pack("{s:s, s:o}", "name", name, "reason", error_to_json(&error));
+        }
+        json_array_append_new(families, family);
     }
     if (command_wants_json())
         command_print_json(families);
-    else if (optind == argc)
+    else if (lists_all)
         print_overview(families);
     else
         for (size_t i = 0; i < json_array_size(families); i++)
             print_details(json_array_get(families, i));
-    return report_broken(families);
+    return exit_code;
 }
 
 const struct command command_templates = {

@@ -1,31 +1,17 @@
-/* The CPU as a device. Its one module is the built-in references, each pass a plain function. */
+/* The CPU as a device. Its one module holds the built-in references, compiled as C functions. */
 #include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>
 
-enum {
-    FAILED = 1,
-    CPU_ALIGN = 64,
-};
-
-static void *references;
+enum { FAILED = 1, CPU_ALIGN = 64 };
 
 static void *open_references(void)
 {
     AUTO_FREE char *path = paths_installed("lib/libkiln-cpu.so");
-    void *handle = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
-    if (handle)
-        __atomic_store_n(&references, handle, __ATOMIC_RELAXED);
-    return handle;
+    return path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
 }
-
-static struct driver_library library = {
-    .title = "the library of references",
-    .advice = "build or install Kiln again",
-    .open = open_references,
-};
 
 static const char *explain(int code)
 {
@@ -48,7 +34,7 @@ static int count_devices(int *count)
 static int load_module(void **module, const void *image)
 {
     (void)image;
-    *module = __atomic_load_n(&references, __ATOMIC_RELAXED);
+    *module = driver_cpu.library;
     return DRIVER_SUCCESS;
 }
 
@@ -64,7 +50,7 @@ static int get_function(void **function, void *module, const char *symbol)
     return *function ? DRIVER_SUCCESS : FAILED;
 }
 
-/* One call does the work of the whole grid. */
+/* One call of the function does the work of the whole grid. */
 static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned lds_bytes,
                   void *stream, void **params, void **extra)
@@ -98,7 +84,14 @@ static int copy(void *to, const void *from, size_t size)
     return DRIVER_SUCCESS;
 }
 
-static const struct driver_api api = {
+struct driver driver_cpu = {
+    .name = "cpu",
+    .dlpack_type = KILN_DL_CPU,
+    .title = "the library of references",
+    .advice = "build or install Kiln again",
+    .open = open_references,
+    .explain = explain,
+    .inspect = inspect,
     .count_devices = count_devices,
     .load_module = load_module,
     .unload_module = do_nothing,
@@ -110,13 +103,4 @@ static const struct driver_api api = {
     .fill = fill,
     .upload = copy,
     .download = copy,
-};
-
-const struct driver driver_cpu = {
-    .name = "cpu",
-    .dlpack_type = KILN_DL_CPU,
-    .api = &api,
-    .library = &library,
-    .explain = explain,
-    .inspect = inspect,
 };

@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-/* From CUdevice_attribute and CUfunction_attribute. */
+/* These numbers come from CUdevice_attribute and CUfunction_attribute. */
 enum {
     DEVICE_MULTIPROCESSOR_COUNT = 16,
     DEVICE_CAPABILITY_MAJOR = 75,
@@ -14,65 +14,48 @@ enum {
     FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8,
 };
 
-static int count_devices(int *count);
-
-static struct driver_api api = {.count_devices = count_devices};
-
 static struct {
     int (*init)(unsigned flags);
     int (*count_devices)(int *count);
     int (*get_device)(int *handle, int number);
     int (*get_device_attribute)(int *value, int attribute, int handle);
     int (*retain_context)(intptr_t *context, int handle);
-    int (*get_context)(intptr_t *context);
-    int (*set_context)(intptr_t context);
     int (*get_function_attribute)(int *value, int attribute, void *function);
     int (*set_function_attribute)(void *function, int attribute, int value);
     int (*error_name)(int code, const char **name);
 } cuda;
 
 static const struct driver_symbol symbols[] = {
-    {"cuModuleLoadData", &api.load_module},
-    {"cuModuleUnload", &api.unload_module},
-    {"cuModuleGetFunction", &api.get_function},
-    {"cuLaunchKernel", &api.launch},
-    {"cuStreamSynchronize", &api.synchronize},
-    {"cuMemAlloc_v2", &api.allocate},
-    {"cuMemFree_v2", &api.release},
-    {"cuMemsetD8_v2", &api.fill},
-    {"cuMemcpyHtoD_v2", &api.upload},
-    {"cuMemcpyDtoH_v2", &api.download},
-    {"cuInit", &cuda.init},
-    {"cuDeviceGetCount", &cuda.count_devices},
-    {"cuDeviceGet", &cuda.get_device},
-    {"cuDeviceGetAttribute", &cuda.get_device_attribute},
-    {"cuDevicePrimaryCtxRetain", &cuda.retain_context},
-    {"cuCtxGetCurrent", &cuda.get_context},
-    {"cuCtxSetCurrent", &cuda.set_context},
-    {"cuFuncGetAttribute", &cuda.get_function_attribute},
-    {"cuFuncSetAttribute", &cuda.set_function_attribute},
-    {"cuGetErrorName", &cuda.error_name},
-};
-
-static const struct driver_symbol optional_symbols[] = {
-    {"cuLaunchCooperativeKernel", &api.launch_cooperatively},
-    {"cuOccupancyMaxActiveBlocksPerMultiprocessor", &api.count_resident_blocks},
+    {"cuModuleLoadData", &driver_cuda.load_module, REQUIRED_SYMBOL},
+    {"cuModuleUnload", &driver_cuda.unload_module, REQUIRED_SYMBOL},
+    {"cuModuleGetFunction", &driver_cuda.get_function, REQUIRED_SYMBOL},
+    {"cuLaunchKernel", &driver_cuda.launch, REQUIRED_SYMBOL},
+    {"cuStreamSynchronize", &driver_cuda.synchronize, REQUIRED_SYMBOL},
+    {"cuMemAlloc_v2", &driver_cuda.allocate, REQUIRED_SYMBOL},
+    {"cuMemFree_v2", &driver_cuda.release, REQUIRED_SYMBOL},
+    {"cuMemsetD8_v2", &driver_cuda.fill, REQUIRED_SYMBOL},
+    {"cuMemcpyHtoD_v2", &driver_cuda.upload, REQUIRED_SYMBOL},
+    {"cuMemcpyDtoH_v2", &driver_cuda.download, REQUIRED_SYMBOL},
+    {"cuInit", &cuda.init, REQUIRED_SYMBOL},
+    {"cuDeviceGetCount", &cuda.count_devices, REQUIRED_SYMBOL},
+    {"cuDeviceGet", &cuda.get_device, REQUIRED_SYMBOL},
+    {"cuDeviceGetAttribute", &cuda.get_device_attribute, REQUIRED_SYMBOL},
+    {"cuDevicePrimaryCtxRetain", &cuda.retain_context, REQUIRED_SYMBOL},
+    {"cuCtxGetCurrent", &driver_cuda.get_current, REQUIRED_SYMBOL},
+    {"cuCtxSetCurrent", &driver_cuda.set_current, REQUIRED_SYMBOL},
+    {"cuFuncGetAttribute", &cuda.get_function_attribute, REQUIRED_SYMBOL},
+    {"cuFuncSetAttribute", &cuda.set_function_attribute, REQUIRED_SYMBOL},
+    {"cuGetErrorName", &cuda.error_name, REQUIRED_SYMBOL},
+    {"cuLaunchCooperativeKernel", &driver_cuda.launch_cooperatively, OPTIONAL_SYMBOL},
+    {"cuOccupancyMaxActiveBlocksPerMultiprocessor", &driver_cuda.count_resident_blocks,
+     OPTIONAL_SYMBOL},
+    {0},
 };
 
 static void *open_driver(void)
 {
     return dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
 }
-
-static struct driver_library library = {
-    .title = "the CUDA driver",
-    .advice = "install NVIDIA's driver",
-    .open = open_driver,
-    .symbols = symbols,
-    .symbol_count = COUNT_OF(symbols),
-    .optional_symbols = optional_symbols,
-    .optional_symbol_count = COUNT_OF(optional_symbols),
-};
 
 static const char *explain(int code)
 {
@@ -106,24 +89,14 @@ static int inspect(struct device *device)
 }
 
 /* The context is never released: the last release would destroy it, and it is slow to make. */
-static int attach(const struct device *device, intptr_t *current)
+static int make_context(struct device *device)
 {
     int handle = 0;
     int code = cuda.get_device(&handle, device->site.device.id);
-    return code ? code : cuda.retain_context(current, handle);
+    return code ? code : cuda.retain_context(&device->context, handle);
 }
 
-static int get_current(intptr_t *current)
-{
-    return cuda.get_context(current);
-}
-
-static int set_current(intptr_t current)
-{
-    return cuda.set_context(current);
-}
-
-/* Past 48 KiB a function must opt in. The limit is set once, so that no launch has to. */
+/* A function must opt in to over 48 KiB of shared memory. This does so once, for all launches. */
 static int allow_dynamic_lds(const struct device *device, void *function)
 {
     int limit = 0;
@@ -135,16 +108,17 @@ static int allow_dynamic_lds(const struct device *device, void *function)
                                               limit - used);
 }
 
-const struct driver driver_cuda = {
+struct driver driver_cuda = {
     .name = "cuda",
     .dlpack_type = KILN_DL_CUDA,
+    .title = "the CUDA driver",
+    .advice = "install NVIDIA's driver",
+    .open = open_driver,
+    .symbols = symbols,
     .end_of_extra = NULL,
-    .api = &api,
-    .library = &library,
     .explain = explain,
     .inspect = inspect,
-    .attach = attach,
-    .get_current = get_current,
-    .set_current = set_current,
+    .count_devices = count_devices,
+    .make_context = make_context,
     .allow_dynamic_lds = allow_dynamic_lds,
 };

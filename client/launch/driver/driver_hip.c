@@ -1,11 +1,11 @@
-/* The HIP runtime of ROCm 6 or later. */
+/* The driver for AMD's GPUs, which is the HIP runtime of ROCm 6 or later. */
 #include "client/base/base.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
-/* The fields that Kiln reads of hipDeviceProp_tR0600, a layout that its name keeps fixed. */
+/* Kiln reads two fields of hipDeviceProp_tR0600, whose layout is the same in every ROCm. */
 struct properties {
     _Alignas(8) char before_compute_units[388];
     int compute_units;
@@ -17,10 +17,8 @@ struct properties {
 _Static_assert(offsetof(struct properties, target) == 1160 && sizeof(struct properties) == 1472,
                "struct properties must match hipDeviceProp_tR0600");
 
-/* hipRuntimeGetVersion() of ROCm 6.4, whose own compiler was the first to emit version 6. */
+/* hipRuntimeGetVersion() gives this for ROCm 6.4, the first to emit code object version 6. */
 enum { FIRST_RUNTIME_WITH_V6 = 60400000 };
-
-static struct driver_api api;
 
 static struct {
     int (*get_version)(int *version);
@@ -32,28 +30,27 @@ static struct {
 } hip;
 
 static const struct driver_symbol symbols[] = {
-    {"hipGetDeviceCount", &api.count_devices},
-    {"hipModuleLoadData", &api.load_module},
-    {"hipModuleUnload", &api.unload_module},
-    {"hipModuleGetFunction", &api.get_function},
-    {"hipModuleLaunchKernel", &api.launch},
-    {"hipStreamSynchronize", &api.synchronize},
-    {"hipMalloc", &api.allocate},
-    {"hipFree", &api.release},
-    {"hipMemsetD8", &api.fill},
-    {"hipMemcpyHtoD", &api.upload},
-    {"hipMemcpyDtoH", &api.download},
-    {"hipRuntimeGetVersion", &hip.get_version},
-    {"hipGetDevicePropertiesR0600", &hip.get_properties},
-    {"hipGetDevice", &hip.get_device},
-    {"hipSetDevice", &hip.set_device},
-    {"hipGetLastError", &hip.take_last_error},
-    {"hipGetErrorName", &hip.error_name},
-};
-
-static const struct driver_symbol optional_symbols[] = {
-    {"hipModuleLaunchCooperativeKernel", &api.launch_cooperatively},
-    {"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor", &api.count_resident_blocks},
+    {"hipGetDeviceCount", &driver_hip.count_devices, REQUIRED_SYMBOL},
+    {"hipModuleLoadData", &driver_hip.load_module, REQUIRED_SYMBOL},
+    {"hipModuleUnload", &driver_hip.unload_module, REQUIRED_SYMBOL},
+    {"hipModuleGetFunction", &driver_hip.get_function, REQUIRED_SYMBOL},
+    {"hipModuleLaunchKernel", &driver_hip.launch, REQUIRED_SYMBOL},
+    {"hipStreamSynchronize", &driver_hip.synchronize, REQUIRED_SYMBOL},
+    {"hipMalloc", &driver_hip.allocate, REQUIRED_SYMBOL},
+    {"hipFree", &driver_hip.release, REQUIRED_SYMBOL},
+    {"hipMemsetD8", &driver_hip.fill, REQUIRED_SYMBOL},
+    {"hipMemcpyHtoD", &driver_hip.upload, REQUIRED_SYMBOL},
+    {"hipMemcpyDtoH", &driver_hip.download, REQUIRED_SYMBOL},
+    {"hipRuntimeGetVersion", &hip.get_version, REQUIRED_SYMBOL},
+    {"hipGetDevicePropertiesR0600", &hip.get_properties, REQUIRED_SYMBOL},
+    {"hipGetDevice", &hip.get_device, REQUIRED_SYMBOL},
+    {"hipSetDevice", &hip.set_device, REQUIRED_SYMBOL},
+    {"hipGetLastError", &hip.take_last_error, REQUIRED_SYMBOL},
+    {"hipGetErrorName", &hip.error_name, REQUIRED_SYMBOL},
+    {"hipModuleLaunchCooperativeKernel", &driver_hip.launch_cooperatively, OPTIONAL_SYMBOL},
+    {"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor", &driver_hip.count_resident_blocks,
+     OPTIONAL_SYMBOL},
+    {0},
 };
 
 static int note_loaded_runtime(struct dl_phdr_info *library, size_t size, void *path)
@@ -76,7 +73,7 @@ static void *open_under(const char *root)
     return handle;
 }
 
-/* The caller's streams and memory belong to the runtime that it has loaded, such as PyTorch's. */
+/* A runtime that is loaded already, such as PyTorch's, wins: the caller's streams belong to it. */
 static void *open_runtime(void)
 {
     const char *loaded = NULL;
@@ -89,17 +86,7 @@ static void *open_runtime(void)
     return handle;
 }
 
-static struct driver_library library = {
-    .title = "the HIP runtime",
-    .advice = "install ROCm 6 or later, or point ROCM_PATH at it",
-    .open = open_runtime,
-    .symbols = symbols,
-    .symbol_count = COUNT_OF(symbols),
-    .optional_symbols = optional_symbols,
-    .optional_symbol_count = COUNT_OF(optional_symbols),
-};
-
-/* HIP would report the error again, to the next caller who asks after an unrelated launch. */
+/* HIP's last error is cleared, or the program would find it after an unrelated launch. */
 static const char *explain(int code)
 {
     hip.take_last_error();
@@ -115,13 +102,8 @@ static int inspect(struct device *device)
     snprintf(device->target, sizeof device->target, "%.63s", properties.target);
     device->site.compute_units = properties.compute_units;
     device->code_object_version = version >= FIRST_RUNTIME_WITH_V6 ? 6 : 5;
+    device->context = device->site.device.id;
     return code;
-}
-
-static int attach(const struct device *device, intptr_t *current)
-{
-    *current = device->site.device.id;
-    return DRIVER_SUCCESS;
 }
 
 static int get_current(intptr_t *current)
@@ -137,16 +119,17 @@ static int set_current(intptr_t current)
     return hip.set_device((int)current);
 }
 
-/* A launch takes all of a GPU's LDS unasked, so there is no attribute to set. */
-const struct driver driver_hip = {
+/* There is no allow_dynamic_lds(), since HIP lets any launch use all of the GPU's LDS. */
+struct driver driver_hip = {
     .name = "hip",
     .dlpack_type = KILN_DL_ROCM,
+    .title = "the HIP runtime",
+    .advice = "install ROCm 6 or later, or point ROCM_PATH at it",
+    .open = open_runtime,
+    .symbols = symbols,
     .end_of_extra = (void *)3,
-    .api = &api,
-    .library = &library,
     .explain = explain,
     .inspect = inspect,
-    .attach = attach,
     .get_current = get_current,
     .set_current = set_current,
 };

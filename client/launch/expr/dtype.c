@@ -1,33 +1,39 @@
 #include "client/launch/expr/dtype.h"
 
+#include "client/base/base.h"
+
 #include <math.h>
-#include <string.h>
 
-#define NATIVE_ACCESSORS(name, type, round)               \
-    static double load_##name(const void *element)        \
-    {                                                     \
-        type stored;                                      \
-        memcpy(&stored, element, sizeof stored);          \
-        return (double)stored;                            \
-    }                                                     \
-    static void store_##name(void *element, double value) \
-    {                                                     \
-        type stored = (type)round(value);                 \
-        memcpy(element, &stored, sizeof stored);          \
-    }
+const struct dtype dtypes[DTYPE_COUNT] = {
+    [DTYPE_F32] = {"f32", {KILN_DL_FLOAT, 32, 1}, 4},
+    [DTYPE_F16] = {"f16", {KILN_DL_FLOAT, 16, 1}, 2},
+    [DTYPE_BF16] = {"bf16", {KILN_DL_BFLOAT, 16, 1}, 2},
+    [DTYPE_I32] = {"i32", {KILN_DL_INT, 32, 1}, 4},
+    [DTYPE_I64] = {"i64", {KILN_DL_INT, 64, 1}, 8},
+    [DTYPE_U8] = {"u8", {KILN_DL_UINT, 8, 1}, 1},
+};
 
-NATIVE_ACCESSORS(f32, float, +)
-NATIVE_ACCESSORS(i32, int32_t, rint)
-NATIVE_ACCESSORS(i64, int64_t, rint)
-NATIVE_ACCESSORS(u8, uint8_t, rint)
+const struct dtype *dtype_by_name(const char *name)
+{
+    for (size_t i = 0; i < DTYPE_COUNT; i++)
+        if (text_equals(dtypes[i].name, name))
+            return &dtypes[i];
+    return NULL;
+}
+
+const struct dtype *dtype_by_dlpack(struct kiln_dtype dlpack)
+{
+    for (size_t i = 0; i < DTYPE_COUNT; i++)
+        if (memcmp(&dtypes[i].dlpack, &dlpack, sizeof dlpack) == 0)
+            return &dtypes[i];
+    return NULL;
+}
 
 /* f16 and bf16 differ only in how they divide 15 bits between exponent and fraction. */
 enum { F16_FRACTION_BITS = 10, BF16_FRACTION_BITS = 7, SIGN_BIT = 0x8000 };
 
-static double load_half(const void *element, int fraction_bits)
+static double decode_half(uint16_t bits, int fraction_bits)
 {
-    uint16_t bits;
-    memcpy(&bits, element, sizeof bits);
     int one = 1 << fraction_bits;
     int top = (SIGN_BIT - 1) >> fraction_bits;
     int exponent = (bits >> fraction_bits) & top;
@@ -39,7 +45,7 @@ static double load_half(const void *element, int fraction_bits)
     return bits & SIGN_BIT ? -magnitude : magnitude;
 }
 
-static void store_half(void *element, double value, int fraction_bits)
+static uint16_t encode_half(double value, int fraction_bits)
 {
     int top = (SIGN_BIT - 1) >> fraction_bits;
     int infinity = top << fraction_bits;
@@ -51,56 +57,36 @@ static void store_half(void *element, double value, int fraction_bits)
         int significand = (int)rint(ldexp(fabs(value), fraction_bits - exponent));
         bits = (int)fmin(((exponent - lowest) << fraction_bits) + significand, infinity);
     }
-    uint16_t stored = (uint16_t)(signbit(value) ? bits | SIGN_BIT : bits);
-    memcpy(element, &stored, sizeof stored);
+    return (uint16_t)(signbit(value) ? bits | SIGN_BIT : bits);
 }
 
-static double load_f16(const void *element)
+double dtype_load(const struct dtype *dtype, const void *array, size_t index)
 {
-    return load_half(element, F16_FRACTION_BITS);
+    if (dtype == &dtypes[DTYPE_F32])
+        return ((const float *)array)[index];
+    if (dtype == &dtypes[DTYPE_F16])
+        return decode_half(((const uint16_t *)array)[index], F16_FRACTION_BITS);
+    if (dtype == &dtypes[DTYPE_BF16])
+        return decode_half(((const uint16_t *)array)[index], BF16_FRACTION_BITS);
+    if (dtype == &dtypes[DTYPE_I32])
+        return ((const int32_t *)array)[index];
+    if (dtype == &dtypes[DTYPE_I64])
+        return (double)((const int64_t *)array)[index];
+    return ((const uint8_t *)array)[index];
 }
 
-static double load_bf16(const void *element)
+void dtype_store(const struct dtype *dtype, void *array, size_t index, double value)
 {
-    return load_half(element, BF16_FRACTION_BITS);
-}
-
-static void store_f16(void *element, double value)
-{
-    store_half(element, value, F16_FRACTION_BITS);
-}
-
-static void store_bf16(void *element, double value)
-{
-    store_half(element, value, BF16_FRACTION_BITS);
-}
-
-const struct dtype dtypes[DTYPE_COUNT] = {
-    [DTYPE_F32] = {"f32", {KILN_DL_FLOAT, 32, 1}, 4, load_f32, store_f32},
-    [DTYPE_F16] = {"f16", {KILN_DL_FLOAT, 16, 1}, 2, load_f16, store_f16},
-    [DTYPE_BF16] = {"bf16", {KILN_DL_BFLOAT, 16, 1}, 2, load_bf16, store_bf16},
-    [DTYPE_I32] = {"i32", {KILN_DL_INT, 32, 1}, 4, load_i32, store_i32},
-    [DTYPE_I64] = {"i64", {KILN_DL_INT, 64, 1}, 8, load_i64, store_i64},
-    [DTYPE_U8] = {"u8", {KILN_DL_UINT, 8, 1}, 1, load_u8, store_u8},
-};
-
-const struct dtype *dtype_by_code(int64_t code)
-{
-    return code >= 0 && code < DTYPE_COUNT ? &dtypes[code] : NULL;
-}
-
-const struct dtype *dtype_by_name(const char *name)
-{
-    for (size_t i = 0; i < DTYPE_COUNT; i++)
-        if (strcmp(dtypes[i].name, name) == 0)
-            return &dtypes[i];
-    return NULL;
-}
-
-const struct dtype *dtype_by_dlpack(struct kiln_dtype dlpack)
-{
-    for (size_t i = 0; i < DTYPE_COUNT; i++)
-        if (memcmp(&dtypes[i].dlpack, &dlpack, sizeof dlpack) == 0)
-            return &dtypes[i];
-    return NULL;
+    if (dtype == &dtypes[DTYPE_F32])
+        ((float *)array)[index] = (float)value;
+    else if (dtype == &dtypes[DTYPE_F16])
+        ((uint16_t *)array)[index] = encode_half(value, F16_FRACTION_BITS);
+    else if (dtype == &dtypes[DTYPE_BF16])
+        ((uint16_t *)array)[index] = encode_half(value, BF16_FRACTION_BITS);
+    else if (dtype == &dtypes[DTYPE_I32])
+        ((int32_t *)array)[index] = (int32_t)rint(value);
+    else if (dtype == &dtypes[DTYPE_I64])
+        ((int64_t *)array)[index] = (int64_t)rint(value);
+    else
+        ((uint8_t *)array)[index] = (uint8_t)rint(value);
 }

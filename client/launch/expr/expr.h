@@ -1,10 +1,35 @@
 /*
- * The expression language of manifests (docs/templates.md). Names and types are resolved when an
- * expression is parsed, so evaluating one allocates nothing, and any thread may do it.
+ * The expression language of manifests (docs/templates.md). Parsing (see parser.h) resolves each
+ * name to a slot, which is its index in an array of values. Evaluating an expression against such
+ * an array allocates nothing, and any thread may do it.
  */
 #pragma once
 
-#include "client/launch/expr/scope.h"
+#include "client/base/error.h"
+#include "client/launch/expr/dtype.h"
+
+enum { SCOPE_MAX_SLOTS = 384 };
+
+enum value_type { VALUE_I64, VALUE_I32, VALUE_BOOL, VALUE_DTYPE, VALUE_POINTER, VALUE_REAL };
+
+union value {
+    int64_t integer; /* Every type but VALUE_REAL is held here. */
+    double real;
+};
+
+struct symbol {
+    const char *name;
+    enum value_type type;
+    bool at_call; /* The name has no value until a kernel is called. */
+};
+
+/* A scope holds the declared names by slot, and owns the expressions that were parsed in it. */
+struct scope {
+    struct symbol symbols[SCOPE_MAX_SLOTS];
+    int count;
+    struct allocation *allocations;
+    struct expr *newest_expr; /* This starts a list of all nodes, linked by `older`. */
+};
 
 enum expr_op {
     EXPR_LITERAL,
@@ -38,64 +63,67 @@ enum expr_op {
 struct expr {
     enum expr_op op;
     enum value_type type;
-    bool at_call; /* It uses a name that is not known before a call. */
-    int slot_end; /* One past the last slot that it uses. */
+    bool at_call; /* The expression uses a name that has no value until a kernel is called. */
+    int slot_end; /* This is one past the highest slot that the expression uses. */
     union value literal;
     const struct expr *operands[3];
-    const char *text; /* Of a whole expression, for messages. */
+    const char *text; /* Messages quote this, the text of the whole expression. */
     struct expr *older;
 };
 
-/* What the place where an expression stands asks of it. These may be combined. */
-enum expr_need {
-    EXPR_NUMBER = 0,
-    EXPR_INTEGER = 1 << 0,
-    EXPR_REAL = 1 << 1,     /* An integer is converted. */
-    EXPR_CONSTANT = 1 << 2, /* Known before a call. */
-    EXPR_OR_POINTER = 1 << 3,
-    EXPR_REQUIRED = 1 << 4, /* For expr_field(). */
+/* These literals stand in for expressions that a manifest leaves out. Zero is also the real 0. */
+extern const struct expr expr_zero, expr_one;
+
+/*
+ * An evaluation computes any number of expressions on one array of values. An operation that
+ * faults, such as a division by zero, yields 0. End with evaluation_check() to learn of that.
+ */
+struct evaluation {
+    const union value *values;
+    const char *fault; /* This describes the first fault, and is NULL while there is none. */
+    const struct expr *faulty_expr;
 };
 
-/* The scope owns the result, which borrows the text. */
-const struct expr *expr_parse_text(struct scope *scope, const char *text, unsigned needs,
-                                   struct kiln_error *error);
+/* Fails with bad_spec if an operation has faulted, replacing whatever `error` held. */
+static inline bool evaluation_check(const struct evaluation *evaluation, struct kiln_error *error)
+{
+    return !evaluation->fault || error_set(error, KILN_BAD_SPEC, "%s in '%s'", evaluation->fault,
+                                           evaluation->faulty_expr->text);
+}
 
-/* The same for a JSON string, number or boolean. */
-const struct expr *expr_parse(struct scope *scope, const json_t *source, unsigned needs,
-                              struct kiln_error *error);
+/* Applies an operator. Call expr_eval() instead, of which this is the part that is not inline. */
+union value expr_apply(const struct expr *expr, struct evaluation *evaluation);
 
-/* Parses a field, and names it in errors. Leaves *expr alone if it is absent. */
-bool expr_field(struct scope *scope, const json_t *object, const char *name, unsigned needs,
-                const struct expr **expr, struct kiln_error *error);
+/* Most of what a launch evaluates is a name or a literal, so those two cost no function call. */
+static inline union value expr_eval(const struct expr *expr, struct evaluation *evaluation)
+{
+    if (expr->op == EXPR_SLOT)
+        return evaluation->values[expr->slot_end - 1];
+    return expr->op == EXPR_LITERAL ? expr->literal : expr_apply(expr, evaluation);
+}
 
-bool expr_compute(const struct expr *expr, const union value *values, union value *result,
-                  struct kiln_error *error);
+/* Tells whether a condition is false for every call. It reads only slots known before a call. */
+bool expr_is_never_true(const struct expr *expr, const union value *values);
 
 /*
  * Turns whatever is known before a call into a literal, so that no launch computes it. The scope's
  * expressions are then good for these values alone.
  */
-void expr_fold_constants(struct scope *scope, const union value *values);
+void scope_fold_constants(struct scope *scope, const union value *values);
 
-/* Most of what a launch evaluates is a name or a literal, which is worth a test before the call. */
-static inline bool expr_eval(const struct expr *expr, const union value *values,
-                             union value *result, struct kiln_error *error)
-{
-    if (expr->op != EXPR_SLOT && expr->op != EXPR_LITERAL)
-        return expr_compute(expr, values, result, error);
-    *result = expr->op == EXPR_SLOT ? values[expr->slot_end - 1] : expr->literal;
-    return true;
-}
+/* Returns the slot of the name that is the first `length` bytes of `name`, or -1. */
+int scope_find(const struct scope *scope, const char *name, size_t length);
+void scope_clear(struct scope *scope);
 
-/* For an integer expression that may be NULL, in which case the result is `otherwise`. */
-static inline bool expr_eval_or(const struct expr *expr, const union value *values,
-                                int64_t otherwise, int64_t *result, struct kiln_error *error)
-{
-    union value value = {.integer = otherwise};
-    bool ok = !expr || expr_eval(expr, values, &value, error);
-    *result = value.integer;
-    return ok;
-}
+/* Finds the value of a name that is part of the language, such as `true` or `f16`. */
+bool value_from_name(const char *name, enum value_type *type, union value *value);
 
-/* Whether a condition is false for every call. Only the slots known before a call are read. */
-bool expr_is_never_true(const struct expr *expr, const union value *values);
+/* A short text is returned by value, so that it can stand among the arguments of a message. */
+struct short_text {
+    char text[192];
+};
+
+__attribute__((format(printf, 1, 2))) struct short_text short_text_format(const char *format, ...);
+
+/* Writes a value as a manifest would: "f16", "true" or "3". */
+struct short_text value_text(enum value_type type, union value value);

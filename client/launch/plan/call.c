@@ -5,76 +5,315 @@
 #include <float.h>
 #include <math.h>
 
-static bool unknown_argument(const struct plan *plan, const char *name, struct kiln_error *error)
+enum {
+    MAX_ALIGN = 256, /* A tensor's `align` member never says more than this. */
+    WORKSPACE_ALIGN = 16,
+};
+
+/* ---- Matching arguments with names ---- */
+
+/* Explains an argument that has an unknown name, or the wrong kind for its name. */
+static bool refuse_argument(const struct call *call, const char *name)
 {
+    const struct plan *plan = call->plan;
+    if (plan_find_scalar(plan, name) >= 0)
+        return error_set(call->error, KILN_BAD_SPEC, "'%s' must be a number", name);
+    if (plan_find_tensor(plan, name) >= 0 || text_equals(name, "workspace"))
+        return error_set(call->error, KILN_BAD_SPEC, "'%s' must be a tensor", name);
     const char *known[PLAN_MAX_TENSORS + PLAN_MAX_SCALARS + 1] = {0};
     for (size_t i = 0; i < plan->tensor_count; i++)
         known[i] = plan->tensors[i].name;
     for (size_t i = 0; i < plan->scalars.count; i++)
         known[plan->tensor_count + i] = plan->scalars.items[i].name;
-    return fields_unknown("argument", name, known, error);
+    return fields_unknown("argument", name, known, call->error);
 }
 
-static bool misfit(const struct plan *plan, const char *name, struct kiln_error *error)
+static bool take_argument(struct call *call, const struct kiln_arg *arg)
 {
-    if (plan_find_scalar(plan, name) >= 0)
-        return error_set(error, KILN_BAD_SPEC, "'%s' must be a number", name);
-    if (plan_find_tensor(plan, name) >= 0 || text_equals(name, "workspace"))
-        return error_set(error, KILN_BAD_SPEC, "'%s' must be a tensor", name);
-    return unknown_argument(plan, name, error);
+    bool is_repeated = false;
+    if (arg->kind == KILN_ARG_TENSOR) {
+        int index = plan_find_tensor(call->plan, arg->name);
+        if (index < 0 && !text_equals(arg->name, "workspace"))
+            return refuse_argument(call, arg->name);
+        const struct kiln_tensor **place = index < 0 ? &call->workspace : &call->tensors[index];
+        is_repeated = *place != NULL;
+        *place = arg->as.tensor;
+    } else {
+        int index = plan_find_scalar(call->plan, arg->name);
+        if (index < 0 || (arg->kind != KILN_ARG_INTEGER && arg->kind != KILN_ARG_REAL))
+            return refuse_argument(call, arg->name);
+        is_repeated = call->scalars[index] != NULL;
+        call->scalars[index] = arg;
+    }
+    return !is_repeated || error_set(call->error, KILN_BAD_SPEC, "'%s' is given twice", arg->name);
 }
 
-static bool given_twice(const char *name, struct kiln_error *error)
-{
-    return error_set(error, KILN_BAD_SPEC, "'%s' is given twice", name);
-}
-
-static bool take_tensor(struct call *call, const struct kiln_arg *arg, struct kiln_error *error)
-{
-    int index = plan_find_tensor(call->plan, arg->name);
-    if (index < 0 && !text_equals(arg->name, "workspace"))
-        return misfit(call->plan, arg->name, error);
-    const struct kiln_tensor **place = index < 0 ? &call->workspace : &call->tensors[index];
-    if (*place)
-        return given_twice(arg->name, error);
-    *place = arg->as.tensor;
-    return true;
-}
-
-static bool take_scalar(struct call *call, const struct kiln_arg *arg, struct kiln_error *error)
-{
-    int index = plan_find_scalar(call->plan, arg->name);
-    if (index < 0 || (arg->kind != KILN_ARG_INTEGER && arg->kind != KILN_ARG_REAL))
-        return misfit(call->plan, arg->name, error);
-    if (call->scalars[index])
-        return given_twice(arg->name, error);
-    call->scalars[index] = arg;
-    return true;
-}
-
+/* A call is large and every launch makes one, so only the parts that the plan uses are set. */
 bool call_begin(struct call *call, const struct plan *plan, struct call_site site,
                 const struct kiln_arg *args, size_t count, struct kiln_error *error)
 {
     call->plan = plan;
     call->site = site;
+    call->error = error;
     call->workspace = NULL;
-    memset(call->tensors, 0, sizeof call->tensors);
-    memset(call->scalars, 0, sizeof call->scalars);
+    call->evaluation = (struct evaluation){.values = call->values};
+    memset((void *)call->tensors, 0, sizeof call->tensors);
+    memset((void *)call->scalars, 0, sizeof call->scalars);
     memset(call->sizes, 0, plan->size_count * sizeof *call->sizes);
     memcpy(call->values, plan->constants, (size_t)plan->scope.count * sizeof *call->values);
     call->values[plan->compute_units_slot].integer = site.compute_units;
     for (size_t i = 0; i < count; i++) {
         if (!args[i].name)
             return error_set(error, KILN_BAD_SPEC, "argument %zu has no name", i);
-        if (!(args[i].kind == KILN_ARG_TENSOR ? take_tensor : take_scalar)(call, &args[i], error))
+        if (!take_argument(call, &args[i]))
             return false;
     }
     return true;
 }
 
-static bool convert_scalar(const struct kiln_arg *arg, enum value_type type, union value *value,
-                           struct kiln_error *error)
+/* ---- Checking one tensor ---- */
+
+struct tensor_check {
+    struct call *call;
+    const struct plan_tensor *declared;
+    const struct kiln_tensor *given;
+    const struct dtype *dtype;
+    union value *members; /* The check fills these in. See enum tensor_member. */
+    struct kiln_error *error;
+};
+
+bool call_tensor_dtype(struct call *call, const struct plan_tensor *tensor,
+                       const struct dtype **dtype)
 {
+    bool exists = expr_eval(tensor->when, &call->evaluation).integer;
+    int64_t code = expr_eval(tensor->dtype, &call->evaluation).integer;
+    *dtype = exists ? dtype_by_code(code) : NULL;
+    return !exists || *dtype ||
+           error_set(call->error, KILN_BAD_SPEC, "the manifest's dtype for '%s' is no type",
+                     tensor->name);
+}
+
+bool call_check_device(const struct call_site *site, const char *name,
+                       const struct kiln_tensor *tensor, struct kiln_error *error)
+{
+    struct kiln_dl_device want = site->device;
+    struct kiln_dl_device got = tensor->device;
+    if (!want.type || (got.type == want.type && (got.id == want.id || got.type == KILN_DL_CPU)) ||
+        (got.type == KILN_DL_CUDA_MANAGED && want.type == KILN_DL_CUDA))
+        return true;
+    return error_set(error, KILN_BAD_SPEC, "'%s' is on %s; the kernel was opened for %s", name,
+                     tensor_device_text(got).text, tensor_device_text(want).text);
+}
+
+/* Finds the tensor's type, and gives its members the values of a tensor that is left out. */
+static bool begin_check(struct tensor_check *check, struct call *call,
+                        const struct plan_tensor *declared, const struct kiln_tensor *given)
+{
+    union value *members = &call->values[declared->slot];
+    *check = (struct tensor_check){call, declared, given, NULL, members, call->error};
+    if (!call_tensor_dtype(call, declared, &check->dtype))
+        return false;
+    members[TENSOR_DTYPE].integer = check->dtype ? check->dtype - dtypes : 0;
+    members[TENSOR_CONTIGUOUS].integer = true;
+    members[TENSOR_ALIGN].integer = MAX_ALIGN;
+    return true;
+}
+
+/* Checks the type, the device and the address, none of which depends on the declared shape. */
+static bool check_basics(const struct tensor_check *check)
+{
+    const char *name = check->declared->name;
+    const struct kiln_tensor *given = check->given;
+    int64_t *numel = &check->members[TENSOR_NUMEL].integer;
+    if (memcmp(&given->dtype, &check->dtype->dlpack, sizeof given->dtype) != 0)
+        return error_set(check->error, KILN_DTYPE_MISMATCH, "'%s' is %s; expected %s", name,
+                         tensor_dtype_text(given->dtype).text, check->dtype->name);
+    if (!call_check_device(&check->call->site, name, given, check->error) ||
+        !tensor_count_elements(name, given->shape, given->ndim, numel, check->error))
+        return false;
+    uintptr_t address = tensor_address(given);
+    if (*numel > 0 && (!address || address & (uintptr_t)(check->dtype->size_bytes - 1)))
+        return error_set(check->error, KILN_BAD_SPEC,
+                         "'%s' is at address %#" PRIxPTR ", where no %s can be", name, address,
+                         check->dtype->name);
+    check->members[TENSOR_ADDRESS].integer = (int64_t)address;
+    check->members[TENSOR_GIVEN].integer = true;
+    return true;
+}
+
+__attribute__((cold, noinline)) static bool wrong_shape(const struct tensor_check *check)
+{
+    struct short_text axes = {""};
+    for (int i = 0; i < check->declared->rank; i++) {
+        const struct plan_axis *axis = &check->declared->axes[i];
+        axes = short_text_format("%s%s%s", axes.text, i ? ", " : "",
+                                 *axis->text ? axis->text
+                                             : value_text(VALUE_I64, axis->expr->literal).text);
+    }
+    return error_set(check->error, KILN_BAD_SPEC, "'%s' has shape %s; expected [%s]",
+                     check->declared->name,
+                     tensor_list_text(check->given->shape, check->given->ndim).text, axes.text);
+}
+
+static bool match_expression(const struct tensor_check *check, const struct expr *expr,
+                             int64_t size)
+{
+    int64_t want = expr_eval(expr, &check->call->evaluation).integer;
+    if (want == size)
+        return true;
+    wrong_shape(check);
+    if (check->error && expr->slot_end > 0)
+        error_set(check->error, KILN_BAD_SPEC, "%s, where %s is %" PRId64, check->error->message,
+                  expr->text, want);
+    return false;
+}
+
+/* The first tensor that has a named size gives it its value, and later ones must agree. */
+static bool match_size(const struct tensor_check *check, const struct plan_size *size,
+                       const int64_t *axes, int count)
+{
+    struct call_size *known = &check->call->sizes[size - check->call->plan->sizes];
+    bool same = known->axis_count == count;
+    int64_t product = 1;
+    for (int i = 0; i < count; i++) {
+        same = same && known->axes[i] == axes[i];
+        product *= axes[i];
+    }
+    if (!known->source) {
+        *known = (struct call_size){check->declared, axes, count};
+        check->call->values[size->slot].integer = product;
+        return true;
+    }
+    if (same || wrong_shape(check) || !check->error)
+        return same;
+    struct short_text want = size->is_group ? tensor_list_text(known->axes, known->axis_count)
+                                            : short_text_format("%" PRId64, known->axes[0]);
+    return error_set(check->error, KILN_BAD_SPEC, "%s, where %s is %s in '%s'",
+                     check->error->message, size->name, want.text, known->source->name);
+}
+
+/* Counts how many of the given tensor's axes one entry of the declared shape stands for. */
+static int axis_span(const struct tensor_check *check, int entry)
+{
+    const struct plan_size *size = check->declared->axes[entry].size;
+    return size && size->is_group ? check->given->ndim - check->declared->rank + 1 : 1;
+}
+
+static bool match_shape(const struct tensor_check *check)
+{
+    static const int64_t no_axes[1];
+    const struct plan_tensor *declared = check->declared;
+    int ndim = check->given->ndim;
+    if (declared->has_group ? ndim < declared->rank - 1 : ndim != declared->rank)
+        return wrong_shape(check);
+    for (int entry = 0, first = 0; entry < declared->rank; first += axis_span(check, entry++)) {
+        const struct plan_axis *axis = &declared->axes[entry];
+        const int64_t *sizes = ndim ? check->given->shape + first : no_axes;
+        if (axis->size ? !match_size(check, axis->size, sizes, axis_span(check, entry))
+                       : !match_expression(check, axis->expr, sizes[0]))
+            return false;
+    }
+    return true;
+}
+
+static bool wrong_strides(const struct tensor_check *check, const char *expected)
+{
+    const struct kiln_tensor *given = check->given;
+    return error_set(check->error, KILN_BAD_SPEC,
+                     "'%s' has shape %s and strides %s; %s, so pass a contiguous copy",
+                     check->declared->name, tensor_list_text(given->shape, given->ndim).text,
+                     tensor_list_text(given->strides, given->ndim).text, expected);
+}
+
+/*
+ * Merges the given axes [first, end) into one. Axes of size 1 may have any stride, and an empty
+ * tensor's strides mean nothing, so there *stride keeps the dense value that the caller put in it.
+ */
+static bool merge_axes(const struct tensor_check *check, int first, int end, int64_t *size,
+                       int64_t *stride)
+{
+    const struct kiln_tensor *given = check->given;
+    bool has_strides = given->strides && check->members[TENSOR_NUMEL].integer > 0;
+    *size = 1;
+    for (int axis = end - 1; axis >= first; *size *= given->shape[axis--]) {
+        if (!has_strides || given->shape[axis] == 1)
+            continue;
+        int64_t reach = 0;
+        if (given->strides[axis] < 0 ||
+            __builtin_mul_overflow(given->strides[axis], given->shape[axis], &reach) ||
+            reach > TENSOR_MAX_ELEMENTS)
+            return wrong_strides(check, "a stride is negative or too large");
+        if (*size == 1)
+            *stride = given->strides[axis];
+        else if (given->strides[axis] != *stride * *size)
+            return wrong_strides(check, "the axes under '...' must merge into one");
+    }
+    return true;
+}
+
+static bool match_strides(const struct tensor_check *check)
+{
+    const struct plan_tensor *declared = check->declared;
+    /* The lowest bit that is set here is the alignment which all of the tensor's rows share. */
+    uint64_t address_bits = (uint64_t)check->members[TENSOR_ADDRESS].integer | MAX_ALIGN;
+    int64_t dense = 1;
+    int64_t row = 1;
+    bool contiguous = true;
+    for (int entry = declared->rank - 1, end = check->given->ndim; entry >= 0; entry--) {
+        int first = end - axis_span(check, entry);
+        int64_t size = 0;
+        int64_t stride = dense;
+        if (!merge_axes(check, first, end, &size, &stride))
+            return false;
+        if (entry == declared->rank - 1) {
+            row = size;
+            if (stride != 1)
+                return wrong_strides(check, "its last axis must be dense");
+        } else if (size > 1) {
+            address_bits |= (uint64_t)(stride * check->dtype->size_bytes);
+            if (declared->output && stride < row)
+                return wrong_strides(check, "the rows of an output must not overlap");
+        }
+        contiguous = contiguous && stride == dense;
+        check->members[TENSOR_STRIDES + entry].integer = stride;
+        dense *= size ? size : 1;
+        end = first;
+    }
+    check->members[TENSOR_CONTIGUOUS].integer = contiguous;
+    check->members[TENSOR_ALIGN].integer = (int64_t)(address_bits & -address_bits);
+    return contiguous || !declared->contiguous || wrong_strides(check, "it must be contiguous");
+}
+
+/* Most of a launch's time is spent in the small functions that this calls, so they are inlined. */
+__attribute__((flatten)) static bool
+bind_tensor(struct call *call, const struct plan_tensor *tensor, const struct kiln_tensor *given)
+{
+    struct tensor_check check;
+    if (!begin_check(&check, call, tensor, given))
+        return false;
+    if (!check.dtype)
+        return !given || error_set(call->error, KILN_BAD_SPEC, "'%s' is taken only where %s holds",
+                                   tensor->name, tensor->when->text);
+    if (!given)
+        return tensor->optional || error_set(call->error, KILN_BAD_SPEC, "the %s '%s' is missing",
+                                             tensor->output ? "output" : "input", tensor->name);
+    return check_basics(&check) && match_shape(&check) && match_strides(&check);
+}
+
+/* ---- Binding the other names ---- */
+
+static bool bind_scalar(struct call *call, const struct plan_binding *scalar,
+                        const struct kiln_arg *arg)
+{
+    struct kiln_error *error = call->error;
+    union value *value = &call->values[scalar->slot];
+    if (!arg && !scalar->expr)
+        return error_set(error, KILN_BAD_SPEC, "the scalar '%s' is missing", scalar->name);
+    if (!arg) {
+        *value = expr_eval(scalar->expr, &call->evaluation);
+        return true;
+    }
+    enum value_type type = call->plan->scope.symbols[scalar->slot].type;
     bool integer = arg->kind == KILN_ARG_INTEGER;
     double real = integer ? (double)arg->as.integer : arg->as.real;
     if (type == VALUE_REAL) {
@@ -92,46 +331,34 @@ static bool convert_scalar(const struct kiln_arg *arg, enum value_type type, uni
     return true;
 }
 
-static bool bind_scalar(struct call *call, size_t index, struct kiln_error *error)
-{
-    const struct plan_binding *scalar = &call->plan->scalars.items[index];
-    union value *value = &call->values[scalar->slot];
-    if (call->scalars[index])
-        return convert_scalar(call->scalars[index], call->plan->scope.symbols[scalar->slot].type,
-                              value, error);
-    if (!scalar->expr)
-        return error_set(error, KILN_BAD_SPEC, "the scalar '%s' is missing", scalar->name);
-    return expr_eval(scalar->expr, call->values, value, error);
-}
-
-static int first_output_slot(const struct plan *plan)
-{
-    return plan->tensors[plan->input_count].slot;
-}
-
-/* Each check runs as soon as it can, so that it speaks before an expression that it guards. */
-static bool bind_inputs(struct call *call, struct kiln_error *error)
+/*
+ * Each of the manifest's checks runs as soon as its names are bound. Its message is then reported
+ * in place of a fault in a later expression, such as a division by the size that it checks.
+ */
+static bool bind_inputs(struct call *call)
 {
     const struct plan *plan = call->plan;
+    int outputs_slot = plan->tensors[plan->input_count].slot;
     for (size_t i = 0; i < plan->input_count; i++)
-        if (!call_bind_tensor(call, &plan->tensors[i], call->tensors[i], error))
+        if (!bind_tensor(call, &plan->tensors[i], call->tensors[i]))
             return false;
     for (size_t i = 0; i < plan->scalars.count; i++)
-        if (!bind_scalar(call, i, error))
+        if (!bind_scalar(call, &plan->scalars.items[i], call->scalars[i]))
             return false;
-    return rules_check(&plan->checks, call->values, -1, first_output_slot(plan), error);
+    return rules_check(&plan->checks, call->values, -1, outputs_slot, call->error);
 }
 
-static bool bind_lets(struct call *call, struct kiln_error *error)
+static bool bind_lets(struct call *call)
 {
     const struct plan *plan = call->plan;
-    int lets = plan->first_let_slot;
-    return rules_check(&plan->checks, call->values, first_output_slot(plan), lets, error) &&
-           plan_eval_bindings(&plan->lets, call->values, error) &&
-           rules_check(&plan->checks, call->values, lets, SCOPE_MAX_SLOTS, error);
+    int outputs_slot = plan->tensors[plan->input_count].slot;
+    int lets_slot = plan->first_let_slot;
+    return rules_check(&plan->checks, call->values, outputs_slot, lets_slot, call->error) &&
+           plan_eval_bindings(&plan->lets, call->values, call->error) &&
+           rules_check(&plan->checks, call->values, lets_slot, SCOPE_MAX_SLOTS, call->error);
 }
 
-/* With nothing to write, sizes of 0 are not the plan's to cope with. */
+/* A call whose outputs are all empty ends early, so manifests need not cope with sizes of 0. */
 static bool has_work(const struct call *call)
 {
     const struct plan *plan = call->plan;
@@ -141,61 +368,178 @@ static bool has_work(const struct call *call)
     return false;
 }
 
+/* ---- The layouts of the tensors that the caller allocates ---- */
+
+static bool finish_layout(struct call *call, const struct dtype *dtype, struct kiln_layout *layout)
+{
+    int64_t numel = 0;
+    if (!tensor_count_elements(layout->name, layout->shape, layout->ndim, &numel, call->error))
+        return false;
+    layout->dtype = dtype->dlpack;
+    layout->size_bytes = (size_t)(numel * dtype->size_bytes);
+    return true;
+}
+
+bool call_tensor_layout(struct call *call, const struct plan_tensor *tensor,
+                        const struct dtype *dtype, struct kiln_layout *layout)
+{
+    *layout = (struct kiln_layout){.name = tensor->name};
+    for (const struct plan_axis *axis = tensor->axes; axis < tensor->axes + tensor->rank; axis++) {
+        int64_t size = axis->size ? call->values[axis->size->slot].integer
+                                  : expr_eval(axis->expr, &call->evaluation).integer;
+        struct call_size span = {.axes = &size, .axis_count = 1};
+        if (axis->size && call->sizes[axis->size - call->plan->sizes].source)
+            span = call->sizes[axis->size - call->plan->sizes];
+        if (layout->ndim + span.axis_count > KILN_MAX_AXES)
+            return error_set(call->error, KILN_TOO_LARGE, "'%s' would have more than %d axes",
+                             tensor->name, KILN_MAX_AXES);
+        for (int i = 0; i < span.axis_count; i++)
+            layout->shape[layout->ndim++] = span.axes[i];
+    }
+    return finish_layout(call, dtype, layout);
+}
+
+static bool workspace_layout(struct call *call, struct kiln_layout *layout)
+{
+    const struct plan *plan = call->plan;
+    const struct dtype *dtype = NULL;
+    if (!call_tensor_dtype(call, &plan->workspace, &dtype) || !dtype)
+        return false;
+    *layout = (struct kiln_layout){.name = plan->workspace.name, .ndim = 1};
+    layout->shape[0] = expr_eval(plan->workspace_size, &call->evaluation).integer;
+    return finish_layout(call, dtype, layout);
+}
+
 /* Binds the output that the caller gave, or else the dense and aligned one that it will make. */
-static bool describe_output(struct call *call, size_t index, struct kiln_layout *layouts,
-                            size_t *count, struct kiln_error *error)
+static bool add_output_layout(struct call *call, size_t index, struct kiln_layout *layouts,
+                              size_t *count)
 {
     const struct plan_tensor *tensor = &call->plan->tensors[index];
+    const struct kiln_tensor *given = call->tensors[index];
     const struct dtype *dtype = NULL;
-    if (!call_tensor_dtype(tensor, call->values, &dtype, error))
+    if (!call_tensor_dtype(call, tensor, &dtype))
         return false;
     if (!dtype)
-        return call_bind_tensor(call, tensor, call->tensors[index], error);
+        return bind_tensor(call, tensor, given);
     struct kiln_layout *layout = &layouts[(*count)++];
-    if (!call_tensor_layout(call, tensor, dtype, layout, error))
+    if (!call_tensor_layout(call, tensor, dtype, layout))
         return false;
     struct kiln_tensor dense = {.device = call->site.device,
                                 .ndim = layout->ndim,
                                 .dtype = layout->dtype,
                                 .shape = layout->shape,
-                                .byte_offset = CALL_MAX_ALIGN};
-    return call_bind_tensor(call, tensor, call->tensors[index] ? call->tensors[index] : &dense,
-                            error);
+                                .byte_offset = MAX_ALIGN};
+    return bind_tensor(call, tensor, given ? given : &dense);
 }
 
-bool call_layouts(struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS], size_t *count,
-                  struct kiln_error *error)
+bool call_layouts(struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS], size_t *count)
 {
     const struct plan *plan = call->plan;
     *count = 0;
-    if (!bind_inputs(call, error))
-        return false;
-    for (size_t i = plan->input_count; i < plan->tensor_count; i++)
-        if (!describe_output(call, i, layouts, count, error))
-            return false;
-    if (!has_work(call))
+    bool ok = bind_inputs(call);
+    for (size_t i = plan->input_count; ok && i < plan->tensor_count; i++)
+        ok = add_output_layout(call, i, layouts, count);
+    if (ok && has_work(call)) {
+        struct kiln_layout workspace = {0};
+        ok = bind_lets(call) && (!plan->workspace_size || workspace_layout(call, &workspace));
+        if (workspace.size_bytes > 0)
+            layouts[(*count)++] = workspace;
+    }
+    return evaluation_check(&call->evaluation, call->error) && ok;
+}
+
+/* ---- The launches ---- */
+
+static bool bind_workspace(struct call *call)
+{
+    if (!call->plan->workspace_size)
         return true;
-    if (!bind_lets(call, error))
+    struct tensor_check check;
+    struct kiln_layout need;
+    if (!begin_check(&check, call, &call->plan->workspace, call->workspace) ||
+        !workspace_layout(call, &need))
         return false;
-    if (!plan->workspace_size)
+    if (!check.dtype || need.size_bytes == 0)
         return true;
-    if (!call_workspace_layout(call, &layouts[*count], error))
+    if (check.given && !check_basics(&check))
         return false;
-    *count += layouts[*count].size_bytes > 0;
+    int64_t numel = check.members[TENSOR_NUMEL].integer;
+    if (!check.given || numel < need.shape[0])
+        return error_set(call->error, KILN_BAD_SPEC,
+                         "'workspace' has %" PRId64 " elements; this call needs %" PRId64 " of %s",
+                         numel, need.shape[0], check.dtype->name);
+    int64_t stride = 1;
+    if (!merge_axes(&check, 0, check.given->ndim, &numel, &stride) || stride != 1 ||
+        tensor_address(check.given) % WORKSPACE_ALIGN)
+        return error_set(call->error, KILN_BAD_SPEC,
+                         "'workspace' must be dense and aligned to %d bytes", WORKSPACE_ALIGN);
     return true;
 }
 
-bool call_prepare(struct call *call, struct dispatches *dispatches, struct kiln_error *error)
+static inline bool eval_launch_size(struct call *call, const struct expr *expr, uint32_t *size)
+{
+    int64_t value = expr_eval(expr, &call->evaluation).integer;
+    *size = (uint32_t)value;
+    return (value >= 0 && value <= INT32_MAX) ||
+           error_set(call->error, KILN_TOO_LARGE, "a launch cannot have a size of %" PRId64, value);
+}
+
+static bool pack_args(struct call *call, const struct plan_step *step, unsigned char *packed)
+{
+    memset(packed, 0, roundup(step->args_bytes, 8));
+    for (const struct plan_arg *arg = step->args; arg < step->args + step->arg_count; arg++) {
+        union value value = expr_eval(arg->expr, &call->evaluation);
+        if (arg->size == sizeof value)
+            memcpy(packed + arg->offset, &value, sizeof value);
+        else if (arg->type == VALUE_REAL)
+            memcpy(packed + arg->offset, &(float){(float)value.real}, sizeof(float));
+        else if (value.integer == (int32_t)value.integer)
+            memcpy(packed + arg->offset, &(int32_t){(int32_t)value.integer}, sizeof(int32_t));
+        else
+            return error_set(call->error, KILN_TOO_LARGE,
+                             "%s is %" PRId64 ", which does not fit an i32", arg->expr->text,
+                             value.integer);
+    }
+    return true;
+}
+
+/* Adds a step's launch, unless its `when` is false or its grid is empty. */
+static bool add_dispatch(struct call *call, const struct plan_step *step,
+                         struct dispatches *dispatches)
+{
+    struct dispatch *dispatch = &dispatches->items[dispatches->count];
+    struct kiln_geometry *geometry = &dispatch->geometry;
+    if (!expr_eval(step->when, &call->evaluation).integer)
+        return true;
+    for (int i = 0; i < 3; i++)
+        if (!eval_launch_size(call, step->grid[i], &geometry->grid[i]) ||
+            !eval_launch_size(call, step->block[i], &geometry->block[i]))
+            return false;
+    if (!eval_launch_size(call, step->lds_bytes, &geometry->lds_bytes))
+        return false;
+    if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2])
+        return true;
+    dispatch->step = step;
+    dispatches->count++;
+    return pack_args(call, step, dispatch->args);
+}
+
+bool call_prepare(struct call *call, struct dispatches *dispatches)
 {
     const struct plan *plan = call->plan;
     dispatches->count = 0;
-    if (!bind_inputs(call, error))
+    bool ok = bind_inputs(call);
+    for (size_t i = plan->input_count; ok && i < plan->tensor_count; i++)
+        ok = bind_tensor(call, &plan->tensors[i], call->tensors[i]);
+    bool launches = ok && has_work(call);
+    if (launches)
+        ok = bind_lets(call) && bind_workspace(call);
+    if (!evaluation_check(&call->evaluation, call->error) || !ok)
         return false;
-    for (size_t i = plan->input_count; i < plan->tensor_count; i++)
-        if (!call_bind_tensor(call, &plan->tensors[i], call->tensors[i], error))
-            return false;
-    if (!has_work(call))
-        return true;
-    return bind_lets(call, error) && call_bind_workspace(call, error) &&
-           call_dispatch_steps(call, dispatches, error);
+    for (size_t i = 0; launches && i < plan->step_count; i++) {
+        ok = add_dispatch(call, &plan->steps[i], dispatches);
+        if (!evaluation_check(&call->evaluation, call->error) || !ok)
+            return error_prefix(call->error, "%s", plan->steps[i].kernel);
+    }
+    return true;
 }

@@ -5,12 +5,12 @@
  *     {"template": NAME, "params": {...}, "target": {...}, "variant": {...}, "tensors": {...}, ...}
  *
  * The daemon checks manifests by reading plans, so both sides agree on what one means. A plan never
- * changes once it is read, and threads may share it.
+ * changes once it is read, and threads may share it. Members are named after the manifest's fields,
+ * which docs/templates.md describes. An expression that the manifest leaves out holds its default.
  */
 #pragma once
 
-#include "client/kiln_launch.h"
-#include "client/launch/plan/rule.h"
+#include "client/launch/expr/parser.h"
 
 enum {
     PLAN_MAX_PARAMS = 32,
@@ -18,24 +18,27 @@ enum {
     PLAN_MAX_SCALARS = 16,
     PLAN_MAX_SIZES = 32,
     PLAN_MAX_BINDINGS = 48,
+    PLAN_MAX_RULES = 32,
     PLAN_MAX_STEPS = 32,
     PLAN_MAX_ARGS = 64,
     PLAN_MAX_SAMPLES = 32,
 };
 
-/* A name that takes its value from a shape. */
+/* A size is a name that takes its value from the shape of an input. */
 struct plan_size {
     const char *name;
     int slot;
-    bool is_group; /* It was written "...NAME". */
+    bool is_group; /* The size was written "...NAME", and stands for any number of axes. */
 };
 
+/* An axis of a declared shape has either a `size` or an `expr`. The other is NULL. */
 struct plan_axis {
-    const struct plan_size *size; /* Or else NULL, and `expr` gives the size. */
+    const struct plan_size *size;
     const struct expr *expr;
+    const char *text; /* The manifest wrote this. It is "" if the manifest wrote a number. */
 };
 
-/* Where a tensor's members are, counted from its own slot, which holds its address. */
+/* A tensor's members, such as `x.numel`, have consecutive slots in this order. */
 enum tensor_member {
     TENSOR_ADDRESS,
     TENSOR_GIVEN,
@@ -48,21 +51,15 @@ enum tensor_member {
 
 struct plan_tensor {
     const char *name;
-    int slot;
-    const struct expr *dtype;
-    const struct expr *when;     /* May be NULL. */
-    const struct expr *range[2]; /* May be NULL. */
-    const json_t *shape;
+    int slot; /* This is the slot of the tensor's first member. */
+    const struct expr *dtype, *when;
+    const struct expr *range[2]; /* Both are NULL if the manifest gives no range. */
     struct plan_axis axes[KILN_MAX_AXES];
     int rank;
-    bool has_group;
-    bool output;
-    bool optional;
-    bool contiguous;
-    bool unordered;
+    bool has_group, output, optional, contiguous, unordered;
 };
 
-/* A scalar, a `let` or a define. A scalar's expression is its default, and may be NULL. */
+/* A binding is a scalar, a `let` or a define. A scalar's `expr` is its default, or NULL. */
 struct plan_binding {
     const char *name;
     int slot;
@@ -74,79 +71,91 @@ struct plan_bindings {
     size_t count;
 };
 
+/* A rule is an item of a manifest's `rules` or `checks`: a condition with its own error. */
+struct rule {
+    const struct expr *require;
+    enum kiln_class kind;
+    const char *message;
+    int slot_end; /* This is one past the highest slot that the condition or the message uses. */
+};
+
+struct rules {
+    const struct scope *scope;
+    struct rule items[PLAN_MAX_RULES];
+    size_t count;
+};
+
 struct plan_arg {
     const struct expr *expr;
-    enum value_type type; /* A pointer, an i64, an i32, or a real, which is passed as an f32. */
+    enum value_type type; /* A real is passed as an f32, and all but an i32 as 64 bits. */
     size_t offset;
     size_t size;
 };
 
 struct plan_step {
     const char *kernel;
-    const struct expr *when; /* This and the next three may be NULL. */
-    const struct expr *grid[3];
-    const struct expr *block[3];
-    const struct expr *lds_bytes;
+    const struct expr *when, *grid[3], *block[3], *lds_bytes;
     struct plan_arg *args;
     size_t arg_count;
-    size_t args_bytes; /* To the end of the last. */
+    size_t args_bytes; /* This reaches to the end of the last argument, with no padding. */
 };
 
+/* Each array runs parallel to the plan's. What the sample does not give is NULL. */
 struct plan_sample {
-    const struct expr *sizes[PLAN_MAX_SIZES];     /* By the plan's sizes; NULL is 0. */
-    const struct expr *scalars[PLAN_MAX_SCALARS]; /* By the plan's scalars; NULL is the default. */
+    const struct expr *sizes[PLAN_MAX_SIZES];
+    const struct expr *scalars[PLAN_MAX_SCALARS];
     bool omitted[PLAN_MAX_TENSORS];
 };
 
 struct plan {
-    json_t *json;
+    json_t *json; /* The plan's texts point into this. */
     struct scope scope;
     union value constants[SCOPE_MAX_SLOTS]; /* Parameters come first, then the target's facts. */
     int compute_units_slot;
 
-    struct plan_tensor tensors[PLAN_MAX_TENSORS]; /* The inputs, then the outputs. */
+    struct plan_tensor tensors[PLAN_MAX_TENSORS]; /* The inputs come before the outputs. */
     size_t input_count;
     size_t tensor_count;
     struct plan_size sizes[PLAN_MAX_SIZES];
     size_t size_count;
     struct plan_bindings scalars;
     int first_let_slot;
-    struct plan_bindings lets; /* The family's, then the variant's. */
+    struct plan_bindings lets; /* The family's come before the variant's. */
     struct rules checks;
 
     const char *variant;
-    const struct expr *when; /* This and the next may be NULL. */
-    const struct expr *exact;
+    const struct expr *when, *exact;
     struct plan_bindings defines;
-    const struct expr *workspace_size; /* NULL if there is no workspace. */
+    const struct expr *workspace_size; /* This is NULL if there is no workspace. */
     struct plan_tensor workspace;
     struct plan_step steps[PLAN_MAX_STEPS];
     size_t step_count;
 
-    const struct expr *absolute_tolerance; /* Both may be NULL. */
-    const struct expr *relative_tolerance;
+    const struct expr *absolute_tolerance, *relative_tolerance;
     struct plan_sample *samples[PLAN_MAX_SAMPLES];
     size_t sample_count;
 };
 
-/* Keeps a reference to the JSON. The defines have no values until plan_define(). */
+/* The plan keeps a reference to the JSON. Its defines have no values until plan_define(). */
 struct plan *plan_read(json_t *json, struct kiln_error *error);
 void plan_free(struct plan *plan); /* Accepts NULL. */
 
 /* Computes the defines in `values`, from the parameters and facts that it holds. */
 bool plan_define(const struct plan *plan, union value *values, struct kiln_error *error);
 
-/* Computes each binding in turn, into its slot. */
+/* Computes each binding in turn, and stores it in its slot. */
 bool plan_eval_bindings(const struct plan_bindings *bindings, union value *values,
                         struct kiln_error *error);
 
-/* The index of the one with this name, or -1. */
+/* These return the index of the tensor or scalar with this name, or -1. */
 int plan_find_tensor(const struct plan *plan, const char *name);
 int plan_find_scalar(const struct plan *plan, const char *name);
 
-/* The parts of plan_read(), for its own files. */
-bool plan_read_signature(struct plan *plan, struct kiln_error *error);
-bool plan_read_workspace(struct plan *plan, const json_t *workspace, struct kiln_error *error);
-bool plan_read_steps(struct plan *plan, const json_t *variant, struct kiln_error *error);
-bool plan_read_tolerance(struct plan *plan, const json_t *parent, struct kiln_error *error);
-bool plan_read_samples(struct plan *plan, struct kiln_error *error);
+bool plan_is_output(const struct plan *plan, const char *name); /* Accepts a NULL name. */
+
+/* Reads the list in `field`, which may be absent. */
+void rules_read(struct rules *rules, struct parser *parser, const json_t *json, const char *field);
+
+/* Fails with the first broken rule among those whose slot_end is in (after, up_to]. */
+bool rules_check(const struct rules *rules, const union value *values, int after, int up_to,
+                 struct kiln_error *error);

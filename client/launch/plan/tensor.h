@@ -1,11 +1,9 @@
 /* Facts about a DLPack tensor, and how messages write them. */
 #pragma once
 
-#include "client/kiln_launch.h"
+#include "client/launch/expr/expr.h"
 
-#include <jansson.h>
-
-/* Far beyond any memory, and small enough that byte counts and sums of them cannot overflow. */
+/* This is far beyond any memory, yet small enough that sums of byte counts cannot overflow. */
 #define TENSOR_MAX_ELEMENTS (INT64_C(1) << 56)
 
 static inline uintptr_t tensor_address(const struct kiln_tensor *tensor)
@@ -13,10 +11,11 @@ static inline uintptr_t tensor_address(const struct kiln_tensor *tensor)
     return (uintptr_t)tensor->data + tensor->byte_offset;
 }
 
+/* Fails with the reason why tensor_count_elements() does not take a shape. */
 __attribute__((cold)) bool tensor_refuse_shape(const char *name, const int64_t *shape, int ndim,
                                                struct kiln_error *error);
 
-/* Fails for a shape that no tensor can have. After that, no product of its sizes overflows. */
+/* Fails for a shape that no tensor can have. Once it has passed, no product of sizes overflows. */
 static inline bool tensor_count_elements(const char *name, const int64_t *shape, int ndim,
                                          int64_t *count, struct kiln_error *error)
 {
@@ -34,16 +33,9 @@ static inline bool tensor_count_elements(const char *name, const int64_t *shape,
     return product <= TENSOR_MAX_ELEMENTS || tensor_refuse_shape(name, shape, ndim, error);
 }
 
-/* From its first byte to its last, for a tensor that a call has accepted. */
+/* Counts the bytes from a tensor's first to its last. Its shape and strides must be valid. */
 size_t tensor_span_bytes(const struct kiln_tensor *tensor);
 
-/* Returned by value, so that it can stand among a message's arguments. */
-struct short_text {
-    char text[192];
-};
-
-struct short_text tensor_number_text(int64_t number);
 struct short_text tensor_list_text(const int64_t *numbers, int count); /* "[2, 3]" */
-struct short_text tensor_pattern_text(const json_t *shape);            /* "[N, C, ...S]" */
 struct short_text tensor_dtype_text(struct kiln_dtype dtype);          /* "f64" */
 struct short_text tensor_device_text(struct kiln_dl_device device);    /* "hip:1" */

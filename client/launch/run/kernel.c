@@ -1,11 +1,27 @@
-/* A handle's life: asking the daemon, passing the gate, and moving from one module to the next. */
-#include "client/launch/run/kernel.h"
-
+/* The kiln_kernel of kiln_launch.h: it asks the daemon for modules, and serves from one of them. */
 #include "client/base/base.h"
 #include "client/connection/client.h"
-#include "client/launch/run/verify.h"
+#include "client/launch/run/module.h"
 
-/* `changes` overrides fields of the spec, and is taken over. A result with no code is an error. */
+#include <stdatomic.h>
+
+struct kiln_kernel {
+    struct kiln_client *client;
+    struct device device;
+    json_t *spec;
+    char *folder; /* The spec's relative paths start here. It is NULL if getcwd() failed. */
+    unsigned flags;
+    _Atomic(struct module *) serving; /* An upgrade swaps this while other threads launch. */
+};
+
+struct module *kernel_module(const struct kiln_kernel *kernel)
+{
+    return atomic_load_explicit(&kernel->serving, memory_order_acquire);
+}
+
+/* ---- Asking the daemon ---- */
+
+/* Sends the spec with the fields of `changes`, which it takes over. An error result gives NULL. */
 static struct kiln_result *ask(const struct kiln_kernel *kernel, json_t *changes,
                                struct kiln_error *error)
 {
@@ -31,12 +47,6 @@ static struct kiln_result *ask_for_best(const struct kiln_kernel *kernel, bool w
     return ask(kernel, wait ? json_object() : json_pack("{s:i}", "wait_ms", 0), error);
 }
 
-static struct module *load(const struct kiln_kernel *kernel, struct kiln_result *result,
-                           struct kiln_error *error)
-{
-    return result ? module_load(&kernel->device, result, error) : NULL;
-}
-
 static bool same_kernel(struct kiln_result *a, struct kiln_result *b)
 {
     return text_equals(kiln_result_field(a, "key"), kiln_result_field(b, "key")) &&
@@ -50,6 +60,19 @@ static enum kiln_class reason_of(struct kiln_result *result)
     return reason.kind;
 }
 
+char *kiln_template_json(struct kiln_client *client, const char *name, struct kiln_error *error)
+{
+    json_auto_t *command =
+        json_pack("{s:s, s:o}", "command", "template", "name", text_to_json(name ? name : ""));
+    json_auto_t *answer = client_command(client, command, error);
+    char *text = answer ? json_dumps(json_object_get(answer, "template"), JSON_COMPACT) : NULL;
+    if (answer && !text)
+        error_no_memory(error);
+    return text;
+}
+
+/* ---- Choosing the module that serves ---- */
+
 static bool compare_with_reference(const struct kiln_kernel *kernel, const struct module *module,
                                    const struct verify_input *input, struct kiln_error *error)
 {
@@ -57,18 +80,19 @@ static bool compare_with_reference(const struct kiln_kernel *kernel, const struc
         return false;
     if (text_equals(module->plan->variant, "reference"))
         return true;
-    json_t *pinned = json_pack("{s:s}", "variant", "reference");
-    struct module *reference = load(kernel, ask(kernel, pinned, error), error);
+    struct kiln_result *result = ask(kernel, json_pack("{s:s}", "variant", "reference"), error);
+    struct module *reference = module_load(&kernel->device, result, error);
     if (!reference)
         return error_prefix(error, "verification needs the reference");
-    bool ok = verify_module(module, reference, input, error);
+    bool ok = module_verify(module, reference, input, error);
     module_free(reference);
     return ok;
 }
 
-/* Tells the daemon, and loads what it serves instead. */
-static struct module *step_down(const struct kiln_kernel *kernel, const struct module *failed,
-                                const char *mismatch, struct kiln_error *error)
+/* Has the daemon block a variant that failed verification, and loads what it serves instead. */
+static struct module *block_and_reload(const struct kiln_kernel *kernel,
+                                       const struct module *failed, const char *mismatch,
+                                       struct kiln_error *error)
 {
     json_auto_t *command = json_pack("{s:s, s:s, s:s, s:o}", "command", "block", "key",
                                      kiln_result_field(failed->result, "key"), "class", "mismatch",
@@ -76,50 +100,73 @@ static struct module *step_down(const struct kiln_kernel *kernel, const struct m
     json_auto_t *answer = client_command(kernel->client, command, error);
     struct kiln_result *result = answer ? ask_for_best(kernel, true, error) : NULL;
     if (!result || !same_kernel(result, failed->result))
-        return load(kernel, result, error);
+        return module_load(&kernel->device, result, error);
     kiln_result_free(result);
     error_set(error, KILN_MISMATCH, "%s", mismatch);
     return NULL;
 }
 
-/* The first module from `module` down that passes. Those that fail are freed, unless serving. */
-static struct module *pass_gate(const struct kiln_kernel *kernel, struct module *module,
-                                const struct verify_input *input, struct kiln_error *error)
+/*
+ * Makes a module the one that serves. With an `input` it is verified first, and if it fails, the
+ * first module down the ladder that passes serves. A NULL module is a failure that has its error.
+ */
+static bool serve(struct kiln_kernel *kernel, struct module *module,
+                  const struct verify_input *input, struct kiln_error *error)
 {
+    struct module *serving = kernel_module(kernel);
     struct kiln_error failure;
-    while (module && !compare_with_reference(kernel, module, input, &failure)) {
+    while (module && input && !compare_with_reference(kernel, module, input, &failure)) {
         struct module *next = NULL;
         if (failure.kind == KILN_MISMATCH)
-            next = step_down(kernel, module, failure.message, error);
+            next = block_and_reload(kernel, module, failure.message, error);
         else if (error)
             *error = failure;
-        if (module != kernel_module(kernel))
+        if (module != serving)
             module_free(module);
         module = next;
     }
-    return module;
-}
-
-static bool serve(struct kiln_kernel *kernel, struct module *module)
-{
-    if (module && module != kernel_module(kernel)) {
-        module->replaced = kernel_module(kernel);
+    if (module && module != serving) {
+        module->replaced = serving;
         atomic_store_explicit(&kernel->serving, module, memory_order_release);
     }
     return module != NULL;
 }
 
-static bool adopt(struct kiln_kernel *kernel, struct kiln_result *result, struct kiln_error *error)
+static bool serve_result(struct kiln_kernel *kernel, struct kiln_result *result,
+                         struct kiln_error *error)
 {
     static const struct verify_input samples;
-    struct module *module = load(kernel, result, error);
-    if (kernel->flags & KILN_OPEN_VERIFY)
-        module = pass_gate(kernel, module, &samples, error);
-    return serve(kernel, module);
+    struct module *module = module_load(&kernel->device, result, error);
+    return serve(kernel, module, kernel->flags & KILN_OPEN_VERIFY ? &samples : NULL, error);
 }
 
-/* A spec may name the device's processor, but only the device knows its features. */
-static bool aim_spec(json_t *spec, const struct device *device, struct kiln_error *error)
+bool kiln_kernel_upgrade(struct kiln_kernel *kernel, bool wait, bool *changed,
+                         struct kiln_error *error)
+{
+    struct kiln_result *before = kiln_kernel_result(kernel);
+    struct kiln_result *answer = ask_for_best(kernel, wait, error);
+    bool ok = answer != NULL;
+    /* The same kernel with a new reason is taken too: it tells that a pending compile failed. */
+    if (ok && reason_of(answer) != KILN_PENDING &&
+        (!same_kernel(answer, before) || reason_of(answer) != reason_of(before)))
+        ok = serve_result(kernel, answer, error);
+    else
+        kiln_result_free(answer);
+    if (changed)
+        *changed = !same_kernel(kiln_kernel_result(kernel), before);
+    return ok;
+}
+
+bool kiln_kernel_verify(struct kiln_kernel *kernel, const struct kiln_arg *args, size_t count,
+                        void *stream, struct kiln_error *error)
+{
+    return serve(kernel, kernel_module(kernel), &(struct verify_input){args, count, stream}, error);
+}
+
+/* ---- Opening and closing ---- */
+
+/* A spec may name the device's processor, but only the device knows the features of its target. */
+static bool set_target(json_t *spec, const struct device *device, struct kiln_error *error)
 {
     const char *arch = NULL;
     if (!json_is_object(spec))
@@ -131,39 +178,33 @@ static bool aim_spec(json_t *spec, const struct device *device, struct kiln_erro
         return error_set(error, KILN_BAD_SPEC,
                          "the spec is for %s, but the device is %s; drop 'arch'", arch,
                          device->target);
-    json_auto_t *aim =
+    json_auto_t *fields =
         json_pack("{s:s, s:o*}", "arch", device->target, "code_object_version",
                   device->code_object_version ? json_integer(device->code_object_version) : NULL);
-    return json_object_update(spec, aim) == 0 || error_no_memory(error);
-}
-
-static bool start(struct kiln_kernel *kernel, const char *device, const char *spec,
-                  struct kiln_error *error)
-{
-    if (kernel->flags & ~(unsigned)(KILN_OPEN_NO_WAIT | KILN_OPEN_VERIFY))
-        return error_set(error, KILN_BAD_SPEC, "unknown flags %#x", kernel->flags);
-    kernel->folder = getcwd(NULL, 0);
-    kernel->spec = fields_parse(spec ? spec : "", spec ? strlen(spec) : 0, error);
-    return kernel->spec && device_open(&kernel->device, device, error) &&
-           aim_spec(kernel->spec, &kernel->device, error) &&
-           adopt(kernel, ask_for_best(kernel, !(kernel->flags & KILN_OPEN_NO_WAIT), error), error);
+    return json_object_update(spec, fields) == 0 || error_no_memory(error);
 }
 
 struct kiln_kernel *kiln_kernel_open(struct kiln_client *client, const char *device,
                                      const char *spec, unsigned flags, struct kiln_error *error)
 {
+    if (flags & ~(unsigned)(KILN_OPEN_NO_WAIT | KILN_OPEN_VERIFY)) {
+        error_set(error, KILN_BAD_SPEC, "unknown flags %#x", flags);
+        return NULL;
+    }
     struct kiln_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel) {
         error_no_memory(error);
         return NULL;
     }
-    kernel->client = client;
-    kernel->flags = flags;
-    if (!start(kernel, device, spec, error)) {
+    *kernel = (struct kiln_kernel){client, .folder = getcwd(NULL, 0), .flags = flags};
+    kernel->spec = fields_parse(spec ? spec : "", spec ? strlen(spec) : 0, error);
+    if (!kernel->spec || !device_open(&kernel->device, device, error) ||
+        !set_target(kernel->spec, &kernel->device, error) ||
+        !serve_result(kernel, ask_for_best(kernel, !(flags & KILN_OPEN_NO_WAIT), error), error)) {
         kiln_kernel_close(kernel);
         return NULL;
     }
-    /* From here on it is each upgrade that says whether to wait. */
+    /* From here on, each upgrade says for itself whether to wait. */
     json_object_del(kernel->spec, "wait_ms");
     return kernel;
 }
@@ -178,31 +219,58 @@ void kiln_kernel_close(struct kiln_kernel *kernel)
     free(kernel);
 }
 
+/* ---- Calling a family ---- */
+
 struct kiln_result *kiln_kernel_result(const struct kiln_kernel *kernel)
 {
     return kernel_module(kernel)->result;
 }
 
-bool kiln_kernel_upgrade(struct kiln_kernel *kernel, bool wait, bool *changed,
-                         struct kiln_error *error)
+bool kiln_kernel_parameter(const struct kiln_kernel *kernel, size_t index,
+                           struct kiln_parameter *parameter)
 {
-    struct kiln_result *before = kiln_kernel_result(kernel);
-    struct kiln_result *answer = ask_for_best(kernel, wait, error);
-    bool ok = answer != NULL;
-    /* The same kernel with a new reason is news too: a pending compile has failed. */
-    if (ok && reason_of(answer) != KILN_PENDING &&
-        (!same_kernel(answer, before) || reason_of(answer) != reason_of(before)))
-        ok = adopt(kernel, answer, error);
-    else
-        kiln_result_free(answer);
-    if (changed)
-        *changed = !same_kernel(kiln_kernel_result(kernel), before);
-    return ok;
+    static const enum dtype_code scalar_dtypes[] = {
+        [VALUE_I64] = DTYPE_I64, [VALUE_I32] = DTYPE_I32, [VALUE_REAL] = DTYPE_F32};
+    struct call call;
+    if (!module_begin_call(kernel_module(kernel), &call, NULL, 0, NULL))
+        return false;
+    const struct plan *plan = call.plan;
+    for (size_t i = 0; i < plan->tensor_count; i++) {
+        const struct plan_tensor *tensor = &plan->tensors[i];
+        const struct dtype *dtype = NULL;
+        if (call_tensor_dtype(&call, tensor, &dtype) && dtype && index-- == 0) {
+            enum kiln_role role = tensor->output ? KILN_ROLE_OUTPUT : KILN_ROLE_INPUT;
+            *parameter =
+                (struct kiln_parameter){tensor->name, role, tensor->optional, dtype->dlpack};
+            return true;
+        }
+    }
+    if (index >= plan->scalars.count)
+        return false;
+    const struct plan_binding *scalar = &plan->scalars.items[index];
+    const struct dtype *dtype = &dtypes[scalar_dtypes[plan->scope.symbols[scalar->slot].type]];
+    *parameter = (struct kiln_parameter){scalar->name, KILN_ROLE_SCALAR, scalar->expr != NULL,
+                                         dtype->dlpack};
+    return true;
 }
 
-bool kiln_kernel_verify(struct kiln_kernel *kernel, const struct kiln_arg *args, size_t count,
-                        void *stream, struct kiln_error *error)
+bool kiln_kernel_layouts(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                         size_t count, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
+                         size_t *layout_count, struct kiln_error *error)
 {
-    struct verify_input input = {args, count, stream};
-    return serve(kernel, pass_gate(kernel, kernel_module(kernel), &input, error));
+    struct call call;
+    return module_begin_call(kernel_module(kernel), &call, args, count, error) &&
+           call_layouts(&call, layouts, layout_count);
+}
+
+bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_arg *args, size_t count,
+                 void *stream, struct kiln_error *error)
+{
+    return module_launch(kernel_module(kernel), args, count, stream, error);
+}
+
+bool kiln_kernel_synchronize(const struct kiln_kernel *kernel, void *stream,
+                             struct kiln_error *error)
+{
+    return device_synchronize(&kernel->device, stream, error);
 }

@@ -3,20 +3,23 @@
 #include "client/base/base.h"
 #include "client/protocol/result.h"
 
+/* `kernel` is one item of a result's `kernels`. */
 static bool read_metadata(struct function *function, const json_t *kernel, struct kiln_error *error)
 {
     const json_t *args = json_object_get(kernel, "args");
+    function->symbol = json_get_string(kernel, "symbol");
     function->is_cooperative = json_get_boolean(kernel, "cooperative");
     function->params = calloc(json_array_size(args) + 1, sizeof *function->params);
     if (!function->params)
         return error_no_memory(error);
     for (size_t i = 0; i < json_array_size(args); i++) {
         const json_t *arg = json_array_get(args, i);
+        const char *kind = json_get_string(arg, "kind");
         struct function_param *param = &function->params[function->param_count++];
         param->offset = (size_t)json_get_integer(arg, "offset");
         param->size = (size_t)json_get_integer(arg, "size");
-        param->is_pointer = text_equals(json_get_string(arg, "kind"), "pointer");
-        param->is_known = json_get_string(arg, "kind") != NULL;
+        if (kind)
+            param->kind = text_equals(kind, "pointer") ? PARAM_POINTER : PARAM_VALUE;
         function->args_bytes = param->offset + param->size;
     }
     return true;
@@ -25,25 +28,11 @@ static bool read_metadata(struct function *function, const json_t *kernel, struc
 static bool load_function(const struct module *module, struct function *function,
                           bool has_dynamic_lds, struct kiln_error *error)
 {
-    const struct device *device = module->device;
-    const struct driver *driver = device->driver;
-    int code = driver->api->get_function(&function->handle, module->handle, function->symbol);
+    const struct driver *driver = module->device->driver;
+    int code = driver->get_function(&function->handle, module->handle, function->symbol);
     if (code == DRIVER_SUCCESS && has_dynamic_lds && driver->allow_dynamic_lds)
-        code = driver->allow_dynamic_lds(device, function->handle);
-    return device_check(device, code, function->symbol, error);
-}
-
-static bool load_source_kernels(struct module *module, const json_t *kernels,
-                                struct kiln_error *error)
-{
-    for (size_t i = 0; i < module->function_count; i++) {
-        struct function *function = &module->functions[i];
-        function->symbol = json_get_string(json_array_get(kernels, i), "symbol");
-        if (!read_metadata(function, json_array_get(kernels, i), error) ||
-            !load_function(module, function, true, error))
-            return false;
-    }
-    return true;
+        code = driver->allow_dynamic_lds(module->device, function->handle);
+    return device_check(module->device, code, function->symbol, error);
 }
 
 /* A kernel may take the arguments as one struct, in which case only the total can be compared. */
@@ -52,7 +41,7 @@ static bool check_signature(const struct plan_step *step, const struct function 
 {
     if (function->param_count == 1 && step->arg_count != 1)
         return (function->args_bytes >= step->args_bytes &&
-                function->args_bytes <= (step->args_bytes + 7) / 8 * 8) ||
+                function->args_bytes <= roundup(step->args_bytes, 8)) ||
                error_set(error, KILN_BAD_SPEC, "it takes %zu bytes, and the manifest passes %zu",
                          function->args_bytes, step->args_bytes);
     if (function->param_count != step->arg_count)
@@ -66,7 +55,7 @@ static bool check_signature(const struct plan_step *step, const struct function 
             return error_set(error, KILN_BAD_SPEC,
                              "argument %zu has %zu bytes, and the manifest passes '%s' in %zu", i,
                              param->size, arg->expr->text, arg->size);
-        if (param->is_pointer && arg->type != VALUE_POINTER)
+        if (param->kind == PARAM_POINTER && arg->type != VALUE_POINTER)
             return error_set(error, KILN_BAD_SPEC,
                              "argument %zu is a pointer, but '%s' is no tensor", i,
                              arg->expr->text);
@@ -82,9 +71,12 @@ static const json_t *find_kernel(const json_t *kernels, const char *symbol)
     return NULL;
 }
 
+/* A result for the CPU has no metadata, so there the plan alone says what a function takes. */
 static bool load_step(const struct module *module, const struct plan_step *step,
                       const json_t *kernels, struct function *function, struct kiln_error *error)
 {
+    if (expr_is_never_true(step->when, module->plan->constants))
+        return true;
     const char *symbol = kiln_result_symbol(module->result, step->kernel);
     const json_t *kernel = find_kernel(kernels, symbol);
     function->symbol = symbol ? symbol : step->kernel;
@@ -92,19 +84,7 @@ static bool load_step(const struct module *module, const struct plan_step *step,
         function->args_bytes = step->args_bytes;
     else if (!read_metadata(function, kernel, error) || !check_signature(step, function, error))
         return error_prefix(error, "kernel %s", step->kernel);
-    return load_function(module, function, step->lds_bytes != NULL, error);
-}
-
-static bool load_steps(struct module *module, const json_t *kernels, struct kiln_error *error)
-{
-    const struct plan *plan = module->plan;
-    for (size_t i = 0; i < plan->step_count; i++) {
-        const struct plan_step *step = &plan->steps[i];
-        if (!(step->when && expr_is_never_true(step->when, plan->constants)) &&
-            !load_step(module, step, kernels, &module->functions[i], error))
-            return false;
-    }
-    return true;
+    return load_function(module, function, step->lds_bytes != &expr_zero, error);
 }
 
 static bool load_code(struct module *module, const json_t *kernels, struct kiln_error *error)
@@ -114,10 +94,17 @@ static bool load_code(struct module *module, const json_t *kernels, struct kiln_
     if (!device_enter(device, &previous, error))
         return false;
     void *handle = NULL;
-    int code = device->driver->api->load_module(&handle, kiln_result_code(module->result, NULL));
+    int code = device->driver->load_module(&handle, kiln_result_code(module->result, NULL));
     bool ok = device_check(device, code, "loading the code object", error);
     module->handle = ok ? handle : NULL;
-    ok = ok && (module->plan ? load_steps : load_source_kernels)(module, kernels, error);
+    for (size_t i = 0; ok && i < module->function_count; i++) {
+        struct function *function = &module->functions[i];
+        if (module->plan)
+            ok = load_step(module, &module->plan->steps[i], kernels, function, error);
+        else
+            ok = read_metadata(function, json_array_get(kernels, i), error) &&
+                 load_function(module, function, true, error);
+    }
     device_leave(device, previous);
     return ok;
 }
@@ -131,7 +118,7 @@ static bool load(struct module *module, struct kiln_error *error)
         module->plan = plan_read(plan, error);
         if (!module->plan || !plan_define(module->plan, module->plan->constants, error))
             return error_prefix(error, "the daemon's launch plan");
-        expr_fold_constants(&module->plan->scope, module->plan->constants);
+        scope_fold_constants(&module->plan->scope, module->plan->constants);
     }
     size_t count = plan ? module->plan->step_count : json_array_size(kernels);
     module->functions = calloc(count + 1, sizeof *module->functions);
@@ -144,14 +131,15 @@ static bool load(struct module *module, struct kiln_error *error)
 struct module *module_load(const struct device *device, struct kiln_result *result,
                            struct kiln_error *error)
 {
+    if (!result)
+        return NULL;
     struct module *module = calloc(1, sizeof *module);
     if (!module) {
         kiln_result_free(result);
         error_no_memory(error);
         return NULL;
     }
-    module->device = device;
-    module->result = result;
+    *module = (struct module){.device = device, .result = result};
     if (load(module, error))
         return module;
     module_free(module);
@@ -165,7 +153,7 @@ void module_free(struct module *module)
     module_free(module->replaced);
     intptr_t previous = 0;
     if (module->handle && device_enter(module->device, &previous, NULL)) {
-        module->device->driver->api->unload_module(module->handle);
+        module->device->driver->unload_module(module->handle);
         device_leave(module->device, previous);
     }
     for (size_t i = 0; i < module->function_count; i++)
@@ -183,14 +171,12 @@ bool module_check_has_plan(const struct module *module, struct kiln_error *error
                      "this kernel is from source, not a template; use kiln_launch_source()");
 }
 
-bool module_layouts(const struct module *module, const struct kiln_arg *args, size_t count,
-                    struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
-                    size_t *layout_count, struct kiln_error *error)
+bool module_begin_call(const struct module *module, struct call *call, const struct kiln_arg *args,
+                       size_t count, struct kiln_error *error)
 {
     struct call_site anywhere = {.compute_units = module->device->site.compute_units};
     return module_check_has_plan(module, error) &&
-           call_begin(call, module->plan, anywhere, args, count, error) &&
-           call_layouts(call, layouts, layout_count, error);
+           call_begin(call, module->plan, anywhere, args, count, error);
 }
 
 bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
@@ -202,7 +188,7 @@ bool module_launch(const struct module *module, const struct kiln_arg *args, siz
     intptr_t previous = 0;
     if (!module_check_has_plan(module, error) ||
         !call_begin(&call, module->plan, device->site, args, count, error) ||
-        !call_prepare(&call, &dispatches, error) || !device_enter(device, &previous, error))
+        !call_prepare(&call, &dispatches) || !device_enter(device, &previous, error))
         return false;
     bool ok = true;
     for (size_t i = 0; ok && i < dispatches.count; i++) {

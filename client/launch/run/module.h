@@ -1,31 +1,49 @@
-/* One result, loaded onto a device. It never changes once it is loaded, and may be shared. */
+/*
+ * A module is one of the daemon's results, loaded onto a device. It never changes once it is
+ * loaded, and threads may share it. A kiln_kernel owns the modules that it has served from.
+ */
 #pragma once
 
 #include "client/launch/driver/device.h"
 
 struct module {
     const struct device *device;
-    struct kiln_result *result; /* HIP keeps pointing into its code. */
+    struct kiln_result *result; /* The result is kept because HIP goes on pointing into its code. */
     void *handle;
-    struct plan *plan;          /* NULL for a user's source. */
-    struct function *functions; /* One for each step of the plan, or else for each kernel. */
+    struct plan *plan;          /* This is NULL for a user's source. */
+    struct function *functions; /* There is one for each step of the plan, or else each kernel. */
     size_t function_count;
-    struct module *replaced; /* The one that served before, which graphs may still use. */
+    struct module *replaced; /* This module served before, and captured graphs may still use it. */
 };
 
-/* Takes over the result, even on failure. The device must outlive the module. */
+/* Takes over the result, even on failure, and gives NULL for NULL. The device must outlive it. */
 struct module *module_load(const struct device *device, struct kiln_result *result,
                            struct kiln_error *error);
 
-/* Also frees those that it replaced. Accepts NULL. */
+/* Frees the module and those that it replaced. Accepts NULL. */
 void module_free(struct module *module);
 
-/* As kiln_launch() and kiln_kernel_layouts(). The second leaves the bound call in `call`. */
-bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
-                   void *stream, struct kiln_error *error);
-bool module_layouts(const struct module *module, const struct kiln_arg *args, size_t count,
-                    struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
-                    size_t *layout_count, struct kiln_error *error);
+/* Returns the module that a kernel launches now. */
+struct module *kernel_module(const struct kiln_kernel *kernel);
 
 /* Fails unless the module came from a template. */
 bool module_check_has_plan(const struct module *module, struct kiln_error *error);
+
+/* Begins a call whose tensors may be on any device, as kiln_kernel_layouts() allows. */
+bool module_begin_call(const struct module *module, struct call *call, const struct kiln_arg *args,
+                       size_t count, struct kiln_error *error);
+
+/* Does the work of kiln_launch(). */
+bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
+                   void *stream, struct kiln_error *error);
+
+/* Verification runs on these arguments once the stream is idle, or with none on the samples. */
+struct verify_input {
+    const struct kiln_arg *args;
+    size_t count;
+    void *stream;
+};
+
+/* Compares a variant with its reference. It fails with `mismatch` only if the two disagree. */
+bool module_verify(const struct module *variant, const struct module *reference,
+                   const struct verify_input *input, struct kiln_error *error);

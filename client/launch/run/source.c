@@ -1,7 +1,6 @@
-/* Launching a kernel from the user's own source, with its metadata in place of a plan. */
+/* Launches a kernel from the user's own source. Its metadata takes the place of a plan. */
 #include "client/base/base.h"
-#include "client/launch/plan/tensor.h"
-#include "client/launch/run/kernel.h"
+#include "client/launch/run/module.h"
 
 static bool wrong_size(const struct function_param *param, const char *given,
                        struct kiln_error *error)
@@ -28,7 +27,7 @@ static bool pack_real(const struct function_param *param, double real, void *pla
                       struct kiln_error *error)
 {
     if (param->size == sizeof(float))
-        dtypes[DTYPE_F32].store(place, real);
+        memcpy(place, &(float){(float)real}, sizeof(float));
     else if (param->size == sizeof real)
         memcpy(place, &real, sizeof real);
     else
@@ -39,7 +38,7 @@ static bool pack_real(const struct function_param *param, double real, void *pla
 static bool pack_pointer(const struct function_param *param, uintptr_t address, void *place,
                          struct kiln_error *error)
 {
-    if (!param->is_pointer && (param->is_known || param->size != sizeof address))
+    if (param->kind == PARAM_VALUE || param->size != sizeof address)
         return wrong_size(param, "a pointer", error);
     memcpy(place, &address, sizeof address);
     return true;
@@ -49,7 +48,8 @@ static bool pack(const struct device *device, const struct function_param *param
                  const struct kiln_arg *arg, void *place, struct kiln_error *error)
 {
     const struct kiln_tensor *tensor = arg->as.tensor;
-    if (param->is_pointer && (arg->kind == KILN_ARG_INTEGER || arg->kind == KILN_ARG_REAL))
+    if (param->kind == PARAM_POINTER &&
+        (arg->kind == KILN_ARG_INTEGER || arg->kind == KILN_ARG_REAL))
         return error_set(error, KILN_BAD_SPEC, "the kernel takes a pointer, not a number");
     switch (arg->kind) {
     case KILN_ARG_TENSOR:
@@ -64,8 +64,8 @@ static bool pack(const struct device *device, const struct function_param *param
         return pack_real(param, arg->as.real, place, error);
     case KILN_ARG_BYTES:
         if (arg->size != param->size || !arg->as.pointer)
-            return wrong_size(
-                param, tensor_number_text(arg->as.pointer ? (int64_t)arg->size : 0).text, error);
+            return wrong_size(param, short_text_format("%zu", arg->as.pointer ? arg->size : 0).text,
+                              error);
         memcpy(place, arg->as.pointer, arg->size);
         return true;
     }
@@ -108,23 +108,6 @@ static const struct function *find_function(const struct module *module, const c
     return NULL;
 }
 
-static bool launch(const struct device *device, const struct function *function, const char *name,
-                   const struct kiln_geometry *geometry, const struct kiln_arg *args, size_t count,
-                   void *stream, struct kiln_error *error)
-{
-    _Alignas(16) unsigned char packed[DEVICE_MAX_ARGS_BYTES];
-    intptr_t previous = 0;
-    if (!pack_all(device, function, args, count, packed, error))
-        return error_prefix(error, "%s", name);
-    if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2])
-        return true;
-    if (!device_enter(device, &previous, error))
-        return false;
-    bool ok = device_launch(device, function, name, geometry, packed, stream, error);
-    device_leave(device, previous);
-    return ok;
-}
-
 bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char *name,
                            enum kiln_launch_mode mode, const struct kiln_geometry *geometry,
                            const struct kiln_arg *args, size_t count, void *stream,
@@ -132,13 +115,25 @@ bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char *name,
 {
     if ((unsigned)mode > KILN_LAUNCH_ORDINARY)
         return error_set(error, KILN_BAD_SPEC, "unknown launch mode %d", (int)mode);
-    const struct function *found = find_function(kernel_module(kernel), name, error);
+    const struct module *module = kernel_module(kernel);
+    const struct function *found = find_function(module, name, error);
     if (!found)
         return false;
     struct function function = *found;
     if (mode != KILN_LAUNCH_AUTOMATIC)
         function.is_cooperative = mode == KILN_LAUNCH_COOPERATIVE;
-    return launch(&kernel->device, &function, name, geometry, args, count, stream, error);
+
+    _Alignas(16) unsigned char packed[DEVICE_MAX_ARGS_BYTES];
+    if (!pack_all(module->device, &function, args, count, packed, error))
+        return error_prefix(error, "%s", name);
+    if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2])
+        return true;
+    intptr_t previous = 0;
+    if (!device_enter(module->device, &previous, error))
+        return false;
+    bool ok = device_launch(module->device, &function, name, geometry, packed, stream, error);
+    device_leave(module->device, previous);
+    return ok;
 }
 
 bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,

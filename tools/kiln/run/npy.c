@@ -4,16 +4,17 @@
 #include "client/launch/plan/tensor.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #define MAGIC "\x93NUMPY"
 
 enum {
     MAGIC_BYTES = sizeof MAGIC - 1,
-    LENGTH_OFFSET = MAGIC_BYTES + 2, /* After the version. */
+    LENGTH_OFFSET = MAGIC_BYTES + 2, /* The header's length follows two bytes of version. */
     HEADER_ALIGN = 64,
 };
 
-/* NumPy's letter for each DLPack type code. */
+/* These are NumPy's letters for DLPack's type codes. */
 static const char kinds[] = {
     [KILN_DL_INT] = 'i', [KILN_DL_UINT] = 'u', [KILN_DL_FLOAT] = 'f', '\0'};
 
@@ -25,25 +26,18 @@ struct header {
     int ndim;
 };
 
-struct array *array_new(struct kiln_dtype dtype, const int64_t *shape, int ndim)
+struct kiln_tensor *npy_new(struct kiln_dtype dtype, const int64_t *shape, int ndim)
 {
-    struct array *array = must_alloc(sizeof *array);
-    array->count = 1;
-    for (int axis = 0; axis < ndim; axis++) {
-        array->shape[axis] = shape[axis];
-        array->count *= (size_t)shape[axis];
-    }
-    void *data = must_alloc(array->count * (dtype.bits / 8) + 1);
-    array->tensor =
-        (struct kiln_tensor){data, {KILN_DL_CPU, 0}, ndim, dtype, .shape = array->shape};
-    return array;
-}
-
-void array_free(struct array *array)
-{
-    if (array)
-        free(array->tensor.data);
-    free(array);
+    struct kiln_tensor tensor = {NULL, {KILN_DL_CPU, 0}, ndim, dtype, .shape = shape};
+    struct {
+        struct kiln_tensor tensor;
+        int64_t shape[KILN_MAX_AXES];
+        max_align_t data[];
+    } *array = must_alloc(sizeof *array + tensor_span_bytes(&tensor));
+    tensor.shape = memcpy(array->shape, shape, (size_t)ndim * sizeof *shape);
+    tensor.data = array->data;
+    array->tensor = tensor;
+    return &array->tensor;
 }
 
 /* The header is the text of a Python dictionary. Returns where a key's value starts, or "". */
@@ -86,7 +80,7 @@ static bool parse_shape(const char *text, struct header *header, struct kiln_err
            (*next == ')' || error_set(error, KILN_BAD_SPEC, "its header is damaged"));
 }
 
-/* Returns the size of all that comes before the data, or 0. */
+/* Returns the offset of the data in the file, or 0 after an error. */
 static size_t parse_header(const unsigned char *file, size_t size, struct header *header,
                            struct kiln_error *error)
 {
@@ -105,7 +99,7 @@ static size_t parse_header(const unsigned char *file, size_t size, struct header
     return ok ? start + length : 0;
 }
 
-/* Where Fortran's order keeps the element that has this index in C's. */
+/* Converts an element's index in C's order of axes to its index in Fortran's. */
 static size_t fortran_index(const struct header *header, size_t index)
 {
     size_t place = 0;
@@ -117,16 +111,15 @@ static size_t fortran_index(const struct header *header, size_t index)
     return place;
 }
 
-static void copy_elements(const struct header *header, const unsigned char *data,
-                          struct array *array)
+static void copy_elements(const struct header *header, const unsigned char *data, size_t data_size,
+                          unsigned char *to)
 {
     size_t size = header->dtype.bits / 8;
-    unsigned char *to = array->tensor.data;
     if (!header->fortran_order && !header->big_endian) {
-        memcpy(to, data, array->count * size);
+        memcpy(to, data, data_size);
         return;
     }
-    for (size_t i = 0; i < array->count; i++) {
+    for (size_t i = 0; i < data_size / size; i++) {
         const unsigned char *from =
             data + (header->fortran_order ? fortran_index(header, i) : i) * size;
         for (size_t byte = 0; byte < size; byte++)
@@ -134,7 +127,7 @@ static void copy_elements(const struct header *header, const unsigned char *data
     }
 }
 
-static struct array *parse(const unsigned char *file, size_t size, struct kiln_error *error)
+static struct kiln_tensor *parse(const unsigned char *file, size_t size, struct kiln_error *error)
 {
     struct header header = {0};
     size_t start = parse_header(file, size, &header, error);
@@ -147,27 +140,62 @@ static struct array *parse(const unsigned char *file, size_t size, struct kiln_e
                   size - start, tensor_list_text(header.shape, header.ndim).text, expected);
         return NULL;
     }
-    struct array *array = array_new(header.dtype, header.shape, header.ndim);
-    copy_elements(&header, file + start, array);
-    return array;
+    struct kiln_tensor *tensor = npy_new(header.dtype, header.shape, header.ndim);
+    copy_elements(&header, file + start, expected, tensor->data);
+    return tensor;
 }
 
-struct array *npy_read(const char *path, struct kiln_error *error)
+struct kiln_tensor *npy_read(const char *path, struct kiln_error *error)
 {
     size_t size = 0;
     AUTO_FREE char *file = file_read(path, SIZE_MAX / 2, &size, error);
     if (!file && error->kind == KILN_IO_ERROR)
         error->kind = KILN_BAD_SPEC;
-    struct array *array = file ? parse((const unsigned char *)file, size, error) : NULL;
-    if (file && !array)
+    struct kiln_tensor *tensor = file ? parse((const unsigned char *)file, size, error) : NULL;
+    if (file && !tensor)
         error_prefix(error, "%s", path);
-    return array;
+    return tensor;
 }
 
-bool npy_write(const char *path, const struct array *array, struct kiln_error *error)
+/* Copies a tensor from f32 to bf16 or back. Returns NULL if that would change a value. */
+static struct kiln_tensor *convert(const struct kiln_tensor *tensor, const struct dtype *to,
+                                   struct kiln_error *error)
 {
-    const struct kiln_tensor *tensor = &array->tensor;
-    struct short_text list = tensor_list_text(array->shape, tensor->ndim);
+    const struct dtype *from = dtype_by_dlpack(tensor->dtype);
+    struct kiln_tensor *copy = npy_new(to->dlpack, tensor->shape, tensor->ndim);
+    size_t count = tensor_span_bytes(copy) / (size_t)to->size_bytes;
+    for (size_t i = 0; i < count; i++) {
+        double value = dtype_load(from, tensor->data, i);
+        dtype_store(to, copy->data, i, value);
+        if (dtype_load(to, copy->data, i) != value && !isnan(value)) {
+            error_set(error, KILN_DTYPE_MISMATCH,
+                      "element %zu is %.9g, which is no bf16; round the array to bf16 first", i,
+                      value);
+            free(copy);
+            return NULL;
+        }
+    }
+    return copy;
+}
+
+struct kiln_tensor *npy_read_bf16(const char *path, struct kiln_error *error)
+{
+    AUTO_FREE struct kiln_tensor *stored = npy_read(path, error);
+    if (stored && dtype_by_dlpack(stored->dtype) == &dtypes[DTYPE_F32])
+        return convert(stored, &dtypes[DTYPE_BF16], error);
+    if (stored)
+        error_set(error, KILN_DTYPE_MISMATCH, "it is %s; expected bf16, saved as f32",
+                  tensor_dtype_text(stored->dtype).text);
+    return NULL;
+}
+
+bool npy_write(const char *path, const struct kiln_tensor *tensor, struct kiln_error *error)
+{
+    if (tensor->dtype.code == KILN_DL_BFLOAT) {
+        AUTO_FREE struct kiln_tensor *widened = convert(tensor, &dtypes[DTYPE_F32], error);
+        return widened && npy_write(path, widened, error);
+    }
+    struct short_text list = tensor_list_text(tensor->shape, tensor->ndim);
     AUTO_FREE char *text =
         must_format("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%.*s%s), }",
                     kinds[tensor->dtype.code], tensor->dtype.bits / 8, (int)strlen(list.text) - 2,

@@ -1,21 +1,19 @@
-/* NumPy's .npy files. */
+/*
+ * NumPy's .npy files. The tensors that these functions return are dense and on the host. Each is
+ * one allocation with its shape and data, so the caller releases it with free().
+ */
 #pragma once
 
 #include "client/kiln_launch.h"
 
-/* A dense array on the host, in C's order. */
-struct array {
-    struct kiln_tensor tensor; /* Owns its data. */
-    int64_t shape[KILN_MAX_AXES];
-    size_t count;
-};
+/* Makes a tensor of zeros. */
+struct kiln_tensor *npy_new(struct kiln_dtype dtype, const int64_t *shape, int ndim);
 
-/* Zeroed. The caller frees it with array_free(). */
-struct array *array_new(struct kiln_dtype dtype, const int64_t *shape, int ndim);
-void array_free(struct array *array); /* Accepts NULL. */
+/* Reads a file in either byte order, and in C's or Fortran's order of axes. */
+struct kiln_tensor *npy_read(const char *path, struct kiln_error *error);
 
-/* Takes either byte order and either order of axes. Errors name the file. */
-struct array *npy_read(const char *path, struct kiln_error *error);
+/* NumPy has no bf16, so this reads a file of f32. It fails unless every value is also a bf16. */
+struct kiln_tensor *npy_read_bf16(const char *path, struct kiln_error *error);
 
-/* The type must be one that NumPy has. */
-bool npy_write(const char *path, const struct array *array, struct kiln_error *error);
+/* Writes a dense tensor. One of bf16 is written as f32. */
+bool npy_write(const char *path, const struct kiln_tensor *tensor, struct kiln_error *error);

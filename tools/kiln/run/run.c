@@ -1,4 +1,4 @@
-/* kiln run: one call of a family, on .npy files. */
+/* `kiln run` makes one call of a family, with its tensors in .npy files. */
 #include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 #include "client/protocol/result.h"
@@ -8,19 +8,16 @@
 static bool check_outputs(const struct operands *operands, const struct kiln_kernel *kernel,
                           struct kiln_error *error)
 {
-    json_auto_t *paths = json_array();
-    const char *name = NULL;
-    json_t *path = NULL;
-    json_object_foreach (operands->outputs, name, path) {
+    AUTO_STRINGS paths = {0};
+    MAP_FOR_EACH (file, &operands->outputs) {
         struct kiln_parameter output;
-        if (!arguments_find(kernel, KILN_ROLE_OUTPUT, name, &output, error))
+        if (!arguments_find(kernel, KILN_ROLE_OUTPUT, file->key, &output, error))
             return false;
-        if (json_array_has_string(paths, json_string_value(path)))
-            return error_set(error, KILN_BAD_SPEC, "two outputs would go to %s",
-                             json_string_value(path));
-        json_array_append(paths, path);
+        if (strings_contain(&paths, file->value))
+            return error_set(error, KILN_BAD_SPEC, "two outputs would go to %s", file->value);
+        strings_add(&paths, file->value);
     }
-    return json_array_size(paths) > 0 ||
+    return paths.count > 0 ||
            error_set(error, KILN_BAD_SPEC, "say where a result goes: --out NAME=FILE");
 }
 
@@ -33,73 +30,61 @@ static bool add_outputs(struct arguments *arguments, const struct kiln_kernel *k
         return false;
     for (const struct kiln_layout *layout = layouts; layout < layouts + count; layout++)
         if (!text_equals(layout->name, "workspace"))
-            arguments_add_array(arguments, layout->name,
-                                array_new(layout->dtype, layout->shape, layout->ndim));
+            arguments->items[arguments->count++] = (struct kiln_arg)KILN_TENSOR(
+                layout->name, npy_new(layout->dtype, layout->shape, layout->ndim));
     return true;
 }
 
-static json_t *describe_output(const char *path, const struct array *array)
+static json_t *describe_output(const char *path, const struct kiln_tensor *tensor)
 {
     json_t *shape = json_array();
-    for (int axis = 0; axis < array->tensor.ndim; axis++)
-        json_array_append_new(shape, json_integer(array->shape[axis]));
+    for (int axis = 0; axis < tensor->ndim; axis++)
+        json_array_append_new(shape, json_integer(tensor->shape[axis]));
     return json_pack("{s:o, s:s, s:o}", "file", text_to_json(path), "dtype",
-                     tensor_dtype_text(array->tensor.dtype).text, "shape", shape);
+                     tensor_dtype_text(tensor->dtype).text, "shape", shape);
 }
 
-static bool write_outputs(const struct operands *operands, const struct arguments *arguments,
-                          json_t *written, struct kiln_error *error)
+/* Writes the files that --out names, and then reports the result. */
+static bool finish(const struct operands *operands, const struct arguments *arguments,
+                   struct kiln_result *result, struct kiln_error *error)
 {
+    json_auto_t *outputs = json_object();
     for (size_t i = 0; i < arguments->count; i++) {
-        const char *name = arguments->items[i].name;
-        const char *path = json_get_string(operands->outputs, name);
+        const struct kiln_arg *arg = &arguments->items[i];
+        const char *path = map_get(&operands->outputs, arg->name);
         if (!path)
             continue;
-        if (!arguments_write(path, arguments->arrays[i], error))
+        if (!npy_write(path, arg->as.tensor, error))
             return false;
-        json_object_set_new(written, name, describe_output(path, arguments->arrays[i]));
+        json_object_set_new(outputs, arg->name, describe_output(path, arg->as.tensor));
+    }
+    struct kiln_error reason;
+    if (kiln_result_reason(result, &reason))
+        command_report("warning: fell back", &reason);
+    if (command_wants_json()) {
+        json_auto_t *json = json_copy(result_fields(result));
+        json_object_del(json, "plan");
+        json_object_set(json, "outputs", outputs);
+        command_print_json(json);
     }
     return true;
 }
 
-static void report(struct kiln_result *result, json_t *written)
+static bool call(const struct operands *operands, struct kiln_error *error)
 {
-    struct kiln_error reason;
-    if (kiln_result_reason(result, &reason))
-        command_report("warning: fell back", &reason);
-    if (!command_wants_json())
-        return;
-    json_auto_t *json = json_copy(result_fields(result));
-    json_object_del(json, "plan");
-    json_object_set(json, "outputs", written);
-    command_print_json(json);
-}
-
-static bool call(const struct operands *operands, struct kiln_kernel *kernel,
-                 struct kiln_error *error)
-{
+    if (!operands->family)
+        return error_set(error, KILN_BAD_SPEC, "name a template; `kiln templates` lists them");
+    json_auto_t *params = operands_params(operands);
+    struct kiln_kernel *kernel = operands_open(operands, params, operands->variant, error);
     struct arguments arguments = {0};
-    json_auto_t *written = json_object();
-    bool ok = check_outputs(operands, kernel, error) &&
+    bool ok = kernel && check_outputs(operands, kernel, error) &&
               arguments_read(&arguments, operands, kernel, error) &&
               add_outputs(&arguments, kernel, error) &&
               (!operands->verify ||
                kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error)) &&
               kiln_launch_from_host(kernel, arguments.items, arguments.count, error) &&
-              write_outputs(operands, &arguments, written, error);
-    if (ok)
-        report(kiln_kernel_result(kernel), written);
+              finish(operands, &arguments, kiln_kernel_result(kernel), error);
     arguments_clear(&arguments);
-    return ok;
-}
-
-static bool open_and_call(const struct operands *operands, struct kiln_error *error)
-{
-    if (!operands->family)
-        return error_set(error, KILN_BAD_SPEC, "name a template; `kiln templates` lists them");
-    struct kiln_kernel *kernel =
-        operands_open(operands, operands->family, operands->params, operands->variant, error);
-    bool ok = kernel && call(operands, kernel, error);
     kiln_kernel_close(kernel);
     return ok;
 }
@@ -108,7 +93,7 @@ static int run(int argc, char **argv)
 {
     struct operands operands = {0};
     struct kiln_error error;
-    bool ok = operands_parse(&operands, argc, argv, &error) && open_and_call(&operands, &error);
+    bool ok = operands_parse(&operands, argc, argv, &error) && call(&operands, &error);
     operands_clear(&operands);
     return ok ? 0 : command_fail(&error);
 }

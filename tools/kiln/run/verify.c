@@ -1,131 +1,127 @@
-/* kiln verify: every variant that a device can run, against the reference. */
+/* `kiln verify` compares every variant that a device can run with its family's reference. */
 #include "client/base/base.h"
+#include "templates/family/catalog.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"
 #include "tools/kiln/run/operands.h"
 
-struct survey {
-    const struct operands *operands;
+struct verification {
+    struct operands operands; /* Its family and parameters change as each is tried in turn. */
     struct target target;
-    const struct strings *search_path;
-    json_t *rows;
+    json_t *rows; /* This is what --json prints: one row for each variant that was tried. */
+    size_t passed_count;
 };
-
-static bool compare(const struct operands *operands, struct kiln_kernel *kernel,
-                    struct kiln_error *error)
-{
-    struct arguments arguments = {0};
-    bool ok = arguments_read(&arguments, operands, kernel, error) &&
-              kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error);
-    arguments_clear(&arguments);
-    return ok;
-}
 
 static bool serves(const struct kiln_kernel *kernel, const char *variant)
 {
     return text_equals(kiln_result_field(kiln_kernel_result(kernel), "variant"), variant);
 }
 
-static bool verify_variant(const struct survey *survey, const char *family, json_t *params,
-                           const char *variant, struct kiln_error *error)
+/* A variant has passed if it still serves after kiln_kernel_verify(). */
+static bool verify_variant(struct verification *verification, const struct unit *unit,
+                           struct kiln_error *error)
 {
-    struct kiln_kernel *kernel = operands_open(survey->operands, family, params, variant, error);
+    const struct operands *operands = &verification->operands;
+    struct kiln_kernel *kernel = operands_open(operands, unit->params, unit->variant, error);
     if (!kernel)
         return false;
-    json_auto_t *row = json_pack("{s:s, s:O, s:s, s:s}", "template", family, "params", params,
-                                 "arch", survey->target.id, "variant", variant);
-    bool ok = !serves(kernel, variant) || compare(survey->operands, kernel, error);
+    struct arguments arguments = {0};
+    bool ok = !serves(kernel, unit->variant) ||
+              (arguments_read(&arguments, operands, kernel, error) &&
+               kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error));
+    arguments_clear(&arguments);
+
+    bool passed = serves(kernel, unit->variant);
     struct kiln_error reason = {KILN_NO_KERNEL, 0, "KILN_FORCE_REFERENCE keeps it from running"};
     kiln_result_reason(kiln_kernel_result(kernel), &reason);
-    json_object_set_new(row, "passed", json_boolean(serves(kernel, variant)));
-    if (!serves(kernel, variant))
-        json_object_set_new(row, "reason", error_to_json(&reason));
-    if (ok)
-        json_array_append(survey->rows, row);
+    json_t *row =
+        json_pack("{s:s, s:O, s:s, s:s, s:b, s:o*}", "template", operands->family, "params",
+                  unit->params, "arch", unit->target.id, "variant", unit->variant, "passed", passed,
+                  "reason", passed ? NULL : error_to_json(&reason));
+    json_array_append_new(verification->rows, row);
+    verification->passed_count += passed;
     kiln_kernel_close(kernel);
     return ok;
 }
 
-static bool verify_ladder(const struct survey *survey, const char *family, const json_t *params,
-                          struct kiln_error *error)
+static bool verify_ladder(struct verification *verification, struct kiln_error *error)
 {
-    const struct operands *operands = survey->operands;
-    struct template_request request = {
-        survey->search_path,     family, params, &survey->target, operands->variant,
-        .exact = operands->exact};
+    const struct operands *operands = &verification->operands;
+    json_auto_t *params = operands_params(operands);
+    struct template_request request = {.search_path = &command_hello()->template_path,
+                                       .family = operands->family,
+                                       .params = params,
+                                       .target = &verification->target,
+                                       .variant = operands->variant,
+                                       .exact = operands->exact};
     struct ladder ladder = {0};
-    bool ok = template_build_ladder(&request, &ladder, error) &&
-              (!ladder.passed_over.kind ||
-               error_set(error, ladder.passed_over.kind, "%s", ladder.passed_over.message));
-    for (size_t i = 0; ok && i < (operands->variant ? 1 : ladder.count); i++) {
-        const struct unit *unit = ladder.rungs[i].unit;
-        if (unit->params)
-            ok = verify_variant(survey, family, unit->params, unit->variant, error);
-    }
+    bool ok = template_build_ladder(&request, &ladder, error);
+    if (ok && ladder.passed_over.kind != KILN_CLASS_NONE)
+        ok = error_set(error, ladder.passed_over.kind, "%s", ladder.passed_over.message);
+    for (size_t i = 0; ok && i < (operands->variant ? 1 : ladder.count); i++)
+        if (!text_equals(ladder.rungs[i].unit->variant, FAMILY_REFERENCE))
+            ok = verify_variant(verification, ladder.rungs[i].unit, error);
     ladder_clear(&ladder);
     return ok;
 }
 
-/* Gives each required parameter that was left out all its values, or else its example. */
-static bool verify_each_value(const struct survey *survey, const char *family, json_t *declared,
-                              json_t *params, struct kiln_error *error)
+/* A required parameter that was left out takes its example, or else each of its values in turn. */
+static bool verify_each_value(struct verification *verification, const struct family *family,
+                              struct kiln_error *error)
 {
-    const char *name = NULL;
-    json_t *param = NULL;
-    json_object_foreach (declared, name, param) {
-        json_t *example = json_object_get(param, "example");
-        json_auto_t *values =
-            example ? json_pack("[O]", example) : json_incref(json_object_get(param, "values"));
-        if (json_object_get(params, name) || json_object_get(param, "default") || !values)
+    struct string_map *given = &verification->operands.params;
+    for (size_t i = 0; i < family->param_count; i++) {
+        const struct param *param = &family->params[i];
+        const struct strings *values = param->example.count ? &param->example : &param->values;
+        if (map_find(given, param->name) || param->default_value || values->count == 0)
             continue;
-        bool ok = true;
-        for (size_t i = 0; ok && i < json_array_size(values); i++) {
-            json_object_set(params, name, json_array_get(values, i));
-            ok = verify_each_value(survey, family, declared, params, error);
+        STRINGS_FOR_EACH (value, values) {
+            map_set(given, param->name, value);
+            if (!verify_each_value(verification, family, error))
+                return false;
         }
-        json_object_del(params, name);
-        return ok;
+        map_remove(given, param->name);
+        return true;
     }
-    return verify_ladder(survey, family, params, error);
+    return verify_ladder(verification, error);
 }
 
-static bool verify_family(const struct survey *survey, const char *name, struct kiln_error *error)
+static bool verify_family(struct verification *verification, struct kiln_error *error)
 {
-    json_t *params = survey->operands->params;
-    if (json_object_size(survey->operands->inputs) > 0)
-        return verify_ladder(survey, name, params, error);
-    json_auto_t *family = template_describe(survey->search_path, name, error);
-    return family &&
-           verify_each_value(survey, name, json_object_get(family, "params"), params, error);
+    const struct operands *operands = &verification->operands;
+    if (map_count(&operands->inputs) > 0)
+        return verify_ladder(verification, error);
+    const struct family *family =
+        catalog_open(&command_hello()->template_path, operands->family, error);
+    bool ok = family && verify_each_value(verification, family, error);
+    catalog_close(family);
+    return ok;
 }
 
-static bool check_operands(const struct operands *operands, struct kiln_error *error)
+static bool verify_all(struct verification *verification, struct kiln_error *error)
 {
-    bool has_inputs = json_object_size(operands->inputs) > 0;
-    if (json_object_size(operands->outputs) > 0)
+    struct operands *operands = &verification->operands;
+    bool has_inputs = map_count(&operands->inputs) > 0;
+    if (map_count(&operands->outputs) > 0)
         return error_set(error, KILN_BAD_SPEC, "--out is for `kiln run --verify`");
     if (!operands->family && (has_inputs || operands->variant))
         return error_set(error, KILN_BAD_SPEC, "--in and --variant need a template's name");
-    if (json_object_size(operands->scalars) > 0 && !has_inputs)
+    if (map_count(&operands->scalars) > 0 && !has_inputs)
         return error_set(error, KILN_BAD_SPEC, "a scalar needs --in: the samples bring their own");
-    return true;
-}
 
-static bool verify_all(struct survey *survey, struct kiln_error *error)
-{
-    const struct operands *operands = survey->operands;
     char id[TARGET_ID_SIZE];
-    if (!check_operands(operands, error) ||
-        !kiln_device_target(operands->device, id, sizeof id, error) ||
-        !target_parse(id, &survey->target, error))
+    if (!kiln_device_target(operands->device, id, sizeof id, error) ||
+        !target_parse(id, &verification->target, error))
         return false;
     if (operands->family)
-        return verify_family(survey, operands->family, error);
-    json_auto_t *families = template_list(survey->search_path);
-    for (size_t i = 0; i < json_array_size(families); i++)
-        if (!verify_family(survey, json_get_string(json_array_get(families, i), "name"), error))
+        return verify_family(verification, error);
+    AUTO_STRINGS names = catalog_names(&command_hello()->template_path);
+    STRINGS_FOR_EACH (name, &names) {
+        operands->family = name;
+        if (!verify_family(verification, error))
             return false;
+    }
     return true;
 }
 
@@ -140,38 +136,35 @@ static void add_row(struct table *table, const json_t *row)
               reason ? json_get_string(reason, "message") : "");
 }
 
-static int report(const struct survey *survey)
+static int report(const struct verification *verification)
 {
     static const char *const headings[] = {"TEMPLATE", "PARAMETERS", "VARIANT", "RESULT", NULL};
-    size_t count = json_array_size(survey->rows);
-    size_t passed = 0;
-    for (size_t i = 0; i < count; i++)
-        passed += json_get_boolean(json_array_get(survey->rows, i), "passed");
+    const char *target = verification->target.id;
+    size_t count = json_array_size(verification->rows);
+    size_t passed = verification->passed_count;
     if (command_wants_json()) {
-        command_print_json(survey->rows);
+        command_print_json(verification->rows);
     } else if (count == 0) {
-        printf("Only the reference serves %s here, so there is nothing to compare.\n",
-               survey->target.id);
+        printf("Only the reference serves %s here, so there is nothing to compare.\n", target);
     } else {
         struct table *table = table_new(headings);
         for (size_t i = 0; i < count; i++)
-            add_row(table, json_array_get(survey->rows, i));
+            add_row(table, json_array_get(verification->rows, i));
         table_finish(table);
-        printf("%zu of %zu agree with the reference on %s.\n", passed, count, survey->target.id);
+        printf("%zu of %zu agree with the reference on %s.\n", passed, count, target);
     }
     return passed == count ? 0 : failure_class(KILN_MISMATCH)->exit_code;
 }
 
 static int run(int argc, char **argv)
 {
-    struct operands operands = {0};
-    const struct strings *search_path = &command_hello()->template_path;
     json_auto_t *rows = json_array();
-    struct survey survey = {&operands, .search_path = search_path, .rows = rows};
+    struct verification verification = {.rows = rows};
     struct kiln_error error;
-    bool ok = operands_parse(&operands, argc, argv, &error) && verify_all(&survey, &error);
-    operands_clear(&operands);
-    return ok ? report(&survey) : command_fail(&error);
+    bool ok = operands_parse(&verification.operands, argc, argv, &error) &&
+              verify_all(&verification, &error);
+    operands_clear(&verification.operands);
+    return ok ? report(&verification) : command_fail(&error);
 }
 
 const struct command command_verify = {

@@ -1,0 +1,181 @@
+#include "client/launch/run/host_call.h"
+
+#include "client/base/base.h"
+
+#include <math.h>
+
+/* Floats made of this byte are NaN, which exposes a kernel that reads an unwritten workspace. */
+enum { WORKSPACE_BYTE = 0xff };
+
+/* Adds a tensor like `model` in new memory. It holds the model's data if any, or else `byte`. */
+static bool add_owned(struct host_call *call, const char *name, struct kiln_tensor model,
+                      unsigned char byte)
+{
+    const struct device *device = call->module->device;
+    const struct driver *driver = device->driver;
+    const void *contents = (void *)tensor_address(&model);
+    size_t size = tensor_span_bytes(&model);
+    void *data = NULL;
+    int code = size ? driver->allocate(&data, size) : DRIVER_SUCCESS;
+
+    struct kiln_tensor *tensor = &call->owned[call->count];
+    *tensor = model;
+    tensor->data = code == DRIVER_SUCCESS ? data : NULL;
+    tensor->byte_offset = 0;
+    tensor->device = device->site.device;
+    call->args[call->count++] = (struct kiln_arg)KILN_TENSOR(name, tensor);
+    if (tensor->data)
+        code = contents ? driver->upload(data, contents, size) : driver->fill(data, byte, size);
+    struct short_text doing = short_text_format("placing the %zu bytes of '%s'", size, name);
+    return device_check(device, code, doing.text, call->error);
+}
+
+static struct kiln_tensor dense_on_host(const struct kiln_layout *layout, void *data)
+{
+    return (struct kiln_tensor){
+        data, {KILN_DL_CPU, 0}, layout->ndim, layout->dtype, .shape = layout->shape};
+}
+
+static bool add_argument(struct host_call *call, const struct kiln_arg *arg)
+{
+    const struct kiln_tensor *tensor = arg->as.tensor;
+    if (arg->kind == KILN_ARG_TENSOR) {
+        if (!tensor || text_equals(arg->name, "workspace"))
+            return true;
+        if (tensor->device.type == KILN_DL_CPU && call->module->device->driver != &driver_cpu)
+            return add_owned(call, arg->name, *tensor, 0);
+    }
+    call->args[call->count++] = *arg;
+    return true;
+}
+
+static bool find_layouts(struct host_call *call, const struct kiln_arg *args, size_t count)
+{
+    return module_begin_call(call->module, &call->call, args, count, call->error) &&
+           call_layouts(&call->call, call->layouts, &call->output_count);
+}
+
+bool host_call_begin(struct host_call *call, const struct kiln_arg *args, size_t count)
+{
+    if (!find_layouts(call, args, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!add_argument(call, &args[i]))
+            return false;
+    /* A copy may be better aligned than its original, which can change the workspace's size. */
+    if (!find_layouts(call, call->args, call->count))
+        return false;
+    if (!call->output_count ||
+        !text_equals(call->layouts[call->output_count - 1].name, "workspace"))
+        return true;
+    const struct kiln_layout *workspace = &call->layouts[--call->output_count];
+    return add_owned(call, workspace->name, dense_on_host(workspace, NULL), WORKSPACE_BYTE);
+}
+
+bool host_call_add_outputs(struct host_call *call, unsigned char byte)
+{
+    for (size_t i = 0; i < call->output_count; i++)
+        if (!add_owned(call, call->layouts[i].name, dense_on_host(&call->layouts[i], NULL), byte))
+            return false;
+    return true;
+}
+
+bool host_call_run(const struct host_call *call)
+{
+    return module_launch(call->module, call->args, call->count, NULL, call->error) &&
+           device_synchronize(call->module->device, NULL, call->error);
+}
+
+bool host_call_download(const struct host_call *call, const char *name, void *host)
+{
+    const struct device *device = call->module->device;
+    int code = DRIVER_SUCCESS;
+    for (size_t i = 0; i < call->count; i++) {
+        const struct kiln_tensor *tensor = &call->owned[i];
+        if (tensor->data && text_equals(call->args[i].name, name))
+            code = device->driver->download(host, tensor->data, tensor_span_bytes(tensor));
+    }
+    return device_check(device, code, "copying an output to the host", call->error);
+}
+
+void host_call_clear(struct host_call *call)
+{
+    for (size_t i = 0; i < call->count; i++)
+        if (call->owned[i].data)
+            call->module->device->driver->release(call->owned[i].data);
+}
+
+bool kiln_launch_from_host(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                           size_t count, struct kiln_error *error)
+{
+    struct host_call call = {.module = kernel_module(kernel), .error = error};
+    intptr_t previous = 0;
+    if (!device_enter(call.module->device, &previous, error))
+        return false;
+    bool ok = host_call_begin(&call, args, count) && host_call_run(&call);
+    for (size_t i = 0; ok && i < count; i++)
+        if (plan_is_output(call.module->plan, args[i].name) && args[i].as.tensor)
+            ok = host_call_download(&call, args[i].name, (void *)tensor_address(args[i].as.tensor));
+    host_call_clear(&call);
+    device_leave(call.module->device, previous);
+    return ok;
+}
+
+/* ---- Samples ---- */
+
+/* Adds an input of pseudo-random values within its `range`, which is [-2, 2] by default. */
+static bool add_random_input(struct host_call *call, size_t index)
+{
+    const struct plan_tensor *declared = &call->module->plan->tensors[index];
+    struct kiln_layout *layout = &call->layouts[index];
+    const struct dtype *dtype = NULL;
+    if (!call_tensor_dtype(&call->call, declared, &dtype))
+        return false;
+    if (!dtype)
+        return true;
+    if (!call_tensor_layout(&call->call, declared, dtype, layout))
+        return false;
+    AUTO_FREE void *data = malloc(layout->size_bytes + 1);
+    if (!data)
+        return error_no_memory(call->error);
+
+    struct evaluation *evaluation = &call->call.evaluation;
+    double low = declared->range[0] ? expr_eval(declared->range[0], evaluation).real : -2;
+    double high = declared->range[1] ? expr_eval(declared->range[1], evaluation).real : 2;
+    bool is_float = dtype_is_float(dtype);
+    double width = high - low + (is_float ? 0 : 1);
+    unsigned short seed[3] = {0x330e, (unsigned short)index, (unsigned short)layout->size_bytes};
+    for (size_t i = 0; i < layout->size_bytes / (size_t)dtype->size_bytes; i++) {
+        double value = low + erand48(seed) * width;
+        dtype_store(dtype, data, i, is_float ? value : floor(value));
+    }
+    return add_owned(call, declared->name, dense_on_host(layout, data), 0);
+}
+
+bool host_call_add_sample(struct host_call *call, size_t index)
+{
+    const struct plan *plan = call->module->plan;
+    const struct plan_sample *sample = plan->samples[index];
+    struct evaluation *evaluation = &call->call.evaluation;
+    union value *values = call->call.values;
+    bool ok = call_begin(&call->call, plan, (struct call_site){0}, NULL, 0, call->error);
+    for (size_t i = 0; i < plan->size_count; i++)
+        if (sample->sizes[i])
+            values[plan->sizes[i].slot] = expr_eval(sample->sizes[i], evaluation);
+    /* The shape of one input may depend on whether another is given. */
+    for (size_t i = 0; i < plan->input_count; i++)
+        values[plan->tensors[i].slot + TENSOR_GIVEN].integer = !sample->omitted[i];
+    for (size_t i = 0; ok && i < plan->input_count; i++)
+        ok = sample->omitted[i] || add_random_input(call, i);
+
+    for (size_t i = 0; i < plan->scalars.count; i++) {
+        if (!sample->scalars[i])
+            continue;
+        const char *name = plan->scalars.items[i].name;
+        union value value = expr_eval(sample->scalars[i], evaluation);
+        call->args[call->count++] = sample->scalars[i]->type == VALUE_REAL
+                                        ? (struct kiln_arg)KILN_REAL(name, value.real)
+                                        : (struct kiln_arg)KILN_INTEGER(name, value.integer);
+    }
+    return evaluation_check(evaluation, call->error) && ok;
+}
