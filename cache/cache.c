@@ -1,39 +1,98 @@
 #include "cache/cache.h"
 
 #include "cache/memory_tier.h"
-#include "cache/store/usage.h"
 #include "client/base/base.h"
+#include "client/base/clock.h"
 
-#include "cache/store/schema.h"
+#include <dirent.h>
 #include <pthread.h>
 
 enum { MEMORY_BYTES = 12 << 20, MAX_KEPT_SYSTEM_FACTS = 8 };
 
+/* The hits on one entry that the store does not know of yet. */
+struct use {
+    struct digest key;
+    int64_t last_ms;
+    int64_t count;
+    UT_hash_handle hh;
+};
+
 struct kept_facts {
     struct digest digest;
     struct string_map facts;
-    uint64_t used; /* Higher is more recent, and 0 is an empty slot. */
+    uint64_t used; /* A higher number is more recent, and 0 marks an empty slot. */
 };
 
 struct cache {
     char *folder;
-    char *pch_folder;
+    char *parts_folder;
     int64_t max_bytes;
     _Atomic uint64_t epoch;
     struct memory_tier *memory;
-    struct disk *disk;
-    struct usage *usage;
+    struct store_pool *store;
     struct blocks *blocks;
+
+    pthread_mutex_t uses_lock;
+    struct use *uses;
+
     pthread_mutex_t facts_lock;
     struct kept_facts kept[MAX_KEPT_SYSTEM_FACTS]; /* The sets of system facts used last. */
     uint64_t uses_of_facts;
 };
 
+/* ---- Counting hits ---- */
+
+void cache_note_use(struct cache *cache, const struct digest *key)
+{
+    struct use *use = NULL;
+    pthread_mutex_lock(&cache->uses_lock);
+    HASH_FIND(hh, cache->uses, key, sizeof *key, use);
+    if (!use) {
+        use = must_alloc(sizeof *use);
+        use->key = *key;
+        HASH_ADD(hh, cache->uses, key, sizeof *key, use);
+    }
+    use->last_ms = clock_wall_ms();
+    use->count++;
+    pthread_mutex_unlock(&cache->uses_lock);
+}
+
+/* Moves the hits that were counted to the store, or drops them if that is NULL. */
+static void write_uses(struct cache *cache, struct sql *store)
+{
+    pthread_mutex_lock(&cache->uses_lock);
+    struct use *use = cache->uses;
+    HASH_CLEAR(hh, cache->uses);
+    pthread_mutex_unlock(&cache->uses_lock);
+    for (struct use *next; use; use = next) {
+        next = use->hh.next;
+        if (store)
+            store_mark_used(store, &use->key, use->last_ms, use->count);
+        free(use);
+    }
+}
+
+void cache_flush(struct cache *cache)
+{
+    store_pool_check(cache->store);
+    pthread_mutex_lock(&cache->uses_lock);
+    bool has_uses = cache->uses != NULL;
+    pthread_mutex_unlock(&cache->uses_lock);
+    if (!has_uses)
+        return;
+    struct sql *store = store_pool_begin_write(cache->store, NULL);
+    write_uses(cache, store);
+    if (store)
+        store_pool_commit(cache->store, NULL);
+}
+
+/* ---- The cache itself ---- */
+
 static void on_store_lost(void *owner)
 {
     struct cache *cache = owner;
     memory_tier_clear(cache->memory);
-    usage_flush(cache->usage, NULL);
+    write_uses(cache, NULL);
     cache->epoch++;
 }
 
@@ -41,12 +100,12 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
 {
     struct cache *cache = must_alloc(sizeof *cache);
     cache->folder = must_copy(folder);
-    cache->pch_folder = must_format("%s/" STORE_PARTS_FOLDER, folder);
+    cache->parts_folder = must_format("%s/" STORE_PARTS_FOLDER, folder);
     cache->max_bytes = max_bytes;
     cache->memory = memory_tier_new(MEMORY_BYTES);
-    cache->disk = disk_open(folder, on_store_lost, cache);
-    cache->usage = usage_new();
+    cache->store = store_pool_open(folder, on_store_lost, cache);
     cache->blocks = blocks_new(folder);
+    pthread_mutex_init(&cache->uses_lock, NULL);
     pthread_mutex_init(&cache->facts_lock, NULL);
     return cache;
 }
@@ -56,12 +115,10 @@ void cache_close(struct cache *cache)
     cache_flush(cache);
     for (size_t i = 0; i < MAX_KEPT_SYSTEM_FACTS; i++)
         map_clear(&cache->kept[i].facts);
-    pthread_mutex_destroy(&cache->facts_lock);
     blocks_free(cache->blocks);
-    disk_close(cache->disk);
-    usage_free(cache->usage);
+    store_pool_close(cache->store);
     memory_tier_free(cache->memory);
-    free(cache->pch_folder);
+    free(cache->parts_folder);
     free(cache->folder);
     free(cache);
 }
@@ -76,9 +133,9 @@ int64_t cache_max_bytes(const struct cache *cache)
     return cache->max_bytes;
 }
 
-struct disk *cache_disk(const struct cache *cache)
+struct store_pool *cache_store(const struct cache *cache)
 {
-    return cache->disk;
+    return cache->store;
 }
 
 uint64_t cache_epoch(const struct cache *cache)
@@ -101,34 +158,31 @@ struct entry *cache_get_from_memory(struct cache *cache, const struct digest *ke
     return memory_tier_get(cache->memory, key);
 }
 
-void cache_note_use(struct cache *cache, const struct digest *key)
-{
-    usage_note(cache->usage, key);
-}
-
 const char *cache_pch_folder(const struct cache *cache)
 {
-    return cache->pch_folder;
+    return cache->parts_folder;
 }
 
 void cache_search_memory(struct cache *cache, struct query *query)
 {
-    disk_check(cache->disk); /* Memory is emptied if the store has been deleted. */
+    store_pool_check(cache->store); /* Memory is emptied if the store has been deleted. */
     memory_tier_search(cache->memory, query);
 }
 
 void cache_search_store(struct cache *cache, struct query *query)
 {
-    struct sql *store = disk_begin_read(cache->disk);
+    struct sql *store = store_pool_begin_read(cache->store, NULL);
     if (!store)
         return;
     store_search(store, query);
-    disk_end_read(cache->disk, store);
+    store_pool_end_read(cache->store, store, NULL);
     if (query->best)
         memory_tier_add(cache->memory, query->best);
 }
 
-/* The caller holds the lock. */
+/* ---- System facts ---- */
+
+/* The caller holds `facts_lock`. */
 static struct kept_facts *find_kept_facts(struct cache *cache, const struct digest *system)
 {
     for (size_t i = 0; i < MAX_KEPT_SYSTEM_FACTS; i++) {
@@ -163,74 +217,82 @@ bool cache_system_facts(struct cache *cache, const struct digest *system, struct
         map_set_all(facts, &kept->facts);
     pthread_mutex_unlock(&cache->facts_lock);
 
-    struct sql *store = kept ? NULL : disk_begin_read(cache->disk);
+    struct sql *store = kept ? NULL : store_pool_begin_read(cache->store, NULL);
     if (!store)
         return kept != NULL;
     bool found = store_get_system_facts(store, system, facts);
-    disk_end_read(cache->disk, store);
+    store_pool_end_read(cache->store, store, NULL);
     if (found)
         cache_keep_system_facts(cache, system, facts);
     return found;
 }
 
-void cache_forget(struct cache *cache, const struct digest *key)
+/* ---- Adding and dropping entries ---- */
+
+void cache_list_part_files(const struct cache *cache, struct strings *names)
 {
-    AUTO_FREE char *pch_path = entry_part_path(cache->pch_folder, key, entry_kind_names[ENTRY_PCH]);
-    unlink(pch_path);
-    memory_tier_remove(cache->memory, key);
+    DIR *folder = opendir(cache->parts_folder);
+    if (!folder)
+        return;
+    for (const struct dirent *file; (file = readdir(folder));) {
+        const char *name = file->d_name;
+        if (strspn(name, "0123456789abcdef") == DIGEST_HEX_LENGTH && name[DIGEST_HEX_LENGTH] == '.')
+            strings_add(names, name);
+    }
+    closedir(folder);
+}
+
+/* The files are found by their names, because a damaged entry cannot say which parts it had. */
+void cache_forget(struct cache *cache, const struct key_list *keys)
+{
+    if (keys->count == 0)
+        return;
+    AUTO_MAP removed = {0};
+    for (size_t i = 0; i < keys->count; i++) {
+        memory_tier_remove(cache->memory, &keys->items[i]);
+        map_set(&removed, digest_to_hex(&keys->items[i]).text, NULL);
+    }
+    AUTO_STRINGS names = {0};
+    cache_list_part_files(cache, &names);
+    STRINGS_FOR_EACH (name, &names) {
+        /* A file that is still being written has a second suffix, and so matches no key. */
+        AUTO_FREE char *key = must_copy_bytes(name, (size_t)(strrchr(name, '.') - name));
+        AUTO_FREE char *path = must_format("%s/%s", cache->parts_folder, name);
+        if (map_find(&removed, key))
+            unlink(path);
+    }
     cache->epoch++;
 }
 
-static void evict_and_end_write(struct cache *cache, struct sql *store)
+bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_error *error)
 {
-    json_auto_t *evicted = store_evict(store, cache->max_bytes);
-    if (!disk_end_write(cache->disk))
-        return;
-    for (size_t i = 0; i < json_array_size(evicted); i++) {
-        struct digest key;
-        if (digest_from_hex(json_string_value(json_array_get(evicted, i)), &key))
-            cache_forget(cache, &key);
-    }
+    AUTO_KEYS evicted = {0};
+    store_evict(store, cache->max_bytes, &evicted);
+    bool committed = store_pool_commit(cache->store, error);
+    if (committed)
+        cache_forget(cache, &evicted);
+    return committed;
 }
 
 void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments)
 {
-    disk_check(cache->disk);
+    store_pool_check(cache->store);
     cache_keep_system_facts(cache, &entry->system, attachments->system_facts);
     memory_tier_add(cache->memory, entry);
-    struct sql *store = entry->expires_ms == 0 ? disk_begin_write(cache->disk) : NULL;
+    struct sql *store = entry->expires_ms == 0 ? store_pool_begin_write(cache->store, NULL) : NULL;
     if (!store)
         return;
-    usage_flush(cache->usage, store);
+    write_uses(cache, store);
     store_put(store, entry, attachments);
-    evict_and_end_write(cache, store);
-}
-
-void cache_note_import(struct cache *cache)
-{
-    struct sql *store = disk_begin_write(cache->disk);
-    if (store)
-        evict_and_end_write(cache, store);
-    cache->epoch++;
-}
-
-void cache_flush(struct cache *cache)
-{
-    disk_check(cache->disk);
-    if (usage_is_empty(cache->usage))
-        return;
-    struct sql *store = disk_begin_write(cache->disk);
-    usage_flush(cache->usage, store);
-    if (store)
-        disk_end_write(cache->disk);
+    cache_evict_and_commit(cache, store, NULL);
 }
 
 struct store_totals cache_totals(struct cache *cache)
 {
-    struct sql *store = disk_begin_read(cache->disk);
+    struct sql *store = store_pool_begin_read(cache->store, NULL);
     if (!store)
         return (struct store_totals){0};
     struct store_totals totals = store_totals(store);
-    disk_end_read(cache->disk, store);
+    store_pool_end_read(cache->store, store, NULL);
     return totals;
 }

@@ -2,135 +2,78 @@
 
 #include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/stamp.h"
 
-#include "cache/store/schema.h"
-#include <dirent.h>
 #include <sys/statvfs.h>
 
 enum {
     ENTRIES_PER_TRANSACTION = 512,
-    ORPHAN_AFTER_MS = 60000 /* A file is written before its entry is. */
+    ORPHAN_AFTER_MS = 60000 /* A file is written before its entry, so a new one is no orphan yet. */
 };
 
-static bool explain_failure(struct cache *cache, struct kiln_error *error)
-{
-    if (disk_is_well(cache_disk(cache), error))
-        error_set(error, KILN_IO_ERROR, "the store could not be used; see %s/kilnd.log",
-                  cache_folder(cache));
-    return false;
-}
-
-static void choose(struct sql *store, int64_t max_bytes, int64_t used_before_ms,
-                   struct victims *victims)
-{
-    int64_t excess_bytes = store_totals(store).bytes - max_bytes;
-    sqlite3_stmt *rows = sql_query(
-        store, "SELECT key, used_ms, bytes, kind = 'pch' FROM entries ORDER BY used_ms, id", "");
-    while (sql_next(store, rows) && (victims->totals.bytes < excess_bytes ||
-                                     sqlite3_column_int64(rows, 1) < used_before_ms)) {
-        struct digest key;
-        if (!sql_column_digest(rows, 0, &key))
-            continue;
-        json_array_append_new(victims->keys, digest_to_json(&key));
-        victims->totals.bytes += sqlite3_column_int64(rows, 2);
-        ++*(sqlite3_column_int(rows, 3) ? &victims->totals.pchs : &victims->totals.entries);
-    }
-    sqlite3_reset(rows);
-}
-
 bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_ms,
-                    struct victims *victims, struct kiln_error *error)
+                    struct key_list *keys, struct store_totals *totals, struct kiln_error *error)
 {
-    *victims = (struct victims){.keys = json_array()};
     cache_flush(cache);
-    struct sql *store = disk_begin_read(cache_disk(cache));
-    if (!store)
-        return explain_failure(cache, error);
-    choose(store, max_bytes, used_before_ms, victims);
-    bool read = sql_failure(store) == SQLITE_OK;
-    disk_end_read(cache_disk(cache), store);
-    return read || explain_failure(cache, error);
-}
-
-static struct digest key_at(const json_t *keys, size_t index)
-{
-    struct digest key = {0};
-    digest_from_hex(json_string_value(json_array_get(keys, index)), &key);
-    return key;
-}
-
-static bool remove_some(struct cache *cache, const json_t *keys, size_t first, size_t end,
-                        enum departure departure)
-{
-    int64_t kept = tombstones_limit(cache_max_bytes(cache));
-    struct sql *store = disk_begin_write(cache_disk(cache));
+    struct sql *store = store_pool_begin_read(cache_store(cache), error);
     if (!store)
         return false;
-    for (size_t i = first; i < end; i++) {
-        struct digest key = key_at(keys, i);
-        if (json_array_size(keys) - i <= (size_t)kept)
-            tombstones_add(store, &key, departure);
-        store_remove(store, &key);
+    int64_t excess_bytes = store_totals(store).bytes - max_bytes;
+    sqlite3_stmt *rows =
+        sql_query(store, "SELECT key, used_ms, bytes, kind FROM entries ORDER BY used_ms, id", "");
+    while (sql_next(store, rows) &&
+           (totals->bytes < excess_bytes || sqlite3_column_int64(rows, 1) < used_before_ms)) {
+        struct digest key = sql_column_digest(rows, 0);
+        if (!fingerprint_is_known(&key))
+            continue;
+        key_list_add(keys, &key);
+        totals->bytes += sqlite3_column_int64(rows, 2);
+        store_totals_add(totals, sql_column_text(rows, 3), 1);
     }
-    tombstones_trim(store, kept);
-    return disk_end_write(cache_disk(cache));
+    sqlite3_reset(rows);
+    return store_pool_end_read(cache_store(cache), store, error);
 }
 
-bool collect_remove(struct cache *cache, const json_t *keys, enum departure departure,
+bool collect_remove(struct cache *cache, const struct key_list *keys, enum removal cause,
                     struct kiln_error *error)
 {
-    for (size_t done = 0; done < json_array_size(keys);) {
-        size_t end = MIN(done + ENTRIES_PER_TRANSACTION, json_array_size(keys));
-        if (!remove_some(cache, keys, done, end, departure))
-            return explain_failure(cache, error);
-        for (; done < end; done++) {
-            struct digest key = key_at(keys, done);
-            cache_forget(cache, &key);
-        }
+    for (size_t first = 0; first < keys->count; first += ENTRIES_PER_TRANSACTION) {
+        size_t end = MIN(first + ENTRIES_PER_TRANSACTION, keys->count);
+        struct sql *store = store_pool_begin_write(cache_store(cache), error);
+        if (!store)
+            return false;
+        store_remove(store, keys, first, end, cause, cache_max_bytes(cache));
+        if (!store_pool_commit(cache_store(cache), error))
+            return false;
+        cache_forget(cache, &(struct key_list){&keys->items[first], end - first});
     }
     return true;
 }
 
-/* The regular files in the precompiled headers' folder, as an array of names. */
-static json_t *list_pch_files(const struct cache *cache)
+/* A part's file is named KEY.PART. A write that was cut short leaves one with a further suffix. */
+static bool is_orphan(struct sql *store, const char *path)
 {
-    json_t *names = json_array();
-    DIR *folder = opendir(cache_pch_folder(cache));
-    for (const struct dirent *file; folder && (file = readdir(folder));) {
-        if (strstr(file->d_name, ".pch"))
-            json_array_append_new(names, json_string(file->d_name));
-    }
-    if (folder)
-        closedir(folder);
-    return names;
-}
-
-static bool is_orphan(struct sql *store, const char *name, const struct stamp *stamp)
-{
-    AUTO_FREE char *hex = must_copy_bytes(name, strcspn(name, "."));
+    const char *name = path_name(path);
+    AUTO_FREE char *hex = must_copy_bytes(name, (size_t)(strrchr(name, '.') - name));
     struct digest key;
-    if (stamp->kind != STAMP_FILE || !digest_from_hex(hex, &key) ||
-        clock_wall_ms() - stamp->modified_ns / 1000000 < ORPHAN_AFTER_MS)
-        return false;
-    bool has_entry = text_ends_with(name, ".pch") &&
-                     sql_run(store, "SELECT 1 FROM entries WHERE key = ?", "d", &key);
-    return !has_entry && sql_failure(store) == SQLITE_OK;
+    bool has_entry = digest_from_hex(hex, &key) && store_has(store, &key);
+    struct stamp stamp = stamp_of_path(path);
+    return !has_entry && sql_failure(store) == SQLITE_OK && stamp.kind == STAMP_FILE &&
+           clock_wall_ms() - stamp.modified_ns / 1000000 >= ORPHAN_AFTER_MS;
 }
 
 int64_t collect_orphans(struct cache *cache, bool dry_run)
 {
-    json_auto_t *names = list_pch_files(cache);
-    struct sql *store = disk_begin_read(cache_disk(cache));
+    struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
+    if (!store)
+        return 0;
+    AUTO_STRINGS names = {0};
+    cache_list_part_files(cache, &names);
     int64_t count = 0;
-    for (size_t i = 0; store && i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
+    STRINGS_FOR_EACH (name, &names) {
         AUTO_FREE char *path = must_format("%s/%s", cache_pch_folder(cache), name);
-        struct stamp stamp = stamp_of_path(path);
-        count += is_orphan(store, name, &stamp) && (dry_run || unlink(path) == 0);
+        count += is_orphan(store, path) && (dry_run || unlink(path) == 0);
     }
-    if (store)
-        disk_end_read(cache_disk(cache), store);
+    store_pool_end_read(cache_store(cache), store, NULL);
     return count;
 }
 
@@ -161,17 +104,17 @@ static void drop_free_pages(const struct cache *cache, struct sql *store)
 bool collect_space(struct cache *cache, struct kiln_error *error)
 {
     for (bool shrank = true; shrank;) {
-        struct sql *store = disk_begin_write(cache_disk(cache));
+        struct sql *store = store_pool_begin_write(cache_store(cache), error);
         if (!store)
-            return explain_failure(cache, error);
+            return false;
         int64_t free_pages = sql_run(store, "PRAGMA freelist_count", "");
         drop_free_pages(cache, store);
         shrank = sql_run(store, "PRAGMA freelist_count", "") < free_pages;
         /* The file is cut only when the log is folded into it, which no transaction can do. */
         if (!shrank)
             sql_script(store, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE); BEGIN");
-        if (!disk_end_write(cache_disk(cache)))
-            return explain_failure(cache, error);
+        if (!store_pool_commit(cache_store(cache), error))
+            return false;
     }
     return true;
 }
@@ -186,8 +129,9 @@ int64_t collect_measure_bytes(const struct cache *cache)
 {
     int64_t bytes = size_of_file(cache_folder(cache), STORE_FILE) +
                     size_of_file(cache_folder(cache), STORE_FILE "-wal");
-    json_auto_t *names = list_pch_files(cache);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        bytes += size_of_file(cache_pch_folder(cache), json_string_value(json_array_get(names, i)));
+    AUTO_STRINGS names = {0};
+    cache_list_part_files(cache, &names);
+    STRINGS_FOR_EACH (name, &names)
+        bytes += size_of_file(cache_pch_folder(cache), name);
     return bytes;
 }

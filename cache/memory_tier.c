@@ -4,12 +4,11 @@
 #include "client/base/clock.h"
 
 #include <pthread.h>
-#include <uthash.h>
 #include <utlist.h>
 
 enum {
     MAX_OFFERED = 32,
-    /* Roughly what these take in memory. */
+    /* These are rough sizes in memory, for estimate_bytes(). */
     BYTES_PER_JSON_CHARACTER = 8,
     BYTES_PER_PAIR = 300,
     BYTES_PER_KERNEL = 2000
@@ -32,7 +31,7 @@ struct item {
 
 struct memory_tier {
     pthread_mutex_t lock;
-    struct item *by_key; /* In order of use, the oldest first. */
+    struct item *by_key; /* The table keeps its items in order of use, the oldest first. */
     struct group *by_request;
     size_t bytes;
     size_t max_bytes;
@@ -49,7 +48,6 @@ struct memory_tier *memory_tier_new(size_t max_bytes)
 void memory_tier_free(struct memory_tier *memory)
 {
     memory_tier_clear(memory);
-    pthread_mutex_destroy(&memory->lock);
     free(memory);
 }
 
@@ -122,6 +120,7 @@ void memory_tier_add(struct memory_tier *memory, struct entry *entry)
     pthread_mutex_unlock(&memory->lock);
 }
 
+/* Appends the entries that serve the target and are, or are not, for exactly that target. */
 static size_t gather(const struct group *group, const struct target *target, bool exact,
                      struct entry **entries, size_t count)
 {

@@ -6,65 +6,140 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-struct blocks {
-    char *path;
-    pthread_mutex_t change_lock; /* Held while the file is written, which readers never wait for. */
+#define BLOCKS_FILE "blocks.json"
 
-    pthread_mutex_t lock; /* Guards what follows. */
-    json_t *list; /* {"all": [BLOCK...], "by_fingerprint": {HEX: BLOCK}}; NULL if unreadable. */
-    struct stamp stamp;
-    uint64_t generation;
+/* ---- One block ---- */
+
+static json_t *write_fingerprint(const struct codec *codec, const void *fingerprint)
+{
+    (void)codec;
+    return fingerprint_is_known(fingerprint) ? digest_to_json(fingerprint) : NULL;
+}
+
+static bool read_fingerprint(const struct codec *codec, const json_t *json, void *fingerprint,
+                             struct kiln_error *error)
+{
+    (void)error;
+    if (!digest_from_hex(json_string_value(json), fingerprint))
+        memset(fingerprint, 0, codec->size);
+    return true;
+}
+
+static const struct codec fingerprint_codec = {write_fingerprint, read_fingerprint,
+                                               .size = sizeof(struct digest)};
+
+#define BLOCK struct block
+const struct codec block_codec = STRUCT_CODEC(
+    BLOCK, {"key", offsetof(BLOCK, fingerprints.of[FINGERPRINT_KEY]), &fingerprint_codec, false},
+    {"kernel", offsetof(BLOCK, fingerprints.of[FINGERPRINT_KERNEL]), &fingerprint_codec, false},
+    {"code", offsetof(BLOCK, fingerprints.of[FINGERPRINT_CODE]), &fingerprint_codec, false},
+    MEMBER(BLOCK, class), MEMBER(BLOCK, message), MEMBER(BLOCK, created_ms), MEMBER(BLOCK, arch),
+    MEMBER(BLOCK, name), {"template", offsetof(BLOCK, family), &text_codec, false},
+    MEMBER(BLOCK, variant), MEMBER(BLOCK, settings));
+const struct codec block_list_codec = LIST_CODEC(&block_codec);
+
+static bool block_covers(const struct block *block, const struct fingerprints *fingerprints)
+{
+    for (enum fingerprint i = 0; i < FINGERPRINT_COUNT; i++) {
+        const struct digest *own = &block->fingerprints.of[i];
+        if (fingerprint_is_known(own) && digest_equals(own, &fingerprints->of[i]))
+            return true;
+    }
+    return false;
+}
+
+void block_explain(const struct block *block, struct kiln_error *error)
+{
+    bool is_mismatch = failure_class_find(block->class) == KILN_MISMATCH;
+    const char *plain = is_mismatch ? "it failed verification" : "it was switched off";
+    error_set(error, is_mismatch ? KILN_MISMATCH : KILN_BLOCKED,
+              "%.900s; 'kiln unblock %.12s' serves it again",
+              block->message && *block->message ? block->message : plain,
+              digest_to_hex(&block->fingerprints.of[FINGERPRINT_KEY]).text);
+}
+
+/* ---- A list of blocks ---- */
+
+/* One item of a hash table from each known fingerprint to the newest block that has it. */
+struct block_index {
+    size_t position;
+    struct digest fingerprint;
+    UT_hash_handle hh;
 };
 
-struct blocks *blocks_new(const char *cache_folder)
+static struct block_list *new_list(void)
 {
-    struct blocks *blocks = must_alloc(sizeof *blocks);
-    blocks->path = must_format("%s/blocks.json", cache_folder);
-    pthread_mutex_init(&blocks->change_lock, NULL);
-    pthread_mutex_init(&blocks->lock, NULL);
-    return blocks;
+    struct block_list *list = must_alloc(sizeof *list);
+    atomic_init(&list->references, 1);
+    return list;
 }
 
-void blocks_free(struct blocks *blocks)
+static struct block_list *share(struct block_list *list)
 {
-    pthread_mutex_destroy(&blocks->change_lock);
-    pthread_mutex_destroy(&blocks->lock);
-    json_decref(blocks->list);
-    free(blocks->path);
-    free(blocks);
+    if (list)
+        atomic_fetch_add(&list->references, 1);
+    return list;
 }
 
-static json_t *index_blocks(json_t *all)
+void block_list_release(struct block_list **list)
 {
-    json_t *by_fingerprint = json_object();
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        struct fingerprints fingerprints = block_fingerprints(json_array_get(all, i));
-        for (enum fingerprint fingerprint = 0; fingerprint < FINGERPRINT_COUNT; fingerprint++) {
-            if (fingerprint_is_known(&fingerprints.of[fingerprint]))
-                json_object_set(by_fingerprint, digest_to_hex(&fingerprints.of[fingerprint]).text,
-                                json_array_get(all, i));
-        }
+    if (!*list || atomic_fetch_sub(&(*list)->references, 1) > 1)
+        return;
+    struct block_index *item = (*list)->index;
+    HASH_CLEAR(hh, (*list)->index);
+    for (struct block_index *next; item; item = next) {
+        next = item->hh.next;
+        free(item);
     }
-    return json_pack("{s:O, s:o}", "all", all, "by_fingerprint", by_fingerprint);
+    codec_clear(&block_list_codec, *list);
+    free(*list);
 }
 
-static bool is_list_of_blocks(const json_t *all)
+/* Adds a copy of the block to a list that is not shared yet. */
+static void append(struct block_list *list, const struct block *block)
 {
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        struct fingerprints fingerprints = block_fingerprints(json_array_get(all, i));
-        if (!fingerprint_is_known(&fingerprints.of[FINGERPRINT_KEY]))
-            return false;
+    list->items = must_resize(list->items, list->count + 1, sizeof *block);
+    list->items[list->count] = (struct block){0};
+    codec_copy(&block_codec, block, &list->items[list->count]);
+    for (enum fingerprint i = 0; i < FINGERPRINT_COUNT; i++) {
+        if (!fingerprint_is_known(&block->fingerprints.of[i]))
+            continue;
+        struct block_index *item = must_alloc(sizeof *item);
+        struct block_index *replaced = NULL;
+        *item = (struct block_index){list->count, .fingerprint = block->fingerprints.of[i]};
+        HASH_REPLACE(hh, list->index, fingerprint, sizeof(struct digest), item, replaced);
+        free(replaced);
     }
-    return json_is_array(all);
+    list->count++;
 }
 
-static json_t *load(const char *path, const struct stamp *stamp, struct kiln_error *error)
+const struct block *block_list_find(const struct block_list *list,
+                                    const struct fingerprints *fingerprints)
 {
-    json_auto_t *file =
-        stamp->kind == STAMP_FILE ? fields_read(path, NULL) : json_pack("{s:[]}", "blocks");
-    json_t *all = json_object_get(file, "blocks");
-    if (is_list_of_blocks(all))
-        return index_blocks(all);
+    struct block_index *item = NULL;
+    for (enum fingerprint i = 0; i < FINGERPRINT_COUNT && !item; i++)
+        HASH_FIND(hh, list->index, &fingerprints->of[i], sizeof(struct digest), item);
+    return item ? &list->items[item->position] : NULL;
+}
+
+struct block_list *block_list_load(const char *cache_folder, struct kiln_error *error)
+{
+    AUTO_FREE char *path = must_format("%s/" BLOCKS_FILE, cache_folder);
+    if (stamp_of_watched_path(path).kind != STAMP_FILE)
+        return new_list();
+    json_auto_t *file = fields_read(path, NULL);
+    const json_t *array = json_object_get(file, "blocks");
+    AUTO_BLOCK_LIST *list = new_list();
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        /* A block needs only its key, so one that was written by hand holds despite a bad label. */
+        struct block block = {0};
+        codec_read(&block_codec, json_array_get(array, i), &block, NULL);
+        if (fingerprint_is_known(&block.fingerprints.of[FINGERPRINT_KEY]))
+            append(list, &block);
+        codec_clear(&block_codec, &block);
+    }
+    if (json_is_array(array) && list->count == json_array_size(array))
+        return share(list);
     error_set(error, KILN_IO_ERROR,
               "%s cannot be read as a list of blocked kernels; repair it, or remove it to lift "
               "every block",
@@ -72,98 +147,100 @@ static json_t *load(const char *path, const struct stamp *stamp, struct kiln_err
     return NULL;
 }
 
-json_t *blocks_read(struct blocks *blocks, struct kiln_error *error)
+/* ---- The daemon's view of the file ---- */
+
+struct blocks {
+    char *folder;
+    char *path;
+    pthread_mutex_t change_lock; /* Held while the file is written. Readers never take it. */
+
+    pthread_mutex_t lock;    /* Guards what follows. */
+    struct block_list *list; /* NULL if the file cannot be read. */
+    struct stamp stamp;
+    uint64_t generation;
+};
+
+struct blocks *blocks_new(const char *cache_folder)
+{
+    struct blocks *blocks = must_alloc(sizeof *blocks);
+    *blocks = (struct blocks){must_copy(cache_folder), must_format("%s/" BLOCKS_FILE, cache_folder),
+                              PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return blocks;
+}
+
+void blocks_free(struct blocks *blocks)
+{
+    block_list_release(&blocks->list);
+    free(blocks->folder);
+    free(blocks->path);
+    free(blocks);
+}
+
+struct block_list *blocks_read(struct blocks *blocks, struct kiln_error *error)
 {
     uint64_t generation = watch_refresh();
     pthread_mutex_lock(&blocks->lock);
     if (!blocks->list || blocks->generation != generation) {
         struct stamp stamp = watch_path(blocks->path);
         if (!blocks->list || !stamp_equals(&stamp, &blocks->stamp)) {
-            json_decref(blocks->list);
-            blocks->list = load(blocks->path, &stamp, error);
+            block_list_release(&blocks->list);
+            blocks->list = block_list_load(blocks->folder, error);
         }
         blocks->stamp = stamp;
         blocks->generation = generation;
     }
-    json_t *list = json_incref(blocks->list);
+    struct block_list *list = share(blocks->list);
     pthread_mutex_unlock(&blocks->lock);
     return list;
 }
 
-const json_t *blocks_all(const json_t *list)
+static bool save(const char *path, const struct block_list *list, struct kiln_error *error)
 {
-    return json_object_get(list, "all");
-}
-
-const json_t *blocks_find(const json_t *list, const struct fingerprints *fingerprints)
-{
-    const json_t *by_fingerprint = json_object_get(list, "by_fingerprint");
-    const json_t *block = NULL;
-    for (enum fingerprint fingerprint = 0;
-         fingerprint < FINGERPRINT_COUNT && !block && json_object_size(by_fingerprint);
-         fingerprint++)
-        block = json_object_get(by_fingerprint, digest_to_hex(&fingerprints->of[fingerprint]).text);
-    return block;
-}
-
-static bool save(const char *path, json_t *all, struct kiln_error *error)
-{
-    json_auto_t *file = json_pack("{s:O}", "blocks", all);
+    json_auto_t *file = json_pack("{s:o}", "blocks", codec_write(&block_list_codec, list));
     AUTO_FREE char *text = must(json_dumps(file, JSON_INDENT(2)));
     if (!file_replace(path, text, strlen(text), error))
         return false;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool lasts = (fd >= 0 && fsync(fd) == 0) || error_from_errno(error, "cannot write %s", path);
+    bool synced = (fd >= 0 && fsync(fd) == 0) || error_from_errno(error, "cannot write %s", path);
     close(fd);
-    return lasts;
+    return synced;
 }
 
-static void adopt(struct blocks *blocks, json_t *all)
+/* Lifts the blocks that cover the fingerprints, and adds one unless that is NULL. */
+static struct block_list *change(struct blocks *blocks, const struct fingerprints *fingerprints,
+                                 const struct block *added, struct kiln_error *error)
 {
-    pthread_mutex_lock(&blocks->lock);
-    json_decref(blocks->list);
-    blocks->list = index_blocks(all);
-    blocks->stamp = stamp_of_path(blocks->path);
-    pthread_mutex_unlock(&blocks->lock);
-}
+    pthread_mutex_lock(&blocks->change_lock);
+    AUTO_BLOCK_LIST *before = blocks_read(blocks, error);
+    AUTO_BLOCK_LIST *after = new_list();
+    AUTO_BLOCK_LIST *lifted = new_list();
+    for (size_t i = 0; before && i < before->count; i++)
+        append(block_covers(&before->items[i], fingerprints) ? lifted : after, &before->items[i]);
+    if (added)
+        append(after, added);
 
-/* Returns the blocks that do not cover the fingerprints, and adds the others to `taken` unless
- * NULL. */
-static json_t *read_without(struct blocks *blocks, const struct fingerprints *fingerprints,
-                            json_t *taken, struct kiln_error *error)
-{
-    json_auto_t *list = blocks_read(blocks, error);
-    json_t *kept = list ? json_array() : NULL;
-    for (size_t i = 0; i < json_array_size(blocks_all(list)); i++) {
-        json_t *block = json_array_get(blocks_all(list), i);
-        json_array_append(block_covers(block, fingerprints) ? taken : kept, block);
+    bool is_same = !added && lifted->count == 0;
+    bool is_saved = before && (is_same || save(blocks->path, after, error));
+    if (is_saved || (before && added)) {
+        pthread_mutex_lock(&blocks->lock);
+        block_list_release(&blocks->list);
+        blocks->list = share(after);
+        blocks->stamp = stamp_of_path(blocks->path);
+        pthread_mutex_unlock(&blocks->lock);
     }
-    return kept;
+    pthread_mutex_unlock(&blocks->change_lock);
+    return is_saved ? share(lifted) : NULL;
 }
 
-bool blocks_add(struct blocks *blocks, json_t *block, struct kiln_error *error)
+bool blocks_add(struct blocks *blocks, const struct block *block, struct kiln_error *error)
 {
-    struct fingerprints same_key = {.of[FINGERPRINT_KEY] =
-                                        block_fingerprints(block).of[FINGERPRINT_KEY]};
-    pthread_mutex_lock(&blocks->change_lock);
-    json_auto_t *all = read_without(blocks, &same_key, NULL, error);
-    json_array_append(all, block);
-    bool saved = all && save(blocks->path, all, error);
-    if (all)
-        adopt(blocks, all);
-    pthread_mutex_unlock(&blocks->change_lock);
-    return saved;
+    struct fingerprints same_key = {.of[FINGERPRINT_KEY] = block->fingerprints.of[FINGERPRINT_KEY]};
+    AUTO_BLOCK_LIST *replaced = change(blocks, &same_key, block, error);
+    return replaced != NULL;
 }
 
-json_t *blocks_lift(struct blocks *blocks, const struct fingerprints *fingerprints,
-                    struct kiln_error *error)
+struct block_list *blocks_lift(struct blocks *blocks, const struct fingerprints *fingerprints,
+                               struct kiln_error *error)
 {
-    json_auto_t *lifted = json_array();
-    pthread_mutex_lock(&blocks->change_lock);
-    json_auto_t *all = read_without(blocks, fingerprints, lifted, error);
-    bool saved = all && (json_array_size(lifted) == 0 || save(blocks->path, all, error));
-    if (saved)
-        adopt(blocks, all);
-    pthread_mutex_unlock(&blocks->change_lock);
-    return saved ? json_incref(lifted) : NULL;
+    return change(blocks, fingerprints, NULL, error);
 }

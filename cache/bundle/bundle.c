@@ -1,10 +1,13 @@
-/* Reading a bundle. bundle_write.c makes them. */
 #include "cache/bundle/bundle.h"
 
-#include "cache/store/entry_copy.h"
-#include "cache/store/schema.h"
 #include "client/base/base.h"
 #include "client/base/clock.h"
+
+#include <fcntl.h>
+
+enum { BUNDLE_APPLICATION_ID = 0x4b494c42 }; /* "KILB" */
+
+/* ---- Reading ---- */
 
 static bool report_damage(const char *path, const char *what, struct kiln_error *error)
 {
@@ -64,67 +67,154 @@ static bool check_tables(struct sql *bundle, const char *path, struct kiln_error
     sqlite3_stmt *row = sql_query(bundle, "PRAGMA integrity_check(1)", "");
     bool sound = sql_next(bundle, row) && text_equals(sql_column_text(row, 0), "ok");
     sqlite3_reset(row);
-    sound = sound &&
-            store_totals(bundle).entries == sql_run(bundle, "SELECT count(*) FROM entries", "");
+    sound =
+        sound &&
+        sql_run(bundle, "SELECT total(entries) = (SELECT count(*) FROM entries) FROM counts", "");
     return check_reads(bundle, path, error) &&
            (sound || report_damage(path, "its tables do not agree", error));
 }
 
-static bool visit_all(struct sql *bundle, const char *path,
-                      void (*visit)(const struct entry_copy *, void *), void *context,
-                      struct kiln_error *error)
+/* Reads every entry, and copies it to `store` unless that is NULL. */
+static bool read_all(struct sql *bundle, const char *path, struct sql *store, int64_t *added,
+                     struct kiln_error *error)
 {
     if (!check_tables(bundle, path, error))
         return false;
-    struct entry_copy copy = {0};
-    struct digest key;
+    AUTO_ENTRY_COPY copy = {0};
+    AUTO_ENTRY_COPY present = {0};
     bool intact = true;
     sqlite3_stmt *rows = sql_query(bundle, "SELECT key FROM entries ORDER BY id", "");
     while (intact && sql_next(bundle, rows)) {
-        intact = sql_column_digest(rows, 0, &key) && entry_copy_load(&copy, bundle, &key) &&
-                 copy.entry->kind == ENTRY_KERNEL;
-        if (intact && visit)
-            visit(&copy, context);
+        struct digest key = sql_column_digest(rows, 0);
+        /* A bundle is one file, so none of its entries may have a part in a file of its own. */
+        intact = entry_copy_load(&copy, bundle, &key) && entry_has_its_files(copy.entry, NULL);
+        if (!intact || !store)
+            continue;
+        /* An entry that the store has keeps its history, but must not be evicted for the rest. */
+        if (entry_copy_load(&present, store, &key)) {
+            store_mark_used(store, &key, clock_wall_ms(), 0);
+        } else {
+            entry_copy_put(&copy, store);
+            ++*added;
+        }
     }
     sqlite3_reset(rows);
-    entry_copy_clear(&copy);
     return check_reads(bundle, path, error) &&
            (intact || report_damage(path, "an entry does not match its digest", error));
 }
 
 bool bundle_verify(struct sql *bundle, const char *path, struct kiln_error *error)
 {
-    return visit_all(bundle, path, NULL, NULL, error);
-}
-
-struct import {
-    struct sql *store;
-    struct entry_copy present;
-    int64_t added;
-};
-
-/*
- * One that is there already keeps its history, but must not be evicted to make room for the rest.
- */
-static void import_one(const struct entry_copy *copy, void *context)
-{
-    struct import *import = context;
-    if (entry_copy_load(&import->present, import->store, &copy->entry->key)) {
-        store_mark_used(import->store, &copy->entry->key, clock_wall_ms(), 0);
-    } else {
-        entry_copy_put(copy, import->store);
-        import->added++;
-    }
+    return read_all(bundle, path, NULL, NULL, error);
 }
 
 bool bundle_import(struct sql *bundle, const char *path, struct sql *store, int64_t *added,
                    struct kiln_error *error)
 {
-    struct import import = {.store = store};
+    *added = 0;
     sql_script(store, "SAVEPOINT import");
-    bool whole = visit_all(bundle, path, import_one, &import, error);
+    bool whole = read_all(bundle, path, store, added, error);
     sql_script(store, whole ? "RELEASE import" : "ROLLBACK TO import");
-    entry_copy_clear(&import.present);
-    *added = import.added;
     return whole;
+}
+
+/* ---- Writing ---- */
+
+/* A symbolic link is followed, so that it stays and leads to the new file. */
+static char *real_place(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : must(path_resolve(NULL, path));
+}
+
+static bool is_store(const char *path)
+{
+    struct sql *store = schema_open_for_reading(path, NULL);
+    sql_close(store);
+    return store != NULL;
+}
+
+bool bundle_check_place(const char *path, struct kiln_error *error)
+{
+    AUTO_FREE char *place = real_place(path);
+    AUTO_FREE char *folder = must(path_parent(place));
+    if (access(place, F_OK) == 0 && (!file_is_regular(place) || is_store(place)))
+        return error_set(error, KILN_BAD_SPEC, "a bundle cannot replace %s; name another file",
+                         path);
+    return access(folder, W_OK) == 0 || error_from_errno(error, "cannot write %s", path);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct digest));
+}
+
+static bool fetch(struct entry_copy *copy, const struct digest *key, const struct readers *sources,
+                  struct kiln_error *error)
+{
+    return readers_load(sources, key, copy, NULL) ||
+           error_set(error, KILN_IO_ERROR,
+                     "the entry %.12s is damaged or gone from the cache; see 'kiln fsck'",
+                     digest_to_hex(key).text);
+}
+
+static bool fill(struct sql *draft, struct key_list *keys, const struct readers *sources,
+                 struct kiln_error *error)
+{
+    AUTO_FREE char *mark = must_format("PRAGMA application_id = %d", BUNDLE_APPLICATION_ID);
+    sql_script(draft, "PRAGMA page_size = 4096; BEGIN");
+    schema_create_tables(draft);
+    sql_script(draft, mark);
+    sql_script(draft, "CREATE INDEX entries_by_kernel ON entries (kernel)");
+
+    AUTO_ENTRY_COPY copy = {0};
+    if (keys->count > 0)
+        qsort(keys->items, keys->count, sizeof *keys->items, compare_keys);
+    for (size_t i = 0; i < keys->count; i++) {
+        if (store_has(draft, &keys->items[i]))
+            continue;
+        if (!fetch(&copy, &keys->items[i], sources, error))
+            return false;
+        entry_copy_put(&copy, draft);
+    }
+    sql_script(draft, "UPDATE entries SET compile_ms = 0, created_ms = 0, used_ms = 0; COMMIT");
+    return true;
+}
+
+/* Any user may read a bundle, whatever the umask of the user who built it. */
+static bool publish(const char *partial, const char *place, struct kiln_error *error)
+{
+    int fd = open(partial, O_RDONLY | O_CLOEXEC);
+    bool done =
+        (fd >= 0 && fchmod(fd, 0644) == 0 && fsync(fd) == 0 && rename(partial, place) == 0) ||
+        error_from_errno(error, "cannot write %s", place);
+    if (fd >= 0)
+        close(fd);
+    return done;
+}
+
+/* The draft's pages bear traces of the times that were in them, so VACUUM writes them afresh. */
+static bool write_out(struct sql *draft, const char *path, struct kiln_error *error)
+{
+    AUTO_FREE char *place = real_place(path);
+    AUTO_FREE char *partial = must_format("%s.%d.partial", place, gettid());
+    unlink(partial);
+    sql_run(draft, "VACUUM INTO ?", "t", partial);
+    int failure = sql_failure(draft);
+    bool written = failure == SQLITE_OK ? publish(partial, place, error)
+                                        : error_set(error, KILN_IO_ERROR, "cannot write %s: %s",
+                                                    path, sqlite3_errstr(failure));
+    unlink(partial);
+    return written;
+}
+
+int64_t bundle_write(const char *path, struct key_list *keys, const struct readers *sources,
+                     struct kiln_error *error)
+{
+    struct sql *draft = sql_open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    bool written = bundle_check_place(path, error) && fill(draft, keys, sources, error) &&
+                   write_out(draft, path, error);
+    int64_t entries = written ? sql_run(draft, "SELECT count(*) FROM entries", "") : -1;
+    sql_close(draft);
+    return entries;
 }

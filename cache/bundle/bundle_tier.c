@@ -2,11 +2,9 @@
 
 #include "cache/bundle/bundle.h"
 #include "cache/keys/watch.h"
-#include "cache/store/store.h"
 #include "client/base/base.h"
 #include "client/base/log.h"
 
-#include "cache/entry/fingerprints.h"
 #include <pthread.h>
 
 enum { MAX_OFFERED = 64 };
@@ -15,7 +13,7 @@ struct bundle_tier {
     char *path;
     pthread_mutex_t lock; /* Guards what follows, which is all about the file that has `stamp`. */
     struct stamp stamp;
-    bool settled;
+    bool settled;       /* The stamp was old enough that any later write changes it. */
     struct sql *bundle; /* NULL if it cannot be opened. */
     bool verified;
     struct kiln_error problem;
@@ -32,7 +30,6 @@ struct bundle_tier *bundle_tier_new(const char *path)
 void bundle_tier_free(struct bundle_tier *tier)
 {
     sql_close(tier->bundle);
-    pthread_mutex_destroy(&tier->lock);
     free(tier->path);
     free(tier);
 }
@@ -44,7 +41,10 @@ static void note_problem(struct bundle_tier *tier, const struct kiln_error *prob
     tier->problem = *problem;
 }
 
-/* SQLite would not notice a new file, even one copied over the old: all have one change count. */
+/*
+ * Takes the lock, and opens the bundle again if its file has changed. SQLite would not notice that
+ * by itself, because all bundles have the same change counter.
+ */
 static void begin_use(struct bundle_tier *tier)
 {
     struct stamp stamp = watch_path(tier->path);
@@ -63,7 +63,7 @@ static void begin_use(struct bundle_tier *tier)
         note_problem(tier, &problem);
 }
 
-/* A read that failed is a miss, and bundle_tier_verify() finds out why. */
+/* Releases the lock. A read that failed is just a miss; bundle_tier_verify() finds out why. */
 static bool end_use(struct bundle_tier *tier, struct kiln_error *problem)
 {
     if (tier->bundle)
@@ -75,6 +75,7 @@ static bool end_use(struct bundle_tier *tier, struct kiln_error *problem)
     return well;
 }
 
+/* A query's judge reads the user's files, so entries are gathered first and judged unlocked. */
 struct candidates {
     struct entry *entries[MAX_OFFERED];
     size_t count;
@@ -88,7 +89,6 @@ static enum fit collect(const struct entry *entry, void *context)
     return FIT_NONE;
 }
 
-/* The judge looks at the user's files, so it runs without the lock. */
 bool bundle_tier_search(struct bundle_tier *tier, struct query *query, struct kiln_error *problem)
 {
     struct candidates candidates = {0};
@@ -120,8 +120,9 @@ static void collect_any_release(struct sql *bundle, const json_t *inputs,
     sqlite3_stmt *rows =
         sql_query(bundle, "SELECT key FROM entries WHERE kernel = ? ORDER BY arch = ? DESC, id",
                   "dt", &kernel, target->id);
-    for (struct digest key; sql_next(bundle, rows);) {
-        AUTO_ENTRY *entry = sql_column_digest(rows, 0, &key) ? store_get(bundle, &key) : NULL;
+    while (sql_next(bundle, rows)) {
+        struct digest key = sql_column_digest(rows, 0);
+        AUTO_ENTRY *entry = store_get(bundle, &key);
         if (!entry || !cuda_arch_agrees(entry, inputs))
             continue;
         /* The column is only an index, so the payload has to confirm it. */
@@ -149,7 +150,7 @@ bool bundle_tier_search_any_release(struct bundle_tier *tier, const json_t *inpu
     return well;
 }
 
-/* On a connection of its own, so that hits go on meanwhile. */
+/* The bundle is read on a connection of its own, so that hits are served meanwhile. */
 bool bundle_tier_verify(struct bundle_tier *tier, struct kiln_error *problem)
 {
     begin_use(tier);

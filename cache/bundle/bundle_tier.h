@@ -1,6 +1,6 @@
 /*
- * A path that a bundle is served from. The file may be missing, damaged or replaced at any time: it
- * is watched (see watch.h), and each call sees what is there now. Thread-safe; calls block.
+ * Serves entries from the bundle at one path. The file may be missing, damaged or replaced at any
+ * time, so it is watched (see watch.h). Thread-safe; calls may wait for the disk.
  */
 #pragma once
 
@@ -8,18 +8,18 @@
 
 struct bundle_tier;
 
-/* These two never block. */
+/* These two never wait. */
 struct bundle_tier *bundle_tier_new(const char *path);
 void bundle_tier_free(struct bundle_tier *tier);
 
 /* Offers the exact target's entries first. Fails with what is known to be wrong with the file. */
 bool bundle_tier_search(struct bundle_tier *tier, struct query *query, struct kiln_error *problem);
 
-/* The same, among the entries that any release of Kiln made for a request with these inputs. */
+/* Searches likewise among the entries that any release of Kiln made for these inputs. */
 bool bundle_tier_search_any_release(struct bundle_tier *tier, const json_t *inputs,
                                     struct query *query, struct kiln_error *problem);
 
-/* Reads the whole file, the first time. Its sound entries serve whatever comes of that. */
+/* Reads the whole file, once for each version of it. Intact entries are served even if it fails. */
 bool bundle_tier_verify(struct bundle_tier *tier, struct kiln_error *problem);
 
 /* Adds the facts that an entry's `system` names. Fails if they are lost or damaged. */

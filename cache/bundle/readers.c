@@ -1,14 +1,8 @@
 #include "cache/bundle/readers.h"
 
 #include "cache/bundle/bundle.h"
-#include "cache/store/schema.h"
 #include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/stamp.h"
-
-#include <strings.h>
-
-enum { MAX_NAMED_KEYS = 4 };
 
 static bool add(struct readers *readers, const char *path, bool is_bundle, struct sql *sql)
 {
@@ -22,8 +16,11 @@ static bool add(struct readers *readers, const char *path, bool is_bundle, struc
 bool readers_add_store(struct readers *readers, const char *cache_folder, struct kiln_error *error)
 {
     AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache_folder);
-    return stamp_of_path(path).kind == STAMP_ABSENT ||
-           add(readers, path, false, schema_open_for_reading(path, error));
+    if (stamp_of_path(path).kind != STAMP_ABSENT)
+        return add(readers, path, false, schema_open_for_reading(path, error));
+    struct sql *empty = sql_open(":memory:", SQLITE_OPEN_READWRITE);
+    schema_create_tables(empty);
+    return add(readers, path, false, empty);
 }
 
 bool readers_add_bundle(struct readers *readers, const char *path, struct kiln_error *error)
@@ -47,15 +44,22 @@ void readers_clear(struct readers *readers)
         free(readers->items[i].path);
     }
     free(readers->items);
+    *readers = (struct readers){0};
 }
 
-/* The keys that start with one prefix. */
+static struct sql *find_store(const struct readers *readers)
+{
+    return readers->count > 0 && !readers->items[0].is_bundle ? readers->items[0].sql : NULL;
+}
+
+/* The keys that start with one prefix lie between `first` and `last`. */
 struct matches {
     struct digest first;
     struct digest last;
-    json_t *found; /* Each is a member's name. */
+    struct strings *found; /* In hex. */
 };
 
+/* Makes a whole key of a prefix, by repeating one digit after it. */
 static bool pad(const char *prefix, char digit, struct digest *key)
 {
     char hex[DIGEST_HEX_LENGTH + 1] = "";
@@ -66,42 +70,31 @@ static bool pad(const char *prefix, char digit, struct digest *key)
     return digest_from_hex(hex, key);
 }
 
-static void match_rows(struct sql *sql, const char *query, struct matches *matches)
+static void match_rows(struct sql *sql, const char *query, const struct matches *matches)
 {
-    sqlite3_stmt *rows =
-        sql_query(sql, query, "ddi", &matches->first, &matches->last, (int64_t)MAX_NAMED_KEYS);
-    for (struct digest key; sql_next(sql, rows);) {
-        if (sql_column_digest(rows, 0, &key))
-            json_object_set_new(matches->found, digest_to_hex(&key).text, json_true());
+    sqlite3_stmt *rows = sql_query(sql, query, "dd", &matches->first, &matches->last);
+    while (sql_next(sql, rows)) {
+        struct digest key = sql_column_digest(rows, 0);
+        if (fingerprint_is_known(&key))
+            strings_add_unique(matches->found, digest_to_hex(&key).text);
     }
 }
 
-static void match_all(const struct readers *readers, const json_t *blocks, const char *prefix,
-                      struct matches *matches)
+static void match_all(const struct readers *readers, const struct block_list *blocks,
+                      const struct matches *matches)
 {
-    for (size_t i = 0; i < json_array_size(blocks); i++) {
-        const char *key = json_get_string(json_array_get(blocks, i), "key");
-        if (strncasecmp(key, prefix, strlen(prefix)) == 0)
-            json_object_set_new(matches->found, key, json_true());
+    for (size_t i = 0; blocks && i < blocks->count; i++) {
+        const struct digest *key = &blocks->items[i].fingerprints.of[FINGERPRINT_KEY];
+        if (memcmp(key, &matches->first, sizeof *key) >= 0 &&
+            memcmp(key, &matches->last, sizeof *key) <= 0)
+            strings_add_unique(matches->found, digest_to_hex(key).text);
     }
     for (size_t i = 0; i < readers->count; i++)
         match_rows(readers->items[i].sql,
-                   "SELECT key FROM entries WHERE key BETWEEN ? AND ? LIMIT ?", matches);
-    for (size_t i = 0; i < readers->count && json_object_size(matches->found) == 0; i++) {
-        if (!readers->items[i].is_bundle)
-            match_rows(readers->items[i].sql,
-                       "SELECT key FROM tombstones WHERE key BETWEEN ? AND ? LIMIT ?", matches);
-    }
-}
-
-static bool refuse_several(const char *prefix, json_t *found, struct kiln_error *error)
-{
-    int shown = (int)strlen(prefix) + 11;
-    void *first = json_object_iter(found);
-    return error_set(error, KILN_BAD_SPEC,
-                     "several keys start with '%s', such as %.*s and %.*s; give more digits",
-                     prefix, shown, json_object_iter_key(first), shown,
-                     json_object_iter_key(json_object_iter_next(found, first)));
+                   "SELECT key FROM entries WHERE key BETWEEN ? AND ? LIMIT 4", matches);
+    if (matches->found->count == 0 && find_store(readers))
+        match_rows(find_store(readers),
+                   "SELECT key FROM tombstones WHERE key BETWEEN ? AND ? LIMIT 4", matches);
 }
 
 static bool check_all(const struct readers *readers, struct kiln_error *error)
@@ -112,21 +105,24 @@ static bool check_all(const struct readers *readers, struct kiln_error *error)
     return well;
 }
 
-bool readers_resolve(const struct readers *readers, const json_t *blocks, const char *prefix,
-                     struct digest *key, struct kiln_error *error)
+bool readers_resolve(const struct readers *readers, const struct block_list *blocks,
+                     const char *prefix, struct digest *key, struct kiln_error *error)
 {
-    json_auto_t *found = json_object();
-    struct matches matches = {.found = found};
+    AUTO_STRINGS found = {0};
+    struct matches matches = {.found = &found};
     if (!pad(prefix, '0', &matches.first) || !pad(prefix, 'f', &matches.last))
         return error_set(error, KILN_BAD_SPEC,
                          "'%.80s' is not a key: expected hexadecimal digits, as 'kiln ls' shows",
                          prefix);
-    match_all(readers, blocks, prefix, &matches);
-    if (!check_all(readers, error) && json_object_size(found) == 0)
+    match_all(readers, blocks, &matches);
+    if (!check_all(readers, error) && found.count == 0)
         return false;
-    if (json_object_size(found) > 1)
-        return refuse_several(prefix, found, error);
-    return digest_from_hex(json_object_iter_key(json_object_iter(found)), key) ||
+    int shown = (int)strlen(prefix) + 11;
+    if (found.count > 1)
+        return error_set(error, KILN_BAD_SPEC,
+                         "several keys start with '%s', such as %.*s and %.*s; give more digits",
+                         prefix, shown, found.items[0], shown, found.items[1]);
+    return digest_from_hex(strings_get(&found, 0), key) ||
            error_set(error, KILN_BAD_SPEC, "no key starts with '%s'; see 'kiln ls'", prefix);
 }
 
@@ -136,11 +132,11 @@ void readers_explain_absence(const struct readers *readers, const struct digest 
     struct digest_hex hex = digest_to_hex(key);
     struct tombstone tombstone = readers_get_tombstone(readers, key);
     error_set(error, KILN_BAD_SPEC, "%.12s was %s", hex.text,
-              tombstone.entry ? departure_phrase(tombstone.departure) : "not found");
+              tombstone.entry ? removal_phrases[tombstone.cause] : "not found");
     entry_unref(tombstone.entry);
     for (size_t i = 0; i < readers->count; i++) {
         const struct reader *reader = &readers->items[i];
-        if (sql_run(reader->sql, "SELECT 1 FROM entries WHERE key = ?", "d", key))
+        if (store_has(reader->sql, key))
             error_set(error, KILN_IO_ERROR, "%s: the entry %.12s is damaged; see 'kiln fsck'",
                       reader->path, hex.text);
     }
@@ -160,9 +156,6 @@ const struct reader *readers_load(const struct readers *readers, const struct di
 
 struct tombstone readers_get_tombstone(const struct readers *readers, const struct digest *key)
 {
-    for (size_t i = 0; i < readers->count; i++) {
-        if (!readers->items[i].is_bundle)
-            return tombstones_get(readers->items[i].sql, key);
-    }
-    return (struct tombstone){0};
+    struct sql *store = find_store(readers);
+    return store ? store_get_tombstone(store, key) : (struct tombstone){0};
 }

@@ -1,11 +1,11 @@
 /*
- * A store and any bundles, opened read-only to be looked through. No daemon need run. Calls block,
- * and readers belong to one thread.
+ * A store and any number of bundles, opened read-only so that a command can look through them. No
+ * daemon need run. Readers belong to one thread, and calls may wait for the disk.
  */
 #pragma once
 
-#include "cache/store/entry_copy.h"
-#include "cache/store/tombstones.h"
+#include "cache/block/blocks.h"
+#include "cache/store/store.h"
 
 struct reader {
     char *path;
@@ -13,35 +13,34 @@ struct reader {
     struct sql *sql;
 };
 
-/* Starts as all zeros. */
+/* The list starts as all zeros. If it has the store, that is added first. */
 struct readers {
     struct reader *items;
     size_t count;
 };
 
-/* A cache that has no store yet adds nothing. */
+#define AUTO_READERS __attribute__((cleanup(readers_clear))) struct readers
+void readers_clear(struct readers *readers);
+
+/* If the cache has no store yet, an empty one in memory stands in for it. */
 bool readers_add_store(struct readers *readers, const char *cache_folder, struct kiln_error *error);
 bool readers_add_bundle(struct readers *readers, const char *path, struct kiln_error *error);
 
-/* Those that can be opened of a hello's bundles, and the built-in references. */
+/* Adds a client's bundles and the built-in references, and skips any that cannot be opened. */
 void readers_add_served_bundles(struct readers *readers, const struct strings *bundles);
 
-void readers_clear(struct readers *readers);
-
 /*
- * The one key that starts with `prefix`, among the entries and the keys of `blocks` (an array, or
- * NULL), or else among the tombstones. Fails with bad_spec if there are none or several.
+ * Finds the one key that starts with `prefix` among the entries and `blocks` (which may be NULL),
+ * or else among the tombstones. Fails with bad_spec if there are none or several.
  */
-bool readers_resolve(const struct readers *readers, const json_t *blocks, const char *prefix,
-                     struct digest *key, struct kiln_error *error);
+bool readers_resolve(const struct readers *readers, const struct block_list *blocks,
+                     const char *prefix, struct digest *key, struct kiln_error *error);
 
-/*
- * Loads the first intact entry with this key, and returns its reader. Clear the copy in any case.
- */
+/* Loads the first intact entry with this key, and returns the reader that has it. */
 const struct reader *readers_load(const struct readers *readers, const struct digest *key,
                                   struct entry_copy *copy, struct kiln_error *error);
 
-/* For a key with no intact entry: says that it is damaged, or how it left. */
+/* Explains why a key has no intact entry: the entry is damaged, was removed, or was never there. */
 void readers_explain_absence(const struct readers *readers, const struct digest *key,
                              struct kiln_error *error);
 

@@ -3,18 +3,15 @@
 #include "arch/code_object.h"
 #include "client/base/base.h"
 
-const char *fingerprint_name(enum fingerprint fingerprint)
-{
-    static const char *const names[FINGERPRINT_COUNT] = {"key", "kernel", "code"};
-    return names[fingerprint];
-}
-
 bool fingerprint_is_known(const struct digest *fingerprint)
 {
     return !digest_equals(fingerprint, &(struct digest){0});
 }
 
-/* A family's macros and built-in files are Kiln's doing, so its name and parameters stand in. */
+/*
+ * Returns the inputs that the user chose. Kiln itself supplies a family's macros and built-in
+ * files, so the family's name and parameters stand in for them.
+ */
 static json_t *users_part(const json_t *inputs, const struct entry_labels *labels)
 {
     if (labels && labels->family)
@@ -24,13 +21,12 @@ static json_t *users_part(const json_t *inputs, const struct entry_labels *label
     json_t *part = json_copy((json_t *)inputs);
     json_object_del(part, "shims");
     json_object_del(part, "recipe");
-    /* Blocks and bundles that were stored without this still apply to a request with -arch=sm_80.
-     */
+    /* Older blocks and bundles lack this field, and must still match a request with -arch. */
     json_object_del(part, "default_cuda_arch");
     return part;
 }
 
-/* sm_90a is sm_90 with more instructions allowed. */
+/* sm_90a counts as sm_90, since it is the same processor with more instructions allowed. */
 static json_t *name_processor(const struct arch *arch)
 {
     bool has_suffix = arch->vendor == VENDOR_NVIDIA && text_ends_with(arch->name, "a");
@@ -45,7 +41,7 @@ struct fingerprints fingerprints_of_request(const json_t *inputs, const struct e
     return (struct fingerprints){.of[FINGERPRINT_KERNEL] = digest_of_json(kernel)};
 }
 
-/* Not the symbols: clang names one after a digest of the source, comments and all. */
+/* Symbols are left out, because clang names one after a digest of the source and its comments. */
 static struct digest digest_code(struct blob code)
 {
     struct hasher *hasher = digest_begin();

@@ -1,7 +1,5 @@
 #include "cache/store/check.h"
 
-#include "cache/entry/fingerprints.h"
-#include "cache/store/entry_copy.h"
 #include "client/base/base.h"
 
 #define ACTUAL_COUNTS "SELECT kind, count(*) FROM entries GROUP BY kind"
@@ -11,12 +9,18 @@
 #define STRAY_PAYLOADS "FROM payloads WHERE id NOT IN (SELECT id FROM entries)"
 #define STRAY_FACTS "FROM system_facts WHERE digest NOT IN (SELECT system FROM entries)"
 
-static void add_problem(struct check *check, const char *kind, const struct digest *key,
-                        const char *message)
+static const struct codec problem_codec =
+    STRUCT_CODEC(struct problem, MEMBER(struct problem, kind), MEMBER(struct problem, key),
+                 MEMBER(struct problem, message));
+const struct codec problem_list_codec = LIST_CODEC(&problem_codec);
+
+struct problem *problem_list_add(struct problem_list *list, const char *kind, const char *key,
+                                 const char *message)
 {
-    json_array_append_new(check->problems, json_pack("{s:s, s:o?, s:o}", "kind", kind, "key",
-                                                     key ? digest_to_json(key) : NULL, "message",
-                                                     text_to_json(message ? message : "")));
+    list->items = must_resize(list->items, list->count + 1, sizeof *list->items);
+    list->items[list->count] = (struct problem){must_copy(kind), must_copy(key),
+                                                .message = must_copy(message ? message : "")};
+    return &list->items[list->count++];
 }
 
 static void check_pages(struct check *check, struct sql *sql)
@@ -26,10 +30,11 @@ static void check_pages(struct check *check, struct sql *sql)
         if (text_equals(sql_column_text(rows, 0), "ok"))
             continue;
         check->is_broken = true;
-        add_problem(check, "database", NULL, sql_column_text(rows, 0));
+        problem_list_add(&check->problems, "database", NULL, sql_column_text(rows, 0));
     }
 }
 
+/* Whether the columns by which an entry is found agree with its payload. */
 static bool row_agrees(struct sql *sql, int64_t id, const struct entry *entry)
 {
     struct fingerprints fingerprints = fingerprints_of_entry(entry);
@@ -41,33 +46,24 @@ static bool row_agrees(struct sql *sql, int64_t id, const struct entry *entry)
                    &fingerprints.of[FINGERPRINT_CODE]);
 }
 
-static const char *find_fault(struct sql *sql, int64_t id, const struct digest *key,
-                              struct entry_copy *copy, const char *pch_folder)
+static void check_entries(struct check *check, struct sql *sql, const char *parts_folder)
 {
-    if (!entry_copy_load(copy, sql, key))
-        return "its contents are missing, or do not match their digest";
-    if (!row_agrees(sql, id, copy->entry))
-        return "it is filed under other inputs than its own";
-    if (!entry_has_its_files(copy->entry, pch_folder))
-        return "this precompiled header's file is missing or damaged";
-    return NULL;
-}
-
-static void check_entries(struct check *check, struct sql *sql, const char *pch_folder)
-{
-    struct entry_copy copy = {0};
+    AUTO_ENTRY_COPY copy = {0};
     sqlite3_stmt *rows = sql_query(sql, "SELECT id, key FROM entries ORDER BY id", "");
     for (; sql_next(sql, rows); check->entries++) {
         int64_t id = sqlite3_column_int64(rows, 0);
-        struct digest key = {0};
-        sql_column_digest(rows, 1, &key);
-        const char *fault = find_fault(sql, id, &key, &copy, pch_folder);
-        if (!fault)
-            continue;
-        add_problem(check, "entry", &key, fault);
-        json_array_append_new(check->bad_rows, json_integer(id));
+        struct digest key = sql_column_digest(rows, 1);
+        const char *fault = NULL;
+        if (!entry_copy_load(&copy, sql, &key))
+            fault = "its contents are missing, or do not match their digest";
+        else if (!row_agrees(sql, id, copy.entry))
+            fault = "it is filed under other inputs than its own";
+        else if (!entry_has_its_files(copy.entry, parts_folder))
+            fault = "its file in " STORE_PARTS_FOLDER "/ is missing or damaged";
+        if (fault)
+            problem_list_add(&check->problems, "entry", digest_to_hex(&key).text, fault)->row_id =
+                id;
     }
-    entry_copy_clear(&copy);
 }
 
 static void check_accounts(struct check *check, struct sql *sql)
@@ -85,41 +81,37 @@ static void check_accounts(struct check *check, struct sql *sql)
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         if (sql_run(sql, faults[i].query, ""))
-            add_problem(check, "accounts", NULL, faults[i].message);
+            problem_list_add(&check->problems, "accounts", NULL, faults[i].message);
     }
 }
 
-struct check check_run(struct sql *sql, const char *pch_folder)
+struct check check_run(struct sql *sql, const char *parts_folder)
 {
-    struct check check = {.problems = json_array(), .bad_rows = json_array()};
-    /* One snapshot, since a daemon may be writing. */
+    struct check check = {0};
+    /* All is read in one transaction, since a daemon may be writing. */
     sql_script(sql, "SAVEPOINT checking");
     check_pages(&check, sql);
-    check_entries(&check, sql, pch_folder);
+    check_entries(&check, sql, parts_folder);
     check_accounts(&check, sql);
     sql_script(sql, "RELEASE checking");
 
     int failure = sql_failure(sql);
     struct kiln_error error;
     if (!sql_check(sql, &error))
-        add_problem(&check, "database", NULL, error.message);
+        problem_list_add(&check.problems, "database", NULL, error.message);
     check.is_broken |=
         failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB || failure == SQLITE_ERROR;
     return check;
 }
 
-void check_clear(struct check *check)
+void check_repair(const struct check *check, struct sql *store)
 {
-    json_decref(check->problems);
-    json_decref(check->bad_rows);
-}
-
-void check_mend(const struct check *check, struct sql *store)
-{
-    for (size_t i = 0; i < json_array_size(check->bad_rows); i++)
-        sql_run(store, "DELETE FROM entries WHERE id = ?", "i",
-                (int64_t)json_integer_value(json_array_get(check->bad_rows, i)));
-    sql_script(store, "DELETE " STRAY_PAYLOADS "; DELETE " STRAY_FACTS "; DELETE FROM totals;"
-                      "INSERT INTO totals " ACTUAL_BYTES
-                      "; DELETE FROM counts; INSERT INTO counts " ACTUAL_COUNTS);
+    for (size_t i = 0; i < check->problems.count; i++) {
+        const struct problem *problem = &check->problems.items[i];
+        if (problem->key)
+            sql_run(store, "DELETE FROM entries WHERE id = ?", "i", problem->row_id);
+    }
+    sql_script(store, "DELETE " STRAY_PAYLOADS "; DELETE " STRAY_FACTS);
+    sql_script(store, "DELETE FROM totals; INSERT INTO totals " ACTUAL_BYTES);
+    sql_script(store, "DELETE FROM counts; INSERT INTO counts " ACTUAL_COUNTS);
 }

@@ -1,19 +1,33 @@
-/* Reading a whole store or bundle for damage, and mending a store. Calls block. */
+/* Reads a whole store or bundle for damage, and repairs a store. Calls may wait for the disk. */
 #pragma once
 
-#include "cache/store/sql.h"
+#include "cache/store/store.h"
 
-/* Release it with check_clear(). */
-struct check {
-    int64_t entries;  /* How many were read, precompiled headers included. */
-    json_t *problems; /* Each has `kind`, `message`, and `key` or null. */
-    json_t *bad_rows; /* The ids of the entries that they are about. */
-    bool is_broken;   /* SQLite's own pages are damaged, so rows cannot be trusted to go. */
+struct problem {
+    char *kind;
+    char *key; /* The key in hex of the entry that is damaged, or NULL for any other problem. */
+    char *message;
+    int64_t row_id; /* That entry's row. */
 };
 
-/* `pch_folder` is NULL for a bundle. What cannot be read is a problem, so this never fails. */
-struct check check_run(struct sql *sql, const char *pch_folder);
-void check_clear(struct check *check);
+struct problem_list {
+    struct problem *items;
+    size_t count;
+};
 
-/* Removes the bad rows and whatever belongs to no entry, and counts again. In a transaction. */
-void check_mend(const struct check *check, struct sql *store);
+extern const struct codec problem_list_codec;
+struct problem *problem_list_add(struct problem_list *list, const char *kind, const char *key,
+                                 const char *message);
+
+/* The caller clears `problems` with its codec. */
+struct check {
+    int64_t entries; /* The number of entries that were read, of every kind. */
+    struct problem_list problems;
+    bool is_broken; /* SQLite's own pages are damaged, so deleting rows cannot repair the store. */
+};
+
+/* `parts_folder` is NULL for a bundle. What cannot be read is a problem, so this never fails. */
+struct check check_run(struct sql *sql, const char *parts_folder);
+
+/* Removes damaged entries and whatever belongs to no entry, in the caller's transaction. */
+void check_repair(const struct check *check, struct sql *store);

@@ -4,12 +4,12 @@
 
 struct migration {
     /*
-     * Leads to the next format, and never changes once that is released. It drops the triggers that
-     * it outdates, and schema.c then creates whichever are missing.
+     * This script leads to the next format, and never changes once that is released. It drops the
+     * triggers that it outdates, and schema.c then creates whichever are missing.
      */
     const char *upgrade;
 
-    /* Present this format as the current one. A temporary view hides the table of its name. */
+    /* These views present the format as the current one. A TEMP view hides a table of its name. */
     const char *views;
 };
 

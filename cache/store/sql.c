@@ -1,6 +1,5 @@
 #include "cache/store/sql.h"
 
-#include "cache/entry/blob.h"
 #include "client/base/base.h"
 
 enum { BUSY_TIMEOUT_MS = 1000 };
@@ -20,6 +19,7 @@ struct sql {
     char message[256];
 };
 
+/* Remembers the first failure. Returns whether SQLite's code means success. */
 static bool note(struct sql *sql, int code)
 {
     bool fine = code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE;
@@ -56,7 +56,7 @@ int sql_failure(const struct sql *sql)
     return sql->failure;
 }
 
-/* Statements are literals, so one that names what is not there has met an altered schema. */
+/* Kiln's statements are fixed, so a table or a column that is missing means a damaged schema. */
 bool sql_found_damage(const struct sql *sql)
 {
     bool lacks_a_name = strstr(sql->message, "no such ") || strstr(sql->message, "has no column");
@@ -174,13 +174,22 @@ int64_t sql_run(struct sql *sql, const char *text, const char *types, ...)
     return first;
 }
 
-bool sql_column_digest(sqlite3_stmt *rows, int column, struct digest *digest)
+struct blob sql_first_blob(struct sql *sql, sqlite3_stmt *rows)
 {
+    const void *bytes = sql_next(sql, rows) ? sqlite3_column_blob(rows, 0) : NULL;
+    size_t size = bytes ? (size_t)sqlite3_column_bytes(rows, 0) : 0;
+    struct blob blob = {bytes ? must_copy_bytes(bytes, size) : NULL, size};
+    sqlite3_reset(rows);
+    return blob;
+}
+
+struct digest sql_column_digest(sqlite3_stmt *rows, int column)
+{
+    struct digest digest = {0};
     const void *bytes = sqlite3_column_blob(rows, column);
-    if (sqlite3_column_bytes(rows, column) != DIGEST_BYTES)
-        return false;
-    memcpy(digest->bytes, bytes, DIGEST_BYTES);
-    return true;
+    if (sqlite3_column_bytes(rows, column) == DIGEST_BYTES)
+        memcpy(digest.bytes, bytes, DIGEST_BYTES);
+    return digest;
 }
 
 const char *sql_column_text(sqlite3_stmt *rows, int column)

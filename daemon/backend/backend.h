@@ -45,6 +45,7 @@ struct backend {
     const struct toolchain_kind *toolchain;
     bool needs_own_toolchain; /* An object of another toolchain will never do. */
     bool traces_clock;        /* The compiler asks for the time only to expand __TIME__ or such. */
+    bool disassembles;        /* Its toolchain's workers answer WORKER_DISASSEMBLE. */
 
     /* These two go into the key. Raise the version with any change that could alter an object. */
     int version;

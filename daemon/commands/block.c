@@ -1,114 +1,123 @@
-/* The commands that switch a kernel off and on. */
+/* The commands that block a kernel from being served, and that lift a block. */
 #include "client/base/base.h"
+#include "client/base/clock.h"
 #include "client/base/log.h"
 #include "daemon/commands/commands.h"
 
-/* The kernel that a call means, as far as it is known. */
-struct kernel {
-    struct fingerprints fingerprints;
-    struct entry *entry; /* May be NULL. */
-};
-
-/* A block keeps the fingerprints of a kernel long after its entry and its tombstone have gone. */
-static void recall(struct kernel *kernel, struct cache *cache, const struct readers *readers,
-                   const json_t *blocks)
+/*
+ * Completes the fingerprints from the key among them, as far as the cache still knows the kernel.
+ * Returns its entry or its tombstone's, which the caller releases, or NULL.
+ */
+static struct entry *look_up(struct cache *cache, const struct readers *readers,
+                             const struct block_list *blocks, struct fingerprints *fingerprints)
 {
-    struct digest key = kernel->fingerprints.of[FINGERPRINT_KEY];
-    kernel->entry = cache_get_from_memory(cache, &key);
-    for (size_t i = 0; i < readers->count && !kernel->entry; i++)
-        kernel->entry = store_get(readers->items[i].sql, &key);
-    if (kernel->entry) {
-        kernel->fingerprints = fingerprints_of_entry(kernel->entry);
-        return;
+    struct digest key = fingerprints->of[FINGERPRINT_KEY];
+    struct entry *entry = cache_get_from_memory(cache, &key);
+    for (size_t i = 0; i < readers->count && !entry; i++)
+        entry = store_get(readers->items[i].sql, &key);
+    if (entry) {
+        *fingerprints = fingerprints_of_entry(entry);
+        return entry;
     }
+    /* A block keeps a kernel's fingerprints even after its entry and its tombstone have gone. */
     struct tombstone tombstone = readers_get_tombstone(readers, &key);
-    const json_t *block = blocks_find(blocks, &kernel->fingerprints);
-    kernel->entry = tombstone.entry;
+    const struct block *block = block_list_find(blocks, fingerprints);
     if (tombstone.entry)
-        kernel->fingerprints = tombstone.fingerprints;
+        *fingerprints = tombstone.fingerprints;
     else if (block)
-        kernel->fingerprints = block_fingerprints(block);
+        *fingerprints = block->fingerprints;
+    return tombstone.entry;
 }
 
-/* With `by_key_alone`, a whole key is enough: what cannot be cached has nothing else. */
-static bool find_kernel(struct call *call, bool by_key_alone, struct kernel *kernel)
+/*
+ * Finds the kernel that the call's `key` means. *entry may stay NULL. With `takes_unknown_key`, any
+ * whole key is accepted, since a kernel that cannot be cached is known by nothing else.
+ */
+static bool find_kernel(struct call *call, bool takes_unknown_key,
+                        struct fingerprints *fingerprints, struct entry **entry)
 {
     struct cache *cache = call->daemon->cache;
     const char *prefix = call_key_prefix(call);
-    json_auto_t *blocks = prefix ? blocks_read(cache_blocks(cache), &call->error) : NULL;
-    struct readers readers = {0};
-    struct digest *key = &kernel->fingerprints.of[FINGERPRINT_KEY];
-    bool found = blocks && call_open_readers(call, &readers);
-    if (found && digest_from_hex(prefix, key))
-        recall(kernel, cache, &readers, blocks);
-    if (found && !kernel->entry && !(by_key_alone && digest_from_hex(prefix, key))) {
-        found = readers_resolve(&readers, blocks_all(blocks), prefix, key, &call->error);
-        if (found)
-            recall(kernel, cache, &readers, blocks);
-    }
-    readers_clear(&readers);
-    return found;
-}
-
-static bool read_class(struct call *call, enum kiln_class *kind)
-{
-    const char *name = "blocked";
-    if (!fields_string(call->arguments, "class", &name, &call->error))
+    AUTO_BLOCK_LIST *blocks = prefix ? blocks_read(cache_blocks(cache), &call->error) : NULL;
+    AUTO_READERS readers = {0};
+    if (!blocks || !call_open_readers(call, &readers))
         return false;
-    *kind = failure_class_find(name);
-    return failure_class(*kind)->remembered == REMEMBERED_UNTIL_LIFTED ||
-           fields_unknown("class", name, (const char *const[]){"blocked", "mismatch", NULL},
-                          &call->error);
+    struct digest *key = &fingerprints->of[FINGERPRINT_KEY];
+    if (digest_from_hex(prefix, key)) {
+        *entry = look_up(cache, &readers, blocks, fingerprints);
+        if (*entry || takes_unknown_key)
+            return true;
+    }
+    if (!readers_resolve(&readers, blocks, prefix, key, &call->error))
+        return false;
+    *entry = look_up(cache, &readers, blocks, fingerprints);
+    return true;
 }
 
-/* A list that cannot be saved is reported beside the block, which holds all the same. */
-static void impose(struct call *call, json_t *block)
+/* The block borrows its texts from the entry. If it cannot be saved, it holds all the same. */
+static void add_block(struct call *call, struct block block, const struct entry *entry)
 {
-    struct cache *cache = call->daemon->cache;
+    AUTO_FREE char *settings = entry ? entry_settings(entry) : NULL;
+    if (entry) {
+        block.arch = (char *)entry->target.id;
+        block.name = entry->labels.name;
+        block.family = entry->labels.family;
+        block.variant = entry->labels.variant;
+        block.settings = settings;
+    }
+    json_object_update_new(call->answer, codec_write(&block_codec, &block));
     struct kiln_error problem;
-    json_object_update(call->answer, block);
-    if (!blocks_add(cache_blocks(cache), block, &problem))
+    if (!blocks_add(cache_blocks(call->daemon->cache), &block, &problem))
         json_object_set_new(call->answer, "unsaved", error_to_json(&problem));
-    cache_outdate(cache);
-    log_line("%s: %.12s", json_get_string(block, "class"), json_get_string(block, "key"));
+    cache_outdate(call->daemon->cache);
+    log_line("%s: %.12s", block.class, json_get_string(call->answer, "key"));
 }
 
-static void block(struct call *call)
+static void block_kernel(struct call *call)
 {
-    enum kiln_class kind = KILN_BLOCKED;
+    const char *class = "blocked";
     const char *message = NULL;
     bool force = false;
-    struct kernel kernel = {0};
-    if (!read_class(call, &kind) ||
+    if (!fields_string(call->arguments, "class", &class, &call->error) ||
         !fields_string(call->arguments, "message", &message, &call->error) ||
-        !fields_boolean(call->arguments, "force", &force, &call->error) ||
-        !find_kernel(call, force || kind == KILN_MISMATCH, &kernel))
+        !fields_boolean(call->arguments, "force", &force, &call->error))
         return;
-    json_auto_t *block = block_new(&kernel.fingerprints, kernel.entry, kind, message);
-    if (kernel.entry && kernel.entry->kind == ENTRY_PCH)
+    enum kiln_class kind = failure_class_find(class);
+    if (failure_class(kind)->remembered != REMEMBERED_UNTIL_LIFTED) {
+        fields_unknown("class", class, (const char *const[]){"blocked", "mismatch", NULL},
+                       &call->error);
+        return;
+    }
+
+    struct block block = {.class = (char *)class, (char *)message, .created_ms = clock_wall_ms()};
+    AUTO_ENTRY *entry = NULL;
+    if (!find_kernel(call, force || kind == KILN_MISMATCH, &block.fingerprints, &entry))
+        return;
+    if (entry && entry->kind == ENTRY_PCH)
         error_set(&call->error, KILN_BAD_SPEC,
                   "that is a precompiled header, not a kernel; KILN_PCH=0 turns those off");
     else
-        impose(call, block);
-    entry_unref(kernel.entry);
+        add_block(call, block, entry);
 }
 
-const struct daemon_command daemon_block = {"block", block, NULL};
+const struct daemon_command daemon_block = {"block", block_kernel, NULL};
 
-static void unblock(struct call *call)
+static void unblock_kernel(struct call *call)
 {
     struct cache *cache = call->daemon->cache;
-    struct kernel kernel = {0};
-    if (!find_kernel(call, false, &kernel))
+    struct fingerprints fingerprints = {0};
+    AUTO_ENTRY *entry = NULL;
+    if (!find_kernel(call, false, &fingerprints, &entry))
         return;
-    json_t *lifted = blocks_lift(cache_blocks(cache), &kernel.fingerprints, &call->error);
-    struct digest_hex key = digest_to_hex(&kernel.fingerprints.of[FINGERPRINT_KEY]);
-    if (json_array_size(lifted) > 0)
+    AUTO_BLOCK_LIST *lifted = blocks_lift(cache_blocks(cache), &fingerprints, &call->error);
+    if (!lifted)
+        return;
+    struct digest_hex key = digest_to_hex(&fingerprints.of[FINGERPRINT_KEY]);
+    if (lifted->count > 0)
         log_line("unblocked: %.12s", key.text);
     json_object_set_new(call->answer, "key", json_string(key.text));
-    json_object_set_new(call->answer, "lifted", lifted);
+    json_object_set_new(call->answer, "lifted", codec_write(&block_list_codec, lifted));
     cache_outdate(cache);
-    entry_unref(kernel.entry);
 }
 
-const struct daemon_command daemon_unblock = {"unblock", unblock, NULL};
+const struct daemon_command daemon_unblock = {"unblock", unblock_kernel, NULL};

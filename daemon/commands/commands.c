@@ -14,7 +14,7 @@ enum { WORKER_TIMEOUT_MS = 60000 };
 
 /* A call goes through work(), its `wait`, its request to a worker, and finish(), in that order. */
 struct running_call {
-    struct task task; /* For the request to a worker. */
+    struct task task; /* The scheduler's task for the request to a worker. */
     struct waiter waiter;
     struct call call;
     struct ticket *ticket;
@@ -81,8 +81,7 @@ static void on_wait_ended(void *owner, struct task *task, const struct kiln_erro
         ((struct running_call *)owner)->call.error = *error;
 }
 
-/* The scheduler is still at work when it lets go of a task, so the call is finished a turn later.
- */
+/* The scheduler is in the middle of a call when it lets go of a task, so finish() runs later. */
 static void release_task(struct task *task)
 {
     offload(NULL, finish, task);
@@ -131,14 +130,12 @@ bool call_open_readers(struct call *call, struct readers *readers)
 {
     const struct context *context = call->context;
     const char *bundle = NULL;
-    *readers = (struct readers){0};
     if (!fields_string(call->arguments, "bundle", &bundle, &call->error))
         return false;
-    if (bundle &&
-        !context_check_shares_files(context, "use --bundle where the daemon runs", &call->error))
-        return false;
     if (bundle)
-        return readers_add_bundle(readers, bundle, &call->error);
+        return context_check_shares_files(context, "use --bundle where the daemon runs",
+                                          &call->error) &&
+               readers_add_bundle(readers, bundle, &call->error);
     readers_add_store(readers, cache_folder(context->tiers.cache), NULL);
     readers_add_served_bundles(readers, &context->hello.bundles);
     return true;

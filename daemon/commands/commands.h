@@ -1,11 +1,11 @@
-/* What a client can ask for besides a kernel. docs/protocol.md lists the commands. */
+/* The commands that a client can send besides a spec. docs/protocol.md lists them. */
 #pragma once
 
 #include "cache/bundle/readers.h"
 #include "daemon/jobs/task.h"
 #include "daemon/runtime/daemon.h"
 
-/* Answers the ticket later. Call it on the event loop. */
+/* Runs the ticket's command, and answers the ticket when it is done. Call it on the event loop. */
 void commands_start(struct ticket *ticket);
 
 /* One command, as a client has called it. */
@@ -14,12 +14,12 @@ struct call {
     struct context *context;
     json_t *arguments;
     json_t *answer;          /* An object for the command to fill in. */
-    struct kiln_error error; /* If the command gives it a class, this is the answer instead. */
+    struct kiln_error error; /* If the command sets an error, that is the answer instead. */
 
-    /* A command's `work` may set this, which runs next, on a thread that may wait for a network. */
+    /* If `work` sets this function, it runs next, on a thread that may wait for the network. */
     void (*wait)(struct call *call);
 
-    /* It may also name a toolchain, whose worker then gets this request and adds to the answer. */
+    /* If `work` sets a toolchain, a worker of it gets this request and adds to the answer. */
     struct toolchain *toolchain;
     struct worker_request request;
 };
@@ -36,8 +36,8 @@ extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, dae
     daemon_disassemble, daemon_block, daemon_unblock;
 
 /*
- * Opens the bundle that the call names as `bundle`, or else all that its client is served from.
- * Clear the readers whether this works or not. An error is left in the call.
+ * Opens the bundle that the call names as `bundle`, or else the store and its client's bundles. An
+ * error is left in the call.
  */
 bool call_open_readers(struct call *call, struct readers *readers);
 

@@ -1,28 +1,39 @@
-/*
- * A list of what differs between an entry and a request: an array of objects with `kind`, `name`,
- * `cached`, `requested` and `message`. Values are borrowed, and NULL where one side has none.
- */
+/* Lists the reasons why an entry does not serve a request, for `kiln why`. Thread-safe. */
 #pragma once
 
-#include <jansson.h>
+#include "daemon/compile/compile.h"
 
-/* `name` may be NULL. Returns the difference, lent. */
-__attribute__((format(printf, 6, 7))) json_t *differences_add(json_t *list, const char *kind,
-                                                              const char *name, json_t *cached,
-                                                              json_t *requested, const char *format,
-                                                              ...);
+struct difference {
+    char *kind;
+    char *name;                 /* The header, macro or option that differs, or NULL. */
+    json_t *cached, *requested; /* The two values. Either is NULL if that side has none. */
+    char *message;
+    int64_t departed_ms; /* If the difference is that the entry was removed, this is the time. */
+};
 
-/* These add nothing for two that are equal. `what` is the key of the message. */
-void differences_of_values(json_t *list, const char *kind, const char *what, const char *name,
-                           json_t *cached, json_t *requested);
-void differences_of_members(json_t *list, const char *kind, const char *what, json_t *cached,
-                            json_t *requested);
-void differences_of_lists(json_t *list, const char *kind, const char *what, json_t *cached,
-                          json_t *requested);
+/* The list starts as all zeros. */
+struct differences {
+    struct difference *items;
+    size_t count;
+};
 
-/* The same for two facts about a file: see cache/keys/facts.h. */
-void differences_of_files(json_t *list, const char *kind, const char *path, json_t *cached,
-                          json_t *requested);
+extern const struct codec differences_codec;
 
-/* How far apart they make the two: 0 for no differences. */
-int differences_weigh(const json_t *list);
+#define AUTO_DIFFERENCES __attribute__((cleanup(differences_clear))) struct differences
+void differences_clear(struct differences *list);
+
+/* Adds a difference, with references of its own to the values, and returns it. */
+__attribute__((format(printf, 6, 7))) struct difference *
+differences_add(struct differences *list, const char *kind, const char *name, json_t *cached,
+                json_t *requested, const char *format, ...);
+
+/* Compares what the request says, its target and its toolchain. It reads no user's file. */
+void differences_of_request(struct differences *list, const struct entry *entry,
+                            const struct miss *miss);
+
+/* Compares facts (see cache/keys/facts.h) with the disk. `kind` is "header" or "system_header". */
+void differences_of_facts(struct differences *list, const char *kind,
+                          const struct string_map *facts, const struct string_map *roots);
+
+/* Returns how far apart the differences put the entry and the request, or 0 if there are none. */
+int differences_weigh(const struct differences *list);

@@ -1,8 +1,7 @@
-/* The command that has a worker read an entry's code. */
+/* The command that has a worker disassemble an entry's code. */
 #include "client/base/base.h"
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
-#include "daemon/runtime/context.h"
 
 #include <openssl/crypto.h>
 
@@ -14,25 +13,30 @@ static char *encode_hex(struct blob code)
     return hex;
 }
 
-static bool check_readable(const struct entry *entry, struct kiln_error *error)
+/* Returns the back end whose workers can disassemble the entry's code. */
+static const struct backend *find_disassembler(const struct entry *entry, struct kiln_error *error)
 {
     struct digest_hex key = digest_to_hex(&entry->key);
+    const struct backend *backend = backend_find(entry->target.arch->vendor, NULL);
     if (entry_code(entry).size == 0)
-        return error_set(error, KILN_NO_KERNEL, "that entry holds no code; see 'kiln show %.12s'",
-                         key.text);
-    return entry->target.arch->vendor == VENDOR_AMD ||
-           error_set(error, KILN_NO_TOOLCHAIN,
-                     "Kiln disassembles only AMD's code; 'kiln show %.12s -o k.cubin' writes this "
-                     "object for nvdisasm",
-                     key.text);
+        error_set(error, KILN_NO_KERNEL, "that entry holds no code; see 'kiln show %.12s'",
+                  key.text);
+    else if (!backend || !backend->disassembles)
+        error_set(error, KILN_NO_TOOLCHAIN,
+                  "Kiln disassembles only AMD's code; 'kiln show %.12s -o k.cubin' writes this "
+                  "object for nvdisasm",
+                  key.text);
+    else
+        return backend;
+    return NULL;
 }
 
-static void put_question(struct call *call, const struct entry *entry)
+static void prepare_request(struct call *call, const struct entry *entry)
 {
-    if (!check_readable(entry, &call->error))
+    const struct backend *backend = find_disassembler(entry, &call->error);
+    if (!backend)
         return;
-    call->toolchain =
-        toolchain_find(backend_find(VENDOR_AMD, NULL)->toolchain, call->context, &call->error);
+    call->toolchain = toolchain_find(backend->toolchain, call->context, &call->error);
     if (!call->toolchain)
         return;
     json_object_set_new(call->answer, "key", digest_to_json(&entry->key));
@@ -46,15 +50,13 @@ static void put_question(struct call *call, const struct entry *entry)
 static void disassemble(struct call *call)
 {
     const char *prefix = call_key_prefix(call);
-    struct readers readers = {0};
-    struct entry_copy copy = {0};
+    AUTO_READERS readers = {0};
+    AUTO_ENTRY_COPY copy = {0};
     struct digest key;
     if (prefix && call_open_readers(call, &readers) &&
         readers_resolve(&readers, NULL, prefix, &key, &call->error) &&
         readers_load(&readers, &key, &copy, &call->error))
-        put_question(call, copy.entry);
-    entry_copy_clear(&copy);
-    readers_clear(&readers);
+        prepare_request(call, copy.entry);
 }
 
 const struct daemon_command daemon_disassemble = {"disassemble", disassemble, NULL};

@@ -1,4 +1,4 @@
-/* The commands that are about the daemon itself. */
+/* The commands that are about the daemon itself: stats, doctor, stop, flush and template. */
 #include "client/base/base.h"
 #include "client/protocol/pass_counts.h"
 #include "daemon/commands/commands.h"
@@ -24,10 +24,11 @@ static void read_totals(struct call *call)
     struct cache *cache = call->daemon->cache;
     cache_flush(cache);
     struct store_totals totals = cache_totals(cache);
-    json_object_update_new(
-        call->answer, json_pack("{s:I, s:I, s:I, s:I}", "entries", (json_int_t)totals.entries,
-                                "pchs", (json_int_t)totals.pchs, "bytes", (json_int_t)totals.bytes,
-                                "max_bytes", (json_int_t)cache_max_bytes(cache)));
+    json_object_update_new(call->answer, json_pack("{s:I, s:I, s:I, s:I}", "entries",
+                                                   (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
+                                                   (json_int_t)totals.entries[ENTRY_PCH], "bytes",
+                                                   (json_int_t)totals.bytes, "max_bytes",
+                                                   (json_int_t)cache_max_bytes(cache)));
     json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache_folder(cache)));
 }
 
@@ -60,7 +61,7 @@ static json_t *describe_toolchain(const struct toolchain *toolchain)
                      "include_dir", map_get(&layout->roots, "hip"));
 }
 
-/* Any one toolchain is enough, but one that the user has named must be there. */
+/* Any one toolchain is enough, but a toolchain that the user has named must be there. */
 static void examine_toolchains(struct call *call)
 {
     struct kiln_error problem = {0};
@@ -97,20 +98,20 @@ static void examine(struct call *call)
     call->wait = call->daemon->remote ? probe_remote : NULL;
 
     struct kiln_error problem;
-    if (!disk_is_well(cache_disk(call->daemon->cache), &problem))
+    if (!store_pool_is_well(cache_store(call->daemon->cache), &problem))
         add_problem(&problem, call);
     tiers_verify_bundles(&call->context->tiers, add_problem, call);
     examine_toolchains(call);
 }
 
-static void conclude(struct call *call)
+static void finish_examining(struct call *call)
 {
     json_object_set_new(call->answer, "scratch",
                         text_to_json(scheduler_scratch_folder(call->daemon->scheduler)));
     if (call->daemon->is_outdated)
         json_object_set_new(call->answer, "notice",
                             json_string("Kiln was upgraded under this daemon; restart it"));
-    /* A toolchain that does not load is something that the command has found, not its failure. */
+    /* A toolchain that does not load is a finding of this command, and does not make it fail. */
     if (call->error.kind != KILN_CLASS_NONE)
         add_problem(&call->error, call);
     call->error.kind = KILN_CLASS_NONE;
@@ -126,7 +127,7 @@ static void conclude(struct call *call)
     }
 }
 
-const struct daemon_command daemon_doctor = {"doctor", examine, conclude};
+const struct daemon_command daemon_doctor = {"doctor", examine, finish_examining};
 
 static void stop(struct call *call)
 {

@@ -90,9 +90,10 @@ static json_t *without_nvcc_choices(const struct request_key *key)
     return inputs;
 }
 
-static bool is_listed(const json_t *blocks, struct fingerprints prints, struct kiln_error *reason)
+static bool is_listed(const struct block_list *blocks, struct fingerprints prints,
+                      struct kiln_error *reason)
 {
-    const json_t *block = blocks_find(blocks, &prints);
+    const struct block *block = block_list_find(blocks, &prints);
     if (block)
         block_explain(block, reason);
     return block != NULL;
@@ -105,8 +106,8 @@ static bool is_listed(const json_t *blocks, struct fingerprints prints, struct k
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
     struct kiln_error *reason = &walk->outcome.error;
-    json_auto_t *blocks = blocks_read(cache_blocks(walk->context->tiers.cache), reason);
-    if (json_array_size(blocks_all(blocks)) == 0)
+    AUTO_BLOCK_LIST *blocks = blocks_read(cache_blocks(walk->context->tiers.cache), reason);
+    if (!blocks || blocks->count == 0)
         return !blocks;
     if (entry)
         return is_listed(blocks, fingerprints_of_entry(entry), reason);
@@ -264,7 +265,7 @@ static enum walk_state finish_rung(struct ladder_walk *walk)
 static struct reply *conclude(struct ladder_walk *walk)
 {
     struct kiln_error problem;
-    if (!disk_is_well(cache_disk(walk->context->tiers.cache), &problem)) {
+    if (!store_pool_is_well(cache_store(walk->context->tiers.cache), &problem)) {
         error_prefix(&problem, "kernels are not being stored");
         result_warn(&walk->result, &problem);
     }

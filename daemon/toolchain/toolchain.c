@@ -57,12 +57,12 @@ bool toolchain_is_intact(const struct toolchain *toolchain)
 
 static bool recall_digest(struct toolchain *toolchain, struct digest *digest)
 {
-    struct disk *disk = cache_disk(toolchain->cache);
-    struct sql *store = disk_begin_read(disk);
+    struct store_pool *pool = cache_store(toolchain->cache);
+    struct sql *store = store_pool_begin_read(pool, NULL);
     if (!store)
         return false;
     bool found = store_get_toolchain(store, &toolchain->stamps, digest);
-    disk_end_read(disk, store);
+    store_pool_end_read(pool, store, NULL);
     return found;
 }
 
@@ -96,11 +96,11 @@ static void find_digest(void *argument)
     uv_cond_broadcast(&toolchain->hashed);
     uv_mutex_unlock(&toolchain->lock);
 
-    struct disk *disk = cache_disk(toolchain->cache);
-    struct sql *store = is_new ? disk_begin_write(disk) : NULL;
+    struct store_pool *pool = cache_store(toolchain->cache);
+    struct sql *store = is_new ? store_pool_begin_write(pool, NULL) : NULL;
     if (store) {
         store_put_toolchain(store, &toolchain->stamps, &digest);
-        disk_end_write(disk);
+        store_pool_commit(pool, NULL);
     }
 }
 

@@ -3,7 +3,6 @@
  * the top of the source tree.
  */
 #include "cache/cache.h"
-#include "cache/store/schema.h"
 #include "client/base/base.h"
 #include "tests/unit.h"
 
@@ -56,7 +55,7 @@ static enum fit take_any(const struct entry *entry, void *context)
     return FIT_GOOD;
 }
 
-/* What it holds must be right to the byte. */
+/* Returns whether the cache has the entry, whose code must then be right to the byte. */
 static bool holds(struct cache *cache, int number)
 {
     struct entry *wanted = make_entry(number);
@@ -78,17 +77,17 @@ static bool put(struct cache *cache, int number)
     entry_unref(entry);
     assert_true(holds(cache, number));
     struct kiln_error problem;
-    return disk_is_well(cache_disk(cache), &problem);
+    return store_pool_is_well(cache_store(cache), &problem);
 }
 
 static void assert_sound(struct cache *cache)
 {
-    struct sql *store = disk_begin_read(cache_disk(cache));
+    struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
     assert_non_null(store);
     assert_true(sql_run(store, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", ""));
     assert_int_equal(sql_run(store, "SELECT count(*) FROM payloads", ""),
-                     store_totals(store).entries);
-    disk_end_read(cache_disk(cache), store);
+                     store_totals(store).entries[ENTRY_KERNEL]);
+    store_pool_end_read(cache_store(cache), store, NULL);
 }
 
 /* Returns whether the write that was to fail came at all. */

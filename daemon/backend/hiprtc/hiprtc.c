@@ -145,6 +145,7 @@ const struct backend backend_hiprtc = {
     .vendor = VENDOR_AMD,
     .toolchain = &toolchain_rocm,
     .traces_clock = true,
+    .disassembles = true,
     .version = 3,
     .shims = choose_shims,
     .start = start,

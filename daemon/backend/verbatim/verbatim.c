@@ -219,6 +219,7 @@ const struct backend backend_verbatim = {
     .toolchain = &toolchain_rocm,
     .needs_own_toolchain = true, /* The caller expects the object of the library that it has. */
     .traces_clock = true,
+    .disassembles = true,
     .version = 3,
     .shims = no_shims,
     .start = start,

@@ -1,9 +1,7 @@
 /* kiln block and kiln unblock: the off switch for a kernel that gives wrong numbers. */
 #include "client/base/base.h"
 #include "client/connection/client.h"
-#include "tools/kiln/cli/table.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
+#include "tools/kiln/inspect/inspect.h"
 
 static void add_text(struct table *table, const json_t *block, const char *field)
 {
@@ -31,11 +29,9 @@ static void print_blocks(const json_t *blocks)
 static int list_blocks(void)
 {
     struct kiln_error error;
-    json_auto_t *blocks = browse_blocks(&error);
-    if (!blocks)
-        return command_fail(&error);
-    (command_wants_json() ? command_print_json : print_blocks)(blocks_all(blocks));
-    return 0;
+    AUTO_BLOCK_LIST *blocks = block_list_load(inspect_cache_folder(), &error);
+    json_auto_t *list = blocks ? codec_write(&block_list_codec, blocks) : NULL;
+    return inspect_print(list, print_blocks, &error);
 }
 
 static void announce(const char *verb, const json_t *block)
@@ -48,7 +44,7 @@ static void announce(const char *verb, const json_t *block)
         words_print_line("%s %.12s", verb, json_get_string(block, "key"));
 }
 
-static int impose(json_t *request)
+static int send_block(json_t *request)
 {
     struct kiln_error error;
     json_auto_t *block = client_command(command_client(), request, &error);
@@ -70,26 +66,26 @@ static int impose(json_t *request)
 
 static int run_block(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"message", required_argument, NULL, 'm'}, {"bundle", required_argument, NULL, 'b'},
-        {"force", no_argument, NULL, 'f'},         {"list", no_argument, NULL, 'l'},
-        {"json", no_argument, NULL, 'j'},          {0},
-    };
-    json_auto_t *request = json_pack("{s:s}", "command", "block");
+    const char *message = NULL;
+    const char *bundle = NULL;
+    bool force = false;
     bool lists = false;
-    for (int letter; (letter = command_next_option(argc, argv, "m:", options)) != -1;) {
-        if (letter == 'm')
-            json_object_set_new(request, "message", text_to_json(optarg));
-        if (letter == 'b')
-            json_object_set_new(request, "bundle", browse_path(optarg));
-        if (letter == 'f')
-            json_object_set_new(request, "force", json_true());
-        lists = lists || letter == 'l';
+    const struct flag flags[] = {
+        {"message", .value = &message, .letter = 'm'},
+        {"bundle", .value = &bundle},
+        {"force", .is_given = &force},
+        {"list", .is_given = &lists},
+        {0},
+    };
+    inspect_parse(argc, argv, flags);
+    if (lists) {
+        inspect_no_operands(argc, argv);
+        return list_blocks();
     }
-    if (lists)
-        return optind < argc ? command_usage_error("unexpected '%s'", argv[optind]) : list_blocks();
-    json_object_set_new(request, "key", text_to_json(browse_key_operand(argc, argv)));
-    return impose(request);
+    json_auto_t *request = inspect_new_request("block", inspect_key_operand(argc, argv), bundle);
+    json_object_set_new(request, "message", text_to_json(message));
+    json_object_set_new(request, "force", json_boolean(force));
+    return send_block(request);
 }
 
 const struct command command_block = {
@@ -124,9 +120,8 @@ static void print_lifted(const json_t *answer)
 static int run_unblock(int argc, char **argv)
 {
     command_parse_json_option(argc, argv);
-    json_auto_t *request = json_pack("{s:s, s:o}", "command", "unblock", "key",
-                                     text_to_json(browse_key_operand(argc, argv)));
-    return browse_ask(request, print_lifted);
+    json_auto_t *request = inspect_new_request("unblock", inspect_key_operand(argc, argv), NULL);
+    return inspect_ask(request, print_lifted);
 }
 
 const struct command command_unblock = {

@@ -1,10 +1,9 @@
-/* kiln disasm: an entry's instructions. */
+/* kiln disasm: prints an entry's instructions. */
 #include "client/base/base.h"
 #include "client/connection/client.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
+#include "tools/kiln/inspect/inspect.h"
 
-/* A function that is no kernel goes by its symbol. */
+/* Returns the name of the kernel with this symbol, or for any other function, the symbol. */
 static const char *name_of(const char *symbol, const json_t *kernels)
 {
     for (size_t i = 0; i < json_array_size(kernels); i++) {
@@ -67,27 +66,17 @@ static void print_functions(const json_t *answer)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"kernel", required_argument, NULL, 'k'},
-        {"bundle", required_argument, NULL, 'b'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
-    json_auto_t *request = json_pack("{s:s}", "command", "disassemble");
     const char *kernel = NULL;
-    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;) {
-        if (letter == 'k')
-            kernel = optarg;
-        if (letter == 'b')
-            json_object_set_new(request, "bundle", browse_path(optarg));
-    }
-    json_object_set_new(request, "key", text_to_json(browse_key_operand(argc, argv)));
+    const char *bundle = NULL;
+    const struct flag flags[] = {{"kernel", .value = &kernel}, {"bundle", .value = &bundle}, {0}};
+    inspect_parse(argc, argv, flags);
+    json_auto_t *request =
+        inspect_new_request("disassemble", inspect_key_operand(argc, argv), bundle);
     struct kiln_error error;
     json_auto_t *answer = client_command(command_client(), request, &error);
     if (!answer || !choose_functions(answer, kernel, &error))
         return command_fail(&error);
-    (command_wants_json() ? command_print_json : print_functions)(answer);
-    return 0;
+    return inspect_print(answer, print_functions, NULL);
 }
 
 const struct command command_disasm = {

@@ -1,70 +1,37 @@
-/* kiln fsck: read all of the cache or a bundle for damage. */
+/* kiln fsck: reads all of the cache or a bundle, and reports any damage. */
 #include "cache/store/check.h"
 #include "client/base/base.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
-
-#include "cache/store/schema.h"
-
-static void add_problem(struct check *check, const char *kind, const struct kiln_error *error)
-{
-    json_array_append_new(check->problems, json_pack("{s:s, s:n, s:o}", "kind", kind, "key",
-                                                     "message", text_to_json(error->message)));
-}
+#include "tools/kiln/inspect/inspect.h"
 
 static struct check examine(const char *bundle)
 {
-    struct readers readers;
+    AUTO_FREE char *parts_folder =
+        bundle ? NULL : must_format("%s/" STORE_PARTS_FOLDER, inspect_cache_folder());
+    AUTO_READERS readers = {0};
+    struct check check = {0};
     struct kiln_error error;
-    AUTO_FREE char *pch_folder =
-        bundle ? NULL : must_format("%s/" STORE_PARTS_FOLDER, browse_cache_folder());
-    bool opened = browse_open_one(&readers, bundle, &error);
-    struct check check = readers.count > 0 ? check_run(readers.items[0].sql, pch_folder)
-                                           : (struct check){.problems = json_array()};
-    readers_clear(&readers);
-    if (!opened)
-        add_problem(&check, "database", &error);
-    json_auto_t *blocks = bundle ? json_null() : browse_blocks(&error);
-    if (!blocks)
-        add_problem(&check, "blocks", &error);
+    if (inspect_open_one(&readers, bundle, &error))
+        check = check_run(readers.items[0].sql, parts_folder);
+    else
+        problem_list_add(&check.problems, "database", NULL, error.message);
+    AUTO_BLOCK_LIST *blocks = bundle ? NULL : block_list_load(inspect_cache_folder(), &error);
+    if (!bundle && !blocks)
+        problem_list_add(&check.problems, "blocks", NULL, error.message);
     return check;
 }
 
-static void print_problems(const char *label, const json_t *problems)
+static bool is_among(const struct problem *problem, const struct problem_list *list)
 {
-    for (size_t i = 0; i < json_array_size(problems); i++) {
-        const json_t *problem = json_array_get(problems, i);
-        const char *key = json_get_string(problem, "key");
-        words_print_line("%s: %.12s: %s", label, key ? key : json_get_string(problem, "kind"),
-                         json_get_string(problem, "message"));
+    for (size_t i = 0; i < list->count; i++) {
+        if (text_equals(list->items[i].key, problem->key) &&
+            text_equals(list->items[i].message, problem->message))
+            return true;
     }
+    return false;
 }
 
-static void print_report(const json_t *report)
-{
-    const json_t *problems = json_object_get(report, "problems");
-    print_problems("repaired", json_object_get(report, "repaired"));
-    print_problems("problem", problems);
-    words_print_line("%s: entries read: %" PRId64 "; problems: %zu",
-                     json_get_string(report, "path"), json_get_integer(report, "entries"),
-                     json_array_size(problems));
-}
-
-static json_t *list_gone(const json_t *before, const json_t *after)
-{
-    json_t *gone = json_array();
-    for (size_t i = 0; i < json_array_size(before); i++) {
-        bool stays = false;
-        for (size_t j = 0; j < json_array_size(after) && !stays; j++)
-            stays = json_equal(json_array_get(before, i), json_array_get(after, j));
-        if (!stays)
-            json_array_append(gone, json_array_get(before, i));
-    }
-    return gone;
-}
-
-/* What counts as repaired is what a second reading no longer finds. */
-static json_t *repair(struct check *check)
+/* Has the daemon repair the store, and checks again. A problem that has gone counts as repaired. */
+static void repair(struct check *check, struct problem_list *repaired)
 {
     struct kiln_error error;
     json_auto_t *answer = command_ask("repair", &error);
@@ -73,51 +40,69 @@ static json_t *repair(struct check *check)
     if (json_get_boolean(answer, "set_aside"))
         fputs("kiln: warning: the store is set aside as cache.db.damaged, and starts empty\n",
               stderr);
-    struct check after = examine(NULL);
-    json_t *repaired = list_gone(check->problems, after.problems);
-    check_clear(check);
-    *check = after;
-    return repaired;
+    struct problem_list before = check->problems;
+    *check = examine(NULL);
+    for (size_t i = 0; i < before.count; i++) {
+        const struct problem *problem = &before.items[i];
+        if (!is_among(problem, &check->problems))
+            problem_list_add(repaired, problem->kind, problem->key, problem->message);
+    }
+    codec_clear(&problem_list_codec, &before);
 }
 
-static int check_and_report(const char *bundle, bool repairs)
+static void print_problems(const char *label, const struct problem_list *list)
 {
+    for (size_t i = 0; i < list->count; i++) {
+        const struct problem *problem = &list->items[i];
+        words_print_line("%s: %.12s: %s", label, problem->key ? problem->key : problem->kind,
+                         problem->message);
+    }
+}
+
+static void print_report(const char *path, const struct check *check,
+                         const struct problem_list *repaired)
+{
+    if (command_wants_json()) {
+        json_auto_t *report = json_pack("{s:o, s:I, s:o, s:o}", "path", text_to_json(path),
+                                        "entries", (json_int_t)check->entries, "problems",
+                                        codec_write(&problem_list_codec, &check->problems),
+                                        "repaired", codec_write(&problem_list_codec, repaired));
+        command_print_json(report);
+        return;
+    }
+    print_problems("repaired", repaired);
+    print_problems("problem", &check->problems);
+    words_print_line("%s: entries read: %" PRId64 "; problems: %zu", path, check->entries,
+                     check->problems.count);
+}
+
+static int run(int argc, char **argv)
+{
+    const char *bundle = NULL;
+    bool repairs = false;
+    const struct flag flags[] = {
+        {"repair", .is_given = &repairs}, {"bundle", .value = &bundle}, {0}};
+    inspect_parse(argc, argv, flags);
+    inspect_no_operands(argc, argv);
+    if (bundle && repairs)
+        return command_usage_error("a bundle is never written to, so it cannot be repaired");
+
     struct check check = examine(bundle);
-    json_t *repaired = repairs && json_array_size(check.problems) ? repair(&check) : json_array();
-    json_auto_t *report = json_pack(
-        "{s:o, s:I, s:O, s:o}", "path", text_to_json(bundle ? bundle : browse_cache_folder()),
-        "entries", (json_int_t)check.entries, "problems", check.problems, "repaired", repaired);
-    (command_wants_json() ? command_print_json : print_report)(report);
-    bool is_sound = json_array_size(check.problems) == 0;
-    check_clear(&check);
+    struct problem_list repaired = {0};
+    if (repairs && check.problems.count > 0)
+        repair(&check, &repaired);
+    print_report(bundle ? bundle : inspect_cache_folder(), &check, &repaired);
+    bool is_sound = check.problems.count == 0;
+    codec_clear(&problem_list_codec, &check.problems);
+    codec_clear(&problem_list_codec, &repaired);
     if (is_sound)
         return 0;
+
     struct kiln_error error;
     const char *advice = repairs ? "some damage remains" : "run 'kiln fsck --repair'";
     error_set(&error, KILN_IO_ERROR, "%s", bundle ? "copy or build the bundle again" : advice);
     command_report("error", &error);
     return failure_class(error.kind)->exit_code;
-}
-
-static int run(int argc, char **argv)
-{
-    static const struct option options[] = {
-        {"repair", no_argument, NULL, 'r'},
-        {"bundle", required_argument, NULL, 'b'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
-    const char *bundle = NULL;
-    bool repairs = false;
-    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;) {
-        bundle = letter == 'b' ? optarg : bundle;
-        repairs |= letter == 'r';
-    }
-    if (optind < argc)
-        return command_usage_error("unexpected '%s'", argv[optind]);
-    if (bundle && repairs)
-        return command_usage_error("a bundle is never written to, so it cannot be repaired");
-    return check_and_report(bundle, repairs);
 }
 
 const struct command command_fsck = {

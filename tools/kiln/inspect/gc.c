@@ -1,7 +1,6 @@
-/* kiln gc: make the cache smaller. */
+/* kiln gc: makes the cache smaller. */
 #include "client/base/base.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
+#include "tools/kiln/inspect/inspect.h"
 
 static void print_outcome(const json_t *answer)
 {
@@ -18,42 +17,33 @@ static void print_outcome(const json_t *answer)
            words_for_bytes(json_get_integer(answer, "disk_bytes")).text);
 }
 
-static bool take_option(json_t *request, int letter, struct kiln_error *error)
-{
-    uint64_t bytes = 0;
-    int64_t age_ms = 0;
-    if (letter == 's' && !text_to_bytes(optarg, &bytes))
-        return error_set(error, KILN_BAD_SPEC, "--max-size is '%s'; expected a size such as 10G",
-                         optarg);
-    if (letter == 'o' && !words_to_duration("--older-than", optarg, &age_ms, error))
-        return false;
-    if (letter == 's')
-        json_object_set_new(request, "max_bytes", json_integer((json_int_t)bytes));
-    if (letter == 'o')
-        json_object_set_new(request, "older_than_ms", json_integer(age_ms));
-    if (letter == 'd')
-        json_object_set_new(request, "dry_run", json_true());
-    return true;
-}
-
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"max-size", required_argument, NULL, 's'},
-        {"older-than", required_argument, NULL, 'o'},
-        {"dry-run", no_argument, NULL, 'd'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
-    json_auto_t *request = json_pack("{s:s}", "command", "gc");
+    const char *size = NULL;
+    const char *age = NULL;
+    bool dry_run = false;
+    const struct flag flags[] = {{"max-size", .value = &size},
+                                 {"older-than", .value = &age},
+                                 {"dry-run", .is_given = &dry_run},
+                                 {0}};
+    inspect_parse(argc, argv, flags);
+    inspect_no_operands(argc, argv);
+
     struct kiln_error error;
-    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;) {
-        if (!take_option(request, letter, &error))
-            return command_fail(&error);
+    uint64_t bytes = 0;
+    int64_t age_ms = 0;
+    if (size && !text_to_bytes(size, &bytes)) {
+        error_set(&error, KILN_BAD_SPEC, "--max-size is '%s'; expected a size such as 10G", size);
+        return command_fail(&error);
     }
-    if (optind < argc)
-        return command_usage_error("unexpected '%s'", argv[optind]);
-    return browse_ask(request, print_outcome);
+    if (age && !words_to_duration("--older-than", age, &age_ms, &error))
+        return command_fail(&error);
+    json_auto_t *request = json_pack("{s:s, s:b}", "command", "gc", "dry_run", dry_run);
+    if (size)
+        json_object_set_new(request, "max_bytes", json_integer((json_int_t)bytes));
+    if (age)
+        json_object_set_new(request, "older_than_ms", json_integer(age_ms));
+    return inspect_ask(request, print_outcome);
 }
 
 const struct command command_gc = {

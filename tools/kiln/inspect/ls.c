@@ -1,23 +1,30 @@
-/* kiln ls. Rows go straight to text, since there may be a hundred thousand. */
+/* kiln ls: lists kernels. It builds no JSON values, since there may be a hundred thousand rows. */
 #include "client/base/base.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/inspect/filter.h"
+#include "tools/kiln/inspect/listing.h"
 
 #include <stdio_ext.h>
 
 struct output {
+    const struct readers *source;
     FILE *stream;
     int64_t count;
     int target_width;
 };
 
+static void write_heading(struct output *output)
+{
+    int64_t longest =
+        sql_run(output->source->items[0].sql, "SELECT max(length(arch)) FROM entries", "");
+    output->target_width = (int)MAX(MIN(longest, TARGET_ID_SIZE), 6);
+    fprintf(output->stream, "%-12s  %-*s  %-7s  %10s  %7s  %7s  KERNEL\n", "KEY",
+            output->target_width, "TARGET", "STATUS", "SIZE", "HITS", "USED");
+}
+
 static void write_line(const struct listing_row *row, void *context)
 {
     struct output *output = context;
     if (output->count++ == 0)
-        fprintf(output->stream, "%-12s  %-*s  %-7s  %10s  %7s  %7s  KERNEL\n", "KEY",
-                output->target_width, "TARGET", "STATUS", "SIZE", "HITS", "USED");
+        write_heading(output);
     const char *name = row->family ? row->variant : row->name;
     const char *settings = row->settings ? row->settings : "";
     words_write_line(output->stream, "%.12s  %-*s  %-7s  %10s  %7" PRId64 "  %7s  %s%s%s%s%s%s%s",
@@ -70,88 +77,45 @@ static void write_object(const struct listing_row *row, void *context)
             row->bytes, row->compile_ms, row->created_ms, row->used_ms, row->hits);
 }
 
-static bool write_rows(struct sql *sql, const struct listing *listing, struct output *output,
-                       struct kiln_error *error)
-{
-    if (!command_wants_json()) {
-        int64_t longest = sql_run(sql, "SELECT max(length(arch)) FROM entries", "");
-        output->target_width = (int)MAX(MIN(longest, TARGET_ID_SIZE), 6);
-    }
-    listing_visit(sql, listing, command_wants_json() ? write_object : write_line, output);
-    return sql_check(sql, error) ||
-           error_set(error, error->kind, "%s; see 'kiln fsck'", error->message);
-}
-
-/* The text is gathered first: while a pager held the store open, its log could only grow. */
-static bool list(const struct readers *readers, const struct listing *listing,
-                 struct kiln_error *error)
+/* All text is gathered first. If a pager kept the store open, the store's log could only grow. */
+static int list(struct listing *listing)
 {
     AUTO_FREE char *text = NULL;
     size_t size = 0;
-    struct output output = {.stream = must(open_memstream(&text, &size))};
+    struct output output = {&listing->readers, .stream = must(open_memstream(&text, &size))};
     __fsetlocking(output.stream, FSETLOCKING_BYCALLER);
-    bool read = readers->count == 0 || write_rows(readers->items[0].sql, listing, &output, error);
+    struct kiln_error error;
+    bool read =
+        listing_visit(listing, command_wants_json() ? write_object : write_line, &output, &error);
     fclose(output.stream);
     if (!read)
-        return false;
+        return command_fail(&error);
     fwrite(must(text), 1, size, stdout);
     if (command_wants_json())
         puts(output.count > 0 ? "\n]" : "[]");
     else if (output.count == 0)
         fputs("kiln: no entries\n", stderr);
-    return true;
-}
-
-static bool take_option(struct listing *listing, int letter, struct kiln_error *error)
-{
-    listing->reverse = listing->reverse || letter == 'r';
-    if (letter == 's')
-        return filter_find_word("order", optarg, listing_order_names, &listing->order, error);
-    if (letter == 'n')
-        return (text_to_integer(optarg, &listing->limit) && listing->limit > 0) ||
-               error_set(error, KILN_BAD_SPEC, "--limit is '%s'; expected 1 or more", optarg);
-    return filter_take_option(listing, letter, error);
-}
-
-static bool parse(int argc, char **argv, struct listing *listing, const char **bundle,
-                  struct kiln_error *error)
-{
-    static const struct option options[] = {
-        FILTER_OPTIONS,
-        {"sort", required_argument, NULL, 's'},
-        {"reverse", no_argument, NULL, 'r'},
-        {"limit", required_argument, NULL, 'n'},
-        {"bundle", required_argument, NULL, 'b'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
-    for (int letter; (letter = command_next_option(argc, argv, "rn:", options)) != -1;) {
-        if (letter == 'b')
-            *bundle = optarg;
-        else if (!take_option(listing, letter, error))
-            return false;
-    }
-    if (optind < argc)
-        return error_set(error, KILN_BAD_SPEC,
-                         "unexpected '%s'; give it after --bundle, --template or --name",
-                         argv[optind]);
-    return !*bundle || filter_suits_bundle(listing, error);
+    return 0;
 }
 
 static int run(int argc, char **argv)
 {
-    struct listing listing = {0};
-    struct readers readers = {0};
+    AUTO_LISTING listing = {0};
+    const struct flag flags[] = {
+        FILTER_FLAGS(listing),
+        {"sort", .value = &listing.order},
+        {"reverse", .is_given = &listing.reverse, .letter = 'r'},
+        {"limit", .value = &listing.limit, .letter = 'n'},
+        {"bundle", .value = &listing.bundle},
+        {0},
+    };
+    inspect_parse(argc, argv, flags);
+    if (optind == argc)
+        return list(&listing);
     struct kiln_error error;
-    const char *bundle = NULL;
-    bool parsed = parse(argc, argv, &listing, &bundle, &error);
-    json_auto_t *blocks = parsed ? browse_blocks(&error) : NULL;
-    listing.blocks = blocks;
-    bool listed =
-        blocks && browse_open_one(&readers, bundle, &error) && list(&readers, &listing, &error);
-    readers_clear(&readers);
-    filter_clear(&listing);
-    return listed ? 0 : command_fail(&error);
+    error_set(&error, KILN_BAD_SPEC,
+              "unexpected '%s'; give it after --bundle, --template or --name", argv[optind]);
+    return command_fail(&error);
 }
 
 const struct command command_ls = {

@@ -1,16 +1,110 @@
-/* kiln show: one entry in full. */
+/* kiln show: prints all that is known of one entry. */
+#include "arch/occupancy.h"
+#include "cache/keys/facts.h"
 #include "client/base/base.h"
-#include "tools/kiln/cli/table.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/inspect/entry_json.h"
+#include "tools/kiln/inspect/listing.h"
 
-struct wishes {
-    const char *bundle;
-    const char *output;
-    bool all_headers;
-    bool source_only;
-};
+/* ---- The entry as JSON ---- */
+
+static json_t *describe_spec(const struct entry *entry)
+{
+    const struct entry_labels *labels = &entry->labels;
+    if (labels->family)
+        return json_pack("{s:s, s:s, s:s*, s:O*}", "arch", entry->target.id, "template",
+                         labels->family, "variant", labels->variant, "params", labels->params);
+    bool is_on_disk = json_object_get(entry->inputs, "source");
+    json_t *spec =
+        json_pack("{s:s, s:s*, s:s*}", "arch", entry->target.id, is_on_disk ? "file" : "name",
+                  labels->name, "dialect", entry->report.dialect);
+    static const char *const fields[] = {"defines", "options", "names"};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set(spec, fields[i], json_object_get(entry->inputs, fields[i]));
+    if (json_get_integer(entry->inputs, "cuda_arch"))
+        json_object_set(spec, "cuda_arch", json_object_get(entry->inputs, "cuda_arch"));
+    return spec;
+}
+
+static json_t *describe_kernels(const struct entry *entry)
+{
+    const struct kernel_list *kernels = &entry->report.kernels;
+    json_t *described = codec_write(&kernel_list_codec, kernels);
+    for (size_t i = 0; i < kernels->count; i++) {
+        json_t *occupancy = occupancy_describe(entry->target.arch, &kernels->items[i]);
+        json_object_set_new(json_array_get(described, i), "occupancy",
+                            occupancy ? occupancy : json_null());
+    }
+    return described;
+}
+
+static void add_headers(json_t *headers, const char *origin, const struct string_map *facts)
+{
+    MAP_FOR_EACH (fact, facts) {
+        if (fact_is_file(fact->value))
+            json_array_append_new(headers, json_pack("{s:s, s:s, s:s}", "path", fact->key, "origin",
+                                                     origin, "digest", fact->value));
+    }
+}
+
+static json_t *describe_headers(const struct entry_copy *copy)
+{
+    const struct entry *entry = copy->entry;
+    AUTO_MAP given = {0};
+    codec_read(&map_codec, json_object_get(entry->inputs, "headers"), &given, NULL);
+    if (entry->labels.name)
+        map_remove(&given, entry->labels.name);
+    json_t *headers = json_array();
+    add_headers(headers, "disk", &entry->files);
+    add_headers(headers, entry->labels.family ? "template" : "spec", &given);
+    add_headers(headers, "system", &copy->system_facts);
+    return headers;
+}
+
+static void add_history(json_t *shown, struct sql *sql, const struct digest *key)
+{
+    sqlite3_stmt *row = sql_query(
+        sql, "SELECT bytes, compile_ms, created_ms, used_ms, hits FROM entries WHERE key = ?", "d",
+        key);
+    while (sql_next(sql, row)) {
+        for (int i = 0; i < sqlite3_column_count(row); i++)
+            json_object_set_new(shown, sqlite3_column_name(row, i),
+                                json_integer(sqlite3_column_int64(row, i)));
+    }
+}
+
+static json_t *describe_head(const struct entry *entry, const struct block *block)
+{
+    enum listing_status status = entry_failure(entry) ? LISTING_FAILED : LISTING_OK;
+    const struct entry_labels *labels = &entry->labels;
+    AUTO_FREE char *settings = entry_settings(entry);
+    return json_pack(
+        "{s:o, s:s, s:s, s:o?, s:o?, s:s?, s:s?, s:s?, s:s, s:s?, s:o}", "key",
+        digest_to_json(&entry->key), "arch", entry->target.id, "status",
+        listing_status_names[block ? LISTING_BLOCKED : status], "reason",
+        entry_failure(entry) ? codec_write(&reason_codec, &entry->report.reason) : NULL, "block",
+        block ? codec_write(&block_codec, block) : NULL, "name", labels->name, "template",
+        labels->family, "variant", labels->variant, "settings", settings, "toolchain",
+        labels->toolchain, "toolchain_digest", digest_to_json(&entry->toolchain));
+}
+
+static json_t *describe_entry(const struct entry_copy *copy, const struct reader *reader,
+                              const struct block *block)
+{
+    const struct entry *entry = copy->entry;
+    json_t *shown = describe_head(entry, block);
+    int64_t version = entry->report.code_object_version;
+    add_history(shown, reader->sql, &entry->key);
+    json_object_update_new(
+        shown,
+        json_pack("{s:o?, s:I, s:o?, s:o, s:o, s:o, s:s?, s:o?}", "bundle",
+                  reader->is_bundle ? text_to_json(reader->path) : NULL, "object_bytes",
+                  (json_int_t)entry_code(entry).size, "code_object_version",
+                  version ? json_integer(version) : NULL, "spec", describe_spec(entry), "kernels",
+                  describe_kernels(entry), "headers", describe_headers(copy), "log",
+                  entry->report.log, "source", copy->source ? text_to_json(copy->source) : NULL));
+    return shown;
+}
+
+/* ---- That JSON, for people ---- */
 
 static void add_reason(struct table *table, const char *label, const struct kiln_error *reason)
 {
@@ -18,40 +112,35 @@ static void add_reason(struct table *table, const char *label, const struct kiln
     table_add(table, "%s: %s", kiln_class_name(reason->kind), reason->message);
 }
 
-static void add_standing(struct table *table, const json_t *entry_json)
+static void print_head(const json_t *shown, const struct block *block)
 {
+    AUTO_FREE char *spec = json_dumps(json_object_get(shown, "spec"), 0);
+    struct table *table = table_new((const char *const[]){"", "", NULL});
+    table_add_pair(table, "key", json_get_string(shown, "key"));
+    table_add_pair(table, "spec", spec);
+    table_add_pair(table, "status", json_get_string(shown, "status"));
     struct kiln_error reason;
-    table_add_pair(table, "status", json_get_string(entry_json, "status"));
-    if (json_is_object(json_object_get(entry_json, "reason"))) {
-        error_from_json(&reason, json_object_get(entry_json, "reason"));
+    if (json_is_object(json_object_get(shown, "reason"))) {
+        error_from_json(&reason, json_object_get(shown, "reason"));
         add_reason(table, "reason", &reason);
     }
-    if (json_is_object(json_object_get(entry_json, "block"))) {
-        block_explain(json_object_get(entry_json, "block"), &reason);
+    if (block) {
+        block_explain(block, &reason);
         add_reason(table, "block", &reason);
     }
-}
-
-static void print_head(const json_t *entry_json)
-{
-    AUTO_FREE char *spec = json_dumps(json_object_get(entry_json, "spec"), 0);
-    struct table *table = table_new((const char *const[]){"", "", NULL});
-    table_add_pair(table, "key", json_get_string(entry_json, "key"));
-    table_add_pair(table, "spec", spec);
-    add_standing(table, entry_json);
-    table_add_pair(table, "toolchain", json_get_string(entry_json, "toolchain"));
-    table_add_pair(table, "bundle", json_get_string(entry_json, "bundle"));
+    table_add_pair(table, "toolchain", json_get_string(shown, "toolchain"));
+    table_add_pair(table, "bundle", json_get_string(shown, "bundle"));
     table_add(table, "size");
     table_add(table, "%s of code, stored in %s",
-              words_for_bytes(json_get_integer(entry_json, "object_bytes")).text,
-              words_for_bytes(json_get_integer(entry_json, "bytes")).text);
-    if (json_get_integer(entry_json, "created_ms") > 0) {
+              words_for_bytes(json_get_integer(shown, "object_bytes")).text,
+              words_for_bytes(json_get_integer(shown, "bytes")).text);
+    if (json_get_integer(shown, "created_ms") > 0) {
         table_add(table, "history");
         table_add(table, "added %s ago, compiled in %s; hits: %" PRId64 "; used %s ago",
-                  words_for_age(json_get_integer(entry_json, "created_ms")).text,
-                  words_for_duration(json_get_integer(entry_json, "compile_ms")).text,
-                  json_get_integer(entry_json, "hits"),
-                  words_for_age(json_get_integer(entry_json, "used_ms")).text);
+                  words_for_age(json_get_integer(shown, "created_ms")).text,
+                  words_for_duration(json_get_integer(shown, "compile_ms")).text,
+                  json_get_integer(shown, "hits"),
+                  words_for_age(json_get_integer(shown, "used_ms")).text);
     }
     table_finish(table);
 }
@@ -108,12 +197,12 @@ static void print_headers(const json_t *headers, bool all)
     table_finish(table);
 }
 
-static void print_portrait(const json_t *entry_json, bool all_headers)
+static void print_entry(const json_t *shown, const struct block *block, bool all_headers)
 {
-    const json_t *kernels = json_object_get(entry_json, "kernels");
-    const json_t *headers = json_object_get(entry_json, "headers");
-    const char *log = json_get_string(entry_json, "log");
-    print_head(entry_json);
+    const json_t *kernels = json_object_get(shown, "kernels");
+    const json_t *headers = json_object_get(shown, "headers");
+    const char *log = json_get_string(shown, "log");
+    print_head(shown, block);
     if (json_array_size(kernels) > 0) {
         putchar('\n');
         print_kernels(kernels);
@@ -128,6 +217,8 @@ static void print_portrait(const json_t *entry_json, bool all_headers)
     }
 }
 
+/* ---- The command ---- */
+
 static bool write_object(const struct entry *entry, const char *path, struct kiln_error *error)
 {
     return entry_code(entry).size > 0
@@ -135,56 +226,51 @@ static bool write_object(const struct entry *entry, const char *path, struct kil
                : error_set(error, KILN_BAD_SPEC, "that entry holds no object to write; drop -o");
 }
 
-static bool present(const struct entry_copy *copy, const struct reader *reader,
-                    const json_t *blocks, const struct wishes *wishes, struct kiln_error *error)
-{
-    if (wishes->output && !write_object(copy->entry, wishes->output, error))
-        return false;
-    json_auto_t *entry_json = entry_json_new(copy, reader, blocks);
-    if (command_wants_json())
-        command_print_json(entry_json);
-    else if (wishes->source_only)
-        words_print_text(copy->source ? copy->source : "");
-    else
-        print_portrait(entry_json, wishes->all_headers);
-    return true;
-}
+struct request {
+    const char *key, *bundle, *output;
+    bool all_headers, source_only;
+};
 
-static bool show(const struct readers *readers, const char *prefix, const struct wishes *wishes,
-                 struct kiln_error *error)
+static bool show(const struct request *request, struct kiln_error *error)
 {
-    json_auto_t *blocks = browse_blocks(error);
+    AUTO_READERS readers = {0};
+    if (!inspect_open_all(&readers, request->bundle, error))
+        return false;
+    AUTO_BLOCK_LIST *blocks = block_list_load(inspect_cache_folder(), error);
     struct digest key;
-    struct entry_copy copy = {0};
-    const struct reader *reader = NULL;
-    if (blocks && readers_resolve(readers, blocks_all(blocks), prefix, &key, error))
-        reader = readers_load(readers, &key, &copy, error);
-    bool shown = reader && present(&copy, reader, blocks, wishes, error);
-    entry_copy_clear(&copy);
-    return shown;
+    if (!blocks || !readers_resolve(&readers, blocks, request->key, &key, error))
+        return false;
+    AUTO_ENTRY_COPY copy = {0};
+    const struct reader *reader = readers_load(&readers, &key, &copy, error);
+    if (!reader || (request->output && !write_object(copy.entry, request->output, error)))
+        return false;
+
+    struct fingerprints fingerprints = fingerprints_of_entry(copy.entry);
+    const struct block *block = block_list_find(blocks, &fingerprints);
+    json_auto_t *shown = describe_entry(&copy, reader, block);
+    if (command_wants_json())
+        command_print_json(shown);
+    else if (request->source_only)
+        words_print_text(copy.source ? copy.source : "");
+    else
+        print_entry(shown, block, request->all_headers);
+    return true;
 }
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"bundle", required_argument, NULL, 'b'}, {"output", required_argument, NULL, 'o'},
-        {"headers", no_argument, NULL, 'H'},      {"source", no_argument, NULL, 's'},
-        {"json", no_argument, NULL, 'j'},         {0},
+    struct request request = {0};
+    const struct flag flags[] = {
+        {"bundle", .value = &request.bundle},
+        {"output", .value = &request.output, .letter = 'o'},
+        {"headers", .is_given = &request.all_headers},
+        {"source", .is_given = &request.source_only},
+        {0},
     };
-    struct wishes wishes = {0};
-    for (int letter; (letter = command_next_option(argc, argv, "o:", options)) != -1;) {
-        wishes.bundle = letter == 'b' ? optarg : wishes.bundle;
-        wishes.output = letter == 'o' ? optarg : wishes.output;
-        wishes.all_headers |= letter == 'H';
-        wishes.source_only |= letter == 's';
-    }
-    const char *prefix = browse_key_operand(argc, argv);
-    struct readers readers;
+    inspect_parse(argc, argv, flags);
+    request.key = inspect_key_operand(argc, argv);
     struct kiln_error error;
-    bool shown =
-        browse_open_all(&readers, wishes.bundle, &error) && show(&readers, prefix, &wishes, &error);
-    readers_clear(&readers);
-    return shown ? 0 : command_fail(&error);
+    return show(&request, &error) ? 0 : command_fail(&error);
 }
 
 const struct command command_show = {

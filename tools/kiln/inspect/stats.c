@@ -1,53 +1,76 @@
-/* kiln stats: what the cache holds, and what the daemon has done. */
+/* kiln stats: prints what the cache holds, and what the daemon has done. */
 #include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/protocol/pass_counts.h"
 #include "tools/kiln/cli/remote_rows.h"
-#include "tools/kiln/cli/table.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
-#include "tools/kiln/inspect/prometheus.h"
+#include "tools/kiln/inspect/inspect.h"
 
-/* With no daemon, its counters are 0. */
-static json_t *read_file(const char *bundle, struct kiln_error *error)
-{
-    struct readers readers;
-    bool read = browse_open_one(&readers, bundle, error);
-    struct store_totals totals = {0};
-    if (readers.count > 0) {
-        totals = store_totals(readers.items[0].sql);
-        read = sql_check(readers.items[0].sql, error);
-    }
-    readers_clear(&readers);
-    if (!read)
-        return NULL;
-    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:I, s:I, s:I}", "pid", 0, "requests", 0, "hits", 0,
-                     "compiles", 0, "fallbacks", 0, "entries", (json_int_t)totals.entries, "pchs",
-                     (json_int_t)totals.pchs, "bytes", (json_int_t)totals.bytes);
-}
+/* One field of the statistics. A field that ends with _ms is a time, and with "bytes" a size. */
+struct figure {
+    const char *field; /* NULL ends a table. */
+    const char *label; /* Its name in the text for people. May be NULL. */
+    const char
+        *metric; /* Its name for Prometheus, which ends with _total for a counter. May be NULL. */
+    const char *help;
+    const char *split_by; /* If the field is an object of counts, this is what their names are. */
+};
 
-static json_t *gather(const char *bundle, struct kiln_error *error)
-{
-    bool asks = !bundle && (client_settings(command_client())->autostart || command_daemon_runs());
-    json_t *stats = asks ? command_ask("stats", error) : read_file(bundle, error);
-    if (!asks && !bundle)
-        json_object_set_new(stats, "hiprtc",
-                            pass_counts_read(client_settings(command_client())->cache_folder));
-    json_auto_t *blocks = bundle ? NULL : browse_blocks(NULL);
-    if (blocks)
-        json_object_set_new(stats, "blocks",
-                            json_integer((json_int_t)json_array_size(blocks_all(blocks))));
-    return stats;
-}
+static const struct figure daemon_figures[] = {
+    {"pid", .label = "daemon's pid"},
+    {"uptime_ms", "up for", "kiln_uptime_seconds", .help = "Time since the daemon started."},
+    {"requests", "requests", "kiln_requests_total", .help = "Specs answered."},
+    {"hits", .label = "hits"},
+    {"hits_by_tier", NULL, "kiln_hits_total", "Specs answered with no compile.", "tier"},
+    {"hit_rate", .label = "hit rate"},
+    {"joined", "joined a compile", "kiln_joined_total",
+     .help = "Specs that shared another's compile."},
+    {"fallbacks", .label = "fallbacks"},
+    {"fallbacks_by_class", NULL, "kiln_fallbacks_total", "Specs served by a lower rung.", "class"},
+    {"errors", .label = "errors"},
+    {"errors_by_class", NULL, "kiln_errors_total", "Specs answered with an error.", "class"},
+    {"compiles", "compiles", "kiln_compiles_total", .help = "Compiles, failed ones included."},
+    {"compile_ms", "time compiling", "kiln_compile_seconds_total",
+     .help = "Time spent in those compiles."},
+    {"saved_ms", "time saved", "kiln_saved_seconds_total",
+     .help = "Compile time that requests were spared."},
+    {"workers", "workers", "kiln_workers", .help = "Compiler processes."},
+    {"queued", "queued", "kiln_queued", .help = "Jobs that wait for a worker."},
+    {0},
+};
 
-static void add_count(struct table *table, const char *label, const json_t *stats,
-                      const char *field)
-{
-    if (!json_object_get(stats, field))
-        return;
-    table_add(table, "%s", label);
-    table_add(table, "%" PRId64, json_get_integer(stats, field));
-}
+static const struct figure drop_in_figures[] = {
+    {"served", "hipRTC calls served", "kiln_hiprtc_served_total",
+     .help = "Compiles that the drop-in hipRTC served."},
+    {"hits", .label = "  from the cache"},
+    {"passed", .label = "hipRTC calls passed on"},
+    {"passed_by_reason", NULL, "kiln_hiprtc_passed_total", "Calls left to the real hipRTC.",
+     "reason"},
+    {0},
+};
+
+static const struct figure store_figures[] = {
+    {"entries", "entries", "kiln_entries", .help = "Objects and failures in the store."},
+    {"pchs", "precompiled headers", "kiln_precompiled_headers",
+     .help = "Precompiled headers in the store."},
+    {"blocks", "blocks", "kiln_blocks", .help = "Blocked kernels."},
+    {"bytes", "size", "kiln_size_bytes", .help = "What the store holds."},
+    {"max_bytes", "size limit", "kiln_max_size_bytes", .help = "The store's limit."},
+    {0},
+};
+
+/* For people, the remote is shown by remote_rows_add(). */
+static const struct figure remote_figures[] = {
+    {"round_trips", NULL, "kiln_remote_round_trips_total", .help = "Calls to the remote."},
+    {"failures", NULL, "kiln_remote_failures_total", .help = "Those that failed."},
+    {"refused", NULL, "kiln_remote_refused_total",
+     .help = "Values that were damaged or not signed."},
+    {"writes", NULL, "kiln_remote_writes_total", .help = "Entries sent to the remote."},
+    {"lost_writes", NULL, "kiln_remote_lost_writes_total",
+     .help = "Entries that could not be sent."},
+    {0},
+};
+
+/* ---- Text for people ---- */
 
 static void add_parts(struct table *table, json_t *parts)
 {
@@ -61,37 +84,24 @@ static void add_parts(struct table *table, json_t *parts)
     }
 }
 
-static void add_activity(struct table *table, const json_t *stats)
+static void add_figures(struct table *table, const struct figure *figure, const json_t *fields)
 {
-    add_count(table, "daemon's pid", stats, "pid");
-    table_add_pair(table, "up for", words_for_duration(json_get_integer(stats, "uptime_ms")).text);
-    add_count(table, "requests", stats, "requests");
-    add_count(table, "hits", stats, "hits");
-    add_parts(table, json_object_get(stats, "hits_by_tier"));
-    table_add(table, "hit rate");
-    table_add(table, "%.1f%%", 100 * json_number_value(json_object_get(stats, "hit_rate")));
-    add_count(table, "joined a compile", stats, "joined");
-    add_count(table, "fallbacks", stats, "fallbacks");
-    add_parts(table, json_object_get(stats, "fallbacks_by_class"));
-    add_count(table, "errors", stats, "errors");
-    add_parts(table, json_object_get(stats, "errors_by_class"));
-    add_count(table, "compiles", stats, "compiles");
-    table_add_pair(table, "time compiling",
-                   words_for_duration(json_get_integer(stats, "compile_ms")).text);
-    table_add_pair(table, "time saved",
-                   words_for_duration(json_get_integer(stats, "saved_ms")).text);
-    add_count(table, "workers", stats, "workers");
-    add_count(table, "queued", stats, "queued");
-}
-
-static void add_drop_in(struct table *table, const json_t *counts)
-{
-    if (json_get_integer(counts, "served") + json_get_integer(counts, "passed") == 0)
-        return;
-    add_count(table, "hipRTC calls served", counts, "served");
-    add_count(table, "  from the cache", counts, "hits");
-    add_count(table, "hipRTC calls passed on", counts, "passed");
-    add_parts(table, json_object_get(counts, "passed_by_reason"));
+    for (; figure->field; figure++) {
+        json_t *value = json_object_get(fields, figure->field);
+        if (figure->split_by)
+            add_parts(table, value);
+        if (!value || !figure->label)
+            continue;
+        table_add(table, "%s", figure->label);
+        if (text_ends_with(figure->field, "_ms"))
+            table_add(table, "%s", words_for_duration(json_integer_value(value)).text);
+        else if (text_ends_with(figure->field, "bytes"))
+            table_add(table, "%s", words_for_bytes(json_integer_value(value)).text);
+        else if (text_ends_with(figure->field, "_rate"))
+            table_add(table, "%.1f%%", 100 * json_number_value(value));
+        else
+            table_add(table, "%" PRId64, (int64_t)json_integer_value(value));
+    }
 }
 
 static void print_last_passed(const char *detail)
@@ -125,18 +135,13 @@ static void print_remote(const json_t *stats)
 
 static void print_stats(const json_t *stats)
 {
+    const json_t *drop_in = json_object_get(stats, "hiprtc");
     struct table *table = table_new((const char *const[]){"", ">", NULL});
     if (json_get_integer(stats, "pid") != 0)
-        add_activity(table, stats);
-    const json_t *drop_in = json_object_get(stats, "hiprtc");
-    add_drop_in(table, drop_in);
-    add_count(table, "entries", stats, "entries");
-    add_count(table, "precompiled headers", stats, "pchs");
-    add_count(table, "blocks", stats, "blocks");
-    table_add_pair(table, "size", words_for_bytes(json_get_integer(stats, "bytes")).text);
-    if (json_object_get(stats, "max_bytes"))
-        table_add_pair(table, "size limit",
-                       words_for_bytes(json_get_integer(stats, "max_bytes")).text);
+        add_figures(table, daemon_figures, stats);
+    if (json_get_integer(drop_in, "served") + json_get_integer(drop_in, "passed") > 0)
+        add_figures(table, drop_in_figures, drop_in);
+    add_figures(table, store_figures, stats);
     table_finish(table);
     if (json_is_object(json_object_get(stats, "remote")))
         print_remote(stats);
@@ -146,30 +151,112 @@ static void print_stats(const json_t *stats)
         print_compiling(json_object_get(stats, "compiling"));
 }
 
+/* ---- Prometheus's text format ---- */
+
+static void print_head(const char *name, const char *help)
+{
+    printf("# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+           text_ends_with(name, "_total") ? "counter" : "gauge");
+}
+
+/* Escapes a label's value. The format has only three escapes, so other controls become '?'. */
+static char *quote(const char *text)
+{
+    struct buffer quoted = {0};
+    for (const unsigned char *c = (const unsigned char *)text; c && *c; c++) {
+        bool is_c1_control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f;
+        c += is_c1_control;
+        if (*c == '\\' || *c == '"' || *c == '\n')
+            buffer_printf(&quoted, "\\%c", *c == '\n' ? 'n' : *c);
+        else
+            buffer_printf(&quoted, "%c", is_c1_control || *c < ' ' || *c == 0x7f ? '?' : *c);
+    }
+    return buffer_finish(&quoted);
+}
+
+static void print_metrics(const struct figure *figure, const json_t *fields)
+{
+    for (; figure->field; figure++) {
+        json_t *value = json_object_get(fields, figure->field);
+        if (!figure->metric || !value || json_is_null(value))
+            continue;
+        print_head(figure->metric, figure->help);
+        if (text_ends_with(figure->field, "_ms"))
+            printf("%s %.3f\n", figure->metric, json_number_value(value) / 1000);
+        else if (!figure->split_by)
+            printf("%s %" PRId64 "\n", figure->metric, (int64_t)json_integer_value(value));
+        const char *name = NULL;
+        json_t *count = NULL;
+        json_object_foreach (value, name, count) {
+            AUTO_FREE char *quoted = quote(name);
+            printf("%s{%s=\"%s\"} %" PRId64 "\n", figure->metric, figure->split_by, quoted,
+                   (int64_t)json_integer_value(count));
+        }
+    }
+}
+
+/* A series may appear only once, so compiles that have the same labels are counted together. */
+static void print_compiling_metric(const json_t *jobs)
+{
+    json_auto_t *counts = json_object();
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        AUTO_FREE char *name = quote(json_get_string(json_array_get(jobs, i), "name"));
+        AUTO_FREE char *arch = quote(json_get_string(json_array_get(jobs, i), "arch"));
+        AUTO_FREE char *labels = must_format("name=\"%s\",arch=\"%s\"", name, arch);
+        json_object_set_new(counts, labels, json_integer(json_get_integer(counts, labels) + 1));
+    }
+    print_head("kiln_compiling", "Compiles that are running.");
+    const char *labels = NULL;
+    json_t *count = NULL;
+    json_object_foreach (counts, labels, count)
+        printf("kiln_compiling{%s} %d\n", labels, (int)json_integer_value(count));
+}
+
+static void print_prometheus(const json_t *stats)
+{
+    print_metrics(daemon_figures, stats);
+    print_metrics(store_figures, stats);
+    print_metrics(remote_figures, json_object_get(stats, "remote"));
+    print_metrics(drop_in_figures, json_object_get(stats, "hiprtc"));
+    print_compiling_metric(json_object_get(stats, "compiling"));
+}
+
+/* ---- The command ---- */
+
+/* Reads the totals of a bundle or the store with no daemon, whose counters are then 0. */
+static json_t *read_file(const char *bundle, struct kiln_error *error)
+{
+    AUTO_READERS readers = {0};
+    if (!inspect_open_one(&readers, bundle, error))
+        return NULL;
+    struct store_totals totals = store_totals(readers.items[0].sql);
+    if (!sql_check(readers.items[0].sql, error))
+        return NULL;
+    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:I, s:I, s:I, s:o*}", "pid", 0, "requests", 0,
+                     "hits", 0, "compiles", 0, "fallbacks", 0, "entries",
+                     (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
+                     (json_int_t)totals.entries[ENTRY_PCH], "bytes", (json_int_t)totals.bytes,
+                     "hiprtc", bundle ? NULL : pass_counts_read(inspect_cache_folder()));
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"prometheus", no_argument, NULL, 'p'},
-        {"bundle", required_argument, NULL, 'b'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
     const char *bundle = NULL;
-    void (*print)(const json_t *) = print_stats;
-    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;) {
-        bundle = letter == 'b' ? optarg : bundle;
-        print = letter == 'p' ? prometheus_print : print;
-    }
-    if (optind < argc)
-        return command_usage_error("unexpected '%s'", argv[optind]);
-    if (command_wants_json() && print == prometheus_print)
+    bool prometheus = false;
+    const struct flag flags[] = {
+        {"prometheus", .is_given = &prometheus}, {"bundle", .value = &bundle}, {0}};
+    inspect_parse(argc, argv, flags);
+    inspect_no_operands(argc, argv);
+    if (command_wants_json() && prometheus)
         return command_usage_error("give --json or --prometheus, not both");
+
     struct kiln_error error;
-    json_auto_t *stats = gather(bundle, &error);
-    if (!stats)
-        return command_fail(&error);
-    (command_wants_json() ? command_print_json : print)(stats);
-    return 0;
+    bool asks = !bundle && (client_settings(command_client())->autostart || command_daemon_runs());
+    json_auto_t *stats = asks ? command_ask("stats", &error) : read_file(bundle, &error);
+    AUTO_BLOCK_LIST *blocks = bundle ? NULL : block_list_load(inspect_cache_folder(), NULL);
+    if (blocks)
+        json_object_set_new(stats, "blocks", json_integer((json_int_t)blocks->count));
+    return inspect_print(stats, prometheus ? print_prometheus : print_stats, &error);
 }
 
 const struct command command_stats = {

@@ -1,8 +1,7 @@
-/* kiln why: what a request would find, and what keeps it from hitting. */
+/* kiln why: says what a request would find, and what keeps it from hitting. */
 #include "client/base/base.h"
 #include "tools/kiln/cli/spec_line.h"
-#include "tools/kiln/cli/words.h"
-#include "tools/kiln/inspect/browse.h"
+#include "tools/kiln/inspect/inspect.h"
 
 static void print_nearest(const json_t *nearest)
 {
@@ -65,7 +64,7 @@ static int run(int argc, char **argv)
         request = json_pack("{s:s, s:O, s:o*}", "command", "why", "spec", line.spec, "folder",
                             line.folder ? text_to_json(line.folder) : NULL);
     spec_line_clear(&line);
-    return request ? browse_ask(request, print_answer) : command_fail(&error);
+    return request ? inspect_ask(request, print_answer) : command_fail(&error);
 }
 
 const struct command command_why = {

@@ -1,4 +1,4 @@
-/* The writing of a bundle from this client's cache, for `kiln export` and `kiln prebuild`. */
+/* Writes a bundle from this client's cache, for `kiln export` and `kiln prebuild`. */
 #pragma once
 
 #include "client/kiln.h"
@@ -11,5 +11,5 @@
  */
 json_t *export_keys(const char *path, const json_t *keys, struct kiln_error *error);
 
-/* That description, for people. */
+/* Prints what export_keys() returned, for people. */
 void export_print(const json_t *bundle);

@@ -1,7 +1,13 @@
-/* kiln import: a bundle's entries, into the cache. */
+/* kiln import: copies a bundle's entries into the cache. */
 #include "client/base/base.h"
-#include "client/connection/client.h"
-#include "tools/kiln/cli/command.h"
+#include "tools/kiln/inspect/inspect.h"
+
+static void print_outcome(const json_t *answer)
+{
+    int64_t added = json_get_integer(answer, "added");
+    printf("%" PRId64 " added, %" PRId64 " already in the cache\n", added,
+           json_get_integer(answer, "entries") - added);
+}
 
 static int run(int argc, char **argv)
 {
@@ -12,17 +18,7 @@ static int run(int argc, char **argv)
     json_auto_t *command = json_pack("{s:s, s:s}", "command", "import", "path", path);
     if (!command)
         return command_usage_error("the bundle's full path is unknown, or not UTF-8 text");
-    struct kiln_error error;
-    json_auto_t *answer = client_command(command_client(), command, &error);
-    if (!answer)
-        return command_fail(&error);
-    int64_t added = json_get_integer(answer, "added");
-    if (command_wants_json())
-        command_print_json(answer);
-    else
-        printf("%" PRId64 " added, %" PRId64 " already in the cache\n", added,
-               json_get_integer(answer, "entries") - added);
-    return 0;
+    return inspect_ask(command, print_outcome);
 }
 
 const struct command command_import = {

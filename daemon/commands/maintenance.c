@@ -1,0 +1,188 @@
+/* The commands that change what the store holds: remove, gc, repair and import. */
+#include "cache/bundle/bundle.h"
+#include "cache/collect.h"
+#include "cache/store/check.h"
+#include "client/base/base.h"
+#include "client/base/clock.h"
+#include "daemon/commands/commands.h"
+
+static void set_figure(struct call *call, const char *name, int64_t value)
+{
+    json_object_set_new(call->answer, name, json_integer(value));
+}
+
+/* ---- remove ---- */
+
+/* The entry is not read, so that a damaged one can be removed too. */
+static bool find_removable(struct call *call, const struct readers *readers, const char *prefix,
+                           struct digest *key)
+{
+    AUTO_ENTRY *in_memory =
+        digest_from_hex(prefix, key) ? cache_get_from_memory(call->daemon->cache, key) : NULL;
+    if (in_memory)
+        return true;
+    if (!readers_resolve(readers, NULL, prefix, key, &call->error))
+        return false;
+    for (size_t i = 0; i < readers->count; i++) {
+        const struct reader *reader = &readers->items[i];
+        if (store_has(reader->sql, key))
+            return !reader->is_bundle ||
+                   error_set(&call->error, KILN_FORBIDDEN,
+                             "%.12s is in the bundle %s, which is read-only; 'kiln block' stops it "
+                             "from being served",
+                             digest_to_hex(key).text, reader->path);
+    }
+    readers_explain_absence(readers, key, &call->error);
+    return false;
+}
+
+static bool find_all_removable(struct call *call, struct key_list *keys)
+{
+    json_t *prefixes = NULL;
+    AUTO_READERS readers = {0};
+    if (!fields_strings(call->arguments, "keys", &prefixes, &call->error) ||
+        !call_open_readers(call, &readers))
+        return false;
+    AUTO_MAP seen = {0};
+    for (size_t i = 0; i < json_array_size(prefixes); i++) {
+        struct digest key;
+        if (!find_removable(call, &readers, json_string_value(json_array_get(prefixes, i)), &key))
+            return false;
+        if (!map_find(&seen, digest_to_hex(&key).text))
+            key_list_add(keys, &key);
+        map_set(&seen, digest_to_hex(&key).text, NULL);
+    }
+    return true;
+}
+
+/* All keys are found before any entry is removed, so that a mistake removes nothing. */
+static void remove_entries(struct call *call)
+{
+    AUTO_KEYS keys = {0};
+    if (find_all_removable(call, &keys) &&
+        collect_remove(call->daemon->cache, &keys, REMOVAL_BY_RM, &call->error))
+        json_object_set_new(call->answer, "keys", codec_write(&key_list_codec, &keys));
+}
+
+const struct daemon_command daemon_remove = {"remove", remove_entries, NULL};
+
+/* ---- gc ---- */
+
+static void collect_garbage(struct call *call)
+{
+    struct cache *cache = call->daemon->cache;
+    int64_t max_bytes = cache_max_bytes(cache);
+    int64_t age_ms = -1;
+    bool dry_run = false;
+    if (!fields_integer(call->arguments, "max_bytes", 0, INT64_MAX, &max_bytes, &call->error) ||
+        !fields_integer(call->arguments, "older_than_ms", 0, INT64_MAX, &age_ms, &call->error) ||
+        !fields_boolean(call->arguments, "dry_run", &dry_run, &call->error))
+        return;
+
+    int64_t used_before_ms = age_ms < 0 ? 0 : clock_wall_ms() + 1 - age_ms;
+    AUTO_KEYS keys = {0};
+    struct store_totals removed = {0};
+    if (!collect_choose(cache, max_bytes, used_before_ms, &keys, &removed, &call->error) ||
+        (!dry_run && !collect_remove(cache, &keys, REMOVAL_BY_GC, &call->error)))
+        return;
+    json_object_set_new(call->answer, "dry_run", json_boolean(dry_run));
+    set_figure(call, "removed_entries", removed.entries[ENTRY_KERNEL]);
+    set_figure(call, "removed_pchs", removed.entries[ENTRY_PCH]);
+    set_figure(call, "removed_bytes", removed.bytes);
+    set_figure(call, "removed_orphans", collect_orphans(cache, dry_run));
+    if (!dry_run && !collect_space(cache, &call->error))
+        return;
+
+    struct store_totals left = cache_totals(cache);
+    set_figure(call, "entries", left.entries[ENTRY_KERNEL]);
+    set_figure(call, "bytes", left.bytes);
+    set_figure(call, "disk_bytes", collect_measure_bytes(cache));
+    json_object_set_new(call->answer, "keys", codec_write(&key_list_codec, &keys));
+}
+
+const struct daemon_command daemon_gc = {"gc", collect_garbage, NULL};
+
+/* ---- repair ---- */
+
+/* Beginning a write also replaces a file that is no store at all, and so could not be checked. */
+static void apply_repairs(struct cache *cache, const struct check *check, struct kiln_error *error)
+{
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache_folder(cache));
+    struct sql *store = store_pool_begin_write(cache_store(cache), error);
+    if (!store)
+        return;
+    if (check->is_broken)
+        schema_set_aside(path);
+    else
+        check_repair(check, store);
+    store_pool_commit(cache_store(cache), check->is_broken ? NULL : error);
+    store_pool_check(cache_store(cache));
+
+    AUTO_KEYS damaged = {0};
+    for (size_t i = 0; i < check->problems.count; i++) {
+        struct digest key;
+        if (digest_from_hex(check->problems.items[i].key, &key))
+            key_list_add(&damaged, &key);
+    }
+    cache_forget(cache, &damaged);
+}
+
+static void repair(struct call *call)
+{
+    struct cache *cache = call->daemon->cache;
+    struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
+    struct check check = {0};
+    if (store) {
+        check = check_run(store, cache_pch_folder(cache));
+        store_pool_end_read(cache_store(cache), store, NULL);
+    }
+    apply_repairs(cache, &check, &call->error);
+    json_object_set_new(call->answer, "set_aside", json_boolean(check.is_broken));
+    codec_clear(&problem_list_codec, &check.problems);
+}
+
+const struct daemon_command daemon_repair = {"repair", repair, NULL};
+
+/* ---- import ---- */
+
+static void import_bundle(struct call *call, struct sql *bundle, const char *path)
+{
+    struct cache *cache = call->daemon->cache;
+    struct kiln_error *error = &call->error;
+    struct store_totals totals = store_totals(bundle);
+    if (totals.bytes > cache_max_bytes(cache)) {
+        error_set(error, KILN_TOO_LARGE,
+                  "%s holds %" PRId64 " bytes, and the cache keeps %" PRId64
+                  "; raise KILN_MAX_SIZE, or name the bundle in KILN_BUNDLES",
+                  path, totals.bytes, cache_max_bytes(cache));
+        return;
+    }
+
+    int64_t added = 0;
+    struct sql *store = store_pool_begin_write(cache_store(cache), error);
+    if (store)
+        bundle_import(bundle, path, store, &added, error);
+    if (!store || !cache_evict_and_commit(cache, store, error))
+        error_prefix(error, "cannot import %s", path);
+    cache_outdate(cache);
+    set_figure(call, "entries", totals.entries[ENTRY_KERNEL]);
+    set_figure(call, "added", added);
+}
+
+static void import(struct call *call)
+{
+    const char *path = json_get_string(call->arguments, "path");
+    if (!context_check_shares_files(call->context, "import the bundle where the daemon runs",
+                                    &call->error))
+        return;
+    if (!path || path[0] != '/') {
+        error_set(&call->error, KILN_BAD_SPEC, "'path' must be a bundle's full path");
+        return;
+    }
+    struct sql *bundle = bundle_open(path, &call->error);
+    if (bundle)
+        import_bundle(call, bundle, path);
+    sql_close(bundle);
+}
+
+const struct daemon_command daemon_import = {"import", import, NULL};
