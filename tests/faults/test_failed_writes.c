@@ -116,10 +116,11 @@ static bool live_through(const char *folder, long first_failing)
 /* Returns every row of a store as text, in the current format. The caller frees it. */
 static char *dump_store(const char *path)
 {
+    static const char entries[] = "SELECT id, key, request, arch, system, kind, kernel, code, name,"
+                                  " family, variant, settings, toolchain, failure, bytes,"
+                                  " compile_ms, created_ms, used_ms, hits FROM entries";
     static const char *const queries[] = {
-        "SELECT id, key, request, arch, system, kind, kernel, code, name, family, variant, "
-        "settings,"
-        " toolchain, failure, bytes, compile_ms, created_ms, used_ms, hits FROM entries",
+        entries,
         "SELECT id, key, request, code, cause, removed_ms, packed FROM tombstones",
         "SELECT * FROM payloads",
         "SELECT * FROM system_facts",
