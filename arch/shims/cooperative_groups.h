@@ -1,10 +1,13 @@
-/* CUDA's cooperative groups, over the dialect's warp. */
+/* CUDA's cooperative groups. A warp has the dialect's size: see <kiln/compat/lanes.h>. */
 #ifndef KILN_COOPERATIVE_GROUPS_H
 #define KILN_COOPERATIVE_GROUPS_H
 
 #include <kiln/compat/lanes.h>
 
-/* In the hip dialect the namespace may be taken by HIP's, which lack half of the API. */
+/*
+ * In the hip dialect, HIP's cooperative groups may already have this namespace. They lack half of
+ * the API, so Kiln's get another namespace, and the macro leads sources to it.
+ */
 #ifndef KILN_DIALECT_CUDA
 #define cooperative_groups kiln_cooperative_groups
 #endif
@@ -12,7 +15,7 @@
 namespace cooperative_groups
 {
 
-/* Any group, with its kind known only at run time. */
+/* A group of any kind, whose scope is known only at run time. */
 class thread_group
 {
   public:
@@ -39,8 +42,9 @@ class thread_group
 
   protected:
     /*
-     * The daemon finds the kernels that need a cooperative launch by this label and the next, which
-     * add no instruction. The optimiser drops this one from a kernel that only asks for its rank.
+     * The daemon finds the kernels that need a cooperative launch by this assembly label and the
+     * one in sync_grid(). Neither adds an instruction. The optimiser drops this label from a kernel
+     * that only asks the grid for its rank.
      */
     KILN_INLINE void label_as_grid() { __asm__("kiln_grid_group.%=:" : "=v"(label_)); }
 
@@ -52,7 +56,7 @@ class thread_group
     }
 
     Scope scope_;
-    float label_ = 0; /* Only ties the two labels together. */
+    float label_ = 0; /* This value only makes the second label depend on the first. */
     unsigned long long rank_, count_;
 };
 
@@ -117,7 +121,7 @@ struct grid_group : thread_group {
     }
 };
 
-/* CUDA before Ampere wants this for large tiles. */
+/* CUDA before Ampere needs this memory for large tiles. Here it is accepted and not used. */
 template <unsigned max_block_size = 1024> struct block_tile_memory {
 };
 

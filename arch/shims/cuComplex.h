@@ -13,8 +13,10 @@ typedef double2 cuDoubleComplex;
         return __VA_ARGS__;                                  \
     }
 
-/* The magnitude and the quotient scale their operands first, so that no square can overflow. The
- * magnitude is not hypot's, which differs from CUDA's in the last bit. */
+/*
+ * cuCabs and cuCdiv scale their operands first, so that no square can overflow. cuCabs does not
+ * call hypot, whose result differs from CUDA's in the last bit.
+ */
 #define KILN_COMPLEX(Complex, Real, f)                                                        \
     KILN_COMPLEX_FUNCTION(Complex, make_##Complex, (Real x, Real y), Complex{x, y});          \
     KILN_COMPLEX_FUNCTION(Real, cuCreal##f, (Complex a), a.x);                                \

@@ -1,4 +1,4 @@
-/* cuBLASLt, declared for the host half of a kernel file. */
+/* Declares cuBLASLt, so that the host code in a kernel's file compiles. */
 #ifndef KILN_CUBLASLT_H
 #define KILN_CUBLASLT_H
 

@@ -1,4 +1,7 @@
-/* cuBLAS, declared for the host half of a kernel file. None of its kernels enter the object. */
+/*
+ * Declares cuBLAS, so that the host code in a kernel's file compiles. None of cuBLAS's kernels are
+ * in the code object.
+ */
 #ifndef KILN_CUBLAS_V2_H
 #define KILN_CUBLAS_V2_H
 

@@ -18,7 +18,8 @@ struct alignas(64) CUtensorMap {
 };
 
 #ifdef KILN_HOST_CODE
-#undef CUDA_SUCCESS /* HIP makes it a runtime error code. Sources overload on the two types. */
+/* HIP defines this as a runtime error code, but sources overload on the two types of error. */
+#undef CUDA_SUCCESS
 typedef hipTextureObject_t CUtexObject;
 #include <kiln/names/driver.h>
 #endif

@@ -1,5 +1,7 @@
-/* CUDA's 8-bit floats. They keep NVIDIA's bits (the OCP formats) on every GPU, so conversions are
- * done in software: gfx942's own instructions use another bias. */
+/*
+ * CUDA's 8-bit floats. They have NVIDIA's bits (the OCP formats) on every GPU. Conversions are done
+ * in software, because gfx942's own instructions use another exponent bias.
+ */
 #ifndef KILN_CUDA_FP8_H
 #define KILN_CUDA_FP8_H
 
@@ -43,7 +45,7 @@ KILN_INLINE _Float16 decode_fp8(__nv_fp8_storage_t code, __nv_fp8_interpretation
     return from_bits<_Float16>((code & 0x80) << 8 | (code & 0x7f) << 7) * _Float16(256);
 }
 
-/* Any scalar as a float that rounds to 8 bits as the scalar itself would. */
+/* Converts any scalar to a float that rounds to the same 8 bits as the scalar itself would. */
 template <class Number> KILN_INLINE float fp8_source(Number x)
 {
     return to_odd_float(x);
@@ -59,7 +61,7 @@ KILN_INLINE float fp8_source(__nv_bfloat16 x)
     return native(x);
 }
 
-/* Only a double's NaN keeps its sign, and what fits of its payload. */
+/* Encodes a number. A NaN keeps its sign, and what fits of its payload, only if it is a double. */
 template <class Number>
 KILN_INLINE unsigned encode_fp8(Number x, __nv_saturation_t saturation,
                                 __nv_fp8_interpretation_t format)

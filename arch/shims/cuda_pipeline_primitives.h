@@ -1,4 +1,4 @@
-/* A thread's asynchronous copy, made at once, which leaves nothing to commit or wait for. */
+/* A thread's asynchronous copy. Here it completes at once, so commit and wait do nothing. */
 #ifndef KILN_CUDA_PIPELINE_PRIMITIVES_H
 #define KILN_CUDA_PIPELINE_PRIMITIVES_H
 

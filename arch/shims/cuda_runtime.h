@@ -1,5 +1,7 @@
-/* CUDA's runtime API. Device code has all that it needs from the prelude. Host code is parsed for
- * the kernels that it instantiates and is never run, so it needs only declarations. */
+/*
+ * CUDA's runtime API. Device code gets all that it needs from the prelude. Host code is parsed only
+ * to find the kernels that it instantiates, and is never run, so it needs only declarations.
+ */
 #ifndef KILN_CUDA_RUNTIME_H
 #define KILN_CUDA_RUNTIME_H
 
@@ -18,7 +20,7 @@
 
 #define cudaSuccess hipSuccess
 
-/* HIP's launch attributes lack those of recent NVIDIA GPUs. */
+/* These are defined here because HIP's launch attributes lack those of recent NVIDIA GPUs. */
 enum cudaLaunchAttributeID {
     cudaLaunchAttributeIgnore,
     cudaLaunchAttributeAccessPolicyWindow,

@@ -1,4 +1,4 @@
-/* cuFFT: its types, and its calls declared for host code. None of its kernels enter the object. */
+/* Declares cuFFT for host code. None of cuFFT's kernels are in the code object. */
 #ifndef KILN_CUFFT_H
 #define KILN_CUFFT_H
 

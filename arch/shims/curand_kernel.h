@@ -1,5 +1,7 @@
-/* cuRAND's device API for XORWOW and Philox. Integers and uniform deviates have NVIDIA's bits;
- * normal ones differ as the vendors' logarithms and sines do. */
+/*
+ * cuRAND's device API for XORWOW and Philox. Integers and uniform deviates have the same bits as on
+ * NVIDIA. Normal deviates differ slightly, because the vendors' logarithms and sines do.
+ */
 #ifndef KILN_CURAND_KERNEL_H
 #define KILN_CURAND_KERNEL_H
 
@@ -37,7 +39,7 @@ KILN_DRAW unsigned curand(State *state)
     return state->next();
 }
 
-/* In (0, 1]. */
+/* Returns a number in (0, 1]. */
 KILN_DRAW float curand_uniform(State *state)
 {
     return state->next() * 0x1p-32f + 0x1p-33f;
@@ -62,7 +64,7 @@ KILN_SUPPLY double curand_uniform_double(curandStatePhilox4_32_10 *state)
     return (state->next() + 1.0) * 0x1p-32;
 }
 
-/* The Box-Muller transform. */
+/* Draws two normal deviates by the Box-Muller transform. */
 KILN_DRAW float2 curand_normal2(State *state)
 {
     float radius = sqrtf(-2 * logf(curand_uniform(state))), half_turns = 2 * curand_uniform(state);
@@ -94,7 +96,7 @@ KILN_DRAW double2 curand_normal2_double(State *state)
 KILN_NORMALS(float, , expf);
 KILN_NORMALS(double, _double, exp);
 
-/* Braces, unlike a call's arguments, draw in order. */
+/* The functions below use braces, whose elements are evaluated in order, unlike arguments. */
 KILN_SUPPLY uint4 curand4(curandStatePhilox4_32_10 *state)
 {
     return uint4{curand(state), curand(state), curand(state), curand(state)};

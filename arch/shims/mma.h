@@ -1,8 +1,11 @@
-/* nvcuda::wmma, in shuffles and plain arithmetic: AMD's matrix instructions span a whole wave, in
- * which two warps may each hold a tile. It gives the product, not the speed; <kiln/matrix.h> does.
+/*
+ * Implements nvcuda::wmma with shuffles and plain arithmetic. AMD's matrix instructions cannot be
+ * used: they span a whole wave, in which two warps may each hold a tile. The result is right but
+ * slow; <kiln/matrix.h> is the fast way.
  *
  * A lane holds one row of the left operand and one column of the right. Accumulators are laid out
- * as on Ampere, which CUDA does not promise but kernels count on. */
+ * as on Ampere, which CUDA does not promise but kernels rely on.
+ */
 #ifndef KILN_MMA_H
 #define KILN_MMA_H
 
@@ -43,7 +46,10 @@ template <class Use, int m, int n, int k, class Element, class Layout = void> st
     element_type x[num_elements];
 };
 
-/* Where an accumulator's element lies. Blocks of 8 by 8 give each lane two neighbours. */
+/*
+ * The row and column of element i of this lane's accumulator. A lane holds two neighbouring
+ * elements of each 8 x 8 submatrix.
+ */
 template <int m> struct place {
     unsigned row, column;
 
@@ -59,7 +65,7 @@ template <int m> struct place {
     }
 };
 
-/* An element as it enters a sum. A tf32 ignores a float's last 13 bits. */
+/* Converts an element to the type of the sum. A tf32 ignores a float's last 13 bits. */
 template <class Sum, class Element> KILN_INLINE Sum widen(typename stored<Element>::Type x)
 {
     if constexpr (__is_same(Element, precision::tf32))
@@ -105,7 +111,7 @@ KILN_INLINE void store_matrix_sync(Element *to, const fragment<accumulator, m, n
     kiln_cuda::sync_warp();
 }
 
-/* d = a * b + c. Only integers can saturate. */
+/* Computes d = a * b + c. `saturate` applies only to integers. */
 template <int m, int n, int k, class Result, class Element, class LayoutA, class LayoutB,
           class Start>
 KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
@@ -133,7 +139,7 @@ KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
     }
 }
 
-/* To nearest, with ties away from zero. */
+/* Rounds to the nearest tf32, with ties away from zero. */
 KILN_SUPPLY float __float_to_tf32(float x)
 {
     return __builtin_isfinite(x) ? __uint_as_float((__float_as_uint(x) + 0x1000) & ~0x1fffu) : x;

@@ -1,4 +1,6 @@
-/* A group's asynchronous copy, made at once; waiting for it is then a plain sync. */
+/*
+ * A group's asynchronous copy. Here it completes at once, so waiting for it only syncs the group.
+ */
 #ifndef KILN_COOPERATIVE_GROUPS_MEMCPY_ASYNC_H
 #define KILN_COOPERATIVE_GROUPS_MEMCPY_ASYNC_H
 

@@ -22,7 +22,7 @@ KILN_INLINE Value reduce(const coalesced_group &group, Value value, Combine comb
     return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
 
-/* These complete at once. */
+/* The _async functions below complete before they return. */
 template <class Group, class Atomic, class Value, class Combine>
 KILN_INLINE void reduce_update_async(const Group &group, Atomic &&atomic, Value value,
                                      Combine combine)

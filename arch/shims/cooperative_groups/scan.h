@@ -39,7 +39,7 @@ KILN_INLINE Value exclusive_scan(const Group &group, Value value, Combine combin
     return group.thread_rank() ? below : Value{};
 }
 
-/* Combines the group's last value into a cuda::atomic or atomic_ref; returns what that held. */
+/* Combines the last thread's value into a cuda::atomic or atomic_ref. Returns its old value. */
 template <class Group, class Atomic, class Value, class Combine>
 KILN_INLINE Value kiln_update(const Group &group, Atomic &atomic, Value value, Combine combine)
 {
@@ -51,7 +51,7 @@ KILN_INLINE Value kiln_update(const Group &group, Atomic &atomic, Value value, C
     return group.shfl(old, group.size() - 1);
 }
 
-/* These two go on from the atomic's value, and leave the last result there. */
+/* These two scans start from the atomic's value, and leave their last result in it. */
 template <class Group, class Atomic, class Value, class Combine = plus<Value>>
 KILN_INLINE Value inclusive_scan_update(const Group &group, Atomic &&atomic, Value value,
                                         Combine combine = {})

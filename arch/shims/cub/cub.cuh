@@ -1,11 +1,13 @@
-/* The common part of CUB: reductions, scans, loads, stores and a sort for a warp or a block. The
- * device-wide algorithms are only declared, for host code; their kernels do not enter the object.
+/*
+ * The commonly used part of CUB: reductions, scans, loads, stores and a sort, for a warp or a
+ * thread block. The device-wide algorithms are only declared, for host code, so their kernels are
+ * not in the code object.
  */
 #ifndef KILN_CUB_CUH
 #define KILN_CUB_CUH
 
 #include <cuda_runtime.h>
-#include <float.h> /* Sources count on CUB to bring it. */
+#include <float.h> /* Sources rely on CUB to include this. */
 #include <kiln/compat/cub_adjacent.h>
 #include <kiln/compat/cub_block.h>
 #include <kiln/compat/cub_iterators.h>

@@ -1,11 +1,35 @@
-/* Kiln's portable device header: one kernel source for AMD and NVIDIA, at 32 or 64 lanes.
+/*
+ * The header for writing a GPU kernel once, for AMD and NVIDIA and for waves of 32 or 64 lanes. A
+ * wave is NVIDIA's warp, a lane is one of its threads, and LDS is NVIDIA's shared memory.
  *
- * It stands on the compilers' builtins alone, so it needs no other header and clashes with none.
+ * This kernel sums each row of a matrix, with one thread block for each row:
  *
- *   <kiln/scalar.h>         integer types, KILN_FUNCTION, unfused arithmetic
- *   <kiln/device/vendor.h>  ids, barriers, LDS, ballots, approximations: what each vendor supplies
- *   <kiln/device/vector.h>  f16 and bf16, 16-byte loads and stores
- *   <kiln/device/reduce.h>  shuffles, and reductions over a wave or a block */
+ *     #include <kiln/device.h>
+ *
+ *     typedef KILN_TYPE(DTYPE) element; // kiln_f32, kiln_f16 or kiln_bf16, by the macro DTYPE
+ *
+ *     KILN_KERNEL(256) void row_sum(const element *x, float *sums, int width)
+ *     {
+ *         const element *row = x + (kiln_i64)kiln_block_x() * width;
+ *         float sum = 0;
+ *         for (int column = kiln_thread(); column < width; column += 256)
+ *             sum += kiln_to_float(row[column]);
+ *         sum = kiln_block_sum<256>(sum);
+ *         if (kiln_thread() == 0)
+ *             sums[kiln_block_x()] = sum;
+ *     }
+ *
+ * The header uses only the compilers' builtins, so it needs no HIP or CUDA header and clashes with
+ * none. It includes these parts, each of which documents its own names:
+ *
+ *   <kiln/scalar.h>          Integer types, KILN_FUNCTION, and arithmetic that is never fused.
+ *   <kiln/device/vendor.h>   KILN_KERNEL, thread indices, barriers, LDS, ballots, approximations.
+ *   <kiln/device/element.h>  KILN_TYPE, the types f32, f16 and bf16, and their conversions.
+ *   <kiln/device/vector.h>   Loads, stores and arithmetic on 16 bytes at a time.
+ *   <kiln/device/reduce.h>   Shuffles, and reductions over a wave or a thread block.
+ *
+ * For the matrix instructions, include <kiln/matrix.h>.
+ */
 #ifndef KILN_DEVICE_H
 #define KILN_DEVICE_H
 

@@ -1,6 +1,9 @@
-/* For eager references: plain passes that take their types and sizes at run time.
+/*
+ * The header for writing a family's reference: the plain code that is the last fallback, and that
+ * the faster variants are checked against. Like PyTorch's eager mode, a reference is a series of
+ * simple passes, which take their types and sizes at run time.
  *
- * One source is a GPU kernel as HIP or CUDA C++, and a function of the `cpu` device as C11:
+ * One source compiles as a GPU kernel in HIP or CUDA C++, and as C11 for the `cpu` device:
  *
  *     struct negate_args { const void *x; void *y; kiln_i64 count, type; };
  *
@@ -10,10 +13,16 @@
  *             kiln_write(args.y, args.type, i, -kiln_read(args.x, args.type, i));
  *     }
  *
- * The struct lists the launch step's arguments in their order. On a GPU the turns of KILN_FOR are
- * shared among the threads of any one-dimensional grid, with up to 256 to a block, so they must not
- * depend on each other. On the CPU the pass is `void negate(const void *args)`, and one call runs
- * all of it. */
+ * KILN_EAGER(name, type, args) starts the pass `name`, whose one parameter `args` has the struct
+ * type `type`. The struct must list the arguments of the manifest's launch step, in their order.
+ *
+ * KILN_FOR (i, count) runs its body for each kiln_i64 i from 0 to count - 1. On a GPU the
+ * iterations are shared among the threads of any one-dimensional grid, with up to 256 threads in a
+ * thread block, so no iteration may depend on another. On the CPU the pass is the function `void
+ * negate(const void *args)`, and one call runs all the iterations.
+ *
+ * kiln_read and kiln_write access one element of a tensor as a float, whatever its `type`.
+ */
 #ifndef KILN_EAGER_H
 #define KILN_EAGER_H
 
@@ -55,7 +64,7 @@
 #define KILN_FOR(index, count) \
     for (kiln_i64 index = KILN_EAGER_FIRST; (index) < (count); (index) += KILN_EAGER_STEP)
 
-/* Atomic among the turns of a pass. Returns the old value. */
+/* Adds atomically with respect to the pass's other iterations, and returns the old value. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
 KILN_FUNCTION kiln_u32 kiln_atomic_add(kiln_u32 *address, kiln_u32 value)
 {
@@ -66,7 +75,7 @@ KILN_FUNCTION kiln_u32 kiln_atomic_add(kiln_u32 *address, kiln_u32 value)
 #endif
 }
 
-/* The codes by which a launch step passes a type. */
+/* The values of `type` below. A launch step passes a tensor's element type as one of these. */
 enum kiln_type { KILN_TYPE_F32, KILN_TYPE_F16, KILN_TYPE_BF16 };
 
 KILN_FUNCTION float kiln_read(const void *data, kiln_i64 type, kiln_i64 index)
@@ -77,7 +86,7 @@ KILN_FUNCTION float kiln_read(const void *data, kiln_i64 type, kiln_i64 index)
     return type == KILN_TYPE_F16 ? kiln_f16_decode(bits) : kiln_bf16_decode(bits);
 }
 
-/* Rounds to nearest even. */
+/* Stores a float as an element of `type`, rounding to nearest even. */
 KILN_FUNCTION void kiln_write(void *data, kiln_i64 type, kiln_i64 index, float value)
 {
     if (type == KILN_TYPE_F32)
@@ -88,7 +97,7 @@ KILN_FUNCTION void kiln_write(void *data, kiln_i64 type, kiln_i64 index, float v
         ((kiln_u16 *)data)[index] = kiln_bf16_encode(value);
 }
 
-/* The value that kiln_read would give after kiln_write. */
+/* Rounds a float to `type`. The result is what kiln_read would give after kiln_write. */
 KILN_FUNCTION float kiln_round_to(kiln_i64 type, float value)
 {
     if (type == KILN_TYPE_F16)

@@ -1,32 +1,46 @@
-/* A wave's matrix tile: MFMA on CDNA, WMMA on RDNA 3 and 4, mma on NVIDIA from sm_80.
+/*
+ * Matrix products on the GPU's matrix instructions, behind one interface: MFMA on CDNA, WMMA on
+ * RDNA 3 and 4, and mma on NVIDIA from sm_80. KILN_MATRIX is 1 if the target has them. Otherwise it
+ * is 0, and none of the types and functions below exist.
  *
- * KILN_MATRIX is 1 where the target has such instructions. Elsewhere it is 0, and there is no tile.
+ * A wave computes a tile: 16 x 16 floats (KILN_TILE_SIZE), spread over the registers of its lanes.
  * Every lane of the wave must make each call together. An Element is kiln_f16 or kiln_bf16.
- *
- * The one product is tile[m][n] += sum over k of left[m][k] * right[n][k], where m and n are below
- * KILN_TILE_SIZE (16) and k is below KILN_TILE_DEPTH (32):
  *
  *     kiln_tile tile = {};
  *     kiln_tile_multiply(tile, kiln_load_left(a, pitch), kiln_load_right(b, pitch));
+ *     for (int r = 0; r < KILN_TILE_ROWS; r++)
+ *         for (int c = 0; c < KILN_TILE_COLUMNS; c++)
+ *             out[kiln_tile_row(r)][kiln_tile_column(c)] = tile.at[r][c];
  *
- * kiln_tile                      A lane's share of the floats, tile.at[r][c], with r below
- *                                KILN_TILE_ROWS and c below KILN_TILE_COLUMNS.
- * kiln_tile_row(r), _column(c)   The m and the n of at[r][c] in this lane. Columns come in runs of
- *                                KILN_TILE_RUN neighbours, which start at a multiple of it.
- * kiln_tile_reduce(value, combine)  Combines the values of the lanes that share their rows.
+ * kiln_tile_multiply(tile, left, right) adds the sum over k of left[m][k] * right[n][k] to
+ * tile[m][n]. Here m and n are below KILN_TILE_SIZE, and k is below KILN_TILE_DEPTH (32).
  *
- * Operands are read from LDS. Their rows are aligned to 16 bytes and `pitch` elements apart; a
- * pitch that is an odd multiple of 8 spreads them over the banks.
+ * Which elements of a tile a lane holds depends on the target, so always ask:
  *
- * kiln_load_left(lds, pitch)     left[m][k] is lds[m * pitch + k].
- * kiln_load_right(lds, pitch)    right[n][k] is lds[n * pitch + k].
- * kiln_load_right_transposed(lds, pitch)  right[n][k] is lds[k * pitch + n]. It exists where
- *                                KILN_TILE_TRANSPOSES is 1; elsewhere, transpose on the way to LDS.
- * kiln_tiles_to_left<Element>(low, high)  Two tiles side by side, rounded, as a left operand.
+ *   tile.at[r][c]        This lane's elements, KILN_TILE_ROWS by KILN_TILE_COLUMNS of them.
+ *   kiln_tile_row(r)     The m of at[r][c] in this lane.
+ *   kiln_tile_column(c)  Its n. A lane's columns come in runs of KILN_TILE_RUN neighbours, and
+ *                        each run starts at a multiple of KILN_TILE_RUN.
+ *   kiln_tile_reduce(value, combine)
+ *                        Combines `value` across the lanes that hold parts of the same rows.
  *
- * A kiln_copy<Element> brings 16 aligned bytes from global memory to LDS while the wave computes:
- * copy.start(lds, global), other work, then copy.finish(lds) and one kiln_wait_for_copies() for all
- * of a thread's copies. The bytes may land at any time between the first call and the last. */
+ * Operands are loaded from LDS. Their rows must be aligned to 16 bytes, and are `pitch` elements
+ * apart. A pitch that is an odd multiple of 8 avoids bank conflicts.
+ *
+ *   kiln_load_left(lds, pitch)   Loads left[m][k] from lds[m * pitch + k].
+ *   kiln_load_right(lds, pitch)  Loads right[n][k] from lds[n * pitch + k].
+ *   kiln_load_right_transposed(lds, pitch)
+ *                                Loads right[n][k] from lds[k * pitch + n]. It exists only if
+ *                                KILN_TILE_TRANSPOSES is 1; otherwise, transpose as you fill LDS.
+ *   kiln_tiles_to_left<Element>(low, high)
+ *                                Rounds two tiles to Element, and makes a left operand of them:
+ *                                `low` gives k from 0 to 15, and `high` from 16 to 31.
+ *
+ * A kiln_copy<Element> copies 16 aligned bytes from global memory to LDS while the wave computes.
+ * Call copy.start(lds, global), do other work, and call copy.finish(lds). Then call
+ * kiln_wait_for_copies() once for all of the thread's copies. The bytes may arrive in LDS at any
+ * time between the first call and the last.
+ */
 #ifndef KILN_MATRIX_H
 #define KILN_MATRIX_H
 

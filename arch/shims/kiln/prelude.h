@@ -1,10 +1,12 @@
-/* What every source sees before its first line: HIP's runtime, and CUDA's device names.
+/*
+ * The prelude is included before every source. It declares HIP's runtime and CUDA's device names.
  *
- * The wrapper around a source sets:
+ * The daemon defines these macros before it:
+ *
  *   KILN_DIALECT_CUDA or KILN_DIALECT_HIP
- *   KILN_CUDA_ARCH          the value of __CUDA_ARCH__, if the spec gives one
- *   KILN_HOST_CODE          use HIP's own headers, as hipcc does, in place of hipRTC's
- *   KILN_STANDARD_LIBRARY   add the C library's headers to hipRTC's, as nvcc does
+ *   KILN_CUDA_ARCH         The value of __CUDA_ARCH__, if the spec gives one.
+ *   KILN_HOST_CODE         Use HIP's own headers, as hipcc does, in place of hipRTC's.
+ *   KILN_STANDARD_LIBRARY  Add the C library's headers to hipRTC's, as nvcc does.
  */
 #ifndef KILN_PRELUDE_H
 #define KILN_PRELUDE_H
@@ -25,7 +27,7 @@
 #include <kiln/compat/simd.h>
 #include <kiln/compat/warp.h>
 
-/* NVIDIA's headers leave this macro behind, and sources use it. */
+/* NVIDIA's headers leave this internal macro defined, and sources use it. */
 #define __CUDA_ALIGN__(align) __align__(align)
 
 #if defined(KILN_DIALECT_CUDA)

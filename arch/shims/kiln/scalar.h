@@ -1,7 +1,24 @@
-/* Integer types and scalar arithmetic with one meaning on AMD, on NVIDIA and on the CPU.
+/*
+ * Integer types and scalar arithmetic that mean the same on AMD, on NVIDIA and on the CPU.
  *
- * This is C11 as well as HIP and CUDA C++, and it holds no assembly. Kernels get it through
- * <kiln/device.h> or <kiln/eager.h>. */
+ * This header compiles as C11 and as HIP or CUDA C++, and holds no assembly. <kiln/device.h> and
+ * <kiln/eager.h> both include it, so code that a kernel shares with its reference can use it.
+ *
+ *   kiln_u16, kiln_u32, kiln_u64, kiln_i64
+ *                              Integers of that many bits, which need no <stdint.h>.
+ *   KILN_FUNCTION              Starts a static inline function that kernels can call.
+ *   KILN_METHOD                Starts such a member function.
+ *   KILN_UNROLL, KILN_ROLLED   Unroll the next loop on a GPU, or keep it a loop.
+ *   KILN_COPY_BYTES            Is memcpy.
+ *   kiln_add, kiln_sub, kiln_mul, kiln_div, kiln_sqrt, kiln_fma
+ *                              Compute in float, and give the same bits on every device.
+ *   kiln_fmin, kiln_fmax, kiln_exp2, KILN_INFINITY
+ *                              Stand in for those of <math.h>.
+ *   kiln_float_bits, kiln_bits_float
+ *                              Reinterpret a float as a kiln_u32, and back.
+ *   kiln_f16_encode, kiln_f16_decode, kiln_bf16_encode, kiln_bf16_decode
+ *                              Convert between a float and the bits of a 16-bit format.
+ */
 #ifndef KILN_SCALAR_H
 #define KILN_SCALAR_H
 
@@ -19,11 +36,11 @@ typedef long long kiln_i64;
 #define KILN_ROLLED
 #endif
 
-/* KILN_FUNCTION starts a function that kernels call, and KILN_METHOD a member function.
- *
- * kiln_add, kiln_sub, kiln_mul, kiln_div and kiln_sqrt round once, to nearest even, and are never
- * fused with a neighbour, as plain operators may be. kiln_fma is always fused. kiln_fmin and
- * kiln_fmax pass over a NaN. kiln_exp2 is good to 2 ulp. */
+/*
+ * kiln_add, kiln_sub, kiln_mul, kiln_div and kiln_sqrt each round once, to nearest even. Unlike the
+ * plain operators, they are never fused with a neighbouring operation. kiln_fma is always fused. If
+ * one operand is NaN, kiln_fmin and kiln_fmax return the other. kiln_exp2 is accurate to 2 ulp.
+ */
 #if defined(__CUDACC__) && !defined(__AMDGCN__)
 
 #define KILN_METHOD __device__ __forceinline__
@@ -84,8 +101,10 @@ KILN_FUNCTION float kiln_bits_float(kiln_u32 bits)
 
 #define KILN_INFINITY kiln_bits_float(0x7f800000U)
 
-/* The 16-bit formats, by integer arithmetic. Encoding rounds to nearest even and keeps subnormals;
- * every NaN becomes 0x7fff. */
+/*
+ * These four convert the 16-bit formats by integer arithmetic. Encoding rounds to nearest even,
+ * keeps subnormals, and turns every NaN into 0x7fff.
+ */
 
 KILN_FUNCTION float kiln_bf16_decode(kiln_u16 bits)
 {
@@ -103,7 +122,7 @@ KILN_FUNCTION float kiln_f16_decode(kiln_u16 bits)
 {
     kiln_u32 sign = (kiln_u32)(bits & 0x8000U) << 16;
     kiln_u32 magnitude = bits & 0x7fffU;
-    if (magnitude < 0x400U) /* Subnormal: a count of 2^-24. */
+    if (magnitude < 0x400U) /* A subnormal counts units of 2^-24. */
         return kiln_bits_float(sign | kiln_float_bits((float)magnitude * 0x1p-24F));
     kiln_u32 rebias = magnitude < 0x7c00U ? 127U - 15U : 255U - 31U;
     return kiln_bits_float(sign | ((magnitude << 13) + (rebias << 23)));
@@ -118,8 +137,7 @@ KILN_FUNCTION kiln_u16 kiln_f16_encode(float value)
     if (magnitude >= kiln_float_bits(65520.0F))
         return (kiln_u16)(sign | 0x7c00U);
     if (magnitude < kiln_float_bits(0x1p-14F)) {
-        /* Floats near 0.5 are 2^-24 apart, as f16's subnormals are, so the sum does the rounding.
-         */
+        /* Floats near 0.5 are 2^-24 apart, as f16's subnormals are, so adding 0.5 rounds. */
         float sum = kiln_add(kiln_bits_float(magnitude), 0.5F);
         return (kiln_u16)(sign | (kiln_float_bits(sum) - kiln_float_bits(0.5F)));
     }

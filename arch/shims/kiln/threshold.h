@@ -1,17 +1,24 @@
-/* The last thing before a source. Unlike the prelude it is never precompiled, so its switches cost
- * no precompiled header of their own:
- *   KILN_DIALECT_GUESSED    only the file's name says that it is CUDA
- *   KILN_NAMES_HIP_HEADERS  its text names one of HIP's headers, perhaps in a branch
- *   KILN_UNUSED_PTX         it failed on PTX that no kernel may need
- *   KILN_CHECK_CUT_BALLOTS  it reads only the lower half of a ballot
- *   KILN_REPAIRED           some of its files have been given words that they lack
- *   KILN_MAX_SHARED_ALIGNMENT  a type that it keeps in shared memory asks for this many bytes
- *   KILN_DEFAULT_DEVICE     its functions are for the device unless they say otherwise
+/*
+ * This header is included last, just before the source. Unlike the prelude it is never precompiled,
+ * so the macros that steer it can vary without a new precompiled header:
  *
- * A source with branches for both vendors must take HIP's in the hip dialect, or CUDA's in the cuda
- * dialect. One that sized its warps for AMD in a 32-lane world would go wrong without a word. */
+ *   KILN_DIALECT_GUESSED       Only the file's name says that the source is CUDA.
+ *   KILN_NAMES_HIP_HEADERS     The source names one of HIP's headers, perhaps under an #if.
+ *   KILN_UNUSED_PTX            An earlier attempt failed on PTX, which perhaps no kernel reaches.
+ *   KILN_CHECK_CUT_BALLOTS     An earlier attempt read only the lower half of a ballot.
+ *   KILN_REPAIRED              Kiln has added missing keywords or returns to copies of its files.
+ *   KILN_MAX_SHARED_ALIGNMENT  A type in shared memory needs an alignment of this many bytes.
+ *   KILN_DEFAULT_DEVICE        Functions are for the device unless they say otherwise.
+ *
+ * A source with branches for both vendors must take HIP's in the hip dialect, and CUDA's in the
+ * cuda dialect. If it sized its warps for AMD while the dialect gave it 32 lanes, it would silently
+ * compute wrong results. So the cuda dialect hides HIP's macros here.
+ */
 #if defined(KILN_DIALECT_CUDA) && !defined(KILN_NAMES_HIP_HEADERS)
-/* Libraries such as PyTorch's headers serve whichever compiler they see, and port nobody's file. */
+/*
+ * Libraries such as PyTorch's headers include HIP's headers whenever they see these macros. That
+ * would make a CUDA source look as if it had been ported to HIP.
+ */
 #undef __HIP__
 #undef __HIPCC__
 #undef __HIP_DEVICE_COMPILE__
@@ -23,7 +30,10 @@
 #endif
 
 #if defined(KILN_DIALECT_GUESSED)
-/* The daemon knows these words. If HIP's headers do not follow, it starts again as CUDA. */
+/*
+ * Testing one of these macros becomes an error, which the daemon recognises by its text. It then
+ * compiles again: in the hip dialect if the source also included HIP's headers, and else as CUDA.
+ */
 #pragma clang diagnostic error "-Wdeprecated-pragma"
 #pragma clang deprecated(__HIP_PLATFORM_AMD__, "kiln: this source asks for its platform")
 #ifdef KILN_NAMES_HIP_HEADERS
@@ -35,8 +45,10 @@
 #undef __HIP_PLATFORM_HCC__
 #endif
 
-/* A request's __CUDA_ARCH__ holds in a ported file too. It comes after HIP's headers, which it
- * would mislead. */
+/*
+ * A __CUDA_ARCH__ that the request gives also applies in the hip dialect. It is defined only here,
+ * after HIP's headers, because it would mislead them.
+ */
 #if defined(KILN_CUDA_ARCH) && !defined(__CUDA_ARCH__)
 #define __CUDA_ARCH__ KILN_CUDA_ARCH
 #endif
@@ -46,7 +58,7 @@
 #define __CUDA__ 1
 #endif
 
-/* ROCm 7.2 dropped these two, and an #if takes a name that it does not know for 0. */
+/* ROCm 7.2 dropped these two macros. An #if would silently read them as 0, so they are restored. */
 #if !defined(KILN_DIALECT_CUDA) && !defined(__AMDGCN_WAVEFRONT_SIZE__)
 #if __has_builtin(__builtin_amdgcn_ballot_w32)
 #define __AMDGCN_WAVEFRONT_SIZE__ 32
@@ -58,11 +70,15 @@
 #define __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__
 #endif
 
-/* CUDA's dynamic shared memory starts on 16 bytes, whatever type it is declared with. A macro
- * cannot tell those declarations from the static ones, so all get that. _Alignas is an error for a
- * type that needs more, and in some places of a declaration. The daemon then asks for the
- * attribute, which may stand anywhere but would lower an alignment, so it gives the largest that
- * the errors name. */
+/*
+ * CUDA aligns dynamic shared memory to 16 bytes, whatever type it is declared with. A macro cannot
+ * tell dynamic declarations from static ones, so every __shared__ gets that alignment.
+ *
+ * _Alignas(16) is an error for a type that needs more, and in some positions of a declaration. The
+ * daemon then compiles again with KILN_MAX_SHARED_ALIGNMENT, which selects an attribute instead.
+ * The attribute may stand anywhere but can lower an alignment, so the daemon passes the largest
+ * alignment that the errors name.
+ */
 #ifdef KILN_DIALECT_CUDA
 #undef __shared__
 #ifdef KILN_MAX_SHARED_ALIGNMENT

@@ -1,4 +1,4 @@
-/* Thrust's complex numbers, which PyTorch's headers ask for. The rest of Thrust is not here. */
+/* Thrust's complex numbers, which PyTorch's headers include. Kiln has no other part of Thrust. */
 #ifndef KILN_THRUST_COMPLEX_H
 #define KILN_THRUST_COMPLEX_H
 

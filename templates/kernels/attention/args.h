@@ -1,10 +1,10 @@
-/* What every attention kernel is given. It mirrors the manifest's argument list `all`. */
+/* The arguments of every attention kernel. They must match the manifest's argument list `all`. */
 #ifndef ATTENTION_ARGS_H
 #define ATTENTION_ARGS_H
 
 #include <kiln/scalar.h>
 
-/* Strides count elements. */
+/* A tensor's strides are counted in elements. */
 struct attention_tensor {
     void *data;
     kiln_i64 batch_stride, head_stride, row_stride;
@@ -16,12 +16,15 @@ struct attention_args {
     float scale;
 };
 
-/* Below any score, yet finite, so that a row with every key masked never computes inf - inf. */
+/*
+ * The lowest float. It is below any score yet finite, so that a row whose keys are all masked never
+ * computes inf - inf.
+ */
 #define ATTENTION_LOWEST (-0x1.fffffep127F)
 
 #define ATTENTION_LOG2_E 1.44269504F
 
-/* How many keys a query attends to. The causal mask is aligned to the bottom right. */
+/* Returns how many keys a query attends to. The causal mask is aligned to the bottom right. */
 KILN_FUNCTION int attention_visible_keys(const struct attention_args *args, int causal, int query)
 {
     int hidden = causal && query < args->queries ? args->queries - 1 - query : 0;

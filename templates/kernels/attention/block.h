@@ -1,4 +1,4 @@
-/* A block's share of the work: QUERIES rows of one head, against all the keys that they see. */
+/* A thread block's share of the work: QUERIES rows of one head, against all the keys they see. */
 #ifndef ATTENTION_BLOCK_H
 #define ATTENTION_BLOCK_H
 
@@ -10,22 +10,27 @@ typedef KILN_TYPE(DTYPE) element;
 typedef kiln_vector<element> chunk;
 
 constexpr int CHUNKS_PER_ROW = HEAD_DIM / chunk::count;
-constexpr int MOST_ROWS = QUERIES > KEYS ? QUERIES : KEYS; /* That are fetched together. */
+/* The most rows that are ever fetched together. */
+constexpr int MOST_ROWS = QUERIES > KEYS ? QUERIES : KEYS;
 
-/* Some rows of one head in global memory. */
+/* A range of rows of one head, in global memory. */
 struct rows {
     element *data;
     kiln_i64 stride;
     int count;
-    bool regular; /* They move in chunks, and a block's worth spans less than 4 GiB. */
+    /* True if the rows are aligned for 16-byte chunks, and MOST_ROWS of them span under 4 GiB. */
+    bool regular;
 
-    /* A row past the end repeats the last, so that it is finite if the real ones are. */
+    /* A row past the end reads as the last row, so that it is finite if the real ones are. */
     KILN_METHOD element *at(int row, int column) const
     {
         return data + kiln_min(row, count - 1) * stride + column;
     }
 
-    /* at(first + row, column) for regular rows. A wave shares all of it but a 32-bit offset. */
+    /*
+     * Equals at(first + row, column) for regular rows, but is cheaper: the lanes of a wave share
+     * the whole address except for a 32-bit offset.
+     */
     KILN_METHOD const element *regular_at(int first, int row, int column) const
     {
         kiln_u32 pitch = (kiln_u32)stride * sizeof(element), left = column * sizeof(element);
@@ -48,12 +53,14 @@ KILN_FUNCTION rows rows_of(const attention_tensor &tensor, int batch, int head, 
 struct block {
     rows q, k, v, o;
     int first_query;
-    int key_end; /* No row of the block sees a key from here on. */
+    int key_end; /* No query of this thread block sees this key or a later one. */
 };
 
 KILN_FUNCTION block block_of(const attention_args &args)
 {
-    /* Under a causal mask the last rows have the most work, so they start first. */
+    /*
+     * Under a causal mask the last rows have the most work, so they go to the first thread blocks.
+     */
     int per_head = kiln_ceil_div(args.queries, QUERIES);
     int first = (per_head - 1 - kiln_block_x() % per_head) * QUERIES;
     int end = kiln_min(first + QUERIES, args.queries);

@@ -1,6 +1,8 @@
-/* Fills a panel in two calls, so that the loads are in flight while the block computes. From
- * start() on the panel is not to be read, until a barrier after finish(). Rows that are not regular
- * are all moved by finish(). */
+/*
+ * Fills a panel in two calls, so that the loads are in flight while the thread block computes. The
+ * panel must not be read from start() until a barrier after finish(). If the rows are not regular,
+ * start() does nothing and finish() copies them all.
+ */
 #ifndef ATTENTION_FETCH_H
 #define ATTENTION_FETCH_H
 
@@ -35,8 +37,10 @@ template <typename Panel> struct fetch {
     }
 };
 
-/* The same for a panel whose columns are KEYS rows of the source. A thread takes a chunk from each
- * of two neighbouring rows, and so has whole words to write. */
+/*
+ * Works like `fetch`, but transposes: KEYS rows of the source become the panel's columns. A thread
+ * takes a chunk from each of two neighbouring rows, so that it has whole words to write.
+ */
 template <typename Panel> struct transposing_fetch {
     static constexpr int pairs = KEYS / 2;
     static constexpr int turns = pairs * CHUNKS_PER_ROW / THREADS;
@@ -44,7 +48,10 @@ template <typename Panel> struct transposing_fetch {
 
     chunk held[turns][2];
 
-    /* Two threads share 32 bytes of a row, and the next go down the rows, each to its own bank. */
+    /*
+     * Two neighbouring threads load 32 bytes of one row. The following threads take the following
+     * rows, so that each writes to a different bank of LDS.
+     */
     KILN_FUNCTION int row() { return kiln_thread() / 2 % pairs * 2; }
     KILN_FUNCTION int column(int turn)
     {

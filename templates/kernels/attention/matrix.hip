@@ -1,5 +1,8 @@
-/* Attention on matrix tiles. Each wave owns STRIPS strips of queries, and the block walks the keys
- * KEYS at a time: V arrives while the scores are computed, and the next K while V is used. */
+/*
+ * Attention on matrix tiles. Each wave owns STRIPS strips of 16 queries, and the thread block takes
+ * the keys KEYS at a time. V is loaded while the scores are computed, and the next K while V is
+ * used.
+ */
 #include "fetch.h"
 #include "strip.h"
 
@@ -27,7 +30,9 @@ KILN_FUNCTION kiln_right<element> load_values(value_panel &v, int key, int colum
 }
 #endif
 
-/* Queries that are kept in registers give up their panel to K and V. It holds the output last. */
+/*
+ * If the queries are kept in registers, K and V reuse their LDS. At the end, `q` holds the output.
+ */
 #if KEEP_QUERIES
 union panels {
 #else
@@ -43,7 +48,7 @@ static_assert(sizeof(panels) <= LDS_BYTES, "the manifest asks for too little LDS
 
 struct wave {
     panels &lds;
-    int first_row; /* Of the block's. */
+    int first_row; /* The wave's first query, counted from the thread block's first. */
     kiln_left<element> kept[STRIPS][DIM_STEPS];
     strip strips[STRIPS];
 
@@ -60,7 +65,7 @@ struct wave {
             kept[i / DIM_STEPS][i % DIM_STEPS] = load_queries(i / DIM_STEPS, i % DIM_STEPS);
     }
 
-    /* scores += Q K^T. Each operand that is read from LDS serves every strip. */
+    /* Adds Q K^T to the scores. Each operand that is read from LDS serves every strip. */
     KILN_METHOD void score(score_tiles (&scores)[STRIPS])
     {
         KILN_UNROLL
@@ -80,7 +85,7 @@ struct wave {
         }
     }
 
-    /* output += weights V. */
+    /* Adds weights * V to the output. */
     KILN_METHOD void accumulate(score_tiles (&weights)[STRIPS])
     {
         KILN_UNROLL
@@ -119,14 +124,14 @@ KILN_FUNCTION void attend(wave &self, const attention_args &args, const block &w
     keys.start(self.lds.step.k, work.k, 0);
     for (int key = 0; key < work.key_end; key += KEYS) {
         keys.finish(self.lds.step.k, work.k, key);
-        kiln_barrier(); /* K is whole, and every wave is done with the last V. */
+        kiln_barrier(); /* K has arrived, and every wave is done with the previous V. */
         values.start(self.lds.step.v, work.v, key);
         score_tiles scores[STRIPS] = {};
         self.score(scores);
         mask_scores(scores, args, work.first_query + self.first_row, key);
 
         values.finish(self.lds.step.v, work.v, key);
-        kiln_barrier(); /* V is whole, and every wave is done with K. */
+        kiln_barrier(); /* V has arrived, and every wave is done with K. */
         if (key + KEYS < work.key_end)
             keys.start(self.lds.step.k, work.k, key + KEYS);
         weigh_scores(self.strips, scores, softmax_scale(args));

@@ -1,10 +1,13 @@
-/* Panels: runs of rows in LDS. The whole block moves them, and the caller places the barriers. */
+/*
+ * A panel is a range of rows, copied to LDS. The whole thread block moves a panel together, and the
+ * caller places the barriers.
+ */
 #ifndef ATTENTION_PANEL_H
 #define ATTENTION_PANEL_H
 
 #include "block.h"
 
-/* A chunk of padding after each row puts the same column of neighbouring rows in other banks. */
+/* Each row is padded by one chunk, so that a column's elements lie in different banks of LDS. */
 template <int Rows, int Columns = HEAD_DIM> struct alignas(16) panel {
     static constexpr int row_count = Rows;
     static constexpr int pitch = Columns + chunk::count;
@@ -14,7 +17,9 @@ template <int Rows, int Columns = HEAD_DIM> struct alignas(16) panel {
     KILN_METHOD element *at(int row, int column) { return elements + row * pitch + column; }
 };
 
-/* Neighbouring threads take neighbouring chunks, so a block covers this many rows in one turn. */
+/*
+ * Neighbouring threads take neighbouring chunks, so the thread block moves this many rows at once.
+ */
 constexpr int ROWS_PER_TURN = THREADS / CHUNKS_PER_ROW;
 
 KILN_FUNCTION int turn_row(int turn)
@@ -33,7 +38,7 @@ KILN_FUNCTION chunk chunk_load(const rows &from, int row, int column)
     return kiln_is_aligned(address) ? kiln_load(address) : kiln_load_some(address, chunk::count);
 }
 
-/* Copies the rows from `first` on, at any alignment. */
+/* Fills a panel with the rows from `first` on, whatever their alignment. */
 template <typename Panel> KILN_FUNCTION void panel_load(Panel &to, const rows &from, int first)
 {
     KILN_ROLLED

@@ -10,12 +10,15 @@ constexpr int LANE_KEYS = KEYS / LANES;
 constexpr int LANE_CHUNKS = CHUNKS_PER_ROW / LANES;
 
 struct panels {
-    panel<QUERIES> q; /* It holds the output last. */
+    panel<QUERIES> q; /* At the end, this panel holds the output. */
     panel<KEYS> k, v;
-    kiln_vector<float, ROWS> weights[KEYS][TEAMS + 1]; /* The spare one staggers the banks. */
+    kiln_vector<float, ROWS> weights[KEYS][TEAMS + 1]; /* The extra column avoids bank conflicts. */
 };
 
-/* Rows, keys and chunks are dealt in turn, so that neighbours read neighbouring banks. */
+/*
+ * One lane's state. Rows, keys and chunks are assigned round-robin, so that neighbouring lanes read
+ * neighbouring banks of LDS.
+ */
 struct lane {
     panels &lds;
     int team, place;
@@ -26,7 +29,7 @@ struct lane {
     KILN_METHOD int key(int j) const { return j * LANES + place; }
     KILN_METHOD int column(int c) const { return (c * LANES + place) * chunk::count; }
 
-    /* scores += Q K^T. */
+    /* Adds Q K^T to the scores. */
     KILN_METHOD void score(float (&scores)[ROWS][LANE_KEYS]) const
     {
         KILN_ROLLED
@@ -61,7 +64,7 @@ struct lane {
                 kiln_float_bits(row[r].weigh(scores[j] - row[r].shift));
     }
 
-    /* output += weights V. */
+    /* Adds weights * V to the output. */
     KILN_METHOD void accumulate()
     {
         KILN_ROLLED

@@ -1,27 +1,30 @@
-/* The eager reference of attention. It widens q, k and v to f32 in the workspace. One turn then
- * takes a few queries through an online softmax, and sums their output there too. The last pass
- * rounds it.
+/*
+ * The eager reference of attention. The first passes widen q, k and v to f32 in the workspace. In
+ * the next, each iteration takes a few queries through an online softmax, and sums their output in
+ * the workspace too. The last pass rounds the output to its type.
  *
  * A widened head is made of groups of GROUP rows, padded with zeros. A group holds the first two
- * columns of each of its rows, then the next two, and so on. So a turn finds a group's keys at
- * constant offsets whatever the head's size, and neighbouring turns read neighbouring queries. */
+ * columns of each of its rows, then the next two, and so on. An iteration therefore finds a group's
+ * keys at constant offsets whatever the head's size, and neighbouring iterations read neighbouring
+ * queries.
+ */
 #include <kiln/eager.h>
 
 #include "args.h"
 
-/* The manifest has the first two numbers too. */
+/* The manifest repeats GROUP and TURN_QUERIES, and must agree with them. */
 enum {
     GROUP = 32,
-    TURN_QUERIES = 4,                  /* Each key that is loaded serves this many. */
-    GROUP_TURNS = GROUP / TURN_QUERIES /* And so a turn's queries are this far apart. */
+    TURN_QUERIES = 4,                  /* The queries of one iteration, which share each key. */
+    GROUP_TURNS = GROUP / TURN_QUERIES /* The distance between one iteration's queries. */
 };
 
-/* Two neighbouring columns. With four, the registers of AMD's GPUs spill. */
+/* Holds two neighbouring columns. With four, the kernel spills registers on AMD's GPUs. */
 struct __attribute__((aligned(8))) duo {
     float at[2];
 };
 
-/* A tensor, and its widened copy in the workspace. */
+/* Describes a tensor, and where its widened copy lies in the workspace. */
 struct convert_args {
     struct attention_tensor tensor;
     kiln_i64 heads, rows, first_duo, duos;
@@ -36,11 +39,11 @@ struct attend_args {
     kiln_i64 first_key_duo, first_value_duo, first_output_duo, head_dim, causal;
 };
 
-/* A query's softmax, at one group of keys. */
+/* The state of one query's softmax, with its weights for the current group of keys. */
 struct query {
     int visible;
     float shift, sum;
-    float factor; /* What the earlier groups' output shrinks by. */
+    float factor; /* The output of the earlier groups must be multiplied by this. */
     float weights[GROUP];
 };
 
@@ -49,7 +52,7 @@ KILN_FUNCTION kiln_i64 groups_of(kiln_i64 rows)
     return (rows + GROUP - 1) / GROUP;
 }
 
-/* Where widened duo i starts in its tensor. Returns 0 if it is padding. */
+/* Finds the offset in the tensor of duo i of its widened copy. Returns 0 if the duo is padding. */
 KILN_FUNCTION int locate_duo(const struct convert_args *args, kiln_i64 i, kiln_i64 *start)
 {
     kiln_i64 row_duos = args->head_dim / 2, group = i / GROUP / row_duos;
@@ -154,7 +157,7 @@ KILN_FUNCTION void clear_row(struct duo *output, int group_duos)
         output[at] = zero;
 }
 
-/* A row that sees no key stays zero. */
+/* Divides a row of the output by the sum of its weights. A row that sees no key stays zero. */
 KILN_FUNCTION void normalize_row(struct duo *output, int group_duos, float sum)
 {
     float normalizer = sum == 0 ? 0 : 1 / sum;
@@ -164,7 +167,7 @@ KILN_FUNCTION void normalize_row(struct duo *output, int group_duos, float sum)
             output[at].at[e] *= normalizer;
 }
 
-/* Heads are counted through the batches. */
+/* Computes the output of one iteration's queries. `head` counts the heads of all batches. */
 KILN_FUNCTION void attend(const struct attend_args *args, kiln_i64 head, int first_query)
 {
     int group_duos = (int)args->head_dim / 2 * GROUP;

@@ -6,13 +6,13 @@
 
 #include "args.h"
 
-/* The scale in base 2. It is never zero, so that an infinite score can stand for a masked key. */
+/* Returns the scale for base 2. It is never zero, so that an infinite score can mask a key. */
 KILN_FUNCTION float softmax_scale(const attention_args &args)
 {
     return args.scale == 0 ? 0x1p-126F : args.scale * ATTENTION_LOG2_E;
 }
 
-/* The score whose weight is zero. */
+/* Returns the score of a masked key, whose weight is zero. */
 KILN_FUNCTION float softmax_masked(float scale)
 {
     return scale > 0 ? -KILN_INFINITY : KILN_INFINITY;
@@ -20,9 +20,12 @@ KILN_FUNCTION float softmax_masked(float scale)
 
 struct softmax {
     float shift = ATTENTION_LOWEST;
-    float sum = 0; /* Of this lane's weights. */
+    float sum = 0; /* The sum of this lane's weights so far. */
 
-    /* Makes room for scaled scores up to `top`, and returns what the row's output shrinks by. */
+    /*
+     * Raises the shift to cover scaled scores up to `top`. Returns the factor by which the row's
+     * output so far must be multiplied.
+     */
     KILN_METHOD float raise(float top)
     {
         float raised = kiln_fmax(shift, top);
@@ -32,12 +35,16 @@ struct softmax {
         return factor;
     }
 
-    /* Whether an exponent may come from one fused multiply-add. The shift was rounded and the fused
-     * product is not, so the shift must be small. */
+    /*
+     * Tells whether score * scale - shift may be computed by one fused multiply-add. The shift was
+     * rounded and the fused product is not, so that is accurate only while the shift is small.
+     */
     KILN_METHOD bool fuses() const { return shift * shift < 0x1p24F; }
 
-    /* Whether unscaled scores up to `top` can take their weights with the shift as it is. Any shift
-     * gives the same softmax, so it may lag while the weights stay well inside f16. */
+    /*
+     * Tells whether the current shift will do for unscaled scores up to `top`. Any shift gives the
+     * same softmax, so it need not rise while the weights stay well inside the range of f16.
+     */
     KILN_METHOD bool holds(float top, float scale) const
     {
         return (scale > 0) & fuses() & (kiln_fma(top, scale, -shift) <= 8.0F);
@@ -51,7 +58,7 @@ struct softmax {
     }
 };
 
-/* What normalizes a row, given the sum of all its weights. A row that sees no key is zero. */
+/* Returns the factor that normalizes a row whose weights have this sum, or 0 if it sees no key. */
 KILN_FUNCTION float softmax_normalizer(float sum)
 {
     return sum == 0 ? 0 : kiln_rcp_approx(sum);

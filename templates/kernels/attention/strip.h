@@ -1,5 +1,4 @@
-/* A strip: the 16 queries of one row of matrix tiles, with their softmax and their output so far.
- */
+/* A strip is the 16 queries of one row of matrix tiles, with their softmax and output so far. */
 #ifndef ATTENTION_STRIP_H
 #define ATTENTION_STRIP_H
 
@@ -12,7 +11,7 @@ constexpr int KEY_TILES = KEYS / KILN_TILE_SIZE;
 constexpr int DIM_STEPS = HEAD_DIM / KILN_TILE_DEPTH;
 constexpr int OUTPUT_TILES = HEAD_DIM / KILN_TILE_SIZE;
 
-/* Calls visit(value, column) on what this lane holds of its row r. */
+/* Calls visit(value, column) on each element that this lane holds of its row r. */
 template <int Count, typename Visit>
 KILN_FUNCTION void each_in_row(kiln_tile (&tiles)[Count], int r, Visit visit)
 {
@@ -33,7 +32,7 @@ KILN_FUNCTION float largest_in_row(score_tiles &scores, int r)
     return top;
 }
 
-/* Hides the keys that the queries of a wave's strips do not see. */
+/* Masks the scores of the keys that the queries of a wave's strips do not see. */
 template <int Count>
 KILN_FUNCTION void mask_scores(score_tiles (&scores)[Count], const attention_args &args,
                                int first_query, int first_key)
@@ -103,8 +102,10 @@ struct strip {
     }
 };
 
-/* Turns the scores of a wave's strips into weights. Once the first keys have set the shifts they
- * seldom need to rise, so the wave votes and mostly skips the shuffles and the rescaling. */
+/*
+ * Turns the scores of a wave's strips into weights. Once the first keys have set the shifts, those
+ * seldom need to rise. So the wave votes, and usually skips the shuffles and the rescaling.
+ */
 template <int Count>
 KILN_FUNCTION void weigh_scores(strip (&strips)[Count], score_tiles (&scores)[Count], float scale)
 {
@@ -123,7 +124,7 @@ KILN_FUNCTION void weigh_scores(strip (&strips)[Count], score_tiles (&scores)[Co
         strips[s].weigh(scores[s], scale);
 }
 
-/* Writes the block's output by way of a panel, which takes the place of whatever was in LDS. */
+/* Writes the thread block's output through a panel, which overwrites whatever was in that LDS. */
 template <int Count>
 KILN_FUNCTION void store_strips(const rows &to, strip (&strips)[Count], panel<QUERIES> &lds)
 {

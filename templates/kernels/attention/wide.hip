@@ -1,8 +1,11 @@
-/* Attention on wide products. Each wave owns one strip of queries, and the block walks the keys
- * KEYS at a time, while those of the next steps arrive in the other stage.
+/*
+ * Attention on the wide products of <kiln/matrix/wide.h>. Each wave owns one strip of queries, and
+ * the thread block takes the keys KEYS at a time. K and V are double-buffered: while one stage is
+ * used, the next step's are loaded into the other.
  *
- * The block is two teams of four waves. They meet at one barrier in each step, but one comes to it
- * before its softmax and the other after. So one has the matrix units while the other has the rest.
+ * The thread block is two teams of four waves, which meet at one barrier in each step. One team
+ * reaches it before its softmax, and the other after. So one team uses the matrix units while the
+ * other does its softmax on the ordinary ones.
  */
 #include <kiln/matrix/wide.h>
 
@@ -17,7 +20,7 @@ struct panels {
     struct {
         step_panel k, v;
     } stages[2];
-    panel<QUERIES> q; /* It holds the output last. */
+    panel<QUERIES> q; /* At the end, this panel holds the output. */
 };
 static_assert(sizeof(panels) + KILN_WIDE_ALIGNMENT <= LDS_BYTES,
               "the manifest asks for too little LDS");
@@ -26,7 +29,7 @@ struct wave {
     panels &lds;
     const attention_args &args;
     const block &work;
-    int first_row; /* Of the block's. */
+    int first_row; /* The wave's first query, counted from the thread block's first. */
     kiln_left<element> weights[KEY_TILES / 2];
     score_tiles scores[1];
     strip strips[1];
@@ -41,7 +44,7 @@ struct wave {
         return lds.stages[(kiln_u32)key / KEYS % 2].v;
     }
 
-    /* Brings in the queries and the first keys. */
+    /* Loads the queries and the first keys into LDS. */
     KILN_METHOD void prepare()
     {
         fetch<panel<QUERIES>> rows;
@@ -53,7 +56,9 @@ struct wave {
         kiln_barrier();
     }
 
-    /* What the products after a step's softmax need: its values, and the next step's keys. */
+    /*
+     * Starts to load what is needed after a step's softmax: its values, and the next step's keys.
+     */
     KILN_METHOD void start_fetch(int key)
     {
         if (key < work.key_end)
@@ -62,7 +67,10 @@ struct wave {
             keys.start(keys_of(key + KEYS), work.k, key + KEYS);
     }
 
-    /* Every wave's products have ended when it comes here, so their stages are free. */
+    /*
+     * Completes this step's loads, waits at the barrier, and starts the next loads. Each wave's
+     * products have ended when it gets here, so the stages that they read may be overwritten.
+     */
     KILN_METHOD void meet(int key)
     {
         values.finish(values_of(key), work.v, key);
@@ -73,7 +81,7 @@ struct wave {
         start_fetch(key + KEYS);
     }
 
-    /* scores = Q K^T. */
+    /* Starts to compute scores = Q K^T. */
     KILN_METHOD void start_scores(int key)
     {
         kiln_left<element> queries[DIM_STEPS];
@@ -92,7 +100,7 @@ struct wave {
         kiln_wide_end();
     }
 
-    /* output += weights V. */
+    /* Starts to add weights * V to the output. */
     KILN_METHOD void start_output(int key)
     {
         kiln_wide_begin(strips[0].output);
@@ -113,8 +121,11 @@ struct wave {
             weights[t / 2] = kiln_tiles_to_left<element>(from[t], from[t + 1]);
     }
 
-    /* Weighs the scores with the shifts as they are, which spares the search for the largest. The
-     * sums tell afterwards whether every weight was well inside f16; if not, none of it counts. */
+    /*
+     * Tries to compute the weights with the current shifts, which saves the search for the largest
+     * score. The sums then show whether every weight was well inside the range of f16. If not, this
+     * returns false, and the weights must be computed again.
+     */
     KILN_METHOD bool try_weights(float scale)
     {
         strip tried = {{strips[0].row[0], strips[0].row[1]}};

@@ -1,4 +1,4 @@
-/* The scale and shift that a diffusion block applies after a norm, element by element. */
+/* Modulation is the scale and shift that a diffusion model's layer applies after a norm. */
 #ifndef KILN_TEMPLATES_MODULATION_H
 #define KILN_TEMPLATES_MODULATION_H
 
@@ -10,7 +10,7 @@ struct modulation {
     struct view y;
 };
 
-/* y = R(R(R(normalized) * R(1 + scale)) + shift) */
+/* Writes y = R(R(R(normalized) * R(1 + scale)) + shift), where R rounds to `type`. */
 KILN_FUNCTION void modulation_write(struct modulation modulation, kiln_i64 type, struct position at,
                                     kiln_i64 column, float normalized)
 {

@@ -1,18 +1,20 @@
-/* What the norms share: the statistics of a row, summed in one fixed order.
+/*
+ * The code that all norms share: the statistics of a row, summed in one fixed order.
  *
- * A row is cut into runs of 16 bytes, which are dealt in turn to `lanes` lanes. Each lane adds up
- * its runs from left to right. Then neighbouring lanes are added, then neighbouring pairs, and so
- * on. The reference, the portable kernel and row_tuned.h all keep to this order and never fuse
- * unasked, which is why they give the same bits on every GPU and on the CPU.
+ * A row is cut into runs of 16 bytes, which are assigned round-robin to `lanes` lanes. Each lane
+ * adds up its runs from left to right. Then neighbouring lanes are added, then neighbouring pairs,
+ * and so on. The reference, the portable kernel and row_tuned.h all keep this order, and fuse
+ * operations only through kiln_fma. That is why they give the same bits on every GPU and the CPU.
  *
- * Each manifest works out `lanes`. Two to four runs to a lane, with no lane idle, ran fastest.
+ * Each manifest computes `lanes`. Two to four runs for each lane, with no lane idle, is fastest.
  *
- * A family's family.h defines, for row_reference.h and row_portable.h:
+ * To use row_reference.h and row_portable.h, a family's family.h must define:
  *
- *   struct family   its arguments, with a struct row_shape named `shape`
- *   ROW_CENTRED     1 to subtract the mean, 0 for an RMS norm
+ *   struct family   Its arguments, with a struct row_shape named `shape`.
+ *   ROW_CENTRED     1 to subtract the mean, or 0 for an RMS norm.
  *   float row_input(const struct family *, kiln_i64 row, kiln_i64 column)
- *   void row_output(const struct family *, kiln_i64 row, kiln_i64 column, float normalized) */
+ *   void row_output(const struct family *, kiln_i64 row, kiln_i64 column, float normalized)
+ */
 #ifndef KILN_TEMPLATES_ROW_H
 #define KILN_TEMPLATES_ROW_H
 
@@ -28,7 +30,7 @@ enum {
 struct row_shape {
     kiln_i64 rows;
     kiln_i64 width;
-    kiln_i64 lanes; /* A power of two. */
+    kiln_i64 lanes; /* The number of lanes that share a row, which is a power of two. */
     int type;
     float eps;
 };

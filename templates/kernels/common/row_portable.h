@@ -1,5 +1,7 @@
-/* A norm of any width and alignment from LDS and barriers alone: a block for each row, and a thread
- * for each lane. Include it after family.h. */
+/*
+ * A norm for rows of any width and alignment, which needs only LDS and barriers. It uses a thread
+ * block for each row, and a thread for each lane. Include it after family.h.
+ */
 #ifndef KILN_TEMPLATES_ROW_PORTABLE_H
 #define KILN_TEMPLATES_ROW_PORTABLE_H
 

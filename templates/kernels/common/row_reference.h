@@ -1,15 +1,15 @@
-/* The eager passes of a norm. Include it after family.h. */
+/* The passes of a norm's eager reference. Include it after family.h. */
 #ifndef KILN_TEMPLATES_ROW_REFERENCE_H
 #define KILN_TEMPLATES_ROW_REFERENCE_H
 
 #include "row_lane.h"
 
-/* In the order of the manifest's steps. An RMS norm leaves out the first two. */
+/* The passes, in the order of the manifest's steps. An RMS norm leaves out the first two. */
 enum row_pass_name { ROW_SUM, ROW_MEAN, ROW_SUM_SQUARES, ROW_RSTD, ROW_APPLY };
 
 struct row_pass {
     struct family family;
-    float *workspace; /* For each row: its mean, its rstd, and a partial sum for each lane. */
+    float *workspace; /* Holds each row's mean, its rstd, and a partial sum for each lane. */
     kiln_i64 name;
 };
 
@@ -21,7 +21,7 @@ KILN_FUNCTION float *row_slots(const struct row_pass *pass, kiln_i64 row)
     return pass->workspace + row * (ROW_SLOT_PARTIALS + pass->family.shape.lanes);
 }
 
-/* Adds up to ROW_FAN_IN values by pairs, with all of their loads in flight together. */
+/* Sums at most ROW_FAN_IN values pairwise, with all of their loads in flight together. */
 KILN_FUNCTION float row_add_pairs(const float *values, kiln_i64 count)
 {
     float sums[ROW_FAN_IN];

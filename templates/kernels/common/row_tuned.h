@@ -1,10 +1,15 @@
-/* A row held in the registers of LANES threads, so that it is read once. Include it after family.h.
+/*
+ * A norm that holds each row in the registers of LANES threads, and so reads it only once. Include
+ * it after family.h.
  *
- * The manifest defines DTYPE, WIDTH, LANES and THREADS. A row takes either a part of a wave, and
- * then a block has many rows, or the whole block.
+ * The manifest defines DTYPE, WIDTH, LANES and THREADS. A row takes either the whole thread block,
+ * or a part of a wave, in which case a thread block handles many rows.
  *
- * A wide kernel moves 16 bytes at a time. If the manifest sets UNALIGNED it can do so at any
- * address; otherwise a narrow kernel is there for rows that are not aligned. */
+ * A family's wide kernel moves 16 bytes at a time. If the manifest sets UNALIGNED, it can do so at
+ * any address. Otherwise a narrow kernel handles the rows that are not aligned.
+ *
+ * In the formulas below, R rounds to the element type.
+ */
 #ifndef KILN_TEMPLATES_ROW_TUNED_H
 #define KILN_TEMPLATES_ROW_TUNED_H
 
@@ -26,7 +31,9 @@ struct share {
     run runs[HELD];
 };
 
-/* Where this thread works. Threads past the last row read it again, to take part in the shuffles.
+/*
+ * The row that this thread works on. A thread past the last row reads that row again, so that it
+ * can take part in the shuffles, but stores nothing.
  */
 struct place {
     kiln_u32 row;
@@ -45,7 +52,10 @@ KILN_FUNCTION int run_column(int held)
     return (held * LANES + (kiln_thread() & (LANES - 1))) * run::count;
 }
 
-/* How many of a run's elements are in the row, if any. Only the last run can fall short. */
+/*
+ * Returns how many elements of a run lie within the row, or at most 0 if none do. Only a thread's
+ * last run can be short.
+ */
 KILN_FUNCTION int run_valid(int held)
 {
     if ((held + 1) * LANES * run::count <= WIDTH)
@@ -55,7 +65,7 @@ KILN_FUNCTION int run_valid(int held)
     return WIDTH - run_column(held);
 }
 
-/* Every row reads the same weights and factors, and its own tokens once. */
+/* Chooses a load's cache hint: weights and factors are SHARED by all rows, and inputs read ONCE. */
 enum reuse { SHARED, ONCE };
 
 template <reuse Reuse> KILN_FUNCTION run run_load(const element *from)
@@ -99,7 +109,7 @@ template <bool Wide> KILN_FUNCTION void share_store(element *row, const share &v
     }
 }
 
-/* The share of value(held, i), rounded, for element i of each run. */
+/* Builds a share in which element i of run `held` is R(value(held, i)). */
 template <typename Value> KILN_FUNCTION share share_of(Value value)
 {
     share result;
@@ -114,7 +124,7 @@ template <typename Value> KILN_FUNCTION share share_of(Value value)
     return result;
 }
 
-/* R(R(a * b) + c) */
+/* Returns R(R(a * b) + c). */
 KILN_FUNCTION share share_mul_add(share a, const share &b, const share &c)
 {
     KILN_UNROLL
@@ -123,7 +133,7 @@ KILN_FUNCTION share share_mul_add(share a, const share &b, const share &c)
     return a;
 }
 
-/* R(R(normalized * R(1 + scale)) + shift) */
+/* Returns R(R(normalized * R(1 + scale)) + shift). */
 KILN_FUNCTION share share_modulate(const share &normalized, share scale, const share &shift)
 {
     const share ones = share_of([](int, int) { return 1.0F; });
@@ -137,7 +147,7 @@ struct unfused_plus {
     KILN_METHOD float operator()(float a, float b) const { return kiln_add(a, b); }
 };
 
-/* Folds the whole row with sum = add(sum, x), in the order of row.h. */
+/* Sums the whole row with sum = add(sum, x), in the order that row.h describes. */
 template <typename Add> KILN_FUNCTION float share_sum(const share &x, Add add)
 {
     float sum = 0.0F;
@@ -160,7 +170,7 @@ KILN_FUNCTION row_stats share_stats(const share &x, float eps)
     return {mean, row_rstd(squares, WIDTH, eps)};
 }
 
-/* R((x - mean) * rstd) */
+/* Returns R((x - mean) * rstd). */
 KILN_FUNCTION share share_normalize(const share &x, float eps)
 {
     const row_stats stats = share_stats(x, eps);

@@ -1,10 +1,13 @@
-/* A tensor whose rows may lie anywhere, as a launch step passes it. */
+/* A view is a tensor with arbitrary strides between its rows, as a launch step passes it. */
 #ifndef KILN_TEMPLATES_VIEW_H
 #define KILN_TEMPLATES_VIEW_H
 
 #include <kiln/eager.h>
 
-/* [B, S, D], with D dense. A [B, D] tensor has a token stride of 0. Strides are in elements. */
+/*
+ * The shape is [B, S, D], and a row's D elements are contiguous. A [B, D] tensor has a token stride
+ * of 0. Strides are counted in elements.
+ */
 struct view {
     void *data;
     kiln_i64 batch_stride;
@@ -23,7 +26,7 @@ KILN_FUNCTION struct position position_of(kiln_i64 row, kiln_i64 tokens)
     return position;
 }
 
-/* The same with a cheaper division, where the manifest keeps the rows below 2^31. */
+/* Does the same with a cheaper 32-bit division. The manifest must keep the rows below 2^31. */
 KILN_FUNCTION struct position position_of_small(kiln_u32 row, kiln_u32 tokens)
 {
     struct position position = {row / tokens, row % tokens};

@@ -1,4 +1,4 @@
-/* GroupNorm. A row is one group of one sample: its channels, one after another. */
+/* GroupNorm. For ../common/row.h, a row is one group of one sample, with all its channels. */
 #ifndef KILN_GROUP_NORM_H
 #define KILN_GROUP_NORM_H
 
@@ -10,7 +10,7 @@ struct family {
     struct row_shape shape;
     kiln_i64 groups;
     kiln_i64 group_channels;
-    kiln_i64 spatial; /* Elements in a channel. */
+    kiln_i64 spatial; /* The number of elements in a channel. */
     const void *x;
     const void *weight; /* May be null. */
     const void *bias;   /* May be null. */

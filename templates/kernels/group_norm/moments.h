@@ -1,4 +1,4 @@
-/* The mean and variance of values that arrive in pieces, without cancellation at a large mean. */
+/* Computes the mean and variance of values piece by piece, without cancellation at a large mean. */
 #ifndef KILN_GROUP_NORM_MOMENTS_H
 #define KILN_GROUP_NORM_MOMENTS_H
 
@@ -10,7 +10,7 @@ struct alignas(16) moments {
     float squares; /* The sum of the squared distances from the mean. */
 };
 
-/* Chan's update. Either side may be empty. */
+/* Merges the moments of two sets of values by Chan's formula. Either set may be empty. */
 KILN_FUNCTION moments moments_merge(moments a, moments b)
 {
     const float count = a.count + b.count;
@@ -30,8 +30,10 @@ template <int Threads> KILN_FUNCTION moments moments_of_block(moments mine)
                                       [](moments a, moments b) { return moments_merge(a, b); });
 }
 
-/* Sums distances from one of the values. That one counts towards the variance too, so over a few
- * dozen values the final subtraction loses a few bits at worst. */
+/*
+ * Sums the values' distances from a pivot, which is one of the values. The pivot counts towards the
+ * variance too, so over a few dozen values the final subtraction loses a few bits at worst.
+ */
 struct pivoted_sums {
     float pivot;
     float sum;

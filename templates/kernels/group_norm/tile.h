@@ -1,4 +1,4 @@
-/* A stretch of a group that a block of THREADS threads holds in registers. */
+/* A tile is a contiguous part of a group, which a thread block holds in its registers. */
 #ifndef KILN_GROUP_NORM_TILE_H
 #define KILN_GROUP_NORM_TILE_H
 
@@ -13,7 +13,7 @@ typedef kiln_f32 output;
 typedef input output;
 #endif
 
-/* y = (x - mean) * scale + bias, for the elements of one channel. */
+/* The map y = (x - mean) * scale + bias, which applies to all elements of one channel. */
 struct alignas(16) affine {
     float mean, scale, bias;
 };
@@ -28,10 +28,10 @@ KILN_FUNCTION kiln_i64 first_channel(const family &norm, kiln_u32 row)
     return row % (kiln_u32)norm.groups * norm.group_channels;
 }
 
-/* This thread's runs of Count elements, out of at most Size neighbours. */
+/* This thread's part of a tile of at most Size elements, as runs of Count elements each. */
 template <int Size, int Count> struct tile {
     static constexpr int held = Size / THREADS / Count;
-    static constexpr int padded = Count == 1 ? 2 : Count; /* A vector is at least a word. */
+    static constexpr int padded = Count == 1 ? 2 : Count; /* A vector must fill at least a word. */
 
     kiln_vector<input, padded> runs[held];
     int valid;
@@ -39,7 +39,7 @@ template <int Size, int Count> struct tile {
     KILN_FUNCTION int offset(int run) { return (run * THREADS + kiln_thread()) * Count; }
     KILN_METHOD bool holds(int run) const { return offset(run) < valid; }
 
-    /* A run past the end repeats the first, so that no load waits on a branch. */
+    /* A run past the end reads the tile's first run instead, so that no load waits on a branch. */
     KILN_METHOD kiln_u32 source(int run) const { return holds(run) ? offset(run) : 0; }
 
     KILN_FUNCTION kiln_vector<input, padded> load(const input *from)
@@ -50,7 +50,7 @@ template <int Size, int Count> struct tile {
             return kiln_load_once<input, Count>(from);
     }
 
-    /* It starts at element `first` of x, and takes no more than `remaining`. */
+    /* Loads the tile that starts at element `first` of x, with at most `remaining` elements. */
     KILN_METHOD tile(const family &norm, kiln_i64 first, kiln_i64 remaining)
     {
         const input *x = static_cast<const input *>(norm.x) + first;
@@ -95,12 +95,12 @@ template <int Size, int Count> struct tile {
  * counts as one tile long, which keeps the numbers small enough for floats to be exact. */
 template <int Size> struct channels {
     kiln_i64 first;
-    float lead; /* How far into its channel the tile starts, and a half to round safely. */
+    float lead; /* The tile's offset within its first channel, plus a half to round safely. */
     float per_element;
 
     KILN_METHOD channels(const family &norm, kiln_u32 row, kiln_i64 start)
     {
-        /* As exact as a division of 64-bit integers, in a fifth of the instructions. */
+        /* Dividing doubles is as exact as dividing 64-bit integers, in a fifth of the code. */
         const kiln_i64 within_group = (start + 0.5) / norm.spatial;
         const kiln_i64 remaining = (within_group + 1) * norm.spatial - start;
         const int length = kiln_min<kiln_i64>(norm.spatial, Size);

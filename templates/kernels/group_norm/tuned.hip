@@ -1,19 +1,23 @@
-/* A group is cut into tiles, and a block holds a tile in registers.
+/*
+ * The tuned GroupNorm. A group is cut into tiles, and a thread block holds one tile in registers.
+ * Which kernels run depends on the size of a group:
  *
- * A group of one tile is read once, by `apply` alone. For a larger one, `measure` first leaves the
- * moments of its parts in the workspace, and each block of `apply` merges them while its own tile
- * is on the way. For the largest, `merge` does that once and works out each channel's map, which
- * leaves `stream` nothing to wait for but its tile.
+ * - A group of one tile is read once, by `apply` alone.
+ * - For a larger group, `measure` first writes the moments of its parts to the workspace. Each
+ *   thread block of `apply` then merges them while its own tile is being loaded.
+ * - For the largest, `merge` merges the parts once and computes each channel's affine map. `stream`
+ *   then applies the maps, and waits for nothing but its tile.
  *
- * The second pass goes backwards, as what `measure` read last is still in the cache. The wide
- * kernels need channels that start on 16-byte boundaries. */
+ * `apply` and `stream` go through the tensor backwards, since what `measure` read last is still in
+ * the cache. The wide kernels need channels that start on 16-byte boundaries.
+ */
 #include "tile.h"
 
 struct tiled {
     family norm;
-    moments *parts; /* The channels' maps follow them. */
-    int part_count; /* For each group; 0 if a group is one tile. */
-    int tile_count; /* For each group. */
+    moments *parts; /* The workspace: the moments of all parts, and then the channels' maps. */
+    int part_count; /* The parts in each group, or 0 if a group is one tile. */
+    int tile_count; /* The tiles in each group. */
 
     KILN_METHOD moments my_part(kiln_u32 row) const
     {
@@ -26,7 +30,10 @@ struct tiled {
     }
 };
 
-/* A group's tiles start at its first 16-byte boundary, and its first part takes what they leave. */
+/*
+ * Computes the moments of one part of a group. The tiles start at the group's first 16-byte
+ * boundary, and the first part also takes the elements before and after them.
+ */
 KILN_KERNEL(THREADS) void group_norm_measure(tiled args)
 {
     constexpr int run = 16 / sizeof(input);
@@ -50,7 +57,7 @@ KILN_KERNEL(THREADS) void group_norm_measure(tiled args)
         args.parts[block] = all;
 }
 
-/* The weight or the bias of each run's channel. */
+/* Loads the weight or the bias of each run's channel, or `absent` if there is no such tensor. */
 template <int Size, int Count>
 KILN_FUNCTION void gather(float *values, const void *parameters, float absent,
                           const tile<Size, Count> &x, const channels<Size> &channel)
@@ -88,7 +95,7 @@ template <int Size, int Count> KILN_FUNCTION void apply(const tiled &args)
         x.store(y, run, {group.mean, rstd * weights[run], biases[run]});
 }
 
-/* A block for each group, and a thread for each part. */
+/* This kernel has a thread block for each group, and a thread for each part. */
 KILN_KERNEL(PARTS) void group_norm_merge(tiled args)
 {
     const family &norm = args.norm;
@@ -103,7 +110,7 @@ KILN_KERNEL(PARTS) void group_norm_merge(tiled args)
     }
 }
 
-/* The grid's axes are a channel's tiles, a group's channels and the groups, so nothing divides. */
+/* The grid's axes are a channel's tiles, a group's channels and the groups, to avoid divisions. */
 template <int Count> KILN_FUNCTION void stream(const tiled &args)
 {
     const family &norm = args.norm;

@@ -1,4 +1,4 @@
-/* For the kernels that give a row to a block of THREADS threads. */
+/* The frame of the kernels that give each row to one thread block of THREADS threads. */
 #ifndef KPOOL_TOPK_BLOCK_H
 #define KPOOL_TOPK_BLOCK_H
 
@@ -6,12 +6,14 @@
 
 #include "row.h"
 
-/* Calls choose(row) if the block's row has more than K pools, and writes the row's output from
- * `chosen`, which the block has filled by then. */
+/*
+ * Handles this thread block's row. If the row has more than K pools, choose(row) is called and must
+ * fill `chosen`. Then the row's output is written.
+ */
 template <typename Choose>
 KILN_FUNCTION void topk_run_block(topk_args args, const kiln_u32 *chosen, Choose choose)
 {
-    args.group_topk = GROUP_TOPK; /* The same values, now as constants. */
+    args.group_topk = GROUP_TOPK; /* These two keep their values, but become constants. */
     args.pool = POOL;
     const topk_row row = topk_row_of(&args, kiln_block_x());
     if (row.count > GROUP_TOPK) {

@@ -1,6 +1,8 @@
-/* A plain radix select, as passes over a row. Each pass has TOPK_PARTS parts that may run at once,
- * and must end before the next begins: clear, count each digit, tally, gather. The reference
- * launches them one by one, and the portable kernel puts barriers between them. */
+/*
+ * A plain radix select, as passes over a row: clear, count once for each digit, tally and gather.
+ * Each pass has TOPK_PARTS parts that may run in parallel, and must end before the next begins. The
+ * reference launches the passes one by one, and the portable kernel puts barriers between them.
+ */
 #ifndef KPOOL_TOPK_PASSES_H
 #define KPOOL_TOPK_PASSES_H
 
@@ -15,7 +17,10 @@ struct topk_counts {
     kiln_u32 better[TOPK_PARTS], tied[TOPK_PARTS];
 };
 
-/* The leading digits of the K-th best key, and how many of the keys that share them are taken. */
+/*
+ * Where the K best keys end. `prefix` is the leading digits of the K-th best key, and `taken` is
+ * how many of the keys with that prefix are among the K best.
+ */
 struct topk_cut {
     kiln_u32 prefix, taken;
 };
@@ -50,7 +55,10 @@ KILN_FUNCTION void topk_count(const struct topk_row *row, struct topk_counts *co
     }
 }
 
-/* From here on a part takes one run of the row, so that ties and the output go by index. */
+/*
+ * In tally and gather, each part takes a contiguous range of the row, so that ties are broken by
+ * index and the output is in order. This returns where a part's range starts.
+ */
 KILN_FUNCTION int topk_part_start(const struct topk_row *row, int part)
 {
     return (int)((kiln_i64)row->count * part / TOPK_PARTS);
@@ -69,7 +77,7 @@ KILN_FUNCTION void topk_tally(const struct topk_row *row, struct topk_counts *co
     counts->tied[part] = tied;
 }
 
-/* Writes the K chosen pools in ascending order. */
+/* Writes this part's share of the K chosen pools, which end up in ascending order. */
 KILN_FUNCTION void topk_gather(const struct topk_row *row, const struct topk_counts *counts, int k,
                                int part, kiln_u32 *chosen)
 {
@@ -83,7 +91,7 @@ KILN_FUNCTION void topk_gather(const struct topk_row *row, const struct topk_cou
     for (int i = topk_part_start(row, part); i < topk_part_start(row, part + 1); i++) {
         kiln_u32 key = topk_key(row->scores[i]);
         tied += key == cut.prefix;
-        /* One branch: given || and &&, ROCm 7.2's compiler loses the increment after a tie. */
+        /* This must be one branch: with || and &&, ROCm 7.2 loses the increment after a tie. */
         if ((key < cut.prefix) | ((key == cut.prefix) & (tied <= cut.taken)))
             *chosen++ = (kiln_u32)i;
     }

@@ -1,4 +1,4 @@
-/* The reference's passes in one kernel, with the counts in LDS. It needs nothing of a wave. */
+/* Runs the reference's passes in one kernel, with the counts in LDS. It uses no wave functions. */
 #include "block.h"
 #include "passes.h"
 

@@ -1,7 +1,9 @@
-/* Sets of ranks, which a block visits together with each(visit).
+/*
+ * Sets of ranks. A thread block visits a set together, by calling its each(visit).
  *
- * A rank is a score's key above its index. So the best score has the lowest rank, the lower index
- * wins a tie, and no two ranks are equal. */
+ * A rank has a score's key in its upper 32 bits, and the score's index in its lower 32. So the best
+ * score has the lowest rank, the lower index wins a tie, and no two ranks are equal.
+ */
 #ifndef KPOOL_TOPK_RANKS_H
 #define KPOOL_TOPK_RANKS_H
 
@@ -11,15 +13,17 @@
 
 typedef kiln_vector<float> quad;
 
-/* The score that has a rank's key. A key that no number has gives NaN. */
+/* Returns the score that a rank's key stands for, or NaN if no number has that key. */
 KILN_FUNCTION float score_of(kiln_u64 rank)
 {
     kiln_u32 key = rank >> 32;
     return kiln_bits_float(key < 0x80000000U ? 0x7fffffffU - key : key);
 }
 
-/* The ranks of a row's scores that are not below `floor`. Of its aligned quads only one in `step`
- * is read, and a thread has Loads of them in flight. */
+/*
+ * The ranks of a row's scores that are not below `floor`. The row is read in aligned quads of four
+ * scores, and only one quad in `step` is read. A thread has Loads quads in flight at a time.
+ */
 template <int Loads> struct row_ranks {
     const topk_row &row;
     int step;
@@ -31,7 +35,7 @@ template <int Loads> struct row_ranks {
             visit((kiln_u64)topk_key(score) << 32 | index);
     }
 
-    /* Up to Loads quads, `stride` scores apart, from `first` to before `end`. */
+    /* Offers up to Loads quads, `stride` scores apart, from `first` to before `end`. */
     template <typename Visit>
     KILN_METHOD void offer_quads(kiln_u32 first, kiln_u32 stride, kiln_u32 end, Visit visit) const
     {
@@ -63,7 +67,7 @@ template <int Loads> struct row_ranks {
     }
 };
 
-/* The listed ranks up to `limit`. */
+/* The ranks in a list that are at or below `limit`. */
 struct candidate_ranks {
     const kiln_u64 *ranks;
     kiln_u32 count;

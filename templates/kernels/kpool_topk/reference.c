@@ -1,10 +1,12 @@
-/* The eager reference of kpool_topk. The workspace holds each row's counts, then each row's pools.
+/*
+ * The eager reference of kpool_topk. The workspace holds the counts of every row, and then the
+ * chosen pools of every row.
  */
 #include <kiln/eager.h>
 
 #include "passes.h"
 
-/* The values of `pass`: the digits come in between the first two. */
+/* The values of `pass`. Those between PASS_CLEAR and PASS_TALLY each count one digit. */
 enum { PASS_CLEAR, PASS_TALLY = PASS_CLEAR + 1 + TOPK_DIGITS, PASS_GATHER };
 
 struct reference_args {

@@ -1,10 +1,10 @@
-/* What every top-k kernel shares: its arguments, the order of scores, and a row's output. */
+/* The code that all top-k kernels share: the arguments, the order of scores, and a row's output. */
 #ifndef KPOOL_TOPK_ROW_H
 #define KPOOL_TOPK_ROW_H
 
 #include <kiln/scalar.h>
 
-/* It mirrors the manifest's argument list `all`. The pointers after `lengths` may be null. */
+/* These must match the manifest's argument list `all`. The pointers after `lengths` may be null. */
 struct topk_args {
     int *indices;
     const float *score;
@@ -16,13 +16,16 @@ struct topk_args {
 
 struct topk_row {
     const float *scores;
-    int count; /* Of pools to choose from. Their scores are read only if there are more than K. */
+    /* The number of pools to choose from. Their scores are read only if there are more than K. */
+    int count;
     int length, tail;
     kiln_i64 table_row, offset;
 };
 
-/* Lengths and starts are data on the device, which no launch can check. So a row is cut to the
- * scores that exist, and a negative length counts as zero. */
+/*
+ * Describes row b. Lengths and starts lie in device memory, so no launch can check them. A row is
+ * therefore cut to the scores that exist, and a negative length counts as zero.
+ */
 KILN_FUNCTION struct topk_row topk_row_of(const struct topk_args *args, kiln_i64 b)
 {
     kiln_i64 start = args->row_starts ? args->row_starts[b] : 0;
@@ -38,7 +41,10 @@ KILN_FUNCTION struct topk_row topk_row_of(const struct topk_args *args, kiln_i64
     return row;
 }
 
-/* The better a score, the lower its key. NaN is the best of all, as in PyTorch, and zeros tie. */
+/*
+ * Maps a score to a key that is lower for a better score. NaN is the best of all, as in PyTorch,
+ * and +0 and -0 tie.
+ */
 KILN_FUNCTION kiln_u32 topk_key(float score)
 {
     kiln_u32 bits = kiln_float_bits(score), magnitude = bits & 0x7fffffffU;
@@ -47,7 +53,7 @@ KILN_FUNCTION kiln_u32 topk_key(float score)
     return bits > 0x80000000U ? bits : 0x7fffffffU - magnitude;
 }
 
-/* A token outside the page table is -1. */
+/* Maps a token through the row's offset or page table. A token outside the table gives -1. */
 KILN_FUNCTION int topk_place_token(const struct topk_args *args, const struct topk_row *row,
                                    kiln_i64 token)
 {
@@ -58,7 +64,7 @@ KILN_FUNCTION int topk_place_token(const struct topk_args *args, const struct to
     return args->page_table[row->table_row * args->page_stride + token];
 }
 
-/* One column of a row's output. `chosen` is read only if the row has more than K pools. */
+/* Returns one column of a row's output. `chosen` is read only if the row has more than K pools. */
 KILN_FUNCTION int topk_output(const struct topk_args *args, const struct topk_row *row,
                               const kiln_u32 *chosen, int column)
 {

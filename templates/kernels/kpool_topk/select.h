@@ -1,4 +1,7 @@
-/* A block's radix select on distinct 64-bit ranks. A crowded bin only means one more digit. */
+/*
+ * A radix select on distinct 64-bit ranks, run by one thread block. If a bin holds too many ranks,
+ * the select goes on to the next digit within that bin.
+ */
 #ifndef KPOOL_TOPK_SELECT_H
 #define KPOOL_TOPK_SELECT_H
 
@@ -9,7 +12,7 @@ constexpr int BINS = 1 << DIGIT_BITS;
 constexpr int THREAD_BINS = BINS / THREADS;
 constexpr int WAVES = THREADS / KILN_WAVE_SIZE;
 
-/* It lives in LDS, and the whole block calls its methods together. */
+/* A histogram lives in LDS, and the whole thread block must call its methods together. */
 struct histogram {
     alignas(16) kiln_u32 bins[BINS];
     kiln_u32 wave_totals[WAVES];
@@ -24,8 +27,10 @@ struct histogram {
             bins[kiln_thread() * THREAD_BINS + i] = 0;
     }
 
-    /* Calls visit(bin, before, size) on each bin, from the thread that clears it. `before` counts
-     * what the lower bins hold. It starts and ends with a barrier. */
+    /*
+     * Calls visit(bin, before, size) for each bin, from the thread that clears that bin. `before`
+     * is the total of the lower bins. The scan starts and ends with a barrier.
+     */
     template <typename Visit> KILN_METHOD void scan(Visit visit)
     {
         kiln_barrier();
@@ -53,13 +58,15 @@ struct histogram {
         return sum - own;
     }
 
-    /* Returns a limit such that from `least` to `most` ranks are at or below it. The set must hold
-     * at least `least`. The bins are clear before and after. */
+    /*
+     * Returns a limit such that between `least` and `most` ranks are at or below it. The set must
+     * hold at least `least` ranks. The bins must be clear before the call, and are clear after it.
+     */
     template <typename Ranks>
     KILN_METHOD kiln_u64 select(const Ranks &ranks, kiln_u32 least, kiln_u32 most)
     {
         kiln_u64 low = 0, span = ~0ULL; /* The limit lies from low to low + span. */
-        kiln_u32 below = 0;             /* So many ranks lie under low. */
+        kiln_u32 below = 0;             /* The number of ranks below `low`. */
         for (int shift = 64 - DIGIT_BITS;; shift = kiln_max(shift - DIGIT_BITS, 0)) {
             ranks.each([&](kiln_u64 rank) {
                 if (rank - low <= span)

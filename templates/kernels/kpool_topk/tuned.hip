@@ -1,14 +1,20 @@
-/* Top-k in one read of the row. A sample suggests a limit that a few more than K scores pass. Those
- * go to LDS, where a radix select finds the K best and a bucket sort puts them in order of index.
- * If too few or too many pass, a select on the whole row gives a limit that is sure. */
+/*
+ * Top-k that usually reads the row only once. A sample of the row suggests a limit that a few more
+ * than K scores pass. Those candidates go to LDS, where a radix select finds the K best, and a
+ * bucket sort orders them by index. If too few or too many pass, a select on the whole row gives a
+ * limit that is sure to work.
+ */
 #include "block.h"
 #include "ranks.h"
 #include "select.h"
 
 constexpr int SAMPLE_STEP = 16;
 
-/* The sample should hold K / SAMPLE_STEP of the K best. Asking for at least four deviations more
- * seldom leaves too few candidates. Allowing for many more lets the select stop after one digit. */
+/*
+ * The sample is expected to hold K / SAMPLE_STEP of the K best. Asking for at least four standard
+ * deviations more seldom leaves too few candidates. Allowing many more than that lets the select
+ * stop after one digit.
+ */
 constexpr int SAMPLE_LEAST = GROUP_TOPK / SAMPLE_STEP * 5 / 4 + 20;
 constexpr int SAMPLE_ROOM = CAPACITY * 4 / 5 / SAMPLE_STEP;
 constexpr int SAMPLE_MOST = 2 * SAMPLE_LEAST < SAMPLE_ROOM ? 2 * SAMPLE_LEAST : SAMPLE_ROOM;
@@ -16,7 +22,7 @@ static_assert(SAMPLE_LEAST <= SAMPLE_MOST, "CAPACITY is too small for K");
 
 struct scratch {
     histogram counts;
-    kiln_u32 candidate_count; /* It goes on counting past CAPACITY. */
+    kiln_u32 candidate_count; /* This keeps counting past CAPACITY, to show an overflow. */
     union {
         kiln_u64 candidates[CAPACITY];
         kiln_u32 chosen[GROUP_TOPK];
@@ -24,10 +30,10 @@ struct scratch {
     kiln_u32 bucketed[GROUP_TOPK];
 };
 
-/* Lists the ranks up to `limit`, and returns how many there are. */
+/* Lists the row's ranks up to `limit` as candidates, and returns how many there are. */
 KILN_FUNCTION kiln_u32 collect(scratch &lds, const topk_row &row, kiln_u64 limit)
 {
-    kiln_barrier(); /* Every thread has read the last count. */
+    kiln_barrier(); /* Every thread must have read the previous count before it is cleared. */
     if (kiln_thread() == 0)
         lds.candidate_count = 0;
     kiln_barrier();
@@ -42,7 +48,7 @@ KILN_FUNCTION kiln_u32 collect(scratch &lds, const topk_row &row, kiln_u64 limit
     return lds.candidate_count;
 }
 
-/* Lists from K to CAPACITY candidates that include the K best, and returns how many. */
+/* Lists between K and CAPACITY candidates that include the K best, and returns how many. */
 KILN_FUNCTION kiln_u32 find_candidates(scratch &lds, const topk_row &row)
 {
     KILN_ROLLED
@@ -67,7 +73,7 @@ KILN_FUNCTION void sort_indices(scratch &lds, const candidate_ranks &best, int r
     lds.counts.scan([&](kiln_u32 bin, kiln_u32 before, kiln_u32) { bins[bin] = before; });
     best.each(
         [&](kiln_u32 index) { lds.bucketed[kiln_lds_add(&bins[index >> shift], 1)] = index; });
-    kiln_barrier(); /* Each bin now tells where its bucket ends. */
+    kiln_barrier(); /* Each bin now holds the index at which its bucket ends. */
     for (int i = kiln_thread(); i < GROUP_TOPK; i += THREADS) {
         kiln_u32 index = lds.bucketed[i], bucket = index >> shift;
         kiln_u32 start = bucket ? bins[bucket - 1] : 0, place = start;

@@ -1,4 +1,4 @@
-/* LayerNorm with no weights, then a diffusion block's modulation. */
+/* LayerNorm with no weights, followed by the scale and shift of ../common/modulation.h. */
 #ifndef KILN_LAYER_NORM_MODULATE_H
 #define KILN_LAYER_NORM_MODULATE_H
 

@@ -1,5 +1,4 @@
-/* LayerNorm with no weights over each head of q and of k. Even rows are q's, and odd rows are k's.
- */
+/* LayerNorm with no weights, over each head of q and of k. Even rows are q's, and odd rows k's. */
 #ifndef KILN_QK_LAYER_NORM_H
 #define KILN_QK_LAYER_NORM_H
 
@@ -8,7 +7,7 @@
 
 #define ROW_CENTRED 1
 
-/* [B, S, H, D] */
+/* A tensor of shape [B, S, H, D]. `first` is the view of head 0. */
 struct heads {
     struct view first;
     kiln_i64 head_stride;

@@ -2,7 +2,7 @@
 
 #include "../common/row_tuned.h"
 
-/* A thread takes the same head of q and of k: one division serves both, and both loads overlap. */
+/* A thread takes the same head of q and of k, so one division serves both and the loads overlap. */
 template <bool Wide> KILN_FUNCTION void normalize_row(const family &args)
 {
     const place mine = place_in(args.shape.rows / 2);

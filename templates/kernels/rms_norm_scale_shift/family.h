@@ -1,4 +1,7 @@
-/* RMSNorm with a weight, then a diffusion block's modulation. Gated, it adds a residual first. */
+/*
+ * RMSNorm with a weight, followed by the scale and shift of ../common/modulation.h. The gated form
+ * first computes its input as residual + gate * update.
+ */
 #ifndef KILN_RMS_NORM_SCALE_SHIFT_H
 #define KILN_RMS_NORM_SCALE_SHIFT_H
 
@@ -7,7 +10,7 @@
 
 #define ROW_CENTRED 0
 
-/* Either x is null, or the four tensors of the gated form are. */
+/* In the gated form x is null. Otherwise residual, gate, update and x_out are. */
 struct family {
     struct row_shape shape;
     kiln_i64 tokens;

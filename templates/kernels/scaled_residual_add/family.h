@@ -1,4 +1,4 @@
-/* y = residual + x * scale, in f32 and in two roundings. */
+/* Computes y = residual + x * scale in f32. The product and the sum are rounded separately. */
 #ifndef KILN_SCALED_RESIDUAL_ADD_H
 #define KILN_SCALED_RESIDUAL_ADD_H
 

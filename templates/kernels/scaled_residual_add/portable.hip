@@ -1,4 +1,4 @@
-/* Any width and alignment: a block for each row, an element at a time. */
+/* Handles any width and alignment, with a thread block for each row and one element at a time. */
 #include <kiln/device.h>
 
 #include "family.h"

@@ -1,5 +1,7 @@
-/* A thread for each 16 bytes of y, whatever the shape. Ragged and unaligned rows take the portable
- * kernel. */
+/*
+ * Uses a thread for each 16 bytes of y, whatever the shape. Rows that are not aligned, or whose
+ * width is not a multiple of four, take the portable kernel instead.
+ */
 #include "portable.hip"
 
 constexpr int RUN = kiln_vector<float>::count;

@@ -1,1 +1,4 @@
-/* Empty on purpose: found ahead of hipRTC's built-in header of this name, it turns that one off. */
+/*
+ * This file is empty on purpose. With its folder first on the search path, the compiler finds it in
+ * place of hipRTC's built-in header of the same name, which is thereby turned off.
+ */

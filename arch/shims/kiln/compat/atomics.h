@@ -6,7 +6,7 @@
 
 namespace kiln_cuda
 {
-/* Replaces *address by update(*address), atomically for the whole system; returns the old value. */
+/* Replaces *address by update(*address), atomically across the system. Returns the old value. */
 template <class Word, class Update> KILN_INLINE Word atomic_update(Word *address, Update update)
 {
     Word old = __atomic_load_n(address, __ATOMIC_RELAXED);
@@ -37,7 +37,7 @@ KILN_SUPPLY unsigned atomicDec_system(unsigned *address, unsigned limit)
         address, [=](unsigned old) { return old - 1 < limit ? old - 1 : limit; });
 }
 
-/* As in CUDA, each element is atomic and the vector is not. */
+/* As in CUDA, each element is updated atomically, but the vector as a whole is not. */
 #define KILN_VECTOR_ATOMIC(name, Vector)                            \
     KILN_SUPPLY Vector name(Vector *address, Vector value)          \
     {                                                               \
@@ -54,7 +54,7 @@ KILN_VECTOR_ATOMIC(atomicAdd_system, float4);
 
 #undef KILN_VECTOR_ATOMIC
 
-/* What is atomic for the device is atomic for a block. */
+/* The _block functions call the device-wide ones, which are atomic within a thread block too. */
 #define KILN_BLOCK_ATOMIC(name)                                            \
     template <class Value, class... Operands>                              \
     KILN_OVERRIDE Value name##_block(Value *address, Operands... operands) \

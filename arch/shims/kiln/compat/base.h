@@ -1,18 +1,26 @@
-/* How the shims declare a function, and the few type traits that they share. */
+/* The macros with which the shims declare functions, and the few type traits that they share. */
 #ifndef KILN_COMPAT_BASE_H
 #define KILN_COMPAT_BASE_H
 
-/* Only the device's half of a source is ever emitted, so everything may be named on both sides. */
+/*
+ * Only device code is ever emitted, so every shim can be declared for the host too, even one that
+ * uses device builtins.
+ */
 #define KILN_INLINE __host__ __device__ inline __attribute__((always_inline))
 
-/* Replaces HIP's function of the same signature: clang prefers the overload with enable_if. */
+/*
+ * Declares a function that replaces HIP's of the same signature. This works because clang prefers
+ * an overload that has enable_if.
+ */
 #define KILN_OVERRIDE KILN_INLINE __attribute__((enable_if(true, "")))
 
-/* Fills a gap. As a template it costs nothing until it is called, and it yields to a plain
- * function of the same signature, be that HIP's or the source's own. */
+/*
+ * Declares a function that HIP may lack. As a template it costs no compile time until it is called,
+ * and a plain function of the same signature, be that HIP's or the source's own, wins over it.
+ */
 #define KILN_SUPPLY template <class = void> KILN_OVERRIDE
 
-/* Declares a host function of a library for any arguments. Host code is parsed, never run. */
+/* Declares a library's host function so that it takes any arguments. Host code is never run. */
 #define KILN_HOST_CALL(Result, name)                                           \
     template <class... Named, class... Arguments> Result name(Arguments &&...) \
     {                                                                          \
@@ -26,7 +34,7 @@ template <class Value> struct Identity {
     using Type = Value;
 };
 
-/* A parameter that converts to Value instead of helping to deduce it. */
+/* A parameter of this type converts its argument to Value, and takes no part in deducing Value. */
 template <class Value> using Converted = typename Identity<Value>::Type;
 
 template <bool condition, class Value> struct Enable {
@@ -61,7 +69,7 @@ template <class Value> KILN_INLINE Value from_bits(Bits<Value> bits)
     return __builtin_bit_cast(Value, bits);
 }
 
-/* Unlike a bit cast, this accepts HIP's classes with hand-written copy constructors. */
+/* Works like a bit cast, but also accepts HIP's classes with hand-written copy constructors. */
 template <class To, class From> KILN_INLINE To copy_bytes(const From &from)
 {
     To to;

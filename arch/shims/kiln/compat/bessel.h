@@ -1,13 +1,14 @@
-/* Bessel functions, for both dialects. HIP's jn always recurs upwards, which loses every digit once
- * the order exceeds |x|, and its yn turns an overflow into NaN. A negative order gives NaN, as in
- * CUDA.
+/*
+ * Replaces HIP's Bessel functions, in both dialects. HIP's jn always runs its recurrence upwards,
+ * which loses every digit once the order exceeds |x|, and its yn turns an overflow into NaN. A
+ * negative order gives NaN, as in CUDA.
  */
 #ifndef KILN_COMPAT_BESSEL_H
 #define KILN_COMPAT_BESSEL_H
 
 #include <kiln/compat/base.h>
 
-/* A using-declaration names only the functions before it, so these stay HIP's own. */
+/* These keep HIP's own functions callable: a using-declaration ignores later overloads. */
 namespace kiln_hip
 {
 using ::cyl_bessel_i1;
@@ -18,7 +19,10 @@ using ::j1f;
 namespace kiln_cuda
 {
 
-/* Both kinds obey f(k + 1) = 2k / x * f(k) - f(k - 1). This starts from orders 0 and 1. */
+/*
+ * Runs the recurrence f(k + 1) = 2k / x * f(k) - f(k - 1), which both J and Y obey. `below` and
+ * `current` start as the values of orders 0 and 1.
+ */
 KILN_INLINE double bessel_upwards(int order, double x, double below, double current)
 {
     if (order <= 0)
@@ -31,8 +35,10 @@ KILN_INLINE double bessel_upwards(int order, double x, double below, double curr
     return current;
 }
 
-/* Miller's algorithm. It recurs downwards from an order far above `order` and |x|, and scales the
- * result so that J(0) + 2 J(2) + 2 J(4) + ... is 1. */
+/*
+ * Computes J by Miller's algorithm. It runs the recurrence downwards from an order far above
+ * `order` and |x|, and scales the result so that J(0) + 2 J(2) + 2 J(4) + ... is 1.
+ */
 KILN_INLINE double bessel_downwards(unsigned order, double x)
 {
     double turn = __builtin_fmax(order, __builtin_fabs(x));
@@ -69,13 +75,13 @@ KILN_OVERRIDE float j1f(float x)
     return x == 0 ? x : kiln_hip::j1f(x);
 }
 
-/* The function is odd. HIP's gives NaN for most negative doubles. */
+/* This function is odd, so it is computed on |x|. HIP's gives NaN for most negative doubles. */
 KILN_OVERRIDE double cyl_bessel_i1(double x)
 {
     return __builtin_copysign(kiln_hip::cyl_bessel_i1(__builtin_fabs(x)), x);
 }
 
-/* Miller's algorithm is right for any x, but takes more than |x| steps. */
+/* Miller's algorithm is right for any x, but takes over |x| steps, so a large x goes upwards. */
 KILN_OVERRIDE double jn(int order, double x)
 {
     if (order >= 0 && __builtin_fabs(x) < __builtin_fmax(order, 32))
@@ -88,7 +94,7 @@ KILN_OVERRIDE double yn(int order, double x)
     return kiln_cuda::bessel_upwards(order, x, y0(x), y1(x));
 }
 
-/* A recurrence in floats would lose a digit for every few orders. */
+/* The float versions compute in double. In float, every few orders would lose a digit. */
 KILN_OVERRIDE float jnf(int order, float x)
 {
     return float(jn(order, double(x)));

@@ -1,5 +1,7 @@
-/* The barriers that count or vote across a block. HIP's keep a slot for each wave, and still add in
- * the slots of waves that have returned. */
+/*
+ * Replaces the barriers that count or vote across a thread block. HIP's keep a slot for each wave,
+ * and wrongly add in the slots of waves that have already returned from the kernel.
+ */
 #ifndef KILN_COMPAT_BLOCK_VOTES_H
 #define KILN_COMPAT_BLOCK_VOTES_H
 
@@ -12,7 +14,10 @@ KILN_BLOCK_VOTE int __syncthreads_count(int predicate)
     __shared__ int total;
     unsigned long long running = KILN_WAVE_BALLOT(true);
     int votes = __builtin_popcountll(KILN_WAVE_BALLOT(predicate));
-    /* Any wave may be the only one left, so the first running lane of each does both steps. */
+    /*
+     * Any wave may be the only one still running, so in every wave the first running lane both
+     * clears the total and adds to it.
+     */
     bool leads = kiln_cuda::lane_in_wave() == unsigned(__builtin_ctzll(running));
     if (leads)
         total = 0;

@@ -1,21 +1,25 @@
-/* A float that is cast to an integer gives NVIDIA's result when it is out of range.
+/*
+ * Makes a cast from a float to an integer give NVIDIA's result when the float is out of range.
  *
  * With -fno-strict-float-cast-overflow, clang turns each such cast into a call of an LLVM intrinsic
- * that clamps to the integer's range, and gives 0 for a NaN. NVIDIA's GPUs differ in two ways: they
- * clamp to 32 bits and then cut a char or a short from that, and a NaN gives the top bit alone if
- * either type has 64 bits. A function with an intrinsic's name is inlined in its place. */
+ * that clamps to the integer's range, and gives 0 for a NaN. NVIDIA's GPUs differ in two ways. They
+ * clamp to 32 bits and then truncate that to a char or a short. And if either type has 64 bits, a
+ * NaN gives an integer with only its top bit set.
+ *
+ * This file defines functions under the intrinsics' names, which are then inlined in their place.
+ */
 #ifndef KILN_COMPAT_CASTS_H
 #define KILN_COMPAT_CASTS_H
 
 #include <kiln/compat/base.h>
 
-/* Only the optimiser removes these functions again, and the code generator must not meet them. */
+/* The code generator must not see these functions, and only the optimiser removes them. */
 #ifdef __OPTIMIZE__
 
 namespace kiln_cuda
 {
 
-/* A cast in here would call itself. The conversion of a vector does not. */
+/* Converts through a vector of one element, because a plain cast here would call this function. */
 template <class Integer, class Real> KILN_INLINE Integer wide_cast(Real x)
 {
     typedef Real Reals __attribute__((ext_vector_type(1)));
@@ -26,7 +30,7 @@ template <class Integer, class Real> KILN_INLINE Integer wide_cast(Real x)
     return x != x ? top_bit : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : in_range;
 }
 
-/* The code generator has no clamping conversion to 128 bits at all. */
+/* These two convert by hand, since the code generator has no clamping conversion to 128 bits. */
 KILN_INLINE __uint128_t to_128_bits(double x)
 {
     if (!(x > 0 && x < 0x1p128))

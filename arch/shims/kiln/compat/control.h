@@ -4,7 +4,10 @@
 
 #include <kiln/compat/base.h>
 
-/* AMD's kernel arguments are read in place already, and its registers are not capped by count. */
+/*
+ * These two have no effect: AMD reads kernel arguments in place already, and does not cap a
+ * kernel's registers by count.
+ */
 #define __grid_constant__
 #define __maxnreg__(count)
 #define __inline_hint__ inline
@@ -25,14 +28,14 @@ KILN_SUPPLY void __brkpt()
     __builtin_debugtrap();
 }
 
-/* CUDA promises between none and twice the time asked for. One step sleeps 64 cycles. */
+/* CUDA allows any sleep from none to twice the time asked for. Each step sleeps for 64 cycles. */
 KILN_SUPPLY void __nanosleep(unsigned time_ns)
 {
     for (unsigned step = 0; step < kiln_cuda::lesser(time_ns, 1000000u) / 64; step++)
         __builtin_amdgcn_s_sleep(1);
 }
 
-/* A kernel never starts before the one ahead of it in the stream has ended. */
+/* These two have nothing to do: a kernel never starts before the one ahead in its stream ends. */
 KILN_SUPPLY void cudaGridDependencySynchronize() {}
 KILN_SUPPLY void cudaTriggerProgrammaticLaunchCompletion() {}
 

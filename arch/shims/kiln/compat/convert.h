@@ -15,11 +15,13 @@
 namespace kiln_cuda
 {
 
-/* CUDA's suffixes: to nearest even, toward zero, down and up. */
+/* The directions, named by CUDA's suffixes: to nearest even, toward zero, down and up. */
 enum class Round { rn, rz, rd, ru };
 
-/* Redirects a result that was rounded to nearest. Only the sign of `error`, the exact result minus
- * `nearest`, is used. */
+/*
+ * Turns a result that was rounded to nearest into the one that `mode` would give. `error` is the
+ * exact result minus `nearest`, and only its sign is used.
+ */
 template <Round mode, class Real, class Error> KILN_INLINE Real redirect(Real nearest, Error error)
 {
     Bits<Real> bits = bits_of(nearest);
@@ -31,8 +33,10 @@ template <Round mode, class Real, class Error> KILN_INLINE Real redirect(Real ne
     return from_bits<Real>(bits);
 }
 
-/* The float next to `nearest + error` whose last bit is set, unless that sum is exact. Rounding it
- * again to a narrower type gives what rounding the sum once would. */
+/*
+ * Rounds `nearest + error` to odd: an inexact sum becomes the neighbouring float whose last bit is
+ * set. Rounding that float to a narrower type gives the same result as rounding the sum only once.
+ */
 template <class Error> KILN_INLINE float round_to_odd(float nearest, Error error)
 {
     return from_bits<float>(bits_of(redirect<Round::rz>(nearest, error)) |
@@ -60,17 +64,20 @@ template <class Integer> KILN_INLINE float to_odd_float(Integer x)
     return __builtin_ldexpf(x < 0 ? -float(kept) : float(kept), dropped);
 }
 
-/* Any number to _Float16 or __bf16, rounded once. */
+/* Converts any number to _Float16 or __bf16, with a single rounding. */
 template <Round mode, class Narrow, class Number> KILN_INLINE Narrow narrow(Number number)
 {
-    /* An integer that float cannot hold is far beyond _Float16 too. */
+    /* An integer that a float cannot hold exactly overflows _Float16, so a plain cast will do. */
     constexpr bool plain = __is_same(Narrow, _Float16) && __is_integral(Number);
     float x = plain ? float(number) : to_odd_float(number);
     Narrow nearest = Narrow(x);
     return redirect<mode>(nearest, (x > float(nearest)) - (x < float(nearest)));
 }
 
-/* Saturates. NaN gives 0, or the top bit alone if either type has 64 bits, as on NVIDIA's GPUs. */
+/*
+ * Rounds to an integer, and clamps it to the type's range. As on NVIDIA's GPUs, a NaN gives 0, or
+ * only the top bit if either type has 64 bits.
+ */
 template <Round mode, class Integer, class Real> KILN_INLINE Integer to_integer(Real x)
 {
     constexpr Integer lowest = Limits<Integer>::lowest, highest = Limits<Integer>::highest;

@@ -1,4 +1,4 @@
-/* CUB's collectives that set each item of a block's tile against its neighbour. */
+/* CUB's collectives that compare each item of a thread block's tile with its neighbour. */
 #ifndef KILN_COMPAT_CUB_ADJACENT_H
 #define KILN_COMPAT_CUB_ADJACENT_H
 
@@ -7,8 +7,10 @@
 namespace cub
 {
 
-/* Flags the first or the last item of each run. An optional last argument is the item before or
- * after the tile. Without it, the tile's own first or last item is always flagged. */
+/*
+ * Flags the first or the last item of each run of equal items. An optional last argument gives the
+ * item before or after the tile. Without it, the tile's own first or last item is always flagged.
+ */
 template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDiscontinuity
 {
   protected:
@@ -56,8 +58,11 @@ template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDi
     }
 
   protected:
-    /* Stores paired(item, neighbour, place) for each of the first `valid` items whose neighbour at
-     * `step` is one of those, or is `outside`. The other items get alone(item). */
+    /*
+     * Computes `out` for each item. An item gets paired(item, neighbour, place) if it is among the
+     * first `valid`, and its neighbour at `step` is too or is given as `outside`. Every other item
+     * gets alone(item).
+     */
     template <int step, int count, class Out, class Paired, class Alone, class... Outside>
     KILN_INLINE void visit(Value (&in)[count], Out (&out)[count], int valid, Paired paired,
                            Alone alone, Outside... outside)
@@ -91,7 +96,7 @@ template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDi
         return storage;
     }
 
-    /* The function may take the place of its second item as a third argument. */
+    /* Calls `differ`, which may take the index of its second item as a third argument. */
     template <class Differ> static KILN_INLINE bool ask(Differ differ, Value a, Value b, int place)
     {
         if constexpr (takes_place<Differ>(0))
@@ -114,7 +119,9 @@ template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDi
     Ends &ends;
 };
 
-/* An item with no neighbour, or past the valid ones, is copied. Older sources also call the flags.
+/*
+ * Subtracts each item's neighbour from it. An item with no neighbour, or past the valid ones, is
+ * copied. The Flag functions are inherited because older sources call them on this class.
  */
 template <class Value, int size_x, int size_y = 1, int size_z = 1>
 class BlockAdjacentDifference : public BlockDiscontinuity<Value, size_x, size_y, size_z>

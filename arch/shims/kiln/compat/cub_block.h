@@ -1,6 +1,8 @@
-/* CUB's reductions and scans across a block. Each algorithm combines the values in the order that
- * CUB's does, so that sums of floats round alike. It also has CUB's barriers, since those decide
- * which threads may call it, and whether its storage may be used again at once. */
+/*
+ * CUB's reductions and scans across a thread block. Each algorithm combines the values in the same
+ * order as CUB's, so that sums of floats round alike. Each also has the same barriers, since those
+ * decide which threads may call it, and whether its storage may be used again at once.
+ */
 #ifndef KILN_COMPAT_CUB_BLOCK_H
 #define KILN_COMPAT_CUB_BLOCK_H
 
@@ -11,9 +13,11 @@ namespace cub
 
 #include <kiln/names/cub_algorithms.h>
 
-/* A block's shape, and the shared memory of the collective Self. That holds a slot for each thread
- * if the algorithm is a raking one, in which the first warp does the work, and else one for each
- * warp. */
+/*
+ * The base of the collective Self: the thread block's shape, and its shared memory. In a raking
+ * algorithm each thread has a slot there, and each thread of the first warp (a raker) combines one
+ * segment of the slots. In the other algorithms each warp has a slot.
+ */
 template <class Self, class Value, bool raking, int size_x, int size_y, int size_z>
 class BlockCollective
 {
@@ -31,7 +35,7 @@ class BlockCollective
 
     KILN_INLINE BlockCollective(TempStorage &storage) : storage(&storage) {}
 
-    /* Each kind of collective gets a storage of its own. */
+    /* Without a storage from the caller, each type of collective uses one of its own. */
     __device__ BlockCollective()
     {
         __shared__ TempStorage own;
@@ -84,7 +88,7 @@ KILN_INLINE Value reduce_items(const Value (&items)[count], Combine combine)
     }
 }
 
-/* The result is the first thread's. */
+/* Only the first thread receives the result. */
 template <class Value, int size_x, BlockReduceAlgorithm algorithm = BLOCK_REDUCE_WARP_REDUCTIONS,
           int size_y = 1, int size_z = 1>
 class BlockReduce
@@ -152,7 +156,7 @@ class BlockReduce
         return WarpReduce<Value>().Reduce(rake(combine, valid), combine, rakers);
     }
 
-    /* The first warp keeps its own values, and shares out those of the other warps. */
+    /* Each thread of the first warp combines its own value with a share of the other warps'. */
     template <class Combine> KILN_INLINE Value by_commutative_raking(Value value, Combine combine)
     {
         thread_slot(rank()) = value;
@@ -167,7 +171,7 @@ class BlockReduce
     }
 };
 
-/* A scan goes by warps only if it is asked to, and the block consists of whole warps. */
+/* Tells whether a scan rakes. It does unless warp scans are asked for and all warps are full. */
 constexpr bool scan_rakes(BlockScanAlgorithm algorithm, int threads)
 {
     return algorithm != BLOCK_SCAN_WARP_SCANS || threads % kiln_cuda::warp_size != 0;
@@ -187,9 +191,11 @@ class BlockScan : public BlockCollective<BlockScan<Value, size_x, algorithm, siz
   public:
     using Base::Base;
 
-    /* Items are a value or an array of them. The optional last argument receives the total, or
-     * is a function that the first warp calls with it, for the prefix of the whole block. A
-     * caller may give the number of items as a template argument. */
+    /*
+     * `in` and `out` are each a value or an array. The optional last argument either receives the
+     * total, or is a function that the first warp calls with the total to get a prefix for the
+     * whole thread block. The first template argument lets a caller give the number of items.
+     */
     template <int = 0, class In, class Items, class Combine, class... Total>
     KILN_INLINE void InclusiveScan(const In &in, Items &out, Combine combine, Total &...total)
     {
@@ -223,7 +229,7 @@ class BlockScan : public BlockCollective<BlockScan<Value, size_x, algorithm, siz
     }
 
   private:
-    /* A running result that may still be empty, since operators have no known identity. */
+    /* A running result. It starts out empty, since the operator's identity is not known. */
     template <class Combine> struct Prefix {
         Combine combine;
         bool empty = true;
@@ -278,7 +284,7 @@ class BlockScan : public BlockCollective<BlockScan<Value, size_x, algorithm, siz
             return by_raking<inclusive>(value, start, total...);
     }
 
-    /* Scans one value of each raker. The result is empty for a raker that nothing precedes. */
+    /* Scans one value from each raker. The result is empty if nothing precedes the raker. */
     template <bool inclusive, class Start, class... Total>
     KILN_INLINE Start scan_first_warp(Value value, Start start, Total &...total)
     {

@@ -7,7 +7,7 @@
 namespace cub
 {
 
-/* All of an iterator, from Self's at(index). */
+/* Builds a whole iterator from the one method at(index), which Self defines. */
 template <class Self, class Value, class Offset> struct ComputingIterator {
     using value_type = Value;
     using difference_type = Offset;

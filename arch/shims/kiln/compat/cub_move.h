@@ -7,7 +7,7 @@
 namespace cub
 {
 
-/* The threads that share a tile. */
+/* A team is the threads that share a tile: a thread block or a logical warp. */
 template <int size_x, int size_y, int size_z> struct BlockTeam {
     static constexpr int threads = size_x * size_y * size_z;
     static KILN_INLINE int rank() { return RowMajorTid(size_x, size_y, size_z); }
@@ -18,7 +18,10 @@ template <int width> struct WarpTeam {
     static KILN_INLINE int rank() { return kiln_cuda::lane() % width; }
 };
 
-/* A thread's items are neighbours in the tile if `threads` is 0, and else striped across it. */
+/*
+ * Returns the index of a thread's item in the tile. If `threads` is 0 the arrangement is blocked,
+ * so a thread's items are neighbours. Otherwise it is striped, and they are `threads` apart.
+ */
 template <int threads, int count> KILN_INLINE int place_in_tile(int rank, int item)
 {
     return threads ? item * threads + rank : rank * count + item;
@@ -63,8 +66,11 @@ template <class... Arguments> KILN_INLINE void StoreDirectBlocked(Arguments &&..
     StoreDirectStriped<0>(arguments...);
 }
 
-/* After the items may come how many of the tile's are valid, and for a load a padding. CUB's
- * algorithms that transpose across the block hold a barrier, which lets a kernel work in place. */
+/*
+ * Loads or stores a tile. After the items, a call may give how many of the tile's are valid, and a
+ * load may then give a value for the rest. `has_barrier` stands for CUB's algorithms that transpose
+ * across the thread block, whose barrier lets a kernel work in place.
+ */
 template <class Value, int count, class Team, bool striped, bool has_barrier = false>
 struct TileAccess : WithoutStorage {
     using WithoutStorage::WithoutStorage;

@@ -1,5 +1,7 @@
-/* CUB's stable sort across a block. Each item counts those that precede it, so a thread's time
- * grows with the size of the whole tile. */
+/*
+ * CUB's stable sort across a thread block. Each item finds its rank by counting the items that
+ * precede it, so a thread's time grows with the size of the whole tile.
+ */
 #ifndef KILN_COMPAT_CUB_SORT_H
 #define KILN_COMPAT_CUB_SORT_H
 
@@ -8,7 +10,7 @@
 namespace cub
 {
 
-/* Turns the bits of a number into bits that are in the numbers' order, and back. */
+/* Maps a number's bits to unsigned bits that sort as the numbers do, and back. */
 template <class Number> struct Traits {
     using UnsignedBits = kiln_cuda::Bits<Number>;
     static constexpr UnsignedBits HIGH_BIT = UnsignedBits(1) << (8 * sizeof(Number) - 1);
@@ -42,7 +44,7 @@ class BlockRadixSort
     using Exchange = BlockExchange<Item, size_x, count, false, size_y, size_z>;
     static constexpr int key_bits = 8 * sizeof(Key);
 
-    /* Bits that are ordered as the keys are. The two zeros of a float are equal. */
+    /* Returns bits that sort as the keys do. A float's +0 and -0 give the same bits. */
     static KILN_INLINE Bits ordered(Key key)
     {
         Bits bits = kiln_cuda::bits_of(key);

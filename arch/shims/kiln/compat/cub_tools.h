@@ -12,7 +12,7 @@
 namespace cub
 {
 
-/* Rounded up. */
+/* VALUE is the logarithm to base 2, rounded up. */
 template <int number> struct Log2 {
     static constexpr int VALUE = number > 1 ? 32 - __builtin_clz(number - 1) : 0;
 };
@@ -21,7 +21,7 @@ template <int number> struct PowerOfTwo {
     static constexpr bool VALUE = !(number & (number - 1));
 };
 
-/* Room for a Value, with no constructor to keep it out of shared memory or a union. */
+/* Holds a Value without a constructor, which would not be allowed in shared memory or a union. */
 template <class Value> struct Uninitialized {
     alignas(Value) char storage[sizeof(Value)];
 
@@ -39,7 +39,10 @@ KILN_INLINE int RowMajorTid(int size_x, int size_y, int size_z)
            (size_y > 1 ? threadIdx.y * size_x : 0) + threadIdx.x;
 }
 
-/* A warp holds several logical warps of a power of two, but only one of any other width. */
+/*
+ * The distance between logical warps. A warp holds several if their width is a power of two, and
+ * otherwise only one.
+ */
 template <int width>
 constexpr int lanes_apart = PowerOfTwo<width>::VALUE ? width : kiln_cuda::warp_size;
 
@@ -70,13 +73,16 @@ KILN_INLINE Value ShuffleDown(Value value, int delta, int last, kiln_cuda::Lanes
     return ShuffleIndex<width>(value, own + delta > last ? own : own + delta, members);
 }
 
-/* Each thread places a value in shared memory, and a warp's threads then rake a segment each. */
+/*
+ * The layout of shared memory for raking: each thread places one value there, and each thread of
+ * one warp then combines one segment of the values.
+ */
 template <class Value, int threads> struct BlockRakingLayout {
     static constexpr int SHARED_ELEMENTS = threads;
     static constexpr int SEGMENT_LENGTH = (threads - 1) / kiln_cuda::warp_size + 1;
     static constexpr int RAKING_THREADS = (threads - 1) / SEGMENT_LENGTH + 1;
     static constexpr bool UNGUARDED = threads % RAKING_THREADS == 0;
-    static constexpr int stride = SEGMENT_LENGTH | 1; /* An odd one spreads over the banks. */
+    static constexpr int stride = SEGMENT_LENGTH | 1; /* An odd stride avoids bank conflicts. */
 
     struct TempStorage : Uninitialized<Value[RAKING_THREADS * stride]> {
     };

@@ -52,7 +52,7 @@ struct WithoutStorage {
     KILN_INLINE WithoutStorage(TempStorage &) {}
 };
 
-/* The result is the first lane's. */
+/* Only the first lane is sure to receive the result. */
 template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : WithoutStorage {
     static_assert(width <= kiln_cuda::warp_size, "a logical warp is at most a warp");
     using WithoutStorage::WithoutStorage;
@@ -67,8 +67,7 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
         return value;
     }
 
-    /* From sm_80 on, CUB reduces 32-bit integers by an instruction that gives all lanes the result.
-     */
+    /* For 32-bit integers all lanes get the result, as they do in CUB from sm_80 on. */
     template <class Combine> KILN_INLINE Value Reduce(Value value, Combine combine)
     {
         value = Reduce(value, combine, width);

@@ -1,5 +1,7 @@
-/* CUDA's atomic functions, for CUDA's types alone. HIP has them for more types, such as a float's
- * atomicMax, which CUDA sources define for themselves. */
+/*
+ * Declares the atomic functions for only the types that CUDA has. HIP has more, such as atomicMax
+ * for a float, and those would clash with the ones that CUDA sources define for themselves.
+ */
 #ifndef KILN_COMPAT_CUDA_ATOMICS_H
 #define KILN_COMPAT_CUDA_ATOMICS_H
 
@@ -24,7 +26,10 @@
     KILN_FOR_INTEGERS(KILN_UPDATE, name); \
     KILN_UPDATE(name, long long, Word)
 
-/* The sum of doubles yields to the one that sources from before Pascal bring. */
+/*
+ * atomicAdd for doubles is a template, so that a source's own version wins over it. Sources from
+ * before Pascal define one.
+ */
 #define KILN_ATOMICS(scope)                                                \
     KILN_FOR_INTEGERS(KILN_UPDATE, atomicAdd##scope);                      \
     KILN_UPDATE(atomicAdd##scope, float, float);                           \

@@ -1,10 +1,10 @@
-/* What the cuda dialect changes: the compiler's identity, and names that HIP means otherwise. */
+/* Sets up the cuda dialect: nvcc's predefined macros, and the names that mean otherwise in HIP. */
 #ifndef KILN_COMPAT_CUDA_DIALECT_H
 #define KILN_COMPAT_CUDA_DIALECT_H
 
 #include <kiln/compat/base.h>
 
-/* Ampere: below it sources leave out their bf16 kernels, above it they turn to PTX. */
+/* The default is Ampere. Below it, sources leave out their bf16 kernels; above it, they use PTX. */
 #ifndef KILN_CUDA_ARCH
 #define KILN_CUDA_ARCH 800
 #endif
@@ -18,7 +18,7 @@
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 
-/* HIP leaks these, and CUDA sources use them as ordinary names. */
+/* HIP's headers leave these macros defined, and CUDA sources use them as ordinary names. */
 #undef MASK1
 #undef MASK2
 #undef HW_ID
@@ -36,12 +36,15 @@ constexpr unsigned block_limit(unsigned threads, unsigned = 0, unsigned = 0)
 }
 } // namespace kiln_cuda
 
-/* CUDA's other two bounds count blocks on an SM, which HIP would read as waves on a SIMD. */
+/*
+ * Only the first bound is kept. CUDA's other two count thread blocks on an SM, which HIP would read
+ * as waves on a SIMD.
+ */
 #undef __launch_bounds__
 #define __launch_bounds__(...) \
     __attribute__((amdgpu_flat_work_group_size(1, kiln_cuda::block_limit(__VA_ARGS__))))
 
-/* <cstdio> and <cstdlib> may have come before HIP declared these for the device. */
+/* <cstdio> and <cstdlib> may have been included before HIP declared these for the device. */
 namespace std
 {
 using ::free;

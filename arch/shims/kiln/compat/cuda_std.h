@@ -1,4 +1,7 @@
-/* libcu++'s namespace. What is constexpr in the host's standard library works on the device too. */
+/*
+ * Defines libcu++'s namespaces. cuda::std is the host's standard library, since all that is
+ * constexpr there works on the device too.
+ */
 #ifndef KILN_COMPAT_CUDA_STD_H
 #define KILN_COMPAT_CUDA_STD_H
 
@@ -16,7 +19,7 @@ namespace std
 using namespace ::std;
 }
 
-/* The values are the compiler's scopes. */
+/* Each value is the compiler's own for that scope, so it can be passed to an atomic builtin. */
 enum thread_scope {
     thread_scope_thread = __HIP_MEMORY_SCOPE_SINGLETHREAD,
     thread_scope_block = __HIP_MEMORY_SCOPE_WORKGROUP,

@@ -1,10 +1,16 @@
-/* CUDA's API for one 16-bit format. <cuda_fp16.h> and <cuda_bf16.h> each include this once, with:
- *   KILN_F16, KILN_F16X2            the scalar and the pair
- *   KILN_F16_NATIVE                 the compiler's type with the same bits
- *   KILN_F16_NAME(before, after)    a function name with the format's word in the middle
- * and, unless the types are HIP's (whose functions then win over the ones here):
- *   KILN_F16_RAW, KILN_F16X2_RAW    their plain bits
- *   KILN_F16_CONVERTS, KILN_F16_OPERATORS, KILN_F16X2_OPERATORS    unless the source opts out
+/*
+ * Defines CUDA's API for one 16-bit format. <cuda_fp16.h> and <cuda_bf16.h> each include this file
+ * once, after defining:
+ *
+ *   KILN_F16, KILN_F16X2          The scalar type and the pair type.
+ *   KILN_F16_NATIVE               The compiler's type with the same bits.
+ *   KILN_F16_NAME(before, after)  Makes a function's name, with the format's word in the middle.
+ *
+ * If the types are HIP's, HIP's functions win over the ones here. Otherwise they also define:
+ *
+ *   KILN_F16_RAW, KILN_F16X2_RAW  The structs that hold the types' plain bits.
+ *   KILN_F16_CONVERTS, KILN_F16_OPERATORS, KILN_F16X2_OPERATORS
+ *                                 Turn on conversions and operators, unless the source opts out.
  */
 #include <kiln/compat/atomics.h>
 #include <kiln/compat/float16_native.h>

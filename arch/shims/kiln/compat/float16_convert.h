@@ -1,5 +1,4 @@
-/* Conversions between floats, and data movement, for a 16-bit float and its pair. A part of
- * float16.h. */
+/* The part of float16.h that converts between float types, and packs and unpacks pairs. */
 
 #define KILN_SCALAR(before, after, parameters, ...) \
     KILN_F16_FUNCTION(KILN_F16, KILN_F16_NAME(before, after), parameters, __VA_ARGS__)

@@ -1,7 +1,9 @@
-/* The functions of a 16-bit float that HIP has too, and gets wrong: conversions with a named
- * rounding, saturating arithmetic and comparisons. float16.h includes this for Kiln's own types,
- * and hip_float16.h for HIP's. Each sets the format's macros, and KILN_F16_DECLARE to start a
- * function. */
+/*
+ * The functions of a 16-bit float that HIP has too, but gets wrong: conversions with a named
+ * rounding, saturating arithmetic and comparisons. float16.h includes this file for Kiln's own
+ * types, and hip_float16.h for HIP's. Each first defines the format's macros, and KILN_F16_DECLARE,
+ * which starts a function.
+ */
 #include <kiln/compat/float16_native.h>
 
 #define KILN_EXACT(Result, name, parameters, ...) \
@@ -62,8 +64,10 @@ KILN_EXACT(KILN_F16, __hfma_sat, (KILN_F16 a, KILN_F16 b, KILN_F16 c),
 KILN_EXACT(KILN_F16X2, __hfma2_sat, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c),
            KILN_F16X2(__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)));
 
-/* `test` is an expression of the floats x and y. The bodies below make few calls, since each costs
- * a search among many overloads in every compile that has no precompiled header. */
+/*
+ * `test` is an expression of the floats x and y. The bodies below make few calls, because each call
+ * costs a search among many overloads in every compile that has no precompiled header.
+ */
 #define KILN_HOLDS(test, a, b)                            \
     ({                                                    \
         float x = __builtin_bit_cast(KILN_F16_NATIVE, a), \

@@ -1,5 +1,7 @@
-/* Arithmetic and atomics for a 16-bit float and its pair. A part of float16.h.
- * A pair's function is the scalar's on both halves, which the compiler packs where it can. */
+/*
+ * The part of float16.h that holds arithmetic and atomics. A pair's function applies the scalar's
+ * to both halves, and the compiler uses packed instructions where it can.
+ */
 
 /* `result` is an expression of the native values x, y and z, as many as there are arguments. */
 #define KILN_UNARY(name, pair_name, result)              \
@@ -63,7 +65,7 @@ KILN_FUNCTION(cos, cosf(x));
 KILN_FUNCTION(tanh, tanhf(x));
 KILN_FUNCTION(tanh_approx, tanhf(x));
 
-/* a * b + c, where a pair is a complex number. */
+/* Computes a * b + c, taking each pair as a complex number. */
 KILN_F16_FUNCTION(KILN_F16X2, __hcmadd, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c),
                   KILN_F16X2(__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)),
                              __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))));

@@ -7,14 +7,16 @@
 namespace kiln_cuda
 {
 
-/* A value for float arithmetic. A half stays as it is, so that 16-bit instructions can serve. */
+/* Prepares a value for float arithmetic. A half is left as it is, to allow 16-bit instructions. */
 KILN_INLINE _Float16 operand(_Float16 x)
 {
     return x;
 }
 
-/* The compiler's own conversion is this shift too, but it then takes any NaN for a quiet one. AMD's
- * maximum and minimum would return a signalling NaN, where CUDA's pass over it. */
+/*
+ * Widens a bf16 by hand. The compiler's conversion is the same shift, but it then assumes that any
+ * NaN is quiet. AMD's maximum and minimum would return a signalling NaN, where CUDA's ignore it.
+ */
 KILN_INLINE float operand(__bf16 x)
 {
     return from_bits<float>(unsigned(bits_of(x)) << 16);
@@ -37,7 +39,7 @@ KILN_INLINE _Float16 fused(_Float16 a, _Float16 b, _Float16 c)
     return __builtin_fmaf16(a, b, c);
 }
 
-/* Rounding the sum to float and then to bf16 would lose a small c that breaks a tie. */
+/* Rounds to odd first. Rounding to nearest twice would lose a small c that breaks a tie. */
 KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
 {
     KILN_UNFUSED
@@ -46,14 +48,14 @@ KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
                                            : round_to_odd(sum, sum_error(product, float(c), sum)));
 }
 
-/* A pair whose halves are each 1 or 0. */
+/* Returns a pair whose halves are each 1.0 for true or 0.0 for false. */
 template <class Pair, class Narrow> KILN_INLINE Pair pair_of_truths(bool low, bool high)
 {
     Narrow halves[] = {Narrow(float(low)), Narrow(float(high))};
     return copy_bytes<Pair>(halves);
 }
 
-/* Negative numbers give +0; NaN stays. */
+/* Computes ReLU: a negative number gives +0, and a NaN stays a NaN. */
 template <class Narrow> KILN_INLINE Narrow rectify(Narrow x)
 {
     return x <= Narrow(0) ? Narrow(0) : x;

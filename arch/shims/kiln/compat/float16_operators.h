@@ -1,4 +1,4 @@
-/* The operators of a 16-bit float and its pair. A part of float16.h. */
+/* The part of float16.h that defines the operators of a 16-bit float and its pair. */
 
 #define KILN_ARITHMETIC(Type, symbol, function)                    \
     KILN_SUPPLY Type operator symbol(const Type &a, const Type &b) \

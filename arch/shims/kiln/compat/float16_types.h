@@ -1,4 +1,4 @@
-/* A 16-bit float and its pair, with CUDA's constructors and conversions. A part of float16.h. */
+/* The part of float16.h that defines the scalar and pair types, with CUDA's conversions. */
 
 struct alignas(2) KILN_F16_RAW {
     unsigned short x;
@@ -66,7 +66,7 @@ struct alignas(2) KILN_F16 {
     KILN_BOTH_WAYS(long long);
     KILN_BOTH_WAYS(unsigned long long);
 
-    /* From the other 16-bit format. */
+    /* Converts from the other 16-bit format. */
     template <class Other, class = typename Other::KilnNative>
     KILN_INLINE explicit KILN_F16(Other other)
         : KILN_F16(float(__builtin_bit_cast(typename Other::KilnNative, other)))
@@ -85,8 +85,10 @@ struct alignas(2) KILN_F16 {
 };
 
 #if HIP_VERSION_MAJOR < 7
-/* HIP's max(), fmax() and others ask this of any argument, and its own answer is an error for a
- * class with several conversions. */
+/*
+ * HIP's max(), fmax() and others use this trait on every argument. HIP's own definition fails to
+ * compile for a class with several conversions.
+ */
 template <> struct __hip::__numeric_type<KILN_F16> {
     static constexpr bool value = false;
 };

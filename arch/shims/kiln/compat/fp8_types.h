@@ -1,5 +1,8 @@
-/* The scalar, pair and quadruple of one 8-bit format. <cuda_fp8.h> includes this once for each,
- * with KILN_FP8_FORMAT and the three names. Constructors saturate. */
+/*
+ * Defines the types of one, two and four values of an 8-bit format. <cuda_fp8.h> includes this file
+ * once for each format, after defining KILN_FP8_FORMAT and the three types' names. The constructors
+ * clamp to the format's finite range.
+ */
 
 struct KILN_FP8 {
     __nv_fp8_storage_t __x;

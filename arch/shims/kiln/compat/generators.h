@@ -1,4 +1,4 @@
-/* cuRAND's two common generators, with its seeding, its sequences and the sizes of its states. */
+/* cuRAND's generators XORWOW and Philox, with the same seeding, sequences and sizes of state. */
 #ifndef KILN_COMPAT_GENERATORS_H
 #define KILN_COMPAT_GENERATORS_H
 
@@ -7,13 +7,16 @@
 namespace kiln_cuda
 {
 
-/* Normal deviates come in pairs, and the second waits in the state. */
+/* Normal deviates are drawn in pairs. These fields keep the second one for the next call. */
 #define KILN_SPARES            \
     int has_float, has_double; \
     float spare_float;         \
     double spare_double
 
-/* 160 bits: a state of the xorshift, or a polynomial over GF(2) modulo the xorshift's own. */
+/*
+ * Holds 160 bits: either a state of the xorshift generator, or a polynomial over GF(2) modulo that
+ * generator's characteristic polynomial. The polynomials serve to skip ahead.
+ */
 struct Words {
     unsigned at[5];
 
@@ -36,11 +39,12 @@ struct Words {
         bool carry = bit(159);
         for (int i = 4; i >= 0; i--)
             at[i] = at[i] << 1 | (i ? at[i - 1] >> 31 : 0);
-        add_if(carry, {{0x00060001, 0x08610030, 0x00062121, 0x0f3c0035, 0x00000f0e}}); /* x^160 */
+        /* The constant is x^160, modulo the characteristic polynomial. */
+        add_if(carry, {{0x00060001, 0x08610030, 0x00062121, 0x0f3c0035, 0x00000f0e}});
     }
 };
 
-/* polynomial(x) applied to `value`, where x stands for `advance`. */
+/* Applies polynomial(x) to `value`, where multiplying by x means calling `advance` once. */
 template <void (Words::*advance)()>
 __host__ __device__ inline Words evaluate(Words polynomial, Words value)
 {
@@ -51,7 +55,7 @@ __host__ __device__ inline Words evaluate(Words polynomial, Words value)
     return sum;
 }
 
-/* Marsaglia's xorshift beside a Weyl sequence. */
+/* XORWOW is the sum of Marsaglia's xorshift and a Weyl sequence. */
 struct Xorwow {
     unsigned weyl;
     Words shift;
@@ -80,7 +84,8 @@ struct Xorwow {
 
     KILN_INLINE void skip_sequences(unsigned long long count)
     {
-        leap({{0x26294934, 0x77bbc248, 0x1a87dad0, 0x930052d4, 0x947e6dd2}}, count); /* x^(2^67) */
+        /* The constant is x^(2^67), since sequences start 2^67 draws apart. */
+        leap({{0x26294934, 0x77bbc248, 0x1a87dad0, 0x930052d4, 0x947e6dd2}}, count);
     }
 
   private:

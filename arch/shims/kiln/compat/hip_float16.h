@@ -1,8 +1,13 @@
-/* Mends HIP's half and bfloat16 in the hip dialect, each as soon as it has been declared. So this
- * follows every header of HIP's that may declare one. */
+/*
+ * Fixes HIP's half and bfloat16 in the hip dialect. Each type is fixed once, as soon as it has been
+ * declared, so this file is included after every HIP header that may declare one.
+ */
 #ifndef KILN_DIALECT_CUDA
 
-/* HIP takes `a <= b` for `!(b < a)`, which is true of a NaN, and mixes up the halves of a pair. */
+/*
+ * Replaces a comparison. HIP computes `a <= b` as `!(b < a)`, which is true for a NaN, and it mixes
+ * up the halves of a pair.
+ */
 #define KILN_ORDER(Type, symbol, function)                           \
     KILN_OVERRIDE bool operator symbol(const Type &a, const Type &b) \
     {                                                                \

@@ -1,4 +1,4 @@
-/* HIP's runtime header, with the names that Kiln defines anew moved out of the way. */
+/* Includes HIP's runtime header. Whatever Kiln defines itself is renamed while HIP declares it. */
 #ifndef KILN_COMPAT_HIP_RUNTIME_H
 #define KILN_COMPAT_HIP_RUNTIME_H
 
@@ -8,12 +8,16 @@
 
 #ifdef KILN_DIALECT_CUDA
 #include <kiln/names/hide.h>
-/* These three parts of HIP assume the hardware's wave, or round otherwise than CUDA. */
+/*
+ * These macros leave out three parts of HIP, which assume the hardware's wave size or round
+ * differently from CUDA.
+ */
 #define HIP_DISABLE_WARP_SYNC_BUILTINS
 #define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COOPERATIVE_GROUPS_H
 #define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H
 #ifdef KILN_HOST_CODE
-#include <hip/hip_runtime_api.h> /* First, so that `properties.warpSize` keeps its name. */
+/* This comes before the macro below, so that `properties.warpSize` keeps its name. */
+#include <hip/hip_runtime_api.h>
 #endif
 #define warpSize kiln_hidden_warpSize
 #define blockDim kiln_hidden_blockDim
@@ -25,8 +29,10 @@
 #elif HIP_VERSION_MAJOR >= 7 && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
 #include <hiprtc_runtime.h>
 #elif !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
-/* Before ROCm 7, hipRTC's header has its own std::is_same and uint64_t, which clash with the
- * standard headers. Its std stays reachable for whatever the real one has not declared. */
+/*
+ * Before ROCm 7, hipRTC's header defines its own std::is_same and uint64_t, which clash with the
+ * standard headers. They are renamed, and its std is still searched for names that the real lacks.
+ */
 #define std kiln_hidden_std
 #define int64_t kiln_hidden_int64_t
 #define uint64_t kiln_hidden_uint64_t
@@ -58,8 +64,10 @@ using namespace kiln_hidden_std;
 #include <time.h>
 #endif
 
-/* Sources count on some header of NVIDIA's to bring these. They are no macros, so that a source can
- * still define its own. */
+/*
+ * CUDA sources use these without including <float.h>, since NVIDIA's headers do. They are constants
+ * rather than macros, so that a source can still define its own.
+ */
 #if (defined(KILN_STANDARD_LIBRARY) || defined(KILN_HOST_CODE)) && !defined(FLT_MAX)
 constexpr float FLT_MAX = __FLT_MAX__, FLT_MIN = __FLT_MIN__, FLT_EPSILON = __FLT_EPSILON__;
 constexpr double DBL_MAX = __DBL_MAX__, DBL_MIN = __DBL_MIN__, DBL_EPSILON = __DBL_EPSILON__;

@@ -1,14 +1,14 @@
-/* The names of CUDA's runtime API that are HIP's under another spelling. */
+/* Maps the names of CUDA's runtime API to HIP's, where only the spelling differs. */
 #ifndef KILN_COMPAT_HOST_NAMES_H
 #define KILN_COMPAT_HOST_NAMES_H
 
 #include <kiln/compat/base.h>
 #include <kiln/names/runtime.h>
 
-/* No macro, unlike the rest: ported projects often define this one as a constant of their own. */
+/* Unlike the other names, this is not a macro: ported projects often define it as a constant. */
 extern const hipError_t cudaSuccess;
 
-/* CUDA takes a kernel where HIP takes only its address as a void pointer. */
+/* These overloads take a kernel, as CUDA's functions do. HIP's take only a void pointer. */
 #define KILN_TAKES_KERNEL(name)                                            \
     template <class... Parameters, class... Arguments>                     \
     hipError_t name(void (*kernel)(Parameters...), Arguments... arguments) \

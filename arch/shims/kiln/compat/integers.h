@@ -4,7 +4,9 @@
 
 #include <kiln/compat/base.h>
 
-/* These halve a sum that cannot overflow. Before ROCm 7, HIP's lose the carry or give only 0 and 1.
+/*
+ * These average two integers without overflow. Before ROCm 7, HIP's versions lose the carry, or
+ * give only 0 and 1.
  */
 #define KILN_HALVING_ADD(name, Word, rounding)             \
     KILN_OVERRIDE Word name(Word x, Word y)                \
@@ -19,14 +21,17 @@ KILN_HALVING_ADD(__urhadd, unsigned, 1);
 
 #undef KILN_HALVING_ADD
 
-/* HIP's subtracts signed numbers, which is undefined when they are far apart. */
+/* HIP's version subtracts signed numbers, which is undefined when they are far apart. */
 KILN_OVERRIDE unsigned __sad(int x, int y, unsigned z)
 {
     return (x < y ? unsigned(y) - x : unsigned(x) - y) + z;
 }
 
-/* HIP's indexes an array, which the compiler puts in LDS or scratch memory. CUDA's selector has
- * four nibbles and ignores the top bit of each. The instruction wants a byte for each. */
+/*
+ * HIP's version indexes an array, which the compiler puts in LDS or scratch memory. This one uses
+ * AMD's permute instruction, which wants a byte of selector for each byte of the result. CUDA's
+ * selector has a nibble for each, whose top bit is ignored.
+ */
 KILN_OVERRIDE unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
 {
     unsigned pairs = (selector & 0x0077) | (selector & 0x7700) << 8;

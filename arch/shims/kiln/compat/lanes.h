@@ -1,5 +1,8 @@
-/* The warp, as the dialect sees it. In cuda it is 32 lanes, so that a 64-lane wave holds two; in
- * hip it is the wave. Lanes and masks here count from the start of the caller's own warp. */
+/*
+ * The warp, as the dialect sees it. In the cuda dialect a warp has 32 lanes, so a 64-lane wave
+ * holds two warps. In the hip dialect a warp is the whole wave. Lane numbers and masks here count
+ * from the start of the caller's own warp.
+ */
 #ifndef KILN_COMPAT_LANES_H
 #define KILN_COMPAT_LANES_H
 
@@ -50,7 +53,7 @@ KILN_INLINE unsigned first_lane(Lanes lanes)
     return __builtin_ctzll(lanes);
 }
 
-/* A wave runs in step, so only its memory accesses need ordering. */
+/* The lanes of a wave run in lockstep, so only their memory accesses need ordering. */
 KILN_INLINE void sync_warp()
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -69,7 +72,10 @@ template <class Value> KILN_INLINE Value read_lane(Value value, unsigned source)
     return value;
 }
 
-/* The four shuffles, in segments of `width` lanes. A source out of reach is the caller itself. */
+/*
+ * The four shuffles work within segments of `width` lanes. A lane whose source is out of range
+ * keeps its own value.
+ */
 template <class Value> KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
 {
     return read_lane(value, (lane() & -width) | (source & (width - 1)));
@@ -93,7 +99,7 @@ template <class Value> KILN_INLINE Value shuffle_xor(Value value, unsigned flip,
     return read_lane(value, source <= (lane() | (width - 1)) ? source : lane());
 }
 
-/* The active lanes of `members` whose value has the same bits as the caller's. */
+/* Returns the active lanes of `members` whose value has the same bits as the caller's. */
 template <class Value> KILN_INLINE Lanes match(Lanes members, Value value)
 {
     Lanes peers = 0;

@@ -1,11 +1,13 @@
-/* Math functions for which HIP's answer is wrong by C's or IEEE 754's rules, and not merely other
- * than NVIDIA's. Both dialects use these. */
+/*
+ * Replaces the math functions whose result in HIP is wrong by C's or IEEE 754's rules, and not
+ * merely different from NVIDIA's. Both dialects use these.
+ */
 #ifndef KILN_COMPAT_MATH_FIXES_H
 #define KILN_COMPAT_MATH_FIXES_H
 
 #include <kiln/compat/bessel.h>
 
-/* A using-declaration names only the functions before it, so these stay HIP's own. */
+/* These keep HIP's own functions callable: a using-declaration ignores later overloads. */
 namespace kiln_hip
 {
 using ::cospi;
@@ -31,7 +33,7 @@ using ::sinpif;
     {                                                                                          \
         return x == 0 ? x : kiln_hip::log1p##f(x);                                             \
     }                                                                                          \
-    /* HIP's keeps only the low 32 bits of the exponent. */                                    \
+    /* HIP's scalbln keeps only the low 32 bits of the exponent. */                            \
     KILN_OVERRIDE Real scalbln##f(Real x, long exponent)                                       \
     {                                                                                          \
         return ldexp##f(x, exponent > 9999 ? 9999 : exponent < -9999 ? -9999 : int(exponent)); \
@@ -51,7 +53,7 @@ using ::scalbln;
 } // namespace std
 
 #if HIP_VERSION_MAJOR < 7
-/* HIP's is off by three times CUDA's bound, and a result that underflows loses its sign. */
+/* HIP's tgammaf errs by three times CUDA's bound, and loses the sign when it underflows. */
 KILN_OVERRIDE float tgammaf(float x)
 {
     return float(tgamma(double(x)));
@@ -68,8 +70,10 @@ using ::tgamma;
 }
 #endif
 
-/* Where the result is zero, a sine has the sign of x and the others have none. HIP's signs follow
- * the quadrant. Adding +0 turns -0 into +0 and changes nothing else. */
+/*
+ * These fix the sign of a zero result, which in HIP follows the quadrant. A zero sine has the sign
+ * of x, and the other zeros are positive. Adding +0 turns -0 into +0 and changes nothing else.
+ */
 #define KILN_SIGNED_ZEROS(Real, f)                                   \
     KILN_OVERRIDE Real sinpi##f(Real x)                              \
     {                                                                \
@@ -95,8 +99,11 @@ KILN_SIGNED_ZEROS(double, );
 
 #undef KILN_SIGNED_ZEROS
 
-/* HIP's norm and rnorm square the elements as they are, which overflows or underflows long before
- * the result does. These scale them by a power of two. As in hypot, an infinity outweighs a NaN. */
+/*
+ * HIP's norm and rnorm square the elements as they are, which overflows or underflows long before
+ * the result does. These versions first scale the elements by a power of two. As in hypot, an
+ * infinite element decides the result even if another is NaN.
+ */
 #define KILN_NORM(Real, f, name, root, sign)                    \
     KILN_OVERRIDE Real name##f(int count, const Real *elements) \
     {                                                           \

@@ -1,4 +1,4 @@
-/* Loads and stores with a cache hint, and address spaces. */
+/* CUDA's loads and stores with a cache hint, and its functions on address spaces. */
 #ifndef KILN_COMPAT_MEMORY_H
 #define KILN_COMPAT_MEMORY_H
 
@@ -7,7 +7,7 @@
 namespace kiln_cuda
 {
 
-/* A value as a vector of integers, which is what the hinted accesses take. */
+/* Type is a vector of integers of Value's size, since the builtins with a hint take no classes. */
 template <class Value> struct Raw {
     static_assert((sizeof(Value) & (sizeof(Value) - 1)) == 0, "the size must be a power of two");
     using Unit = typename Unsigned<lesser<int>(sizeof(Value), 4)>::Type;
@@ -32,8 +32,10 @@ template <class Value> struct Raw {
         access;                                                                \
     }
 
-/* Sources use __ldcg and __ldcv to see other blocks' stores, so those two must miss the L1 cache,
- * as a volatile load does. */
+/*
+ * Sources use __ldcg and __ldcv to see the stores of other thread blocks, so those two must bypass
+ * the L1 cache, as a volatile load does.
+ */
 KILN_LOAD(__ldg, *(const Raw *)address);
 KILN_LOAD(__ldca, *(const Raw *)address);
 KILN_LOAD(__ldcg, *(const volatile Raw *)address);

@@ -1,4 +1,6 @@
-/* What daemon/backend/hiprtc/repairs.c puts at the end of a function that can end without a return.
+/*
+ * The macros that daemon/backend/hiprtc/repairs.c puts at the end of a function that can end
+ * without returning a value. nvcc accepts such a function.
  */
 #ifndef KILN_COMPAT_MISSING_RETURN_H
 #define KILN_COMPAT_MISSING_RETURN_H
@@ -8,7 +10,7 @@
 namespace kiln_cuda
 {
 
-/* Becomes whatever the function returns. As under nvcc, the value means nothing. */
+/* Converts to whatever type the function returns. As under nvcc, the value means nothing. */
 struct UnsetResult {
     alignas(64) char bytes[256];
 
@@ -36,8 +38,11 @@ KILN_ON_BOTH_SIDES inline UnsetResult missing_return()
 
 #define KILN_RETURN return ::kiln_cuda::missing_return();
 
-/* That does not compile where the result is void or deduced. -fno-strict-return then serves, which
- * covers every result but a reference and an object with a destructor. */
+/*
+ * This replaces the closing brace where KILN_RETURN does not compile, because the result is void or
+ * deduced. The function then relies on -fno-strict-return, which covers every result but a
+ * reference and an object with a destructor.
+ */
 /* clang-format off */
 #define KILN_END_WITHOUT_RETURN \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic warning \"-Wreturn-type\"") \

@@ -1,17 +1,16 @@
-/* The overloads that decide, otherwise than HIP's, whether a sum is made in floats or in doubles.
- */
+/* CUDA's math overloads that differ from HIP's in whether they compute in float or in double. */
 #ifndef KILN_COMPAT_OVERLOADS_H
 #define KILN_COMPAT_OVERLOADS_H
 
 #include <kiln/compat/math_fixes.h>
 
-/* As the C++ standard says, and nvcc does. */
+/* A float to an integer power is computed in double, as the C++ standard says and nvcc does. */
 KILN_OVERRIDE double pow(float x, int exponent)
 {
     return pow(double(x), double(exponent));
 }
 
-/* An enumerator is no integer to that rule. */
+/* That rule does not apply to an enumerator as the exponent, so a float stays a float. */
 template <class Real, class Enum>
 KILN_OVERRIDE typename kiln_cuda::Enable<__is_floating_point(Real) && __is_enum(Enum), Real>::Type
 pow(Real x, Enum exponent)
@@ -24,7 +23,9 @@ namespace std
 using ::pow;
 }
 
-/* CUDA has plain functions for a float with a double, so a half may stand for the float. */
+/*
+ * CUDA declares these for a float with a double, not as templates, so a half converts to the float.
+ */
 #define KILN_MIXED(name)                       \
     KILN_SUPPLY double name(float a, double b) \
     {                                          \
@@ -41,7 +42,10 @@ KILN_MIXED(copysign);
 
 #undef KILN_MIXED
 
-/* CUDA's functions beyond C's take a float by their plain names too. HIP has only the double's. */
+/*
+ * CUDA overloads its non-standard math functions for float, under the names without the suffix f.
+ * HIP has only the double versions under those names.
+ */
 #define KILN_OF_FLOAT(name)          \
     KILN_SUPPLY float(name)(float x) \
     {                                \

@@ -1,14 +1,18 @@
-/* Kiln's <hip/...> headers begin here, each time. A .cu file is taken for CUDA until the
- * preprocessor shows that it includes HIP's headers; the daemon then starts again in the hip
- * dialect. It knows this error by its words. At include level 3, the main file has included the
- * header that includes this one. */
+/*
+ * Detects a .cu file that has been ported to HIP. Each of Kiln's <hip/...> headers includes this
+ * file first, so it has no include guard.
+ *
+ * A .cu file is taken for CUDA until it includes one of HIP's headers. The daemon recognises the
+ * errors below by their text, and then compiles again in the hip dialect. An include level of 3
+ * means that the main file itself included the HIP header.
+ */
 #if defined(KILN_DIALECT_GUESSED) && __INCLUDE_LEVEL__ == 3
 #error "kiln: this source takes HIP's headers in its main file"
 #elif defined(KILN_DIALECT_GUESSED)
 #error "kiln: this source takes HIP's headers"
 #endif
 
-/* HIP's headers need what <kiln/threshold.h> hid. */
+/* HIP's headers need these macros, which <kiln/threshold.h> may have undefined. */
 #ifndef __HIP_PLATFORM_AMD__
 #define __HIP_PLATFORM_AMD__
 #endif

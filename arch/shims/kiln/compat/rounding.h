@@ -1,5 +1,8 @@
-/* Arithmetic with a named rounding: __fadd_rn, __dmul_rz and their kin. Each rounds once and never
- * fuses with its neighbours. A directed result is the nearest one, moved by its error's sign. */
+/*
+ * Arithmetic with a named rounding, such as __fadd_rn and __dmul_rz. Each function rounds once, and
+ * is never fused with a neighbouring operation. A directed rounding starts from the nearest result,
+ * and moves it by one step if the sign of its error calls for that.
+ */
 #ifndef KILN_COMPAT_ROUNDING_H
 #define KILN_COMPAT_ROUNDING_H
 
@@ -11,7 +14,7 @@
 namespace kiln_cuda
 {
 
-/* a + b - sum, exactly. */
+/* Returns the rounding error of a sum, a + b - sum, exactly. */
 template <class Real> KILN_INLINE Real sum_error(Real a, Real b, Real sum)
 {
     KILN_UNFUSED
@@ -19,14 +22,16 @@ template <class Real> KILN_INLINE Real sum_error(Real a, Real b, Real sum)
     return ordered ? b - (sum - a) : a - (sum - b);
 }
 
-/* A number as fraction * 2^exponent. Products of fractions neither overflow nor underflow. */
+/*
+ * Splits a number into fraction * 2^exponent. Products of fractions cannot overflow or underflow.
+ */
 struct Split {
     double fraction;
     int exponent;
     KILN_INLINE explicit Split(double x) { fraction = __builtin_frexp(x, &exponent); }
 };
 
-/* Has the sign of a * b - c. */
+/* Returns a number that has the sign of the exact a * b - c. */
 KILN_INLINE double product_error(double a, double b, double c)
 {
     Split left(a), right(b);
@@ -38,7 +43,7 @@ template <Round mode, class Real> KILN_INLINE Real add(Real a, Real b)
 {
     KILN_UNFUSED
     Real sum = a + b;
-    if (mode == Round::rd && sum == 0) /* Rounding down, x - x is -0. */
+    if (mode == Round::rd && sum == 0) /* When rounding down, x - x is -0. */
         return from_bits<Real>((bits_of(a) | bits_of(b)) & bits_of(Real(-0.0)));
     return redirect<mode>(sum, sum_error(a, b, sum));
 }
@@ -50,8 +55,10 @@ template <Round mode, class Real> KILN_INLINE Real multiply(Real a, Real b)
     return redirect<mode>(product, product_error(a, b, product));
 }
 
-/* This and square_root() pass through double, which no fast-math option makes approximate. The
- * compiler narrows them again. */
+/*
+ * divide() and square_root() compute in double, which no fast-math option makes approximate. For
+ * floats, the compiler narrows the operation again.
+ */
 template <Round mode, class Real> KILN_INLINE Real divide(Real a, Real b)
 {
     KILN_UNFUSED
@@ -79,8 +86,11 @@ template <Round mode> KILN_INLINE float multiply_add(float a, float b, float c)
     return redirect<mode>(nearest, error);
 }
 
-/* Has the sign of a * b + c - nearest, for finite operands. It works on the product's scale, where
- * a term that is far off counts only by its sign. */
+/*
+ * Returns a number that has the sign of the exact a * b + c - nearest, for finite operands. It
+ * scales everything by the product's exponent. A term that is far smaller than the other then
+ * counts only by its sign.
+ */
 KILN_INLINE double fused_error(double a, double b, double c, double nearest)
 {
     KILN_UNFUSED
@@ -147,7 +157,7 @@ KILN_OVERRIDE float __frsqrt_rn(float x)
     return float(1 / __builtin_sqrt(double(x)));
 }
 
-/* HIP's turns a double that is too large for a float into an infinity. */
+/* HIP's version turns a double that is too large for a float into an infinity. */
 KILN_OVERRIDE float __double2float_rz(double x)
 {
     return kiln_cuda::redirect<kiln_cuda::Round::rz>(float(x), x - float(x));

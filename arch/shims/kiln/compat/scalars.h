@@ -1,4 +1,4 @@
-/* Scalar functions that HIP also has, with another result type or another answer at the edges. */
+/* Replaces scalar functions whose result type or edge cases differ between HIP and CUDA. */
 #ifndef KILN_COMPAT_SCALARS_H
 #define KILN_COMPAT_SCALARS_H
 
@@ -12,7 +12,7 @@ template <class Left, class Right>
 using CommonInteger =
     typename Enable<is_integer<Left> && is_integer<Right>, decltype(Left() + Right())>::Type;
 
-/* What an integer is promoted to, if that is another type. */
+/* The type that an integer is promoted to. It exists only if that is a different type. */
 template <class Narrow, class Wide = CommonInteger<Narrow, Narrow>>
 using IfPromoted = typename Enable<!__is_same(Narrow, Wide), Wide>::Type;
 
@@ -20,8 +20,11 @@ template <class Left, class Right, class Sum = decltype(Left() + Right())>
 using CommonReal = typename Enable<__is_floating_point(Sum), Sum>::Type;
 } // namespace kiln_cuda
 
-/* Integers meet as they do in a sum. HIP makes doubles of two types, and does not promote one. The
- * second enable_if settles a tie with std::min, which has one too, after `using namespace std`. */
+/*
+ * min and max of integers give the type that their sum would have. HIP's convert two different
+ * types to double, and do not promote two narrow ones. The second enable_if wins a tie with
+ * std::min, which has one too, after `using namespace std`.
+ */
 #define KILN_INTEGER_EXTREME(name, pick)                                                       \
     template <class Left, class Right>                                                         \
     KILN_OVERRIDE kiln_cuda::CommonInteger<Left, Right> name(Left a, Right b)                  \
@@ -41,12 +44,12 @@ KILN_INTEGER_EXTREME(max, greater);
 #undef KILN_INTEGER_EXTREME
 
 #ifdef KILN_HOST_CODE
-/* On the host, HIP's take only an int. */
+/* On the host, HIP's min and max take only ints. */
 template <class Left, class Right> kiln_cuda::CommonReal<Left, Right> min(Left a, Right b);
 template <class Left, class Right> kiln_cuda::CommonReal<Left, Right> max(Left a, Right b);
 #endif
 
-/* HIP's overloads leave a uint64_t ambiguous. */
+/* With HIP's overloads of __ffsll, a call on a uint64_t is ambiguous. */
 KILN_OVERRIDE int __ffsll(long long x)
 {
     return __builtin_ffsll(x);
@@ -82,7 +85,7 @@ KILN_OVERRIDE long clock()
     return clock64();
 }
 
-/* HIP's give a bool. */
+/* These return an int, as in CUDA. HIP's return a bool. */
 #define KILN_CLASSIFY(name, test)      \
     KILN_OVERRIDE int name(double x)   \
     {                                  \
@@ -105,7 +108,7 @@ KILN_OVERRIDE float __saturatef(float x)
     return kiln_cuda::saturate(x);
 }
 
-/* These saturate, where HIP's are casts, undefined out of range. */
+/* These conversions clamp to the integer's range. HIP's are casts, undefined out of range. */
 #define KILN_TO_INTEGER(mode, name, Real, Integer)                        \
     KILN_OVERRIDE Integer name##_##mode(Real x)                           \
     {                                                                     \
@@ -129,8 +132,10 @@ using ::ilogb;
 using ::remquo;
 } // namespace kiln_hip
 
-/* C leaves these open. On NVIDIA a NaN's exponent is the least int, and a quotient keeps three bits
- * where HIP's keeps seven. */
+/*
+ * These follow NVIDIA where C leaves the result open. ilogb of a NaN is INT_MIN, and remquo keeps
+ * three bits of the quotient where HIP's keeps seven.
+ */
 #define KILN_ILOGB_AND_REMQUO(Real, f)                          \
     KILN_OVERRIDE int ilogb##f(Real x)                          \
     {                                                           \
@@ -155,8 +160,10 @@ using ::ilogb;
 using ::remquo;
 } // namespace std
 
-/* The fast intrinsics, as CUDA defines them. HIP's __expf, __exp10f and __log2f know no denormals,
- * and its __powf and __fdividef are the slow functions, which have other results at the edges. */
+/*
+ * The fast intrinsics, as CUDA defines them. HIP's __expf, __exp10f and __log2f do not handle
+ * denormals. Its __powf and __fdividef are the slow functions, whose edge cases differ.
+ */
 KILN_OVERRIDE float __expf(float x)
 {
     return __builtin_exp2f(x * 1.44269504f);
@@ -177,7 +184,7 @@ KILN_OVERRIDE float __powf(float x, float y)
     return __builtin_exp2f(y * __builtin_log2f(x));
 }
 
-/* The instruction takes no denormal, so such a divisor is scaled up first. */
+/* The reciprocal instruction does not handle a denormal, so such a divisor is scaled up first. */
 KILN_OVERRIDE float __fdividef(float x, float y)
 {
     float scale = __builtin_fabsf(y) < __FLT_MIN__ ? 0x1p24f : 1.0f;

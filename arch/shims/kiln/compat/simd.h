@@ -1,4 +1,6 @@
-/* Integer intrinsics that HIP lacks: SIMD within a word, dot products, and three-way extremes. */
+/*
+ * Integer intrinsics that HIP lacks: SIMD within a word, dot products, and three-way min and max.
+ */
 #ifndef KILN_COMPAT_SIMD_H
 #define KILN_COMPAT_SIMD_H
 
@@ -7,13 +9,13 @@
 namespace kiln_cuda
 {
 
-/* Field `index` of a word, extended by Field's sign. */
+/* Returns field `index` of a word, sign-extended if Field is signed. */
 template <class Field> KILN_INLINE long long field(unsigned word, int index)
 {
     return Field(word >> (8 * sizeof(Field) * index));
 }
 
-/* Packs operation(a[i], b[i], c[i]), cut to the width of Field. */
+/* Applies `operation` to each field of a, b and c, and packs the truncated results in a word. */
 template <class Field, class Operation>
 KILN_INLINE unsigned each_field(Operation operation, unsigned a, unsigned b = 0, unsigned c = 0)
 {
@@ -39,7 +41,7 @@ template <class Field> KILN_INLINE unsigned sum_of_distances(unsigned a, unsigne
     return sum;
 }
 
-/* c plus the fields of a, times as many bytes of b from `first` on. */
+/* Returns c plus the dot product of a's fields with b's bytes, starting at byte `first`. */
 template <class Field, class Byte>
 KILN_INLINE unsigned dot(unsigned a, unsigned b, unsigned c, int first = 0)
 {
@@ -107,7 +109,7 @@ KILN_DISTANCES(__vsadu2, unsigned short);
 KILN_DISTANCES(__vsads4, signed char);
 KILN_DISTANCES(__vsadu4, unsigned char);
 
-/* The dynamic-programming family, for each of its four formats. */
+/* CUDA's dynamic-programming (DPX) intrinsics, in the formats s32, s16x2, u32 and u16x2. */
 #define KILN_TERNARY(Word, name, Type, result) \
     KILN_FIELDWISE(Word, name, Type, result, (Word a, Word b, Word c), a, b, c)
 #define KILN_EXTREMES(Word, Type, name, pick, format, floor)                                     \

@@ -1,4 +1,4 @@
-/* Texture fetches and surface accesses for CUDA's vector types. HIP's take only its own. */
+/* Texture fetches and surface accesses for CUDA's vector types. HIP's take only HIP's vectors. */
 #ifndef KILN_COMPAT_TEXTURES_H
 #define KILN_COMPAT_TEXTURES_H
 

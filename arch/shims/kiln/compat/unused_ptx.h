@@ -1,12 +1,15 @@
-/* Sets a source's assembly aside. Clang refuses PTX's constraints as it parses them, even in a
- * header's function that nothing calls. After this header, an asm statement is an error only if a
- * kernel reaches it, and the error quotes it. The daemon knows that error by its first words. */
+/*
+ * Lets a source compile although it holds PTX that no kernel reaches. Clang rejects PTX's
+ * constraints while parsing, even in a function that nothing calls. After this header, an asm
+ * statement is an error only if a kernel reaches it. That error quotes the statement, and the
+ * daemon recognises it by its first words.
+ */
 #ifndef KILN_COMPAT_UNUSED_PTX_H
 #define KILN_COMPAT_UNUSED_PTX_H
 
 namespace kiln_cuda
 {
-/* Whether a statement only hinders the optimiser: it has no instruction and sets no operand. */
+/* Tells whether a statement is only a compiler barrier: it has no instruction and no output. */
 constexpr bool is_blank_assembly(const char *text)
 {
     while (*text == '"' || *text == ' ')
@@ -31,7 +34,10 @@ constexpr bool is_blank_assembly(const char *text)
 #define KILN_ASSEMBLY_NUMBERED(number, ...) KILN_ASSEMBLY_TEXT(kiln_assembly_##number, __VA_ARGS__)
 #define KILN_ASSEMBLY(number, ...) KILN_ASSEMBLY_NUMBERED(number, __VA_ARGS__)
 
-/* Each of these is a macro only before a parenthesis, where it can only start an asm's operands. */
+/*
+ * These keywords become function-like macros, so they expand only before a parenthesis. There, each
+ * can only be the start of an asm statement's operands.
+ */
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wkeyword-macro"
 #define asm(...) __asm__ KILN_ASSEMBLY(__COUNTER__, __VA_ARGS__)

@@ -1,5 +1,7 @@
-/* CUDA's vector types and thread indices. HIP's are classes with constructors and operators, which
- * refuse `float4 zero = {0}` and clash with the operators that CUDA sources define. */
+/*
+ * Defines CUDA's vector types and thread indices. HIP's vectors are classes with constructors and
+ * operators, which reject `float4 zero = {0}` and clash with operators that CUDA sources define.
+ */
 #ifndef KILN_COMPAT_VECTORS_H
 #define KILN_COMPAT_VECTORS_H
 
@@ -45,7 +47,7 @@ namespace kiln_cuda
 template <class HipIndex> struct Index : HipIndex {
     KILN_INLINE operator uint3() const { return {this->x, this->y, this->z}; }
 
-    /* It has a uint3's size, but no uint3 lies at its address. */
+    /* An index has the size of a uint3 but holds no values, so taking its address is an error. */
     unsigned unused[3];
     void operator&() const = delete;
 };

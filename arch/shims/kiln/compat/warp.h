@@ -1,4 +1,7 @@
-/* The warp functions that take a mask, and in the hip dialect those that give one. */
+/*
+ * The warp functions that take a mask of lanes. For the hip dialect, this file also replaces the
+ * functions that return a mask.
+ */
 #ifndef KILN_COMPAT_WARP_H
 #define KILN_COMPAT_WARP_H
 
@@ -7,7 +10,7 @@
 namespace kiln_cuda
 {
 
-/* CUDA has no shuffle for types below int, so they come back as an int. */
+/* CUDA has no shuffle for types smaller than int, so shuffling one returns an int. */
 template <class Value, bool = __is_convertible_to(Value, int) && !__is_class(Value)>
 struct Promote : Identity<Value> {
 };
@@ -15,7 +18,7 @@ template <class Value> struct Promote<Value, true> : Identity<decltype(+Value())
 };
 template <class Value> using Promoted = typename Promote<Value>::Type;
 
-/* The type of a set of lanes. HIP's functions give 64 bits for a 64-bit mask on every GPU. */
+/* The type of a returned set of lanes. In HIP, a 64-bit mask gives a 64-bit result on every GPU. */
 #ifdef KILN_DIALECT_CUDA
 template <class Mask> using LanesFor = Lanes;
 #else
@@ -25,10 +28,12 @@ using LanesFor = typename Choose<sizeof(Mask) == 8, unsigned long long, Lanes>::
 
 } // namespace kiln_cuda
 
-/* The last parameter of each function that checks its mask. */
+/*
+ * Each function that checks its mask ends with this parameter, which records where it was called.
+ */
 #define KILN_CALLER kiln_cuda::Caller caller = kiln_cuda::Caller()
 
-/* Operand is the type that HIP's function takes, which would otherwise be the better match. */
+/* Operand must be the type that HIP's function takes, or HIP's would be the better overload. */
 #define KILN_SHUFFLE(name, shuffle, Operand, distance)                                       \
     template <class Mask, class Value>                                                       \
     KILN_OVERRIDE kiln_cuda::Promoted<Value> name(Mask mask, Value value, Operand operand,   \
@@ -85,8 +90,10 @@ KILN_OVERRIDE kiln_cuda::LanesFor<Mask> __match_all_sync(Mask mask, Value value,
     return *all_match ? active : 0;
 }
 
-/* From ROCm 7 on HIP has faster reductions, which take over once the mask has been checked. A
- * using-declaration names only the functions before it, so these stay HIP's own. */
+/*
+ * From ROCm 7 on, HIP has faster reductions, which are called once the mask has been checked. The
+ * using-declarations keep them callable, since they ignore later overloads.
+ */
 #if HIP_VERSION_MAJOR >= 7 && !defined(HIP_DISABLE_WARP_SYNC_BUILTINS)
 namespace kiln_hip
 {

@@ -1,13 +1,14 @@
-/* The cooperative groups within one warp: tiles, and sets of lanes. A part of
- * <cooperative_groups.h>. */
+/* The part of <cooperative_groups.h> for groups within one warp: tiles and coalesced groups. */
 #ifndef KILN_COMPAT_WARP_GROUPS_H
 #define KILN_COMPAT_WARP_GROUPS_H
 
 namespace cooperative_groups
 {
 
-/* What both kinds share. Group has lanes(), its members, and ranks(), which turns a mask of lanes
- * into a mask of their ranks. */
+/*
+ * The base of tiles and coalesced groups. Group must define lanes(), the mask of its members, and
+ * ranks(), which turns a mask of lanes into a mask of their ranks in the group.
+ */
 template <class Group> class warp_group : public thread_group
 {
   public:
@@ -171,7 +172,7 @@ KILN_SUPPLY coalesced_group tiled_partition(const coalesced_group &parent, unsig
                            (parent.size() + width - 1) / width);
 }
 
-/* The parts are ranked by their first lanes. */
+/* Splits a group by label. The new groups are ranked in the order of their first lanes. */
 template <class Parent, class Label>
 KILN_INLINE coalesced_group labeled_partition(const Parent &parent, Label label)
 {

@@ -31,8 +31,10 @@ KILN_SUPPLY int __all(int predicate)
     return __all_sync(~0u, predicate);
 }
 
-/* NVIDIA dropped this with Volta, so a source that calls it for a later GPU was written for HIP,
- * where it gives 64 bits. */
+/*
+ * NVIDIA dropped __ballot with Volta. A source that calls it for a later GPU was therefore written
+ * for HIP, and expects 64 bits where a wave has 64 lanes.
+ */
 KILN_SUPPLY unsigned __ballot(int predicate, KILN_CALLER)
 {
     constexpr bool is_for_hip = __CUDA_ARCH__ >= 700 && kiln_cuda::wave_size == 64;

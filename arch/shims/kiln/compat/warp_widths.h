@@ -1,8 +1,10 @@
-/* The checks that keep code for 32-lane warps and code for 64-lane warps apart.
+/*
+ * Catches code that was written for 32-lane warps but is given 64, or the other way round.
  *
- * Whether a call mixes the two is known only after optimisation, since masks and widths pass
- * through variables and branches may be dead. A call that does leaves a record in the object, from
- * which daemon/backend/hiprtc/worker/warp_widths.c makes an error with the caller's file and line.
+ * Whether a call assumes the wrong width is known only after optimisation, since masks and widths
+ * pass through variables, and branches may be dead. So such a call leaves a record in the code
+ * object. daemon/backend/hiprtc/worker/warp_widths.c turns the record into an error with the
+ * caller's file and line.
  */
 #ifndef KILN_COMPAT_WARP_WIDTHS_H
 #define KILN_COMPAT_WARP_WIDTHS_H
@@ -26,7 +28,7 @@
 namespace kiln_cuda
 {
 
-/* As a default argument, this is the place in the source that made the call. */
+/* As a default argument, a Caller holds the file and line of the call. */
 struct Caller {
     const char *file;
     unsigned line;
@@ -38,7 +40,9 @@ struct Caller {
     }
 };
 
-/* The daemon has the same numbers. */
+/*
+ * The kinds of record. The daemon's worker reads them by number, so the order must match its own.
+ */
 enum class Record {
     needs_64_lanes,
     mask_of_32_bits,
@@ -48,14 +52,17 @@ enum class Record {
     reads_upper_lanes
 };
 
-/* Whether the optimiser can prove the condition. */
+/* Tells whether the optimiser can prove that the condition is true. */
 KILN_INLINE bool is_certain(bool condition)
 {
     return __builtin_constant_p(condition) && condition;
 }
 
-/* The condition must fold to a constant. The trap is for a file that builds both widths, which
- * compiles with such a call in it. It stops the lanes from `first_stopped` on. */
+/*
+ * Leaves a record if `mixes_widths`, which must fold to a constant. A file that builds kernels for
+ * both widths is allowed to compile with such a call in it, so the call also traps at run time, in
+ * the lanes from `first_stopped` on.
+ */
 template <Record record>
 KILN_INLINE void refuse_if(bool mixes_widths, Caller caller, unsigned first_stopped = 0)
 {
@@ -68,7 +75,7 @@ KILN_INLINE void refuse_if(bool mixes_widths, Caller caller, unsigned first_stop
 #endif
 }
 
-/* Whether the source has made sure that only the first 32 lanes of a wave come here. */
+/* Tells whether the optimiser can prove that only the first 32 lanes of a wave reach this point. */
 KILN_INLINE bool only_lower_lanes_run()
 {
     return is_certain(__builtin_amdgcn_workitem_id_x() % 64 < 32) || is_certain(lane() < 32);
@@ -84,7 +91,10 @@ template <class Mask> KILN_INLINE void check_mask(Mask mask, Caller caller)
         is_certain(mask == 0xffffffff) && !only_lower_lanes_run(), caller, 32);
 }
 
-/* The width of a function that spans the warp. Without the optimiser, only a mask's type tells. */
+/*
+ * Returns the warp size, for a function that spans the whole warp. Without the optimiser no records
+ * are made, so the mask's type is checked here instead.
+ */
 template <class Mask> KILN_INLINE constexpr int whole_warp()
 {
 #ifndef __OPTIMIZE__
@@ -93,19 +103,22 @@ template <class Mask> KILN_INLINE constexpr int whole_warp()
     return warp_size;
 }
 
-/* The lanes that a mask names, for a function that spans the whole warp. */
+/* Checks a mask and returns its lanes, for a function that spans the whole warp. */
 template <class Mask> KILN_INLINE Lanes members(Mask mask, Caller caller)
 {
     if (whole_warp<Mask>() == 64) {
         check_mask(mask, caller);
-        /* As in HIP, a mask that turns out to leave its own caller out stops the kernel. */
+        /* As in HIP, a mask that leaves out the calling lane stops the kernel. */
         if (Lanes(mask) != Lanes(-1) && !(Lanes(mask) >> lane() & 1))
             __builtin_trap();
     }
     return Lanes(mask);
 }
 
-/* A shuffle's width. `distance` is that of a shuffle that feeds a reduction, and otherwise 0. */
+/*
+ * Checks a shuffle's width and returns it. `distance` is the operand of a shuffle down or xor,
+ * which reductions use, and 0 for the other shuffles.
+ */
 template <class Mask>
 KILN_INLINE unsigned checked_width(Mask mask, int width, unsigned distance, Caller caller)
 {
@@ -119,12 +132,19 @@ KILN_INLINE unsigned checked_width(Mask mask, int width, unsigned distance, Call
     return width;
 }
 
-/* <kiln/threshold.h> defines this, so that one precompiled header serves for both of its values. */
+/*
+ * Tells whether KILN_CHECK_CUT_BALLOTS is defined. The body is in <kiln/threshold.h>, so that one
+ * precompiled header serves both cases.
+ */
 KILN_INLINE bool checks_cut_ballots();
 
-/* A ballot for the source's own use. The optimiser keeps the record of each half only if that half
- * is read, which costs no instruction. A source that reads only the lower half is compiled again,
- * to tell one that counts on 32 lanes from one that wants just the first few. */
+/*
+ * Returns a ballot to the source, and records which halves of it the source reads. The optimiser
+ * keeps a half's record only if that half is read, and a record costs no instruction.
+ *
+ * A source that reads only the lower half is compiled again, with a record for lanes 16 to 31. That
+ * tells a source that assumes 32 lanes from one that wants only the first few.
+ */
 KILN_INLINE Lanes checked_ballot(bool predicate, Caller caller)
 {
     unsigned long long lanes = ballot(predicate);

@@ -1,10 +1,16 @@
-/* <kiln/device/vendor.h> for AMD, on clang's builtins: it calls nothing in the device libraries. */
+/*
+ * Implements <kiln/device/vendor.h> for AMD. It uses only clang's builtins, so a kernel needs none
+ * of ROCm's device libraries.
+ */
 #ifndef KILN_DEVICE_AMD_H
 #define KILN_DEVICE_AMD_H
 
 #include <kiln/scalar.h>
 
-/* Newer compilers have no macro for the wave size. This test also follows -mwavefrontsize64. */
+/*
+ * Newer compilers have no macro for the wave size, so this tests for a builtin that exists only
+ * with 32 lanes. The test also follows -mwavefrontsize64.
+ */
 #if __has_builtin(__builtin_amdgcn_ballot_w32)
 #define KILN_HARDWARE_WAVE_SIZE 32
 #else
@@ -19,7 +25,10 @@
 
 #define KILN_KERNEL(threads) \
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, threads)))
-/* A compute unit (a workgroup processor on RDNA) has four execution units. */
+/*
+ * The attribute counts waves on one execution unit, and a compute unit (a workgroup processor on
+ * RDNA) has four of those.
+ */
 #define KILN_KERNEL_RESIDENT(threads, blocks) \
     KILN_KERNEL(threads)                      \
     __attribute__((                           \
@@ -55,7 +64,10 @@ KILN_FUNCTION int kiln_lane()
     return kiln_hardware_lane() & (KILN_WAVE_SIZE - 1);
 }
 
-/* The hardware lane of lane 0: 32 in the upper half of a wave that is split in two, otherwise 0. */
+/*
+ * Returns the hardware lane that is this wave's lane 0. In the cuda dialect a hardware wave of 64
+ * holds two waves of 32, so the upper one starts at 32. Every other wave starts at 0.
+ */
 KILN_FUNCTION int kiln_wave_start()
 {
     return kiln_hardware_lane() & (KILN_HARDWARE_WAVE_SIZE - KILN_WAVE_SIZE);
@@ -141,7 +153,10 @@ KILN_FUNCTION kiln_float_pair kiln_bf16_widen(kiln_u32 pair)
     return __builtin_bit_cast(kiln_float_pair, kiln_word_pair{pair << 16, pair & 0xffff0000U});
 }
 
-/* A NaN must have zeros in its lower half, or the carry could make a number of it. */
+/*
+ * Rounds two floats to bf16. A NaN must have zeros in its lower 16 bits, or the carry from rounding
+ * could turn it into a number.
+ */
 KILN_FUNCTION kiln_u32 kiln_bf16_narrow(kiln_float_pair values)
 {
     kiln_word_pair bits = __builtin_bit_cast(kiln_word_pair, values);
@@ -155,7 +170,10 @@ KILN_FUNCTION kiln_u32 kiln_bf16_pair(float low, float high)
     return kiln_bf16_narrow(values == values ? values : nan);
 }
 
-/* Their NaNs are an operand's or the hardware's default, so they need no test. */
+/*
+ * The packed sum and product below need no test for NaN. A NaN result is an operand's or the
+ * hardware's default, and both have zeros in their lower 16 bits.
+ */
 #define KILN_BF16_PAIRS 1
 
 KILN_FUNCTION kiln_u32 kiln_bf16_pair_add(kiln_u32 a, kiln_u32 b)

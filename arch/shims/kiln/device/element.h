@@ -1,4 +1,4 @@
-/* The element types f32, f16 and bf16, and how each goes to and from float. */
+/* The element types kiln_f32, kiln_f16 and kiln_bf16, and their conversions to and from float. */
 #ifndef KILN_DEVICE_ELEMENT_H
 #define KILN_DEVICE_ELEMENT_H
 
@@ -14,11 +14,16 @@ struct kiln_bf16 {
     kiln_u16 bits;
 };
 
-/* The type that a template's parameter names: KILN_TYPE(DTYPE) is kiln_bf16 if DTYPE is bf16. */
+/*
+ * Gives the type that a family's parameter names: KILN_TYPE(DTYPE) is kiln_bf16 if DTYPE is bf16.
+ */
 #define KILN_TYPE(name) KILN_TYPE_PASTED(name)
 #define KILN_TYPE_PASTED(name) kiln_##name
 
-/* How a 32-bit word holds elements: `get` reads one, and `pack` rounds as many floats as fit. */
+/*
+ * Describes how a 32-bit word holds `count` elements. `get` reads one of them as a float, and
+ * `pack` rounds `count` floats into a word.
+ */
 template <typename Element> struct kiln_word;
 
 template <> struct kiln_word<kiln_f32> {
@@ -45,7 +50,7 @@ template <> struct kiln_word<kiln_bf16> {
     }
 };
 
-/* An element's bits, in the low end of a word. */
+/* Returns an element's bits in the low end of a word. */
 template <typename Element> KILN_FUNCTION kiln_u32 kiln_to_bits(Element element)
 {
     if constexpr (sizeof(Element) == 4)
@@ -67,14 +72,14 @@ template <typename Element> KILN_FUNCTION float kiln_to_float(Element element)
     return kiln_word<Element>::get(kiln_to_bits(element), 0);
 }
 
-/* Rounds to nearest even. */
+/* Converts a float to an Element, rounding to nearest even. */
 template <typename Element> KILN_FUNCTION Element kiln_from_float(float value)
 {
     const float values[2] = {value, 0.0F};
     return kiln_from_bits<Element>(kiln_word<Element>::pack(values));
 }
 
-/* The nearest value that an Element can hold. */
+/* Returns the nearest value that an Element can hold, as a float. */
 template <typename Element> KILN_FUNCTION float kiln_round(float value)
 {
     return kiln_to_float(kiln_from_float<Element>(value));

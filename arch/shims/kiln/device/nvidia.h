@@ -1,4 +1,7 @@
-/* <kiln/device/vendor.h> for NVIDIA, on NVRTC's builtins and PTX: it needs no CUDA header. */
+/*
+ * Implements <kiln/device/vendor.h> for NVIDIA. It uses only NVRTC's builtins and PTX, so a kernel
+ * needs no CUDA header.
+ */
 #ifndef KILN_DEVICE_NVIDIA_H
 #define KILN_DEVICE_NVIDIA_H
 

@@ -1,17 +1,19 @@
-/* Shuffles and reductions. Every thread of the wave, or of the block, makes the call together.
- * A Value is any plain type whose size is a multiple of 4 bytes. */
+/*
+ * Shuffles and reductions. All threads of the wave, or of the thread block for kiln_block_*, must
+ * make each call together. A Value is any plain type whose size is a multiple of 4 bytes.
+ */
 #ifndef KILN_DEVICE_REDUCE_H
 #define KILN_DEVICE_REDUCE_H
 
 #include <kiln/device/vendor.h>
 
-/* The wave's index in a one-dimensional block. */
+/* Returns the index of this wave in a one-dimensional thread block. */
 KILN_FUNCTION int kiln_wave()
 {
     return kiln_uniform(kiln_thread() / KILN_WAVE_SIZE);
 }
 
-/* The value of that lane, modulo KILN_WAVE_SIZE. */
+/* Returns the `value` of another lane. `lane` is taken modulo KILN_WAVE_SIZE. */
 template <typename Value> KILN_FUNCTION Value kiln_shuffle(Value value, int lane)
 {
     static_assert(sizeof(Value) % 4 == 0, "a shuffle moves whole 32-bit words");
@@ -29,7 +31,7 @@ template <typename Value> KILN_FUNCTION Value kiln_shuffle_xor(Value value, int 
     return kiln_shuffle(value, kiln_lane() ^ mask);
 }
 
-/* How many lanes before this one are set in a ballot. */
+/* Counts the lanes before this one whose bits are set in a ballot. */
 KILN_FUNCTION int kiln_lanes_before(kiln_u64 ballot)
 {
     return kiln_popcount(ballot & ((1ULL << kiln_lane()) - 1));
@@ -47,8 +49,11 @@ struct kiln_larger {
     }
 };
 
-/* Combines each run of Lanes lanes, a power of two, and gives the result to all of them. Neighbours
- * combine first, then neighbouring pairs, and so on, so the bits do not depend on the wave size. */
+/*
+ * Combines the values of each group of Lanes neighbouring lanes, and returns the result to all of
+ * them. Lanes is a power of two. Neighbours combine first, then neighbouring pairs, and so on, so
+ * the result's bits do not depend on the wave size.
+ */
 template <int Lanes = KILN_WAVE_SIZE, typename Value, typename Combine>
 KILN_FUNCTION Value kiln_wave_reduce(Value value, Combine combine)
 {
@@ -58,7 +63,7 @@ KILN_FUNCTION Value kiln_wave_reduce(Value value, Combine combine)
         for (int mask = 1; mask < Lanes; mask *= 2)
             value = combine(value, kiln_shuffle_xor(value, mask));
     } else {
-        /* A step is long enough that a loop costs nothing, and copies of it are slow to compile. */
+        /* For a large value, a loop adds little to each step, and unrolling is slow to compile. */
         KILN_ROLLED
         for (int mask = 1; mask < Lanes; mask *= 2)
             value = combine(value, kiln_shuffle_xor(value, mask));
@@ -76,7 +81,7 @@ template <int Lanes = KILN_WAVE_SIZE, typename Value> KILN_FUNCTION Value kiln_w
     return kiln_wave_reduce<Lanes>(value, kiln_larger());
 }
 
-/* The sum over this lane and those before it. */
+/* Returns the sum of the values of this lane and of those before it. */
 template <typename Value> KILN_FUNCTION Value kiln_wave_prefix_sum(Value value)
 {
     KILN_UNROLL
@@ -88,8 +93,10 @@ template <typename Value> KILN_FUNCTION Value kiln_wave_prefix_sum(Value value)
     return value;
 }
 
-/* The same as kiln_wave_reduce, in the same order, over a one-dimensional block of Threads threads,
- * a power of two. A kernel may call it again at once. */
+/*
+ * Does what kiln_wave_reduce does, in the same order, over a one-dimensional thread block. Threads
+ * is its size, a power of two. A kernel needs no barrier between two calls.
+ */
 template <int Threads, typename Value, typename Combine>
 KILN_FUNCTION Value kiln_block_reduce(Value value, Combine combine)
 {
@@ -103,7 +110,7 @@ KILN_FUNCTION Value kiln_block_reduce(Value value, Combine combine)
             partials[kiln_thread() / KILN_WAVE_SIZE] = value;
         kiln_barrier();
         value = partials[kiln_lane() % waves];
-        kiln_barrier(); /* The next call writes the same partials. */
+        kiln_barrier(); /* All must have read before the next call writes the same partials. */
         return kiln_wave_reduce<waves>(value, combine);
     }
 }

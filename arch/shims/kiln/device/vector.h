@@ -1,11 +1,16 @@
-/* Runs of elements that move 16 bytes at a time, and stay packed in registers. */
+/*
+ * Vectors of elements, which are loaded and stored 16 bytes at a time and stay packed in registers.
+ */
 #ifndef KILN_DEVICE_VECTOR_H
 #define KILN_DEVICE_VECTOR_H
 
 #include <kiln/device/element.h>
 
-/* Count elements, 16 bytes of them unless given. Their size is 4 or 8 bytes, or a multiple of 16.
- * Index a vector by constants (unroll the loop), or it moves to scratch memory. */
+/*
+ * Holds Count elements, by default as many as fill 16 bytes. Its size must be 4 or 8 bytes, or a
+ * multiple of 16. Index a vector only by constants, by unrolling the loop: otherwise the compiler
+ * moves it from registers to scratch memory.
+ */
 template <typename Element, int Count = 16 / sizeof(Element)>
 struct alignas(Count * sizeof(Element) < 16 ? Count * sizeof(Element) : 16) kiln_vector {
     static constexpr int count = Count;
@@ -20,7 +25,7 @@ struct alignas(Count * sizeof(Element) < 16 ? Count * sizeof(Element) : 16) kiln
     }
 };
 
-/* Rounds to nearest even. */
+/* Makes a vector from floats, rounding each to nearest even. */
 template <typename Element, int Count>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_pack(const float (&values)[Count])
 {
@@ -36,7 +41,7 @@ KILN_FUNCTION bool kiln_is_aligned(const void *address, int bytes = 16)
     return (kiln_u64)address % bytes == 0;
 }
 
-/* The address of a whole load or store must be aligned as the vector is. */
+/* kiln_load and kiln_store move a whole vector. The address must be aligned as the vector is. */
 template <typename Element, int Count = 16 / sizeof(Element)>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_load(const Element *address)
 {
@@ -49,8 +54,10 @@ KILN_FUNCTION void kiln_store(Element *address, kiln_vector<Element, Count> vect
     *reinterpret_cast<kiln_vector<Element, Count> *>(address) = vector;
 }
 
-/* The same for 8 or 16 bytes of global memory that the kernel touches only this once, and that
- * should not push other data out of the caches. */
+/*
+ * kiln_load_once and kiln_store_once are for global memory that the kernel touches only once, and
+ * that should not push other data out of the caches. The vector must have 8 or 16 bytes.
+ */
 template <typename Element, int Count = 16 / sizeof(Element)>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_load_once(const Element *address)
 {
@@ -73,7 +80,7 @@ KILN_FUNCTION void kiln_store_once(Element *address, kiln_vector<Element, Count>
 #endif
 }
 
-/* A whole vector at any element's address. On AMD this is still one instruction. */
+/* These two move a whole vector at any element's address. On AMD that is still one instruction. */
 template <typename Element, int Count = 16 / sizeof(Element)>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_load_unaligned(const Element *address)
 {
@@ -112,8 +119,11 @@ KILN_FUNCTION void kiln_store_some(Element *address, kiln_vector<Element, Count>
     }
 }
 
-/* The sum or the product of two words of elements. Rounding to float first changes nothing, as a
- * float has more than twice the digits of either 16-bit type, so packed instructions agree. */
+/*
+ * Adds or multiplies the elements of two words. Going through float does not change the result,
+ * since a float has more than twice the digits of either 16-bit type. The packed instructions that
+ * replace this function below therefore give the same bits.
+ */
 template <typename Element, bool Product>
 KILN_FUNCTION kiln_u32 kiln_combine(kiln_u32 a, kiln_u32 b)
 {
@@ -142,7 +152,7 @@ KILN_COMBINE_BY(kiln_bf16, true, kiln_bf16_pair_mul)
 #endif
 #undef KILN_COMBINE_BY
 
-/* Element by element, each result rounded to Element. */
+/* kiln_add and kiln_mul work on vectors element by element, and round each result to Element. */
 template <typename Element, int Count>
 KILN_FUNCTION kiln_vector<Element, Count> kiln_add(kiln_vector<Element, Count> a,
                                                    kiln_vector<Element, Count> b)

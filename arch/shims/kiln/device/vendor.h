@@ -1,39 +1,51 @@
-/* What each vendor supplies. The rest of <kiln/device.h> is written in these terms.
+/*
+ * The names that amd.h and nvidia.h each define. The rest of <kiln/device.h> is built on them.
  *
- * KILN_WAVE_SIZE           Lanes in a wave, 32 or 64. In the cuda dialect it is 32 on every GPU.
- * KILN_HARDWARE_WAVE_SIZE  The same, whatever the dialect.
- * KILN_KERNEL(threads)     Starts an extern "C" kernel for blocks of at most that many threads:
- *                          KILN_KERNEL(256) void scale(float *x) { ... }
- * KILN_KERNEL_RESIDENT(threads, blocks)
- *                          The same, with registers left for that many blocks on a compute unit.
- * KILN_SHARED              Starts the declaration of a variable in LDS.
- * kiln_dynamic_lds()       The LDS that the launch asked for, aligned to 16 bytes.
+ * Declarations:
  *
- * kiln_thread()            The thread's index along x in its block.
- * kiln_block_x(), _y, _z   The block's index in the grid.
- * kiln_lane()              The thread's index in its wave.
- * kiln_barrier()           Waits for the block, and orders its accesses to memory.
- * kiln_wave_barrier()      The same for a wave.
+ *   KILN_WAVE_SIZE           The lanes in a wave, 32 or 64. In the cuda dialect it is always 32.
+ *   KILN_HARDWARE_WAVE_SIZE  The lanes in the hardware's wave, whatever the dialect.
+ *   KILN_KERNEL(threads)     Starts an extern "C" kernel whose thread blocks have at most that
+ *                            many threads: KILN_KERNEL(256) void scale(float *x) { ... }
+ *   KILN_KERNEL_RESIDENT(threads, blocks)
+ *                            Does the same, and limits the kernel's registers so that `blocks`
+ *                            thread blocks fit on a compute unit at once.
+ *   KILN_SHARED              Starts the declaration of a variable in LDS (shared memory).
+ *   kiln_dynamic_lds()       Returns the LDS that the launch asked for, aligned to 16 bytes.
  *
- * Every lane of the wave must make these calls together:
- * kiln_shuffle_word(word, lane)  The word of that lane, modulo KILN_WAVE_SIZE.
- * kiln_ballot(condition)         A kiln_u64 with bit n set if the condition holds in lane n.
- * kiln_uniform(value)            An int that is the same in all lanes, in a scalar register.
+ * Indices and barriers:
  *
- * kiln_popcount(mask)                  The number of bits set in a kiln_u64.
- * kiln_leading_zeros(word)             The zeros above the highest bit set: 32 for 0.
- * kiln_lds_add(address, value), _max   Atomic on a kiln_u32 in LDS; they return the old value.
+ *   kiln_thread()            The thread's index along x in its thread block.
+ *   kiln_block_x(), _y, _z   The thread block's index in the grid.
+ *   kiln_lane()              The thread's index in its wave.
+ *   kiln_barrier()           Waits for the whole thread block, and orders its accesses to memory.
+ *   kiln_wave_barrier()      Does the same for a wave.
  *
- * kiln_rcp_approx(x), kiln_rsqrt_approx(x), kiln_exp2_approx(x)
- *     One instruction, good to 2 ulp. Subnormals may count as zero, and vendors differ in the bits.
+ * Calls that every lane of the wave must make together:
  *
- * kiln_f16_widen(bits)                              An f16 as a float.
- * kiln_f16_pair(low, high), kiln_bf16_pair(...)     Two floats in a word, rounded to nearest even.
+ *   kiln_shuffle_word(word, lane)  Returns the word of that lane, modulo KILN_WAVE_SIZE.
+ *   kiln_ballot(condition)         Returns a kiln_u64 whose bit n is lane n's condition.
+ *   kiln_uniform(value)            Returns an int that is already the same in all lanes, so that
+ *                                  the compiler can keep it in a scalar register.
  *
- * A vendor with packed arithmetic defines KILN_F16_PAIRS or KILN_BF16_PAIRS, and supplies
- * kiln_f16_pair_add and kiln_f16_pair_mul, or those for bf16. They round once and never fuse.
- * One with cache hints that are known to pay defines KILN_STREAMING, and supplies kiln_stream_in
- * and kiln_stream_out for 2 or 4 words. */
+ * Bits, atomics and conversions:
+ *
+ *   kiln_popcount(mask)            Counts the bits that are set in a kiln_u64.
+ *   kiln_leading_zeros(word)       Counts the zeros above the highest bit set: 32 for 0.
+ *   kiln_lds_add(address, value), kiln_lds_max(address, value)
+ *                                  Update a kiln_u32 in LDS atomically, and return the old value.
+ *   kiln_f16_widen(bits)           Converts an f16 to a float.
+ *   kiln_f16_pair(low, high), kiln_bf16_pair(low, high)
+ *                                  Round two floats to nearest even, and pack them in a word.
+ *
+ * kiln_rcp_approx(x), kiln_rsqrt_approx(x) and kiln_exp2_approx(x) are one instruction each, and
+ * accurate to 2 ulp. They may treat subnormals as zero, and their bits differ between vendors.
+ *
+ * Two groups are optional. A vendor with packed arithmetic defines KILN_F16_PAIRS or
+ * KILN_BF16_PAIRS, and supplies kiln_f16_pair_add and kiln_f16_pair_mul, or those for bf16. These
+ * round once and never fuse. A vendor whose cache hints are known to help defines KILN_STREAMING,
+ * and supplies kiln_stream_in and kiln_stream_out for 2 and for 4 words.
+ */
 #ifndef KILN_DEVICE_VENDOR_H
 #define KILN_DEVICE_VENDOR_H
 

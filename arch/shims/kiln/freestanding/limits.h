@@ -1,4 +1,4 @@
-/* The limits of integers, which the C library's <limits.h> asks the compiler for. */
+/* The limits of the integer types, which the C library's <limits.h> expects from the compiler. */
 #ifndef KILN_FREESTANDING_LIMITS_H
 #define KILN_FREESTANDING_LIMITS_H
 

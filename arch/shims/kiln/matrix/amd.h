@@ -1,8 +1,10 @@
-/* <kiln/matrix.h> for AMD.
+/*
+ * Implements <kiln/matrix.h> for AMD.
  *
- * MFMA and WMMA give a lane one column of their result. Here they take the operands swapped, so
- * that a lane has one row, and a tile is laid out as the next product's left operand needs it. A
- * group is 16 neighbouring lanes: one for each row. */
+ * MFMA and WMMA give each lane part of one column of their result. This file passes them the
+ * operands swapped, so that a lane gets part of one row instead. A tile then already has the layout
+ * of the next product's left operand. Below, a group is 16 neighbouring lanes, one for each row.
+ */
 #ifndef KILN_MATRIX_AMD_H
 #define KILN_MATRIX_AMD_H
 
@@ -62,7 +64,10 @@ template <typename Element>
 KILN_FUNCTION kiln_right<Element> kiln_load_right(const Element *lds, int pitch)
 {
     int row = kiln_lane() % 16;
-    /* gfx11 deals its results to the two groups in turn. Dealing the rows likewise undoes it. */
+    /*
+     * gfx11 gives even results to one group and odd ones to the other. Loading the rows in this
+     * order undoes that, so that each group holds neighbouring columns.
+     */
     if (KILN_AMD_OPERAND_RUN == 16)
         row = row % 2 * 8 + row / 2;
     return kiln_load_row<kiln_right<Element>>(lds + row * pitch);
@@ -73,7 +78,7 @@ KILN_FUNCTION kiln_vector<Element, KILN_AMD_OPERAND_RUN> kiln_tile_to_half(const
 {
     auto own = kiln_pack<Element>(tile.at[0]);
 #if KILN_AMD_OPERAND_RUN == 16
-    /* On gfx11 both groups hold the whole row. */
+    /* On gfx11, an operand needs the whole row in both groups, so they exchange their halves. */
     kiln_vector<Element, 16> whole;
     KILN_UNROLL
     for (int w = 0; w < 4; w++) {
@@ -101,7 +106,7 @@ KILN_FUNCTION void kiln_tile_multiply(kiln_tile &tile, const kiln_left<Element> 
     kiln_amd_multiply(tile.at[0], right.halves, left.halves);
 }
 
-/* The bytes wait in registers, and the compiler places the wait for the load. */
+/* The bytes stay in registers until finish(), and the compiler inserts the wait for the load. */
 template <typename Element> struct kiln_copy {
     kiln_vector<Element> held;
 

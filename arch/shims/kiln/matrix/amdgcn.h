@@ -1,9 +1,12 @@
-/* The instructions under <kiln/matrix/amd.h>.
+/*
+ * Wraps AMD's matrix instructions for <kiln/matrix/amd.h>.
  *
- * KILN_AMD_OPERAND_RUN           How many of 16 values of k a lane holds, if there is a unit.
- * kiln_amd_multiply(sums, a, b)  sums += a * b over 32 values of k, in the hardware's own layout.
- *                                Each operand is two such runs.
- * kiln_amd_other_group(word)     On gfx11, the word of the lane that is 16 away. */
+ *   KILN_AMD_OPERAND_RUN           How many of every 16 values of k one lane holds. It is defined
+ *                                  only if the target has matrix instructions.
+ *   kiln_amd_multiply(sums, a, b)  Adds a * b to `sums` over 32 values of k, in the hardware's own
+ *                                  layout. Each operand is two runs of that length.
+ *   kiln_amd_other_group(word)     On gfx11, returns the word of the lane that is 16 away.
+ */
 #ifndef KILN_MATRIX_AMDGCN_H
 #define KILN_MATRIX_AMDGCN_H
 

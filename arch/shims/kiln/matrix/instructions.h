@@ -1,4 +1,6 @@
-/* The target's matrix instructions, bare. How tiles are laid out on them is in amd.h and nvidia.h.
+/*
+ * Includes the wrappers of the target's matrix instructions. amd.h and nvidia.h build tiles on
+ * them.
  */
 #ifndef KILN_MATRIX_INSTRUCTIONS_H
 #define KILN_MATRIX_INSTRUCTIONS_H

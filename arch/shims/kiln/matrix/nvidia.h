@@ -1,5 +1,7 @@
-/* <kiln/matrix.h> for NVIDIA. Everything is made of 8 x 8 matrices, of which lane l holds columns
- * 2 * (l % 4) and the next, in row l / 4. */
+/*
+ * Implements <kiln/matrix.h> for NVIDIA. Tiles and operands are made of 8 x 8 matrices. Of each
+ * such matrix, lane l holds two elements in row l / 4: column 2 * (l % 4) and the next.
+ */
 #ifndef KILN_MATRIX_NVIDIA_H
 #define KILN_MATRIX_NVIDIA_H
 
@@ -14,12 +16,12 @@ struct kiln_tile {
     float at[KILN_TILE_ROWS][KILN_TILE_COLUMNS];
 };
 
-/* A half covers 16 values of k. Its four matrices go along m first, then along k. */
+/* Each half covers 16 values of k. Its four 8 x 8 matrices go along m first, then along k. */
 template <typename Element> struct kiln_left {
     kiln_u32 halves[2][4];
 };
 
-/* Here they go along k first, then along n. */
+/* In a right operand, each half's four matrices go along k first, then along n. */
 template <typename Element> struct kiln_right {
     kiln_u32 halves[2][4];
 };

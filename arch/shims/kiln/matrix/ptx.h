@@ -1,4 +1,4 @@
-/* The PTX instructions under <kiln/matrix/nvidia.h> and <kiln/matrix/wide.h>, one function each. */
+/* Wraps each PTX instruction that <kiln/matrix/nvidia.h> and <kiln/matrix/wide.h> use. */
 #ifndef KILN_MATRIX_PTX_H
 #define KILN_MATRIX_PTX_H
 
@@ -11,7 +11,7 @@ KILN_FUNCTION kiln_u32 kiln_ptx_shared(const void *lds)
     return (kiln_u32)__cvta_generic_to_shared(lds);
 }
 
-/* Four 8 x 8 matrices, one for each word. Lanes 8i to 8i + 7 point at the rows of matrix i. */
+/* Loads four 8 x 8 matrices, one into each word. Lanes 8i to 8i + 7 give the rows of matrix i. */
 #define KILN_PTX_LDMATRIX(name, modifier)                                             \
     KILN_FUNCTION void name(kiln_u32(&words)[4], const void *row)                     \
     {                                                                                 \
@@ -25,7 +25,7 @@ KILN_PTX_LDMATRIX(kiln_ptx_ldmatrix, "")
 KILN_PTX_LDMATRIX(kiln_ptx_ldmatrix_trans, ".trans")
 #undef KILN_PTX_LDMATRIX
 
-/* A 16 x 8 x 16 product. `upper` and `lower` are this lane's two sums in rows 0-7 and 8-15. */
+/* Adds a 16 x 8 x 16 product. `upper` and `lower` are this lane's two sums in rows 0-7 and 8-15. */
 #define KILN_PTX_MMA(Element, type)                                                         \
     KILN_FUNCTION void kiln_ptx_mma(Element, float *upper, float *lower, const kiln_u32 *a, \
                                     const kiln_u32 *b)                                      \
@@ -60,7 +60,7 @@ KILN_FUNCTION void kiln_ptx_cp_async_wait_all()
     "+f"(tile.at[0][0]), "+f"(tile.at[0][1]), "+f"(tile.at[1][0]), "+f"(tile.at[1][1]), \
         "+f"(tile.at[0][2]), "+f"(tile.at[0][3]), "+f"(tile.at[1][2]), "+f"(tile.at[1][3])
 
-/* A 64 x 64 x 16 product. `a` is as for mma, and `b` is a matrix descriptor. */
+/* Starts a 64 x 64 x 16 product. `a` is laid out as for mma, and `b` is a matrix descriptor. */
 #define KILN_PTX_WGMMA(Element, type)                                                             \
     template <bool Transposed, typename Tile>                                                     \
     KILN_FUNCTION void kiln_ptx_wgmma(Element, Tile *tiles, const kiln_u32 *a, kiln_u64 b,        \

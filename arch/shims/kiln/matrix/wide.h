@@ -1,16 +1,19 @@
-/* Wide products: four neighbouring waves multiply together, in the background, and read the right
- * operand straight from LDS. KILN_WIDE_MATRIX is 1 where the target can, which is on sm_90a
- * (wgmma). Elsewhere it is 0, and nothing else here is defined.
+/*
+ * Wide matrix products (NVIDIA's wgmma): four neighbouring waves multiply together, asynchronously,
+ * and read the right operand straight from LDS. KILN_WIDE_MATRIX is 1 if the target can do so,
+ * which only sm_90a can. Otherwise it is 0, and nothing else here is defined.
  *
- * The four waves, of which the first is a multiple of four, make each call together. Each has its
- * own left operand and its own tiles, as in <kiln/matrix.h>, and they share the right operand.
+ * The four waves must make each call together, and the first one's index must be a multiple of
+ * four. Each wave has its own left operand and its own tiles, as in <kiln/matrix.h>. They share the
+ * right operand, which lies in a kiln_wide_panel. The calls come in this order:
  *
  *     fill the panel; kiln_wide_publish(); kiln_barrier();
  *     kiln_wide_begin(tiles); kiln_wide_multiply(...)...; kiln_wide_end();
  *     other work; kiln_wide_wait<0>(tiles);
  *
- * Until the wait, nothing else may touch the tiles or change the operands. In a loop, make the left
- * operand anew in each turn: ptxas 13.0 may overwrite the registers of one that is kept. */
+ * Until the wait, nothing else may touch the tiles or change the operands. In a loop, load the left
+ * operand again in each iteration: ptxas 13.0 may overwrite the registers of one that is kept.
+ */
 #ifndef KILN_MATRIX_WIDE_H
 #define KILN_MATRIX_WIDE_H
 
@@ -21,11 +24,14 @@
 #else
 
 #define KILN_WIDE_MATRIX 1
-#define KILN_WIDE_TILES 4 /* So many tiles, side by side, come from one product. */
+#define KILN_WIDE_TILES 4 /* One product gives this many tiles, side by side. */
 #define KILN_WIDE_ALIGNMENT 1024
 
-/* A matrix in LDS, as the hardware reads it: bands of 64 columns, in which the 16-byte chunks of a
- * row trade places by the row's number. Rows is a multiple of 8, and Columns of 64. */
+/*
+ * A matrix in LDS, in the swizzled layout that the hardware reads. It is cut into bands of 64
+ * columns, and within a band the 16-byte chunks of each row are permuted by the row's number. Rows
+ * must be a multiple of 8, and Columns a multiple of 64.
+ */
 template <typename Element, int Rows, int Columns>
 struct alignas(KILN_WIDE_ALIGNMENT) kiln_wide_panel {
     static constexpr int row_count = Rows;
@@ -37,8 +43,10 @@ struct alignas(KILN_WIDE_ALIGNMENT) kiln_wide_panel {
         return &bands[column / 64][row][column % 64 ^ row % 8 * 8];
     }
 
-    /* Names the operand that starts here, at a row that is a multiple of 8. The fields are the
-     * address, the 1,024 bytes from 8 rows to the next, both in chunks, and the 128-byte swizzle.
+    /*
+     * Returns the matrix descriptor of the operand that starts here, at a row that is a multiple of
+     * 8. Its fields are the address, the stride of 1,024 bytes between groups of 8 rows (both
+     * counted in 16-byte chunks), and the mode for a 128-byte swizzle.
      */
     KILN_METHOD kiln_u64 describe(int row, int column) const
     {
@@ -47,14 +55,16 @@ struct alignas(KILN_WIDE_ALIGNMENT) kiln_wide_panel {
     }
 };
 
-/* The first address from `lds` on where a panel may start. */
+/* Rounds an LDS address up to the next one at which a panel may start. */
 KILN_FUNCTION void *kiln_wide_align(void *lds)
 {
     return (char *)lds + -kiln_ptx_shared(lds) % KILN_WIDE_ALIGNMENT;
 }
 
-/* tiles[0 .. 3] += left * right, or = if `replace`. right[n][k] is the panel's element at
- * (row + n, column + k), or if Transposed at (row + k, column + n). */
+/*
+ * Adds left * right to tiles[0] to tiles[3], or overwrites them if `replace`. right[n][k] is the
+ * panel's element at (row + n, column + k), or at (row + k, column + n) if Transposed.
+ */
 template <bool Transposed, typename Element, int Rows, int Columns>
 KILN_FUNCTION void kiln_wide_multiply(kiln_tile *tiles, const kiln_left<Element> &left,
                                       const kiln_wide_panel<Element, Rows, Columns> &panel, int row,
@@ -92,8 +102,10 @@ KILN_FUNCTION void kiln_wide_end()
     kiln_ptx_wgmma_commit_group();
 }
 
-/* Waits for the batch, from begin to end, that wrote these tiles. Later batches may go on: say how
- * many there are. */
+/*
+ * Waits for the batch of products, from kiln_wide_begin to kiln_wide_end, that wrote these tiles.
+ * Later is the number of batches that were started after it, which may keep running.
+ */
 template <int Later, int Count> KILN_FUNCTION void kiln_wide_wait(kiln_tile (&tiles)[Count])
 {
     kiln_ptx_wgmma_wait_group<Later>();

@@ -1,8 +1,11 @@
-/* The types and constants of C's headers, which NVRTC does not have. It has their functions. */
+/*
+ * Stands in for C's standard headers under NVRTC, which has their functions built in but lacks
+ * their types and constants.
+ */
 #ifndef KILN_NVRTC_C_LIBRARY_H
 #define KILN_NVRTC_C_LIBRARY_H
 
-/* These are CCCL's choices too, so the two can meet. */
+/* NVIDIA's CCCL headers define these as the same types, so a source may include both. */
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;

@@ -1,4 +1,7 @@
-/* HIP's bfloat16. It is CUDA's in the cuda dialect, and on a toolchain without HIP's headers. */
+/*
+ * Takes the place of <hip/hip_bf16.h>. It gives CUDA's bfloat16 in the cuda dialect, and on a
+ * toolchain without HIP's headers. Otherwise it gives HIP's own, with Kiln's fixes.
+ */
 #include <kiln/compat/ported.h>
 
 #if !defined(KILN_DIALECT_CUDA) && __has_include(<hip/amd_detail/amd_hip_bf16.h>)

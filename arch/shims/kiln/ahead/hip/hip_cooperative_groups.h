@@ -1,4 +1,7 @@
-/* HIP's cooperative groups, which hipRTC has built in. In the cuda dialect they are CUDA's. */
+/*
+ * Takes the place of HIP's header for cooperative groups, which hipRTC already has built in. In the
+ * cuda dialect it gives CUDA's cooperative groups.
+ */
 #include <kiln/compat/ported.h>
 
 #if defined(KILN_DIALECT_CUDA)

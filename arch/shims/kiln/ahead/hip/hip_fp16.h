@@ -1,4 +1,7 @@
-/* HIP's half precision, which hipRTC has built in. In the cuda dialect it is CUDA's. */
+/*
+ * Takes the place of HIP's header for half precision, which hipRTC already has built in. In the
+ * cuda dialect it gives CUDA's half precision.
+ */
 #include <kiln/compat/ported.h>
 
 #if defined(KILN_DIALECT_CUDA)
