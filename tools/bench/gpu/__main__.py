@@ -1,7 +1,6 @@
 """Times Kiln's kernel families beside PyTorch's, on the current GPU.
 
-Each rung is first checked against float64. A wrong result exits with 1; a missed goal is only
-reported, as speed depends on the machine.
+Each rung is first checked against float64. A wrong result exits with 1.
 """
 
 import argparse
@@ -22,11 +21,6 @@ def print_measurement(measurement: Measurement) -> None:
         print(f"  {'kiln ' + name:16}{microseconds:10.1f} us")
     for name, microseconds in measurement.rivals.items():
         print(f"  {name:16}{microseconds:10.1f} us")
-    for verdict in measurement.verdicts:
-        print(
-            f"  {'met' if verdict.met else 'MISSED':7}{verdict.rung} has {verdict.speed:.3f} times"
-            f" the speed of {verdict.rival}; the goal is {verdict.at_least:g}"
-        )
 
 
 def main() -> None:

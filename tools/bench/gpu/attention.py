@@ -3,7 +3,7 @@
 from functools import partial
 
 import torch
-from case import Case, Function, Goal, Tensors, drawn, largest_share
+from case import Case, Function, Tensors, drawn, largest_share
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -56,7 +56,6 @@ def case(dtype: str, head_dim: int, causal: bool = False) -> Case:
         drawn(q=shape, k=shape, v=shape),
         partial(error, causal),
         rivals,
-        (Goal("efficient", 1.0),),
     )
 
 

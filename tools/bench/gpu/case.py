@@ -13,14 +13,6 @@ DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 
 
 @dataclass(frozen=True)
-class Goal:
-    """Kiln's speed as a multiple of a rival's."""
-
-    rival: str
-    at_least: float
-
-
-@dataclass(frozen=True)
 class Case:
     """Every function here takes the inputs by name, and returns the outputs in the family's order.
 
@@ -34,12 +26,11 @@ class Case:
     inputs: Callable[[], Tensors]
     error: Callable[[Tensors, list[torch.Tensor]], float]
     rivals: Mapping[str, Function]
-    goals: tuple[Goal, ...]
     scalars: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def family(self) -> str:
-        """A case's name starts with it."""
+        """The family's name, which is the first word of the case's."""
         return self.name.split()[0]
 
 

@@ -7,26 +7,11 @@ from functools import partial
 
 import timing
 import torch
-from case import Case, Function, Goal, as_list
+from case import Case, Function, as_list
 
 import kiln
 
-REFERENCE_SLOWDOWN = 10
 NOT_FOR_THIS_GPU = ("missing_feature", "ptx_on_amd")
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """A rung's speed as a multiple of a rival's, beside the least that it should be."""
-
-    rung: str
-    rival: str
-    speed: float
-    at_least: float
-
-    @property
-    def met(self) -> bool:
-        return self.speed >= self.at_least
 
 
 @dataclass(frozen=True)
@@ -36,7 +21,6 @@ class Measurement:
     case: str
     rungs: dict[str, float]
     rivals: dict[str, float]
-    verdicts: list[Verdict]
 
 
 class WrongResultError(Exception):
@@ -74,10 +58,4 @@ def measure(case: Case) -> Measurement:
     sets = timing.input_sets(case)
     rungs = {name: timing.microseconds(rung, sets) for name, rung in functions.items()}
     rivals = {name: timing.microseconds(rival, sets) for name, rival in case.rivals.items()}
-    goals = [(next(iter(rungs)), goal) for goal in case.goals]
-    goals.append(("reference", Goal("eager", 1 / REFERENCE_SLOWDOWN)))
-    verdicts = [
-        Verdict(rung, goal.rival, rivals[goal.rival] / rungs[rung], goal.at_least)
-        for rung, goal in goals
-    ]
-    return Measurement(case.name, rungs, rivals, verdicts)
+    return Measurement(case.name, rungs, rivals)

@@ -5,16 +5,13 @@ from functools import partial
 from typing import Any
 
 import torch
-from case import Case, Function, Goal, Tensors, as_list, drawn, largest_share
+from case import Case, Function, Tensors, as_list, drawn, largest_share
 from torch import Tensor
 from torch.nn import functional
 
 EPS = 1e-6
 GROUPS = 32
 F32_NOISE = 1e-6
-
-AS_FAST_AS_COMPILED = Goal("compiled", 1.0)
-NEAR_A_COPY = Goal("copy", 0.8)
 
 
 def group_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -75,12 +72,11 @@ def case(
     params: Mapping[str, Any],
     eager: Function,
     inputs: Callable[[], Tensors],
-    *goals: Goal,
 ) -> Case:
     rivals = {"eager": eager, "compiled": torch.compile(eager, dynamic=False), "copy": copy}
     scalars = {"groups": GROUPS} if name.startswith("group_norm") else {}
     error = partial(error_against, eager)
-    return Case(name, params, inputs, error, rivals, (AS_FAST_AS_COMPILED, *goals), scalars)
+    return Case(name, params, inputs, error, rivals, scalars)
 
 
 def group_inputs(dtype: str, param_dtype: str, *shape: int) -> Callable[[], Tensors]:
@@ -97,7 +93,6 @@ def cases() -> list[Case]:
             {"dtype": "f16", "param_dtype": "bf16", "autocast": True},
             autocast_group_norm,
             group_inputs("f16", "bf16", 1, 128, 4, 1024, 1024),
-            Goal("eager", 14.0),
         ),
         case(
             "group_norm f32 (1,128,4,64,64)",
@@ -116,14 +111,12 @@ def cases() -> list[Case]:
             {"dtype": "bf16", "hidden": 3072},
             layer_norm_modulate,
             drawn(x=("bf16", 1, 4608, 3072), scale=("bf16", 1, 3072), shift=("bf16", 1, 3072)),
-            NEAR_A_COPY,
         ),
         case(
             "rms_norm_scale_shift bf16 (1,4608,4096)",
             {"dtype": "bf16", "hidden": 4096},
             rms_norm_scale_shift,
             drawn(x=rows, weight=weight, scale=factors, shift=factors),
-            NEAR_A_COPY,
         ),
         case(
             "rms_norm_scale_shift gated bf16 (1,4608,4096)",

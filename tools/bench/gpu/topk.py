@@ -3,7 +3,7 @@
 from functools import partial
 
 import torch
-from case import Case, Goal, Tensors, random
+from case import Case, Tensors, random
 from torch import Tensor
 
 POOL = 4
@@ -33,7 +33,6 @@ def case(k: int, rows: int, width: int) -> Case:
         partial(draw, rows, width),
         partial(error, k),
         {"eager": partial(topk_alone, k)},
-        (Goal("eager", 3.0),),
     )
 
 
