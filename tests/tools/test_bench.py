@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.once
 
 def test_every_suite_of_the_benchmark_reports_its_rows():
     done = subprocess.run(
-        [BUILD / "bench" / "kiln-bench", "--quick", "--json"],
+        [sys.executable, "-m", "tools.bench.host", "--build", BUILD, "--quick", "--json"],
         cwd=ROOT,
         capture_output=True,
         text=True,
@@ -27,7 +28,9 @@ def test_every_suite_of_the_benchmark_reports_its_rows():
         "socket echo",
         "1000 entries",
         "a hipRTC loop",
+        "kiln --version",
     }
+    assert {"hit, file", "drop-in, hit"} <= {row["name"] for row in rows}
 
 
 def test_the_demo_shows_compiles_hits_and_a_fallback_in_a_screenful():

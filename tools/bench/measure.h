@@ -1,27 +1,26 @@
-/* Timing two things in turn, so that both meet the same machine. */
+/* Times two things in turn, so that both meet the same load on the machine. */
 #pragma once
 
 #include <stdint.h>
 
 struct contender {
-    int64_t (*time_ns)(void *context); /* Does the thing once, and says how long it took. */
+    int64_t (*time_ns)(void *context); /* Does the thing once, and returns how long it took. */
     void *context;
-    int repeats; /* In each round. 0 means once. */
+    int repeats; /* How often it runs in each round. */
 };
 
-struct timing {
-    double lower_quartile_ns;
-    double median_ns;
-    double upper_quartile_ns;
-    double p99_ns;
-    int samples;
-};
+/*
+ * Runs every contender in each round, and rotates the one that goes first. `samples_ns[i]` receives
+ * the times of contender i in the order taken, and must have room for `rounds * repeats` of them.
+ */
+void measure_samples(const struct contender *contenders, int count, int rounds,
+                     int64_t *const *samples_ns);
 
 struct comparison {
-    struct timing kiln;
-    struct timing baseline;
-    double speedup; /* The median of each round's ratio, since a machine's speed drifts. */
+    struct {
+        double median_ns;
+    } kiln, baseline;
 };
 
-/* Each round runs both, and the one that goes first alternates. */
+/* Does the same for two contenders, and returns the median time of each. */
 struct comparison measure(struct contender kiln, struct contender baseline, int rounds);

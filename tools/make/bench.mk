@@ -1,24 +1,30 @@
-# The demo and the benchmarks.
+# The demo, and the benchmark in tools/bench/host with the three programs that it drives.
 
 .PHONY: demo bench
 
-BENCH := $(BUILD)/bench/kiln-bench
+BENCH_TIMER := $(BUILD)/bench/kiln-timer
+BENCH_FILL := $(BUILD)/bench/kiln-fill
 PLAIN_HIPRTC := $(BUILD)/bench/plain-hiprtc
-BENCH_OBJECTS = $(call objects,tools/bench/*.c tools/kiln/cli/table.c)
+BENCH_PROGRAMS := $(BENCH_TIMER) $(BENCH_FILL) $(PLAIN_HIPRTC)
 
-# The shared library stands before the archives, so that it is what serves the timed calls.
-$(BENCH): private LIBS = $(CACHE_LIBS) -Wl,-rpath,'$$ORIGIN/../lib'
-$(BENCH): $$(call tracked,BENCH_OBJECTS) $(LIBKILN) $(call archives,cache templates arch client)
+# The shared library stands before the archive, so that it is what serves the timed calls.
+$(BENCH_TIMER): private LIBS = $(CLIENT_LIBS) -Wl,-rpath,'$$ORIGIN/../lib'
+$(BENCH_TIMER): $(call objects,tools/bench/timer.c tools/bench/measure.c) $(LIBKILN) \
+                $(call archives,client)
+	$(link)
+
+$(BENCH_FILL): private LIBS = $(CACHE_LIBS)
+$(BENCH_FILL): $(call objects,tools/bench/fill.c) $(call archives,cache arch client)
 	$(link)
 
 $(PLAIN_HIPRTC): private LIBS = $(CLIENT_LIBS)
 $(PLAIN_HIPRTC): $(call objects,tools/bench/plain/*.c) $(call archives,client)
 	$(link)
 
-test-programs: $(BENCH) $(PLAIN_HIPRTC)
+test-programs: $(BENCH_PROGRAMS)
 
-bench: all $(BENCH) $(PLAIN_HIPRTC)
-	@$(BENCH) $(BENCH_ARGS)
+bench: all $(BENCH_PROGRAMS) | $(call packages,bench)
+	@$(PYTHON) -m tools.bench.host --build $(BUILD) $(BENCH_ARGS)
 
 demo: all
 	@PATH="$(abspath $(BUILD))/bin:$$PATH" tools/demo.sh

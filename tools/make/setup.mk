@@ -6,12 +6,12 @@
 toolchain: | $(call packages,build)
 	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm $${ROCM_PATH:+"$$ROCM_PATH"} /opt/rocm /usr
 
-$(call packages,build deb test lint): $(call packages,%): tools/setup/packages.txt
+$(call packages,build bench deb test lint): $(call packages,%): tools/setup/packages.txt
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' tools/setup/packages.sh $*
 	@mkdir -p $(@D) && touch $@
 
 # apt runs one install at a time.
-$(call packages,deb): | $(call packages,build)
+$(call packages,bench deb): | $(call packages,build)
 $(call packages,test): | $(call packages,deb)
 $(call packages,lint): | $(call packages,test)
 

@@ -1,10 +1,11 @@
 /*
- * The baseline: a program that calls hipRTC as anyone would, with nothing of Kiln in between.
+ * The benchmark's baseline: a program that calls hipRTC directly, with no Kiln in between.
  *
  *     plain-hiprtc LIBRARY
  *
  * It reads one request a line, {"source": TEXT, "options": [...]}, and answers each with a line:
- * {"ns": TIME, "code": HEX}, or {"log": TEXT} if the compile failed.
+ * {"ns": TIME, "code": HEX}, or {"log": TEXT} if the compile failed. TIME runs from
+ * hiprtcCreateProgram() until the code object has been copied out.
  */
 #include "client/base/base.h"
 #include "client/base/clock.h"
