@@ -19,7 +19,7 @@ enum worker_op {
 struct worker_request {
     enum worker_op op;
     char *arch;
-    char *name; /* Of the main file. */
+    char *name; /* The name of the main file. */
     char *source;
     struct strings options;
     struct strings names; /* Name expressions to instantiate. */
@@ -36,14 +36,14 @@ struct worker_request {
     bool bitcode; /* Return bitcode, which is also how a precompiled header comes out. */
     bool check;   /* Fail the compile if its object would crash or mix warp widths. */
 
-    char *object; /* In hex. */
+    char *object; /* The code object to disassemble, in hex. */
 };
 
 struct worker_answer {
     struct reason refusal; /* Why the request could not be tried. Nothing else is then set. */
     bool compiled;
     struct report report; /* The worker leaves its dialect and its reason to the daemon. */
-    json_t *fields;       /* The answer to another op than a compile. It goes to the client. */
+    json_t *fields;       /* The answer to describe or disassemble, which goes to the client. */
 };
 
 extern const struct codec worker_request_codec, worker_answer_codec;
@@ -67,7 +67,7 @@ extern const struct codec worker_request_codec, worker_answer_codec;
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
 
-/* The check fails with these words where only a compile with KILN_CHECK_CUT_BALLOTS can tell. */
+/* If `check` fails with these words, the daemon compiles again with KILN_CHECK_CUT_BALLOTS. */
 #define WORKER_HALF_OF_BALLOT "only the lower half of this ballot is read"
 
 enum {

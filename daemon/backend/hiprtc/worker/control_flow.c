@@ -1,6 +1,6 @@
-#include "daemon/backend/hiprtc/worker/control_flow.h"
-
+/* Follows the paths through the machine code of AMD functions. */
 #include "client/base/base.h"
+#include "daemon/backend/hiprtc/worker/checks.h"
 
 #define NOWHERE SIZE_MAX
 

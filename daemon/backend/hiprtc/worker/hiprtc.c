@@ -7,8 +7,7 @@
  */
 #include "arch/code_object.h"
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/worker/control_flow.h"
-#include "daemon/backend/hiprtc/worker/warp_widths.h"
+#include "daemon/backend/hiprtc/worker/checks.h"
 #include "daemon/worker/rtc.h"
 
 /* In the compiler's messages, line N of this file is the Nth name expression. */

@@ -1,8 +1,7 @@
-#include "daemon/backend/hiprtc/worker/warp_widths.h"
-
+/* Reports the calls that mix two warp widths, which <kiln/compat/warp_widths.h> records. */
 #include "arch/code_object.h"
 #include "client/base/base.h"
-#include "daemon/backend/hiprtc/worker/control_flow.h"
+#include "daemon/backend/hiprtc/worker/checks.h"
 
 #include <fnmatch.h>
 

@@ -1,4 +1,4 @@
-/* Follows the paths through the machine code of AMD functions. */
+/* Checks an AMD code object for faults that the compiler does not report. */
 #pragma once
 
 #include "daemon/backend/hiprtc/worker/comgr.h"
@@ -11,3 +11,9 @@ void control_flow_check(const struct listing *listing, struct worker_answer *ans
  * only skips code while no lane is active is not counted as a way around that code.
  */
 bool control_flow_completes_a_shuffle(const struct function *function);
+
+/*
+ * Fails the compile for a call that mixes two warp widths, unless the source has code for the right
+ * width beside it. The log then gets a warning, and the report loses the wrong width's kernels.
+ */
+void warp_widths_check(const struct listing *listing, struct exchange *exchange);
