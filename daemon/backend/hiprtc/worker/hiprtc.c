@@ -82,7 +82,7 @@ static uint64_t read_pointer(Elf *object, size_t index)
 {
     struct symbol_table exported = code_object_symbols(object, SHT_DYNSYM);
     AUTO_FREE char *wanted = must_format(POINTER_NAME, index);
-    GElf_Sym pointer;
+    GElf_Sym pointer = {0};
     const char *name = "";
     for (size_t i = 0; name && !text_equals(name, wanted); i++)
         name = symbol_table_get(&exported, i, &pointer);
