@@ -80,8 +80,11 @@ def test_wave_size_matrix_and_fp8(rows, probe):
         } - {"none"}, row
 
 
-def test_no_more_lds_fits(rows, probe):
-    for row in rows:
+@pytest.mark.parametrize("every_row", [False, pytest.param(True, marks=pytest.mark.matrix)])
+def test_no_more_lds_fits(rows, probe, every_row):
+    """Each failure takes a second to diagnose, so one row stands for a generation and size."""
+    examples = {(row["name"][:-2], row["lds_bytes"]): row for row in rows}
+    for row in rows if every_row else examples.values():
         assert reason(probe(row["name"], row["lds_bytes"] + 1).fields) == "resource_limit", row
 
 
@@ -92,15 +95,16 @@ def test_each_feature_of_a_row_reaches_the_object(rows, probe):
             assert f"--{row['name']}{features}".encode() in probe(row["name"] + features, 1).data
 
 
-def test_the_fp8_format_is_the_one_that_hips_header_chooses(shared_kiln, rows):
+def test_the_fp8_format_is_the_one_that_hips_header_chooses(plain_kiln, rows):
     source = (
         "#include <hip/hip_fp8.h>\n"
         '#if HIP_FP8_TYPE_FNUZ\nextern "C" __global__ void fnuz() {}\n#endif\n'
         '#if HIP_FP8_TYPE_OCP\nextern "C" __global__ void ocp() {}\n#endif\n'
     )
-    has_headers = shared_kiln.json("doctor")["toolchain"]["include_dir"]
+    if not plain_kiln.json("doctor")["toolchain"]["include_dir"]:
+        pytest.skip("this toolchain lacks HIP's headers")
     for row in rows:
         if row["name"] in ("gfx942", "gfx950", "gfx1201"):
-            result = shared_kiln.spec({"source": source, "arch": row["name"]}, code=None)
+            result = plain_kiln.spec({"source": source, "arch": row["name"]}, code=None)
             found = [kernel["name"] for kernel in result["kernels"]]
-            assert found == ([row["fp8"]] if has_headers else []), result["log"]
+            assert found == [row["fp8"]], result["log"]

@@ -14,7 +14,7 @@ from rig.kiln import BUILD, ROOT, wait_until
 from rig.sources import kernel, names, write
 from rig.toolchain import copy_toolchain
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 
 @pytest.fixture
@@ -118,6 +118,7 @@ def test_moving_or_touching_the_tree_is_a_hit(kiln, tree, tmp_path):
     assert bytes(tmp_path) not in (tmp_path / "moved.co").read_bytes()
 
 
+@pytest.mark.seeded("toolchain")
 def test_each_part_of_a_request_is_in_its_key(kiln):
     base = {"source": kernel() + "template <int> __global__ void t() {}", "headers": {"a.h": ""}}
     changes = [
@@ -169,6 +170,7 @@ def test_what_tells_the_time_is_not_cached(kiln, tree, macro):
     assert kiln.stats()["entries"] == 0
 
 
+@pytest.mark.seeded("toolchain")
 def test_another_toolchain(kiln, tmp_path):
     hiprtc = copy_toolchain(kiln, tmp_path / "rocm")
 
@@ -184,6 +186,7 @@ def test_another_toolchain(kiln, tmp_path):
     assert (later["status"], later["cache"]) == ("ok", "miss")
 
 
+@pytest.mark.seeded("toolchain")
 def test_another_shim(kiln, tmp_path):
     """The shims are inside the daemon, so this runs a copy in which one byte of them differs."""
     assert kiln.spec({"source": kernel()})["cache"] == "miss"
@@ -201,6 +204,6 @@ def test_another_shim(kiln, tmp_path):
 
 
 def test_inline_source_rests_on_no_file_of_the_machine(kiln):
-    """Or a client in another container could not be served, nor a bundle on another machine."""
+    """Otherwise neither a client in another container nor a bundle elsewhere could use it."""
     with wire.connect(kiln, file_view="another container") as connection:
         assert connection.ask({"source": kernel(), "arch": "gfx942"}).fields["status"] == "ok"

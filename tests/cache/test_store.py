@@ -7,7 +7,7 @@ import pytest
 
 from rig.sources import kernel
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 
 def query(kiln, statement):
@@ -15,6 +15,7 @@ def query(kiln, statement):
         return store.execute(statement).fetchall()
 
 
+@pytest.mark.seeded(None)
 def test_an_entry_outlasts_the_daemon(kiln):
     first = kiln.spec({"source": kernel()})
     kiln.stop()

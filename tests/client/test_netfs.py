@@ -12,7 +12,7 @@ from rig.fleet import kernel
 
 @pytest.fixture
 def pretend_nfs(tmp_path):
-    """The variables under which a folder seems to be on NFS."""
+    """Gives a function from a folder to the variables under which it seems to be on NFS."""
     library = tmp_path / "pretend_nfs.so"
     source = Path(__file__).with_name("pretend_nfs.c")
     subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library], check=True)

@@ -7,12 +7,13 @@ import pytest
 from rig.kiln import CASES
 from rig.sources import kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 SAXPY = CASES / "bench" / "saxpy.hip"
 ELF_MACHINE_AMDGPU = 224
 
 
+@pytest.mark.seeded(None)
 def test_a_miss_then_a_hit_give_the_same_object(kiln, tmp_path):
     first = kiln.compile(SAXPY, "--arch", "gfx942", "-o", "first.co")
     second = kiln.compile(SAXPY, "--arch", "gfx942", "-o", "second.co")

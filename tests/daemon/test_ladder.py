@@ -8,7 +8,7 @@ import pytest
 from rig.kiln import CASES, ROOT, wait_until
 from rig.sources import ENDLESS, kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 FAIL = CASES / "fail"
 PLAIN = FAIL / "plain.cu"
@@ -46,9 +46,9 @@ def test_the_same_sources_work_where_they_should(shared_kiln, arguments):
     assert shared_kiln.compile(*arguments, "--arch", "gfx942", cwd=FAIL)["status"] == "ok"
 
 
-def test_big_lds_fits_gfx950_or_the_toolchain_is_said_to_be_too_old(shared_kiln):
-    result = shared_kiln.compile(FAIL / "big_lds.hip", "--arch", "gfx950", code=None)
-    if "gfx950" in shared_kiln.json("doctor")["processors"]:
+def test_big_lds_fits_gfx950_or_the_toolchain_is_said_to_be_too_old(plain_kiln):
+    result = plain_kiln.compile(FAIL / "big_lds.hip", "--arch", "gfx950", code=None)
+    if "gfx950" in plain_kiln.json("doctor")["processors"]:
         assert result["kernels"][0]["lds_bytes"] == 80000
     else:
         assert reason(result) == "unknown_arch"
@@ -100,6 +100,7 @@ def test_a_timeout_is_remembered_until_a_longer_one_is_allowed(kiln):
     assert ask(0.5) == ("timeout", "miss")
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_compile_ends_at_the_memory_cap(make_kiln):
     result = make_kiln(KILN_WORKER_MEMORY="20M").spec({"source": ENDLESS}, code=1)
     assert reason(result) == "timeout"
@@ -135,7 +136,7 @@ def test_a_callers_mistake_does_not_fall_back(kiln, mistake, expected):
 
 @pytest.fixture
 def own_group_norm(tmp_path):
-    """A copy of the family that a test may break, and the variable that selects it."""
+    """A folder for KILN_TEMPLATE_PATH, with a copy of group_norm that a test may break."""
     for folder in ("group_norm", "common"):
         shutil.copytree(ROOT / "templates/kernels" / folder, tmp_path / "templates" / folder)
     return tmp_path / "templates"

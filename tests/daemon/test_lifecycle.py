@@ -12,7 +12,7 @@ from rig import wire
 from rig.kiln import CASES, KILND, is_running, wait_until
 from rig.sources import ENDLESS, kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 
 def inline(source, **more):
@@ -24,6 +24,7 @@ def daemons_of(kiln):
     return [pid for pid in map(int, found.stdout.split()) if is_running(pid)]
 
 
+@pytest.mark.seeded(None)
 def test_32_racing_clients_cause_one_daemon_and_one_compile(kiln):
     arguments = ["compile", CASES / "bench" / "saxpy.hip", "--arch", "gfx942", "--json"]
     clients = [kiln.start(*arguments) for _ in range(32)]

@@ -46,9 +46,9 @@ SYMBOLS = {
 @pytest.mark.parametrize(
     "fields", [{"name": "a.cu"}, {"arch": "gfx1100", "options": ["-O0", "-DT=T", "-Werror"]}]
 )
-def test_each_expression_gives_an_exported_symbol(shared_kiln, tmp_path, fields):
+def test_each_expression_gives_an_exported_symbol(plain_kiln, tmp_path, fields):
     spec = {"source": SOURCE, "names": [*SYMBOLS, "&limit"], **fields}
-    result = shared_kiln.spec(spec, "-o", tmp_path / "object")
+    result = plain_kiln.spec(spec, "-o", tmp_path / "object")
     assert (result["names"], result["log"]) == (SYMBOLS, "")
     listing = ["readelf", "--dyn-syms", "--wide", tmp_path / "object"]
     assert set(SYMBOLS.values()) <= set(subprocess.check_output(listing, text=True).split())

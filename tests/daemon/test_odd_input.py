@@ -1,4 +1,4 @@
-"""Input that is wrong in form: broken syntax, JSON at the parser's limits, bytes that are no text."""
+"""Malformed input: broken syntax, JSON at the parser's limits, bytes that are no text."""
 
 import pytest
 

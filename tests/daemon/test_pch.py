@@ -5,7 +5,7 @@ import pytest
 from rig.kiln import CASES
 from rig.sources import kernel, names, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 
 @pytest.fixture
@@ -14,12 +14,13 @@ def fast(make_kiln):
 
 
 def warm_up(kiln, *arguments):
-    """Compiles a twin of the request, and waits for its precompiled headers."""
+    """Compiles the request with one more macro, and waits for its precompiled headers."""
     result = kiln.compile("--arch", "gfx942", "-DTWIN", *arguments)
     kiln.settle()
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["bench/saxpy.hip", "bench/row_norm.hip", "bench/with_host_code.hip", "values/votes.cu"]
 )
@@ -30,7 +31,7 @@ def test_objects_and_keys_are_identical_with_and_without(kiln, fast, tmp_path, n
     if plain["status"] != "ok":
         assert name == "bench/with_host_code.hip"
         assert not kiln.json("doctor")["toolchain"]["include_dir"]
-        return
+        pytest.skip("host code needs HIP's headers, which this toolchain lacks")
     first = warm_up(fast, *arguments)
     quick = fast.compile(*arguments, "--arch", "gfx942", "-o", "quick.co")
     assert (first.get("pch"), plain.get("pch"), quick.get("pch")) == (None, None, True)
@@ -73,6 +74,7 @@ def test_a_macro_that_a_header_sets_anew_keeps_the_headers_value(kiln, fast, tmp
     assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["-O0", "-O3"])
 def test_functions_that_are_not_inlined_keep_their_order(kiln, fast, tmp_path, option):
     body = "assert(*x); auto f = (void (**)())x; f[0] = __cxa_pure_virtual; f[1] = __assertfail;"
@@ -84,7 +86,7 @@ def test_functions_that_are_not_inlined_keep_their_order(kiln, fast, tmp_path, o
 
 
 def test_the_log_is_the_same_with_and_without(kiln, fast, tmp_path):
-    """Or a bundle, which holds logs, would depend on when it was built."""
+    """A bundle holds logs, so different logs would make a bundle depend on when it was built."""
     macros = "#define JOIN(a, b) a##b\n[[deprecated]] __device__ int old_one;\n"
     source = write(tmp_path / "a.hip", macros + kernel(body="*x = JOIN(old_, one);"))
     warm_up(fast, source)
@@ -94,6 +96,7 @@ def test_the_log_is_the_same_with_and_without(kiln, fast, tmp_path):
     assert quick["log"] == plain["log"]
 
 
+@pytest.mark.slow
 def test_a_call_to_the_host_inside_it_is_reported_as_without(kiln, fast, tmp_path):
     source = write(tmp_path / "a.hip", "#include <string>\n" + kernel(body="*x = CALL;"))
     warm_up(fast, source, "-DCALL=0")
@@ -135,25 +138,25 @@ def test_a_wrong_call_through_a_header_is_still_an_error(fast, tmp_path):
     assert "reference to __host__ function 'host_only'" in wrong["reason"]["message"]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        kernel(body="*x = (HIP_VERSION_MAJOR * 10 + HIP_VERSION_MINOR) * HIP_VERSION_PATCH;"),
-        kernel(body="x[0] = __HIPCC_RTC__ + __OPTIMIZE__ + __cplusplus;"),
-        kernel(body='printf("%f", sinf(*x));'),
-        "#if !__has_include(<hiprtc_runtime.h>)\n#error\n#endif\n" + kernel(),
-    ],
-    ids=["version", "options", "libraries", "header"],
-)
+SUPPLIED_BY_HIPRTC = {
+    "version": kernel(body="*x = (HIP_VERSION_MAJOR*10 + HIP_VERSION_MINOR) * HIP_VERSION_PATCH;"),
+    "options": kernel(body="x[0] = __HIPCC_RTC__ + __OPTIMIZE__ + __cplusplus;"),
+    "libraries": kernel(body='printf("%f", sinf(*x));'),
+    "header": "#if !__has_include(<hiprtc_runtime.h>)\n#error\n#endif\n" + kernel(),
+}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("arch", ["gfx1100", "gfx90a:sramecc+:xnack-"])
-def test_what_hiprtc_itself_supplies_is_the_same_with_and_without(kiln, fast, tmp_path, text, arch):
-    source = write(tmp_path / "a.hip", text)
-    plain = kiln.compile(source, "--arch", arch, "-o", "plain.co")
-    fast.compile(source, "--arch", arch, "-DTWIN")
+def test_what_hiprtc_itself_supplies_is_the_same_with_and_without(kiln, fast, tmp_path, arch):
+    fast.compile(write(tmp_path / "twin.hip", kernel()), "--arch", arch)
     fast.settle()
-    quick = fast.compile(source, "--arch", arch, "-o", "quick.co")
-    assert (quick["status"], quick["pch"], quick["log"]) == ("ok", True, plain["log"])
-    assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes()
+    for name, text in SUPPLIED_BY_HIPRTC.items():
+        source = write(tmp_path / f"{name}.hip", text)
+        plain = kiln.compile(source, "--arch", arch, "-o", "plain.co")
+        quick = fast.compile(source, "--arch", arch, "-o", "quick.co")
+        assert (quick["status"], quick["pch"], quick["log"]) == ("ok", True, plain["log"]), name
+        assert (tmp_path / "quick.co").read_bytes() == (tmp_path / "plain.co").read_bytes(), name
 
 
 def test_a_source_that_includes_hiprtcs_header_again_fares_the_same(kiln, fast, tmp_path):

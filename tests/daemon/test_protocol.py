@@ -7,11 +7,12 @@ import pytest
 from rig import wire
 from rig.sources import ENDLESS, kernel, reason
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 SPEC = {"source": kernel(), "arch": "gfx942"}
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_reply_has_the_result_and_the_object(kiln, tmp_path):
     expected = kiln.spec(SPEC, "-o", "probe.co")
     with wire.connect(kiln) as connection:
@@ -67,9 +68,9 @@ def test_an_unknown_command_gets_the_nearest(kiln):
         wire.frame(wire.HELLO, {}) * 2,
     ],
 )
-def test_a_stream_that_cannot_go_on_ends_with_a_farewell(kiln, opening):
+def test_a_stream_that_cannot_go_on_ends_with_the_reason(kiln, opening):
     with wire.Connection(wire.socket_of(kiln), hello=None) as connection:
         connection.socket.sendall(opening)
-        farewell = connection.receive()
-        assert (farewell.id, farewell.fields["status"]) == (wire.FAREWELL, "error")
+        last_reply = connection.receive()
+        assert (last_reply.id, last_reply.fields["status"]) == (wire.CLOSING_ID, "error")
         assert connection.receive() is None

@@ -12,7 +12,7 @@ import emulator
 from rig.kiln import CASES
 from rig.sources import kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 NOT_INLINED = "__device__ __attribute__((noinline))"
 
@@ -103,15 +103,15 @@ def test_a_float_can_be_cast_to_128_bits(shared_kiln, real):
 
 
 @pytest.mark.parametrize("option", ["-w", "-Wno-return-type"])
-def test_it_runs_with_the_warning_turned_off(shared_kiln, option):
-    code = build(shared_kiln, WITHOUT_RETURN["reference"] + CALLER, "a.hip", options=[option])
+def test_it_runs_with_the_warning_turned_off(plain_kiln, option):
+    code = build(plain_kiln, WITHOUT_RETURN["reference"] + CALLER, "a.hip", options=[option])
     assert (run(code)[:4], code.result["log"]) == ([5, 5, 1, 0], "")
 
 
 @pytest.mark.parametrize("option", ["-Werror", "-Werror=return-type"])
-def test_the_warning_can_be_an_error(shared_kiln, option):
+def test_the_warning_can_be_an_error(plain_kiln, option):
     spec = {"source": WITHOUT_RETURN["reference"] + CALLER, "options": [option]}
-    failure = shared_kiln.spec(spec, code=1)["reason"]
+    failure = plain_kiln.spec(spec, code=1)["reason"]
     assert "does not return a value" in failure["message"]
     assert (failure["file"], failure["line"]) == ("source.hip", 1)
 
@@ -125,14 +125,14 @@ def test_a_result_that_cannot_be_made_up_asks_for_a_return(shared_kiln):
 
 
 @pytest.mark.parametrize("saved", ["{}\n", "\ufeff{}\r\n", "// é\r\n\t{}"])
-def test_a_repaired_header_stays_as_it_is_and_in_the_key(kiln, tmp_path, saved):
+def test_a_repaired_header_stays_as_it_is_and_in_the_key(shared_kiln, tmp_path, saved):
     source = write(tmp_path / "a.cu", '#include "set.h"\n#include "./set.h"' + CALLER)
     for value in [5, 6]:
         text = saved.format(f"__device__ int &set(int *x) {{ *x = {value}; }}\n#pragma once")
         (tmp_path / "set.h").write_bytes(text.encode())
-        assert run(emulator.build(kiln, source, "gfx942"))[0] == value
+        assert run(emulator.build(shared_kiln, source, "gfx942"))[0] == value
         assert (tmp_path / "set.h").read_bytes() == text.encode()
-    assert kiln.compile(source, "--arch", "gfx942")["cache"] == "hit"
+    assert shared_kiln.compile(source, "--arch", "gfx942")["cache"] == "hit"
 
 
 @pytest.mark.parametrize(

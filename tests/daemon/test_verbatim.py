@@ -5,7 +5,7 @@ import pytest
 from rig import wire
 from rig.kiln import CASES
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 SPEC = {"verbatim": True, "source": (CASES / "hiprtc/butterfly.hip").read_text()}
 

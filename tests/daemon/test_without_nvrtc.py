@@ -9,5 +9,5 @@ def test_without_nvrtc_only_nvidia_targets_fail(kiln, tmp_path):
         reason = kiln.compile(saxpy, "--arch", "sm_90", code=1, KILN_CUDA=setting)["reason"]
         assert reason["class"] == "no_toolchain"
         assert words in reason["message"]
-    findings = kiln.json("doctor", KILN_CUDA="none")
-    assert (findings["cuda_toolchain"], findings["problems"]) == (None, [])
+    report = kiln.json("doctor", KILN_CUDA="none")
+    assert (report["cuda_toolchain"], report["problems"]) == (None, [])

@@ -146,8 +146,8 @@ def test_a_cached_cubin_needs_no_compiler_and_the_doctor_names_one(cuda):
 
 
 def test_the_doctor_needs_no_rocm_beside_nvrtc_unless_one_is_named(cuda, tmp_path):
-    findings = cuda.json("doctor", KILN_ROCM="none")
-    assert (findings["toolchain"], findings["compiles"], findings["problems"]) == (None, True, [])
+    report = cuda.json("doctor", KILN_ROCM="none")
+    assert (report["toolchain"], report["compiles"], report["problems"]) == (None, True, [])
     (problem,) = cuda.json("doctor", code=1, KILN_ROCM=tmp_path)["problems"]
     assert problem["message"].startswith("KILN_ROCM")
     (problem,) = cuda.json("doctor", code=1, KILN_ROCM="none", KILN_CUDA="none")["problems"]

@@ -17,9 +17,9 @@ import subprocess
 import pytest
 
 from rig.install import variables_for
-from rig.kiln import PATIENCE_SECONDS, ROOT
+from rig.kiln import ROOT, TIMEOUT_SECONDS
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.seeded("toolchain")]
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
@@ -99,7 +99,7 @@ def test_the_examples_run(kiln, installed, tmp_path, tmp_path_factory, page):
         env=kiln.environment(**variables_for(installed), OUTPUTS=outputs),
         capture_output=True,
         text=True,
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
 

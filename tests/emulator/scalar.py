@@ -275,7 +275,7 @@ def decode_index_on(instruction):
 
 
 def decode_message(instruction):
-    """RDNA gives back its vector registers just before it ends."""
+    """The only message known is that by which a wave of RDNA gives back its vector registers."""
     if instruction.operands != ["sendmsg(MSG_DEALLOC_VGPRS)"]:
         raise Unsupported(f"unknown operand {instruction.operands[0]}")
     return decode_without_effect(instruction)

@@ -15,7 +15,7 @@ FLOAT_TYPES = {"_Float16": np.float16, "float": np.float32, "double": np.float64
 
 
 def build(kiln, arch, body, element="int", options=()):
-    """Kernel `k` has one array, `x`, and `i` is the thread's index in the grid."""
+    """Builds kernel `k` around a body, in which `x` is its array and `i` the thread's index."""
     source = f"""
         using T = {element};
         extern "C" __global__ void k(T *x) {{
@@ -153,7 +153,7 @@ INTEGER_EXPRESSIONS = {
     ("element", "dtype"), [("short", "i2"), ("unsigned", "u4"), ("long", "i8")]
 )
 def test_scalar_and_vector_integers_agree_with_pythons(shared_kiln, arch, element, dtype):
-    """With one thread to a block, the compiler chooses scalar instructions."""
+    """With one thread in each thread block, the compiler chooses scalar instructions."""
     random = np.random.default_rng(1)
     operands = np.frombuffer(random.bytes(3 * 64 * np.dtype(dtype).itemsize), dtype).reshape(64, 3)
     operands = operands >> random.integers(0, 8 * operands.itemsize, (64, 3)).astype(dtype)
@@ -186,7 +186,7 @@ def test_a_register_array_takes_a_varying_index(shared_kiln, arch):
 
 
 def hard_operands(dtype, rows, count):
-    """Random bits, of which half have an exponent near zero, one or infinity."""
+    """Returns random floats, of which half are near zero, one or infinity."""
     random, limits = np.random.default_rng(1), np.finfo(dtype)
     unsigned, top = np.dtype(f"u{limits.bits // 8}"), 2**limits.nexp - 1
     edges = [0, 0, 1, 2, top // 2 - 1, top // 2, top // 2 + 1, top - 3, top - 2, top - 1, top]

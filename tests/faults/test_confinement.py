@@ -13,7 +13,7 @@ from rig.faults import scratch_of
 from rig.kiln import BUILD, KILND
 from rig.sources import kernel, names, reason, write
 
-pytestmark = [pytest.mark.core, pytest.mark.once]
+pytestmark = [pytest.mark.core, pytest.mark.once, pytest.mark.seeded("toolchain")]
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 LANDLOCK_CREATE_RULESET = 444
@@ -23,7 +23,7 @@ ALL_CHANGES = {"created", "made", "removed", "appended"}
 
 @pytest.fixture
 def prying(tmp_path, monkeypatch):
-    """A toolchain of prying_compiler.c, among the things that it goes for."""
+    """A folder with prying_compiler.c as its toolchain, and the files that it tries to reach."""
     folder = tmp_path / "prying"
     write(folder / "removed", "")
     write(folder / "appended", "")
@@ -44,7 +44,7 @@ def changes_in(folder):
 
 
 def load_in_worker(kiln, folder):
-    """What the library wrote to standard error. It is no compiler, which doctor reports."""
+    """Has a worker load the prying library, and returns what the library wrote to stderr."""
     words = scratch_of(kiln) / "1" / "stderr"
     words.parent.mkdir()
     words.touch()
@@ -54,7 +54,7 @@ def load_in_worker(kiln, folder):
 
 
 def hide_landlock():
-    """Makes this process's kernel answer as one without Landlock does."""
+    """Installs a seccomp filter, under which Linux seems to this process to lack Landlock."""
     load_call, jump_if_equal, give, enosys, allow = 0x20, 0x15, 0x06, 0x50026, 0x7FFF0000
     steps = [(load_call, 0, 0, 0), (jump_if_equal, 0, 1, LANDLOCK_CREATE_RULESET)]
     steps += [(give, 0, 0, enosys), (give, 0, 0, allow)]
@@ -71,16 +71,22 @@ def test_the_stand_in_gets_its_way_outside_a_worker(prying):
     assert changes_in(prying) == ALL_CHANGES
 
 
-def test_a_worker_writes_nowhere_else_runs_nothing_and_connects_to_nothing(kiln, prying):
+def test_a_worker_runs_nothing_and_connects_to_nothing(kiln, prying):
     assert load_in_worker(kiln, prying) == "ran=0 connected=0\n"
-    assert changes_in(prying) == (set() if LANDLOCK_VERSION else ALL_CHANGES)
     assert kiln.json("doctor")["confinement"] == {"landlock": LANDLOCK_VERSION, "seccomp": True}
+
+
+@pytest.mark.skipif(not LANDLOCK_VERSION, reason="this kernel has no Landlock")
+def test_a_worker_writes_only_in_its_own_folder(kiln, prying):
+    assert load_in_worker(kiln, prying) == "ran=0 connected=0\n"
+    assert changes_in(prying) == set()
 
 
 def test_without_landlock_it_compiles_and_doctor_says_so(kiln, prying):
     start = [KILND, "--background"]
     subprocess.run(start, env=kiln.environment(), preexec_fn=hide_landlock, check=True, stderr=-1)
     assert load_in_worker(kiln, prying) == "ran=0 connected=0\n"
+    assert changes_in(prying) == ALL_CHANGES
     assert "this kernel lacks Landlock" in kiln.run("doctor").stdout
     assert kiln.spec({"source": kernel()})["status"] == "ok"
 

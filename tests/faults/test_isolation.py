@@ -14,11 +14,11 @@ from xml.etree import ElementTree
 import pytest
 
 from rig import wire
-from rig.faults import can_mount, inline, run_in_namespace, scratch_of
+from rig.faults import inline, run_in_namespace, scratch_of, skip_unless_root
 from rig.kiln import ROOT
 from rig.sources import kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 NOBODY = 65534
 ELSEWHERE = {"file_view": "another container"}
@@ -33,6 +33,7 @@ def as_nobody():
         os.seteuid(0)
 
 
+@pytest.mark.seeded(None)
 def test_all_that_the_daemon_makes_is_private(make_kiln):
     before = os.umask(0)
     try:
@@ -45,26 +46,37 @@ def test_all_that_the_daemon_makes_is_private(make_kiln):
         assert stat.S_IMODE(made.stat().st_mode) & 0o077 == 0, made
 
 
-def test_each_end_refuses_another_user(make_kiln):
-    """Only root can be two users. For anyone else, the socket's own mode is what is shown."""
+@pytest.fixture
+def open_folder():
+    """A folder in which any user may make a socket."""
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
-        kiln = make_kiln(KILN_SOCKET=f"{folder}/daemon")
-        kiln.stats()
-        assert stat.S_IMODE(os.stat(f"{folder}/daemon").st_mode) == 0o700
-        if os.geteuid() == 0:
-            os.chmod(f"{folder}/daemon", 0o777)
-            with as_nobody(), wire.Connection(f"{folder}/daemon", hello=None) as stranger:
-                assert reason(stranger.receive().fields) == "forbidden"
-            with socket.socket(socket.AF_UNIX) as impostor:
-                with as_nobody():
-                    impostor.bind(f"{folder}/impostor")
-                    impostor.listen()
-                refused = kiln.run("stats", code=2, KILN_SOCKET=f"{folder}/impostor")
-                assert "belongs to another user" in refused.stderr
-                with impostor.accept()[0] as client:
-                    assert client.recv(1) == b""
-        kiln.stop()
+        yield folder
+
+
+def test_a_socket_in_an_open_folder_is_private(open_folder, make_kiln):
+    make_kiln(KILN_SOCKET=f"{open_folder}/daemon").stats()
+    assert stat.S_IMODE(os.stat(f"{open_folder}/daemon").st_mode) == 0o700
+
+
+def test_the_daemon_refuses_another_user(open_folder, make_kiln):
+    skip_unless_root()
+    make_kiln(KILN_SOCKET=f"{open_folder}/daemon").stats()
+    os.chmod(f"{open_folder}/daemon", 0o777)
+    with as_nobody(), wire.Connection(f"{open_folder}/daemon", hello=None) as stranger:
+        assert reason(stranger.receive().fields) == "forbidden"
+
+
+def test_a_client_refuses_another_users_daemon(open_folder, kiln):
+    skip_unless_root()
+    with socket.socket(socket.AF_UNIX) as impostor:
+        with as_nobody():
+            impostor.bind(f"{open_folder}/impostor")
+            impostor.listen()
+        refused = kiln.run("stats", code=2, KILN_SOCKET=f"{open_folder}/impostor")
+        assert "belongs to another user" in refused.stderr
+        with impostor.accept()[0] as client:
+            assert client.recv(1) == b""
 
 
 FORBIDDEN_OPTIONS = [
@@ -180,10 +192,15 @@ def test_a_client_with_other_files_never_gets_the_daemons(kiln, tmp_path):
             assert reason(foreign.ask(spec).fields) == "forbidden"
             assert [names(native.ask(spec).fields) for _ in range(2)] == [["daemons"]] * 2
             assert reason(foreign.ask(spec).fields) == "forbidden"
-    if can_mount():
-        write(tmp_path / "theirs.h", "#define NAME theirs\n")
-        script = f"mount --bind theirs.h {header}\n! kiln compile {main} --arch gfx942 --json"
-        assert reason(json.loads(run_in_namespace(kiln, script))) == "forbidden"
+
+
+def test_a_client_in_a_mount_namespace_is_seen_to_have_other_files(kiln, tmp_path):
+    write(tmp_path / "name.h", "#define NAME daemons\n")
+    write(tmp_path / "theirs.h", "#define NAME theirs\n")
+    write(tmp_path / "main.hip", '#include "name.h"\n' + kernel("NAME"))
+    assert names(kiln.compile("main.hip", "--arch", "gfx942")) == ["daemons"]
+    script = "mount --bind theirs.h name.h\n! kiln compile main.hip --arch gfx942 --json"
+    assert reason(json.loads(run_in_namespace(kiln, script))) == "forbidden"
 
 
 def test_a_client_with_other_files_gets_built_in_templates_only_if_it_names_no_others(kiln):
@@ -205,8 +222,13 @@ def test_a_client_with_other_files_gets_the_toolchain_it_names_or_none(kiln):
 
     assert ask("same", status.st_ino)["status"] == "ok"
     assert reason(ask("other", status.st_ino + 1)) == "no_toolchain"
-    if can_mount() and root != "/usr":
-        script = f"mount -t tmpfs other {root}\n! kiln compile --spec spec.json --json"
-        write(kiln.cwd / "spec.json", json.dumps(inline("real")))
-        result = json.loads(run_in_namespace(kiln, script, KILN_ROCM=root))
-        assert "another folder to the daemon" in result["reason"]["message"]
+
+
+def test_a_client_that_mounts_another_toolchain_in_the_same_place_gets_none(kiln):
+    root = kiln.json("doctor")["toolchain"]["root"]
+    if root == "/usr":
+        pytest.skip("the toolchain is in /usr, and a mount there would hide the shell's programs")
+    script = f"mount -t tmpfs other {root}\n! kiln compile --spec spec.json --json"
+    write(kiln.cwd / "spec.json", json.dumps(inline("real")))
+    result = json.loads(run_in_namespace(kiln, script, KILN_ROCM=root))
+    assert "another folder to the daemon" in result["reason"]["message"]

@@ -1,4 +1,4 @@
-"""SIGKILL at random moments under load. `make test-kills` runs 200 rounds; the tests run a few."""
+"""Processes are killed at random moments under load. `make test-kills` runs 200 rounds."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from rig.faults import assert_store_is_sound, query, scratch_of
-from rig.kiln import PATIENCE_SECONDS, is_running, wait_until
+from rig.kiln import TIMEOUT_SECONDS, is_running, wait_until
 from rig.sources import kernel, names, reason, write
 
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "9"))
@@ -40,7 +40,7 @@ class Load:
         return [self.start_one(number, f"{i}.co") for i, number in enumerate(numbers)]
 
     def check(self, number, output, client):
-        stdout, stderr = client.communicate(timeout=PATIENCE_SECONDS)
+        stdout, stderr = client.communicate(timeout=TIMEOUT_SECONDS)
         if client.returncode == -signal.SIGKILL:
             return
         result = json.loads(stdout)
@@ -73,14 +73,14 @@ def test_nothing_hangs_is_wrong_or_is_left(make_kiln):
         seen |= {daemon, *workers}
         kind = min(kills, key=kills.get)
         busy = [client.pid for _, _, client in clients if client.poll() is None]
-        victims = {"daemon": [daemon], "worker": workers, "client": busy}[kind]
-        if victims and busy:
+        candidates = {"daemon": [daemon], "worker": workers, "client": busy}[kind]
+        if candidates and busy:
             kills[kind] += 1
             with suppress(ProcessLookupError):
-                os.kill(chance.choice(victims), signal.SIGKILL)
+                os.kill(chance.choice(candidates), signal.SIGKILL)
         for client in clients:
             load.check(*client)
-        # The moments spread over a whole round, however fast the machine is.
+        # The moments of the kills must spread over a whole round, however fast the machine is.
         round_seconds = time.monotonic() - began if busy else round_seconds / 2
 
     folders.add(scratch_of(kiln))

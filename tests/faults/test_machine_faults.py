@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from rig import wire
-from rig.faults import can_mount, inline, open_files, run_in_namespace, scratch_of
-from rig.kiln import BUILD, KILN, PATIENCE_SECONDS, is_running, wait_until
+from rig.faults import inline, open_files, run_in_namespace, scratch_of
+from rig.kiln import BUILD, KILN, TIMEOUT_SECONDS, is_running, wait_until
 from rig.sources import ENDLESS, kernel, names, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def install(tmp_path):
 
 def run_installed(kiln, install, *arguments, stdin=""):
     command = [install / "bin/kiln", *arguments, "--json"]
-    options = {"env": kiln.environment(), "text": True, "timeout": PATIENCE_SECONDS}
+    options = {"env": kiln.environment(), "text": True, "timeout": TIMEOUT_SECONDS}
     return json.loads(subprocess.check_output(command, input=stdin, **options))
 
 
@@ -43,7 +43,7 @@ def upgrade(program):
 
 
 def pause_in_compile(kiln, connection, spec, last_read):
-    """Stops the only worker once it has looked at a file whose name ends so. Returns its pid."""
+    """Sends a spec, and pauses the only worker once it has read `last_read`. Returns its pid."""
     trace = scratch_of(kiln) / "1" / "trace"
     connection.send(spec)
     wait_until(lambda: trace.exists() and last_read + b"\0" in trace.read_bytes(), "it has read")
@@ -53,7 +53,7 @@ def pause_in_compile(kiln, connection, spec, last_read):
     return worker
 
 
-# What follows the mark takes the compiler about a second.
+# After it has looked for /mark.h, the compiler needs about a second for the rest of this source.
 SLOW = (
     '#if __has_include("/mark.h")\n#endif\n'
     "constexpr long spin(long n) { long s = 0; while (n--) s ^= n; return s; }\n"
@@ -63,13 +63,13 @@ SLOW = (
 
 
 def test_no_home(make_kiln):
-    """The cache is then one for all of this user's programs, so the test stores no kernel there."""
+    """Without HOME all of this user's programs share one cache, so the test stores nothing."""
     with tempfile.TemporaryDirectory() as folder:
         kiln = make_kiln(HOME=None, XDG_CACHE_HOME=None, KILN_DIR=None, KILN_SOCKET=f"{folder}/s")
-        findings = kiln.json("doctor")
+        report = kiln.json("doctor")
         kiln.stop()
-    assert findings["compiles"]
-    assert findings["cache"].endswith(f"/kiln-{os.geteuid()}/cache")
+    assert report["compiles"]
+    assert report["cache"].endswith(f"/kiln-{os.geteuid()}/cache")
 
 
 def test_a_tmpdir_that_is_missing(make_kiln, tmp_path):
@@ -108,8 +108,8 @@ def test_a_daemon_that_no_client_started_stays_after_an_upgrade_and_says_so(kiln
         assert b" serves " in process.stderr.readline()
         upgrade(daemon)
         assert b"has been upgraded" in process.stderr.readline()
-        findings = kiln.json("doctor", code=None, KILN_ROCM="none")
-        assert (findings["pid"], "restart it" in findings["notice"]) == (process.pid, True)
+        report = kiln.json("doctor", code=None, KILN_ROCM="none")
+        assert (report["pid"], "restart it" in report["notice"]) == (process.pid, True)
         process.terminate()
 
 
@@ -175,6 +175,7 @@ def test_a_scratch_folder_that_is_deleted_during_a_compile(kiln):
         assert connection.receive().fields["status"] == "ok"
 
 
+@pytest.mark.seeded("toolchain")
 @pytest.mark.parametrize(
     ("limit", "value"),
     [("FSIZE", 0), ("FSIZE", 4096), ("FSIZE", 1 << 20), ("NOFILE", 3), ("NOFILE", 5)],
@@ -202,16 +203,17 @@ rm disk/filler /dev/shm/filler; ask 2
 """
 
 
-def test_a_full_disk(make_kiln, tmp_path):
-    """Without namespaces, the limits on file size above and in test_store_faults.py stand in."""
-    kiln = make_kiln(KILN_WORKERS="1")
+def test_an_output_file_on_a_full_disk(kiln):
     assert kiln.spec(inline(), "-o", "/dev/null")["status"] == "ok"
     assert (
         "No space"
         in kiln.run("compile", "--spec=-", "-o/dev/full", stdin=json.dumps(inline()), code=3).stderr
     )
-    if not can_mount():
-        return
+
+
+@pytest.mark.seeded("toolchain")
+def test_a_full_disk(make_kiln, tmp_path):
+    kiln = make_kiln(KILN_WORKERS="1")
     (tmp_path / "disk").mkdir()
     write(tmp_path / "k.hip", kernel())
     output = run_in_namespace(kiln, FULL_DISK, KILN_DIR=tmp_path / "disk/cache")
@@ -226,8 +228,9 @@ def test_sigterm_finishes_what_it_can_and_answers_the_rest(make_kiln):
     kiln = make_kiln(KILN_WORKERS="2")
     daemon, scratch = kiln.stats()["pid"], scratch_of(kiln)
     with wire.connect(kiln) as connection:
-        connection.send({"source": ENDLESS, "arch": "gfx942"}, 1)
-        wait_until(lambda: kiln.stats()["compiling"], "it compiles")
+        # A compile whose worker is paused outlasts the daemon's ten seconds of grace.
+        endless = {"source": SLOW + ENDLESS, "arch": "gfx942"}
+        pause_in_compile(kiln, connection, endless, b"/mark.h")
         connection.send(inline(), 2)
         wait_until(lambda: (s := kiln.stats())["requests"] or len(s["compiling"]) == 2, "both do")
         workers = kiln.workers()
@@ -258,7 +261,7 @@ def test_a_daemon_keeps_none_of_its_clients_descriptors(kiln, tmp_path):
 @pytest.mark.parametrize("starter", ["kiln stats", "kilnd --background"])
 def test_a_daemon_started_with_no_standard_streams(kiln, starter):
     script = f"{BUILD}/bin/{starter} <&- >&- 2>&-"
-    subprocess.run(script, shell=True, env=kiln.environment(), timeout=PATIENCE_SECONDS)
+    subprocess.run(script, shell=True, env=kiln.environment(), timeout=TIMEOUT_SECONDS)
     wait_until(lambda: " serves " in kiln.log(), "it serves")
     assert kiln.spec(inline(), KILN_AUTOSTART="0")["status"] == "ok"
     kiln.stop()

@@ -1,12 +1,16 @@
-"""Mixed requests, while memory and descriptors stay flat. `make test-soak` sends a million."""
+"""Memory and descriptors stay flat under mixed requests. `make test-soak` sends a million."""
 
 import os
 import random
 from collections import Counter
 
+import pytest
+
 from rig import wire
-from rig.faults import SANITIZED, inline, open_files, resident_bytes
+from rig.faults import inline, open_files, resident_bytes, skip_if_sanitized
 from rig.sources import kernel, write
+
+pytestmark = pytest.mark.slow
 
 REQUESTS = int(os.environ.get("SOAK_REQUESTS", "10000"))
 BATCH = 200
@@ -22,7 +26,7 @@ def large_kernel(name):
 
 
 def mixture(folder):
-    """Rows of a weight, the status that is due, and a spec for a number that is never repeated."""
+    """Returns rows of a weight, the expected status, and a function from a number to a spec."""
     write(folder / "value.h", "#define VALUE 1\n")
     write(folder / "k.hip", '#include "value.h"\n' + kernel(body="x[0] = VALUE;"))
     template = {"template": "group_norm", "params": {"dtype": "f16"}, "arch": "gfx942"}
@@ -43,7 +47,7 @@ def mixture(folder):
 
 
 def run_batch(path, hello, folder, chosen, first):
-    """On a connection of its own, which ends with a command, a request unread and half a frame."""
+    """Sends a batch on a new connection, which it leaves with a reply unread and half a frame."""
     with wire.Connection(path, hello) as connection:
         specs = [make(first + index) for index, (_, _, make) in enumerate(chosen)]
         frames = [wire.frame(wire.COMPILE, s, i, bytes(folder)) for i, s in enumerate(specs)]
@@ -73,6 +77,7 @@ def test_memory_and_descriptors_stay_flat(make_kiln, tmp_path):
             assert len(files) - descriptors[-1] <= MAX_STORE_DESCRIPTORS, files
     print(f"\n{dict(tiers)}\nKiB {[size >> 10 for size in memory]}\ndescriptors {descriptors}")
     assert max(descriptors[MARKS // 2 :]) <= max(descriptors[: MARKS // 2]) + 4
+    skip_if_sanitized()
     # A short run ends while caches still fill.
     allowance = 2 << 20 if REQUESTS >= 1_000_000 else 16 << 20
-    assert SANITIZED or memory[-1] <= max(memory[: MARKS // 2]) + allowance
+    assert memory[-1] <= max(memory[: MARKS // 2]) + allowance

@@ -9,8 +9,10 @@ import pytest
 
 from rig import wire
 from rig.faults import inline
-from rig.kiln import PATIENCE_SECONDS, wait_until
+from rig.kiln import TIMEOUT_SECONDS, wait_until
 from rig.sources import ENDLESS, kernel, write
+
+pytestmark = pytest.mark.seeded("pch")
 
 
 def pause(stack, pid):
@@ -19,7 +21,7 @@ def pause(stack, pid):
 
 
 def start_clients(kiln):
-    """One that blocks, one that has more to send than a socket holds, and one that polls."""
+    """Starts three clients: one waits, one sends more than a socket holds, and one polls."""
     write(kiln.cwd / "small.json", json.dumps(inline("small")))
     large = inline() | {"source": "//" + "x" * 4_000_000 + "\n" + kernel()}
     write(kiln.cwd / "large.json", json.dumps(large))
@@ -31,20 +33,21 @@ def start_clients(kiln):
 
 
 def test_clients_give_up_on_a_stopped_daemon_and_wait_for_a_long_compile(make_kiln):
-    """Both take half a minute of sleep, so they share it."""
-    stopped, slow = make_kiln(), make_kiln(KILN_WORKERS="1")
+    """The slow daemon's clients are past their own limit by the time that the others give up."""
+    stopped = make_kiln(KILN_STALL_SECONDS="4")
+    slow = make_kiln(KILN_STALL_SECONDS="3", KILN_WORKERS="1")
     slow.spec(inline("warm"))
     with ExitStack() as stack:
         pause(stack, *slow.workers())
-        patient = start_clients(slow)
+        waiting = start_clients(slow)
         wait_until(lambda: slow.stats()["queued"] == 2, "all three wait")
         pause(stack, stopped.stats()["pid"])
         for client in start_clients(stopped):
-            _, stderr = client.communicate(timeout=PATIENCE_SECONDS)
+            _, stderr = client.communicate(timeout=TIMEOUT_SECONDS)
             assert (client.returncode, "no sign of life" in stderr) == (3, True), stderr
-        assert [client.poll() for client in patient] == [None] * 3
-    for client in patient:
-        _, stderr = client.communicate(timeout=PATIENCE_SECONDS)
+        assert [client.poll() for client in waiting] == [None] * 3
+    for client in waiting:
+        _, stderr = client.communicate(timeout=TIMEOUT_SECONDS)
         assert client.returncode == 0, stderr
     assert stopped.spec(inline())["status"] == "ok"
 

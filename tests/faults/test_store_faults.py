@@ -14,7 +14,7 @@ from rig.faults import assert_store_is_sound, assert_stores_again, inline, query
 from rig.kiln import KILN, wait_until
 from rig.sources import write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
 
 PAGE_BYTES = 4096
 
@@ -45,6 +45,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.seeded("toolchain")
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_database_is_set_aside_and_replaced(kiln, damage):
     first = kiln.spec(inline())
@@ -57,6 +58,7 @@ def test_a_damaged_database_is_set_aside_and_replaced(kiln, damage):
     assert "is set aside" in kiln.log()
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_database_that_is_overwritten_under_the_daemon(kiln):
     kiln.spec(inline())
     query(kiln, "PRAGMA wal_checkpoint(TRUNCATE)")
@@ -65,6 +67,7 @@ def test_a_database_that_is_overwritten_under_the_daemon(kiln):
     assert_stores_again(kiln)
 
 
+@pytest.mark.seeded("toolchain")
 def test_an_object_that_is_cut_short_is_rebuilt(kiln):
     first = kiln.spec(inline())
     kiln.stop()
@@ -75,6 +78,7 @@ def test_an_object_that_is_cut_short_is_rebuilt(kiln):
     assert kiln.spec(inline())["cache"] == "hit"
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_damaged_precompiled_header_is_never_used_and_is_rebuilt(make_kiln):
     kiln = make_kiln(KILN_PCH=None)
     kiln.spec(inline())
@@ -130,6 +134,7 @@ REMOVALS = {
 }
 
 
+@pytest.mark.seeded("toolchain")
 @pytest.mark.parametrize("removal", REMOVALS)
 def test_a_cache_that_is_deleted_under_the_daemon_starts_afresh(kiln, removal):
     kiln.spec(inline())
@@ -141,6 +146,7 @@ def test_a_cache_that_is_deleted_under_the_daemon_starts_afresh(kiln, removal):
     assert_stores_again(kiln)
 
 
+@pytest.mark.seeded("toolchain")
 def test_answers_kept_in_memory_go_with_a_deleted_cache(kiln):
     assert [kiln.spec(inline())["cache"] for _ in range(3)] == ["miss", "hit", "hit"]
     shutil.rmtree(kiln.cache)
@@ -162,7 +168,7 @@ def test_a_cache_folder_that_cannot_be_made(make_kiln, tmp_path):
 
 
 def start_without_privileges(kiln):
-    """Root could write whatever the modes say."""
+    """Starts the daemon without root's capabilities, which would override the files' modes."""
     drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
     subprocess.run([*drop, KILN, "stats"], env=kiln.environment(), check=True)
 

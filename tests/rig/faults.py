@@ -7,11 +7,13 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from rig.kiln import BUILD, KILN, PATIENCE_SECONDS
+import pytest
+
+from rig.kiln import BUILD, KILN, TIMEOUT_SECONDS
 from rig.sources import kernel
 
 UNSHARE = ["unshare", "--map-current-user", "--keep-caps", "--mount"]
-SANITIZED = BUILD.name != "build"  # A sanitizer keeps freed memory, so sizes then say nothing.
+SANITIZED = BUILD.name != "build"
 
 
 def inline(name="probe", **more):
@@ -33,7 +35,7 @@ def assert_store_is_sound(kiln):
 
 
 def assert_stores_again(kiln, name="afterwards"):
-    """What is compiled now outlasts the daemon."""
+    """Checks that a kernel which is compiled now is still cached after a restart."""
     assert "notice" not in kiln.spec(inline(name))
     kiln.stop()
     assert kiln.spec(inline(name))["cache"] == "hit"
@@ -45,7 +47,7 @@ def resident_bytes(pid):
 
 
 def open_files(pid):
-    """What each of a process's descriptors leads to."""
+    """Returns the target of each of a process's file descriptors."""
     targets = []
     for link in Path(f"/proc/{pid}/fd").iterdir():
         try:
@@ -59,22 +61,36 @@ def scratch_of(kiln):
     return Path(kiln.json("doctor", code=None, KILN_ROCM="none", KILN_CUDA="none")["scratch"])
 
 
+def skip_unless_root():
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as another user")
+
+
+def skip_if_sanitized():
+    if SANITIZED:
+        pytest.skip("a sanitizer keeps freed memory, so the daemon's size says nothing")
+
+
 @functools.cache
 def can_mount():
-    """Whether this user may have a mount namespace. Many containers forbid it."""
     trial = [*UNSHARE, "mount", "-t", "tmpfs", "trial", "/mnt"]
     return subprocess.run(trial, capture_output=True).returncode == 0
 
 
 def run_in_namespace(kiln, script, **variables):
-    """Runs a shell script with mounts of its own, in which `kiln` is the command."""
+    """Runs a shell script with mounts of its own, and with the built `kiln` on its PATH.
+
+    It skips the test where that is forbidden, as it is in many containers.
+    """
+    if not can_mount():
+        pytest.skip("this user may not have a mount namespace")
     done = subprocess.run(
         [*UNSHARE, "sh", "-ec", script],
         cwd=kiln.cwd,
         env=kiln.environment(PATH=f"{KILN.parent}:{os.environ['PATH']}", **variables),
         capture_output=True,
         text=True,
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -1,4 +1,4 @@
-"""What the tests of the remote tier do with daemons."""
+"""Helpers for the tests of the remote tier, in which several daemons share one server."""
 
 import json
 import os
@@ -9,8 +9,8 @@ from contextlib import suppress
 from rig.kiln import wait_until
 from rig.wire import COMMAND, Connection, frame
 
-# Longer than any test, so that a busy machine trips no breaker and loses no lease.
-PATIENT = {"KILN_REMOTE_TIMEOUT_MS": "120000", "KILN_REMOTE_LEASE_MS": "600000"}
+# These limits outlast any test, so that on a busy machine no request or lease times out.
+LONG_LIMITS = {"KILN_REMOTE_TIMEOUT_MS": "120000", "KILN_REMOTE_LEASE_MS": "600000"}
 
 
 def kernel(number=0, **fields):
@@ -42,7 +42,7 @@ def publish(kiln, spec, **options):
 
 
 def ask_later(kiln, spec):
-    """Returns a function that waits for the result."""
+    """Starts a compile, and returns a function that waits for its result."""
     process = kiln.start("compile", "--json", "--spec", "-")
     process.stdin.write(json.dumps(spec))
     process.stdin.close()

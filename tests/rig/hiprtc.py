@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rig.kiln import BUILD, KILN, PATIENCE_SECONDS, ROOT
+from rig.kiln import BUILD, KILN, ROOT, TIMEOUT_SECONDS
 from rig.sanitizers import sanitizer_settings
 from rig.stand_in import PROGRAMS
 
@@ -15,7 +15,7 @@ CALLER = ROOT / "tests/client/hiprtc/caller"
 class Callers:
     """Runs programs on the toolchain that a Kiln would choose itself."""
 
-    toolchain = None  # The same for every test, and asking takes a compile.
+    toolchain = None  # All tests share the answer, because asking for it takes a compile.
 
     def __init__(self, kiln):
         self.kiln = kiln
@@ -23,7 +23,7 @@ class Callers:
         self.library = self.toolchain["library"]
 
     def loader(self):
-        """What to put before a program so that it can load the real library, or a stand-in HIP."""
+        """Returns a command prefix under which a program finds hipRTC and the stand-in HIP."""
         folders = [str(PROGRAMS / "lib")]
         if self.toolchain["loader"]:
             folders.append(str(Path(self.library).parent))
@@ -39,12 +39,12 @@ class Callers:
             cwd=cwd or self.kiln.cwd,
             input=stdin,
             capture_output=True,
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
         )
         assert code in (None, done.returncode), done.stderr.decode(errors="replace")
         return done
 
     def python(self, *arguments, **options):
-        """An interpreter that can import what is in caller/."""
+        """Runs a Python interpreter that can import the modules in caller/."""
         settings = {"REAL_HIPRTC": self.library, "PYTHONPATH": CALLER, **options}
         return self.run(*self.loader(), sys.executable, "-B", *arguments, **settings)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rig.kiln import BUILD, ROOT
 
-# Neither the make that runs the tests nor the tests' toolchain has a say in another.
+# A make that a test starts must not inherit the outer make's flags or Kiln's settings.
 ENVIRONMENT = {
     name: value
     for name, value in os.environ.items()
@@ -24,14 +24,14 @@ def run(*command, **options):
 
 
 def make(*arguments):
-    """On the build under test, one at a time."""
+    """Runs make on the build under test. A lock keeps two tests from doing so at once."""
     with (BUILD / "tests" / "make.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         return run("make", f"BUILD={os.path.relpath(BUILD, ROOT)}", *arguments, cwd=ROOT)
 
 
 def variables_for(prefix):
-    """What a user sets after installing there."""
+    """Returns the environment variables that a user sets after installing in `prefix`."""
     return {
         "PATH": f"{prefix}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",

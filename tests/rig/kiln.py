@@ -11,15 +11,16 @@ BUILD = ROOT / os.environ.get("KILN_TEST_BUILD", "build")
 CASES = ROOT / "tests" / "cases"
 KILN = BUILD / "bin" / "kiln"
 KILND = BUILD / "bin" / "kilnd"
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 
 def wait_until(condition, what):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE_SECONDS / 3
+    """Returns the condition's first true value. The longer it waits, the less often it looks."""
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < TIMEOUT_SECONDS / 3, f"gave up waiting until {what}"
+        time.sleep(min(0.01 + waited / 5, 0.15))
     return value
 
 
@@ -31,7 +32,7 @@ def is_running(pid):
 
 
 class Kiln:
-    """Keywords in capitals, to any method, are environment variables for that one command."""
+    """Runs `kiln` on one cache. A method's keywords in capitals are variables for that command."""
 
     def __init__(self, cache, cwd, variables):
         self.cache = cache
@@ -49,7 +50,7 @@ class Kiln:
         return {name: str(value) for name, value in merged.items() if value is not None}
 
     def start(self, *arguments, cwd=None, **variables):
-        """The command as a process that has yet to end."""
+        """Starts the command, and returns its process without waiting for it."""
         return subprocess.Popen(
             [KILN, *map(str, arguments)],
             cwd=cwd or self.cwd,
@@ -63,7 +64,7 @@ class Kiln:
     def run(self, *arguments, code=0, stdin="", cwd=None, **variables):
         """Runs the command, and checks its exit code unless `code` is None."""
         process = self.start(*arguments, cwd=cwd, **variables)
-        stdout, stderr = process.communicate(stdin, timeout=PATIENCE_SECONDS)
+        stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
         assert "Sanitizer" not in stderr, stderr
         assert code in (None, process.returncode), f"exit {process.returncode}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)

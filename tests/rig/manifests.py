@@ -27,7 +27,7 @@ FILL = 'extern "C" __attribute__((global)) void fill(float *y) { *y = %s; }\n'
 
 
 def add_tiny_family(folder):
-    """Returns the value for KILN_TEMPLATE_PATH."""
+    """Writes the family `tiny` below `folder`, and returns the value for KILN_TEMPLATE_PATH."""
     family = folder / "families" / "tiny"
     write(family / "manifest.json", json.dumps(TINY_FAMILY))
     write(family / "fast.hip", "#if BROKEN\n#error it is <broken> & \x01\n#endif\n" + FILL % "N")

@@ -1,4 +1,4 @@
-"""What a release keeps promising, as it is read off a build. See docs/contributing.md."""
+"""Reads from a build the facts that later releases must keep. See docs/contributing.md."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ INCLUDES = "#include <kiln_launch.h>\n#include <stddef.h>\n"
 
 
 def unpack(release, folder):
-    """Even a reader leaves files beside a store, so nothing is opened where it is kept."""
+    """Copies a release's files, because even reading a store leaves files beside it."""
     shutil.copytree(release, folder, dirs_exist_ok=True)
     shutil.copytree(release / "sources", folder, dirs_exist_ok=True)
 
@@ -44,7 +44,7 @@ def take_object(kiln):
 
 
 def read_entries(kiln, *where):
-    """By key: all that `ls` and `show` say, and the digest of the object."""
+    """Returns, for each key, all that `ls` and `show` say and the digest of the object."""
     entries = {}
     for row in kiln.json("ls", *where):
         shown = kiln.json("show", row["key"], *where)
@@ -59,7 +59,7 @@ def read_entries(kiln, *where):
 
 
 def read_result(kiln, spec, **variables):
-    """Without the words that hold the caller's paths."""
+    """Returns the result for a spec, without the texts that hold the caller's paths."""
     result = kiln.spec(spec, "-o", "object.co", **variables)
     reason = without(result.get("reason", {}), "message", "file")
     kept = without(result, "log", "attempts", "plan")
@@ -67,7 +67,7 @@ def read_result(kiln, spec, **variables):
 
 
 def read_flags(kiln):
-    """By command, from its help."""
+    """Returns the flags of each command, as its help lists them."""
     commands = re.findall(r"^  (\w+)  +[A-Z]", kiln.run("--help").stdout, re.MULTILINE)
     return {command: flags_in(kiln.run(command, "--help").stdout) for command in commands}
 

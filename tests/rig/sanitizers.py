@@ -7,7 +7,7 @@ from rig.kiln import BUILD
 
 
 def sanitizer_settings():
-    """A sanitizer's runtime must be loaded first. The program's own leaks are not Kiln's."""
+    """Returns variables that preload the sanitizer's runtime and ignore the program's leaks."""
     library = BUILD / "lib/libkiln.so"
     needed = subprocess.run(["ldd", library], capture_output=True, text=True, check=True).stdout
     runtimes = re.findall(r"=> (\S+/lib[at]san\.so\S*)", needed)

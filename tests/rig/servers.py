@@ -22,7 +22,7 @@ def find_program(name):
 
 
 def reserve_port():
-    """A bound socket that does not listen: its port goes to no other test, but to our server."""
+    """Binds a port without listening. No other test gets the port, but a server can use it."""
     holder = socket.socket()
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     holder.bind((LOOPBACK, 0))
@@ -30,7 +30,7 @@ def reserve_port():
 
 
 def make_certificate(folder, address=LOOPBACK):
-    """A certificate that is its own authority, and its key."""
+    """Makes a self-signed certificate, and returns its path and the path of its key."""
     paths = folder / f"{address}.crt", folder / f"{address}.key"
     options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=kiln"
     names = ["-addext", f"subjectAltName=IP:{address}", "-out", paths[0], "-keyout", paths[1]]
@@ -39,7 +39,7 @@ def make_certificate(folder, address=LOOPBACK):
 
 
 class Server:
-    """`variables` are what a Kiln needs to use it."""
+    """A server process. A subclass sets `variables`, which make a Kiln use the server."""
 
     def __init__(self, folder):
         folder.mkdir()
@@ -72,7 +72,7 @@ class Server:
         return False
 
     def freeze(self):
-        """It still accepts connections, and answers nothing."""
+        """Pauses the server, which then accepts connections but answers nothing."""
         self.process.send_signal(signal.SIGSTOP)
 
     def thaw(self):
@@ -98,7 +98,7 @@ class Redis(Server):
         self.variables = {"KILN_REMOTE": f"{'rediss' if certificate else 'redis'}://{self.address}"}
 
     def ask(self, *words, last=None):
-        """The answer as redis-cli prints it. `last` is a final argument of any bytes."""
+        """Runs a command by redis-cli, and returns the answer. `last` is a binary last argument."""
         command = [find_program("redis-cli"), "-h", LOOPBACK, "-p", str(self.port)]
         command += [*(["-x"] if last is not None else []), *map(str, words)]
         done = subprocess.run(command, input=last, env=self.environment, capture_output=True)
@@ -162,7 +162,7 @@ class Minio(Server):
         self.environment = {
             "HOME": str(folder),
             "MINIO_BROWSER": "off",
-            "MINIO_UPDATE": "off",  # It would ask its makers for a newer release.
+            "MINIO_UPDATE": "off",  # Otherwise MinIO looks for a newer release online.
             "MINIO_SITE_REGION": self.variables["AWS_REGION"],
             "MINIO_ROOT_USER": self.variables["AWS_ACCESS_KEY_ID"],
             "MINIO_ROOT_PASSWORD": self.variables["AWS_SECRET_ACCESS_KEY"],

@@ -5,7 +5,7 @@ def kernel(name="probe", body="x[0] = 1;"):
     return f'extern "C" __global__ void {name}(int *x) {{ {body} }}\n'
 
 
-# Compiles for ever, in constant memory.
+# The compiler never finishes this source, and its memory does not grow meanwhile.
 ENDLESS = (
     "constexpr long spin(long n) { long s = 0; while (n--) s ^= n; return s; }\n"
     "#define A(x) x x x x x x x x x x\n"

@@ -1,4 +1,4 @@
-"""What makes a Kiln run on the stand-in HIP runtime."""
+"""The variables that make a Kiln launch kernels on the stand-in HIP runtime."""
 
 from rig.kiln import BUILD, ROOT
 

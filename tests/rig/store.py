@@ -5,7 +5,7 @@ from contextlib import closing
 
 
 def change(kiln, statement, *values):
-    """Stops the daemon first."""
+    """Stops the daemon, and runs an SQL statement on its store."""
     kiln.stop()
     with closing(sqlite3.connect(kiln.cache / "cache.db")) as store, store:
         store.execute(statement, values)

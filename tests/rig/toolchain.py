@@ -5,7 +5,7 @@ import shutil
 
 
 def copy_toolchain(kiln, folder):
-    """A flat toolchain of links to the real one, but for a copy of hipRTC that can be changed."""
+    """Fills a folder with links to the real toolchain and a copy of hipRTC. Returns that copy."""
     hiprtc = kiln.json("doctor")["toolchain"]["library"]
     folder.mkdir()
     for library in os.scandir(os.path.dirname(hiprtc)):

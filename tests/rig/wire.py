@@ -5,10 +5,10 @@ import socket
 import struct
 from collections import namedtuple
 
-from rig.kiln import PATIENCE_SECONDS
+from rig.kiln import TIMEOUT_SECONDS
 
 HELLO, COMPILE, COMMAND, REPLY, PULSE = 1, 2, 3, 4, 5
-FAREWELL = 2**64 - 1
+CLOSING_ID = 2**64 - 1
 HEADER = struct.Struct("<4sHBBQII")
 
 Reply = namedtuple("Reply", "id status fields data")
@@ -24,7 +24,7 @@ class Connection:
 
     def __init__(self, path, hello=b"{}"):
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(PATIENCE_SECONDS)
+        self.socket.settimeout(TIMEOUT_SECONDS)
         self.socket.connect(str(path))
         self.stream = self.socket.makefile("rb")
         if hello is not None:
@@ -62,12 +62,12 @@ class Connection:
 
 
 def socket_of(kiln):
-    """Starts the daemon if need be. With no toolchain, `doctor` starts no compile."""
+    """Returns the daemon's socket, starting it if need be. With no toolchain, nothing compiles."""
     return kiln.json("doctor", code=None, KILN_ROCM="none", KILN_CUDA="none")["socket"]
 
 
 def connect(kiln, **settings):
-    """A connection with the tests' toolchain."""
+    """Opens a connection whose hello names the tests' toolchain, and has these settings."""
     if "KILN_ROCM" in kiln.env:
         settings.setdefault("rocm", kiln.env["KILN_ROCM"])
     return Connection(socket_of(kiln), settings)

@@ -24,7 +24,7 @@ def standardize(x, eps, centred=True):
 
 
 def round_within(values, tolerance, dtype):
-    """Rounds, with a tolerance of zero wherever nothing within the old one rounds differently."""
+    """Rounds the values. The tolerance becomes zero where no value within it rounds differently."""
     low, middle, high = (rounded(values + side * tolerance, dtype) for side in (-1, 0, 1))
     return middle, np.maximum(high - middle, middle - low)
 

@@ -78,7 +78,7 @@ def _as_tensor(tensor):
 @dataclass
 class Variant:
     name: str
-    file: str  # A built-in family's is relative to templates/kernels/.
+    file: str  # For a built-in family, this is relative to templates/kernels/.
     defines: dict
     plan: dict
 
@@ -97,7 +97,7 @@ class Variant:
 
 
 def variants(family, params, arch, search_path=()):
-    """The ladder, best first."""
+    """Returns the variants that a target can use, best first."""
     folders = [str(folder) for folder in search_path]
     rungs = _ask(family=family, params=params, arch=arch, search_path=folders)
     return [Variant(**rung) for rung in rungs]

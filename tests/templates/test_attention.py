@@ -98,7 +98,7 @@ def test_scale_may_have_any_sign(rung, scale):
 @over_sources
 @pytest.mark.parametrize("slope", [0.05, 0.5, -0.5])
 def test_scores_may_climb_or_fall_along_the_keys(rung, slope):
-    """The gentle slope lets the softmax's shift lag, and the steep one overflows any that does."""
+    """On a gentle slope the softmax's running maximum may lag; on a steep one, a lag overflows."""
     inputs = inputs_for(CAUSAL, 4, 400)
     inputs["q"][..., 0] = 8
     inputs["k"][..., 0] = slope * np.arange(400)

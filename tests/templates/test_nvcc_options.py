@@ -31,7 +31,7 @@ def seen(result):
 
 @pytest.fixture
 def shown(shared_kiln, tmp_path):
-    """The spec that the daemon made of a request, as `kiln show` gives it."""
+    """Gives a function that returns the spec which the daemon made of a request."""
 
     def show(options, **fields):
         key = shared_kiln.spec(request(options, **fields), cwd=tmp_path)["key"]
@@ -161,27 +161,27 @@ def test_the_commands_own_flag_takes_lists_too(shared_kiln, tmp_path, options):
         ("-arch=all", "800"),
     ],
 )
-def test_the_builds_architecture_sets_cuda_arch(shared_kiln, options, value):
-    result = shared_kiln.spec(request(options))
+def test_the_builds_architecture_sets_cuda_arch(plain_kiln, options, value):
+    result = plain_kiln.spec(request(options))
     assert (seen(result)["arch"], result.get("notice")) == (value, None)
 
 
 @pytest.mark.parametrize("fields", [{"cuda_arch": 700}, {"defines": {"__CUDA_ARCH__": 700}}])
-def test_the_spec_overrules_the_architecture_and_says_so(shared_kiln, fields):
-    result = shared_kiln.spec(request("-arch=sm_90", **fields))
+def test_the_spec_overrules_the_architecture_and_says_so(plain_kiln, fields):
+    result = plain_kiln.spec(request("-arch=sm_90", **fields))
     assert seen(result)["arch"] == "700"
     assert "is 700, as the spec sets it, and not the 900" in result["notice"]
 
 
-def test_every_notice_is_reported_once(shared_kiln):
+def test_every_notice_is_reported_once(plain_kiln):
     spec = request("-Xcompiler -mavx2,-fopenmp,-mavx2 -arch=sm_90", cuda_arch=700)
-    notice = shared_kiln.spec(spec, KILN_FORCE_REFERENCE="misspelt")["notice"]
+    notice = plain_kiln.spec(spec, KILN_FORCE_REFERENCE="misspelt")["notice"]
     for words in ("'misspelt'", "'-mavx2'", "'-fopenmp'", "not the 900"):
         assert notice.count(words) == 1
 
 
-def test_the_default_architecture_reaches_a_source_that_a_header_makes_hip(shared_kiln):
-    result = shared_kiln.spec(request("-arch=sm_80 -include hip/hip_runtime.h"))
+def test_the_default_architecture_reaches_a_source_that_a_header_makes_hip(plain_kiln):
+    result = plain_kiln.spec(request("-arch=sm_80 -include hip/hip_runtime.h"))
     assert (result["dialect"], seen(result)["arch"]) == ("hip", "800")
 
 
@@ -214,10 +214,10 @@ DEFINING_OPTIONS = "-arch=sm_90a -dc -G --default-stream per-thread -Xcompiler -
 
 
 @pytest.mark.core
-def test_options_define_the_macros_that_they_do_in_nvcc(shared_kiln):
+def test_options_define_the_macros_that_they_do_in_nvcc(plain_kiln):
     checks = "".join(f"static_assert({name} == {value});\n" for name, value in MACROS.items())
     source = "#include <cuda_fp16.h>\n" + checks + REPORTER
-    result = shared_kiln.spec(request(DEFINING_OPTIONS + " -Werror", source))
+    result = plain_kiln.spec(request(DEFINING_OPTIONS + " -Werror", source))
     assert (result["status"], result["log"]) == ("ok", "")
 
 
@@ -225,9 +225,9 @@ def test_options_define_the_macros_that_they_do_in_nvcc(shared_kiln):
     ("name", "first_line", "arch"),
     [("a.hip", "", UNDEFINED), ("a.cu", "#include <hip/hip_runtime.h>\n", "900")],
 )
-def test_a_hip_source_gets_none_of_nvccs_other_macros(shared_kiln, name, first_line, arch):
+def test_a_hip_source_gets_none_of_nvccs_other_macros(plain_kiln, name, first_line, arch):
     checks = "".join(f"#ifdef {macro}\n#error {macro}\n#endif\n" for macro in MACROS)
-    result = shared_kiln.spec(request(DEFINING_OPTIONS, first_line + checks + REPORTER, name=name))
+    result = plain_kiln.spec(request(DEFINING_OPTIONS, first_line + checks + REPORTER, name=name))
     assert (result["dialect"], seen(result)["arch"]) == ("hip", arch)
 
 
@@ -239,8 +239,8 @@ def test_a_hip_source_gets_none_of_nvccs_other_macros(shared_kiln, name, first_l
         ("-x hip", {"dialect": "cuda"}, "800"),
     ],
 )
-def test_the_language_option_chooses_the_dialect(shared_kiln, options, fields, value):
-    assert seen(shared_kiln.spec(request(options, **fields)))["arch"] == value
+def test_the_language_option_chooses_the_dialect(plain_kiln, options, fields, value):
+    assert seen(plain_kiln.spec(request(options, **fields)))["arch"] == value
 
 
 def test_the_host_compilers_standard_is_followed(shown):

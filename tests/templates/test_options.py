@@ -16,21 +16,21 @@ def spec(body, options, before=""):
 
 
 @pytest.fixture
-def code(shared_kiln, tmp_path):
+def code(plain_kiln, tmp_path):
     def compile_object(body, options=""):
-        shared_kiln.spec(spec(body, options), "-o", tmp_path / "object")
+        plain_kiln.spec(spec(body, options), "-o", tmp_path / "object")
         return (tmp_path / "object").read_bytes()
 
     return compile_object
 
 
 @pytest.fixture
-def text(shared_kiln):
-    """For two sources: an object's metadata also tells whether a device library was linked."""
+def text(plain_kiln):
+    """Gives a function that returns a kernel's instructions, for comparing two sources."""
 
     def instructions(body, options=""):
-        key = shared_kiln.spec(spec(body, options))["key"]
-        return shared_kiln.json("disasm", key)["functions"]
+        key = plain_kiln.spec(spec(body, options))["key"]
+        return plain_kiln.json("disasm", key)["functions"]
 
     return instructions
 
@@ -60,7 +60,7 @@ def test_an_exact_option_wins_over_fast_math_in_either_order(code, exact):
     assert before == after != code(body, "--use_fast_math")
 
 
-def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
+def test_options_that_mean_nothing_here_leave_the_key_alone(plain_kiln):
     idle = """--expt-relaxed-constexpr --expt-extended-lambda --extended-lambda -lineinfo -G -g -c
         -arch=sm_90a --gpu-architecture compute_80 -gencode arch=compute_80,code=sm_80 -rdc=true
         -Xcompiler -fPIC -Xcompiler=-Wall,-O2 -Xptxas -v --ptxas-options=-v -maxrregcount=64
@@ -72,8 +72,8 @@ def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
         -forward-unknown-to-host-compiler --generate-code=arch=compute_80,code=[compute_80,sm_80]
         -static-global-template-stub=false -device-entity-has-hidden-visibility=false -g3 -fPIE
         --compress-mode=size -Xcudafe --diag_suppress=20012 --default-stream per-thread"""
-    result = shared_kiln.spec(spec(SUM, idle))
-    assert result["key"] == shared_kiln.spec(spec(SUM, ""))["key"]
+    result = plain_kiln.spec(spec(SUM, idle))
+    assert result["key"] == plain_kiln.spec(spec(SUM, ""))["key"]
     assert "notice" not in result
 
 
@@ -81,52 +81,52 @@ def test_options_that_mean_nothing_here_leave_the_key_alone(shared_kiln):
     ("option", "year"),
     [("", 2017), ("-std=c++11", 2014), ("--std c++20", 2020), ("--std=c++14", 2014)],
 )
-def test_the_language_standard(shared_kiln, option, year):
+def test_the_language_standard(plain_kiln, option, year):
     body = f'static_assert(__cplusplus / 100 == {year}, "");'
     before = "#include <cooperative_groups.h>\n#include <cuda_fp8.h>\n"
-    assert shared_kiln.spec(spec(body, option, before))["status"] == "ok"
+    assert plain_kiln.spec(spec(body, option, before))["status"] == "ok"
 
 
-def test_macros_folders_and_pre_included_headers(shared_kiln, tmp_path):
+def test_macros_folders_and_pre_included_headers(plain_kiln, tmp_path):
     (tmp_path / "first.h").write_text("constexpr int first = A + B + C;\n")
     (tmp_path / "system").mkdir()
     (tmp_path / "system/second.h").write_text("constexpr int second = first + 1;\n")
     options = "-DA=1 -D B=2 --define-macro=C=3 -DD --undefine-macro D -isystem system "
     options += "-include first.h --pre-include=second.h"
     request = spec("int D; static_assert(second == 7);", options)
-    assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
+    assert plain_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
     (tmp_path / "first.h").write_text("constexpr int first = 0;\n")
-    assert shared_kiln.spec(request, cwd=tmp_path, code=1)["reason"]["class"] == "compile_error"
+    assert plain_kiln.spec(request, cwd=tmp_path, code=1)["reason"]["class"] == "compile_error"
 
 
 @pytest.mark.parametrize(
     "options", ["-isystem far -I near", "-isystem{}/far -I near", "-include far/first.h -I near"]
 )
-def test_headers_are_sought_in_a_compilers_order(shared_kiln, tmp_path, options):
+def test_headers_are_sought_in_a_compilers_order(plain_kiln, tmp_path, options):
     for folder in ("near", "far"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "which.h").write_text(f"constexpr bool {folder} = true;\n")
     (tmp_path / "far/first.h").write_text("")
     request = spec("static_assert(near);", options.format(tmp_path), "#include <which.h>\n")
-    assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
+    assert plain_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
 
 
-def test_a_pre_included_header_comes_before_the_sources_first(shared_kiln, tmp_path):
+def test_a_pre_included_header_comes_before_the_sources_first(plain_kiln, tmp_path):
     (tmp_path / "first.h").write_text("#ifdef _GLIBCXX_SET\n#error too late\n#endif\n")
     request = spec("", "-include first.h", "#include <set>\n")
-    assert shared_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
+    assert plain_kiln.spec(request, cwd=tmp_path)["status"] == "ok"
 
 
-def test_kilns_own_folders_and_macros_give_no_warning(shared_kiln):
+def test_kilns_own_folders_and_macros_give_no_warning(plain_kiln):
     unused = '__device__ inline void unused(float x) { asm("ex2.approx.f32 %0, %0;" : "+f"(x)); }\n'
-    result = shared_kiln.spec(spec("", "-Werror -Wmissing-include-dirs", unused))
+    result = plain_kiln.spec(spec("", "-Werror -Wmissing-include-dirs", unused))
     assert (result["status"], result["log"]) == ("ok", "")
 
 
-def test_functions_can_be_for_the_device_by_default(shared_kiln):
+def test_functions_can_be_for_the_device_by_default(plain_kiln):
     before = "float twice(float x) { return 2 * x; }\n"
-    shared_kiln.spec(spec("*x = twice(*x);", "", before), code=1)
-    assert shared_kiln.spec(spec("*x = twice(*x);", "-default-device", before))["status"] == "ok"
+    plain_kiln.spec(spec("*x = twice(*x);", "", before), code=1)
+    assert plain_kiln.spec(spec("*x = twice(*x);", "-default-device", before))["status"] == "ok"
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_functions_can_be_for_the_device_by_default(shared_kiln):
         ("-gencode arch=gfx942", "bad_spec", "'gfx942' is not one of nvcc's architectures"),
     ],
 )
-def test_the_rest_are_refused_by_name(shared_kiln, options, kind, words):
-    reason = shared_kiln.spec(spec(SUM, options), code=2)["reason"]
+def test_the_rest_are_refused_by_name(plain_kiln, options, kind, words):
+    reason = plain_kiln.spec(spec(SUM, options), code=2)["reason"]
     assert reason["class"] == kind
     assert words in reason["message"]

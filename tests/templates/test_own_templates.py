@@ -10,6 +10,8 @@ import pytest
 from rig.kiln import ROOT
 from rig.stand_in import ON_STAND_IN
 
+pytestmark = pytest.mark.seeded("toolchain")
+
 PAGE = (ROOT / "docs/templates.md").read_text()
 FILES = dict(re.findall(r"^`(my-templates/\S+)`:\n\n```\w+\n(.*?)^```", PAGE, re.M | re.S))
 MANIFEST = "my-templates/axpy/manifest.json"

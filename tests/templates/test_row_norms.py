@@ -29,7 +29,7 @@ def rms(dtype, hidden, lanes, gated=False):
     return Kernel("rms_norm_scale_shift", params, arch=harness.ARCH_WITH_LANES[lanes])
 
 
-# Rows of one thread, part of a wave, a whole wave and the largest block, in whole or ragged runs.
+# A row takes one thread, part of a wave, a wave or the largest thread block, evenly or not.
 KERNELS = [
     layer("bf16", 3072, 32),
     layer("bf16", 3072, 64),
@@ -46,7 +46,7 @@ KERNELS = [
     rms("f16", 515, 32, gated=True),
 ]
 ONE_OF_EACH = [KERNELS[1], KERNELS[7], KERNELS[10], KERNELS[12]]
-# Only NVIDIA's need a second kernel for unaligned rows, and must choose between the two.
+# Only NVIDIA's targets need a second kernel for unaligned rows, and must choose between the two.
 FOR_NVIDIA = [replace(kernel, arch="sm_80") for kernel in ONE_OF_EACH]
 OUTPUTS = ("y", "x_out", "q_out", "k_out")
 

@@ -10,7 +10,7 @@ import pytest
 from rig.kiln import ROOT
 from templates import plans
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
 ONE_OF_EACH_WAVE_SIZE = ["gfx942", "gfx1100"]
@@ -70,11 +70,19 @@ def test_every_family_is_listed_here(shared_kiln):
     assert {family["name"] for family in shared_kiln.json("templates")} == set(USUAL)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("family", USUAL)
-def test_best_variant_compiles_with_no_scratch(shared_kiln, family, target):
-    for params in usual(family):
-        compile_cleanly(shared_kiln, family, params, target)
+def usual_builds():
+    """Two targets get all of a family's parameters. For the others, the last set is enough."""
+    for family, target in itertools.product(USUAL, TARGETS):
+        for params in usual(family):
+            is_extra = target not in ONE_OF_EACH_WAVE_SIZE and params != usual(family)[-1]
+            name = "-".join(map(str, [family, *params.values(), target]))
+            marks = [pytest.mark.matrix] if is_extra else []
+            yield pytest.param(family, params, target, id=name, marks=marks)
+
+
+@pytest.mark.parametrize(("family", "params", "target"), list(usual_builds()))
+def test_best_variant_compiles_with_no_scratch(shared_kiln, family, params, target):
+    compile_cleanly(shared_kiln, family, params, target)
 
 
 @pytest.mark.core
@@ -114,8 +122,7 @@ def test_one_kernel_moves_16_bytes_at_any_alignment(shared_kiln, family, target)
 
 
 @pytest.mark.parametrize("target", ONE_OF_EACH_WAVE_SIZE)
-def test_built_in_family_has_the_code_that_hiprtc_gives_a_copy_of_it(shared_kiln, tmp_path, target):
-    """Where comgr is called directly, it is for the built-in one alone."""
+def test_built_in_family_has_the_code_of_a_users_copy_of_it(shared_kiln, tmp_path, target):
     shutil.copytree(ROOT / "templates/kernels/qk_layer_norm", tmp_path / "copy")
     shutil.copytree(ROOT / "templates/kernels/common", tmp_path / "common")
     spec = {"params": usual("qk_layer_norm")[-1], "arch": target}
@@ -138,7 +145,7 @@ def test_built_in_family_has_the_code_that_hiprtc_gives_a_copy_of_it(shared_kiln
     ],
 )
 def test_bf16_is_rounded_on_amd_as_the_format_says(shared_kiln, target, expression, word):
-    """The model has a vendor of its own, so here the compiler works out AMD's on constants."""
+    """The workgroup model does not run AMD's bf16 code, so here the compiler folds it."""
     source = f"#include <kiln/device.h>\nKILN_KERNEL(64) void k(int *x) {{ *x = {expression}; }}"
     key = shared_kiln.spec({"source": source, "arch": target})["key"]
     assert f"{word:#x}" in shared_kiln.run("disasm", key).stdout

@@ -33,7 +33,7 @@ def kpool_topk(inputs, k, pool=4):
 
 
 def hard_scores(width, seed=0):
-    """One row for each way of going wrong."""
+    """Returns one row of scores for each way in which a radix select can go wrong."""
     generator = np.random.default_rng(seed)
     normal, index = generator.normal(size=width), np.arange(width)
     largest = np.finfo(np.float32).max

@@ -9,7 +9,7 @@ import pytest
 
 from rig.kiln import BUILD, ROOT
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 
 def test_every_suite_of_the_benchmark_reports_its_rows():

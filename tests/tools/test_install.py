@@ -14,7 +14,7 @@ import pytest
 from rig.install import ENVIRONMENT, make, run, variables_for
 from rig.kiln import BUILD, CASES, ROOT
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 NOBODY = 65534
 PROGRAM = (
@@ -29,14 +29,14 @@ def version(kiln):
 
 @pytest.fixture
 def open_folder():
-    """One that another user can reach, as pytest's own is not."""
+    """A temporary folder that another user can reach, unlike pytest's tmp_path."""
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o755)
         yield Path(name)
 
 
 def do_the_main_job(prefix, folder, python_path):
-    """As a user who is not root, with nothing set but HOME and PATH."""
+    """Compiles with an installed Kiln, as a user who is not root and has a bare environment."""
     home = folder / "home"
     shutil.copytree(CASES / "fail", home)
     home.chmod(0o777)
@@ -74,7 +74,7 @@ def test_from_a_clone_that_is_then_deleted(open_folder):
     for words in (["init"], ["add", "."], ["commit", "-m", "Test"]):
         run(*git, *words)
     run("git", "clone", origin.as_uri(), clone)
-    (clone / ".deps").symlink_to(ROOT / ".deps")  # Spares a second download.
+    (clone / ".deps").symlink_to(ROOT / ".deps")  # This spares a second download.
     toolchain = {name: value for name, value in os.environ.items() if name == "KILN_ROCM"}
     run(
         "make",
@@ -82,6 +82,7 @@ def test_from_a_clone_that_is_then_deleted(open_folder):
         "install",
         f"PREFIX={prefix}",
         "CFLAGS=-O0",
+        "REFERENCE_TARGETS=gfx942",
         cwd=clone,
         env=ENVIRONMENT | toolchain,
     )

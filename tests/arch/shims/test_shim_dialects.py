@@ -74,9 +74,9 @@ def test_beside_such_a_library_the_files_own_guard_decides(
     assert shared_kiln.spec(spec)["dialect"] == dialect
 
 
-def test_two_guards_leave_a_warp_32_lanes(shared_kiln):
+def test_two_guards_leave_a_warp_32_lanes(plain_kiln):
     width = np.zeros(1, np.uint32)
-    code = emulator.build(shared_kiln, CASES / "quiet/two_guards.cu", "gfx942")
+    code = emulator.build(plain_kiln, CASES / "quiet/two_guards.cu", "gfx942")
     emulator.launch(code, "width", [width], block=1)
     assert width == 32
 
@@ -84,9 +84,9 @@ def test_two_guards_leave_a_warp_32_lanes(shared_kiln):
 @pytest.mark.parametrize(
     "choice", [["--cuda-arch", "800"], ["--", "-arch=sm_80"], ["--", "-arch=sm_75"]]
 )
-def test_cuda_arch_holds_in_a_ported_file(shared_kiln, choice):
+def test_cuda_arch_holds_in_a_ported_file(plain_kiln, choice):
     options = ["-D", "USE_ROCM", *choice]
-    code = emulator.build(shared_kiln, CASES / "quiet/arch_guard.cu", "gfx942", *options)
+    code = emulator.build(plain_kiln, CASES / "quiet/arch_guard.cu", "gfx942", *options)
     values = np.array([1, 2], np.float32)
     emulator.launch(code, "twice", [values], block=2)
     assert (code.result["dialect"], list(values)) == ("hip", [2, 4])
@@ -120,9 +120,9 @@ def test_the_size_of_a_warp(shared_kiln, dialect, arch, lanes):
     ("fields", "value"),
     [({}, 800), ({"cuda_arch": 700}, 700), ({"defines": {"__CUDA_ARCH__": 900}}, 900)],
 )
-def test_a_spec_can_set_cuda_arch(shared_kiln, fields, value):
+def test_a_spec_can_set_cuda_arch(plain_kiln, fields, value):
     source = holds(f"__CUDA_ARCH__ == {value} && __CUDA_ARCH_LIST__ == {value}")
-    assert shared_kiln.spec({"name": "a.cu", "source": source, **fields})["log"] == ""
+    assert plain_kiln.spec({"name": "a.cu", "source": source, **fields})["log"] == ""
 
 
 def test_the_hip_dialect_has_cudas_names_and_no_cuda_arch(shared_kiln):

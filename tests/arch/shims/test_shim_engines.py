@@ -6,7 +6,7 @@ import pytest
 import emulator
 from rig.sources import kernel
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.once]
 
 # A library may declare this itself, as <assert.h> does not under NDEBUG. Only nvcc takes one
 # declaration for both sides, so it asks which compiler it has.
@@ -23,10 +23,10 @@ extern "C" SIDES void __assert_fail(const char *, const char *, unsigned, const 
 
 @pytest.mark.parametrize("first_line", ["", "#include <hip/hip_runtime.h>\n"])
 @pytest.mark.parametrize("options", [["-DNDEBUG"], ["-DNDEBUG", "-arch=sm_80"]])
-def test_a_library_may_declare_assert_fail(shared_kiln, first_line, options):
+def test_a_library_may_declare_assert_fail(plain_kiln, first_line, options):
     body = 'if (*x) __assert_fail("*x == 0", __FILE__, __LINE__, __func__);'
     source = first_line + OWN_ASSERT + kernel(body=body)
-    assert shared_kiln.spec({"source": source, "name": "a.cu", "options": options})["log"] == ""
+    assert plain_kiln.spec({"source": source, "name": "a.cu", "options": options})["log"] == ""
 
 
 @pytest.mark.parametrize("name", ["a.cu", "a.hip"])
@@ -37,10 +37,10 @@ def test_flt_max_needs_no_header(shared_kiln, name, own):
 
 
 @pytest.mark.parametrize("name", ["a.cu", "a.hip"])
-def test_cuda_align(shared_kiln, name):
+def test_cuda_align(plain_kiln, name):
     source = "#include <cuda_fp8.h>\nstruct __CUDA_ALIGN__(32) Vector { __nv_fp8_e4m3 x[4]; };\n"
     source += kernel(body="static_assert(alignof(Vector) == 32);")
-    assert shared_kiln.spec({"source": source, "name": name})["log"] == ""
+    assert plain_kiln.spec({"source": source, "name": name})["log"] == ""
 
 
 @pytest.mark.parametrize(

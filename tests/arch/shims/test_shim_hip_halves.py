@@ -53,16 +53,16 @@ def results(kiln, word, prelude, dialect):
         ("bfloat16", "cuda_bf16.h", "#include <hip/hip_bf16.h>"),
     ],
 )
-def test_both_dialects_give_the_same(shared_kiln, word, header, hip_prelude):
-    in_cuda = results(shared_kiln, word, f"#include <{header}>", "cuda")
-    in_hip = results(shared_kiln, word, hip_prelude, "hip")
+def test_both_dialects_give_the_same(plain_kiln, word, header, hip_prelude):
+    in_cuda = results(plain_kiln, word, f"#include <{header}>", "cuda")
+    in_hip = results(plain_kiln, word, hip_prelude, "hip")
     differs = (in_cuda != in_hip).any(axis=0)
     assert [call for call, wrong in zip(calls(word), differs, strict=True) if wrong] == []
 
 
 @pytest.mark.parametrize("options", [[], ["-DUSE_ROCM"]])
-def test_no_comparison_with_a_nan_holds(shared_kiln, options):
+def test_no_comparison_with_a_nan_holds(plain_kiln, options):
     out = np.array([-1], np.int32)
-    code = emulator.build(shared_kiln, CASES / "quiet/half_nan.cu", "gfx942", *options)
+    code = emulator.build(plain_kiln, CASES / "quiet/half_nan.cu", "gfx942", *options)
     emulator.launch(code, "compare", [out], block=1)
     assert out == 0

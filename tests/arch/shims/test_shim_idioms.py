@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.once
+
 KERNEL = 'extern "C" __global__ void kernel(float *x, long long *n) { %s }\n'
 LAUNCHER = "void launch(float *x) { %s kernel<<<1, 1>>>(x, nullptr); }\n"
 OF_A_FLOAT = [
@@ -26,7 +28,7 @@ OF_A_FLOAT = [
 
 @pytest.fixture
 def code(shared_kiln):
-    """Instructions, since an object's metadata also tells whether a device library was linked."""
+    """Gives a function that compiles a kernel's body and returns its instructions."""
 
     def instructions(body, before="", after=""):
         result = shared_kiln.spec({"name": "a.cu", "source": before + KERNEL % body + after})

@@ -13,7 +13,7 @@ from sweep.calls import CALLS, source_of
 
 import emulator
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.once, pytest.mark.slow]
 
 ANY_NAN = 0x7FFFFFFF  # As in sweep.cuh.
 
@@ -51,7 +51,7 @@ def is_close(call, row, word, nvidias_word):
 
 
 def differences(code, calls):
-    """A line for each call whose results are not NVIDIA's."""
+    """Yields a message for each call whose results are not NVIDIA's."""
     recording = results.read_recording()
     for number, call in enumerate(calls):
         words = run(code, number, call.rows())
@@ -70,28 +70,33 @@ def calls_of(names):
     return [call for call in CALLS if re.match(r"\w+", call.pattern)[0] in names.split()]
 
 
-@pytest.mark.parametrize(("arch", "overloaded"), [("gfx942", False), ("gfx1100", True)])
-def test_every_function_gives_nvidias_results(kiln, arch, overloaded):
-    """One target takes the names of C, such as sinf, and the other the overloads of C++."""
-    assert list(differences(build(kiln, CALLS, arch, overloaded), CALLS)) == []
+@pytest.mark.parametrize("arch", ["gfx942", pytest.param("gfx1100", marks=pytest.mark.matrix)])
+def test_every_function_gives_nvidias_results(plain_kiln, arch):
+    assert list(differences(build(plain_kiln, CALLS, arch), CALLS)) == []
 
 
-def test_hips_wrong_functions_are_mended_in_its_own_dialect(kiln):
+def test_every_overload_gives_nvidias_results(plain_kiln):
+    """These are C++'s names, such as std::sin for sinf. They run on the second target."""
+    calls = [call for call in CALLS if call.overloaded_text != call.text]
+    assert list(differences(build(plain_kiln, calls, "gfx1100", overloaded=True), calls)) == []
+
+
+def test_hips_wrong_functions_are_mended_in_its_own_dialect(shared_kiln):
     calls = calls_of(
         "__hadd __rhadd __uhadd __urhadd __sad __byte_perm __double2float_rz scalbln expm1 log1p "
         "tgamma sinpi cospi sincospi normcdfinv norm rnorm j1 jn yn cyl_bessel_i1"
     )
-    assert list(differences(build(kiln, calls, "gfx942", dialect="hip"), calls)) == []
+    assert list(differences(build(shared_kiln, calls, "gfx942", dialect="hip"), calls)) == []
 
 
-def test_another_function_is_noticed(kiln):
-    code = build(kiln, calls_of("floor sinh"), "gfx942")
+def test_another_function_is_noticed(shared_kiln):
+    code = build(shared_kiln, calls_of("floor sinh"), "gfx942")
     assert len(list(differences(code, calls_of("ceil tanh")))) == 4
 
 
 @pytest.mark.parametrize("x", [0.0, 2**-41, -(2**-60)])
 def test_jn_next_to_zero_is_the_first_term_of_its_series(shared_kiln, x):
-    """NVIDIA's is NaN there."""
+    """NVIDIA's jn gives NaN next to zero, so the series is the reference here."""
     (call,) = [call for call in calls_of("jn") if call.real is operands.DOUBLE]
     orders = [2, 3, 10, 128]
     rows = [(order, call.real.encode(x)) for order in orders]

@@ -5,6 +5,8 @@ import re
 import pytest
 from result_types import table
 
+pytestmark = pytest.mark.once
+
 LIBRARY_NAME = re.compile(r"::|Tile|curand")
 HOST_CODE = "void launch() { kernel<<<1, 1>>>(); }\n"
 
@@ -36,7 +38,7 @@ def test_with_the_libraries(kiln, tmp_path):
 
 
 def test_beside_host_code(kiln, tmp_path):
-    """It needs HIP's headers, which the oldest toolchain lacks."""
+    """Host code needs HIP's headers, which the oldest toolchain lacks, so this is not `core`."""
     result = compile_facts(kiln, tmp_path, table.read(), "-DWITH_LIBRARIES", after=HOST_CODE)
     assert result["status"] == "ok"
 
@@ -47,9 +49,9 @@ def test_another_type_is_noticed(kiln, tmp_path):
 
 
 @pytest.mark.core
-def test_min_is_not_ambiguous_beside_the_standard_one(shared_kiln):
+def test_min_is_not_ambiguous_beside_the_standard_one(plain_kiln):
     source = """#include <algorithm>
         using namespace std;
         constexpr size_t least = min(sizeof(int), sizeof(long));
         __global__ void kernel(char *x, size_t *y) { *y = min(x[0], x[1]) + max(*y, least); }"""
-    assert shared_kiln.spec({"name": "a.cu", "source": source})["status"] == "ok"
+    assert plain_kiln.spec({"name": "a.cu", "source": source})["status"] == "ok"

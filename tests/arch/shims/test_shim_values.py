@@ -3,6 +3,7 @@
 The real compiler builds each case for AMD, and the emulator in tests/emulator/ runs the object.
 """
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import emulator
 from rig.kiln import CASES
 
-pytestmark = [pytest.mark.once, pytest.mark.parametrize("arch", emulator.ARCHES)]
+pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 HERE = Path(__file__).parent
 VALUES = sorted([*HERE.glob("values/*.cu"), *CASES.glob("values/*.cu")])
@@ -19,12 +20,21 @@ VALUES = sorted([*HERE.glob("values/*.cu"), *CASES.glob("values/*.cu")])
 NEED_HEADERS = ["complex_quotient", "library"]
 # These cases draw a warning on purpose.
 WITHOUT_RETURN = ["no_return", "no_return_reference", "switch_without_default"]
+# The shims have code for each target only behind such words. A case that has none of them compiles
+# the same source for both targets, so its second target is left to `make test-all`.
+DEPENDS_ON_TARGET = re.compile(
+    r"shfl|ballot|vote|_sync\(|[wW]arp|lane|activemask|__match|barrier|cub|cooperative|wmma"
+    r"|__dp[24]a|__v[a-z]+[24]|__HIP|__CUDA"
+)
+
+over_arches = pytest.mark.parametrize("arch", emulator.ARCHES)
 
 
-def value_case(path):
-    return pytest.param(
-        path, id=path.stem, marks=[] if path.stem in NEED_HEADERS else pytest.mark.core
-    )
+def value_case(path, arch):
+    marks = [] if path.stem in NEED_HEADERS else [pytest.mark.core]
+    if arch != emulator.ARCHES[0] and not DEPENDS_ON_TARGET.search(path.read_text()):
+        marks.append(pytest.mark.matrix)
+    return pytest.param(path, arch, id=f"{path.stem}-{arch}", marks=marks)
 
 
 def words_of(kiln, path, arch):
@@ -38,12 +48,15 @@ def words_of(kiln, path, arch):
     return emulator.probe_words(code)
 
 
-@pytest.mark.parametrize("path", list(map(value_case, VALUES)))
+@pytest.mark.parametrize(
+    ("path", "arch"), [value_case(path, arch) for path in VALUES for arch in emulator.ARCHES]
+)
 def test_the_words_are_nvidias(shared_kiln, path, arch):
     assert words_of(shared_kiln, path, arch) == path.with_suffix(".expected").read_text().split()
 
 
 @pytest.mark.core
+@over_arches
 def test_other_collectives_agree_with_serial_arithmetic(shared_kiln, arch):
     all_29_checks = f"{2**29 - 1:08x}"
     assert words_of(shared_kiln, HERE / "collectives.cu", arch) == [all_29_checks] * 128
@@ -60,6 +73,7 @@ BFLOAT16_EXTREMES = [
 
 @pytest.mark.core
 @pytest.mark.parametrize("extreme", BFLOAT16_EXTREMES)
+@over_arches
 def test_an_extreme_passes_over_a_signalling_nan(shared_kiln, extreme, arch):
     """AMD's instruction passes over only a quiet NaN, so each operand must be made quiet first."""
     source = (

@@ -22,7 +22,7 @@ def on_third_line(body):
 
 
 def run(code, name="probe", *scalars):
-    """The words that one block of 64 threads leaves, when each starts from its own index."""
+    """Runs one thread block of 64 on the words 0 to 63, and returns the words that it leaves."""
     words = np.arange(64, dtype=np.int32)
     emulator.launch(code, name, [words, *map(np.int32, scalars)], block=64)
     return list(words)

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
-from rig.fleet import PATIENT
+from rig.fleet import LONG_LIMITS
 from rig.servers import Minio, Nginx, Redis
 
 
 @pytest.fixture(autouse=True)
 def own_servers_only(monkeypatch):
-    """Whoever runs the tests may have credentials, an endpoint or a proxy set."""
+    """Removes any credentials, endpoint or proxy of the person who runs the tests."""
     for name in list(os.environ):
         if name.startswith("AWS_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -18,7 +18,7 @@ def own_servers_only(monkeypatch):
 
 @pytest.fixture
 def serve(tmp_path):
-    """Starts a server of a kind."""
+    """Gives a function that starts a server of a class. The servers stop after the test."""
     started = []
 
     def start(kind, *arguments, **options):
@@ -45,4 +45,4 @@ def any_server(serve, request):
 @pytest.fixture
 def node(serve, make_kiln):
     """Makes a cache whose daemon uses a server. The daemons stop before the servers do."""
-    return lambda server, **variables: make_kiln(**{**PATIENT, **server.variables, **variables})
+    return lambda server, **variables: make_kiln(**{**LONG_LIMITS, **server.variables, **variables})

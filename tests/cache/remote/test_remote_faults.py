@@ -11,20 +11,22 @@ from rig.fleet import connect, flush, kernel, publish
 from rig.kiln import wait_until
 from rig.servers import LOOPBACK, Nginx, Redis
 
-HASTY = {"KILN_REMOTE_TIMEOUT_MS": "300", "KILN_REMOTE_RETRY_MS": "3600000"}
+pytestmark = pytest.mark.seeded("pch")
+
+SHORT_TIMEOUT = {"KILN_REMOTE_TIMEOUT_MS": "300", "KILN_REMOTE_RETRY_MS": "3600000"}
 
 
-def check_left_alone(kiln, complaint):
+def check_left_alone(kiln, words):
     for number in range(3):
         assert kiln.spec(kernel(number))["status"] == "ok"
     remote = flush(kiln)
     assert (remote["state"], remote["round_trips"], remote["lost_writes"]) == ("down", 1, 3)
-    assert complaint in remote["problem"]
+    assert words in remote["problem"]
 
 
 def test_a_silent_server_costs_one_time_out(any_server, node):
     any_server.freeze()
-    check_left_alone(node(any_server, **HASTY), "did not answer in time")
+    check_left_alone(node(any_server, **SHORT_TIMEOUT), "did not answer in time")
 
 
 def test_stats_and_doctor_say_that_it_is_down_until_it_is_back(redis, node):
@@ -120,8 +122,8 @@ def test_a_web_server_that_answers_everything_with_a_page(serve, node):
     assert flush(kiln)["refused"] > 0
 
 
-class Babbler:
-    """Greets one connection with these bytes, then sends a byte at a time for ever."""
+class TricklingServer:
+    """A server that greets one connection, and then sends a byte at a time for ever."""
 
     def __init__(self, scheme, greeting):
         listener = socket.create_server((LOOPBACK, 0))
@@ -138,7 +140,7 @@ class Babbler:
 
 
 @pytest.mark.parametrize(
-    ("scheme", "greeting", "complaint"),
+    ("scheme", "greeting", "words"),
     [
         ("redis", b"$1000000\r\n", "did not answer in time"),
         ("http", b"HTTP/1.1 200 OK\r\n\r\n", "did not answer in time"),
@@ -146,6 +148,6 @@ class Babbler:
         ("redis", b"*2000000000\r\n", "does not answer as Redis does"),
     ],
 )
-def test_a_server_that_trickles_or_talks_nonsense(node, scheme, greeting, complaint):
-    hasty = HASTY if "in time" in complaint else {}
-    check_left_alone(node(Babbler(scheme, greeting), **hasty), complaint)
+def test_a_server_that_trickles_or_talks_nonsense(node, scheme, greeting, words):
+    limits = SHORT_TIMEOUT if "in time" in words else {}
+    check_left_alone(node(TricklingServer(scheme, greeting), **limits), words)

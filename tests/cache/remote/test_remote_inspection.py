@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from rig.fleet import kernel, publish
+
+pytestmark = pytest.mark.seeded("pch")
 
 
 def test_a_block_overrides_the_remote(redis, node):

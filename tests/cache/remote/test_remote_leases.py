@@ -8,6 +8,8 @@ import pytest
 from rig.fleet import Holder, ask_later, connect, flush, kernel, wait_for
 from rig.kiln import wait_until
 
+pytestmark = pytest.mark.seeded("pch")
+
 
 def ask_all(stack, nodes, kernels):
     """Every node asks for the same kernels at once. Returns the connections."""

@@ -8,6 +8,8 @@ import pytest
 from rig.fleet import kernel
 from rig.wire import HEADER
 
+pytestmark = pytest.mark.seeded("pch")
+
 MISTAKES = [
     ({"KILN_REMOTE": "HOST"}, "expected SCHEME://"),
     ({"KILN_REMOTE": "memcached://ci:hush@HOST"}, "expected redis://"),
@@ -36,12 +38,12 @@ def test_a_mistake_is_named_and_the_remote_is_not_used(redis, node, tmp_path):
     kiln = node(redis)
     kiln.spec(kernel(), KILN_REMOTE=None)
     redis.ask("CONFIG", "RESETSTAT")
-    for mistake, complaint in MISTAKES:
+    for mistake, words in MISTAKES:
         kiln.stop()
         variables = {name: text.replace("HOST", redis.address) for name, text in mistake.items()}
         result = kiln.spec(kernel(), **variables)
         assert result["status"] == "ok"
-        assert complaint in result["notice"]
+        assert words in result["notice"]
         doctor = kiln.run("doctor", code=3, KILN_ROCM="none", **variables)
         assert "misconfigured" in doctor.stdout
         assert "hush" not in doctor.stdout + doctor.stderr + kiln.log()

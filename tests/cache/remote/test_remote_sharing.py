@@ -8,9 +8,12 @@ from rig.fleet import flush, kernel, publish
 from rig.kiln import CASES
 from rig.servers import Nginx
 
+pytestmark = pytest.mark.seeded("pch")
+
 SLOWLY = "dav_methods PUT; limit_rate 400;"
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_second_machine_gets_the_same_object_and_keeps_it(any_server, node, tmp_path):
     first, second = node(any_server), node(any_server)
     built = first.spec(kernel(), "-o", "built.co")
@@ -26,6 +29,7 @@ def test_a_second_machine_gets_the_same_object_and_keeps_it(any_server, node, tm
     assert second.stats()["remote"]["round_trips"] == 0
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_hit_takes_two_round_trips_once_the_system_facts_are_known(redis, node):
     writer, reader = node(redis), node(redis)
     for number, round_trips in enumerate([3, 5]):
@@ -88,6 +92,7 @@ def test_a_read_only_machine_writes_nothing(redis, node):
     assert commands == {b"cmdstat_get", b"cmdstat_config|resetstat"}
 
 
+@pytest.mark.seeded("toolchain")
 def test_an_entry_serves_the_targets_that_can_run_it(redis, node):
     writer, reader = node(redis), node(redis)
     publish(writer, kernel(1))
@@ -136,6 +141,7 @@ def test_what_may_differ_elsewhere_stays_here(redis, node, spec):
     assert redis.names() == []
 
 
+@pytest.mark.seeded("toolchain")
 def test_precompiled_headers_stay_here(redis, node):
     writer = node(redis, KILN_PCH="1")
     result = writer.spec({"source": "#include <hip/hip_fp16.h>\n" + kernel()["source"]})
@@ -157,6 +163,7 @@ def test_a_background_request_copies_a_local_hit_once(redis, node):
     assert node(redis).spec(kernel())["cache"] == "remote"
 
 
+@pytest.mark.seeded("toolchain")
 @pytest.mark.parametrize("kind", ["index", "entry", "system"])
 def test_an_evicted_value_is_a_miss_and_comes_back(redis, node, kind):
     publish(node(redis), kernel())

@@ -10,6 +10,8 @@ import pytest
 from rig.fleet import flush, kernel, publish
 from rig.servers import Minio, Nginx, Redis, make_certificate
 
+pytestmark = pytest.mark.seeded("pch")
+
 SIGNED = {"KILN_REMOTE_SECRET": "a shared secret, hush"}
 ZSTD = ctypes.CDLL("libzstd.so.1")
 
@@ -22,7 +24,7 @@ def with_zstd(function, data, *level):
 
 
 def forge(value, edit):
-    """An edited value with a correct digest, as anyone who may write can make."""
+    """Returns an edited value with a correct digest, as anyone with write access could make."""
     contents = with_zstd(ZSTD.ZSTD_decompress, value[64:])
     assert edit(contents) != contents
     frame = with_zstd(ZSTD.ZSTD_compress, edit(contents), 1)
@@ -30,14 +32,15 @@ def forge(value, edit):
 
 
 def check_refused_and_rebuilt(server, node, built, **variables):
-    victim = node(server, **variables)
-    assert publish(victim, kernel())["key"] == built["key"]
-    assert victim.stats()["remote"]["refused"] > 0
-    assert "refused kiln1-" in victim.log()
+    reader = node(server, **variables)
+    assert publish(reader, kernel())["key"] == built["key"]
+    assert reader.stats()["remote"]["refused"] > 0
+    assert "refused kiln1-" in reader.log()
     assert node(server, **variables).spec(kernel())["cache"] == "remote"
 
 
-@pytest.mark.parametrize("server_kind", [Redis, Nginx])
+@pytest.mark.seeded("toolchain")
+@pytest.mark.parametrize("server_kind", [Redis, pytest.param(Nginx, marks=pytest.mark.matrix)])
 @pytest.mark.parametrize("kind", ["index", "entry", "system"])
 def test_a_flipped_bit_is_refused_and_rebuilt(serve, node, server_kind, kind):
     server = serve(server_kind)
@@ -96,12 +99,12 @@ def test_a_secret_is_the_same_in_a_file_as_an_editor_saves_it(redis, node, tmp_p
     assert reader.stats()["remote"]["signed"]
 
 
-def check_credentials(node, server, right, wrong, complaint):
-    """Every credential in these tests holds the word 'hush'."""
+def check_credentials(node, server, right, wrong, message):
+    """Checks good and bad credentials. Each holds the word 'hush', which no output may show."""
     admitted, rejected = node(server, **right, **SIGNED), node(server, **wrong, **SIGNED)
     publish(admitted, kernel())
     assert rejected.spec(kernel())["cache"] == "miss"
-    assert complaint in flush(rejected)["problem"]
+    assert message in flush(rejected)["problem"]
     for kiln in admitted, rejected:
         said = [kiln.run(*words.split(), code=None) for words in ("doctor", "stats --json")]
         assert "hush" not in kiln.log() + "".join(each.stdout + each.stderr for each in said)

@@ -1,3 +1,3 @@
-"""What is in caller/ loads hipRTC, so only an interpreter of its own may import it."""
+"""The modules in caller/ load hipRTC, so only a separate interpreter may import them."""
 
 collect_ignore = ["caller"]

@@ -9,11 +9,11 @@ import pytest
 from rig.hiprtc import CALLER, Callers
 from rig.kiln import KILN
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.slow]
 
 
 def run_sequences(callers, **options):
-    """Always in one folder, which is new each time, since its path is in some objects."""
+    """Runs all sequences in an emptied folder. Its path is in some objects, so it never varies."""
     folder, report = callers.kiln.cwd / "work", callers.kiln.cwd / "report.json"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -45,12 +45,12 @@ def test_every_sequence_is_as_with_the_real_library(make_kiln):
 
     check(run_sequences(callers), real)
 
-    # Again with the precompiled headers that the first round left.
+    # The second round uses the precompiled headers that the first round left.
     kiln.settle()
     assert kiln.stats()["pchs"] > 0
     check(run_sequences(callers, ROUND=1), real)
 
-    # And from the cache. Only a missing header is not remembered.
+    # The third round comes from the cache, which remembers all but a missing header.
     before = kiln.stats()["compiles"]
     hits = run_sequences(callers, ROUND=1)
     check(hits, real)

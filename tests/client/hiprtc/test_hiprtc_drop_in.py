@@ -10,7 +10,7 @@ from rig.hiprtc import DROP_IN, Callers
 from rig.kiln import CASES, KILN
 from rig.sources import ENDLESS
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 PREAMBLE = """
 import json, os, subprocess, sys, threading, time

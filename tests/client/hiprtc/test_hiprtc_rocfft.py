@@ -1,4 +1,4 @@
-"""A hipRTC client that Kiln's authors did not write: the compile helper of Debian's rocFFT."""
+"""The drop-in serves a third party's hipRTC client: the compile helper of Debian's rocFFT."""
 
 from rig.hiprtc import Callers
 from rig.kiln import CASES, ROOT

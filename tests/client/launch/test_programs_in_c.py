@@ -6,14 +6,14 @@ import subprocess
 import numpy as np
 import pytest
 
-from rig.kiln import BUILD, PATIENCE_SECONDS
+from rig.kiln import BUILD, TIMEOUT_SECONDS
 from rig.stand_in import ON_STAND_IN, PROGRAMS
 
 
 def output_of(kiln, program, *arguments, **variables):
     environment = kiln.environment(**ON_STAND_IN, **variables)
     return subprocess.check_output(
-        [program, *arguments], env=environment, text=True, timeout=PATIENCE_SECONDS
+        [program, *arguments], env=environment, text=True, timeout=TIMEOUT_SECONDS
     )
 
 

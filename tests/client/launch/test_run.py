@@ -12,7 +12,7 @@ from templates.norm_definitions import random, row_inputs
 
 @pytest.fixture
 def run(shared_kiln, tmp_path):
-    """Inputs are arrays, or the bytes of files. Returns the outputs, or else the reason."""
+    """Runs a family on arrays or on the bytes of files. Returns the outputs, or the error."""
 
     def run(words, inputs, outputs=("y",), code=0):
         arguments = words.split()

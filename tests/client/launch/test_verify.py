@@ -8,6 +8,8 @@ import pytest
 
 from rig.stand_in import ON_STAND_IN
 
+pytestmark = pytest.mark.seeded("toolchain")
+
 
 @pytest.fixture
 def hip(make_kiln, tmp_path):
@@ -15,7 +17,7 @@ def hip(make_kiln, tmp_path):
     return make_kiln(**ON_STAND_IN)
 
 
-def verdicts(kiln, *arguments, **options):
+def outcomes(kiln, *arguments, **options):
     rows = kiln.json("verify", *arguments, "--device", "hip:1", **options)
     return [(row["variant"], row["passed"] or row["reason"]["class"]) for row in rows]
 
@@ -39,13 +41,13 @@ def test_a_notice_is_given_once_for_all_variants(hip, tmp_path):
 def test_a_mismatch_outlives_the_daemon_until_it_is_lifted(hip):
     key = hip.compile("shift", "--arch", "gfx1100")["key"]
     failed = [("fast", "mismatch"), ("plain", True)]
-    assert verdicts(hip, "shift", code=1, STAND_IN_shift_fast=1) == failed
+    assert outcomes(hip, "shift", code=1, STAND_IN_shift_fast=1) == failed
     hip.stop()
-    assert verdicts(hip, "shift", code=1) == failed
+    assert outcomes(hip, "shift", code=1) == failed
     result = hip.compile("shift", "--device", "hip:1")
     assert (result["status"], result["variant"]) == ("fallback", "plain")
     hip.run("unblock", key)
-    assert verdicts(hip, "shift") == [("fast", True), ("plain", True)]
+    assert outcomes(hip, "shift") == [("fast", True), ("plain", True)]
 
 
 def test_the_callers_own_inputs_are_used(hip):
@@ -76,7 +78,7 @@ def test_one_sample_at_least_must_have_elements(hip, tmp_path, counts, code):
 def test_a_drivers_error_is_no_mismatch(hip):
     failure = hip.run("verify", "shift", "--device", "hip:1", code=3, STAND_IN_hipMalloc=2)
     assert "out_of_memory" in failure.stderr
-    assert verdicts(hip, "shift") == [("fast", True), ("plain", True)]
+    assert outcomes(hip, "shift") == [("fast", True), ("plain", True)]
 
 
 def test_run_gives_the_next_rungs_result_and_warns(hip, tmp_path):

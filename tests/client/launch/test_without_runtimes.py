@@ -1,4 +1,4 @@
-"""What is not installed is reported as that."""
+"""A GPU driver or runtime that is missing or too old is reported as such."""
 
 from rig.kiln import BUILD
 

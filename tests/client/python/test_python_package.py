@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from rig.kiln import BUILD, PATIENCE_SECONDS, ROOT
+from rig.kiln import BUILD, ROOT, TIMEOUT_SECONDS
 from rig.sanitizers import sanitizer_settings
 from rig.stand_in import ON_STAND_IN
+
+pytestmark = pytest.mark.seeded("toolchain")
 
 PACKAGE = ROOT / "client/python"
 LIBRARY = BUILD / "lib/libkiln.so"
@@ -25,7 +27,7 @@ def python(kiln, *arguments, interpreter=sys.executable, **variables):
         cwd=kiln.cwd,
         capture_output=True,
         text=True,
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

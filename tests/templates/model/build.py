@@ -29,7 +29,7 @@ def tool(*command, source=None):
 
 @functools.cache
 def runner():
-    """Not instrumented, as its fibers leave their stacks behind AddressSanitizer's back."""
+    """Builds the runner. It is not instrumented, because ASan cannot follow its fibers' stacks."""
     path = Path(folder.name, "runner")
     objects = [Path(folder.name, name) for name in ("runner.o", "workgroup.o")]
     for file in objects:
@@ -40,7 +40,7 @@ def runner():
 
 
 def lds_variables(path):
-    """A KILN_SHARED variable is a function's static variable, and nothing else in a kernel is."""
+    """Finds the KILN_SHARED variables, which are the only static variables of a kernel."""
     symbols = (line.split() for line in tool("nm", "--portability", path).splitlines())
     return [
         (int(fields[2], 16), int(fields[3], 16))

@@ -11,7 +11,7 @@ from templates.model.memory import Layout, Memory
 
 ARCH_WITH_LANES = {32: "gfx1100", 64: "gfx942"}
 
-# Leaks cannot be told while fibers hold the stacks, and fibers cannot have ASan's fake ones.
+# ASan cannot find leaks while fibers hold the stacks, and fibers cannot use its fake stacks.
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0"}
 
 
@@ -106,7 +106,7 @@ def run(kernel, inputs, scalars=None, *, layouts=None, in_place=None, backwards=
 
 
 def run_both_ways(kernel, inputs, scalars=None, **options):
-    """The same, for a kernel whose bits must not depend on the order in which threads run."""
+    """Runs a kernel forwards and backwards, and fails if the order of threads changes a bit."""
     first = run(kernel, inputs, scalars, **options)
     second = run(kernel, inputs, scalars, backwards=True, **options)
     for name in first:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-ADDRESS = 0x2000_0000_0000  # Where the runner maps it: free, and covered by AddressSanitizer.
+ADDRESS = 0x2000_0000_0000  # The runner maps the file here. It is free, and ASan covers it.
 FILE_BYTES = 1 << 36
 GUARD_BYTES = 4096
 POISON = 0xFF  # NaN in every float type, and -1 as an integer.
@@ -14,7 +14,7 @@ POISON = 0xFF  # NaN in every float type, and -1 as an integer.
 
 @dataclass(frozen=True)
 class Layout:
-    """How a tensor lies in memory. All three count elements."""
+    """How a tensor lies in memory. All three fields count elements."""
 
     offset: int = 0  # From a 256-byte boundary.
     padding: int = 0  # Unused, after each step along every axis but the last.

@@ -9,6 +9,8 @@ from rig import wire
 from rig.kiln import wait_until
 from rig.toolchain import copy_toolchain
 
+pytestmark = pytest.mark.seeded("pch")
+
 FAST = '#include "k.h"\nextern "C" __global__ void fill(int *x) { *x = K + N; }\n'
 PLAIN = 'extern "C" __global__ void fill(int *x) { *x = -1; }\n'
 
@@ -26,7 +28,7 @@ def ask(kiln, tmp_path):
     return ask
 
 
-def verdict(result):
+def outcome(result):
     return result["status"], result.get("reason", {}).get("class")
 
 
@@ -37,15 +39,15 @@ BLOCKED = ("fallback", "blocked")
 def test_the_next_rung_serves_until_the_block_is_lifted(kiln):
     spec = ("scaled_residual_add", "dtype=f16", "--arch", "gfx942")
     best = kiln.compile(*spec)
-    assert kiln.compile(*spec)["cache"] == "hit"  # Its reply is now kept ready.
+    assert kiln.compile(*spec)["cache"] == "hit"  # The reply is now in the memo.
     said = kiln.run("block", best["key"][:8].upper(), "-m", "NaN at 4096").stdout
     assert f"blocked {best['key'][:12]}: scaled_residual_add/{best['variant']}" in said
 
     lower = kiln.compile(*spec)
-    assert verdict(lower) == BLOCKED
+    assert outcome(lower) == BLOCKED
     assert lower["variant"] != best["variant"]
     assert f"NaN at 4096; 'kiln unblock {best['key'][:12]}'" in lower["reason"]["message"]
-    assert verdict(kiln.compile(*spec, "--no-fallback", code=1)) == ("error", "blocked")
+    assert outcome(kiln.compile(*spec, "--no-fallback", code=1)) == ("error", "blocked")
     assert [block["key"] for block in kiln.json("block", "--list")] == [best["key"]]
 
     kiln.run("unblock", best["key"][:8])
@@ -54,42 +56,45 @@ def test_the_next_rung_serves_until_the_block_is_lifted(kiln):
     assert "is not blocked" in kiln.run("unblock", best["key"]).stdout
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_block_outlasts_the_daemon_and_the_store_and_spares_the_compile(kiln, ask):
     key = ask()["key"]
     kiln.run("block", key)
     kiln.stop()
     (kiln.cache / "cache.db").write_bytes(b"no database" * 100)
-    assert verdict(ask()) == BLOCKED
+    assert outcome(ask()) == BLOCKED
     assert kiln.stats()["compiles"] == 1
     kiln.run("unblock", key[:8])
-    assert verdict(ask()) == OK
+    assert outcome(ask()) == OK
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_block_covers_the_same_kernel_under_other_keys_and_no_other(kiln, ask, tmp_path):
     kiln.run("block", ask()["key"])
-    assert verdict(ask(arch="gfx942:sramecc+:xnack-")) == BLOCKED
-    assert verdict(ask("-DUNUSED=1")) == BLOCKED
-    assert verdict(ask(n=2)) == OK
-    assert verdict(ask(arch="gfx90a")) == OK
+    assert outcome(ask(arch="gfx942:sramecc+:xnack-")) == BLOCKED
+    assert outcome(ask("-DUNUSED=1")) == BLOCKED
+    assert outcome(ask(n=2)) == OK
+    assert outcome(ask(arch="gfx90a")) == OK
 
     (tmp_path / "k.h").write_text("#define K 7\n")
-    assert verdict(ask()) == BLOCKED
+    assert outcome(ask()) == BLOCKED
     (tmp_path / "k.h").write_text("#define K 1\n")
     (tmp_path / "fast.hip").write_text("// The same object.\n" + FAST)
-    assert verdict(ask()) == BLOCKED
+    assert outcome(ask()) == BLOCKED
     (tmp_path / "fast.hip").write_text(FAST.replace("K + N", "K - N"))
-    assert verdict(ask()) == OK
+    assert outcome(ask()) == OK
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_mismatch_is_remembered_for_its_target(kiln, ask):
     report = {"command": "block", "key": ask()["key"], "class": "mismatch", "message": "y[3] is 0"}
     with wire.connect(kiln) as connection:
         connection.socket.sendall(wire.frame(wire.COMMAND, report))
         assert connection.receive().fields["class"] == "mismatch"
     kiln.stop()
-    assert verdict(ask()) == ("fallback", "mismatch")
+    assert outcome(ask()) == ("fallback", "mismatch")
     assert "y[3] is 0" in ask()["reason"]["message"]
-    assert verdict(ask(arch="gfx1100")) == OK
+    assert outcome(ask(arch="gfx1100")) == OK
 
 
 def test_a_key_that_is_not_here_is_blocked_only_by_force(kiln, make_kiln):
@@ -97,18 +102,19 @@ def test_a_key_that_is_not_here_is_blocked_only_by_force(kiln, make_kiln):
     key = make_kiln().spec(spec)["key"]
     assert "no key starts with" in kiln.run("block", key, code=2).stderr
     kiln.run("block", key, "--force")
-    assert verdict(kiln.spec(spec, code=1)) == ("error", "blocked")
+    assert outcome(kiln.spec(spec, code=1)) == ("error", "blocked")
 
 
 def test_a_list_copied_from_another_cache_takes_effect(kiln, make_kiln):
     spec = {"source": PLAIN}
     other = make_kiln()
     other.run("block", other.spec(spec)["key"])
-    assert verdict(kiln.spec(spec)) == verdict(kiln.spec(spec)) == OK
+    assert outcome(kiln.spec(spec)) == outcome(kiln.spec(spec)) == OK
     shutil.copy(other.cache / "blocks.json", kiln.cache)
-    wait_until(lambda: verdict(kiln.spec(spec, code=None)) == ("error", "blocked"), "it is read")
+    wait_until(lambda: outcome(kiln.spec(spec, code=None)) == ("error", "blocked"), "it is read")
 
 
+@pytest.mark.seeded(None)
 @pytest.mark.parametrize("text", ["", '{"blocks": [', json.dumps({"blocks": [{"key": "3f"}]})])
 def test_a_damaged_list_lifts_nothing_in_silence(kiln, text):
     kiln.cache.mkdir()
@@ -118,7 +124,7 @@ def test_a_damaged_list_lifts_nothing_in_silence(kiln, text):
     kiln.run("block", "ab" * 32, "--force", code=3)
     assert (kiln.cache / "blocks.json").read_text() == text
     (kiln.cache / "blocks.json").unlink()
-    assert verdict(kiln.spec({"source": PLAIN})) == OK
+    assert outcome(kiln.spec({"source": PLAIN})) == OK
 
 
 def test_a_block_overrides_a_bundle_and_can_name_its_keys(kiln, make_kiln, ask):
@@ -130,19 +136,21 @@ def test_a_block_overrides_a_bundle_and_can_name_its_keys(kiln, make_kiln, ask):
     assert server.compile(*line)["key"] == key
     server.run("block", key[:8])
     result = server.compile(*line)
-    assert (verdict(result), result["cache"]) == (BLOCKED, "bundle")
+    assert (outcome(result), result["cache"]) == (BLOCKED, "bundle")
     blocked = server.json("ls", "--bundle", "all.db", "--status", "blocked")
     assert [row["key"] for row in blocked] == [key]
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_block_outlasts_eviction_and_an_evicted_key_can_be_blocked(kiln, ask):
     first, second = ask(n=1)["key"], ask(n=2)["key"]
     kiln.run("block", first)
     kiln.run("gc", "--max-size", "0")
     kiln.run("block", second[:8])
-    assert verdict(ask(n=1)) == verdict(ask(n=2)) == BLOCKED
+    assert outcome(ask(n=1)) == outcome(ask(n=2)) == BLOCKED
 
 
+@pytest.mark.seeded("toolchain")
 def test_a_block_outlasts_a_change_of_toolchain(kiln, ask, tmp_path):
     hiprtc = copy_toolchain(kiln, tmp_path / "rocm")
     with open(hiprtc, "ab") as library:
@@ -150,14 +158,14 @@ def test_a_block_outlasts_a_change_of_toolchain(kiln, ask, tmp_path):
     old, new = ask()["key"], ask(KILN_ROCM=tmp_path / "rocm")["key"]
     assert old != new
     kiln.run("block", old)
-    assert verdict(ask(KILN_ROCM=tmp_path / "rocm")) == BLOCKED
+    assert outcome(ask(KILN_ROCM=tmp_path / "rocm")) == BLOCKED
     assert kiln.json("show", new)["block"]["key"] == old
     kiln.run("unblock", new)
-    assert verdict(ask()) == OK
+    assert outcome(ask()) == OK
 
 
 def test_a_block_that_cannot_be_saved_holds_and_says_so(kiln, ask):
     key = ask()["key"]
     (kiln.cache / "blocks.json").mkdir()
     assert "only until the daemon stops" in kiln.run("block", key, code=3).stderr
-    assert verdict(ask()) == BLOCKED
+    assert outcome(ask()) == BLOCKED

@@ -19,7 +19,7 @@ ODD_VALUE = '"\x1b[31m\\\\"'
 
 @pytest.fixture(scope="module")
 def stocked(tmp_path_factory):
-    """A cache with no daemon, its export, and its keys by nickname."""
+    """A filled cache with no daemon, and its keys by nickname. It is also exported as all.db."""
     folder = tmp_path_factory.mktemp("stocked")
     variables = {"KILN_PCH": "0", "KILN_TEMPLATE_PATH": add_tiny_family(folder)}
     kiln = Kiln(folder / "cache", folder, variables)
@@ -142,7 +142,7 @@ def test_reading_an_empty_cache_makes_nothing(kiln):
 
 def test_a_copy_of_a_store_is_read_in_a_folder_that_cannot_be_written(stocked):
     kiln, keys = stocked
-    # Permissions do not hold root back.
+    # Root ignores permissions, so it runs the command as nobody.
     who = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory(prefix="50% ?#", dir="/tmp") as folder:
         for path in (KILN, kiln.cache / "cache.db"):

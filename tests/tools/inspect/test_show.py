@@ -11,7 +11,7 @@ from rig.kiln import CASES
 from rig.manifests import TINY_FAMILY
 from rig.sources import kernel, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 SOURCE = """#include <stdint.h>
 #include "tile.h"

@@ -10,7 +10,7 @@ SAMPLE = re.compile(r'([a-z_]+)(\{(?:[a-z]+="(?:[^"\\\n]|\\["\\n])*",?)+\})? ([0
 
 
 def scrape(kiln):
-    """Holds each line to the text format, and returns the samples."""
+    """Checks each line against Prometheus's text format, and returns the samples."""
     samples, typed = {}, set()
     for line in kiln.run("stats", "--prometheus").stdout.splitlines():
         if line.startswith("# TYPE "):

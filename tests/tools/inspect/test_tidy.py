@@ -11,6 +11,8 @@ from rig import store
 from rig.manifests import add_tiny_family, tiny, write_manifest
 from rig.sources import kernel
 
+pytestmark = pytest.mark.seeded("toolchain")
+
 
 @pytest.fixture
 def kiln(make_kiln, tmp_path):
@@ -86,7 +88,7 @@ def test_gc_moves_what_stays_into_the_space_of_what_went(kiln):
     assert kiln.json("gc")["disk_bytes"] < 300 << 10
     kiln.stop()
     with closing(sqlite3.connect(kiln.cache / "cache.db")) as store:
-        # Left at FULL, it would have every eviction move pages.
+        # If gc left auto_vacuum at FULL, every eviction would move pages.
         incremental = 2
         assert store.execute("PRAGMA auto_vacuum").fetchone() == (incremental,)
     assert kiln.spec(small)["cache"] == "hit"

@@ -10,6 +10,8 @@ from rig.manifests import add_tiny_family, tiny
 from rig.sources import kernel, write
 from rig.toolchain import copy_toolchain
 
+pytestmark = pytest.mark.seeded("toolchain")
+
 SOURCE = '#include "tile.h"\ntemplate <class T> __global__ void fill(T *x) { *x = TILE + K; }\n'
 LINE = "fill.hip --arch gfx942 -I early -I late -D K=1 --name fill<int> -- -O2 -ffast-math"
 
@@ -23,7 +25,7 @@ def key(kiln, tmp_path):
 
 
 def why(kiln, line=LINE, **options):
-    """The first rung."""
+    """Returns what `kiln why` says of the first rung."""
     return kiln.json("why", *line.split(), **options)["rungs"][0]
 
 

@@ -12,7 +12,7 @@ def make_kiln(make_kiln, tmp_path):
 
 @pytest.fixture
 def prebuild(kiln, tmp_path):
-    """Prebuilds these kernels, and returns the report."""
+    """Gives a function that prebuilds kernels and returns the report."""
 
     def run(*kernels, arch=("gfx942",), flags=(), on=kiln, **options):
         manifest = write_manifest(tmp_path / "kernels.json", *kernels, arch=arch)

@@ -11,7 +11,7 @@ import pytest
 from rig.manifests import keys, tiny, write_manifest
 from rig.sources import kernel, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 
 def query(path, statement):
@@ -23,8 +23,9 @@ def listed(kiln, *flags):
     return sorted(entry["key"] for entry in kiln.json("ls", *flags))
 
 
+@pytest.mark.slow
 def test_equal_inputs_give_equal_bytes(make_kiln, tmp_path):
-    """In another folder, in another order, and with precompiled headers against none."""
+    """The two builds differ in their folder, their order and their use of precompiled headers."""
     source = {"file": "k.hip", "include_dirs": ["include"], "defines": {"N": [1, 2]}}
     failing = {"source": "#error no\n", "fallback": {"source": kernel()}, "allow_fallback": True}
     write(tmp_path / "a" / "k.hip", '#include "k.h"\n' + kernel(body="*x = N + *__FILE__;"))

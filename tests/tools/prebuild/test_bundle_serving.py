@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from rig.faults import skip_unless_root
 from rig.kiln import KILN, KILND, wait_until
 from rig.manifests import add_tiny_family, keys, outcomes, tiny, write_manifest
 from rig.sources import kernel, reason, write
 from rig.toolchain import copy_toolchain
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 NOBODY = 65534
 
@@ -58,6 +59,7 @@ def bare_server(bundle):
             run("stop")
 
 
+@pytest.mark.slow
 def test_a_hundred_kernels_for_three_targets_are_served_to_another_user(prebuild, tmp_path):
     devices = ["gfx942:sramecc+:xnack-", "gfx90a:sramecc+:xnack+", "gfx1100"]
     built = [device.split(":")[0] for device in devices]
@@ -75,6 +77,8 @@ def test_a_hundred_kernels_for_three_targets_are_served_to_another_user(prebuild
     assert [result["key"] for result in results] == keys(report)
     assert {summary(result) for result in results} == {("ok", "bundle", None)}
     assert (stats["hits"], stats["compiles"], stats["entries"]) == (300, 0, 0)
+    # Without root, all the above has held only for the user who built the bundle.
+    skip_unless_root()
 
 
 def test_it_hits_in_another_folder_until_a_header_differs(kiln, make_kiln, tmp_path):
@@ -118,7 +122,7 @@ def test_layers_add_up_and_a_block_overrides_them(prebuild, make_kiln):
 
 
 def test_a_bundle_that_is_replaced_is_noticed(prebuild, make_kiln, tmp_path):
-    """The daemon keeps its reply to inline source ready, and looks nothing up for it."""
+    """The reply to an inline source is memoized, so the new bundle must invalidate the memo."""
     specs = [{"source": kernel(name)} for name in ("one", "two")]
     for spec, name in zip(specs, ("one.db", "two.db"), strict=True):
         prebuild(spec, flags=["-o", name])

@@ -7,7 +7,7 @@ import pytest
 from rig.manifests import keys, tiny, write_manifest
 from rig.sources import kernel, reason, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 
 def pairs(report):

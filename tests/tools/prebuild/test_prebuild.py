@@ -17,7 +17,7 @@ from rig.manifests import keys, outcomes, tiny, write_manifest
 from rig.sources import ENDLESS, kernel, reason, write
 from rig.toolchain import copy_toolchain
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 
 def test_a_second_run_compiles_nothing(kiln, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from rig.manifests import outcomes, tiny
 from rig.sources import kernel, write
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 
 def test_a_run_is_replayed_in_another_place_for_other_targets(kiln, make_kiln, tmp_path):

@@ -133,13 +133,13 @@ def fast_sine(x):
 
 
 def fast_tangent(x):
-    """It is the quotient of the fast sine and cosine."""
+    """The fast tangent is the quotient of the fast sine and cosine, and has their errors."""
     sine = fast_sine(x)
     return sine and Error(2, 2 * sine.absolute / math.cos(x) ** 2)
 
 
 def fast_power(x, y):
-    """It is exp2f(y * __log2f(x)), which magnifies the logarithm's error. That may even decide
+    """__powf is exp2f(y * __log2f(x)), which magnifies the logarithm's error. That may decide
     whether it overflows."""
     if not 0 < x < math.inf:
         return Error()

@@ -10,7 +10,7 @@ TEMPORARY_FOLDER = re.compile(r"[^\s'\"]*/comgr-[^/\s]+/\w+/")
 LLVM_BITCODE = 100
 SHT_NOTE, SHF_EXECINSTR = 7, 4
 
-# Not globally, as a Python module brings it along: a preloaded library must still find it.
+# hipRTC is loaded with RTLD_LOCAL, as by a Python module. The drop-in must still find it.
 real = ctypes.CDLL(os.environ["REAL_HIPRTC"]) if "REAL_HIPRTC" in os.environ else None
 process = ctypes.CDLL(None)
 library = process if hasattr(process, "hiprtcVersion") else real
@@ -69,7 +69,7 @@ class Program:
         return call("CompileProgram", self.handle, len(options), strings(options))
 
     def fetch(self, what):
-        """Also notes whether anything was written past the size."""
+        """Returns the log, code or bitcode, and notes any write past its stated size."""
         size = ctypes.c_size_t(0)
         call(f"Get{what}Size", self.handle, ctypes.byref(size))
         buffer = ctypes.create_string_buffer(b"#" * (size.value + 1))
@@ -86,7 +86,7 @@ class Program:
         notes.append(symbol.value.decode())
 
     def examine(self, *expressions):
-        """Bitcode holds a temporary path, so only a link can show that two are the same."""
+        """Notes a program's outputs. Bitcode holds a temporary path, so only its magic is noted."""
         notes.append(self.log())
         code = self.fetch("Code")
         notes.append(len(code))
@@ -102,7 +102,7 @@ class Program:
 
 
 def link(*inputs):
-    """Each input is bitcode, or the name of a file that holds some."""
+    """Links the inputs, each of which is bitcode or the name of a file of bitcode."""
     state, code, size = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_size_t(0)
     call("LinkCreate", 0, None, None, ctypes.byref(state))
     for item in inputs:

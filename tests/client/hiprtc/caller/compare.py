@@ -1,4 +1,4 @@
-"""Runs every sequence, and prints its notes. With the drop-in, also which way its compiles went."""
+"""Runs every sequence, and writes its notes to $REPORT, with who served each of its compiles."""
 
 import ctypes
 import json

@@ -9,7 +9,7 @@ from binding import Program
 
 SEQUENCES = {}
 
-# Without this ROCm 6 names a symbol after a temporary path. A new round makes each key new.
+# Without -fuse-cuid=none, ROCm 6 names a symbol after a temporary path. ROUND changes every key.
 COMMON = "-fuse-cuid=none", "-DKILN_TEST_ROUND=" + os.environ.get("ROUND", "0")
 GFX942 = "--offload-arch=gfx942"
 SCALE = 'extern "C" __global__ void scale(float *x) { x[threadIdx.x] *= FACTOR; }\n'
@@ -18,7 +18,7 @@ FILL = "template <class V, int size> __global__ void fill(V *x) { x[threadIdx.x]
 
 
 def sequence(served=0, **passed):
-    """Says how many compiles Kiln must answer itself, and how many it passes on for each reason."""
+    """Registers a sequence, with the counts of compiles that Kiln serves and passes on."""
 
     def add(function):
         SEQUENCES[function.__name__] = function, {"served": served, **passed}
@@ -41,7 +41,7 @@ def write(path, text):
 
 
 def build(source, *options, target=(GFX942,), ask=(), codes=(0,), **details):
-    """The usual life of a program. Two equal failures must not pass for two equal objects."""
+    """Creates, compiles, reads and destroys a program. The compile must return one of `codes`."""
     program = Program(source, **details)
     assert program.compile(*COMMON, *target, *options) in codes, (source, options, program.log())
     program.examine(*details.get("expressions", ()), *ask)

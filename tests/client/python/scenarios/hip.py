@@ -41,7 +41,7 @@ class Bare:
 
 
 class Array(Bare):
-    """The same with the array API's way of making another."""
+    """A Bare array that can also make new arrays, as the array API specifies."""
 
     float32 = np.float32
 
@@ -83,7 +83,7 @@ class Runtime:
         self.monkeypatch.delenv(f"STAND_IN_{name}")
 
     def calls(self, name=None):
-        """Those since the last look."""
+        """Returns the calls that the runtime has logged since this was last asked."""
         calls = [json.loads(line) for line in self.log.read_text().splitlines()]
         self.log.write_text("")
         return [call for call in calls if name in (None, call["call"])]
@@ -107,7 +107,7 @@ def raises(kind, words):
 
 
 def shift(**params):
-    """A spec for a new edition of that family."""
+    """Returns a spec of the family `shift` that nothing has compiled yet."""
     return {"template": "shift", "params": new_edition(**params)}
 
 

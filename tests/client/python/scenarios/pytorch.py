@@ -1,4 +1,4 @@
-"""The real PyTorch on a real GPU, which CI has not. docs/python.md says how to run it."""
+"""The real PyTorch on a real GPU. CI has neither; docs/contributing.md says how to run this."""
 
 import pytest
 import torch

@@ -1,4 +1,4 @@
-"""That PyTorch's stream and modes reach a launch. The real PyTorch is tried in pytorch.py."""
+"""PyTorch's stream and modes reach a launch. The real PyTorch is tried in pytorch.py."""
 
 import contextlib
 import sys

@@ -1,4 +1,4 @@
-"""A variant beside its reference, and what follows from a mismatch."""
+"""Verifying a variant against its reference, and what follows from a mismatch."""
 
 import pytest
 
