@@ -7,7 +7,7 @@ BENCH_FILL := $(BUILD)/bench/kiln-fill
 PLAIN_HIPRTC := $(BUILD)/bench/plain-hiprtc
 BENCH_PROGRAMS := $(BENCH_TIMER) $(BENCH_FILL) $(PLAIN_HIPRTC)
 
-# The shared library stands before the archive, so that it is what serves the timed calls.
+# libkiln.so comes before the archive, so that the timed calls go to the shared library.
 $(BENCH_TIMER): private LIBS = $(CLIENT_LIBS) -Wl,-rpath,'$$ORIGIN/../lib'
 $(BENCH_TIMER): $(call objects,tools/bench/timer.c tools/bench/measure.c) $(LIBKILN) \
                 $(call archives,client)

@@ -1,4 +1,4 @@
-# Folders, flags and functions that every other fragment may use. This one is read first.
+# Folders, flags and functions that every other fragment may use. The Makefile reads it first.
 
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -40,7 +40,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 # $(call objects_under,FOLDERS): the object of each C source at any depth.
 objects_under = $(call objects,$(call files_under,$1,%.c))
 
-# $(call archives,FOLDERS), to be listed with each folder before those that it uses.
+# $(call archives,FOLDERS): each folder's archive. List a folder before the folders that it uses.
 archives = $(patsubst %,$(BUILD)/obj/%.a,$1)
 ARCHIVES := $(call archives,daemon cache templates arch client)
 
@@ -53,11 +53,11 @@ KILN := $(BUILD)/bin/kiln
 KILND := $(BUILD)/bin/kilnd
 KILN_WORKER := $(BUILD)/libexec/kiln/kiln-worker
 
-# $(call packages,JOBS): prerequisites that install what tools/setup/packages.txt lists for them.
+# $(call packages,JOBS): prerequisites that install the jobs' rows of tools/setup/packages.txt.
 packages = $(addprefix $(BUILD)/packages/,$1)
 
-# $(call tracked,NAME): the files in the variable NAME, and a list of them that changes when one
-# is removed, which time stamps alone cannot show.
+# $(call tracked,NAME): the files in the variable NAME, and a file that lists them. The list makes
+# a target rebuild when one of the files is removed, which time stamps alone cannot show.
 tracked = $($1) $(BUILD)/lists/$1
 
 $(BUILD)/lists/%: FORCE | $(call packages,build)

@@ -3,8 +3,8 @@
 CPU_OBJECTS = $(call objects,templates/kernels/*/reference.c)
 LIBKILN_CPU := $(BUILD)/lib/libkiln-cpu.so
 
-# Contraction is off so that a reference rounds on the CPU as it does on a GPU. Its passes are
-# found by name alone, so they are exported and have no prototypes.
+# Contraction is off so that a reference rounds on the CPU as it does on a GPU. libkiln finds a
+# reference's functions with dlsym(), so they are exported and have no prototypes.
 $(CPU_OBJECTS): private ALL_CFLAGS += -Iarch/shims -ffp-contract=off -fvisibility=default \
                                       -Wno-missing-prototypes
 

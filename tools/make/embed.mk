@@ -1,5 +1,5 @@
-# The tables of arch/embedded.h. A fragment that generates shim headers writes them under
-# $(BUILD)/gen/shims/ and adds them to GENERATED_SHIMS.
+# Embeds the shims and the kernel families in the programs, as the tables of arch/embedded.h. A
+# fragment that generates shims writes them under $(BUILD)/gen/shims/ and adds to GENERATED_SHIMS.
 
 shims_ROOTS = arch/shims $(BUILD)/gen/shims
 shims_FILES = $(call files_under,arch/shims,%) $(GENERATED_SHIMS)

@@ -1,8 +1,8 @@
-# What the tests of faults need, and their runs that are too long for CI.
+# The helper library of tests/faults/, the long runs of those tests, and ThreadSanitizer.
 
 PRYING_COMPILER := $(BUILD)/tests/faults/prying_compiler.so
 
-# Python loads it too, so it has no sanitizer.
+# This library is built without a sanitizer, because Python loads it too.
 $(PRYING_COMPILER): private SANITIZERS =
 $(PRYING_COMPILER): private LIBS = -shared -ldl
 $(PRYING_COMPILER): $(BUILD)/obj/tests/faults/prying_compiler.o
@@ -22,17 +22,19 @@ test-kills: all | $(call packages,test)
 test-soak: all | $(call packages,test)
 	SOAK_REQUESTS=$${SOAK_REQUESTS:-1000000} $(LONG_TEST) tests/faults/test_soak.py
 
-# ThreadSanitizer, over the tests in which the client's and the daemon's threads meet most. Reports
+# test-threads runs the most concurrent tests under ThreadSanitizer, and FULL=1 adds more. Reports
 # go to a folder of their own, since tests delete caches and the daemons' logs with them.
 RACES := build/thread/races
-THREADED_TESTS := tests/faults/test_soak.py tests/faults/test_store_faults.py \
-                  tests/daemon/test_lifecycle.py tests/cache/remote/test_remote_leases.py
+THREADED_TESTS := tests/faults/test_soak.py tests/daemon/test_lifecycle.py \
+                  tests/cache/remote/test_remote_leases.py \
+                  $(if $(FULL),tests/faults/test_store_faults.py tests/tools/inspect/test_tidy.py)
 
+test-threads: private BUILD = build/thread
 test-threads: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/faults/threads.supp \
                                     log_path=$(CURDIR)/$(RACES)/report exitcode=0
 test-threads: | .deps/servers
-	$(MAKE) SANITIZE=thread all build/thread/tests/client/test_client
+	$(MAKE) SANITIZE=thread all $(BUILD)/tests/client/test_client
 	rm -rf $(RACES) && mkdir $(RACES)
-	build/thread/tests/client/test_client
-	KILN_TEST_BUILD=build/thread $(PYTHON) -m pytest -m 'not s3' $(THREADED_TESTS)
+	$(BUILD)/tests/client/test_client
+	$(PYTEST) $(call marked,not s3) $(THREADED_TESTS)
 	! grep -r '' $(RACES)

@@ -1,4 +1,5 @@
-# The targets in tests/fuzz/. The tests replay their seeds; `make fuzz` needs clang and libFuzzer.
+# The fuzz targets in tests/fuzz/. `make test` only replays their seeds. `make fuzz` searches for
+# new inputs, and needs clang and libFuzzer.
 
 .PHONY: fuzz fuzzers
 

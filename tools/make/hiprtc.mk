@@ -3,8 +3,8 @@
 HIPRTC_OBJECTS = $(call objects,client/hiprtc/*.c)
 LIBKILN_HIPRTC := $(BUILD)/lib/libkiln-hiprtc.so
 
-# It is preloaded into other people's programs, which may have a libkiln of their own. So it holds a
-# private copy of the client, and exports hipRTC's functions alone.
+# The drop-in is preloaded into other people's programs, which may have a libkiln of their own. So
+# it holds a private copy of the client, and exports only hipRTC's functions.
 $(LIBKILN_HIPRTC): private LIBS = -shared -Wl,-soname,$(@F),-z,defs,--exclude-libs,ALL \
                                   $(CLIENT_LIBS)
 $(LIBKILN_HIPRTC): $$(call tracked,HIPRTC_OBJECTS) $$(call archives,client)
@@ -17,8 +17,8 @@ HIP_STAND_IN_LINK := $(BUILD)/tests/client/launch/lib/libamdhip64.so
 $(HIP_STAND_IN_LINK): | $$(HIP_STAND_IN)
 	$(Q)ln -sf $(notdir $(HIP_STAND_IN)) $@
 
-# rocFFT's compile helper (13 MB unpacked), and the ROCm that it was built for. Where they cannot be
-# had, only their own test fails.
+# One test runs rocFFT's compile helper (13 MB unpacked) on the ROCm that it was built for. If the
+# two cannot be fetched, the build goes on and only that test fails.
 .deps/rocfft:
 	-@tools/setup/fetch-debian.sh "$$PWD/.deps/rocm-debian" && \
 	  tools/setup/fetch-debian.sh "$$PWD/$@" librocfft0

@@ -3,7 +3,8 @@
 .PHONY: install uninstall deb
 
 PREFIX ?= /usr/local
-# Whether a toolchain that make fetched goes along, so that the copy needs no ROCm and no checkout.
+# With WITH_ROCM=yes, a toolchain that make fetched is installed too, so that the installed Kiln
+# needs neither another ROCm nor this checkout.
 WITH_ROCM ?= yes
 
 VERSION := $(shell sed -n 's/^.define KILN_VERSION "\(.*\)"/\1/p' client/kiln.h)

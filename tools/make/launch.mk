@@ -12,11 +12,11 @@ $(PLANS): private LIBS = $(CLIENT_LIBS)
 $(PLANS): $(BUILD)/obj/tests/templates/plans.o $$(call archives,templates arch client)
 	$(link)
 
-# Its functions are found by name alone, so they are exported and have no prototypes.
+# libkiln finds the stand-in's functions with dlsym(), so they are exported and have no prototypes.
 $(BUILD)/obj/tests/client/launch/hip_stand_in.o: private ALL_CFLAGS += -fvisibility=default \
                                                                        -Wno-missing-prototypes
 
-# It finds the references by name too, which --as-needed would not count as a use.
+# The stand-in finds the CPU references with dlsym(), which --as-needed does not count as a use.
 $(HIP_STAND_IN): private LIBS = -shared $(CLIENT_LIBS) -L$(BUILD)/lib -Wl,--no-as-needed \
                                 -lkiln-cpu -Wl,-rpath,'$$ORIGIN/../../../../lib'
 $(HIP_STAND_IN): $(BUILD)/obj/tests/client/launch/hip_stand_in.o $$(call archives,client) \

@@ -1,7 +1,7 @@
-# `make lint` checks, and `make format` mends what a formatter can. A C file that needs more flags
-# gets them by `$(BUILD)/lint/FILE.tidy: TIDY_FLAGS = ...`.
+# `make lint` runs the linters, and `make format` mends what a formatter can. To give clang-tidy more
+# flags for a C file, write `$(BUILD)/lint/FILE.tidy: TIDY_FLAGS = ...`.
 
-.PHONY: lint lint-format lint-tidy lint-python lint-includes format
+.PHONY: lint lint-format lint-tidy lint-python lint-includes lint-packages format
 
 LINTED := $(filter-out tests/cases/%, \
               $(call files_under,client arch templates cache daemon tools tests docs,%))
@@ -11,7 +11,7 @@ TYPED := $(filter-out tests/%,$(filter %.py,$(LINTED)))
 RUFF ?= $(or $(shell command -v ruff),.deps/ruff/bin/ruff)
 
 lint: lint-format lint-includes lint-python lint-tidy
-lint-format lint-includes lint-python format $(TIDIED): | $(call packages,lint)
+lint-packages lint-format lint-includes lint-python format $(TIDIED): | $(call packages,lint)
 lint-python format: | $$(filter .deps/%,$$(RUFF))
 
 lint-format:

@@ -1,5 +1,5 @@
-# The tests that need NVRTC, which nothing else does. They get the oldest CUDA that Kiln supports,
-# unless CUDA names another.
+# test-nvrtc runs the only tests that need NVRTC. They get the oldest CUDA that Kiln supports,
+# unless the variable CUDA names another.
 
 .PHONY: test-nvrtc
 
@@ -12,4 +12,4 @@ CUDA_HEADERS := targets/x86_64-linux/include
 	@ln -sfn ../../../cuda-headers/$(CUDA_HEADERS) $@
 
 test-nvrtc: test-programs | $(if $(filter file,$(origin CUDA)),.deps/nvrtc/$(CUDA_HEADERS))
-	KILN_TEST_CUDA='$(CUDA)' $(PYTEST) tests/daemon/with_nvrtc.py
+	KILN_TEST_CUDA='$(CUDA)' $(PYTEST) --dist=load tests/daemon/with_nvrtc.py

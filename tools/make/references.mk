@@ -1,7 +1,8 @@
 # The built-in families' references as a bundle, so that falling back needs no compiler.
 #
-# Any change to the daemon may change their keys, but only those whose keys did change are compiled.
-# REFERENCE_SEED is another build's bundle to take them from, such as the plain one for a sanitizer.
+# Any change to the daemon may change the references' keys, but a reference is compiled again only
+# if its key did change. REFERENCE_SEED names another build's bundle to copy them from, which lets a
+# sanitized build use those of the plain one.
 
 REFERENCES := $(BUILD)/share/kiln/references.db
 REFERENCE_TARGETS ?= gfx90a gfx942 gfx950 gfx1100 gfx1151 gfx1201

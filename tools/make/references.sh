@@ -13,7 +13,7 @@ export KILN_DIR="$scratch/cache" KILN_PCH=0
 trap '"$kiln" stop >/dev/null; rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 
-# With no toolchain to identify, this takes a moment.
+# The bundle may be up to date already. Without a toolchain to hash, that check is quick.
 if KILN_ROCM=none "$kiln" prebuild "$manifest" --arch "$*" --check -o "$bundle" >/dev/null 2>&1; then
     touch "$bundle"
     exit

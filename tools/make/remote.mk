@@ -1,5 +1,5 @@
-# The servers that the tests of the remote tier start. If one cannot be fetched, only the tests that
-# need it fail.
+# Fetches the servers that the tests of the remote tier start. If a server cannot be fetched, only
+# the tests that need it fail.
 
 .PHONY: test-s3
 

@@ -1,7 +1,7 @@
 # What must be on the machine before a build: system packages, and a compiler for the daemon.
 # A rule that runs the daemon takes `toolchain` as an order-only prerequisite.
 
-.PHONY: toolchain
+.PHONY: toolchain fetch-conda
 
 toolchain: | $(call packages,build)
 	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm $${ROCM_PATH:+"$$ROCM_PATH"} /opt/rocm /usr
@@ -10,10 +10,13 @@ $(call packages,build bench deb test lint): $(call packages,%): tools/setup/pack
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' tools/setup/packages.sh $*
 	@mkdir -p $(@D) && touch $@
 
-# apt runs one install at a time.
+# apt can run only one install at a time, so the jobs take turns.
 $(call packages,bench deb): | $(call packages,build)
 $(call packages,test): | $(call packages,deb)
 $(call packages,lint): | $(call packages,test)
+
+# Fetches ahead of time what test-rocm6, test-s3 and test-nvrtc take from conda-forge.
+fetch-conda: .deps/rocm-conda/.complete .deps/minio/.complete .deps/nvrtc/$$(CUDA_HEADERS)
 
 .deps/ruff/bin/ruff:
 	@tools/setup/fetch-conda.sh "$$PWD/.deps/ruff" ruff

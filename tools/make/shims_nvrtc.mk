@@ -1,4 +1,5 @@
-# The standard headers as NVRTC gets them: C's from one shim, and C++'s from the toolkit's CCCL.
+# NVRTC has no standard headers, so these rules generate them. The C headers all include one shim,
+# and the C++ headers include their counterparts in the toolkit's CCCL.
 
 NVRTC_SHIMS := $(BUILD)/gen/shims/kiln/nvrtc
 C_HEADERS := assert float limits math stddef stdint stdio stdlib string

@@ -1,11 +1,11 @@
-# Shared by the set-up scripts, which run from the top of the source tree.
+# The functions that the set-up scripts share. The scripts run from the top of the source tree.
 
 deps=$PWD/.deps
 conda_rocm=hip-runtime-amd=6.3
 
 say() { printf '%s\n' "$*" >&2; }
 
-# logged COMMAND...: runs it quietly, and shows the end of its output if it fails.
+# logged COMMAND...: runs the command quietly, and shows the end of its output if it fails.
 logged() {
     mkdir -p "$deps"
     "$@" </dev/null >"$deps/last.log" 2>&1 && return
@@ -40,7 +40,8 @@ END
 
 private_apt() { logged apt-get -c "$apt_state/apt.conf" "$@"; }
 
-# unpack_downloads FOLDER: makes it, whole or not at all, of the packages that private_apt fetched.
+# unpack_downloads FOLDER: unpacks the packages that private_apt fetched. FOLDER appears only once
+# all of them are unpacked.
 unpack_downloads() {
     for archive in "$apt_state"/cache/archives/*.deb; do
         logged dpkg --extract "$archive" "$apt_state/root"

@@ -12,7 +12,8 @@ keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 folder=$1
 alone=${2-}
 
-# The machine's Debian mirror. Until apt has lists it knows no origins, only the suites' names.
+# Prints the URL of the machine's Debian mirror. Until apt has downloaded its lists it cannot tell
+# which source is Debian's, so the names of Debian's suites are tried as well.
 mirror() {
     {
         apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
@@ -22,7 +23,8 @@ mirror() {
     } | head -n 1
 }
 
-# The system's proxies still apply; its hooks, pins and list of installed packages do not.
+# use_experimental URL: points the private apt at sid and experimental. The system's proxies still
+# apply; its hooks, pins and list of installed packages do not.
 use_experimental() {
     mkdir "$apt_state/empty"
     : >"$apt_state/status"

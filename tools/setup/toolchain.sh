@@ -1,6 +1,6 @@
 #!/bin/sh
-# Sees to it that the daemon will find a compiler. One that is named by KILN_ROCM or installed is
-# left to the daemon; otherwise one is fetched and linked where the daemon looks last.
+# Makes sure that the daemon will find a ROCm. If KILN_ROCM is set or a ROCm is installed, there is
+# nothing to do. Otherwise this fetches one and links it at LINK, where the daemon looks last.
 #
 #     toolchain.sh LINK [INSTALLED_ROOT...]
 set -eu
