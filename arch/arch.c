@@ -1,7 +1,5 @@
 #include "arch/arch.h"
 
-#include "client/base/base.h"
-
 #include <ctype.h>
 #include <limits.h>
 

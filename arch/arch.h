@@ -1,9 +1,7 @@
 /* The one table of GPU facts, and target ids: a processor with its features. Thread-safe. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <jansson.h>
+#include "client/base/base.h"
 
 enum vendor {
     VENDOR_AMD,
@@ -69,16 +67,12 @@ struct target {
     char id[TARGET_ID_SIZE]; /* The canonical id, such as "gfx942:sramecc+:xnack-". */
 };
 
-/*
- * Parses a target id. It accepts any case, any order of features, surrounding white space and the
- * "amdgcn-amd-amdhsa--" that rocminfo prints. Any other text, and NULL, fails with unknown_arch.
- */
+/* Parses a target id. It accepts any case, any order of features, surrounding white space and the
+ * "amdgcn-amd-amdhsa--" that rocminfo prints. Any other text, and NULL, fails with unknown_arch. */
 bool target_parse(const char *text, struct target *target, struct kiln_error *error);
 
-/*
- * Parses a list that is split by commas, semicolons or white space. Returns its distinct canonical
- * ids in the order given, which the caller releases. An empty list is an error.
- */
+/* Parses a list that is split by commas, semicolons or white space. Returns its distinct canonical
+ * ids in the order given, which the caller releases. An empty list is an error. */
 json_t *target_parse_list(const char *text, struct kiln_error *error);
 
 /* Returns whether code that was built for `built` runs wherever code for `wanted` would. */

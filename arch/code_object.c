@@ -1,7 +1,5 @@
 #include "arch/code_object.h"
 
-#include <string.h>
-
 /* libelf must be told the version once, before any thread uses it. */
 __attribute__((constructor)) static void start_libelf(void)
 {

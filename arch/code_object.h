@@ -1,9 +1,9 @@
 /* Reads ELF objects in memory through libelf. Any bytes are safe to pass. Thread-safe. */
 #pragma once
 
+#include "client/base/base.h"
+
 #include <gelf.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 /* Declares an Elf * that is closed when it leaves scope. */
 #define AUTO_ELF __attribute__((cleanup(code_object_close))) Elf

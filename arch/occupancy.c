@@ -1,7 +1,5 @@
 #include "arch/occupancy.h"
 
-#include "client/base/base.h"
-
 enum { SIMDS_SHARING_LDS = 4 };
 
 /* A figure may come from an untrusted bundle, so clamp it against overflow and division by 0. */

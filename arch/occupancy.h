@@ -4,8 +4,6 @@
 #include "arch/arch.h"
 #include "client/protocol/report.h"
 
-/*
- * Returns {"waves", "max_waves", "limited_by"}, which the caller releases, or NULL unless the GPU
- * is AMD's. `waves` is an upper bound: it assumes the largest thread block and no dynamic LDS.
- */
+/* Returns {"waves", "max_waves", "limited_by"}, which the caller releases, or NULL unless the GPU
+ * is AMD's. `waves` is an upper bound: it assumes the largest thread block and no dynamic LDS. */
 json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *kernel);

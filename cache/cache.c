@@ -1,7 +1,6 @@
 #include "cache/cache.h"
 
 #include "cache/memory_tier.h"
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <dirent.h>
@@ -158,7 +157,7 @@ struct entry *cache_get_from_memory(struct cache *cache, const struct digest *ke
     return memory_tier_get(cache->memory, key);
 }
 
-const char *cache_pch_folder(const struct cache *cache)
+const char *cache_parts_folder(const struct cache *cache)
 {
     return cache->parts_folder;
 }

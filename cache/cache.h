@@ -1,8 +1,6 @@
-/*
- * The daemon's cache: the entries in memory and in the store, within a size limit. Thread-safe.
+/* The daemon's cache: the entries in memory and in the store, within a size limit. Thread-safe.
  * Calls may wait for the disk unless they say otherwise. None fails, because an entry that cannot
- * be stored is still served from memory.
- */
+ * be stored is still served from memory. */
 #pragma once
 
 #include "cache/block/blocks.h"
@@ -15,7 +13,7 @@ void cache_close(struct cache *cache);
 
 /* These never wait. The "pch" folder holds the parts of entries that are files of their own. */
 const char *cache_folder(const struct cache *cache);
-const char *cache_pch_folder(const struct cache *cache);
+const char *cache_parts_folder(const struct cache *cache);
 int64_t cache_max_bytes(const struct cache *cache);
 struct store_pool *cache_store(const struct cache *cache);
 struct blocks *cache_blocks(const struct cache *cache);

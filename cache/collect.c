@@ -1,6 +1,5 @@
 #include "cache/collect.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <sys/statvfs.h>
@@ -70,7 +69,7 @@ int64_t collect_orphans(struct cache *cache, bool dry_run)
     cache_list_part_files(cache, &names);
     int64_t count = 0;
     STRINGS_FOR_EACH (name, &names) {
-        AUTO_FREE char *path = must_format("%s/%s", cache_pch_folder(cache), name);
+        AUTO_FREE char *path = must_format("%s/%s", cache_parts_folder(cache), name);
         count += is_orphan(store, path) && (dry_run || unlink(path) == 0);
     }
     store_pool_end_read(cache_store(cache), store, NULL);
@@ -88,10 +87,8 @@ static bool has_room_to_move_pages(const struct cache *cache, struct sql *store)
            (uint64_t)bytes < disk.f_bavail * disk.f_frsize / 2;
 }
 
-/*
- * An incremental vacuum searches the list of free pages for each page that it drops, which is
- * quadratic. A full one, done by a commit, drops the list whole, but logs all its moves at once.
- */
+/* An incremental vacuum searches the list of free pages for each page that it drops, which is
+ * quadratic. A full one, done by a commit, drops the list whole, but logs all its moves at once. */
 static void drop_free_pages(const struct cache *cache, struct sql *store)
 {
     if (has_room_to_move_pages(cache, store))
@@ -132,6 +129,6 @@ int64_t collect_measure_bytes(const struct cache *cache)
     AUTO_STRINGS names = {0};
     cache_list_part_files(cache, &names);
     STRINGS_FOR_EACH (name, &names)
-        bytes += size_of_file(cache_pch_folder(cache), name);
+        bytes += size_of_file(cache_parts_folder(cache), name);
     return bytes;
 }

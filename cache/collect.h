@@ -1,15 +1,11 @@
-/*
- * Garbage collection: removes entries on request, and gives their disk space back. Thread-safe;
- * calls may wait for the disk.
- */
+/* Garbage collection: removes entries on request, and gives their disk space back. Thread-safe;
+ * calls may wait for the disk. */
 #pragma once
 
 #include "cache/cache.h"
 
-/*
- * Lists and totals the entries that were last used before a time, and as many more as it takes for
- * the rest to fit in `max_bytes`. The least recently used come first.
- */
+/* Lists and totals the entries that were last used before a time, and as many more as it takes for
+ * the rest to fit in `max_bytes`. The least recently used come first. */
 bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_ms,
                     struct key_list *keys, struct store_totals *totals, struct kiln_error *error);
 

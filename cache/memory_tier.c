@@ -1,6 +1,5 @@
 #include "cache/memory_tier.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <pthread.h>

@@ -3,7 +3,6 @@
 #include "cache/bundle/bundle.h"
 #include "cache/keys/facts.h"
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 #include "client/base/paths.h"
 
 #include <pthread.h>
@@ -114,7 +113,7 @@ static bool has_same_files(const struct search *search, const struct entry *entr
 {
     const struct string_map *roots = search->lookup.user_roots;
     return (!roots || facts_hold(&entry->files, roots, FACTS_CHECK_ONCE)) &&
-           entry_has_its_files(entry, cache_pch_folder(search->tiers->cache));
+           entry_has_its_files(entry, cache_parts_folder(search->tiers->cache));
 }
 
 /* This is the second step of a key: an entry of the right request is held against what it read. */

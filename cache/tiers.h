@@ -1,8 +1,6 @@
-/*
- * Finds the entry that may serve a request. This module alone knows the order of the tiers: memory,
+/* Finds the entry that may serve a request. This module alone knows the order of the tiers: memory,
  * the store, the client's bundles, the built-in references, and last the remote. Thread-safe; calls
- * may wait for the disk.
- */
+ * may wait for the disk. */
 #pragma once
 
 #include "cache/bundle/bundle_tier.h"

@@ -24,10 +24,8 @@ static const char help[] =
 
 enum {
     MAX_LOG_BYTES = 1 << 20,
-    /*
-     * The thread pool has this many more threads than there are workers, so that a lookup never
-     * waits behind compiles.
-     */
+    /* The thread pool has this many more threads than there are workers, so that a lookup never
+     * waits behind compiles. */
     SPARE_THREADS = 5
 };
 
@@ -64,10 +62,8 @@ static struct arguments parse_arguments(int argc, char **argv)
     return arguments;
 }
 
-/*
- * Goes into the background. The client's descriptors are closed first, or a program that waits for
- * one of the client's pipes to close would wait for the daemon too.
- */
+/* Goes into the background. The client's descriptors are closed first, or a program that waits for
+ * one of the client's pipes to close would wait for the daemon too. */
 static bool detach(struct kiln_error *error)
 {
     closefrom(STDERR_FILENO + 1);
@@ -84,10 +80,8 @@ static bool detach(struct kiln_error *error)
     return true;
 }
 
-/*
- * Sends standard error to the log. That closes the pipe which stood there, and so tells the client
- * that the daemon is listening.
- */
+/* Sends standard error to the log. That closes the pipe which stood there, and so tells the client
+ * that the daemon is listening. */
 static void log_to_file(const char *folder)
 {
     AUTO_FREE char *path = must_format("%s/kilnd.log", folder);
@@ -103,14 +97,11 @@ static void log_to_file(const char *folder)
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
-    /*
-     * With a malloc arena of its own, every thread would keep the most memory that it ever needed.
-     */
+    /* With a malloc arena of its own, every thread would keep the most memory that it ever
+     * needed. */
     mallopt(M_ARENA_MAX, 1);
-    /*
-     * Unless these thresholds are fixed, malloc() raises them after one large request, and from
-     * then on keeps 64 MB that it does not need.
-     */
+    /* Unless these thresholds are fixed, malloc() raises them after one large request, and from
+     * then on keeps 64 MB that it does not need. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
     signal(SIGPIPE, SIG_IGN);
@@ -140,10 +131,8 @@ static bool serve(const struct config *config, bool background, struct kiln_erro
     return true;
 }
 
-/*
- * Opens /dev/null for any standard stream that is closed. Otherwise the next file to be opened
- * would get its descriptor, and the log would be written into that file.
- */
+/* Opens /dev/null for any standard stream that is closed. Otherwise the next file to be opened
+ * would get its descriptor, and the log would be written into that file. */
 static void open_missing_streams(void)
 {
     int fd = 0;

@@ -1,7 +1,6 @@
 #include "cache/block/blocks.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 
 #include <fcntl.h>
 #include <pthread.h>

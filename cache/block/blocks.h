@@ -1,8 +1,6 @@
-/*
- * The kernels that must not be served. They are listed in blocks.json beside the store, so that
+/* The kernels that must not be served. They are listed in blocks.json beside the store, so that
  * they outlast a store that is damaged, replaced or too new. Thread-safe; calls may wait for the
- * disk.
- */
+ * disk. */
 #pragma once
 
 #include "cache/entry/fingerprints.h"
@@ -51,10 +49,8 @@ void blocks_free(struct blocks *blocks);
 /* Like block_list_load(), but the file is read again only when it has changed. */
 struct block_list *blocks_read(struct blocks *blocks, struct kiln_error *error);
 
-/*
- * Adds a copy of the block, in place of any with the same key. If only the writing of the file
- * fails, the block holds for as long as `blocks` lasts.
- */
+/* Adds a copy of the block, in place of any with the same key. If only the writing of the file
+ * fails, the block holds for as long as `blocks` lasts. */
 bool blocks_add(struct blocks *blocks, const struct block *block, struct kiln_error *error);
 
 /* Lifts all blocks that cover these fingerprints, and returns a new list of them. */

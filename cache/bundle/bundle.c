@@ -1,6 +1,5 @@
 #include "cache/bundle/bundle.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <fcntl.h>

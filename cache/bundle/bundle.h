@@ -1,8 +1,6 @@
-/*
- * A bundle is a file of entries that is shipped and only ever read. It has the store's tables, with
+/* A bundle is a file of entries that is shipped and only ever read. It has the store's tables, with
  * 0 for every time and count of hits, so whatever reads a store reads a bundle. Calls may wait for
- * the disk, and errors name the file.
- */
+ * the disk, and errors name the file. */
 #pragma once
 
 #include "cache/bundle/readers.h"
@@ -23,10 +21,8 @@ bool bundle_import(struct sql *bundle, const char *path, struct sql *store, int6
 /* Checks that a bundle could be written at this path, for a caller with much work to do first. */
 bool bundle_check_place(const char *path, struct kiln_error *error);
 
-/*
- * Writes a bundle of the entries with these keys, and sorts the keys. Each entry comes from the
+/* Writes a bundle of the entries with these keys, and sorts the keys. Each entry comes from the
  * first of `sources` that has it. Equal entries give equal bytes, and readers see the old file or
- * the new. Returns the number of entries, or -1.
- */
+ * the new. Returns the number of entries, or -1. */
 int64_t bundle_write(const char *path, struct key_list *keys, const struct readers *sources,
                      struct kiln_error *error);

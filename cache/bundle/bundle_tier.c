@@ -2,7 +2,6 @@
 
 #include "cache/bundle/bundle.h"
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 #include "client/base/log.h"
 
 #include <pthread.h>
@@ -41,10 +40,8 @@ static void note_problem(struct bundle_tier *tier, const struct kiln_error *prob
     tier->problem = *problem;
 }
 
-/*
- * Takes the lock, and opens the bundle again if its file has changed. SQLite would not notice that
- * by itself, because all bundles have the same change counter.
- */
+/* Takes the lock, and opens the bundle again if its file has changed. SQLite would not notice that
+ * by itself, because all bundles have the same change counter. */
 static void begin_use(struct bundle_tier *tier)
 {
     struct stamp stamp = watch_path(tier->path);
@@ -102,10 +99,8 @@ bool bundle_tier_search(struct bundle_tier *tier, struct query *query, struct ki
     return well;
 }
 
-/*
- * A fingerprint is the same with and without -arch=sm_80. In the cuda dialect that option makes no
- * difference, but in the hip dialect it is what defines __CUDA_ARCH__.
- */
+/* A fingerprint is the same with and without -arch=sm_80. In the cuda dialect that option makes no
+ * difference, but in the hip dialect it is what defines __CUDA_ARCH__. */
 static bool cuda_arch_agrees(const struct entry *entry, const json_t *inputs)
 {
     return !text_equals(entry->report.dialect, "hip") ||

@@ -1,7 +1,5 @@
-/*
- * Serves entries from the bundle at one path. The file may be missing, damaged or replaced at any
- * time, so it is watched (see watch.h). Thread-safe; calls may wait for the disk.
- */
+/* Serves entries from the bundle at one path. The file may be missing, damaged or replaced at any
+ * time, so it is watched (see watch.h). Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "cache/entry/entry.h"

@@ -1,7 +1,6 @@
 #include "cache/bundle/readers.h"
 
 #include "cache/bundle/bundle.h"
-#include "client/base/base.h"
 #include "client/base/paths.h"
 
 static bool add(struct readers *readers, const char *path, bool is_bundle, struct sql *sql)

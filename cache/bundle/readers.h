@@ -1,7 +1,5 @@
-/*
- * A store and any number of bundles, opened read-only so that a command can look through them. No
- * daemon need run. Readers belong to one thread, and calls may wait for the disk.
- */
+/* A store and any number of bundles, opened read-only so that a command can look through them. No
+ * daemon need run. Readers belong to one thread, and calls may wait for the disk. */
 #pragma once
 
 #include "cache/block/blocks.h"
@@ -29,10 +27,8 @@ bool readers_add_bundle(struct readers *readers, const char *path, struct kiln_e
 /* Adds a client's bundles and the built-in references, and skips any that cannot be opened. */
 void readers_add_served_bundles(struct readers *readers, const struct strings *bundles);
 
-/*
- * Finds the one key that starts with `prefix` among the entries and `blocks` (which may be NULL),
- * or else among the tombstones. Fails with bad_spec if there are none or several.
- */
+/* Finds the one key that starts with `prefix` among the entries and `blocks` (which may be NULL),
+ * or else among the tombstones. Fails with bad_spec if there are none or several. */
 bool readers_resolve(const struct readers *readers, const struct block_list *blocks,
                      const char *prefix, struct digest *key, struct kiln_error *error);
 

@@ -1,8 +1,5 @@
 #include "cache/entry/blob.h"
 
-#include "cache/keys/digest.h"
-#include "client/base/base.h"
-
 #include <zstd.h>
 
 enum { COMPRESSION_LEVEL = 3, MAX_UNPACKED_BYTES = 512 << 20 };

@@ -1,10 +1,8 @@
-/*
- * Packs bytes for the store, a bundle or the remote: a digest, then the zstd frame that it covers.
- */
+/* Packs bytes for the store, a bundle or the remote: a digest, then the zstd frame that it
+ * covers. */
 #pragma once
 
 #include "cache/keys/digest.h"
-#include <stdbool.h>
 
 /* A function that returns a blob leaves `data` to the caller to free. It is NULL on failure. */
 struct blob {

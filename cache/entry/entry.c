@@ -1,7 +1,6 @@
 #include "cache/entry/entry.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/base.h"
 
 const char *const entry_kind_names[] = {[ENTRY_KERNEL] = "kernel", [ENTRY_PCH] = "pch", NULL};
 static const struct codec kind_codec = ENUM_CODEC(entry_kind_names);

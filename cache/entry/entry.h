@@ -1,8 +1,6 @@
-/*
- * An entry is the outcome of one compile, together with all that decided it. Entries of every kind
+/* An entry is the outcome of one compile, together with all that decided it. Entries of every kind
  * share the store, bundles, the remote, eviction and inspection. An entry is filled on one thread,
- * then shared and never changed.
- */
+ * then shared and never changed. */
 #pragma once
 
 #include "arch/arch.h"
@@ -15,6 +13,7 @@
 enum entry_kind {
     ENTRY_KERNEL, /* It has the part "code", unless its compile failed. */
     ENTRY_PCH,    /* A precompiled header. Its part "pch" is kept in a file. */
+    ENTRY_KIND_COUNT,
 };
 
 /* As the store spells the kinds, and then NULL. */
@@ -42,10 +41,8 @@ struct entry {
     struct digest key; /* entry_seal() derives it. */
     enum entry_kind kind;
 
-    /*
-     * The first step of the key is what the request said. Each kind and back end has its own
-     * fields, so they stay a document, which is hashed, and compared by `kiln why`.
-     */
+    /* The first step of the key is what the request said. Each kind and back end has its own
+     * fields, so they stay a document, which is hashed, and compared by `kiln why`. */
     json_t *inputs;
     struct digest request; /* The digest of `inputs`. */
     struct target target;

@@ -1,17 +1,14 @@
 #include "cache/entry/fingerprints.h"
 
 #include "arch/code_object.h"
-#include "client/base/base.h"
 
 bool fingerprint_is_known(const struct digest *fingerprint)
 {
     return !digest_equals(fingerprint, &(struct digest){0});
 }
 
-/*
- * Returns the inputs that the user chose. Kiln itself supplies a family's macros and built-in
- * files, so the family's name and parameters stand in for them.
- */
+/* Returns the inputs that the user chose. Kiln itself supplies a family's macros and built-in
+ * files, so the family's name and parameters stand in for them. */
 static json_t *users_part(const json_t *inputs, const struct entry_labels *labels)
 {
     if (labels && labels->family)

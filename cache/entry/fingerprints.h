@@ -1,17 +1,14 @@
-/*
- * Three digests that identify a kernel, so that a block still finds it when its key has changed.
- * Block lists and bundles store them, so no release may change how they are derived. Thread-safe.
- */
+/* Three digests that identify a kernel, so that a block still finds it when its key has changed.
+ * Block lists and bundles store them, so no release may change how they are derived.
+ * Thread-safe. */
 #pragma once
 
 #include "cache/entry/entry.h"
 
 enum fingerprint {
     FINGERPRINT_KEY,
-    /*
-     * This covers what the user asked for, on one processor. It leaves out what changes a key by
-     * itself: the toolchain, the headers on disk, the target's features and Kiln's own release.
-     */
+    /* This covers what the user asked for, on one processor. It leaves out what changes a key by
+     * itself: the toolchain, the headers on disk, the target's features and Kiln's own release. */
     FINGERPRINT_KERNEL,
     FINGERPRINT_CODE, /* This covers the object's instructions, constants and metadata. */
     FINGERPRINT_COUNT,

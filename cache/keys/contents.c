@@ -1,17 +1,13 @@
 #include "cache/keys/contents.h"
 
-#include "client/base/base.h"
-
 #include <fcntl.h>
 #include <pthread.h>
-#include <uthash.h>
 
 enum { MAX_KNOWN_FILES = 20000, CHUNK_BYTES = 128 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
 
 struct known_file {
-    /*
-     * Files are found by their stamp and not their path, so one that has moved is not read again.
-     */
+    /* Files are found by their stamp and not their path, so one that has moved is not read
+     * again. */
     struct contents contents;
     UT_hash_handle hh;
 };
@@ -57,10 +53,8 @@ bool contents_tell_time(const char *text, size_t size)
 
 static bool hash_file(int fd, struct contents *contents)
 {
-    /*
-     * Each chunk is read in behind the end of the last one, so that a macro's name is found even if
-     * it spans the two.
-     */
+    /* Each chunk is read in behind the end of the last one, so that a macro's name is found even if
+     * it spans the two. */
     AUTO_FREE char *window = must_alloc(OVERLAP_BYTES + CHUNK_BYTES);
     struct hasher *hasher = digest_begin();
     bool is_text = true;
@@ -77,10 +71,8 @@ static bool hash_file(int fd, struct contents *contents)
     return count == 0;
 }
 
-/*
- * Hashes a file. Fails if its stamp is no longer the one in `contents`, since it then changed
- * during the read.
- */
+/* Hashes a file. Fails if its stamp is no longer the one in `contents`, since it then changed
+ * during the read. */
 static bool read_steadily(const char *path, struct contents *contents)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,16 +1,11 @@
-/*
- * The digests of files, which are remembered for as long as their stamps stay the same. Thread-
- * safe; calls may wait for the disk.
- */
+/* The digests of files, which are remembered for as long as their stamps stay the same. Thread-
+ * safe; calls may wait for the disk. */
 #pragma once
 
 #include "cache/keys/digest.h"
-#include "client/base/stamp.h"
 
-/*
- * What is at a path. Only a regular file has a digest. A file that cannot be read, or that keeps
- * changing while it is read, has a stamp of the kind STAMP_UNKNOWABLE.
- */
+/* What is at a path. Only a regular file has a digest. A file that cannot be read, or that keeps
+ * changing while it is read, has a stamp of the kind STAMP_UNKNOWABLE. */
 struct contents {
     struct stamp stamp;
     struct digest digest;

@@ -1,7 +1,5 @@
 #include "cache/keys/digest.h"
 
-#include "client/base/base.h"
-
 #include <endian.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>

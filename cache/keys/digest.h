@@ -1,10 +1,8 @@
 /* SHA-256 digests of bytes and of JSON values. Thread-safe. */
 #pragma once
 
+#include "client/base/base.h"
 #include "client/base/codec.h"
-
-#include <stdbool.h>
-#include <stdint.h>
 
 enum { DIGEST_BYTES = 32, DIGEST_HEX_LENGTH = 2 * DIGEST_BYTES };
 

@@ -1,7 +1,6 @@
 #include "cache/keys/facts.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 
 #define FOLDER "folder"
 

@@ -1,11 +1,9 @@
 #include "cache/keys/watch.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <uthash.h>
 
 enum { LOOK_INTERVAL_MS = 1000, MAX_WATCHED_PATHS = 50000 };
 
@@ -55,10 +53,8 @@ static bool anything_changed(void)
     return false;
 }
 
-/*
- * Forgets all paths and starts a new generation. Whoever still needs a path looks at it again, and
- * so has it watched again.
- */
+/* Forgets all paths and starts a new generation. Whoever still needs a path looks at it again, and
+ * so has it watched again. */
 static void start_afresh(void)
 {
     struct watched *watched = watched_paths;

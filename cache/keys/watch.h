@@ -1,20 +1,16 @@
-/*
- * Watches paths that seldom change, such as a toolchain's, by looking at each at most once a
+/* Watches paths that seldom change, such as a toolchain's, by looking at each at most once a
  * second. A counter called the generation rises whenever one of them has changed. A caller notes
  * the generation, works something out from watched paths, and may reuse that for as long as the
- * generation stays the same. Thread-safe.
- */
+ * generation stays the same. Thread-safe. */
 #pragma once
 
-#include "client/base/stamp.h"
+#include "client/base/base.h"
 
 /* Returns the stamp of a path, and watches the path from now on. */
 struct stamp watch_path(const char *path);
 
-/*
- * Looks at all paths if a second has passed, and returns the generation, which is never 0. May wait
- * for the disk.
- */
+/* Looks at all paths if a second has passed, and returns the generation, which is never 0. May wait
+ * for the disk. */
 uint64_t watch_refresh(void);
 
 /* Whether that generation is still the current one, with no look overdue. It never waits. */

@@ -1,6 +1,5 @@
 #include "cache/remote/connection_pool.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
 
@@ -8,10 +7,8 @@
 
 enum { MAX_SPARE_CONNECTIONS = 8 };
 
-/*
- * A circuit is a group of verbs with one breaker, which opens when one of them fails. Writes and
- * leases have their own, so a server that denies them is still read.
- */
+/* A circuit is a group of verbs with one breaker, which opens when one of them fails. Writes and
+ * leases have their own, so a server that denies them is still read. */
 enum circuit {
     CIRCUIT_ALL,
     CIRCUIT_WRITES,

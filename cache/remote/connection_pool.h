@@ -1,7 +1,5 @@
-/*
- * Keeps connections to the server open between exchanges. After a failure, a circuit breaker makes
- * exchanges fail at once for a while, so that a bad server costs little. Thread-safe.
- */
+/* Keeps connections to the server open between exchanges. After a failure, a circuit breaker makes
+ * exchanges fail at once for a while, so that a bad server costs little. Thread-safe. */
 #pragma once
 
 #include "cache/remote/transport.h"

@@ -1,6 +1,5 @@
 /* The transport for web servers and for S3, which differs only in how a request is signed. */
 #include "cache/remote/transport.h"
-#include "client/base/base.h"
 
 static const struct {
     long status;

@@ -1,7 +1,6 @@
 #include "cache/remote/lease.h"
 
 #include "cache/remote/connection_pool.h"
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <openssl/rand.h>

@@ -1,8 +1,6 @@
-/*
- * A lease lets one machine compile a kernel while the others wait for its result. A background
+/* A lease lets one machine compile a kernel while the others wait for its result. A background
  * thread renews each lease that is held, so a lease expires only when its holder is gone. Losing a
- * lease costs no more than a second compile. Thread-safe; calls wait for the network.
- */
+ * lease costs no more than a second compile. Thread-safe; calls wait for the network. */
 #pragma once
 
 #include "cache/keys/digest.h"

@@ -1,7 +1,5 @@
 #include "cache/remote/libcurl.h"
 
-#include "client/base/base.h"
-
 #include <dlfcn.h>
 
 struct libcurl libcurl;

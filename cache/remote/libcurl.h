@@ -1,7 +1,5 @@
-/*
- * libcurl makes the connections of every transport. It is loaded only if a remote is named, since
- * it and the libraries that it needs take longer to load than the daemon takes to start.
- */
+/* libcurl makes the connections of every transport. It is loaded only if a remote is named, since
+ * it and the libraries that it needs take longer to load than the daemon takes to start. */
 #pragma once
 
 #include "cache/remote/options.h"

@@ -1,7 +1,6 @@
 #include "cache/remote/options.h"
 
 #include "cache/remote/transport.h"
-#include "client/base/base.h"
 
 #include <ctype.h>
 

@@ -1,9 +1,7 @@
 /* The remote's settings. They are read once from the environment, so threads may share them. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <stdint.h>
+#include "client/base/base.h"
 
 /* The struct owns every text in it. A text that is not set is NULL. */
 struct remote_options {

@@ -1,10 +1,7 @@
-/*
- * The transport for Redis and Valkey. hiredis formats the commands and parses the answers, but
+/* The transport for Redis and Valkey. hiredis formats the commands and parses the answers, but
  * libcurl makes the connection. hiredis's own connections put no time limit on a name look-up or on
- * an answer that trickles in, and before version 1.0 they have no TLS.
- */
+ * an answer that trickles in, and before version 1.0 they have no TLS. */
 #include "cache/remote/transport.h"
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <hiredis/hiredis.h>

@@ -1,13 +1,10 @@
-/*
- * The server holds three kinds of value. An entry is stored under its key, and its system facts
+/* The server holds three kinds of value. An entry is stored under its key, and its system facts
  * under their digest. An index lists the entries of one request for one processor, so that a search
- * can choose among them before it fetches one. No value is trusted for the name that it has.
- */
+ * can choose among them before it fetches one. No value is trusted for the name that it has. */
 #include "cache/remote/remote.h"
 
 #include "cache/remote/connection_pool.h"
 #include "cache/remote/thread_pool.h"
-#include "client/base/base.h"
 #include "client/base/log.h"
 
 #include <openssl/crypto.h>
@@ -96,10 +93,8 @@ static void refuse(struct remote *remote, struct value_name name, const char *wh
     log_line("remote %s: refused %s: %s", remote->options->public_url, name.text, why);
 }
 
-/*
- * Returns whether the server answered. The value has no data if it is absent or was refused.
- * Otherwise its digest and signature are good, so it is safe to unpack, and the caller frees it.
- */
+/* Returns whether the server answered. The value has no data if it is absent or was refused.
+ * Otherwise its digest and signature are good, so it is safe to unpack, and the caller frees it. */
 static bool get_value(struct remote *remote, struct value_name name, struct blob *value)
 {
     struct exchange get = {.verb = VERB_GET, .name = name};

@@ -20,10 +20,8 @@ void remote_give_up_at(struct remote *remote, int64_t deadline_ms);
 /* Finishes the writes first. Accepts NULL. */
 void remote_close(struct remote *remote);
 
-/*
- * Fetches the entry that the query's judge likes best, and sets `compile_ms` in it. The judge is
- * first shown the rows of an index, as entries that have no inputs and no code.
- */
+/* Fetches the entry that the query's judge likes best, and sets `compile_ms` in it. The judge is
+ * first shown the rows of an index, as entries that have no inputs and no code. */
 void remote_search(struct remote *remote, struct query *query);
 
 /* Adds the facts that an entry's `system` names. Fails if the remote lacks them. */

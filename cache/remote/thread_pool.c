@@ -1,7 +1,5 @@
 #include "cache/remote/thread_pool.h"
 
-#include "client/base/base.h"
-
 #include <pthread.h>
 #include <utlist.h>
 

@@ -1,7 +1,7 @@
 /* Runs work that waits for the network, on threads that start as they are needed. Thread-safe. */
 #pragma once
 
-#include <stddef.h>
+#include "client/base/base.h"
 
 struct thread_pool;
 

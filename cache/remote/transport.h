@@ -1,7 +1,5 @@
-/*
- * A transport speaks the protocol of one kind of server. The server keeps values by name, and
- * perhaps leases. Thread-safe; calls wait for the network.
- */
+/* A transport speaks the protocol of one kind of server. The server keeps values by name, and
+ * perhaps leases. Thread-safe; calls wait for the network. */
 #pragma once
 
 #include "cache/entry/blob.h"
@@ -43,10 +41,8 @@ enum exchange_status {
 
 struct transport {
     bool has_leases;
-    /*
-     * Returns within the options' time-out. `*connection` is NULL, or a connection that an earlier
-     * call left. The call may replace it, and the caller cleans it up.
-     */
+    /* Returns within the options' time-out. `*connection` is NULL, or a connection that an earlier
+     * call left. The call may replace it, and the caller cleans it up. */
     enum exchange_status (*exchange)(CURL **connection, const struct remote_options *options,
                                      struct exchange *exchange);
 };

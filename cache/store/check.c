@@ -1,7 +1,5 @@
 #include "cache/store/check.h"
 
-#include "client/base/base.h"
-
 #define ACTUAL_COUNTS "SELECT kind, count(*) FROM entries GROUP BY kind"
 #define ACTUAL_BYTES                                                                          \
     "SELECT (SELECT coalesce(sum(bytes), 0) FROM entries) + coalesce(sum(length(packed)), 0)" \

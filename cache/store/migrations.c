@@ -1,12 +1,8 @@
 #include "cache/store/migrations.h"
 
-#include "client/base/base.h"
-
 struct migration {
-    /*
-     * This script leads to the next format, and never changes once that is released. It drops the
-     * triggers that it outdates, and schema.c then creates whichever are missing.
-     */
+    /* This script leads to the next format, and never changes once that is released. It drops the
+     * triggers that it outdates, and schema.c then creates whichever are missing. */
     const char *upgrade;
 
     /* These views present the format as the current one. A TEMP view hides a table of its name. */

@@ -1,16 +1,13 @@
 #include "cache/store/schema.h"
 
-#include "client/base/base.h"
 #include "client/base/log.h"
 
 enum { APPLICATION_ID = 0x4b494c4e }; /* "KILN" */
 
 const char *const store_file_suffixes[STORE_FILE_COUNT] = {"", "-wal", "-shm"};
 
-/*
- * `entries` holds what is searched and listed, and stays small; the bulk is in `payloads`. Only a
- * payload is trusted: it carries a digest, and its entry's key is derived from it.
- */
+/* `entries` holds what is searched and listed, and stays small; the bulk is in `payloads`. Only a
+ * payload is trusted: it carries a digest, and its entry's key is derived from it. */
 static const char tables[] =
     "CREATE TABLE entries ("
     "  id INTEGER PRIMARY KEY,"
@@ -137,10 +134,8 @@ void schema_create_tables(struct sql *sql)
     finish_schema(sql);
 }
 
-/*
- * Creates or migrates the tables in one transaction, so that a kill or a failed write leaves the
- * store as it was. The version is read again under the lock, in case another process came first.
- */
+/* Creates or migrates the tables in one transaction, so that a kill or a failed write leaves the
+ * store as it was. The version is read again under the lock, in case another process came first. */
 static void make_current(struct sql *sql)
 {
     sql_script(sql, "BEGIN IMMEDIATE");

@@ -1,7 +1,5 @@
-/*
- * The tables of a store, and the ways to open one. Calls may wait for the disk. The caller closes
- * each connection with sql_close().
- */
+/* The tables of a store, and the ways to open one. Calls may wait for the disk. The caller closes
+ * each connection with sql_close(). */
 #pragma once
 
 #include "cache/store/migrations.h"
@@ -14,10 +12,8 @@
 enum store_file { STORE_DATABASE, STORE_LOG, STORE_LOG_INDEX, STORE_FILE_COUNT };
 extern const char *const store_file_suffixes[STORE_FILE_COUNT];
 
-/*
- * Creates the store if it is missing, and migrates it if it is of an older format. A damaged file
- * is set aside and replaced. A store of a newer Kiln is refused, and left as it is.
- */
+/* Creates the store if it is missing, and migrates it if it is of an older format. A damaged file
+ * is set aside and replaced. A store of a newer Kiln is refused, and left as it is. */
 struct sql *schema_open_for_writing(const char *path, struct kiln_error *error);
 
 /* Takes every released format, changes nothing, and also works where nothing can be written. */

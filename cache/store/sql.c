@@ -1,7 +1,5 @@
 #include "cache/store/sql.h"
 
-#include "client/base/base.h"
-
 enum { BUSY_TIMEOUT_MS = 1000 };
 
 struct prepared {

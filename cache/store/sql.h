@@ -39,11 +39,9 @@ void sql_wait_for_locks(struct sql *sql, bool wait);
 /* Runs several statements, which take no parameters. */
 void sql_script(struct sql *sql, const char *script);
 
-/*
- * Starts a statement. `text` must be a literal, because prepared statements are found again by its
+/* Starts a statement. `text` must be a literal, because prepared statements are found again by its
  * address. Each letter of `types` takes one argument, which must outlast the rows: i, an int64_t;
- * t, a string or NULL; d, a digest's address; b, a struct blob's address.
- */
+ * t, a string or NULL; d, a digest's address; b, a struct blob's address. */
 sqlite3_stmt *sql_query(struct sql *sql, const char *text, const char *types, ...);
 
 /* Moves to the next row. To stop before it returns false, call sqlite3_reset(). */

@@ -1,6 +1,5 @@
 #include "cache/store/store.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 /* Each edit of a header leaves an entry for the same request, and a miss would read them all. */
@@ -84,7 +83,6 @@ bool store_get_system_facts(struct sql *store, const struct digest *system,
 void store_totals_add(struct store_totals *totals, const char *kind, int64_t entries)
 {
     for (size_t i = 0; entry_kind_names[i]; i++) {
-        assert(i < MAX_ENTRY_KINDS);
         if (text_equals(entry_kind_names[i], kind))
             totals->entries[i] += entries;
     }

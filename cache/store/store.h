@@ -1,7 +1,5 @@
-/*
- * Reads and writes the entries of a store or a bundle, on a connection from schema.h or bundle.h.
- * Calls may wait for the disk, and leave any failure for sql_check().
- */
+/* Reads and writes the entries of a store or a bundle, on a connection from schema.h or bundle.h.
+ * Calls may wait for the disk, and leave any failure for sql_check(). */
 #pragma once
 
 #include "cache/entry/fingerprints.h"
@@ -56,10 +54,8 @@ bool entry_copy_load(struct entry_copy *copy, struct sql *from, const struct dig
 void entry_copy_put(const struct entry_copy *copy, struct sql *to);
 void entry_copy_clear(struct entry_copy *copy);
 
-enum { MAX_ENTRY_KINDS = 8 };
-
 struct store_totals {
-    int64_t entries[MAX_ENTRY_KINDS]; /* Indexed by enum entry_kind. */
+    int64_t entries[ENTRY_KIND_COUNT]; /* Indexed by enum entry_kind. */
     int64_t bytes;
 };
 

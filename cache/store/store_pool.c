@@ -1,6 +1,5 @@
 #include "cache/store/store_pool.h"
 
-#include "client/base/base.h"
 #include "client/base/log.h"
 
 #include <pthread.h>
@@ -14,10 +13,8 @@ struct store_pool {
     void *owner;
     atomic_bool is_damaged;
 
-    /*
-     * These are the files that the writer has open, or 0. A connection follows its files wherever
-     * they go, so it would carry on writing to a store that has been deleted.
-     */
+    /* These are the files that the writer has open, or 0. A connection follows its files wherever
+     * they go, so it would carry on writing to a store that has been deleted. */
     _Atomic uint64_t inodes[STORE_FILE_COUNT];
     pthread_mutex_t write_lock;
     struct sql *writer; /* NULL while the store cannot be opened. */

@@ -1,8 +1,6 @@
-/*
- * The connections to a cache's store, shared by threads. One connection writes and any number read,
+/* The connections to a cache's store, shared by threads. One connection writes and any number read,
  * so a read never waits for a write. A store that cannot be opened is tried again at each use, and
- * one that is deleted or proves damaged is replaced. Calls may wait for the disk.
- */
+ * one that is deleted or proves damaged is replaced. Calls may wait for the disk. */
 #pragma once
 
 #include "cache/store/store.h"

@@ -174,8 +174,11 @@ static bool map_read(const struct codec *codec, const json_t *json, void *value,
 {
     const char *key = NULL;
     json_t *field = NULL;
-    json_object_foreach ((json_t *)json, key, field)
+    json_object_foreach ((json_t *)json, key, field) {
+        if (!json_is_string(field) && !json_is_null(field))
+            return error_set(error, KILN_BAD_SPEC, "%s: expected a string", key);
         map_set(value, key, json_string_value(field));
+    }
     return json_is_object(json) || expected("an object: {...}", error);
 }
 

@@ -42,10 +42,8 @@ struct codec {
 /* Returns the value as JSON, which the caller releases. */
 json_t *codec_write(const struct codec *codec, const void *value);
 
-/*
- * Fields that are unknown, absent or null are skipped, so *value holds the defaults beforehand.
- * Errors are bad_spec and name the field. Clear the value whether this works or not.
- */
+/* Fields that are unknown, absent or null are skipped, so *value holds the defaults beforehand.
+ * Errors are bad_spec and name the field. Clear the value whether this works or not. */
 bool codec_read(const struct codec *codec, const json_t *json, void *value,
                 struct kiln_error *error);
 

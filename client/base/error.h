@@ -36,9 +36,7 @@ __attribute__((format(printf, 2, 3))) bool error_from_errno(struct kiln_error *e
                                                             const char *format, ...);
 bool error_no_memory(struct kiln_error *error);
 
-/*
- * These convert between an error and a result's `reason`. error_from_json() starts the message with
- * the reason's file and line, and returns false.
- */
+/* These convert between an error and a result's `reason`. error_from_json() starts the message with
+ * the reason's file and line, and returns false. */
 json_t *error_to_json(const struct kiln_error *error);
 bool error_from_json(struct kiln_error *error, const json_t *reason);

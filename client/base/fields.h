@@ -1,8 +1,6 @@
-/*
- * Reads and checks the named values that people write: the JSON fields of specs and manifests, and
+/* Reads and checks the named values that people write: the JSON fields of specs and manifests, and
  * environment variables. An error has the class bad_spec and names the field or variable. The
- * caller may add the place with error_prefix().
- */
+ * caller may add the place with error_prefix(). */
 #pragma once
 
 #include "client/kiln.h"
@@ -27,10 +25,8 @@ bool fields_unknown(const char *what, const char *word, const char *const *known
 bool fields_choose(const char *what, const char *word, const char *const *known, size_t *index,
                    struct kiln_error *error);
 
-/*
- * Each of these reads one field, and leaves *value alone if that is absent or null. The object
- * still owns the value. Numbers and booleans may be written as strings.
- */
+/* Each of these reads one field, and leaves *value alone if that is absent or null. The object
+ * still owns the value. Numbers and booleans may be written as strings. */
 bool fields_string(const json_t *object, const char *name, const char **value,
                    struct kiln_error *error);
 bool fields_integer(const json_t *object, const char *name, int64_t min, int64_t max,
@@ -59,10 +55,8 @@ bool json_array_has_string(const json_t *array, const char *text);
 /* Returns the value of an environment variable, or NULL if it is unset or empty. */
 const char *variable_get(const char *name);
 
-/*
- * These leave *value alone if the variable is unset or empty. A size must not be 0. `what` tells
- * the user what an integer counts, such as "milliseconds".
- */
+/* These leave *value alone if the variable is unset or empty. A size must not be 0. `what` tells
+ * the user what an integer counts, such as "milliseconds". */
 bool variable_read_boolean(const char *name, bool *value, struct kiln_error *error);
 bool variable_read_bytes(const char *name, int64_t *value, struct kiln_error *error);
 bool variable_read_integer(const char *name, const char *what, int min, int max, int64_t *value,

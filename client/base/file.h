@@ -1,7 +1,5 @@
-/*
- * Whole files, folders, paths, and stamps that tell whether a file has changed. Thread-safe. Calls
- * may wait for the disk, and leave errno set when they fail.
- */
+/* Whole files, folders, paths, and stamps that tell whether a file has changed. Thread-safe. Calls
+ * may wait for the disk, and leave errno set when they fail. */
 #pragma once
 
 #include "client/kiln.h"
@@ -9,16 +7,12 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/*
- * How often this thread has read or looked at a file through this module. The daemon's memo
- * compares two readings, and so learns whether a reply rests on any file.
- */
+/* How often this thread has read or looked at a file through this module. The daemon's memo
+ * compares two readings, and so learns whether a reply rests on any file. */
 extern _Thread_local uint64_t file_accesses;
 
-/*
- * Reads a file or pipe to its end, and adds a NUL that `size` (which may be NULL) leaves out. The
- * caller frees it. More than `max_bytes` is too_large.
- */
+/* Reads a file or pipe to its end, and adds a NUL that `size` (which may be NULL) leaves out. The
+ * caller frees it. More than `max_bytes` is too_large. */
 char *file_read(const char *path, size_t max_bytes, size_t *size, struct kiln_error *error);
 
 bool file_write(const char *path, const void *data, size_t size, struct kiln_error *error);
@@ -56,10 +50,8 @@ enum stamp_kind {
     STAMP_UNKNOWABLE, /* The path is a pipe or a device, or stat() failed for another reason. */
 };
 
-/*
- * A stamp is the part of stat() that shows a change without reading the file. Only a regular file
- * has more than a kind. There is no padding, so a stamp can be hashed or sent.
- */
+/* A stamp is the part of stat() that shows a change without reading the file. Only a regular file
+ * has more than a kind. There is no padding, so a stamp can be hashed or sent. */
 struct stamp {
     int64_t kind;
     uint64_t device;
@@ -81,8 +73,6 @@ bool stamp_equals(const struct stamp *a, const struct stamp *b);
 /* Returns whether both paths lead to one regular file. `other` may be NULL. */
 bool stamp_is_same_file(const char *path, const char *other);
 
-/*
- * A file's times advance in ticks, so a second write within the tick of the first leaves its stamp
- * the same. Returns how long until that can no longer happen, or 0 if the stamp can be trusted.
- */
+/* A file's times advance in ticks, so a second write within the tick of the first leaves its stamp
+ * the same. Returns how long until that can no longer happen, or 0 if the stamp can be trusted. */
 int64_t stamp_unsettled_ms(const struct stamp *stamp);

@@ -1,7 +1,5 @@
-/*
- * Scoped ownership, and allocation for Kiln's own programs. The must_ functions end the process
- * when memory runs out, so code that is part of libkiln never calls them.
- */
+/* Scoped ownership, and allocation for Kiln's own programs. The must_ functions end the process
+ * when memory runs out, so code that is part of libkiln never calls them. */
 #pragma once
 
 #include <stdlib.h>

@@ -9,11 +9,9 @@ char *paths_runtime_folder(struct kiln_error *error);
 /* Returns such a private folder in /dev/shm, or NULL if there can be none. */
 char *paths_memory_folder(void);
 
-/*
- * Returns `chosen`, or the default if that is NULL, with links resolved so that it has one
+/* Returns `chosen`, or the default if that is NULL, with links resolved so that it has one
  * spelling. A folder on a network file system is replaced by a local one, and then
- * *network_file_system (if the caller asks for it) names the kind, such as "NFS".
- */
+ * *network_file_system (if the caller asks for it) names the kind, such as "NFS". */
 char *paths_cache_folder(const char *chosen, const char **network_file_system,
                          struct kiln_error *error);
 

@@ -1,8 +1,6 @@
-/*
- * Three containers of text: a list, a map and a growing buffer. Each starts as all zeros, owns
+/* Three containers of text: a list, a map and a growing buffer. Each starts as all zeros, owns
  * copies of what it is given, and belongs to one thread while it changes. They end the process when
- * memory runs out, so libkiln itself does not use them.
- */
+ * memory runs out, so libkiln itself does not use them. */
 #pragma once
 
 #include <stdbool.h>

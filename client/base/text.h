@@ -1,7 +1,5 @@
-/*
- * Functions on strings. Thread-safe. The caller frees any `char *` that is returned, and gets NULL
- * when memory runs out.
- */
+/* Functions on strings. Thread-safe. The caller frees any `char *` that is returned, and gets NULL
+ * when memory runs out. */
 #pragma once
 
 #include <jansson.h>
@@ -56,8 +54,6 @@ json_t *text_to_json(const char *text);
 /* Prints untrusted text to a terminal. Control characters other than \n and \t are escaped. */
 void text_print(FILE *stream, const char *text);
 
-/*
- * Returns a URL in a form that is safe to show or send: without its user, password and query, and
- * without white space or slashes at its ends. The URL need not be valid.
- */
+/* Returns a URL in a form that is safe to show or send: without its user, password and query, and
+ * without white space or slashes at its ends. The URL need not be valid. */
 char *url_without_credentials(const char *url);

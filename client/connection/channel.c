@@ -1,6 +1,5 @@
 #include "client/connection/channel.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/connection/dial.h"
 #include "client/protocol/result.h"
@@ -360,7 +359,7 @@ static struct kiln_result *accept_reply(struct channel *channel, const struct wi
         update_watchdog(channel);
         return result;
     }
-    if (reply->id != WIRE_ID_FAREWELL || !kiln_result_reason(result, error))
+    if (reply->id != WIRE_ID_CLOSING || !kiln_result_reason(result, error))
         error_set(error, KILN_IO_ERROR, "the daemon answered a request that was not made");
     kiln_result_free(result);
     return NULL;

@@ -1,7 +1,5 @@
-/*
- * One pipelined connection to the daemon. A channel keeps each request until its reply comes, so
- * that it can reconnect and ask again. It belongs to one thread at a time.
- */
+/* One pipelined connection to the daemon. A channel keeps each request until its reply comes, so
+ * that it can reconnect and ask again. It belongs to one thread at a time. */
 #pragma once
 
 #include "client/connection/settings.h"
@@ -28,9 +26,7 @@ bool channel_add(struct channel *channel, const struct wire_frame *request, void
 /* Connects if need be, and sends what the socket takes now. */
 bool channel_send(struct channel *channel, struct kiln_error *error);
 
-/*
- * Sends, and takes one reply. *result is NULL if no reply is owed, or if a polled channel has none
- * ready. When this or channel_send() fails, all requests are dropped and the channel is as new.
- */
+/* Sends, and takes one reply. *result is NULL if no reply is owed, or if a polled channel has none
+ * ready. When this or channel_send() fails, all requests are dropped and the channel is as new. */
 bool channel_take(struct channel *channel, struct kiln_result **result, void **tag,
                   struct kiln_error *error);

@@ -1,10 +1,7 @@
-/*
- * The client and the queue of kiln.h. Each call that waits for a reply borrows a channel of its
- * own, so threads never wait for one another. A queue keeps one polled channel.
- */
+/* The client and the queue of kiln.h. Each call that waits for a reply borrows a channel of its
+ * own, so threads never wait for one another. A queue keeps one polled channel. */
 #include "client/connection/client.h"
 
-#include "client/base/base.h"
 #include "client/connection/channel.h"
 #include "client/protocol/result.h"
 

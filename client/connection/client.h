@@ -13,10 +13,8 @@ struct kiln_result *client_ask(struct kiln_client *client, const struct wire_fra
 /* Sends {"command": ...} and returns the answer, which the caller releases. */
 json_t *client_command(struct kiln_client *client, const json_t *command, struct kiln_error *error);
 
-/*
- * Returns a frame that borrows a spec. Relative paths in the spec start from `folder`, or are
- * refused if that is NULL.
- */
+/* Returns a frame that borrows a spec. Relative paths in the spec start from `folder`, or are
+ * refused if that is NULL. */
 struct wire_frame client_spec_frame(const char *spec, const char *folder);
 
 /* Works like kiln_queue_submit(), for any request. */

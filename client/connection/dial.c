@@ -1,6 +1,5 @@
 #include "client/connection/dial.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/paths.h"
 
@@ -155,10 +154,8 @@ static bool start_daemon(const struct settings *settings, struct kiln_error *err
     return started;
 }
 
-/*
- * The daemon has its own lock against a second daemon. This lock only keeps many clients from each
- * starting a process at once. It is a record lock, which no child inherits.
- */
+/* The daemon has its own lock against a second daemon. This lock only keeps many clients from each
+ * starting a process at once. It is a record lock, which no child inherits. */
 static bool take_turn(int lock_fd)
 {
     struct flock whole = {.l_type = F_WRLCK};

@@ -1,6 +1,5 @@
 #include "client/connection/settings.h"
 
-#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/protocol/hello.h"
 

@@ -1,10 +1,7 @@
 /* A client's settings. They are read once from the environment, so threads may share them. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <jansson.h>
-#include <stdint.h>
+#include "client/base/base.h"
 
 struct settings {
     json_t *overrides; /* The object given to kiln_client_open(). A new daemon gets it too. */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "client/kiln.h"
+#include "client/base/base.h"
 
 #define HIPRTC_RESULTS(X)                                    \
     X(HIPRTC_SUCCESS, 0)                                     \

@@ -1,8 +1,6 @@
-/*
- * The functions of api.h. A program only records what the caller gives it, so that a hit loads no
+/* The functions of api.h. A program only records what the caller gives it, so that a hit loads no
  * compiler. If Kiln cannot serve a program, the calls so far are replayed to the real library, and
- * from then on every call is forwarded.
- */
+ * from then on every call is forwarded. */
 #include "client/base/base.h"
 #include "client/hiprtc/real.h"
 #include "client/hiprtc/service.h"
@@ -132,10 +130,8 @@ static void replay_expressions(const struct program *program, size_t first, size
             program->real, json_string_value(json_array_get(program->expressions, i)));
 }
 
-/*
- * Makes the real library's program, and replays the calls so far. A compile that Kiln served is
- * replayed too, because a real program accumulates the source and the log of each compile.
- */
+/* Makes the real library's program, and replays the calls so far. A compile that Kiln served is
+ * replayed too, because a real program accumulates the source and the log of each compile. */
 static enum hiprtc_result hand_over(struct program *program)
 {
     AUTO_FREE const char **headers = json_array_lend_strings(program->headers);

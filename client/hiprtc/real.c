@@ -1,6 +1,5 @@
 #include "client/hiprtc/real.h"
 
-#include "client/base/base.h"
 #include "client/hiprtc/service.h"
 
 #include <dlfcn.h>

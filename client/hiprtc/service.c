@@ -1,6 +1,5 @@
 #include "client/hiprtc/service.h"
 
-#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/hiprtc/real.h"
 #include "client/launch/driver/device.h"
@@ -31,10 +30,8 @@ static bool pass_out_of_memory(struct pass *pass)
 
 #define APPEND_VARIABLE "HIPRTC_COMPILE_OPTIONS_APPEND"
 
-/*
- * hipRTC puts appended options before its own, and does not search them for those that it acts on.
- * So these options mean something else there than in a spec.
- */
+/* hipRTC puts appended options before its own, and does not search them for those that it acts on.
+ * So these options mean something else there than in a spec. */
 static bool depends_on_its_place(const char *value)
 {
     return fnmatch("*@(-fgpu-rdc|--hiprtc-|-include|__HIPCC_RTC__)*", value, FNM_EXTMATCH) == 0;
@@ -174,10 +171,8 @@ static struct kiln_client *client;
 static struct kiln_error client_error; /* Says why, if the client could not be opened. */
 static char *cache_folder;
 
-/*
- * Names the real library as the toolchain. ROCm 6's runtime has hipRTC built in, and then the
- * libhiprtc.so beside it, which is the same build, is named instead.
- */
+/* Names the real library as the toolchain. ROCm 6's runtime has hipRTC built in, and then the
+ * libhiprtc.so beside it, which is the same build, is named instead. */
 static json_t *toolchain_settings(const struct real *real)
 {
     AUTO_FREE char *library = text_replace(real->path, "/libamdhip64.so", "/libhiprtc.so");

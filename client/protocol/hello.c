@@ -1,6 +1,5 @@
 #include "client/protocol/hello.h"
 
-#include "client/base/base.h"
 #include "client/base/codec.h"
 
 #define FIELD(NAME) MEMBER(struct hello, NAME)

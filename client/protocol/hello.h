@@ -1,13 +1,8 @@
-/*
- * The settings with which a client opens a connection, as the daemon and the command read them.
- * docs/protocol.md describes each field. Texts that the client left out are NULL.
- */
+/* The settings with which a client opens a connection, as the daemon and the command read them.
+ * docs/protocol.md describes each field. Texts that the client left out are NULL. */
 #pragma once
 
-#include "client/base/strings.h"
-#include "client/kiln.h"
-
-#include <stdint.h>
+#include "client/base/base.h"
 
 struct hello {
     char *version;

@@ -1,8 +1,6 @@
 /* Each reason has a file, which grows by one byte for each pass. An append needs no lock. */
 #include "client/protocol/pass_counts.h"
 
-#include "client/base/base.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 
@@ -11,10 +9,8 @@
 
 enum { MAX_DETAIL_BYTES = 4096 };
 
-/*
- * A failure that Kiln remembers is caused by the source, so the real library would only repeat it
- * or crash. ROCm 6 also crashes on a processor that Kiln knows and the toolchain does not.
- */
+/* A failure that Kiln remembers is caused by the source, so the real library would only repeat it
+ * or crash. ROCm 6 also crashes on a processor that Kiln knows and the toolchain does not. */
 bool pass_counts_includes(enum kiln_class reason)
 {
     return reason != KILN_CLASS_NONE && reason != KILN_UNKNOWN_ARCH &&

@@ -11,13 +11,31 @@ static const struct codec argument_codec = STRUCT_CODEC(
     ARGUMENT, MEMBER(ARGUMENT, offset), MEMBER(ARGUMENT, size), OPTIONAL(ARGUMENT, kind));
 static const struct codec arguments_codec = LIST_CODEC(&argument_codec);
 
+static json_t *write_spills(const struct codec *codec, const void *value)
+{
+    (void)codec;
+    const struct spills *spills = value;
+    return spills->are_known ? json_integer(spills->count) : NULL;
+}
+
+static bool read_spills(const struct codec *codec, const json_t *json, void *value,
+                        struct kiln_error *error)
+{
+    (void)codec;
+    struct spills *spills = value;
+    spills->are_known = true;
+    return codec_read(&integer_codec, json, &spills->count, error);
+}
+
+static const struct codec spills_codec = {write_spills, read_spills, .size = sizeof(struct spills)};
+
 #define KERNEL struct kernel_info
 static const struct codec kernel_codec = STRUCT_CODEC(
     KERNEL, MEMBER(KERNEL, name), MEMBER(KERNEL, symbol), MEMBER(KERNEL, vgprs),
-    MEMBER(KERNEL, sgprs), MEMBER(KERNEL, vgpr_spills), MEMBER(KERNEL, sgpr_spills),
-    MEMBER(KERNEL, lds_bytes), MEMBER(KERNEL, scratch_bytes), MEMBER(KERNEL, wave_size),
-    MEMBER(KERNEL, max_block), MEMBER_AS(KERNEL, args, &arguments_codec),
-    MEMBER(KERNEL, hidden_args), OPTIONAL(KERNEL, cooperative));
+    MEMBER(KERNEL, sgprs), MEMBER_AS(KERNEL, vgpr_spills, &spills_codec),
+    MEMBER_AS(KERNEL, sgpr_spills, &spills_codec), MEMBER(KERNEL, lds_bytes),
+    MEMBER(KERNEL, scratch_bytes), MEMBER(KERNEL, wave_size), MEMBER(KERNEL, max_block),
+    MEMBER_AS(KERNEL, args, &arguments_codec), OPTIONAL(KERNEL, cooperative));
 const struct codec kernel_list_codec = LIST_CODEC(&kernel_codec);
 
 #define REPORT struct report

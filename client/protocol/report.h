@@ -1,7 +1,6 @@
-/*
- * A report describes the outcome of a compile: the kernels in its object, or why it failed. It goes
- * from a worker into the store, and from there into a result. docs/specs.md describes the fields.
- */
+/* A report describes the outcome of a compile: the kernels in its object, or why it failed. It goes
+ * from a worker into the store, and from there into a result. docs/specs.md describes the
+ * fields. */
 #pragma once
 
 #include "client/base/codec.h"
@@ -20,18 +19,24 @@ struct kernel_argument {
     char *kind; /* "value" or "pointer". A cubin does not say, so there it is NULL. */
 };
 
+/* A cubin does not say how many registers were spilled, and its JSON then has null. */
+struct spills {
+    bool are_known;
+    int64_t count;
+};
+
 struct kernel_info {
     char *name; /* The name as the source spells it. */
     char *symbol;
-    int64_t vgprs, sgprs, vgpr_spills, sgpr_spills;
+    int64_t vgprs, sgprs;
+    struct spills vgpr_spills, sgpr_spills;
     int64_t lds_bytes, scratch_bytes;
     int64_t wave_size, max_block;
     struct {
         struct kernel_argument *items;
         size_t count;
     } args;
-    struct strings hidden_args; /* The kinds of the arguments that AMD's runtime adds. */
-    bool cooperative;           /* The kernel synchronises its whole grid. */
+    bool cooperative; /* The kernel synchronises its whole grid. */
 };
 
 struct kernel_list {

@@ -1,7 +1,5 @@
 #include "client/protocol/result.h"
 
-#include "client/base/base.h"
-
 #include <stdalign.h>
 
 struct kiln_result {

@@ -1,7 +1,5 @@
 #include "client/protocol/wire.h"
 
-#include "client/base/base.h"
-
 #include <endian.h>
 
 enum { USUAL_CAPACITY = 64 << 10, LARGEST_KEPT_CAPACITY = 1 << 20, LEAST_SPACE = 16 << 10 };

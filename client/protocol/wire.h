@@ -1,13 +1,8 @@
-/*
- * Frames, as they pass between a client and the daemon, and between the daemon and a worker: a
- * fixed header, JSON, then raw bytes. docs/protocol.md has the layout and the messages.
- */
+/* Frames, as they pass between a client and the daemon, and between the daemon and a worker: a
+ * fixed header, JSON, then raw bytes. docs/protocol.md has the layout and the messages. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <jansson.h>
-#include <stdint.h>
+#include "client/base/base.h"
 
 enum {
     WIRE_VERSION = 1,
@@ -25,7 +20,7 @@ enum wire_type {
 };
 
 /* With this id, a reply says why the daemon is closing the connection. */
-#define WIRE_ID_FAREWELL UINT64_MAX
+#define WIRE_ID_CLOSING UINT64_MAX
 
 /* A frame only borrows its JSON and its data. Neither of them ends with a NUL. */
 struct wire_frame {
@@ -44,10 +39,8 @@ void wire_encode_header(const struct wire_frame *frame, char header[WIRE_HEADER_
 /* Writes the whole frame to `bytes`, which must hold wire_size() bytes. */
 void wire_encode(const struct wire_frame *frame, char *bytes);
 
-/*
- * A reader cuts a stream into frames, and starts as all zeros. Its memory grows with the bytes that
- * have arrived, and not with the size that a header claims.
- */
+/* A reader cuts a stream into frames, and starts as all zeros. Its memory grows with the bytes that
+ * have arrived, and not with the size that a header claims. */
 struct wire_reader {
     char *bytes;
     size_t start;
@@ -55,10 +48,8 @@ struct wire_reader {
     size_t capacity;
 };
 
-/*
- * Returns room to read into, or NULL when memory runs out. Frames that were taken earlier become
- * invalid. After reading, commit the number of bytes that arrived.
- */
+/* Returns room to read into, or NULL when memory runs out. Frames that were taken earlier become
+ * invalid. After reading, commit the number of bytes that arrived. */
 char *wire_reader_space(struct wire_reader *reader, size_t *size);
 void wire_reader_commit(struct wire_reader *reader, size_t size);
 
@@ -75,10 +66,8 @@ enum wire_progress wire_reader_next(struct wire_reader *reader, size_t max_bytes
 bool wire_reader_await(struct wire_reader *reader, int fd, size_t max_bytes,
                        struct wire_frame *frame);
 
-/*
- * Frees an enlarged buffer if all its frames have been taken, which makes those invalid. Returns
- * the size of the enlarged buffer that remains, or 0.
- */
+/* Frees an enlarged buffer if all its frames have been taken, which makes those invalid. Returns
+ * the size of the enlarged buffer that remains, or 0. */
 size_t wire_reader_trim(struct wire_reader *reader);
 
 /* Frees the memory and leaves an empty reader. */

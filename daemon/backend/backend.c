@@ -1,7 +1,5 @@
 #include "daemon/backend/backend.h"
 
-#include "client/base/base.h"
-
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit)
 {
     struct digest shims = workdir_digest_shims(backend->shims(unit));

@@ -1,8 +1,6 @@
-/*
- * A back end is one way to turn a unit into an object. It says how to make a key, how to run a
+/* A back end is one way to turn a unit into an object. It says how to make a key, how to run a
  * compile, and how to read its failure. Each lives in a folder below this one, and has a row in
- * daemon/compile/request_key.c. docs/architecture.md says how to add one.
- */
+ * daemon/compile/request_key.c. docs/architecture.md says how to add one. */
 #pragma once
 
 #include "daemon/backend/dependencies.h"
@@ -10,10 +8,8 @@
 #include "daemon/jobs/task.h"
 #include "templates/unit/ladder.h"
 
-/*
- * One compile of a unit, which may take several requests to a worker. It belongs to one thread at a
- * time, and that thread may wait for the disk.
- */
+/* One compile of a unit, which may take several requests to a worker. It belongs to one thread at a
+ * time, and that thread may wait for the disk. */
 struct compilation {
     /* The back end is lent these. */
     const struct backend *backend;
@@ -65,15 +61,11 @@ struct backend {
 /* Returns the fields of a key that stand for what Kiln adds to a unit. The caller releases them. */
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit);
 
-/*
- * Moves the report and the output of a request into the compilation, in place of the last ones, and
- * adds the files that the compiler read. Returns false if it has set the compilation's `fault`.
- */
+/* Moves the report and the output of a request into the compilation, in place of the last ones, and
+ * adds the files that the compiler read. Returns false if it has set the compilation's `fault`. */
 bool compilation_take_result(struct compilation *compilation, struct worker_result *result);
 
-/*
- * Tidies the report's log, and gives the report a reason if the compiler died or found no kernel.
- * Returns whether the compiler rejected the source, which it is for the back end to explain.
- */
+/* Tidies the report's log, and gives the report a reason if the compiler died or found no kernel.
+ * Returns whether the compiler rejected the source, which it is for the back end to explain. */
 bool compilation_explain_result(struct compilation *compilation,
                                 const struct worker_result *result);

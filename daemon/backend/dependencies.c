@@ -1,7 +1,6 @@
 #include "daemon/backend/dependencies.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
 enum { MAX_TRACE_BYTES = 64 << 20 };

@@ -1,7 +1,5 @@
-/*
- * The files that a compile has read or looked for, as facts: see cache/keys/facts.h. They become
- * the second step of its entry's key. Calls may wait for the disk.
- */
+/* The files that a compile has read or looked for, as facts: see cache/keys/facts.h. They become
+ * the second step of its entry's key. Calls may wait for the disk. */
 #pragma once
 
 #include "daemon/toolchain/toolchain.h"

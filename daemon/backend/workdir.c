@@ -1,7 +1,6 @@
 #include "daemon/backend/workdir.h"
 
 #include "arch/embedded.h"
-#include "client/base/base.h"
 #include "daemon/backend/wrapper.h"
 
 #include <fcntl.h>
@@ -136,10 +135,8 @@ static void add_without_workdir(struct buffer *log, const char *line, const char
     buffer_printf(log, "%s\n", line);
 }
 
-/*
- * Notes about clang's scratch space are left out because their line numbers depend on whether a
- * precompiled header was used, and equal compiles must give equal entries.
- */
+/* Notes about clang's scratch space are left out because their line numbers depend on whether a
+ * precompiled header was used, and equal compiles must give equal entries. */
 static bool starts_noise(const char *line)
 {
     return text_starts_with(line, "In file included from " WRAPPER_NAME ":") ||

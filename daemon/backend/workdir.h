@@ -1,17 +1,13 @@
-/*
- * The files that Kiln lays out in a worker's folder, and the log that a compiler leaves there.
- * Calls may wait for the disk.
- */
+/* The files that Kiln lays out in a worker's folder, and the log that a compiler leaves there.
+ * Calls may wait for the disk. */
 #pragma once
 
 #include "cache/keys/digest.h"
 #include "daemon/worker/protocol.h"
 #include "templates/unit/unit.h"
 
-/*
- * Which of the headers in arch/shims a compile can see. Its key covers exactly those, so a change
- * to any other leaves its entry valid.
- */
+/* Which of the headers in arch/shims a compile can see. Its key covers exactly those, so a change
+ * to any other leaves its entry valid. */
 enum shim_set {
     SHIMS_NONE,
     SHIMS_DEVICE, /* <kiln/device.h> and its kin, which imitate nothing of CUDA's. */
@@ -33,8 +29,6 @@ void workdir_show(const char *workdir, enum shim_set set, struct worker_request 
 /* Returns the path of a folder that stays empty. The caller frees it. */
 char *workdir_empty_folder(const char *workdir);
 
-/*
- * Returns the compiler's log followed by what it wrote to standard error, without the names of
- * temporary folders or of the wrapper around the source. The caller frees it.
- */
+/* Returns the compiler's log followed by what it wrote to standard error, without the names of
+ * temporary folders or of the wrapper around the source. The caller frees it. */
 char *workdir_collect_log(const char *workdir, const char *log);

@@ -1,6 +1,5 @@
 #include "daemon/backend/wrapper.h"
 
-#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 #include "templates/options/options.h"
 

@@ -1,7 +1,5 @@
-/*
- * A compiler is not given a unit's source itself, but a wrapper: a short text that defines the
- * unit's macros and then includes the source. These are the pieces that back ends share.
- */
+/* A compiler is not given a unit's source itself, but a wrapper: a short text that defines the
+ * unit's macros and then includes the source. These are the pieces that back ends share. */
 #pragma once
 
 #include "templates/unit/unit.h"

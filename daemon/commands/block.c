@@ -4,10 +4,8 @@
 #include "client/base/log.h"
 #include "daemon/commands/commands.h"
 
-/*
- * Completes the fingerprints from the key among them, as far as the cache still knows the kernel.
- * Returns its entry or its tombstone's, which the caller releases, or NULL.
- */
+/* Completes the fingerprints from the key among them, as far as the cache still knows the kernel.
+ * Returns its entry or its tombstone's, which the caller releases, or NULL. */
 static struct entry *look_up(struct cache *cache, const struct readers *readers,
                              const struct block_list *blocks, struct fingerprints *fingerprints)
 {
@@ -29,10 +27,8 @@ static struct entry *look_up(struct cache *cache, const struct readers *readers,
     return tombstone.entry;
 }
 
-/*
- * Finds the kernel that the call's `key` means. *entry may stay NULL. With `takes_unknown_key`, any
- * whole key is accepted, since a kernel that cannot be cached is known by nothing else.
- */
+/* Finds the kernel that the call's `key` means. *entry may stay NULL. With `takes_unknown_key`, any
+ * whole key is accepted, since a kernel that cannot be cached is known by nothing else. */
 static bool find_kernel(struct call *call, bool takes_unknown_key,
                         struct fingerprints *fingerprints, struct entry **entry)
 {

@@ -1,6 +1,5 @@
 #include "daemon/commands/commands.h"
 
-#include "client/base/base.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/runtime/offload.h"
 

@@ -35,10 +35,8 @@ extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, dae
     daemon_template, daemon_why, daemon_remove, daemon_gc, daemon_repair, daemon_import,
     daemon_disassemble, daemon_block, daemon_unblock;
 
-/*
- * Opens the bundle that the call names as `bundle`, or else the store and its client's bundles. An
- * error is left in the call.
- */
+/* Opens the bundle that the call names as `bundle`, or else the store and its client's bundles. An
+ * error is left in the call. */
 bool call_open_readers(struct call *call, struct readers *readers);
 
 /* Returns the call's `key`, which may be a prefix. If it has none, an error is left in the call. */

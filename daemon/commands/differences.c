@@ -1,7 +1,6 @@
 #include "daemon/commands/differences.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/base.h"
 
 #define FIELD(NAME) MEMBER(struct difference, NAME)
 static const struct codec difference_codec =

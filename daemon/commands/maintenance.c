@@ -133,7 +133,7 @@ static void repair(struct call *call)
     struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
     struct check check = {0};
     if (store) {
-        check = check_run(store, cache_pch_folder(cache));
+        check = check_run(store, cache_parts_folder(cache));
         store_pool_end_read(cache_store(cache), store, NULL);
     }
     apply_repairs(cache, &check, &call->error);

@@ -1,7 +1,5 @@
-/*
- * The command that explains a miss. It watches a dry run of the real ladder walk, so the two cannot
- * disagree, and for each rung that misses it finds the entry that comes nearest to serving.
- */
+/* The command that explains a miss. It watches a dry run of the real ladder walk, so the two cannot
+ * disagree, and for each rung that misses it finds the entry that comes nearest to serving. */
 #include "client/base/base.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/differences.h"
@@ -117,10 +115,8 @@ static void search_group(struct search *search, const struct candidates *group)
     sql_check(sql, NULL);
 }
 
-/*
- * An entry has hundreds of system headers, so they are compared only for the nearest entry. An
- * upgrade changes most of them, so only the first few are named.
- */
+/* An entry has hundreds of system headers, so they are compared only for the nearest entry. An
+ * upgrade changes most of them, so only the first few are named. */
 static void add_system_headers(struct search *search)
 {
     const struct miss *miss = search->miss;

@@ -1,7 +1,5 @@
-/*
- * The task that gets an entry for one unit which this machine lacks. It fetches the entry from the
- * remote, or has a back end compile the unit, and stores what comes of that.
- */
+/* The task that gets an entry for one unit which this machine lacks. It fetches the entry from the
+ * remote, or has a back end compile the unit, and stores what comes of that. */
 #pragma once
 
 #include "daemon/compile/request_key.h"

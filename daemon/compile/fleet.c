@@ -3,10 +3,8 @@
 #include "client/base/clock.h"
 
 enum {
-    /*
-     * One peer may die. If the next leaves nothing either, the work is of a kind that cannot be
-     * shared, and to wait on would have the whole fleet do it one after another.
-     */
+    /* One peer may die. If the next leaves nothing either, the work is of a kind that cannot be
+     * shared, and to wait on would have the whole fleet do it one after another. */
     MAX_PEERS_AWAITED = 2,
     MISS_IS_FRESH_MS = 200, /* The remote is not asked again this soon after a miss. */
 };

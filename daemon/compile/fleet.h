@@ -1,8 +1,6 @@
-/*
- * One compile's dealings with other machines, so that a fleet compiles each kernel once. The
+/* One compile's dealings with other machines, so that a fleet compiles each kernel once. The
  * compile takes another machine's entry, waits for the machine that holds the lease on the work, or
- * takes that lease itself. It belongs to one thread at a time, and calls wait for the network.
- */
+ * takes that lease itself. It belongs to one thread at a time, and calls wait for the network. */
 #pragma once
 
 #include "daemon/compile/compile.h"
@@ -21,10 +19,8 @@ struct fleet {
 /* Looks for the entry, unless the peer that is being waited for is still at work. */
 enum task_need fleet_ask(struct fleet *fleet, bool is_impatient);
 
-/*
- * Tries to take the lease, and returns TASK_NEEDS_COMPILER if this machine is to compile. Call it
- * with a worker at hand, so that no machine holds more leases than it can work on.
- */
+/* Tries to take the lease, and returns TASK_NEEDS_COMPILER if this machine is to compile. Call it
+ * with a worker at hand, so that no machine holds more leases than it can work on. */
 enum task_need fleet_claim(struct fleet *fleet, bool is_impatient);
 
 /* For a compile whose time is up: looks whether a peer that it gave up on has finished since. */

@@ -1,7 +1,6 @@
 #include "daemon/compile/request_key.h"
 
 #include "cache/keys/contents.h"
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
 #include "daemon/backend/verbatim/verbatim.h"
@@ -48,10 +47,8 @@ static json_t *digest_files(const struct unit *unit)
     return digests;
 }
 
-/*
- * Blocks and the bundles of earlier releases are found by these fields too, so a new field must be
- * left out while it has its default. See cache/entry/fingerprints.h.
- */
+/* Blocks and the bundles of earlier releases are found by these fields too, so a new field must be
+ * left out while it has its default. See cache/entry/fingerprints.h. */
 static json_t *list_inputs(const struct unit *unit)
 {
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:i, s:i, s:s, s:i, s:o*}", "name", unit->name,

@@ -1,8 +1,6 @@
-/*
- * A key has two steps. The first is made here, from all that a request says about a unit. It leads
+/* A key has two steps. The first is made here, from all that a request says about a unit. It leads
  * to entries, and the second step checks the files that each entry's compile read: see
- * cache/tiers.c. A request key is made on one thread, then shared and never changed.
- */
+ * cache/tiers.c. A request key is made on one thread, then shared and never changed. */
 #pragma once
 
 #include "daemon/backend/backend.h"

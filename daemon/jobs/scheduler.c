@@ -1,6 +1,5 @@
 #include "daemon/jobs/scheduler.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "daemon/jobs/worker_pool.h"
 #include "daemon/runtime/offload.h"

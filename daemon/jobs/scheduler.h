@@ -1,7 +1,5 @@
-/*
- * The scheduler decides which task runs when. Equal tasks share one job, the queue is bounded, and
- * a running job is held to its limits of time and memory. It belongs to the event loop.
- */
+/* The scheduler decides which task runs when. Equal tasks share one job, the queue is bounded, and
+ * a running job is held to its limits of time and memory. It belongs to the event loop. */
 #pragma once
 
 #include "daemon/jobs/scratch.h"
@@ -19,11 +17,9 @@ enum priority {
 
 /* Someone who waits for a job. */
 struct waiter {
-    /*
-     * Called once, and never from within scheduler_submit(). It is lent the finished task, or else
+    /* Called once, and never from within scheduler_submit(). It is lent the finished task, or else
      * told why the wait is over: `pending` at its deadline, `timeout` if the job goes on for
-     * someone who allows it longer, or `busy` if the job was cancelled.
-     */
+     * someone who allows it longer, or `busy` if the job was cancelled. */
     void (*on_end)(void *owner, struct task *task, const struct kiln_error *error);
     void *owner;
     int64_t deadline_ms; /* On the monotonic clock, or 0 for none. The job goes on afterwards. */

@@ -1,13 +1,11 @@
 /* A daemon keeps its folders locked, so a folder that can be locked has no daemon. */
 #include "daemon/jobs/scratch.h"
 
-#include "client/base/base.h"
 #include "client/base/paths.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #define PREFIX "scratch-"
@@ -33,10 +31,8 @@ static uint64_t room_in(const char *folder)
     return room.f_bavail * room.f_frsize;
 }
 
-/*
- * Memory is preferred, because a compile makes and removes a dozen files and folders, which on a
- * disk takes a fifth of its time.
- */
+/* Memory is preferred, because a compile makes and removes a dozen files and folders, which on a
+ * disk takes a fifth of its time. */
 static enum scratch_site best_site(void)
 {
     AUTO_FREE char *memory = parent_of(SCRATCH_IN_MEMORY, NULL);
@@ -75,10 +71,8 @@ static bool make_folder(struct scratch_folder *folder, enum scratch_site site,
     AUTO_FREE char *parent = parent_of(site, error);
     if (!parent)
         return false;
-    /*
-     * Another daemon's sweep may remove a new folder before it is locked, so this takes a few
-     * tries.
-     */
+    /* Another daemon's sweep may remove a new folder before it is locked, so this takes a few
+     * tries. */
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char *path = must_format("%s/" PREFIX "XXXXXX", parent);
         int lock_fd = mkdtemp(path) ? lock_folder(path) : -1;

@@ -1,7 +1,6 @@
-/*
- * A task is work that needs a worker process, such as a compile or the build of a precompiled
- * header. The scheduler calls a task's functions in turn, and each says what the task needs next.
- */
+/* A task is work that needs a worker process, such as a compile or the build of a precompiled
+ * header. The scheduler calls a task's functions in turn, and each says what the task needs
+ * next. */
 #pragma once
 
 #include "daemon/jobs/worker.h"
@@ -17,10 +16,8 @@ enum task_need {
 struct task;
 
 struct task_type {
-    /*
-     * Runs off the event loop. `last` is NULL the first time, and `next` is all zeros. `workdir` is
-     * the worker's folder, which this task has to itself until it needs the worker no longer.
-     */
+    /* Runs off the event loop. `last` is NULL the first time, and `next` is all zeros. `workdir` is
+     * the worker's folder, which this task has to itself until it needs the worker no longer. */
     enum task_need (*step)(struct task *task, const char *workdir, struct worker_result *last,
                            struct worker_request *next);
 

@@ -1,6 +1,5 @@
 #include "daemon/jobs/worker_pool.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 enum { MAX_IDLE_MS = 60000 };

@@ -13,10 +13,8 @@ void worker_pool_free(struct worker_pool *pool); /* The pool must be empty. */
 struct worker *worker_pool_take(struct worker_pool *pool, struct toolchain *toolchain);
 void worker_pool_return(struct worker_pool *pool, struct worker *worker);
 
-/*
- * The first retires the workers that have been idle for a minute, except the one used last. The
- * second retires all idle workers.
- */
+/* The first retires the workers that have been idle for a minute, except the one used last. The
+ * second retires all idle workers. */
 void worker_pool_trim(struct worker_pool *pool);
 void worker_pool_empty(struct worker_pool *pool);
 

@@ -1,8 +1,7 @@
 #include "daemon/request/ladder_walk.h"
 
-#include "client/base/base.h"
 #include "daemon/request/recorder.h"
-#include "templates/options/cuda_macros.h"
+#include "templates/options/options.h"
 
 void ladder_walk_init(struct ladder_walk *walk, struct context *context,
                       const struct wire_frame *frame)
@@ -73,10 +72,8 @@ static bool read_spec(struct ladder_walk *walk, struct kiln_error *error)
 
 /* ---- The user's block list ---- */
 
-/*
- * Returns the inputs of the same request without nvcc's -arch and -x, and the options that only
- * define nvcc's macros. A block on that request covers this one too.
- */
+/* Returns the inputs of the same request without nvcc's -arch and -x, and the options that only
+ * define nvcc's macros. A block on that request covers this one too. */
 static json_t *without_nvcc_choices(const struct request_key *key)
 {
     json_t *inputs = json_deep_copy(key->inputs);
@@ -99,10 +96,9 @@ static bool is_listed(const struct block_list *blocks, struct fingerprints print
     return block != NULL;
 }
 
-/*
- * Checks the rung against the block list, and fills in the outcome's error if it is on it or the
- * list cannot be read. Some blocks can be told only from an entry, so this is asked again with one.
- */
+/* Checks the rung against the block list, and fills in the outcome's error if it is on it or the
+ * list cannot be read. Some blocks can be told only from an entry, so this is asked again with
+ * one. */
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
     struct kiln_error *reason = &walk->outcome.error;

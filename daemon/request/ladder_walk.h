@@ -1,8 +1,6 @@
-/*
- * A walk down one spec's ladder: each rung is tried until one serves, or a failure comes that must
+/* A walk down one spec's ladder: each rung is tried until one serves, or a failure comes that must
  * not be hidden. This is where a fallback is chosen. The walk compiles nothing itself. It stops at
- * a miss, and goes on when it is given the outcome. It belongs to one thread at a time.
- */
+ * a miss, and goes on when it is given the outcome. It belongs to one thread at a time. */
 #pragma once
 
 #include "daemon/request/memo.h"

@@ -1,10 +1,7 @@
 #include "daemon/request/memo.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 #include "daemon/runtime/context.h"
-
-#include <uthash.h>
 
 enum { MAX_BYTES = 16 << 20, MAX_KEY_BYTES = 256 << 10 };
 

@@ -18,7 +18,7 @@ enum { MEMO_MAX_ENTRIES = 4 };
 struct memo_basis {
     uint64_t generation;    /* It covers all watched files: see cache/keys/watch.h. */
     uint64_t epoch;         /* It covers the removal of entries, and blocks: see cache/cache.h. */
-    uint64_t file_accesses; /* The thread's count at the start: see client/base/stamp.h. */
+    uint64_t file_accesses; /* The thread's count at the start: see client/base/file.h. */
     size_t entry_count;
     struct digest entries[MEMO_MAX_ENTRIES];
     bool is_complete;

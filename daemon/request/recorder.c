@@ -1,9 +1,7 @@
 #include "daemon/request/recorder.h"
 
 #include "cache/keys/digest.h"
-#include "client/base/base.h"
 #include "client/base/codec.h"
-#include "client/base/stamp.h"
 #include "templates/options/option_words.h"
 
 #include <fcntl.h>

@@ -1,10 +1,7 @@
-/*
- * A request is in one of two places until finish() frees it: on a thread, where it walks its
- * ladder, or among the waiters of the job that settles its miss.
- */
+/* A request is in one of two places until finish() frees it: on a thread, where it walks its
+ * ladder, or among the waiters of the job that settles its miss. */
 #include "daemon/request/request.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/ladder_walk.h"

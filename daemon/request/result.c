@@ -1,7 +1,5 @@
 #include "daemon/request/result.h"
 
-#include "client/base/base.h"
-
 static const struct codec attempt_codec =
     STRUCT_CODEC(struct attempt, MEMBER(struct attempt, variant), MEMBER(struct attempt, key),
                  MEMBER_AS(struct attempt, reason, &reason_codec));
@@ -48,10 +46,8 @@ static void replace_root(char **text, const char *root, const char *folder)
     *text = must(text_replace(before, seen, real));
 }
 
-/*
- * An entry holds paths as the compiler saw them, because it serves people whose folders differ.
- * Returns the text with this request's paths. The caller frees it.
- */
+/* An entry holds paths as the compiler saw them, because it serves people whose folders differ.
+ * Returns the text with this request's paths. The caller frees it. */
 static char *with_real_paths(const char *seen, const struct request_key *key)
 {
     static const char *const own_roots[][2] = {

@@ -44,10 +44,8 @@ void result_warn(struct result *result, const struct kiln_error *problem);
 /* The same for a bundle that is not sound. The reason for a later miss then names it too. */
 void result_warn_of_bundle(struct result *result, const struct kiln_error *problem);
 
-/*
- * Returns why the rung cannot serve, or KILN_CLASS_NONE if it does. `key` may be NULL if the
- * outcome has no entry.
- */
+/* Returns why the rung cannot serve, or KILN_CLASS_NONE if it does. `key` may be NULL if the
+ * outcome has no entry. */
 enum kiln_class result_add_rung(struct result *result, const struct rung *rung,
                                 const struct request_key *key, const struct outcome *outcome);
 

@@ -1,8 +1,6 @@
 #include "daemon/runtime/config.h"
 
-#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "client/base/variable.h"
 
 #define GIB (INT64_C(1) << 30)
 
@@ -15,10 +13,8 @@ static bool read_count(const char *name, int min, int max, int64_t *value, struc
     return variable_read_integer(name, "a whole number", min, max, value, error);
 }
 
-/*
- * There is one worker more than there are cores, which background work leaves free for a request
- * that someone is waiting for.
- */
+/* There is one worker more than there are cores, which background work leaves free for a request
+ * that someone is waiting for. */
 static int64_t default_workers(const struct machine *machine)
 {
     int64_t affordable = machine->memory_bytes / 2 / USUAL_WORKER_BYTES;

@@ -2,9 +2,6 @@
 #pragma once
 
 #include "cache/remote/options.h"
-#include "client/kiln.h"
-
-#include <stdint.h>
 
 struct config {
     char *cache_folder;

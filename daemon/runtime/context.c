@@ -1,6 +1,5 @@
 #include "daemon/runtime/context.h"
 
-#include "client/base/base.h"
 #include "templates/family/catalog.h"
 
 #define UNTIL_STOPPED "; run 'kiln stop' to change that"
@@ -44,10 +43,8 @@ static char *notice_of_remote(const struct hello *hello, const struct remote_opt
     return NULL;
 }
 
-/*
- * A misspelt name would leave running the very kernel that its user distrusts. The event loop reads
- * no folders, so a client with families of its own goes unchecked.
- */
+/* A misspelt name would leave running the very kernel that its user distrusts. The event loop reads
+ * no folders, so a client with families of its own goes unchecked. */
 static char *notice_of_forced_references(const struct hello *hello)
 {
     if (hello->force_reference.count == 0 || hello->template_path.count > 0)

@@ -1,7 +1,5 @@
-/*
- * A context holds one client's settings. Clients whose hellos are equal share one, and no request
- * is ever served under another's. Any thread may read a context.
- */
+/* A context holds one client's settings. Clients whose hellos are equal share one, and no request
+ * is ever served under another's. Any thread may read a context. */
 #pragma once
 
 #include "cache/tiers.h"

@@ -1,19 +1,13 @@
-/*
- * Kiln reads control groups itself, because libuv reads their limits only from 1.49 on, and never
- * those of a parent group.
- */
+/* Kiln reads control groups itself, because libuv reads their limits only from 1.49 on, and never
+ * those of a parent group. */
 #include "daemon/runtime/config.h"
-
-#include "client/base/base.h"
 
 #include <uv.h>
 
 enum { MAX_FILE_BYTES = 64 << 10 };
 
-/*
- * Returns the first or second number in a file. "max", -1 and a missing file, which all mean no
- * limit, give 0 or less.
- */
+/* Returns the first or second number in a file. "max", -1 and a missing file, which all mean no
+ * limit, give 0 or less. */
 static int64_t read_number(const char *folder, const char *name, bool second)
 {
     AUTO_FREE char *path = must_format("%s/%s", folder, name);
@@ -33,10 +27,8 @@ static void limit_memory(struct machine *machine, int64_t bytes)
         machine->memory_bytes = MIN(machine->memory_bytes, bytes);
 }
 
-/*
- * Applies one group's limits. The files of both versions of control groups are tried, and the
- * missing ones set no limit.
- */
+/* Applies one group's limits. The files of both versions of control groups are tried, and the
+ * missing ones set no limit. */
 static void apply_folder(struct machine *machine, const char *folder)
 {
     limit_cores(machine, read_number(folder, "cpu.max", false),

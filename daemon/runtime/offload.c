@@ -38,10 +38,8 @@ enum { WAITING_THREADS = 8 };
 
 static struct thread_pool *waiting_threads;
 
-/*
- * The event loop takes this lock before it calls `done`. That makes the thread's writes visible,
- * and keeps the loop from freeing the handle while uv_async_send() is still using it.
- */
+/* The event loop takes this lock before it calls `done`. That makes the thread's writes visible,
+ * and keeps the loop from freeing the handle while uv_async_send() is still using it. */
 static pthread_mutex_t handover_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct waiting {

@@ -1,7 +1,5 @@
 #include "daemon/runtime/reply.h"
 
-#include "client/base/base.h"
-
 const char *const origin_names[ORIGIN_COUNT] = {
     [ORIGIN_CACHE] = "hit",     [ORIGIN_BUNDLE] = "bundle", [ORIGIN_REMOTE] = "remote",
     [ORIGIN_JOINED] = "joined", [ORIGIN_COMPILE] = "miss",

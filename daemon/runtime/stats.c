@@ -1,6 +1,5 @@
 #include "daemon/runtime/stats.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/protocol/pass_counts.h"
 
@@ -20,9 +19,8 @@ void stats_count_reply(struct stats *stats, const struct reply *reply)
     }
 }
 
-/*
- * Adds a field `name` that maps each failure class to its count, and returns the sum of the counts.
- */
+/* Adds a field `name` that maps each failure class to its count, and returns the sum of the
+ * counts. */
 static int64_t describe_classes(const int64_t *counts, const char *name, json_t *fields)
 {
     json_t *by_class = json_object();

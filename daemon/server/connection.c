@@ -1,6 +1,5 @@
 #include "daemon/server/connection.h"
 
-#include "client/base/base.h"
 #include "client/connection/dial.h"
 #include "daemon/commands/commands.h"
 #include "daemon/request/memo.h"
@@ -11,9 +10,8 @@
 #include <poll.h>
 #include <utlist.h>
 
-/*
- * When a client has this many requests and replies in flight, the daemon stops reading its socket.
- */
+/* When a client has this many requests and replies in flight, the daemon stops reading its
+ * socket. */
 enum { MAX_UNFINISHED = 1024, MAX_UNFINISHED_BYTES = 64 << 20 };
 
 /* A ticket, and what its connection must remember about it. */
@@ -74,7 +72,7 @@ static void connection_close(struct connection *connection)
 static void close_with_error(struct connection *connection, const struct kiln_error *error)
 {
     struct reply *reply = reply_from_error(error);
-    reply_queue_add(&connection->replies, WIRE_ID_FAREWELL, reply);
+    reply_queue_add(&connection->replies, WIRE_ID_CLOSING, reply);
     reply_unref(reply);
     connection->draining = true;
 }

@@ -1,7 +1,5 @@
 #include "daemon/server/endpoint.h"
 
-#include "client/base/base.h"
-
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -14,10 +12,8 @@ static bool has_name(int fd, const char *path)
     return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
 }
 
-/*
- * A daemon removes the lock file as it leaves, and a lock on a removed file keeps nobody out. So
- * the lock counts only if the file still has its name afterwards.
- */
+/* A daemon removes the lock file as it leaves, and a lock on a removed file keeps nobody out. So
+ * the lock counts only if the file still has its name afterwards. */
 static bool take_lock(struct endpoint *endpoint, struct kiln_error *error)
 {
     for (;;) {
@@ -57,10 +53,8 @@ static bool start_listening(struct endpoint *endpoint, struct kiln_error *error)
     return true;
 }
 
-/*
- * Takes the socket that systemd has passed, if it has. It is descriptor 3, and LISTEN_PID says
- * which process it is meant for.
- */
+/* Takes the socket that systemd has passed, if it has. It is descriptor 3, and LISTEN_PID says
+ * which process it is meant for. */
 static bool take_from_systemd(struct endpoint *endpoint, const char *path)
 {
     AUTO_FREE char *own_pid = must_format("%d", getpid());

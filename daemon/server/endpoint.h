@@ -1,11 +1,8 @@
-/*
- * The listening socket, and the lock file that gives its path to one daemon at a time. The kernel
- * releases the lock of a daemon that dies.
- */
+/* The listening socket, and the lock file that gives its path to one daemon at a time. The kernel
+ * releases the lock of a daemon that dies. */
 #pragma once
 
-#include "client/base/stamp.h"
-#include "client/kiln.h"
+#include "client/base/base.h"
 
 struct endpoint {
     const char *path;

@@ -1,6 +1,5 @@
 #include "daemon/server/quota.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <sys/resource.h>
@@ -11,17 +10,13 @@ enum {
     OWN_DESCRIPTORS = 64,
     DESCRIPTORS_PER_WORKER = 4,
     MAX_BYTES = 1 << 30, /* For each of: requests, unfinished frames, and unread replies. */
-    /*
-     * Replies share their objects, so closing a client that does read would free little. Only one
-     * that has read nothing for this long is closed.
-     */
+    /* Replies share their objects, so closing a client that does read would free little. Only one
+     * that has read nothing for this long is closed. */
     MAX_UNREAD_MS = 10000
 };
 
-/*
- * Connections get only part of the descriptors, or the daemon could open neither its store nor a
- * worker.
- */
+/* Connections get only part of the descriptors, or the daemon could open neither its store nor a
+ * worker. */
 void quota_init(struct quota *quota, int64_t workers)
 {
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};

@@ -1,12 +1,8 @@
-/*
- * Limits on what all clients together may take of the daemon. docs/security.md has the figures. A
- * quota belongs to the event loop.
- */
+/* Limits on what all clients together may take of the daemon. docs/security.md has the figures. A
+ * quota belongs to the event loop. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <stdint.h>
+#include "client/base/base.h"
 
 /* Memory that is charged to one connection until its client sends or reads more. */
 struct charge {
@@ -36,9 +32,8 @@ void quota_init(struct quota *quota, int64_t workers);
 bool quota_allows_connections(const struct quota *quota, struct kiln_error *error);
 bool quota_allows_request(const struct quota *quota, size_t bytes, struct kiln_error *error);
 
-/*
- * Sets the size of a charge; 0 bytes ends it. `moved` says that the client has just made progress.
- */
+/* Sets the size of a charge; 0 bytes ends it. `moved` says that the client has just made
+ * progress. */
 void charge_set(struct charges *charges, struct charge *charge, size_t bytes, bool moved);
 
 /* Evicts the connections that have been still for longest, until the rest fit the limits. */

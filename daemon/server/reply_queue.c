@@ -1,7 +1,5 @@
 #include "daemon/server/reply_queue.h"
 
-#include "client/base/base.h"
-
 #include <utlist.h>
 
 enum { PARTS_PER_REPLY = 3, REPLIES_PER_WRITE = 128 };

@@ -1,7 +1,6 @@
 #include "daemon/server/server.h"
 
 #include "cache/collect.h"
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
 #include "client/base/paths.h"

@@ -1,7 +1,6 @@
 #include "daemon/toolchain/toolchain.h"
 
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 
 #include <glob.h>
 
@@ -29,10 +28,8 @@ char *probe_path(const char *folder, const char *pattern)
                 highest = matches.gl_pathv[i];
         }
     }
-    /*
-     * The path is watched before its links are resolved, so that a link which is pointed elsewhere
-     * counts as a change.
-     */
+    /* The path is watched before its links are resolved, so that a link which is pointed elsewhere
+     * counts as a change. */
     if (highest)
         watch_path(highest);
     char *resolved = highest ? realpath(highest, NULL) : NULL;

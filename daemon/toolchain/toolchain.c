@@ -2,7 +2,6 @@
 
 #include "cache/keys/contents.h"
 #include "cache/keys/watch.h"
-#include "client/base/base.h"
 
 #include <utlist.h>
 #include <uv.h>

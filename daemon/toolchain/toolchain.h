@@ -1,7 +1,5 @@
-/*
- * A toolchain is an installed compiler. There is one object for each set of library files. It never
- * changes, and lasts as long as the daemon. Thread-safe; calls may wait for the disk.
- */
+/* A toolchain is an installed compiler. There is one object for each set of library files. It never
+ * changes, and lasts as long as the daemon. Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "daemon/runtime/context.h"
@@ -15,10 +13,8 @@ struct layout {
     char *loader; /* The dynamic loader that it must run under, or NULL for the system's. */
     struct strings libraries; /* What a worker loads. */
     struct strings identity;  /* The files whose contents decide what it produces. */
-    /*
-     * Its header folders, any of which may be missing. In ROCm, "hip" holds hip/hip_runtime.h,
-     * "clang" is the compiler's resource folder, and "sdk" is one that it searches unasked.
-     */
+    /* Its header folders, any of which may be missing. In ROCm, "hip" holds hip/hip_runtime.h,
+     * "clang" is the compiler's resource folder, and "sdk" is one that it searches unasked. */
     struct string_map roots;
 };
 
@@ -48,10 +44,8 @@ struct digest toolchain_digest(struct toolchain *toolchain);
 /* Whether the libraries are still the files that the digest stands for. */
 bool toolchain_is_intact(const struct toolchain *toolchain);
 
-/*
- * Looks for a toolchain's files, and has those that it finds watched: see cache/keys/watch.h. The
- * caller frees each path.
- */
+/* Looks for a toolchain's files, and has those that it finds watched: see cache/keys/watch.h. The
+ * caller frees each path. */
 
 /* Returns the match of FOLDER/PATTERN with the highest version, with links resolved, or NULL. */
 char *probe_path(const char *folder, const char *pattern);

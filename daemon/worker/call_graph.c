@@ -1,7 +1,5 @@
 #include "daemon/worker/call_graph.h"
 
-#include "client/base/base.h"
-
 struct call_node {
     struct string_map references;
     UT_hash_handle hh;

@@ -1,10 +1,9 @@
-/*
- * Records which functions of a program refer to which. A kernel needs a cooperative launch if it
- * can reach the barrier of the whole grid, and each compiler builds such a graph to find that out.
- */
+/* Records which functions of a program refer to which. A kernel needs a cooperative launch if it
+ * can reach the barrier of the whole grid, and each compiler builds such a graph to find that
+ * out. */
 #pragma once
 
-#include "client/base/strings.h"
+#include "client/base/base.h"
 
 /* This node refers to every function whose address is held in data, such as a vtable. */
 #define CALL_GRAPH_POINTERS "<pointers>"

@@ -1,7 +1,5 @@
 #include "daemon/worker/compiler.h"
 
-#include "client/base/base.h"
-
 #include <dlfcn.h>
 
 bool library_load(const char *path, const struct library_symbol *symbols, size_t count,

@@ -1,7 +1,6 @@
-/*
- * The interface between the worker process and a compiler's library, and the helpers that every
- * compiler needs. A worker loads one compiler, and serves one request at a time on its only thread.
- */
+/* The interface between the worker process and a compiler's library, and the helpers that every
+ * compiler needs. A worker loads one compiler, and serves one request at a time on its only
+ * thread. */
 #pragma once
 
 #include "cache/entry/blob.h"

@@ -1,6 +1,5 @@
 #include "daemon/worker/confine.h"
 
-#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
 #include <fcntl.h>

@@ -1,11 +1,9 @@
-/*
- * Gives up, for good, what no compiler needs: writing outside one folder, writing huge files,
+/* Gives up, for good, what no compiler needs: writing outside one folder, writing huge files,
  * running programs, opening connections and signalling other processes. Reading stays free, since a
- * source may include any file.
- */
+ * source may include any file. */
 #pragma once
 
-#include <stdbool.h>
+#include "client/base/base.h"
 
 struct confinement {
     int landlock_version; /* It is 0 if Landlock is not in force. */

@@ -50,20 +50,16 @@ extern const struct codec worker_request_codec, worker_answer_codec;
 
 #define VIEW_PREFIX "/kiln/"
 
-/*
- * The trace begins when the compiler opens a file in a root. A request whose source is in no root
+/* The trace begins when the compiler opens a file in a root. A request whose source is in no root
  * puts this empty root first on the search path, and its trace begins when the compiler looks
- * there.
- */
+ * there. */
 #define VIEW_START_ROOT "start"
 
 /* This path appears in the trace if the compiler asked for the time of day. */
 #define VIEW_CLOCK VIEW_PREFIX "clock"
 
-/*
- * Two files in the worker's folder. They start empty for each request, and survive a crash. The
- * trace is a series of struct stamp, each followed by a path as the compiler gave it, and a NUL.
- */
+/* Two files in the worker's folder. They start empty for each request, and survive a crash. The
+ * trace is a series of struct stamp, each followed by a path as the compiler gave it, and a NUL. */
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
 

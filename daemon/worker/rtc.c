@@ -1,7 +1,5 @@
 #include "daemon/worker/rtc.h"
 
-#include "client/base/base.h"
-
 struct blob rtc_fetch(const struct rtc_output *output, void *program)
 {
     size_t size = 0;

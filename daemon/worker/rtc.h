@@ -21,10 +21,8 @@ struct rtc {
     struct rtc_output log;
 };
 
-/*
- * Sets the answer's `compiled`, its log and its names. Returns the program, for the caller to fetch
- * the outputs from and to destroy, or NULL if the library could not try.
- */
+/* Sets the answer's `compiled`, its log and its names. Returns the program, for the caller to fetch
+ * the outputs from and to destroy, or NULL if the library could not try. */
 void *rtc_compile(const struct rtc *rtc, const struct worker_request *request,
                   struct worker_answer *answer, struct kiln_error *error);
 

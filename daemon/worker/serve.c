@@ -32,10 +32,8 @@ static bool enter_folder(const char *folder, struct kiln_error *error)
     return true;
 }
 
-/*
- * Empties the file of standard error, and reserves room in it. When a full disk kills the compiler,
- * only its last message tells that from a crash.
- */
+/* Empties the file of standard error, and reserves room in it. When a full disk kills the compiler,
+ * only its last message tells that from a crash. */
 static bool reset_stderr(void)
 {
     return ftruncate(STDERR_FILENO, 0) == 0 &&

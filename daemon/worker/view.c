@@ -2,7 +2,6 @@
 
 #include "client/base/base.h"
 #include "client/base/clock.h"
-#include "client/base/stamp.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -11,10 +10,8 @@
 #include <sys/uio.h>
 #include <time.h>
 
-/*
- * These replace the C library's functions by which compilers reach files and the date. They get
- * their names from labels, since the library's headers declare and redirect the plain names.
- */
+/* These replace the C library's functions by which compilers reach files and the date. They get
+ * their names from labels, since the library's headers declare and redirect the plain names. */
 #define NAMED(name) __asm__(name) __attribute__((visibility("default")))
 #define ALSO_NAMED(name, original) NAMED(name) __attribute__((alias(original)))
 
@@ -32,10 +29,8 @@ int view_xstat(int version, const char *path, struct stat *status) NAMED("__xsta
 int view_xstat64(int version, const char *path, struct stat *status)
     ALSO_NAMED("__xstat64", "__xstat");
 
-/*
- * Each step of a compile may start with a driver, which looks around for tools. Its searches are
- * not traced, since the source does not cause them and they differ from one machine to the next.
- */
+/* Each step of a compile may start with a driver, which looks around for tools. Its searches are
+ * not traced, since the source does not cause them and they differ from one machine to the next. */
 enum phase {
     PHASE_BEFORE_SOURCE,
     PHASE_SOURCE,
@@ -227,10 +222,8 @@ int view_stat(const char *path, struct stat *status)
         struct stamp stamp = stamp_from_status(result == 0 ? status : NULL);
         trace(path, &stamp);
     }
-    /*
-     * The compiler drops an include folder that it has seen under another name, and the trace would
-     * then say nothing of a folder that may differ next time. So each root gets its own device.
-     */
+    /* The compiler drops an include folder that it has seen under another name, and the trace would
+     * then say nothing of a folder that may differ next time. So each root gets its own device. */
     for (size_t i = 0; result == 0 && S_ISDIR(status->st_mode) && i < place.root_length; i++)
         status->st_dev = status->st_dev * 257 + (unsigned char)path[i];
     return result;

@@ -17,10 +17,8 @@ struct view_rules {
     const char *driver_start; /* The first path that the driver of a later step looks for. */
     const char *driver_reads; /* The files that such a driver opens. */
 
-    /*
-     * A library may write the request's headers out below the worker's folder. Given a path from
-     * that folder on, this returns the part that names a header, or NULL.
-     */
+    /* A library may write the request's headers out below the worker's folder. Given a path from
+     * that folder on, this returns the part that names a header, or NULL. */
     const char *(*header_name)(const char *path);
 };
 

@@ -1,7 +1,5 @@
 #include "templates/family/catalog.h"
 
-#include "client/base/base.h"
-
 #include <dirent.h>
 #include <pthread.h>
 

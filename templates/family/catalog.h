@@ -1,7 +1,5 @@
-/*
- * The catalog finds families: first in the folders of a search path, then among those built in.
- * Its functions are thread-safe, and may wait for the disk.
- */
+/* The catalog finds families: first in the folders of a search path, then among those built in. Its
+ * functions are thread-safe, and may wait for the disk. */
 #pragma once
 
 #include "arch/embedded.h"

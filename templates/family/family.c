@@ -1,6 +1,5 @@
 #include "templates/family/family.h"
 
-#include "client/base/base.h"
 #include "templates/family/catalog.h"
 
 /* Every plan of a family carries these fields of the manifest. */

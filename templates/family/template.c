@@ -1,6 +1,5 @@
 #include "templates/family/template.h"
 
-#include "client/base/base.h"
 #include "client/base/codec.h"
 #include "templates/family/catalog.h"
 

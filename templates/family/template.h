@@ -1,7 +1,5 @@
-/*
- * Turns a request for a kernel family into a ladder. These functions are thread-safe, and may wait
- * for the disk.
- */
+/* Turns a request for a kernel family into a ladder. These functions are thread-safe, and may wait
+ * for the disk. */
 #pragma once
 
 #include "templates/unit/ladder.h"
@@ -17,10 +15,8 @@ struct template_request {
     bool force_reference;
 };
 
-/*
- * Adds the variants that can work on the target, best first, and the reference last. Each rung's
- * plan lists under "kernels" what its object must hold. Clear the ladder even after a failure.
- */
+/* Adds the variants that can work on the target, best first, and the reference last. Each rung's
+ * plan lists under "kernels" what its object must hold. Clear the ladder even after a failure. */
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error);
 

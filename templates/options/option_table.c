@@ -1,7 +1,5 @@
 #include "templates/options/option_table.h"
 
-#include "client/base/base.h"
-
 #include <fnmatch.h>
 
 #define SAME OPTION_AS_GIVEN
@@ -16,10 +14,8 @@
 #define REFUSE(PATTERN) {.pattern = (PATTERN), .kind = OPTION_REFUSED}
 /* clang-format on */
 
-/*
- * In each table, the first row that matches is used. The options of this one mean the same to the
- * device's compiler and to nvcc's host compiler, which preprocesses device code too.
- */
+/* In each table, the first row that matches is used. The options of this one mean the same to the
+ * device's compiler and to nvcc's host compiler, which preprocesses device code too. */
 static const struct option_rule common_rules[] = {
     READ("-D|--define-macro", DEFINE),
     READ("-U|--undefine-macro", UNDEFINE),
@@ -81,10 +77,8 @@ static const struct option_rule device_rules[] = {
     TRANSLATE("-f@(template-depth|constexpr-depth|constexpr-steps|bracket-depth)=" NUMBER, SAME,
               NULL),
 
-    /*
-     * Arithmetic. nvcc's fast math keeps infinities, NaNs and the order of sums, which
-     * -ffast-math does not: a softmax that starts from -INFINITY would go wrong.
-     */
+    /* Arithmetic. nvcc's fast math keeps infinities, NaNs and the order of sums, which -ffast-math
+     * does not: a softmax that starts from -INFINITY would go wrong. */
     {"?(-)-use_fast_math",
      OPTION_FLUSH_DENORMALS " " OPTION_ROUGH_DIVISION " -fgpu-approx-transcendentals", SAME,
      .kind = OPTION_FAST_MATH},

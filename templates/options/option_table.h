@@ -1,10 +1,8 @@
-/*
- * The allow-list of compiler options, in the spellings of clang, hipcc, nvcc and NVRTC. An option
- * that is not listed could load a plug-in or write a file.
- */
+/* The allow-list of compiler options, in the spellings of clang, hipcc, nvcc and NVRTC. An option
+ * that is not listed could load a plug-in or write a file. */
 #pragma once
 
-#include <stdbool.h>
+#include "client/base/base.h"
 
 enum option_kind {
     OPTION_TRANSLATED,
@@ -34,10 +32,8 @@ enum option_kind {
 #define OPTION_ROUGH_DIVISION "-fno-hip-fp32-correctly-rounded-divide-sqrt"
 #define OPTION_EXACT_DIVISION "-fhip-fp32-correctly-rounded-divide-sqrt"
 
-/*
- * fnmatch() takes kilobytes of stack for each letter that a repetition matches, so an option's
- * length is limited. One that holds paths has the higher limit, and a macro may have any length.
- */
+/* fnmatch() takes kilobytes of stack for each letter that a repetition matches, so an option's
+ * length is limited. One that holds paths has the higher limit, and a macro may have any length. */
 enum { OPTION_MAX_BYTES = 256, OPTION_MAX_PATH_BYTES = 4096 };
 
 struct option_rule {

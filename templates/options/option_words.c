@@ -1,7 +1,5 @@
 #include "templates/options/option_words.h"
 
-#include "client/base/base.h"
-#include "client/base/stamp.h"
 #include "templates/unit/arguments.h"
 
 #include <ctype.h>
@@ -45,10 +43,8 @@ static void add_trimmed(struct strings *items, const char *start, const char *en
         strings_addf(items, "%.*s", (int)(end - start), start);
 }
 
-/*
- * Fills an empty list with the items between separators that are neither quoted nor escaped. Empty
- * items are left out. If a quote is not closed, this fails and leaves the list empty.
- */
+/* Fills an empty list with the items between separators that are neither quoted nor escaped. Empty
+ * items are left out. If a quote is not closed, this fails and leaves the list empty. */
 static bool split(const char *text, const char *separators, const char *quotes,
                   struct strings *items)
 {
@@ -215,10 +211,8 @@ const char *option_last_value(const struct parsed_options *options, enum option_
     return value;
 }
 
-/*
- * Returns the option at *index as the table spells it, whether its value is joined to it or is the
- * next word. Leaves *index at the option's last word. The caller frees the option.
- */
+/* Returns the option at *index as the table spells it, whether its value is joined to it or is the
+ * next word. Leaves *index at the option's last word. The caller frees the option. */
 static char *take_option(const struct strings *words, size_t *index,
                          const struct option_rule *(*find)(const char *option))
 {
@@ -255,10 +249,8 @@ static void add_host_words(struct strings *words, const struct strings *more)
     }
 }
 
-/*
- * Adds the options in the value of an -Xcompiler. nvcc splits the value at commas and puts the
- * items into a command line, which a shell then splits again at spaces.
- */
+/* Adds the options in the value of an -Xcompiler. nvcc splits the value at commas and puts the
+ * items into a command line, which a shell then splits again at spaces. */
 static bool add_host_options(struct strings *options, const char *value, struct kiln_error *error)
 {
     AUTO_STRINGS items = {0};

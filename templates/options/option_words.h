@@ -1,7 +1,5 @@
-/*
- * Reads the words of a compiler's command line as nvcc does, with its comma lists, its -Xcompiler
- * and its options files. Thread-safe; calls may wait for the disk.
- */
+/* Reads the words of a compiler's command line as nvcc does, with its comma lists, its -Xcompiler
+ * and its options files. Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "templates/options/option_table.h"
@@ -24,20 +22,16 @@ const char *option_value(const char *option);
 /* Returns the value of the last device option of a kind, or NULL if there is none. */
 const char *option_last_value(const struct parsed_options *options, enum option_kind kind);
 
-/*
- * Returns the macros in the value of a -D or -U, which the caller clears. nvcc splits the value at
+/* Returns the macros in the value of a -D or -U, which the caller clears. nvcc splits the value at
  * commas and clang does not, so it is split only where every part is a macro. `for_nvcc` decides
- * for a value that makes sense to both, such as "A=x,y".
- */
+ * for a value that makes sense to both, such as "A=x,y". */
 struct strings option_split_macros(const char *value, bool for_nvcc);
 
 /* Whether the macro's value has a name after a comma, which nvcc would define as another macro. */
 bool option_hides_macro(const char *macro);
 
-/*
- * Returns the paths in the value of an -I or the like, which the caller clears. A value that exists
- * as it is written is one path. Relative paths start from `folder`, which may be NULL.
- */
+/* Returns the paths in the value of an -I or the like, which the caller clears. A value that exists
+ * as it is written is one path. Relative paths start from `folder`, which may be NULL. */
 struct strings option_split_paths(const char *value, const char *folder);
 
 /* Replaces each path in `words` with what `change` returns for it, and frees that. */

@@ -1,6 +1,5 @@
 #include "templates/options/options.h"
 
-#include "client/base/base.h"
 #include "templates/options/option_words.h"
 #include "templates/unit/arguments.h"
 
@@ -187,10 +186,8 @@ static bool leave_out_host_option(struct builder *builder, const char *option,
     return true;
 }
 
-/*
- * nvcc preprocesses device code with the host's compiler, and passes that compiler's options ahead
- * of its own. So any other definition of a macro wins over theirs.
- */
+/* nvcc preprocesses device code with the host's compiler, and passes that compiler's options ahead
+ * of its own. So any other definition of a macro wins over theirs. */
 static bool apply_host_options(struct builder *builder, struct kiln_error *error)
 {
     AUTO_MAP defines_of_spec = {0};
@@ -216,10 +213,8 @@ struct architecture {
     char suffix;
 };
 
-/*
- * Prefers the lowest architecture from `wanted` up, and failing that the highest. A source tends to
- * leave out kernels for an older architecture, whereas for a newer one it fails with an error.
- */
+/* Prefers the lowest architecture from `wanted` up, and failing that the highest. A source tends to
+ * leave out kernels for an older architecture, whereas for a newer one it fails with an error. */
 static bool is_nearer(struct architecture candidate, int best, int wanted)
 {
     if (candidate.number == best)
@@ -285,10 +280,8 @@ static void note_overruled(struct ladder *ladder, int fixed, const char *cause, 
                           fixed, cause, asked);
 }
 
-/*
- * Only a header can turn a CUDA source into HIP. It need not be one of <hip/...>, since a library
- * such as hipCUB includes those in its turn.
- */
+/* Only a header can turn a CUDA source into HIP. It need not be one of <hip/...>, since a library
+ * such as hipCUB includes those in its turn. */
 static bool may_turn_out_hip(const struct unit *unit)
 {
     bool includes = unit_names_paths(unit) || unit_mentions(unit, "include");

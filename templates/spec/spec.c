@@ -1,6 +1,5 @@
 #include "templates/spec/spec.h"
 
-#include "client/base/base.h"
 #include "client/base/codec.h"
 #include "templates/family/template.h"
 #include "templates/options/options.h"

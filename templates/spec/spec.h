@@ -1,7 +1,5 @@
-/*
- * Checks a spec and turns it into a ladder. docs/specs.md describes the fields. Thread-safe; calls
- * may wait for the disk.
- */
+/* Checks a spec and turns it into a ladder. docs/specs.md describes the fields. Thread-safe; calls
+ * may wait for the disk. */
 #pragma once
 
 #include "templates/unit/ladder.h"

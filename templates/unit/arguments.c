@@ -1,7 +1,5 @@
 #include "templates/unit/arguments.h"
 
-#include "client/base/base.h"
-
 enum { MAX_INCLUDE_DIRS = 256 };
 
 bool argument_add_define(struct unit *unit, const char *name, const char *value,

@@ -1,7 +1,5 @@
 #include "templates/unit/ladder.h"
 
-#include "client/base/base.h"
-
 bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *error)
 {
     const struct kiln_error *refusal = scope->refusal_of_paths;

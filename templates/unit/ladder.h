@@ -1,7 +1,5 @@
-/*
- * A ladder lists the ways to serve one request, best first. Each rung is a template's variant, a
- * source or a fallback. A ladder belongs to its request.
- */
+/* A ladder lists the ways to serve one request, best first. Each rung is a template's variant, a
+ * source or a fallback. A ladder belongs to its request. */
 #pragma once
 
 #include "templates/unit/unit.h"

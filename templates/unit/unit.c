@@ -1,7 +1,5 @@
 #include "templates/unit/unit.h"
 
-#include "client/base/base.h"
-
 #include <fnmatch.h>
 
 const char *const dialect_names[] = {

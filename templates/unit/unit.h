@@ -1,19 +1,15 @@
-/*
- * A unit is one thing to compile: a template's variant or a user's source, with all that the
- * request says about it. It is filled on one thread, then shared and never changed.
- */
+/* A unit is one thing to compile: a template's variant or a user's source, with all that the
+ * request says about it. It is filled on one thread, then shared and never changed. */
 #pragma once
 
 #include "arch/arch.h"
-#include "client/base/strings.h"
 
-#include <jansson.h>
 #include <stdatomic.h>
 
 /* The text that is compiled ahead of the source. */
 enum prelude {
     PRELUDE_SHIMS,    /* HIP's headers and Kiln's shims, in the unit's dialect. */
-    PRELUDE_LEAN,     /* Nothing, and no device libraries: for sources that use only <kiln/...>. */
+    PRELUDE_LEAN,     /* Nothing, not even ROCm's math: for sources that use only <kiln/...>. */
     PRELUDE_VERBATIM, /* What hipRTC puts there. The unit's options hold its macros and folders. */
 };
 
@@ -86,8 +82,6 @@ bool unit_names_paths(const struct unit *unit);
 /* Whether the text occurs in the unit's files in memory, or in its macros. */
 bool unit_mentions(const struct unit *unit, const char *text);
 
-/*
- * Whether the unit's target, its dialect or else its name says that it is CUDA. A source that is
- * CUDA only by its name can still turn out to be HIP, by the headers that it includes.
- */
+/* Whether the unit's target, its dialect or else its name says that it is CUDA. A source that is
+ * CUDA only by its name can still turn out to be HIP, by the headers that it includes. */
 bool unit_may_be_cuda(const struct unit *unit);

@@ -1,7 +1,5 @@
 #include "tools/bench/measure.h"
 
-#include "client/base/base.h"
-
 void measure_samples(const struct contender *contenders, int count, int rounds,
                      int64_t *const *samples_ns)
 {

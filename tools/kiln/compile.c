@@ -3,10 +3,8 @@
 #include "client/connection/client.h"
 #include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/spec_line.h"
+#include "tools/kiln/cli/spec_arguments.h"
 #include "tools/kiln/cli/table.h"
-
-#include <sys/stat.h>
 
 static void print_kernels(const json_t *kernels)
 {
@@ -58,7 +56,7 @@ static bool write_object(const char *path, const struct kiln_result *result,
     return (is_special ? file_write : file_replace)(path, code, size, error);
 }
 
-static int report(const struct spec_line *line, struct kiln_result *result)
+static int report(const struct spec_arguments *line, struct kiln_result *result)
 {
     const json_t *fields = result_fields(result);
     enum kiln_status status = kiln_result_status(result);
@@ -81,17 +79,17 @@ static int report(const struct spec_line *line, struct kiln_result *result)
 
 static int run(int argc, char **argv)
 {
-    struct spec_line line;
+    struct spec_arguments line;
     struct kiln_error error;
     struct kiln_result *result = NULL;
-    if (spec_line_parse(&line, argc, argv, &error)) {
+    if (spec_arguments_parse(&line, argc, argv, &error)) {
         AUTO_FREE char *spec = must(json_dumps(line.spec, JSON_COMPACT));
         struct wire_frame request = client_spec_frame(spec, line.folder);
         result = client_ask(command_client(), &request, &error);
     }
     int code = result ? report(&line, result) : command_fail(&error);
     kiln_result_free(result);
-    spec_line_clear(&line);
+    spec_arguments_clear(&line);
     return code;
 }
 

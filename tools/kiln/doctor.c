@@ -1,9 +1,8 @@
 /* kiln doctor: shows what Kiln has found on this machine, and whether it works. */
 #include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/remote_rows.h"
+#include "tools/kiln/cli/format.h"
 #include "tools/kiln/cli/table.h"
-#include "tools/kiln/cli/words.h"
 
 /* __TIME__ keeps this spec out of the cache, so the compiler really runs. */
 #define TRIAL(arch)                                                                      \
@@ -51,8 +50,7 @@ static void print_answer(const json_t *answer)
               (int)json_get_integer(answer, "pid"), (int)json_get_integer(answer, "max_workers"));
     table_add_pair(table, "socket", json_get_string(answer, "socket"));
     table_add_pair(table, "cache", json_get_string(answer, "cache"));
-    table_add_pair(table, "size limit",
-                   words_for_bytes(json_get_integer(answer, "max_bytes")).text);
+    table_add_pair(table, "size limit", format_bytes(json_get_integer(answer, "max_bytes")).text);
     if (json_is_object(json_object_get(answer, "toolchain")))
         add_toolchain(table, json_object_get(answer, "toolchain"));
     table_add_pair(table, "NVRTC",
@@ -63,7 +61,7 @@ static void print_answer(const json_t *answer)
         table_add_pair(table, "trial", json_is_true(compiles) ? "compiled" : "not compiled");
         table_add_pair(table, "workers", confinement ? describe_confinement(confinement) : NULL);
     }
-    remote_rows_add(table, answer);
+    format_remote_rows(table, answer);
     table_add_pair(table, "notice", json_get_string(answer, "notice"));
     table_finish(table);
 }

@@ -37,10 +37,8 @@ static bool stop(int fd, struct kiln_error *error)
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     send_frame(fd, WIRE_HELLO, "{}");
     send_frame(fd, WIRE_COMMAND, "{\"command\": \"stop\"}");
-    /*
-     * The socket's peer may be systemd, so the pid in the answer is better. But a peer of 0 is in
-     * another container, and then that pid means nothing here.
-     */
+    /* The socket's peer may be systemd, so the pid in the answer is better. But a peer of 0 is in
+     * another container, and then that pid means nothing here. */
     pid_t answered = read_pid(fd);
     pid_t pid = peer.pid != 0 && answered != 0 ? answered : peer.pid;
 

@@ -1,7 +1,5 @@
 #include "client/launch/driver/device.h"
 
-#include "client/base/base.h"
-
 #include <ctype.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -151,10 +149,9 @@ void device_leave(const struct device *device, intptr_t previous)
         device->driver->set_current(previous);
 }
 
-/*
- * Neither vendor takes packed arguments for a cooperative launch, only a pointer to each. That list
- * is large, so this function is not inlined, and other launches do not pay for it with their stack.
- */
+/* Neither vendor takes packed arguments for a cooperative launch, only a pointer to each. That list
+ * is large, so this function is not inlined, and other launches do not pay for it with their
+ * stack. */
 __attribute__((noinline)) static int launch_cooperatively(const struct driver *driver,
                                                           const struct function *function,
                                                           const struct kiln_geometry *geometry,

@@ -1,8 +1,6 @@
-/*
- * Devices, and the drivers behind them: the HIP runtime, the CUDA driver and the CPU. HIP's module
- * API mirrors CUDA's, and the CPU imitates it, so one table of functions serves all three.
- * A device owns nothing, never changes once it is open, and may be shared by threads.
- */
+/* Devices, and the drivers behind them: the HIP runtime, the CUDA driver and the CPU. HIP's module
+ * API mirrors CUDA's, and the CPU imitates it, so one table of functions serves all three. A device
+ * owns nothing, never changes once it is open, and may be shared by threads. */
 #pragma once
 
 #include "client/launch/plan/call.h"

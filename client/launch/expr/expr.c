@@ -1,7 +1,5 @@
 #include "client/launch/expr/expr.h"
 
-#include "client/base/base.h"
-
 #include <math.h>
 
 const struct expr expr_zero = {.op = EXPR_LITERAL, .text = "0"};

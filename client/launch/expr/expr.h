@@ -1,11 +1,9 @@
-/*
- * The expression language of manifests (docs/templates.md). Parsing (see parser.h) resolves each
+/* The expression language of manifests (docs/templates.md). Parsing (see parser.h) resolves each
  * name to a slot, which is its index in an array of values. Evaluating an expression against such
- * an array allocates nothing, and any thread may do it.
- */
+ * an array allocates nothing, and any thread may do it. */
 #pragma once
 
-#include "client/base/error.h"
+#include "client/base/base.h"
 #include "client/launch/expr/dtype.h"
 
 enum { SCOPE_MAX_SLOTS = 384 };
@@ -74,10 +72,8 @@ struct expr {
 /* These literals stand in for expressions that a manifest leaves out. Zero is also the real 0. */
 extern const struct expr expr_zero, expr_one;
 
-/*
- * An evaluation computes any number of expressions on one array of values. An operation that
- * faults, such as a division by zero, yields 0. End with evaluation_check() to learn of that.
- */
+/* An evaluation computes any number of expressions on one array of values. An operation that
+ * faults, such as a division by zero, yields 0. End with evaluation_check() to learn of that. */
 struct evaluation {
     const union value *values;
     const char *fault; /* This describes the first fault, and is NULL while there is none. */
@@ -105,10 +101,8 @@ static inline union value expr_eval(const struct expr *expr, struct evaluation *
 /* Tells whether a condition is false for every call. It reads only slots known before a call. */
 bool expr_is_never_true(const struct expr *expr, const union value *values);
 
-/*
- * Turns whatever is known before a call into a literal, so that no launch computes it. The scope's
- * expressions are then good for these values alone.
- */
+/* Turns whatever is known before a call into a literal, so that no launch computes it. The scope's
+ * expressions are then good for these values alone. */
 void scope_fold_constants(struct scope *scope, const union value *values);
 
 /* Returns the slot of the name that is the first `length` bytes of `name`, or -1. */

@@ -1,7 +1,5 @@
 #include "client/launch/expr/parser.h"
 
-#include "client/base/base.h"
-
 struct kiln_error *parser_error(struct parser *parser)
 {
     return parser_failed(parser) ? NULL : &parser->error;

@@ -9,8 +9,6 @@
 
 #include "client/launch/expr/expr.h"
 
-#include <jansson.h>
-
 /* A place is one step of the path to an error: "field", "field.name" or "field[index]". */
 struct parser_place {
     const char *field;
@@ -45,10 +43,9 @@ __attribute__((format(printf, 2, 3))) void parser_fail(struct parser *parser, co
 void parser_enter(struct parser *parser, const char *field, const char *name);
 void parser_leave(struct parser *parser);
 
-/*
- * These read one field of an object. A string must be present. An absent boolean is false, and an
- * absent choice is the first of `names`, a list that ends with NULL. A choice is given as an index.
- */
+/* These read one field of an object. A string must be present. An absent boolean is false, and an
+ * absent choice is the first of `names`, a list that ends with NULL. A choice is given as an
+ * index. */
 void parser_require(struct parser *parser, const json_t *json, const char *field);
 const char *parser_string(struct parser *parser, const json_t *json, const char *field);
 bool parser_boolean(struct parser *parser, const json_t *json, const char *field);

@@ -1,7 +1,5 @@
 #include "client/launch/plan/call.h"
 
-#include "client/base/base.h"
-
 #include <float.h>
 #include <math.h>
 
@@ -225,10 +223,9 @@ static bool wrong_strides(const struct tensor_check *check, const char *expected
                      tensor_list_text(given->strides, given->ndim).text, expected);
 }
 
-/*
- * Merges the given axes [first, end) into one. Axes of size 1 may have any stride, and an empty
- * tensor's strides mean nothing, so there *stride keeps the dense value that the caller put in it.
- */
+/* Merges the given axes [first, end) into one. Axes of size 1 may have any stride, and an empty
+ * tensor's strides mean nothing, so there *stride keeps the dense value that the caller put in
+ * it. */
 static bool merge_axes(const struct tensor_check *check, int first, int end, int64_t *size,
                        int64_t *stride)
 {
@@ -331,10 +328,8 @@ static bool bind_scalar(struct call *call, const struct plan_binding *scalar,
     return true;
 }
 
-/*
- * Each of the manifest's checks runs as soon as its names are bound. Its message is then reported
- * in place of a fault in a later expression, such as a division by the size that it checks.
- */
+/* Each of the manifest's checks runs as soon as its names are bound. Its message is then reported
+ * in place of a fault in a later expression, such as a division by the size that it checks. */
 static bool bind_inputs(struct call *call)
 {
     const struct plan *plan = call->plan;

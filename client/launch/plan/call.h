@@ -1,8 +1,6 @@
-/*
- * One call of a plan: its arguments are checked and bound to the plan's names, and the launches
+/* One call of a plan: its arguments are checked and bound to the plan's names, and the launches
  * follow from them. A call lives on its caller's stack, allocates nothing, and reads no tensor's
- * memory.
- */
+ * memory. */
 #pragma once
 
 #include "client/launch/plan/plan.h"

@@ -1,7 +1,5 @@
 #include "client/launch/plan/plan.h"
 
-#include "client/base/base.h"
-
 enum {
     CONSTANT_INTEGER = EXPR_INTEGER | EXPR_CONSTANT,
     MAX_LIST_DEPTH = 8, /* Named lists of arguments may include one another this deep. */

@@ -1,7 +1,5 @@
 #include "client/launch/plan/tensor.h"
 
-#include "client/base/base.h"
-
 bool tensor_refuse_shape(const char *name, const int64_t *shape, int ndim, struct kiln_error *error)
 {
     if (ndim < 0 || ndim > KILN_MAX_AXES || !shape)

@@ -1,7 +1,5 @@
 #include "client/launch/run/host_call.h"
 
-#include "client/base/base.h"
-
 #include <math.h>
 
 /* Floats made of this byte are NaN, which exposes a kernel that reads an unwritten workspace. */

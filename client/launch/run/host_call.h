@@ -1,8 +1,6 @@
-/*
- * A host call is a call of a family whose tensors may be in the host's memory: Kiln copies them to
+/* A host call is a call of a family whose tensors may be in the host's memory: Kiln copies them to
  * the device, and provides the workspace. It belongs to one thread, which must have entered the
- * module's device.
- */
+ * module's device. */
 #pragma once
 
 #include "client/launch/run/module.h"
@@ -21,10 +19,8 @@ struct host_call {
     size_t count;
 };
 
-/*
- * Adds the inputs and scalars of one of the manifest's `samples`, which are the same on every run.
- * This call then only holds them: pass its `args` to host_call_begin() of another.
- */
+/* Adds the inputs and scalars of one of the manifest's `samples`, which are the same on every run.
+ * This call then only holds them: pass its `args` to host_call_begin() of another. */
 bool host_call_add_sample(struct host_call *call, size_t index);
 
 /* Checks the arguments, copies those on the host to the device, and adds a workspace. */

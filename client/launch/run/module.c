@@ -1,6 +1,5 @@
 #include "client/launch/run/module.h"
 
-#include "client/base/base.h"
 #include "client/protocol/result.h"
 
 /* `kernel` is one item of a result's `kernels`. */

@@ -1,7 +1,5 @@
-/*
- * A module is one of the daemon's results, loaded onto a device. It never changes once it is
- * loaded, and threads may share it. A kiln_kernel owns the modules that it has served from.
- */
+/* A module is one of the daemon's results, loaded onto a device. It never changes once it is
+ * loaded, and threads may share it. A kiln_kernel owns the modules that it has served from. */
 #pragma once
 
 #include "client/launch/driver/device.h"

@@ -1,7 +1,5 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include "client/base/base.h"
-
 #include <regex.h>
 
 #define AMD_INSTRUCTION "(v|s|ds|global|buffer|tbuffer|flat|scratch|image)_"
@@ -14,11 +12,9 @@
     "cudaStream(Graph)?(TailLaunch|FireAndForget)"
 #define WITH_STATEMENT(STATEMENT) "__attribute__((global)) void trial() { " STATEMENT " }"
 
-/*
- * hipRTC gives one code for all failures, so only the words tell them apart. A pattern is matched
+/* hipRTC gives one code for all failures, so only the words tell them apart. A pattern is matched
  * against the error, followed by a new line and its assembly if it has any; the first match counts.
- * $1 and $2 stand for the pattern's groups, and $PTX for advice on the first.
- */
+ * $1 and $2 stand for the pattern's groups, and $PTX for advice on the first. */
 static const struct symptom {
     const char *pattern;
     enum kiln_class kind;
@@ -136,10 +132,8 @@ static struct match find_symptom(const struct first_error *first, bool has_hip_h
                             assembly ? assembly : ""),
     };
     bool found = !has_hip_headers && try_symptom(&match, &of_host_code);
-    /*
-     * An #error can say anything, even "No space left on device". So an error at a line of source
-     * counts as a fault of the machine only if it has the form "'FILE': WHY".
-     */
+    /* An #error can say anything, even "No space left on device". So an error at a line of source
+     * counts as a fault of the machine only if it has the form "'FILE': WHY". */
     bool may_be_machines = !first->file || strstr(first->message, "': ");
     for (size_t i = 0; !found; i++) {
         if (may_be_machines || failure_class(symptoms[i].kind)->falls_back)

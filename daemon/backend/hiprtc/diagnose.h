@@ -1,6 +1,5 @@
-/*
- * Reads clang's log of a failed compile: the failure's class, its place, and what to do about it.
- */
+/* Reads clang's log of a failed compile: the failure's class, its place, and what to do about
+ * it. */
 #pragma once
 
 #include "arch/arch.h"
@@ -9,10 +8,9 @@
 /* Gives a report the reason for the first error in its log. */
 void diagnose(struct report *report, const struct target *target, bool has_hip_headers);
 
-/*
- * If the first error is about something that other GPUs may have, returns a source that needs no
- * header and compiles for just the GPUs that have it. Otherwise returns NULL. The caller frees it.
- */
+/* If the first error is about something that other GPUs may have, returns a source that needs no
+ * header and compiles for just the GPUs that have it. Otherwise returns NULL. The caller frees
+ * it. */
 char *diagnose_trial(const char *log);
 
 /* The first error in a log. It owns its texts. */
@@ -40,9 +38,7 @@ struct located_error {
 /* Reads the next such error, and moves *log past it. The caller frees the message and the file. */
 bool next_located_error(const char **log, struct located_error *located);
 
-/*
- * Returns a text that quotes the instructions, and names the function that does their work on every
+/* Returns a text that quotes the instructions, and names the function that does their work on every
  * GPU. `assembly` is one line, or what stands between the parentheses of an asm statement. The
- * caller frees the text.
- */
+ * caller frees the text. */
 char *ptx_advice(const char *assembly);

@@ -1,6 +1,5 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
 #include <fnmatch.h>
@@ -20,10 +19,8 @@ static char *copy_line(const char *text)
     return must_copy_bytes(text, strcspn(text, "\n"));
 }
 
-/*
- * Returns the first line that reports an error. Indented lines quote the source, which could hold
- * anything, so they are skipped.
- */
+/* Returns the first line that reports an error. Indented lines quote the source, which could hold
+ * anything, so they are skipped. */
 static const char *find_error(const char *text)
 {
     for (; *text; text = next_line(text)) {
@@ -58,10 +55,8 @@ static bool read_place(struct located_error *place, const char *line, const char
     return true;
 }
 
-/*
- * An error inside one of Kiln's or the toolchain's templates is followed by a note that points to
- * the user's call, and that place is the more useful one.
- */
+/* An error inside one of Kiln's or the toolchain's templates is followed by a note that points to
+ * the user's call, and that place is the more useful one. */
 static void find_place(struct first_error *first, const char *error, const char *end)
 {
     struct located_error place = {0};
@@ -73,10 +68,8 @@ static void find_place(struct first_error *first, const char *error, const char 
     first->line = place.line;
 }
 
-/*
- * Returns the line of assembly that an error is about. The assembler quotes it on the line below
- * the place, behind a margin such as "1 | ".
- */
+/* Returns the line of assembly that an error is about. The assembler quotes it on the line below
+ * the place, behind a margin such as "1 | ". */
 static char *find_assembly(const char *text, const char *end)
 {
     const char *place = strstr(text, "<inline asm>:");
@@ -100,10 +93,8 @@ static char *find_between(const char *text, const char *end, const char *start, 
     return must_copy_bytes(found, strcspn(found, (char[]){stop, '\n', '\0'}));
 }
 
-/*
- * When device code calls a function that exists only on the host, clang says "no matching function"
- * and leaves the cause to its notes. This puts the cause in the message.
- */
+/* When device code calls a function that exists only on the host, clang says "no matching function"
+ * and leaves the cause to its notes. This puts the cause in the message. */
 static void explain_call(struct first_error *first, const char *error, const char *end)
 {
     AUTO_FREE char *name = find_between(error, end, "no matching function for call to '", '\'');
@@ -119,10 +110,8 @@ static void explain_call(struct first_error *first, const char *error, const cha
     first->message = must_format("reference to __host__ function '%s' in %s", name, caller);
 }
 
-/*
- * The shims define CUDA's names as macros for HIP's, so clang's message has HIP's name. This puts
- * back the name that the user wrote.
- */
+/* The shims define CUDA's names as macros for HIP's, so clang's message has HIP's name. This puts
+ * back the name that the user wrote. */
 static void restore_name(struct first_error *first, const char *error, const char *end)
 {
     const char *note = strstr(error, VIEW_PREFIX "shims/kiln/names/");
@@ -145,9 +134,8 @@ struct first_error first_error_read(const char *log)
         return (struct first_error){.message = copy_line(log)};
     const char *message = strstr(error, MARKER) + strlen(MARKER);
     if (strcspn(message, "\n") == 0)
-        /*
-         * A bare #error has no message, and an empty one would be taken for a fault of the machine.
-         */
+        /* A bare #error has no message, and an empty one would be taken for a fault of the
+         * machine. */
         message = "#error";
     const char *unplaced = text_after(message, "<unknown>:0:0: ");
     const char *end = find_error(next_line(error));
@@ -181,10 +169,8 @@ bool log_has_syntax_error(const char *log)
     return column >= strlen(quote) || !strpbrk(quote + column, TEXT_NAME_CHARACTERS);
 }
 
-/*
- * Moves an error's place into the macro that it arose in. The notes on macros follow their error at
- * once, from the outermost macro to the innermost.
- */
+/* Moves an error's place into the macro that it arose in. The notes on macros follow their error at
+ * once, from the outermost macro to the innermost. */
 static void follow_macros(struct located_error *located, const char *error)
 {
     for (const char *line = next_line(error); *line; line = next_line(line)) {

@@ -1,12 +1,9 @@
-/*
- * A compile goes through up to three phases. The source is compiled as its scan suggests, and again
+/* A compile goes through up to three phases. The source is compiled as its scan suggests, and again
  * if a failure shows a better way. If it then lacks something that other GPUs may have, a one-line
  * source is compiled for each, so that the error can name them. A table could not say which they
- * are, since an instruction's operands count, and so does the release of the compiler.
- */
+ * are, since an instruction's operands count, and so does the release of the compiler. */
 #include "daemon/backend/hiprtc/hiprtc.h"
 
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/recipe.h"
 #include "daemon/backend/wrapper.h"

@@ -1,7 +1,5 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include "client/base/base.h"
-
 #include <fnmatch.h>
 
 enum { MAX_QUOTE_LENGTH = 200 };
@@ -9,10 +7,8 @@ enum { MAX_QUOTE_LENGTH = 200 };
 #define DEVICE(NAMES) NAMES " from <kiln/device.h>"
 #define MATRIX(NAMES) NAMES " from <kiln/matrix.h>"
 
-/*
- * The first row that matches any word of the statement is used, so the instructions that mostly
- * serve others come last.
- */
+/* The first row that matches any word of the statement is used, so the instructions that mostly
+ * serve others come last. */
 static const struct substitute {
     const char *word;
     const char *portable;

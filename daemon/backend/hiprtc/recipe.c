@@ -1,6 +1,5 @@
 #include "daemon/backend/hiprtc/recipe.h"
 
-#include "client/base/base.h"
 #include "daemon/backend/wrapper.h"
 
 enum {
@@ -10,10 +9,8 @@ enum {
 
 static void add_header_folders(struct strings *options, const struct layout *layout)
 {
-    /*
-     * hipRTC includes its built-in header before anything else. A blank file takes its place, so
-     * that <kiln/prelude.h> can decide whether to include the real one.
-     */
+    /* hipRTC includes its built-in header before anything else. A blank file takes its place, so
+     * that <kiln/prelude.h> can decide whether to include the real one. */
     STRINGS_ADD(options, "-iquote", VIEW_PREFIX "shims/kiln/blank", "-isystem",
                 VIEW_PREFIX "shims");
     /* Naming /usr/include would move it ahead of the C++ library's folders, which breaks them. */
@@ -32,36 +29,28 @@ static bool is_older_than(const struct layout *layout, const char *version)
     return own && strverscmp(own, version) < 0;
 }
 
-/*
- * Each of these options is for something that C++ leaves undefined. clang would delete the code
- * around it, where nvcc keeps that code.
- */
+/* Each of these options is for something that C++ leaves undefined. clang would delete the code
+ * around it, where nvcc keeps that code. */
 static void keep_what_nvcc_keeps(struct strings *options, enum dialect dialect,
                                  const struct layout *layout)
 {
-    /*
-     * A variable that only one lane has set is often shuffled to the others. The first option tells
+    /* A variable that only one lane has set is often shuffled to the others. The first option tells
      * clang that arguments may be unset. The device libraries still assume that theirs are set, so
-     * the second sets such variables to zero.
-     */
+     * the second sets such variables to zero. */
     STRINGS_ADD(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero");
     /* An older clang may lack this option, and then clears arrays too. */
     if (!is_older_than(layout, "6.3"))
         STRINGS_ADD(options, "-ftrivial-auto-var-init-max-size=16");
-    /*
-     * A float may be cast to an integer that cannot hold it. <kiln/compat/casts.h> then defines
-     * functions with the names of LLVM's intrinsics, which the verifier would reject.
-     */
+    /* A float may be cast to an integer that cannot hold it. <kiln/compat/casts.h> then defines
+     * functions with the names of LLVM's intrinsics, which the verifier would reject. */
     STRINGS_ADD(options, "-fno-strict-float-cast-overflow", "-Xclang", "-disable-llvm-verifier");
     STRINGS_ADD(options, "-fno-strict-return");   /* A function that ends with no return. */
     STRINGS_ADD(options, "-fno-strict-aliasing"); /* Memory that is read as another type. */
     STRINGS_ADD(options, "-fno-finite-loops");    /* A loop that only waits. */
     STRINGS_ADD(options, "-fno-delete-null-pointer-checks"); /* A store to null, meant as a trap. */
-    /*
-     * A divisor may be tested for zero after the division, a test that clang would delete. The
+    /* A divisor may be tested for zero after the division, a test that clang would delete. The
      * option is one word, because the two-word -mllvm has the worker replaced, and this one does
-     * not outlast its compile.
-     */
+     * not outlast its compile. */
     STRINGS_ADD(options, "-mllvm=-dom-conditions-max-uses=0");
     if (dialect == DIALECT_CUDA)
         STRINGS_ADD(options, "-fwrapv"); /* A signed integer that overflows, as in a hash. */
@@ -85,15 +74,12 @@ struct strings recipe_options(const struct unit *unit, const struct source_scan 
         strings_addf(&options, "-mcode-object-version=%d", version);
     if (!unit_is_built_in(unit))
         keep_what_nvcc_keeps(&options, scan->dialect, layout);
-    /*
-     * Before ROCm 7, this vectoriser can narrow a 64-bit product to 32 bits although its upper half
-     * is used.
-     */
+    /* Before ROCm 7, this vectoriser can narrow a 64-bit product to 32 bits although its upper half
+     * is used. */
     if (!unit_is_built_in(unit) && is_older_than(layout, "7"))
         STRINGS_ADD(&options, "-fno-slp-vectorize");
-    /*
-     * nvcc does not warn of these, and CUDA's runtime functions are not [[nodiscard]] as HIP's are.
-     */
+    /* nvcc does not warn of these, and CUDA's runtime functions are not [[nodiscard]] as HIP's
+     * are. */
     if (scan->dialect == DIALECT_CUDA)
         STRINGS_ADD(&options, "-Wno-unknown-warning-option", "-Wno-register",
                     "-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw",
@@ -118,10 +104,8 @@ char *recipe_head(const struct unit *unit, const struct source_scan *scan,
 {
     struct buffer head = {0};
     buffer_printf(&head, "#line 1 \"" WRAPPER_NAME "\"\n");
-    /*
-     * The guard keeps a wrapper from defining these macros again after a precompiled head, whose
-     * headers may have changed them.
-     */
+    /* The guard keeps a wrapper from defining these macros again after a precompiled head, whose
+     * headers may have changed them. */
     buffer_printf(&head, "#ifndef KILN_HEAD_MACROS\n#define KILN_HEAD_MACROS\n");
     wrapper_add_header_macros(&head, unit);
     buffer_printf(&head, "#endif\n");
@@ -158,9 +142,8 @@ static void add_threshold(struct buffer *wrapper, const struct source_scan *scan
 static void add_diagnostic_options(struct strings *options, const struct unit *unit,
                                    const struct source_scan *scan)
 {
-    /*
-     * clang stops after 20 errors, and the one that shows the dialect to be wrong may come later.
-     */
+    /* clang stops after 20 errors, and the one that shows the dialect to be wrong may come
+     * later. */
     if (scan->dialect_is_guessed && scan->names_hip_headers)
         strings_add(options, "-ferror-limit=0");
     /* A missing return is made an error so that it is repaired. The repair gives the warning. */

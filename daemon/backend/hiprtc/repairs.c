@@ -1,34 +1,27 @@
 #include "daemon/backend/hiprtc/repairs.h"
 
 #include "cache/keys/facts.h"
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 
 enum {
-    /*
-     * One repair can uncover the next error, but a repair that does not work must not be tried for
-     * ever.
-     */
+    /* One repair can uncover the next error, but a repair that does not work must not be tried for
+     * ever. */
     MAX_ROUNDS = 8
 };
 
-/*
- * Whether a name stands as in `.name<`, `->name<` or `::name<`. Something must precede it in its
- * file.
- */
+/* Whether a name stands as in `.name<`, `->name<` or `::name<`. Something must precede it in its
+ * file. */
 static bool is_member_before_angle(const char *name, size_t length)
 {
     const char *after = name + length;
     return strchr(".>:", name[-1]) && after[strspn(after, " ")] == '<';
 }
 
-/*
- * Returns the first member of an expression that may be a template, or NULL. Text in parentheses is
- * skipped.
- */
+/* Returns the first member of an expression that may be a template, or NULL. Text in parentheses is
+ * skipped. */
 static const char *find_member_template(const char *text)
 {
     for (int depth = 0; *text && !strchr(";{", *text) && depth >= 0;) {
@@ -49,10 +42,8 @@ static const struct repair {
     /* Finds the text, for an error that points before it. May be NULL. */
     const char *(*seek)(const char *place);
 } known_repairs[] = {
-    /*
-     * These take back the next row's repair where it does not fit: a template may return void for
-     * other arguments, and a return type that is deduced would be deduced from KILN_RETURN.
-     */
+    /* These take back the next row's repair where it does not fit: a template may return void for
+     * other arguments, and a return type that is deduced would be deduced from KILN_RETURN. */
     {"@(void * should not return *|'auto' in return type deduced *|return type * must match *)",
      "KILN_RETURN }", "KILN_END_WITHOUT_RETURN", NULL},
     {"non-void * does not return a value*", "}", "KILN_RETURN }", NULL},
@@ -76,10 +67,8 @@ struct edits {
     bool misses_a_return; /* A function lacks a return, in a place that cannot be edited. */
 };
 
-/*
- * Returns the text of one of the user's files, or NULL. If it has changed since the compiler read
- * it, the outcome is marked as not to be stored.
- */
+/* Returns the text of one of the user's files, or NULL. If it has changed since the compiler read
+ * it, the outcome is marked as not to be stored. */
 static char *read_original(const struct repairs *repairs, const char *path)
 {
     const char *in_memory = text_after(path, VIEW_PREFIX "mem/");
@@ -137,9 +126,8 @@ static bool starts_directive(const char *text, const char *hash)
     return before == text || !isgraph((unsigned char)before[-1]) || follows_comment;
 }
 
-/*
- * Whether the text has a directive such as `#line 7` or `# 7`, which makes the log's places false.
- */
+/* Whether the text has a directive such as `#line 7` or `# 7`, which makes the log's places
+ * false. */
 static bool sets_lines(const char *text)
 {
     for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {

@@ -1,10 +1,8 @@
-/*
- * nvcc accepts some C++ that no option makes clang accept: a missing `template` or `typename`, an
+/* nvcc accepts some C++ that no option makes clang accept: a missing `template` or `typename`, an
  * `alignas` in the middle of a declaration, and a function that ends without the reference or
  * object that it should return. clang's errors say where these are, so the next compile reads
  * copies of those files with the missing words put in. The user's files stay as they are, and so do
- * the numbers of their lines. Calls may wait for the disk.
- */
+ * the numbers of their lines. Calls may wait for the disk. */
 #pragma once
 
 #include "daemon/backend/dependencies.h"

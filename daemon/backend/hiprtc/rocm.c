@@ -2,18 +2,14 @@
 #include "daemon/backend/hiprtc/hiprtc.h"
 
 #include "arch/code_object.h"
-#include "client/base/base.h"
 #include "client/base/paths.h"
-#include "daemon/toolchain/toolchain.h"
 
 #include <fcntl.h>
 
 enum { OLDEST_MAJOR_VERSION = 6 };
 
-/*
- * The link without a version is tried first, since it leads to the one that the installation
- * prefers.
- */
+/* The link without a version is tried first, since it leads to the one that the installation
+ * prefers. */
 static char *find_library(const char *folder, const char *stem)
 {
     AUTO_FREE char *plain = must_format("%s.so", stem);
@@ -117,10 +113,8 @@ static void add_headers(struct layout *layout, int llvm_major)
     add_root(layout, "clang", resources, "include/stddef.h");
 }
 
-/*
- * A toolchain that was unpacked with a C library of its own runs only under that library's dynamic
- * loader. Returns that loader, or NULL for the system's.
- */
+/* A toolchain that was unpacked with a C library of its own runs only under that library's dynamic
+ * loader. Returns that loader, or NULL for the system's. */
 static char *find_private_loader(const char *library_folder)
 {
     char *loader = probe_path(library_folder, "ld-linux-x86-64.so.2");

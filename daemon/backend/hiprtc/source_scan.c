@@ -1,19 +1,15 @@
 #include "daemon/backend/hiprtc/source_scan.h"
 
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/wrapper.h"
-#include "daemon/worker/protocol.h"
-#include "templates/options/cuda_macros.h"
+#include "templates/options/options.h"
 
 #include <fnmatch.h>
 
 enum { MIN_SHARED_ALIGNMENT = 16 };
 
-/*
- * These headers can be precompiled, because no macro changes them except those that wrapper.c puts
- * before every header.
- */
+/* These headers can be precompiled, because no macro changes them except those that wrapper.c puts
+ * before every header. */
 static const char *const well_known_headers[] = {
     "hip/*.h",
     "cuda?(_*).h",
@@ -33,10 +29,8 @@ static const char *const signs_of_host_code[] = {
     "Error_t", "<torch/",   "<ATen/",          "<iostream>",       "<vector>", "<string>",
 };
 
-/*
- * Only an SDK's own include folder holds one of these. Such a folder is searched last, so that it
- * does not hide the shims.
- */
+/* Only an SDK's own include folder holds one of these. Such a folder is searched last, so that it
+ * does not hide the shims. */
 static const char *const signs_of_a_toolkit[] = {"hip/amd_detail", "cuda_occupancy.h",
                                                  "cuda/std/__cccl"};
 
@@ -58,10 +52,8 @@ static bool has_host_code(const char *text)
     return false;
 }
 
-/*
- * Skips white space, comments and `#pragma once`. It stops at a // comment with a backslash, which
- * may continue on the next line.
- */
+/* Skips white space, comments and `#pragma once`. It stops at a // comment with a backslash, which
+ * may continue on the next line. */
 static const char *skip_filler(const char *text)
 {
     for (;;) {
@@ -79,9 +71,8 @@ static const char *skip_filler(const char *text)
     }
 }
 
-/*
- * If *text is at an `#include <NAME>`, moves past it and returns the name. Otherwise returns NULL.
- */
+/* If *text is at an `#include <NAME>`, moves past it and returns the name. Otherwise returns
+ * NULL. */
 static char *take_include(const char **text)
 {
     const char *rest = text_after(skip_filler(*text), "#include");
@@ -162,10 +153,8 @@ void source_scan(struct source_scan *scan, const struct unit *unit, const char *
     if (scan->mode != MODE_LEAN)
         find_leading_headers(scan, unit, text, dependencies);
     choose_dialect(scan, unit);
-    /*
-     * A pre-included header comes before the leading ones, and often sets macros for them, so they
-     * cannot be precompiled.
-     */
+    /* A pre-included header comes before the leading ones, and often sets macros for them, so they
+     * cannot be precompiled. */
     if (has_pre_include(unit))
         strings_clear(&scan->leading_headers);
     scan->names_hip_headers = strstr(text, "<hip/") || strstr(text, "\"hip/");
@@ -181,19 +170,15 @@ void source_scan_clear(struct source_scan *scan)
     strings_clear(&scan->search_path.late);
 }
 
-/*
- * Corrects a dialect that was guessed from a file's name. The errors that show the guess to be
- * wrong come from <kiln/compat/ported.h> and <kiln/threshold.h>.
- */
+/* Corrects a dialect that was guessed from a file's name. The errors that show the guess to be
+ * wrong come from <kiln/compat/ported.h> and <kiln/threshold.h>. */
 static bool revise_dialect(struct source_scan *scan, const char *log)
 {
     if (!scan->dialect_is_guessed)
         return false;
     bool takes_hip = strstr(log, "kiln: this source takes HIP's headers");
-    /*
-     * A library may have included HIP's headers only because it saw __HIPCC__, which was left
-     * defined for the main file's sake. So CUDA gets one more try without that macro.
-     */
+    /* A library may have included HIP's headers only because it saw __HIPCC__, which was left
+     * defined for the main file's sake. So CUDA gets one more try without that macro. */
     if (takes_hip && scan->names_hip_headers && !strstr(log, "HIP's headers in its main file")) {
         scan->names_hip_headers = false;
         return true;
@@ -225,10 +210,8 @@ bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const
 {
     if (revise_dialect(scan, log))
         return true;
-    /*
-     * PTX in a function that no kernel calls is harmless, so it is set aside for another try. If
-     * the assembler saw it, though, a kernel does reach it.
-     */
+    /* PTX in a function that no kernel calls is harmless, so it is set aside for another try. If
+     * the assembler saw it, though, a kernel does reach it. */
     if (failure == KILN_PTX_ON_AMD && !scan->sets_ptx_aside && !strstr(log, "<inline asm>")) {
         scan->sets_ptx_aside = true;
         return true;

@@ -1,7 +1,5 @@
-/*
- * How to compile a source, as guessed from its text without a preprocessor. A wrong guess costs
- * only time: the compile fails, and source_scan_revise() corrects the guess for the next one.
- */
+/* How to compile a source, as guessed from its text without a preprocessor. A wrong guess costs
+ * only time: the compile fails, and source_scan_revise() corrects the guess for the next one. */
 #pragma once
 
 #include "daemon/backend/hiprtc/repairs.h"
@@ -36,10 +34,8 @@ void source_scan(struct source_scan *scan, const struct unit *unit, const char *
                  struct dependencies *dependencies);
 void source_scan_clear(struct source_scan *scan);
 
-/*
- * After a failed compile, each of these changes the scan and returns true if another try may work.
+/* After a failed compile, each of these changes the scan and returns true if another try may work.
  * The first acts on errors that it recognises. The second is the last resort for any other: it puts
- * more headers ahead of the source, which may have used a name from one of them.
- */
+ * more headers ahead of the source, which may have used a name from one of them. */
 bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const char *log);
 bool source_scan_add_headers(struct source_scan *scan, enum kiln_class failure, const char *log);

@@ -1,9 +1,6 @@
 /* Finds NVRTC and CUDA's headers. */
 #include "daemon/backend/nvrtc/nvrtc.h"
 
-#include "client/base/base.h"
-#include "daemon/toolchain/toolchain.h"
-
 enum { OLDEST_MAJOR_VERSION = 12 };
 
 /* The last place is where NVIDIA's wheels for CUDA 12 put it, seen from their runtime's folder. */
@@ -20,10 +17,8 @@ static char *find_nvrtc(const char *root)
     return probe_first(root, places);
 }
 
-/*
- * Adds CUDA's headers, and CCCL's, which CUDA 13 keeps in a folder of their own. Both may be
- * missing.
- */
+/* Adds CUDA's headers, and CCCL's, which CUDA 13 keeps in a folder of their own. Both may be
+ * missing. */
 static void add_headers(struct layout *layout)
 {
     static const char *const places[] = {
@@ -77,10 +72,8 @@ static bool find(const struct hello *hello, struct layout *layout, struct kiln_e
     if (chosen)
         return read_layout(chosen, layout, error) || error_prefix(error, "KILN_CUDA");
 
-    /*
-     * The CUDA that the client has loaded comes first, since its driver may be too old for the
-     * cubins of another.
-     */
+    /* The CUDA that the client has loaded comes first, since its driver may be too old for the
+     * cubins of another. */
     const char *const roots[] = {
         hello->cuda_runtime,
         hello->cuda_home,

@@ -45,10 +45,8 @@ static enum kiln_class classify(const char *line)
     return KILN_COMPILE_ERROR;
 }
 
-/*
- * Adds the error's file and line, if it has a full path. Other names are of Kiln's wrapper or of
- * NVRTC's built-in text, and would mean nothing to the user.
- */
+/* Adds the error's file and line, if it has a full path. Other names are of Kiln's wrapper or of
+ * NVRTC's built-in text, and would mean nothing to the user. */
 static void add_place(struct reason *reason, const char *line)
 {
     for (const char *open = strchr(line, '('); line[0] == '/' && open;

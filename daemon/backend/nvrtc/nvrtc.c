@@ -1,6 +1,5 @@
 #include "daemon/backend/nvrtc/nvrtc.h"
 
-#include "client/base/base.h"
 #include "daemon/backend/wrapper.h"
 
 /* Every sm_90 device runs sm_90a, which adds wgmma, and none reports itself by that name. */

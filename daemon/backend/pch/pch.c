@@ -1,10 +1,8 @@
 #include "daemon/backend/pch/pch.h"
 
 #include "arch/code_object.h"
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
-#include "client/base/stamp.h"
 
 #include <fnmatch.h>
 #include <utlist.h>
@@ -75,10 +73,8 @@ static void write_request(struct build *build, const char *workdir, struct worke
     strings_add_all(&request->options, &build->options);
     search_path_apply(&(struct search_path){early, late}, &build->dependencies, workdir,
                       build->shims, request);
-    /*
-     * hipRTC hands over whatever the front end wrote if it is asked for bitcode, by -fgpu-rdc. That
-     * option's macro is undefined, or it would reach every user of the header.
-     */
+    /* hipRTC hands over whatever the front end wrote if it is asked for bitcode, by -fgpu-rdc. That
+     * option's macro is undefined, or it would reach every user of the header. */
     request->bitcode = true;
     STRINGS_ADD(&request->options, "-fgpu-rdc", "-U__CLANG_RDC__", "-Xclang", "-emit-pch",
                 "-Xclang", "-fmodules-embed-all-files", "-Xclang", "-fno-pch-timestamp", "-Xclang",
@@ -99,8 +95,8 @@ static bool write_file(const struct build *build, const struct entry *entry,
         return error_set(error, KILN_IO_ERROR, "its headers changed as it was built");
     if ((int64_t)result->output.size > cache_max_bytes(cache) / 2)
         return error_set(error, KILN_TOO_LARGE, "it would take over half of KILN_MAX_SIZE");
-    AUTO_FREE char *path = entry_part_path(cache_pch_folder(cache), &entry->key, PART_NAME);
-    return file_make_folder(cache_pch_folder(cache), error) &&
+    AUTO_FREE char *path = entry_part_path(cache_parts_folder(cache), &entry->key, PART_NAME);
+    return file_make_folder(cache_parts_folder(cache), error) &&
            file_replace(path, result->output.data, result->output.size, error);
 }
 
@@ -250,7 +246,7 @@ bool pch_apply(const struct entry *pch, struct compilation *compilation,
     struct cache *cache = compilation->tiers->cache;
     AUTO_MAP absences = {0};
     AUTO_MAP system = {0};
-    json_auto_t *sendable = json_string(cache_pch_folder(cache)); /* NULL unless it is UTF-8. */
+    json_auto_t *sendable = json_string(cache_parts_folder(cache)); /* NULL unless it is UTF-8. */
     if (!pch || entry_failure(pch) || !sendable || is_shadowed(pch, compilation, path, &absences) ||
         !cache_system_facts(cache, &pch->system, &system))
         return false;
@@ -258,7 +254,7 @@ bool pch_apply(const struct entry *pch, struct compilation *compilation,
     add_missing_facts(&compilation->dependencies.system, &system);
 
     AUTO_FREE char *file = entry_part_path(VIEW_PREFIX "pch", &pch->key, PART_NAME);
-    map_set(&request->sealed, "pch", cache_pch_folder(cache));
+    map_set(&request->sealed, "pch", cache_parts_folder(cache));
     STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", file, "-Xclang",
                 "-fno-validate-pch");
     cache_note_use(cache, &pch->key);
@@ -288,10 +284,8 @@ bool pch_is_suspect(const struct compilation *compilation)
     if (!failure)
         return pch_count_functions(compilation->code, "__@(assert|cxa_)*") > 1;
 
-    /*
-     * A precompiled header does not record which of its inline functions call host code, so the
-     * linker reports such a call where the compiler would have named it.
-     */
+    /* A precompiled header does not record which of its inline functions call host code, so the
+     * linker reports such a call where the compiler would have named it. */
     static const char *const signs[] = {"PCH", "precompiled", "AST file", "redefinition",
                                         "lld: error: undefined"};
     for (size_t i = 0; i < COUNT_OF(signs); i++) {

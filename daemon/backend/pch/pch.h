@@ -20,10 +20,8 @@ struct search_path {
 void search_path_apply(const struct search_path *path, const struct dependencies *dependencies,
                        const char *workdir, enum shim_set shims, struct worker_request *request);
 
-/*
- * Returns the precompiled header for a head and options, which the caller releases. If there is
- * none yet, it returns NULL and has one built after this compile.
- */
+/* Returns the precompiled header for a head and options, which the caller releases. If there is
+ * none yet, it returns NULL and has one built after this compile. */
 struct entry *pch_find(struct compilation *compilation, const char *head,
                        const struct strings *options);
 

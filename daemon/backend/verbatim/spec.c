@@ -1,7 +1,6 @@
 /* Reads a verbatim spec into a unit. */
 #include "daemon/backend/verbatim/verbatim.h"
 
-#include "client/base/base.h"
 #include "templates/unit/arguments.h"
 
 /* hipRTC writes a file under each name, so a name must not lead out of its folder. */
@@ -44,10 +43,8 @@ static bool add_files(struct unit *unit, const json_t *spec, struct kiln_error *
     return true;
 }
 
-/*
- * A worker has a current folder of its own, so the caller's is put in front of a relative path. The
- * "/./" marks where that ends, so that it can be taken out of __FILE__ again.
- */
+/* A worker has a current folder of its own, so the caller's is put in front of a relative path. The
+ * "/./" marks where that ends, so that it can be taken out of __FILE__ again. */
 static bool append_folder(struct unit *unit, const char *path, const char *folder,
                           struct kiln_error *error)
 {
@@ -126,10 +123,8 @@ static bool build_ladder(const json_t *spec, const struct target *target,
     unit->prelude = PRELUDE_VERBATIM;
     unit->dialect = DIALECT_HIP;
     ladder_add(ladder, unit);
-    /*
-     * As an option the target is in the key's first step, so only an entry for this very target
-     * serves.
-     */
+    /* As an option the target is in the key's first step, so only an entry for this very target
+     * serves. */
     strings_addf(&unit->options, VERBATIM_TARGET "%s", target->id);
     return add_files(unit, spec, error) && add_lists(unit, spec, scope->folder, error);
 }

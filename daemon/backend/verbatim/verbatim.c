@@ -1,6 +1,5 @@
 #include "daemon/backend/verbatim/verbatim.h"
 
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
@@ -19,10 +18,9 @@ enum { MAX_LIBRARY_BYTES = 16 << 20 };
  * header is built into it instead. With any other, the compile goes without a precompiled header.
  */
 
-/*
- * hipRTC has no function that returns its header, but the text is in the library's file. A word
- * that is nowhere in that file is therefore not in the header, and a false match only costs speed.
- */
+/* hipRTC has no function that returns its header, but the text is in the library's file. A word
+ * that is nowhere in that file is therefore not in the header, and a false match only costs
+ * speed. */
 static bool holds_word(struct blob library, const char *word)
 {
     const char *end = library.data + library.size;
@@ -128,10 +126,8 @@ static bool use_pch(struct compilation *compilation, struct worker_request *requ
     return is_used;
 }
 
-/*
- * Two things give a precompiled header away: how the log says that the header was included, and the
- * order of those of its functions that were not inlined.
- */
+/* Two things give a precompiled header away: how the log says that the header was included, and the
+ * order of those of its functions that were not inlined. */
 static bool pch_may_show(const struct compilation *compilation)
 {
     const struct report *report = &compilation->report;
@@ -184,10 +180,8 @@ static char *without_temporary_folders(const char *log, const char *workdir)
     return buffer_finish(&tidy);
 }
 
-/*
- * Whatever killed the worker is reported as a crash. The drop-in would pass any other fault on to
- * the real library, which would then take the caller down.
- */
+/* Whatever killed the worker is reported as a crash. The drop-in would pass any other fault on to
+ * the real library, which would then take the caller down. */
 static bool resume(struct compilation *compilation, struct worker_result *last,
                    struct worker_request *next)
 {

@@ -1,18 +1,14 @@
-/*
- * The back end for the drop-in hipRTC, whose specs say "verbatim". hipRTC gets such a program just
+/* The back end for the drop-in hipRTC, whose specs say "verbatim". hipRTC gets such a program just
  * as the drop-in's caller gave it, with nothing of Kiln's around it, and so gives the same object.
- * docs/hiprtc.md has the fields and the options.
- */
+ * docs/hiprtc.md has the fields and the options. */
 #pragma once
 
 #include "daemon/backend/backend.h"
 
 extern const struct backend backend_verbatim;
 
-/*
- * The first file of such a spec's unit is its source, and the rest are its headers. Their names
- * start with a number and a colon, because their order and repeats change ROCm 7's object.
- */
+/* The first file of such a spec's unit is its source, and the rest are its headers. Their names
+ * start with a number and a colon, because their order and repeats change ROCm 7's object. */
 extern const struct spec_form spec_form_verbatim;
 
 /* The options that a verbatim spec may give. They reach hipRTC with their order and meaning. */
@@ -36,9 +32,7 @@ struct verbatim_option {
     const char *value; /* NULL for an option of one word. */
 };
 
-/*
- * Reads the option at *index, and moves past it. If the option is not allowed, it returns false and
- * gives that one word as a plain option.
- */
+/* Reads the option at *index, and moves past it. If the option is not allowed, it returns false and
+ * gives that one word as a plain option. */
 bool verbatim_option_take(const struct strings *options, size_t *index,
                           struct verbatim_option *option, struct kiln_error *error);

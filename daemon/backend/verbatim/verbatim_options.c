@@ -1,16 +1,13 @@
 #include "daemon/backend/verbatim/verbatim.h"
 
-#include "client/base/base.h"
 #include "templates/options/option_table.h"
 
 #include <fnmatch.h>
 
 #define NUMBER "+([0-9])"
 
-/*
- * Options that take a value. It is the next word or, if `joins` is set, may be the rest of this
- * one.
- */
+/* Options that take a value. It is the next word or, if `joins` is set, may be the rest of this
+ * one. */
 static const struct valued {
     const char *flag;
     const char *values;
@@ -24,16 +21,13 @@ static const struct valued {
     {"-cxx-isystem", "[!-=]*", VERBATIM_FOLDER, true},
     {"-idirafter", "[!-=]*", VERBATIM_FOLDER, true},
     {"-iquote", "[!-=]*", VERBATIM_QUOTE_FOLDER, true},
-    /*
-     * The path must be absolute, since a relative one is first sought in the caller's current
-     * folder.
-     */
+    /* The path must be absolute, since a relative one is first sought in the caller's current
+     * folder. */
     {"-include", "/*", VERBATIM_NO_PCH, false},
     {"-x", "hip", VERBATIM_PLAIN, true},
     {"-Xclang", "-f@(allow-half-arguments-and-returns|native-half-type)", VERBATIM_PLAIN, false},
-    /*
-     * Only switches and numbers are allowed, since some of LLVM's options name files or plug-ins.
-     */
+    /* Only switches and numbers are allowed, since some of LLVM's options name files or
+     * plug-ins. */
     {"-mllvm", "?(-)-+([a-z0-9-])?(=@(true|false|" NUMBER "))", VERBATIM_PLAIN, false},
 };
 
@@ -63,10 +57,8 @@ static bool matches(const char *pattern, const char *text)
 {
     if (!text || (strstr(pattern, "+(") && strlen(text) > OPTION_MAX_BYTES))
         return false;
-    /*
-     * hipRTC takes its target from any word that holds --offload-arch=, even inside a macro's
-     * value.
-     */
+    /* hipRTC takes its target from any word that holds --offload-arch=, even inside a macro's
+     * value. */
     return !strstr(text, VERBATIM_TARGET) && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 

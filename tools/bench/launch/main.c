@@ -7,7 +7,6 @@
 #include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/launch/run/host_call.h"
-#include "tools/bench/bench.h"
 #include "tools/bench/measure.h"
 #include "tools/kiln/cli/table.h"
 
@@ -43,12 +42,6 @@ static void require(bool ok)
         return;
     fprintf(stderr, "kiln-launch: %s\n", error.message);
     exit(1);
-}
-
-int bench_size(int full, int quick)
-{
-    (void)quick;
-    return full;
 }
 
 static int64_t end_batch(const struct benchmark *benchmark, int64_t start_ns)

@@ -1,6 +1,5 @@
 #include "tools/kiln/cli/command.h"
 
-#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
 

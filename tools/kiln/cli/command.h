@@ -4,7 +4,6 @@
 #include "client/protocol/hello.h"
 
 #include <getopt.h>
-#include <jansson.h>
 
 struct command {
     const char *name;

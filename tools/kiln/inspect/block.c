@@ -15,11 +15,11 @@ static void print_blocks(const json_t *blocks)
         (const char *const[]){"KEY", "TARGET", "CLASS", ">AGE", "KERNEL", "MESSAGE", NULL});
     for (size_t i = 0; i < json_array_size(blocks); i++) {
         const json_t *block = json_array_get(blocks, i);
-        AUTO_FREE char *title = words_for_kernel(block);
+        AUTO_FREE char *title = format_kernel(block);
         table_add(table, "%.12s", json_get_string(block, "key"));
         add_text(table, block, "arch");
         add_text(table, block, "class");
-        table_add(table, "%s", words_for_age(json_get_integer(block, "created_ms")).text);
+        table_add(table, "%s", format_age(json_get_integer(block, "created_ms")).text);
         table_add(table, "%s", title);
         add_text(table, block, "message");
     }
@@ -36,7 +36,7 @@ static int list_blocks(void)
 
 static void announce(const char *verb, const json_t *block)
 {
-    AUTO_FREE char *title = words_for_kernel(block);
+    AUTO_FREE char *title = format_kernel(block);
     const char *arch = json_get_string(block, "arch");
     if (arch)
         words_print_line("%s %.12s: %s for %s", verb, json_get_string(block, "key"), title, arch);

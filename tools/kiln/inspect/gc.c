@@ -8,13 +8,13 @@ static void print_outcome(const json_t *answer)
     printf("%s %s (entries: %" PRId64 ", precompiled headers: %" PRId64
            "), and orphaned files: %" PRId64 "\n",
            dry_run ? "would remove" : "removed",
-           words_for_bytes(json_get_integer(answer, "removed_bytes")).text,
+           format_bytes(json_get_integer(answer, "removed_bytes")).text,
            json_get_integer(answer, "removed_entries"), json_get_integer(answer, "removed_pchs"),
            json_get_integer(answer, "removed_orphans"));
     printf("the cache holds %s (entries: %" PRId64 "), in %s of files\n",
-           words_for_bytes(json_get_integer(answer, "bytes")).text,
+           format_bytes(json_get_integer(answer, "bytes")).text,
            json_get_integer(answer, "entries"),
-           words_for_bytes(json_get_integer(answer, "disk_bytes")).text);
+           format_bytes(json_get_integer(answer, "disk_bytes")).text);
 }
 
 static int run(int argc, char **argv)
@@ -36,7 +36,7 @@ static int run(int argc, char **argv)
         error_set(&error, KILN_BAD_SPEC, "--max-size is '%s'; expected a size such as 10G", size);
         return command_fail(&error);
     }
-    if (age && !words_to_duration("--older-than", age, &age_ms, &error))
+    if (age && !parse_duration("--older-than", age, &age_ms, &error))
         return command_fail(&error);
     json_auto_t *request = json_pack("{s:s, s:b}", "command", "gc", "dry_run", dry_run);
     if (size)

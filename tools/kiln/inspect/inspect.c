@@ -1,6 +1,5 @@
 #include "tools/kiln/inspect/inspect.h"
 
-#include "client/base/base.h"
 #include "client/connection/client.h"
 
 enum { MAX_FLAGS = 16, FIRST_LONG_CODE = 0x100 };

@@ -3,8 +3,8 @@
 
 #include "cache/bundle/readers.h"
 #include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/format.h"
 #include "tools/kiln/cli/table.h"
-#include "tools/kiln/cli/words.h"
 
 /* One option of a command. Exactly one of the three pointers says where the option goes. */
 struct flag {

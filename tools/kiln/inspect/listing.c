@@ -1,6 +1,5 @@
 #include "tools/kiln/inspect/listing.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <strings.h>
@@ -122,7 +121,7 @@ static bool read_age(const char *option, const char *text, int64_t *time_ms,
                      struct kiln_error *error)
 {
     int64_t age_ms = 0;
-    if (text && !words_to_duration(option, text, &age_ms, error))
+    if (text && !parse_duration(option, text, &age_ms, error))
         return false;
     *time_ms = text ? clock_wall_ms() - age_ms : 0;
     return true;

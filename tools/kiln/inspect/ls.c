@@ -29,8 +29,8 @@ static void write_line(const struct listing_row *row, void *context)
     const char *settings = row->settings ? row->settings : "";
     words_write_line(output->stream, "%.12s  %-*s  %-7s  %10s  %7" PRId64 "  %7s  %s%s%s%s%s%s%s",
                      digest_to_hex(&row->key).text, output->target_width, row->arch,
-                     listing_status_names[row->status], words_for_bytes(row->bytes).text, row->hits,
-                     words_for_age(row->used_ms).text, row->family ? row->family : "",
+                     listing_status_names[row->status], format_bytes(row->bytes).text, row->hits,
+                     format_age(row->used_ms).text, row->family ? row->family : "",
                      row->family ? "/" : "", name ? name : "", *settings ? " " : "", settings,
                      row->failure ? ": " : "", row->failure ? row->failure : "");
 }

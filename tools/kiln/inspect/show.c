@@ -132,15 +132,15 @@ static void print_head(const json_t *shown, const struct block *block)
     table_add_pair(table, "bundle", json_get_string(shown, "bundle"));
     table_add(table, "size");
     table_add(table, "%s of code, stored in %s",
-              words_for_bytes(json_get_integer(shown, "object_bytes")).text,
-              words_for_bytes(json_get_integer(shown, "bytes")).text);
+              format_bytes(json_get_integer(shown, "object_bytes")).text,
+              format_bytes(json_get_integer(shown, "bytes")).text);
     if (json_get_integer(shown, "created_ms") > 0) {
         table_add(table, "history");
         table_add(table, "added %s ago, compiled in %s; hits: %" PRId64 "; used %s ago",
-                  words_for_age(json_get_integer(shown, "created_ms")).text,
-                  words_for_duration(json_get_integer(shown, "compile_ms")).text,
+                  format_age(json_get_integer(shown, "created_ms")).text,
+                  format_duration(json_get_integer(shown, "compile_ms")).text,
                   json_get_integer(shown, "hits"),
-                  words_for_age(json_get_integer(shown, "used_ms")).text);
+                  format_age(json_get_integer(shown, "used_ms")).text);
     }
     table_finish(table);
 }
@@ -166,7 +166,7 @@ static void print_kernels(const json_t *kernels)
         table_add(table, "%s", json_get_string(kernel, "name"));
         for (size_t figure = 0; figure < COUNT_OF(figures); figure++)
             table_add(table, "%" PRId64, json_get_integer(kernel, figures[figure]));
-        if (json_object_get(kernel, "vgpr_spills"))
+        if (json_is_integer(json_object_get(kernel, "vgpr_spills")))
             table_add(table, "%" PRId64 "/%" PRId64, json_get_integer(kernel, "vgpr_spills"),
                       json_get_integer(kernel, "sgpr_spills"));
         else

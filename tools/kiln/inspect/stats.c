@@ -2,7 +2,7 @@
 #include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/protocol/pass_counts.h"
-#include "tools/kiln/cli/remote_rows.h"
+#include "tools/kiln/cli/format.h"
 #include "tools/kiln/inspect/inspect.h"
 
 /* One field of the statistics. A field that ends with _ms is a time, and with "bytes" a size. */
@@ -58,7 +58,7 @@ static const struct figure store_figures[] = {
     {0},
 };
 
-/* For people, the remote is shown by remote_rows_add(). */
+/* For people, the remote is shown by format_remote_rows(). */
 static const struct figure remote_figures[] = {
     {"round_trips", NULL, "kiln_remote_round_trips_total", .help = "Calls to the remote."},
     {"failures", NULL, "kiln_remote_failures_total", .help = "Those that failed."},
@@ -94,9 +94,9 @@ static void add_figures(struct table *table, const struct figure *figure, const 
             continue;
         table_add(table, "%s", figure->label);
         if (text_ends_with(figure->field, "_ms"))
-            table_add(table, "%s", words_for_duration(json_integer_value(value)).text);
+            table_add(table, "%s", format_duration(json_integer_value(value)).text);
         else if (text_ends_with(figure->field, "bytes"))
-            table_add(table, "%s", words_for_bytes(json_integer_value(value)).text);
+            table_add(table, "%s", format_bytes(json_integer_value(value)).text);
         else if (text_ends_with(figure->field, "_rate"))
             table_add(table, "%.1f%%", 100 * json_number_value(value));
         else
@@ -119,7 +119,7 @@ static void print_compiling(const json_t *jobs)
         table_add(table, "%s", json_get_string(job, "name"));
         table_add(table, "%s", json_get_string(job, "variant"));
         table_add(table, "%s", json_get_string(job, "arch"));
-        table_add(table, "%s", words_for_duration(json_get_integer(job, "elapsed_ms")).text);
+        table_add(table, "%s", format_duration(json_get_integer(job, "elapsed_ms")).text);
     }
     putchar('\n');
     table_finish(table);
@@ -128,7 +128,7 @@ static void print_compiling(const json_t *jobs)
 static void print_remote(const json_t *stats)
 {
     struct table *table = table_new((const char *const[]){"", "", NULL});
-    remote_rows_add(table, stats);
+    format_remote_rows(table, stats);
     putchar('\n');
     table_finish(table);
 }

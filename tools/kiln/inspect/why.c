@@ -1,11 +1,11 @@
 /* kiln why: says what a request would find, and what keeps it from hitting. */
 #include "client/base/base.h"
-#include "tools/kiln/cli/spec_line.h"
+#include "tools/kiln/cli/spec_arguments.h"
 #include "tools/kiln/inspect/inspect.h"
 
 static void print_nearest(const json_t *nearest)
 {
-    AUTO_FREE char *title = words_for_kernel(nearest);
+    AUTO_FREE char *title = format_kernel(nearest);
     const char *bundle = json_get_string(nearest, "bundle");
     words_print_line("  nearest: %.12s, %s for %s%s%s", json_get_string(nearest, "key"), title,
                      json_get_string(nearest, "arch"), bundle ? ", in " : "", bundle ? bundle : "");
@@ -22,7 +22,7 @@ static void print_miss(const json_t *rung)
         const char *message = json_get_string(json_array_get(differences, i), "message");
         int64_t departed_ms = json_get_integer(json_array_get(differences, i), "departed_ms");
         if (departed_ms > 0)
-            words_print_line("  - %s, %s ago", message, words_for_age(departed_ms).text);
+            words_print_line("  - %s, %s ago", message, format_age(departed_ms).text);
         else
             words_print_line("  - %s", message);
     }
@@ -30,7 +30,7 @@ static void print_miss(const json_t *rung)
 
 static void print_rung(const json_t *rung, const char *arch)
 {
-    AUTO_FREE char *title = words_for_kernel(rung);
+    AUTO_FREE char *title = format_kernel(rung);
     const char *cache = json_get_string(rung, "cache");
     const char *key = json_get_string(rung, "key");
     words_print_line("%s for %s: %s%s%.12s", title, arch, cache, key ? ", key " : "",
@@ -57,13 +57,13 @@ static void print_answer(const json_t *answer)
 
 static int run(int argc, char **argv)
 {
-    struct spec_line line;
+    struct spec_arguments line;
     struct kiln_error error;
     json_auto_t *request = NULL;
-    if (spec_line_parse(&line, argc, argv, &error))
+    if (spec_arguments_parse(&line, argc, argv, &error))
         request = json_pack("{s:s, s:O, s:o*}", "command", "why", "spec", line.spec, "folder",
                             line.folder ? text_to_json(line.folder) : NULL);
-    spec_line_clear(&line);
+    spec_arguments_clear(&line);
     return request ? inspect_ask(request, print_answer) : command_fail(&error);
 }
 

@@ -1,6 +1,5 @@
 #include "tools/kiln/prebuild/builds.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/connection/client.h"
 #include "client/protocol/result.h"
@@ -331,10 +330,8 @@ static bool compile_and_confirm(struct builds *builds, struct pass *confirm,
     progress->has_bar = isatty(STDERR_FILENO) && !text_equals(getenv("TERM"), "dumb");
     draw_bar(progress);
 
-    /*
-     * Targets with fewer features go first. Code for gfx942 also serves gfx942:xnack-, so if the
-     * two were compiled together, a bundle's contents would depend on which one finished first.
-     */
+    /* Targets with fewer features go first. Code for gfx942 also serves gfx942:xnack-, so if the
+     * two were compiled together, a bundle's contents would depend on which one finished first. */
     bool ok = true;
     for (; ok && pass.features <= MAX_FEATURES; pass.features++)
         ok = run_pass(&pass, builds, error);
@@ -349,10 +346,8 @@ bool builds_compile(struct builds *builds, struct kiln_error *error)
         return false;
     if (confirm.lost == 0)
         return true;
-    /*
-     * The daemon keeps nothing that was queued while the toolchain's files changed, even by a new
-     * hard link. So the lost builds get one more try.
-     */
+    /* The daemon keeps nothing that was queued while the toolchain's files changed, even by a new
+     * hard link. So the lost builds get one more try. */
     clock_sleep_ms(TOOLCHAIN_NOTICED_MS);
     return compile_and_confirm(builds, &(struct pass){.kind = PASS_RECONFIRM}, error);
 }

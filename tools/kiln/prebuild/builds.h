@@ -1,7 +1,5 @@
-/*
- * A build is one kernel of a manifest for one target. This module sends a manifest's builds to the
- * daemon, many at a time, and keeps the outcome of each. It belongs to the main thread.
- */
+/* A build is one kernel of a manifest for one target. This module sends a manifest's builds to the
+ * daemon, many at a time, and keeps the outcome of each. It belongs to the main thread. */
 #pragma once
 
 #include "client/base/codec.h"
@@ -52,10 +50,8 @@ struct builds {
 struct builds builds_list(const struct manifest *manifest);
 void builds_clear(struct builds *builds);
 
-/*
- * Finds out what is cached, and fails on the first spec that is wrong. Nothing is compiled, and
- * with `only_checks` nothing is sent to the remote.
- */
+/* Finds out what is cached, and fails on the first spec that is wrong. Nothing is compiled, and
+ * with `only_checks` nothing is sent to the remote. */
 bool builds_look_up(struct builds *builds, bool only_checks, struct kiln_error *error);
 
 /* Compiles what is missing, with progress on standard error, and checks that the cache keeps it. */

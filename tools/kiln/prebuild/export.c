@@ -2,7 +2,6 @@
 #include "tools/kiln/prebuild/export.h"
 
 #include "cache/bundle/bundle.h"
-#include "client/base/base.h"
 #include "tools/kiln/inspect/listing.h"
 
 static json_t *write_bundle(const char *path, struct key_list *keys, const struct readers *readers,
@@ -30,7 +29,7 @@ void export_print(const json_t *bundle)
     int entries = (int)json_get_integer(bundle, "entries");
     words_print_line("wrote %s: %d %s, %s", json_get_string(bundle, "path"), entries,
                      entries == 1 ? "entry" : "entries",
-                     words_for_bytes(json_get_integer(bundle, "bytes")).text);
+                     format_bytes(json_get_integer(bundle, "bytes")).text);
 }
 
 static json_t *export_listed(const char *path, struct listing *listing, struct kiln_error *error)

@@ -1,6 +1,5 @@
 #include "tools/kiln/prebuild/manifest.h"
 
-#include "client/base/base.h"
 #include "templates/spec/spec.h"
 
 /* In these fields of an entry, a list stands for each of its values. */

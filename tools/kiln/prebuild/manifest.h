@@ -1,13 +1,8 @@
-/*
- * Reads a prebuild manifest. A list in an entry's `params` or `defines` stands for each of its
- * values, so one entry can become many kernels. The daemon checks the specs themselves.
- */
+/* Reads a prebuild manifest. A list in an entry's `params` or `defines` stands for each of its
+ * values, so one entry can become many kernels. The daemon checks the specs themselves. */
 #pragma once
 
-#include "client/base/strings.h"
-#include "client/kiln.h"
-
-#include <jansson.h>
+#include "client/base/base.h"
 
 enum { MANIFEST_MAX_BUILDS = 100000 };
 
@@ -29,10 +24,8 @@ struct manifest {
     size_t build_count; /* A build is one kernel for one target. */
 };
 
-/*
- * Unless `targets` is empty, it replaces the manifest's own. `path` is borrowed. Call
- * manifest_clear() whether this works or not.
- */
+/* Unless `targets` is empty, it replaces the manifest's own. `path` is borrowed. Call
+ * manifest_clear() whether this works or not. */
 bool manifest_read(struct manifest *manifest, const char *path, const struct strings *targets,
                    struct kiln_error *error);
 void manifest_clear(struct manifest *manifest);

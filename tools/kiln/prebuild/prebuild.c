@@ -1,10 +1,9 @@
 /* kiln prebuild: compiles all that a manifest lists into the cache, and perhaps into a bundle. */
 #include "cache/bundle/bundle.h"
-#include "cache/store/entry_copy.h"
+#include "cache/store/store.h"
 #include "client/base/base.h"
-#include "client/base/stamp.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/spec_line.h"
+#include "tools/kiln/cli/spec_arguments.h"
 #include "tools/kiln/cli/table.h"
 #include "tools/kiln/prebuild/builds.h"
 #include "tools/kiln/prebuild/export.h"

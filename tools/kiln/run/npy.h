@@ -1,7 +1,5 @@
-/*
- * NumPy's .npy files. The tensors that these functions return are dense and on the host. Each is
- * one allocation with its shape and data, so the caller releases it with free().
- */
+/* NumPy's .npy files. The tensors that these functions return are dense and on the host. Each is
+ * one allocation with its shape and data, so the caller releases it with free(). */
 #pragma once
 
 #include "client/kiln_launch.h"

@@ -1,6 +1,5 @@
 #include "tools/kiln/run/operands.h"
 
-#include "client/base/base.h"
 #include "templates/family/catalog.h"
 #include "tools/kiln/cli/command.h"
 

@@ -1,7 +1,6 @@
 /* What `kiln run` and `kiln verify` share: their command line, and the call that it describes. */
 #pragma once
 
-#include "client/base/strings.h"
 #include "client/launch/plan/plan.h"
 #include "tools/kiln/run/npy.h"
 

@@ -6,14 +6,10 @@
 /* Fails the compile for each function in which some path goes on past the last instruction. */
 void control_flow_check(const struct listing *listing, struct worker_answer *answer);
 
-/*
- * Says whether a wave can shuffle a value and then finish, with no trap on its way. A branch that
- * only skips code while no lane is active is not counted as a way around that code.
- */
+/* Says whether a wave can shuffle a value and then finish, with no trap on its way. A branch that
+ * only skips code while no lane is active is not counted as a way around that code. */
 bool control_flow_completes_a_shuffle(const struct function *function);
 
-/*
- * Fails the compile for a call that mixes two warp widths, unless the source has code for the right
- * width beside it. The log then gets a warning, and the report loses the wrong width's kernels.
- */
+/* Fails the compile for a call that mixes two warp widths, unless the source has code for the right
+ * width beside it. The log then gets a warning, and the report loses the wrong width's kernels. */
 void warp_widths_check(const struct listing *listing, struct exchange *exchange);

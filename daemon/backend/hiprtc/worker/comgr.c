@@ -1,6 +1,5 @@
 #include "daemon/backend/hiprtc/worker/comgr.h"
 
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/grid_sync.h"
 
 #define ISA_PREFIX "amdgcn-amd-amdhsa--"
@@ -154,8 +153,8 @@ static void read_kernels(handle metadata, Elf *object, struct kernel_list *kerne
         struct kernel_info *kernel = kernels_add(kernels, symbol, demangled);
         kernel->vgprs = integer_field(node, ".vgpr_count");
         kernel->sgprs = integer_field(node, ".sgpr_count");
-        kernel->vgpr_spills = integer_field(node, ".vgpr_spill_count");
-        kernel->sgpr_spills = integer_field(node, ".sgpr_spill_count");
+        kernel->vgpr_spills = (struct spills){true, integer_field(node, ".vgpr_spill_count")};
+        kernel->sgpr_spills = (struct spills){true, integer_field(node, ".sgpr_spill_count")};
         kernel->lds_bytes = integer_field(node, ".group_segment_fixed_size");
         kernel->scratch_bytes = integer_field(node, ".private_segment_fixed_size");
         kernel->wave_size = integer_field(node, ".wavefront_size");

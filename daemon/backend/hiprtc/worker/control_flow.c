@@ -11,10 +11,8 @@ static bool is(const struct instruction *instruction, const char *mnemonic)
     return text_starts_with(instruction->text, mnemonic);
 }
 
-/*
- * A kernel ends with s_endpgm, and a device function returns by setting the program counter. A jump
- * of over 128 KiB sets the counter too, so it is taken for an exit and not followed.
- */
+/* A kernel ends with s_endpgm, and a device function returns by setting the program counter. A jump
+ * of over 128 KiB sets the counter too, so it is taken for an exit and not followed. */
 static bool is_exit(const struct instruction *instruction)
 {
     return is(instruction, "s_endpgm") || is(instruction, "s_setpc") || is(instruction, "s_set_pc");
@@ -67,10 +65,8 @@ static struct successors find_successors(const struct function *function, size_t
     return successors;
 }
 
-/*
- * `reached` has a flag for each instruction, and one more for the place past the end. This sets the
- * flags of all that can be reached from those that are set.
- */
+/* `reached` has a flag for each instruction, and one more for the place past the end. This sets the
+ * flags of all that can be reached from those that are set. */
 static void follow_paths(const struct function *function, enum branches branches, bool *reached)
 {
     for (size_t index = 0; index < function->count;) {

@@ -1,7 +1,5 @@
 #include "daemon/backend/hiprtc/worker/grid_sync.h"
 
-#include "client/base/base.h"
-
 /* Kiln's <cooperative_groups.h> leaves labels that start with these in the code. */
 #define GRID_GROUP_LABEL "kiln_grid_group"
 #define GRID_SYNC_LABEL "kiln_grid_sync"
@@ -29,11 +27,10 @@ static const char *function_at(const struct string_map *functions, uint64_t addr
     return map_get(functions, key);
 }
 
-/*
- * A call reads the program counter, and adds a 32-bit literal to it with s_add_u32. That
+/* A call reads the program counter, and adds a 32-bit literal to it with s_add_u32. That
  * instruction stands at the address that was read, or on gfx12 a word or two after it. The words
- * are read here directly, since a disassembly is slow and only a request with `check` pays for one.
- */
+ * are read here directly, since a disassembly is slow and only a request with `check` pays for
+ * one. */
 static void add_calls(struct call_graph *graph, const struct string_map *functions, Elf *object,
                       const char *caller, const GElf_Sym *symbol)
 {
@@ -109,10 +106,8 @@ bool grid_sync_is_used(Elf *object, struct call_graph *graph, const char *kernel
         return false;
     if (!graph->nodes)
         build_graph(graph, object);
-    /*
-     * At -O0, or for a call through a pointer, the compiler gives a kernel every hidden argument,
-     * needed or not. The argument below is the sign of that, since only OpenCL has a use for it.
-     */
+    /* At -O0, or for a call through a pointer, the compiler gives a kernel every hidden argument,
+     * needed or not. The argument below is the sign of that, since only OpenCL has a use for it. */
     bool has_every_argument = strings_contain(hidden_args, "hidden_completion_action");
     if (has_every_argument)
         call_graph_add(graph, kernel_symbol, CALL_GRAPH_POINTERS);

@@ -111,10 +111,9 @@ static const char *find_target(Elf *object, uint32_t table_type, size_t index, G
     return NULL;
 }
 
-/*
- * clang never exports a variable that is both const and local to its file, so a runtime could not
- * find it. If an expression names one, this returns a source that exports it, and otherwise NULL.
- */
+/* clang never exports a variable that is both const and local to its file, so a runtime could not
+ * find it. If an expression names one, this returns a source that exports it, and otherwise
+ * NULL. */
 static char *append_exports(const char *source, const struct exchange *exchange)
 {
     AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);

@@ -68,10 +68,8 @@ static bool reads_lower_lanes(const struct record *record)
     return record->kind == READS_LANES_16_TO_31 || record->kind == READS_LOWER_LANES;
 }
 
-/*
- * Says whether the lower half of a ballot is read more often than the upper half: on the line of
- * the record `line_of`, or in the whole function if that is NULL.
- */
+/* Says whether the lower half of a ballot is read more often than the upper half: on the line of
+ * the record `line_of`, or in the whole function if that is NULL. */
 static bool lacks_upper_lanes(const struct check *check, const struct function *function,
                               const struct record *line_of)
 {
@@ -134,10 +132,8 @@ static char *name_without_width(const struct check *check, const struct function
     return bare;
 }
 
-/*
- * Logs a function's fault. `right_names` has the names, without their widths, of the functions that
- * have no fault. Returns false if the function must not be launched.
- */
+/* Logs a function's fault. `right_names` has the names, without their widths, of the functions that
+ * have no fault. Returns false if the function must not be launched. */
 static bool report_fault(const struct check *check, const struct function *function,
                          const struct record *fault, const struct string_map *right_names)
 {

@@ -1,29 +1,26 @@
 /* Formats sizes, times and kernels for people, and prints text that may not be trusted. */
 #pragma once
 
-#include "client/kiln.h"
-
-#include <jansson.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "client/base/base.h"
+#include "tools/kiln/cli/table.h"
 
 /* A short text that is returned by value, so that nobody has to free it. */
-struct words {
+struct short_text {
     char text[32];
 };
 
-struct words words_for_bytes(int64_t bytes);          /* "12.5 KiB" */
-struct words words_for_duration(int64_t duration_ms); /* "340 ms", "3 h" */
+struct short_text format_bytes(int64_t bytes);          /* "12.5 KiB" */
+struct short_text format_duration(int64_t duration_ms); /* "340 ms", "3 h" */
 
 /* Says how long ago a time on the wall clock was. 0 gives "-", since a bundle holds no times. */
-struct words words_for_age(int64_t time_ms);
+struct short_text format_age(int64_t time_ms);
 
 /* Parses "90s", "15m", "12h", "7 days" or "2w". The error names `option`. */
-bool words_to_duration(const char *option, const char *text, int64_t *duration_ms,
-                       struct kiln_error *error);
+bool parse_duration(const char *option, const char *text, int64_t *duration_ms,
+                    struct kiln_error *error);
 
 /* Returns a name such as "group_norm/tuned dtype=f16" for an entry's JSON. The caller frees it. */
-char *words_for_kernel(const json_t *fields);
+char *format_kernel(const json_t *fields);
 
 /* Prints exactly one line, with any control characters in the arguments escaped. */
 __attribute__((format(printf, 2, 3))) void words_write_line(FILE *stream, const char *format, ...);
@@ -31,3 +28,6 @@ __attribute__((format(printf, 2, 3))) void words_write_line(FILE *stream, const 
 
 /* Prints a file's text on standard output. Control characters are escaped only for a terminal. */
 void words_print_text(const char *text);
+
+/* Adds an answer's `remote`, if it has one, to a table of two columns. */
+void format_remote_rows(struct table *table, const json_t *answer);

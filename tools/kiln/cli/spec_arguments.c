@@ -1,7 +1,5 @@
-#include "tools/kiln/cli/spec_line.h"
+#include "tools/kiln/cli/spec_arguments.h"
 
-#include "client/base/base.h"
-#include "client/base/stamp.h"
 #include "client/kiln_launch.h"
 #include "templates/options/option_words.h"
 #include "tools/kiln/cli/command.h"
@@ -57,10 +55,8 @@ static bool add_pair(json_t *pairs, const char *word, const char *absent, struct
     return true;
 }
 
-/*
- * The daemon reads a -D that may be one of nvcc's lists, since that depends on the dialect. Every
- * later -D goes the same way, so that the last definition of a macro still wins.
- */
+/* The daemon reads a -D that may be one of nvcc's lists, since that depends on the dialect. Every
+ * later -D goes the same way, so that the last definition of a macro still wins. */
 static bool add_macros(json_t *spec, const char *word, struct kiln_error *error)
 {
     if (!strpbrk(word, ",\\") && !json_object_get(spec, "options"))
@@ -164,7 +160,7 @@ static bool take_operands(json_t *spec, char **words, int count, bool has_spec_f
 }
 
 /* Reads --spec's file. The command line adds to its lists and objects, and overrides the rest. */
-static bool merge_with_file(struct spec_line *line, const char *path, struct kiln_error *error)
+static bool merge_with_file(struct spec_arguments *line, const char *path, struct kiln_error *error)
 {
     bool is_stdin = text_equals(path, "-") || text_starts_with(path, "/dev/");
     json_auto_t *spec = fields_read(text_equals(path, "-") ? "/dev/stdin" : path, error);
@@ -198,7 +194,7 @@ bool spec_names_source(const json_t *spec, const char *folder, const char *path)
            (spec && spec_names_source(json_object_get(spec, "fallback"), folder, path));
 }
 
-static bool check_output(const struct spec_line *line, const char *spec_file,
+static bool check_output(const struct spec_arguments *line, const char *spec_file,
                          struct kiln_error *error)
 {
     bool is_input = (spec_file && stamp_is_same_file(spec_file, line->output)) ||
@@ -207,7 +203,7 @@ static bool check_output(const struct spec_line *line, const char *spec_file,
            error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
 }
 
-static bool check_complete(const struct spec_line *line, struct kiln_error *error)
+static bool check_complete(const struct spec_arguments *line, struct kiln_error *error)
 {
     AUTO_FREE char *text = json_dumps(line->spec, 0);
     if (!text)
@@ -218,9 +214,10 @@ static bool check_complete(const struct spec_line *line, struct kiln_error *erro
                      "--device hip:0");
 }
 
-bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_error *error)
+bool spec_arguments_parse(struct spec_arguments *line, int argc, char **argv,
+                          struct kiln_error *error)
 {
-    *line = (struct spec_line){.spec = json_object(), .folder = getcwd(NULL, 0)};
+    *line = (struct spec_arguments){.spec = json_object(), .folder = getcwd(NULL, 0)};
     int own = 1; /* The words after "--" are the compiler's options, and not the command's own. */
     while (own < argc && !text_equals(argv[own], "--"))
         own++;
@@ -241,7 +238,7 @@ bool spec_line_parse(struct spec_line *line, int argc, char **argv, struct kiln_
            check_output(line, spec_file, error);
 }
 
-void spec_line_clear(struct spec_line *line)
+void spec_arguments_clear(struct spec_arguments *line)
 {
     json_decref(line->spec);
     free(line->folder);

@@ -1,6 +1,5 @@
-#include "tools/kiln/cli/words.h"
+#include "tools/kiln/cli/format.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <strings.h>
@@ -14,35 +13,35 @@ static const struct {
     {"h", "hours", 3600000}, {"d", "days", 86400000}, {"w", "weeks", 604800000},
 };
 
-struct words words_for_bytes(int64_t bytes)
+struct short_text format_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     double amount = (double)bytes;
     size_t unit = 0;
     for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         amount /= 1024;
-    struct words words;
+    struct short_text words;
     snprintf(words.text, sizeof words.text, "%.*f %s", unit == 0 ? 0 : 1, amount, units[unit]);
     return words;
 }
 
-struct words words_for_duration(int64_t duration_ms)
+struct short_text format_duration(int64_t duration_ms)
 {
     size_t unit = 0;
     while (unit + 1 < COUNT_OF(time_units) && duration_ms >= 3 * time_units[unit + 1].ms)
         unit++;
-    struct words words;
+    struct short_text words;
     snprintf(words.text, sizeof words.text, "%" PRId64 " %s", duration_ms / time_units[unit].ms,
              time_units[unit].symbol);
     return words;
 }
 
-struct words words_for_age(int64_t time_ms)
+struct short_text format_age(int64_t time_ms)
 {
     if (time_ms <= 0)
-        return (struct words){"-"};
+        return (struct short_text){"-"};
     int64_t age_ms = clock_wall_ms() - time_ms;
-    return age_ms < 3000 ? (struct words){"<3 s"} : words_for_duration(age_ms);
+    return age_ms < 3000 ? (struct short_text){"<3 s"} : format_duration(age_ms);
 }
 
 /* Accepts any prefix of a unit's name. The longest unit is tried first, so "m" is minutes. */
@@ -55,8 +54,8 @@ static int64_t find_unit_ms(const char *word)
     return 0;
 }
 
-bool words_to_duration(const char *option, const char *text, int64_t *duration_ms,
-                       struct kiln_error *error)
+bool parse_duration(const char *option, const char *text, int64_t *duration_ms,
+                    struct kiln_error *error)
 {
     char *end = NULL;
     double amount = strtod(text, &end);
@@ -69,7 +68,7 @@ bool words_to_duration(const char *option, const char *text, int64_t *duration_m
     return true;
 }
 
-char *words_for_kernel(const json_t *fields)
+char *format_kernel(const json_t *fields)
 {
     const char *family = json_get_string(fields, "template");
     const char *name = json_get_string(fields, family ? "variant" : "name");
@@ -102,4 +101,23 @@ void words_print_text(const char *text)
         text_print(stdout, plain);
     else
         fputs(text, stdout);
+}
+
+void format_remote_rows(struct table *table, const json_t *answer)
+{
+    const json_t *remote = json_object_get(answer, "remote");
+    if (!json_is_object(remote))
+        return;
+    const char *problem = json_get_string(remote, "problem");
+    table_add(table, "remote");
+    table_add(table, "%s%s%s", json_get_string(remote, "url"),
+              json_get_boolean(remote, "signed") ? ", signed" : "",
+              json_get_boolean(remote, "read_only") ? ", read-only" : "");
+    table_add(table, "remote state");
+    table_add(table, "%s%s%s", json_get_string(remote, "state"), problem ? ": " : "",
+              problem ? problem : "");
+    table_add(table, "remote entries");
+    table_add(table, "%" PRId64 " read, %" PRId64 " refused, %" PRId64 " written, %" PRId64 " lost",
+              json_get_integer(remote, "hits"), json_get_integer(remote, "refused"),
+              json_get_integer(remote, "writes"), json_get_integer(remote, "lost_writes"));
 }

@@ -1,4 +1,0 @@
-/* struct entry_copy is declared in store.h. */
-#pragma once
-
-#include "cache/store/store.h"

@@ -1,1 +1,0 @@
-#include "client/base/fields.h"
