@@ -40,7 +40,7 @@ static bool is_system_path(const char *path)
 static void add_absolute(struct dependencies *dependencies, const char *path,
                          const struct stamp *seen)
 {
-    const struct string_map *roots = &toolchain_layout(dependencies->toolchain)->roots;
+    const struct string_map *roots = &dependencies->toolchain->layout.roots;
     const char *in_sdk = path_below(path, map_get(roots, "sdk"));
     if (is_system_path(path)) {
         add_fact(dependencies, &dependencies->system, path, path, seen);
@@ -56,7 +56,7 @@ static void add_absolute(struct dependencies *dependencies, const char *path,
 static void add_in_root(struct dependencies *dependencies, const char *place,
                         const struct stamp *seen)
 {
-    const struct string_map *system_roots = &toolchain_layout(dependencies->toolchain)->roots;
+    const struct string_map *system_roots = &dependencies->toolchain->layout.roots;
     AUTO_FREE char *of_user = facts_locate(place, dependencies->user_roots);
     AUTO_FREE char *of_system = facts_locate(place, system_roots);
     if (of_user)

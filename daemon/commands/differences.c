@@ -224,7 +224,7 @@ static void compare_toolchains(struct differences *list, const struct entry *ent
     if (digest_equals(&own, &entry->toolchain))
         return;
     json_auto_t *cached = text_to_json(entry->labels.toolchain);
-    json_auto_t *requested = text_to_json(toolchain_layout(miss->toolchain)->name);
+    json_auto_t *requested = text_to_json(miss->toolchain->layout.name);
     if (json_equal(cached, requested))
         differences_add(list, "toolchain", NULL, cached, requested,
                         "the toolchain is another build of %s", json_string_value(requested));

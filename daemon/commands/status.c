@@ -54,7 +54,7 @@ static void probe_remote(struct call *call)
 
 static json_t *describe_toolchain(const struct toolchain *toolchain)
 {
-    const struct layout *layout = toolchain_layout(toolchain);
+    const struct layout *layout = &toolchain->layout;
     return json_pack("{s:s, s:s, s:s, s:s?, s:s?, s:s?}", "name", layout->name, "root",
                      layout->root, "library", layout->libraries.items[layout->libraries.count - 1],
                      "loader", layout->loader, "resource_dir", map_get(&layout->roots, "clang"),

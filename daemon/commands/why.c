@@ -127,8 +127,7 @@ static void add_system_headers(struct search *search)
     if (digest_equals(&toolchain, &search->entry->toolchain))
         store_get_system_facts(search->found_in->sql, &search->entry->system, &facts);
     AUTO_DIFFERENCES changes = {0};
-    differences_of_facts(&changes, "system_header", &facts,
-                         &toolchain_layout(miss->toolchain)->roots);
+    differences_of_facts(&changes, "system_header", &facts, &miss->toolchain->layout.roots);
     for (size_t i = 0, named = 0; i < changes.count; i++) {
         const struct difference *change = &changes.items[i];
         /* A bundle's entry serves even where a system header that it read is missing. */

@@ -51,7 +51,7 @@ static struct entry *make_entry(struct compile *compile)
     entry->target = unit->target;
     entry->labels = (struct entry_labels){
         must_copy(unit->name), must_copy(unit->family), must_copy(unit->variant),
-        must_copy(toolchain_layout(compilation->toolchain)->name), json_deep_copy(unit->params)};
+        must_copy(compilation->toolchain->layout.name), json_deep_copy(unit->params)};
     entry->compile_ms = compilation->elapsed_ms;
     entry->timeout_ms = compilation->timeout_ms;
     codec_copy(&report_codec, &compilation->report, &entry->report);

@@ -135,7 +135,7 @@ static void close_process(struct worker *worker)
 
 static struct strings list_arguments(const struct worker *worker)
 {
-    const struct layout *layout = toolchain_layout(worker->toolchain);
+    const struct layout *layout = &worker->toolchain->layout;
     AUTO_FREE char *program = must(paths_installed("libexec/kiln/kiln-worker"));
     struct strings arguments = {0};
     if (layout->loader)

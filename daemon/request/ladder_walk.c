@@ -137,7 +137,7 @@ static void describe_miss(struct ladder_walk *walk)
         .code_object_version = unit->code_object_version,
         .timeout_ms = walk->spec.timeout_ms,
         .user_roots = &key->roots,
-        .toolchain = miss->toolchain ? toolchain_identity(miss->toolchain) : NULL,
+        .toolchain = miss->toolchain ? &miss->toolchain->identity : NULL,
         .may_compile = walk->refusal.kind == KILN_CLASS_NONE,
         .needs_own_toolchain = key->backend->needs_own_toolchain,
         /* A family's object is of no use without its launch plan, which is this release's. */

@@ -4,21 +4,6 @@
 #include "cache/keys/watch.h"
 
 #include <utlist.h>
-#include <uv.h>
-
-struct toolchain {
-    struct toolchain_identity identity; /* It comes first, so that it leads to the toolchain. */
-    struct layout layout;
-    struct cache *cache;
-    struct digest stamps; /* The digest of the libraries' stamps. */
-    struct toolchain *next;
-    uv_thread_t hasher;
-
-    uv_mutex_t lock; /* Guards what follows. */
-    uv_cond_t hashed;
-    bool has_digest;
-    struct digest digest;
-};
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct toolchain *registry;
@@ -86,29 +71,22 @@ static bool hash_libraries(const struct toolchain *toolchain, struct digest *dig
 static void find_digest(void *argument)
 {
     struct toolchain *toolchain = argument;
-    struct digest digest;
-    bool is_new = !recall_digest(toolchain, &digest) && hash_libraries(toolchain, &digest);
-
-    uv_mutex_lock(&toolchain->lock);
-    toolchain->digest = digest;
-    toolchain->has_digest = true;
-    uv_cond_broadcast(&toolchain->hashed);
-    uv_mutex_unlock(&toolchain->lock);
+    struct digest *digest = &toolchain->digest;
+    bool is_new = !recall_digest(toolchain, digest) && hash_libraries(toolchain, digest);
+    uv_sem_post(&toolchain->has_digest);
 
     struct store_pool *pool = cache_store(toolchain->cache);
     struct sql *store = is_new ? store_pool_begin_write(pool, NULL) : NULL;
     if (store) {
-        store_put_toolchain(store, &toolchain->stamps, &digest);
+        store_put_toolchain(store, &toolchain->stamps, digest);
         store_pool_commit(pool, NULL);
     }
 }
 
 struct digest toolchain_digest(struct toolchain *toolchain)
 {
-    uv_mutex_lock(&toolchain->lock);
-    while (!toolchain->has_digest)
-        uv_cond_wait(&toolchain->hashed, &toolchain->lock);
-    uv_mutex_unlock(&toolchain->lock);
+    uv_sem_wait(&toolchain->has_digest);
+    uv_sem_post(&toolchain->has_digest); /* This lets the next caller through. */
     return toolchain->digest;
 }
 
@@ -123,8 +101,7 @@ static struct toolchain *toolchain_new(const struct layout *layout, const struct
     struct toolchain *toolchain = must_alloc(sizeof *toolchain);
     *toolchain = (struct toolchain){
         {&toolchain->layout.roots, digest_of_identity}, *layout, cache, .stamps = *stamps};
-    uv_mutex_init(&toolchain->lock);
-    uv_cond_init(&toolchain->hashed);
+    uv_sem_init(&toolchain->has_digest, 0);
     must(uv_thread_create(&toolchain->hasher, find_digest, toolchain) == 0 ? toolchain : NULL);
     return toolchain;
 }
@@ -191,19 +168,8 @@ void toolchain_free_all(void)
         struct toolchain *toolchain = registry;
         registry = toolchain->next;
         uv_thread_join(&toolchain->hasher);
-        uv_cond_destroy(&toolchain->hashed);
-        uv_mutex_destroy(&toolchain->lock);
+        uv_sem_destroy(&toolchain->has_digest);
         codec_clear(&layout_codec, &toolchain->layout);
         free(toolchain);
     }
-}
-
-const struct layout *toolchain_layout(const struct toolchain *toolchain)
-{
-    return &toolchain->layout;
-}
-
-struct toolchain_identity *toolchain_identity(struct toolchain *toolchain)
-{
-    return &toolchain->identity;
 }

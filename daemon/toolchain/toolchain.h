@@ -4,6 +4,8 @@
 
 #include "daemon/runtime/context.h"
 
+#include <uv.h>
+
 /* Where the parts of one toolchain are. It owns its texts, and its paths are absolute. */
 struct layout {
     const char *compiler; /* A literal: the name by which a worker chooses how to load it. */
@@ -21,22 +23,29 @@ struct layout {
 /* How to find one maker's toolchain. Each back end names one. */
 struct toolchain_kind {
     const char *setting;      /* The hello's field by which a client chooses one, such as "rocm". */
-    const char *doctor_field; /* Under which `kiln doctor` shows it. */
-    const char *(*chosen)(const struct hello *hello); /* Returns that field. */
-    /* It must watch every path that its answer rests on, as probe_path() does. */
+    const char *doctor_field; /* The field under which `kiln doctor` shows the toolchain. */
+    const char *(*chosen)(const struct hello *hello); /* Returns the value of `setting`. */
+    /* This function must watch every path that its answer rests on, as probe_path() does. */
     bool (*find)(const struct hello *hello, struct layout *layout, struct kiln_error *error);
 };
 
-struct toolchain;
+struct toolchain {
+    struct toolchain_identity identity; /* This comes first, so that it leads to the toolchain. */
+    struct layout layout;
+
+    /* These are private to toolchain.c. */
+    struct cache *cache;
+    struct digest stamps; /* The digest of the libraries' stamps. */
+    struct digest digest;
+    uv_sem_t has_digest; /* The hasher posts this once it has filled in `digest`. */
+    uv_thread_t hasher;
+    struct toolchain *next;
+};
 
 /* Returns a client's toolchain of one kind, or fails with no_toolchain. */
 struct toolchain *toolchain_find(const struct toolchain_kind *kind, struct context *context,
                                  struct kiln_error *error);
 void toolchain_free_all(void);
-
-/* These two never wait. */
-const struct layout *toolchain_layout(const struct toolchain *toolchain);
-struct toolchain_identity *toolchain_identity(struct toolchain *toolchain);
 
 /* The digest of the libraries' contents. It takes a while when these files are first seen. */
 struct digest toolchain_digest(struct toolchain *toolchain);
@@ -44,8 +53,8 @@ struct digest toolchain_digest(struct toolchain *toolchain);
 /* Whether the libraries are still the files that the digest stands for. */
 bool toolchain_is_intact(const struct toolchain *toolchain);
 
-/* Looks for a toolchain's files, and has those that it finds watched: see cache/keys/watch.h. The
- * caller frees each path. */
+/* The probe_ functions look for a toolchain's files, and have those that they find watched: see
+ * cache/keys/watch.h. The caller frees each path. */
 
 /* Returns the match of FOLDER/PATTERN with the highest version, with links resolved, or NULL. */
 char *probe_path(const char *folder, const char *pattern);

@@ -25,8 +25,7 @@ static bool try_pch(struct compilation *compilation, const struct source_scan *s
                     bool with_leading_headers, struct worker_request *request)
 {
     AUTO_FREE char *head = recipe_head(compilation->unit, scan, with_leading_headers);
-    AUTO_STRINGS options =
-        recipe_options(compilation->unit, scan, toolchain_layout(compilation->toolchain));
+    AUTO_STRINGS options = recipe_options(compilation->unit, scan, &compilation->toolchain->layout);
     AUTO_ENTRY *pch = pch_find(compilation, head, &options);
     return pch_apply(pch, compilation, &scan->search_path, request);
 }
@@ -47,7 +46,7 @@ static bool request_compile(struct compilation *compilation, struct worker_reque
     const struct unit *unit = compilation->unit;
     struct state *state = compilation->state;
     struct source_scan *scan = &state->scan;
-    recipe_request(unit, scan, toolchain_layout(compilation->toolchain), request);
+    recipe_request(unit, scan, &compilation->toolchain->layout, request);
     search_path_apply(&scan->search_path, &compilation->dependencies, compilation->workdir,
                       choose_shims(unit), request);
     repairs_apply(&scan->repairs, compilation->workdir, request);
@@ -74,7 +73,7 @@ static bool request_trial(struct compilation *compilation, struct worker_request
     request->arch = must_copy(unit.target.id);
     request->name = must_copy("kiln.hip");
     request->source = must_copy(state->trial);
-    request->options = recipe_options(&unit, &lean, toolchain_layout(compilation->toolchain));
+    request->options = recipe_options(&unit, &lean, &compilation->toolchain->layout);
     search_path_apply(&lean.search_path, &compilation->dependencies, compilation->workdir,
                       choose_shims(compilation->unit), request);
     return true;

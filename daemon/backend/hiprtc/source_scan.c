@@ -146,7 +146,7 @@ void source_scan(struct source_scan *scan, const struct unit *unit, const char *
 {
     *scan = (struct source_scan){
         .mode = unit->prelude == PRELUDE_LEAN ? MODE_LEAN : MODE_DEVICE,
-        .has_hip_headers = map_get(&toolchain_layout(dependencies->toolchain)->roots, "hip"),
+        .has_hip_headers = map_get(&dependencies->toolchain->layout.roots, "hip"),
         .repairs = {unit, dependencies},
     };
     sort_roots(&scan->search_path, unit, dependencies);

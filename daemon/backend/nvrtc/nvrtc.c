@@ -26,7 +26,7 @@ static void add_options(struct strings *options, const struct unit *unit)
 
 static void add_search_path(const struct compilation *compilation, struct worker_request *request)
 {
-    const struct layout *layout = toolchain_layout(compilation->toolchain);
+    const struct layout *layout = &compilation->toolchain->layout;
     strings_add(&request->options, "-I" VIEW_PREFIX "mem");
     for (size_t i = 0; i < compilation->unit->include_dirs.count; i++)
         strings_addf(&request->options, "-I" VIEW_PREFIX "I%zu", i);

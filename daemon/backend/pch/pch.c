@@ -29,7 +29,7 @@ void search_path_apply(const struct search_path *path, const struct dependencies
         STRINGS_ADD(&request->options, "-I", VIEW_PREFIX "shims/kiln/ahead");
     add_roots(&request->options, "-idirafter", &path->late);
     map_set_all(&request->roots, dependencies->user_roots);
-    map_set_all(&request->roots, &toolchain_layout(dependencies->toolchain)->roots);
+    map_set_all(&request->roots, &dependencies->toolchain->layout.roots);
     workdir_show(workdir, shims, request);
 }
 
@@ -52,7 +52,7 @@ static struct entry *search(struct build *build)
 {
     struct lookup lookup = {.request = digest_of_json(build->inputs),
                             .target = &build->target,
-                            .toolchain = toolchain_identity(build->task.toolchain),
+                            .toolchain = &build->task.toolchain->identity,
                             .may_compile = true};
     return tiers_search(&build->tiers, &lookup, REACH_CACHE).entry;
 }
@@ -107,7 +107,7 @@ static void record(struct build *build, const char *workdir, const struct worker
     entry->inputs = json_deep_copy(build->inputs);
     entry->target = build->target;
     entry->labels.name = must_copy("precompiled header");
-    entry->labels.toolchain = must_copy(toolchain_layout(build->task.toolchain)->name);
+    entry->labels.toolchain = must_copy(build->task.toolchain->layout.name);
     entry->compile_ms = result->elapsed_ms;
     dependencies_read_trace(&build->dependencies, workdir);
     dependencies_seal(&build->dependencies, entry);

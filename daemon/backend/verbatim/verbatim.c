@@ -97,7 +97,7 @@ static bool permits_pch(const struct compilation *compilation, struct sorted_opt
             return false;
     }
     return sorted->users_macros.count == 0 ||
-           !header_may_mention(&sorted->users_macros, toolchain_layout(compilation->toolchain));
+           !header_may_mention(&sorted->users_macros, &compilation->toolchain->layout);
 }
 
 /* If the header includes nothing, it depends on no folder, and no other file can use a macro. */
