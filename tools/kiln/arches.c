@@ -60,11 +60,11 @@ static void print_table(const json_t *rows)
 
 static int run(int argc, char **argv)
 {
-    command_parse_json_option(argc, argv);
-    json_auto_t *rows = optind == argc ? all_rows() : json_array();
+    char **lists = command_parse(argc, argv, NULL);
+    json_auto_t *rows = *lists ? json_array() : all_rows();
     struct kiln_error error;
-    for (int i = optind; i < argc; i++) {
-        if (!add_named_rows(rows, argv[i], &error))
+    for (; *lists; lists++) {
+        if (!add_named_rows(rows, *lists, &error))
             return command_fail(&error);
     }
     if (command_wants_json())

@@ -80,9 +80,7 @@ static int report_problems(const json_t *problems)
 
 static int run(int argc, char **argv)
 {
-    command_parse_json_option(argc, argv);
-    if (optind < argc)
-        return command_usage_error("unexpected '%s'", argv[optind]);
+    command_refuse_operands(command_parse(argc, argv, NULL));
     struct kiln_error error;
     json_auto_t *answer = command_ask("doctor", &error);
     if (!answer)

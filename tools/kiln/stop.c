@@ -54,9 +54,7 @@ static bool stop(int fd, struct kiln_error *error)
 
 static int run(int argc, char **argv)
 {
-    command_parse_json_option(argc, argv);
-    if (optind < argc)
-        return command_usage_error("unexpected '%s'", argv[optind]);
+    command_refuse_operands(command_parse(argc, argv, NULL));
     struct kiln_error error;
     int fd = dial_running(client_settings(command_client()), &error);
     if (fd < 0 && errno != ECONNREFUSED)

@@ -96,7 +96,7 @@ static void print_details(const json_t *family)
 
 static int run(int argc, char **argv)
 {
-    command_parse_json_option(argc, argv);
+    command_parse(argc, argv, NULL);
     const struct strings *search_path = &command_hello()->template_path;
     bool lists_all = optind == argc;
     AUTO_STRINGS names = lists_all ? catalog_names(search_path) : (struct strings){0};

@@ -3,6 +3,8 @@
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
 
+enum { MAX_FLAGS = 20, FIRST_LONG_CODE = 0x100 };
+
 static const struct command *running;
 static bool wants_json;
 static struct kiln_client *client;
@@ -60,11 +62,48 @@ int command_next_option(int argc, char **argv, const char *letters, const struct
     return letter;
 }
 
-void command_parse_json_option(int argc, char **argv)
+static void take_flag(const struct flag *flag)
 {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {0}};
-    while (command_next_option(argc, argv, "", options) != -1)
-        wants_json = true;
+    if (flag->is_given)
+        *flag->is_given = true;
+    else if (flag->values)
+        strings_add(flag->values, optarg);
+    else
+        *flag->value = optarg;
+}
+
+char **command_parse(int argc, char **argv, const struct flag *flags)
+{
+    struct option options[MAX_FLAGS + 2] = {{"json", no_argument, NULL, 'j'}};
+    struct option *next_option = options + 1;
+    struct buffer short_forms = {0};
+    /* getopt_long() returns a code for each option: its letter, or a number above all letters. */
+    const struct flag *by_code[FIRST_LONG_CODE + MAX_FLAGS] = {0};
+    for (int i = 0; flags && (flags[i].name || flags[i].letter); i++) {
+        assert(i < MAX_FLAGS);
+        int code = flags[i].letter ? flags[i].letter : FIRST_LONG_CODE + i;
+        bool takes_value = !flags[i].is_given;
+        by_code[code] = &flags[i];
+        if (flags[i].name)
+            *next_option++ = (struct option){flags[i].name, takes_value, NULL, code};
+        if (flags[i].letter)
+            buffer_printf(&short_forms, "%c%s", flags[i].letter, takes_value ? ":" : "");
+    }
+
+    AUTO_FREE char *letters = buffer_finish(&short_forms);
+    for (int code; (code = command_next_option(argc, argv, letters, options)) != -1;) {
+        if (by_code[code])
+            take_flag(by_code[code]);
+        else
+            wants_json = true;
+    }
+    return argv + optind;
+}
+
+void command_refuse_operands(char **operands)
+{
+    if (*operands)
+        exit(command_usage_error("unexpected '%s'", *operands));
 }
 
 bool command_wants_json(void)

@@ -24,8 +24,21 @@ int command_run(const struct command *command, int argc, char **argv);
 /* Calls getopt_long(). An unknown option or a missing value ends the program with exit code 2. */
 int command_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
-/* Parses the options of a command that takes only --json. Leaves optind at the first operand. */
-void command_parse_json_option(int argc, char **argv);
+/* One option of a command. Exactly one of the three pointers says where the option goes. */
+struct flag {
+    const char *name; /* The long form, or NULL. A row with neither form ends a table. */
+    const char **value;
+    struct strings *values; /* This is for an option that may be repeated. */
+    bool *is_given;         /* This is for an option that takes no value. */
+    char letter;            /* The short form, or 0. */
+};
+
+/* Parses --json and `flags`, which may be NULL. Returns the operands, which end with NULL. An
+ * unknown option or a missing value ends the program with exit code 2. */
+char **command_parse(int argc, char **argv, const struct flag *flags);
+
+/* Ends the program with exit code 2 if there is any operand. */
+void command_refuse_operands(char **operands);
 
 /* Whether --json was given. It is looked for first, so that early errors are JSON too. */
 bool command_wants_json(void);

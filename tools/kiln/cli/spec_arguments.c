@@ -6,15 +6,31 @@
 
 #include <math.h>
 
-static const struct option options[] = {
-    {"arch", required_argument, NULL, 'a'},     {"device", required_argument, NULL, 'd'},
-    {"spec", required_argument, NULL, 's'},     {"output", required_argument, NULL, 'o'},
-    {"name", required_argument, NULL, 'n'},     {"kernel", required_argument, NULL, 'k'},
-    {"dialect", required_argument, NULL, 'l'},  {"cuda-arch", required_argument, NULL, 'c'},
-    {"variant", required_argument, NULL, 'v'},  {"exact", no_argument, NULL, 'e'},
-    {"fallback", required_argument, NULL, 'f'}, {"no-fallback", no_argument, NULL, 'F'},
-    {"timeout", required_argument, NULL, 't'},  {"wait", required_argument, NULL, 'w'},
-    {"json", no_argument, NULL, 'j'},           {0},
+/* The options as the user wrote them. A process has only one command line. */
+static struct {
+    struct strings arches, devices, fallbacks, names, kernels, macros, folders;
+    const char *spec_file, *output, *dialect, *cuda_arch, *variant, *timeout, *wait_ms;
+    bool exact, no_fallback;
+} given;
+
+static const struct flag flags[] = {
+    {"arch", .values = &given.arches},
+    {"device", .values = &given.devices},
+    {"spec", .value = &given.spec_file},
+    {"output", .value = &given.output, .letter = 'o'},
+    {"name", .values = &given.names},
+    {"kernel", .values = &given.kernels},
+    {"dialect", .value = &given.dialect},
+    {"cuda-arch", .value = &given.cuda_arch},
+    {"variant", .value = &given.variant},
+    {"exact", .is_given = &given.exact},
+    {"fallback", .values = &given.fallbacks},
+    {"no-fallback", .is_given = &given.no_fallback},
+    {"timeout", .value = &given.timeout},
+    {"wait", .value = &given.wait_ms},
+    {.letter = 'D', .values = &given.macros},
+    {.letter = 'I', .values = &given.folders},
+    {0},
 };
 
 /* Returns a field that is a list or an object, and makes an empty one first if need be. */
@@ -25,15 +41,15 @@ static json_t *member(json_t *spec, const char *field, json_t *(*make)(void))
     return json_object_get(spec, field);
 }
 
-/* These two do not check that the text is UTF-8. check_complete() does that for the whole spec. */
-static bool set_text(json_t *spec, const char *field, const char *text)
+/* A NULL text sets nothing. Whether texts are UTF-8 is checked later, for the whole spec. */
+static void set_text(json_t *spec, const char *field, const char *text)
 {
-    return json_object_set_new(spec, field, json_string_nocheck(text)) == 0;
+    json_object_set_new(spec, field, json_string_nocheck(text));
 }
 
-static bool append_text(json_t *spec, const char *field, const char *text)
+static void append_text(json_t *spec, const char *field, const char *text)
 {
-    return json_array_append_new(member(spec, field, json_array), json_string_nocheck(text)) == 0;
+    json_array_append_new(member(spec, field, json_array), json_string_nocheck(text));
 }
 
 static json_t *full_path(const char *path)
@@ -61,16 +77,19 @@ static bool add_macros(json_t *spec, const char *word, struct kiln_error *error)
 {
     if (!strpbrk(word, ",\\") && !json_object_get(spec, "options"))
         return add_pair(member(spec, "defines", json_object), word, "1", error);
-    return append_text(spec, "options", "-D") && append_text(spec, "options", word);
+    append_text(spec, "options", "-D");
+    append_text(spec, "options", word);
+    return true;
 }
 
-static bool add_folders(json_t *spec, const char *word)
+static void add_folders(json_t *spec)
 {
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    AUTO_STRINGS paths = option_split_paths(word, folder);
-    STRINGS_FOR_EACH (path, &paths)
-        json_array_append_new(member(spec, "include_dirs", json_array), full_path(path));
-    return true;
+    STRINGS_FOR_EACH (list, &given.folders) {
+        AUTO_STRINGS paths = option_split_paths(list, folder);
+        STRINGS_FOR_EACH (path, &paths)
+            json_array_append_new(member(spec, "include_dirs", json_array), full_path(path));
+    }
 }
 
 static bool set_timeout(json_t *spec, const char *text, struct kiln_error *error)
@@ -97,63 +116,52 @@ static bool set_device(json_t *spec, const char *device, struct kiln_error *erro
     return true;
 }
 
-static bool take_option(json_t *spec, int letter, struct kiln_error *error)
+static bool take_options(json_t *spec, struct kiln_error *error)
 {
-    if ((letter == 'a' || letter == 'd') && json_object_get(spec, "arch"))
+    if (given.arches.count + given.devices.count > 1)
         return error_set(error, KILN_BAD_SPEC,
                          "give one --arch or --device; 'kiln prebuild' takes several targets");
-    if ((letter == 'f' || letter == 'F') && json_object_get(spec, "fallback"))
+    if (given.fallbacks.count + given.no_fallback > 1)
         return error_set(error, KILN_BAD_SPEC, "give one --fallback, or --no-fallback");
-    switch (letter) {
-    case 'a':
-        return set_text(spec, "arch", optarg);
-    case 'd':
-        return set_device(spec, optarg, error);
-    case 'l':
-        return set_text(spec, "dialect", optarg);
-    case 'v':
-        return set_text(spec, "variant", optarg);
-    case 'c':
-        return set_text(spec, "cuda_arch", optarg);
-    case 'w':
-        return set_text(spec, "wait_ms", optarg);
-    case 't':
-        return set_timeout(spec, optarg, error);
-    case 'n':
-        return append_text(spec, "names", optarg);
-    case 'k':
-        return append_text(spec, "kernels", optarg);
-    case 'D':
-        return add_macros(spec, optarg, error);
-    case 'I':
-        return add_folders(spec, optarg);
-    case 'e':
-        return json_object_set_new(spec, "exact", json_true()) == 0;
-    case 'f':
-        return json_object_set_new(spec, "fallback",
-                                   json_pack("{s:o}", "file", full_path(optarg))) == 0;
-    case 'F':
-        return json_object_set_new(spec, "fallback", json_false()) == 0;
-    default:
-        return true; /* command_run() has seen --json already. */
+
+    set_text(spec, "arch", strings_get(&given.arches, 0));
+    set_text(spec, "dialect", given.dialect);
+    set_text(spec, "variant", given.variant);
+    set_text(spec, "cuda_arch", given.cuda_arch);
+    set_text(spec, "wait_ms", given.wait_ms);
+    STRINGS_FOR_EACH (name, &given.names)
+        append_text(spec, "names", name);
+    STRINGS_FOR_EACH (kernel, &given.kernels)
+        append_text(spec, "kernels", kernel);
+    if (given.exact)
+        json_object_set_new(spec, "exact", json_true());
+    if (given.no_fallback)
+        json_object_set_new(spec, "fallback", json_false());
+    STRINGS_FOR_EACH (path, &given.fallbacks)
+        json_object_set_new(spec, "fallback", json_pack("{s:o}", "file", full_path(path)));
+    add_folders(spec);
+    STRINGS_FOR_EACH (word, &given.macros) {
+        if (!add_macros(spec, word, error))
+            return false;
     }
+    return (!given.timeout || set_timeout(spec, given.timeout, error)) &&
+           (given.devices.count == 0 || set_device(spec, given.devices.items[0], error));
 }
 
-static bool take_operands(json_t *spec, char **words, int count, bool has_spec_file,
-                          struct kiln_error *error)
+static bool take_operands(json_t *spec, char **words, struct kiln_error *error)
 {
-    if (!has_spec_file && count == 0)
+    if (!given.spec_file && !*words)
         return error_set(error, KILN_BAD_SPEC,
                          "name a template (see 'kiln templates'), a source file, or --spec FILE");
-    bool is_file = !has_spec_file && !text_is_identifier(words[0]);
-    if (is_file && count > 1)
+    bool is_file = !given.spec_file && !text_is_identifier(words[0]);
+    if (is_file && words[1])
         return error_set(error, KILN_BAD_SPEC,
                          "unexpected '%s': give one file, and its macros as -D NAME=VALUE",
                          words[1]);
-    if (!has_spec_file)
-        set_text(spec, is_file ? "file" : "template", words[0]);
-    for (int i = has_spec_file ? 0 : 1; i < count; i++) {
-        if (!add_pair(member(spec, "params", json_object), words[i], NULL, error))
+    if (!given.spec_file)
+        set_text(spec, is_file ? "file" : "template", *words++);
+    for (; *words; words++) {
+        if (!add_pair(member(spec, "params", json_object), *words, NULL, error))
             return false;
     }
     return true;
@@ -194,48 +202,37 @@ bool spec_names_source(const json_t *spec, const char *folder, const char *path)
            (spec && spec_names_source(json_object_get(spec, "fallback"), folder, path));
 }
 
-static bool check_output(const struct spec_arguments *line, const char *spec_file,
-                         struct kiln_error *error)
-{
-    bool is_input = (spec_file && stamp_is_same_file(spec_file, line->output)) ||
-                    spec_names_source(line->spec, line->folder, line->output);
-    return !is_input ||
-           error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
-}
-
-static bool check_complete(const struct spec_arguments *line, struct kiln_error *error)
+static bool check(const struct spec_arguments *line, struct kiln_error *error)
 {
     AUTO_FREE char *text = json_dumps(line->spec, 0);
     if (!text)
         return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
-    return json_object_get(line->spec, "arch") ||
-           error_set(error, KILN_BAD_SPEC,
-                     "no target is given; pass --arch, such as gfx942 (see 'kiln arches'), or "
-                     "--device hip:0");
+    if (!json_object_get(line->spec, "arch"))
+        return error_set(error, KILN_BAD_SPEC,
+                         "no target is given; pass --arch, such as gfx942 (see 'kiln arches'), or "
+                         "--device hip:0");
+    if ((given.spec_file && stamp_is_same_file(given.spec_file, line->output)) ||
+        spec_names_source(line->spec, line->folder, line->output))
+        return error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
+    return true;
 }
 
 bool spec_arguments_parse(struct spec_arguments *line, int argc, char **argv,
                           struct kiln_error *error)
 {
-    *line = (struct spec_arguments){.spec = json_object(), .folder = getcwd(NULL, 0)};
     int own = 1; /* The words after "--" are the compiler's options, and not the command's own. */
     while (own < argc && !text_equals(argv[own], "--"))
         own++;
+    argv[own] = NULL;
+    char **operands = command_parse(own, argv, flags);
 
-    const char *spec_file = NULL;
-    for (int letter; (letter = command_next_option(own, argv, "o:D:I:", options)) != -1;) {
-        if (letter == 'o')
-            line->output = optarg;
-        else if (letter == 's')
-            spec_file = optarg;
-        else if (!take_option(line->spec, letter, error))
-            return false;
-    }
+    *line = (struct spec_arguments){json_object(), getcwd(NULL, 0), given.output};
+    if (!take_options(line->spec, error) || !take_operands(line->spec, operands, error))
+        return false;
     for (int i = own + 1; i < argc; i++)
         append_text(line->spec, "options", argv[i]);
-    return take_operands(line->spec, argv + optind, own - optind, spec_file, error) &&
-           (!spec_file || merge_with_file(line, spec_file, error)) && check_complete(line, error) &&
-           check_output(line, spec_file, error);
+    return (!given.spec_file || merge_with_file(line, given.spec_file, error)) &&
+           check(line, error);
 }
 
 void spec_arguments_clear(struct spec_arguments *line)

@@ -77,12 +77,12 @@ static int run_block(int argc, char **argv)
         {"list", .is_given = &lists},
         {0},
     };
-    inspect_parse(argc, argv, flags);
+    char **operands = command_parse(argc, argv, flags);
     if (lists) {
-        inspect_no_operands(argc, argv);
+        command_refuse_operands(operands);
         return list_blocks();
     }
-    json_auto_t *request = inspect_new_request("block", inspect_key_operand(argc, argv), bundle);
+    json_auto_t *request = inspect_new_request("block", inspect_key_operand(operands), bundle);
     json_object_set_new(request, "message", text_to_json(message));
     json_object_set_new(request, "force", json_boolean(force));
     return send_block(request);
@@ -119,8 +119,8 @@ static void print_lifted(const json_t *answer)
 
 static int run_unblock(int argc, char **argv)
 {
-    command_parse_json_option(argc, argv);
-    json_auto_t *request = inspect_new_request("unblock", inspect_key_operand(argc, argv), NULL);
+    const char *key = inspect_key_operand(command_parse(argc, argv, NULL));
+    json_auto_t *request = inspect_new_request("unblock", key, NULL);
     return inspect_ask(request, print_lifted);
 }
 

@@ -69,9 +69,8 @@ static int run(int argc, char **argv)
     const char *kernel = NULL;
     const char *bundle = NULL;
     const struct flag flags[] = {{"kernel", .value = &kernel}, {"bundle", .value = &bundle}, {0}};
-    inspect_parse(argc, argv, flags);
-    json_auto_t *request =
-        inspect_new_request("disassemble", inspect_key_operand(argc, argv), bundle);
+    const char *key = inspect_key_operand(command_parse(argc, argv, flags));
+    json_auto_t *request = inspect_new_request("disassemble", key, bundle);
     struct kiln_error error;
     json_auto_t *answer = client_command(command_client(), request, &error);
     if (!answer || !choose_functions(answer, kernel, &error))

@@ -82,8 +82,7 @@ static int run(int argc, char **argv)
     bool repairs = false;
     const struct flag flags[] = {
         {"repair", .is_given = &repairs}, {"bundle", .value = &bundle}, {0}};
-    inspect_parse(argc, argv, flags);
-    inspect_no_operands(argc, argv);
+    command_refuse_operands(command_parse(argc, argv, flags));
     if (bundle && repairs)
         return command_usage_error("a bundle is never written to, so it cannot be repaired");
 

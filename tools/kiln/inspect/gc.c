@@ -26,8 +26,7 @@ static int run(int argc, char **argv)
                                  {"older-than", .value = &age},
                                  {"dry-run", .is_given = &dry_run},
                                  {0}};
-    inspect_parse(argc, argv, flags);
-    inspect_no_operands(argc, argv);
+    command_refuse_operands(command_parse(argc, argv, flags));
 
     struct kiln_error error;
     uint64_t bytes = 0;

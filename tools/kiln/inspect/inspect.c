@@ -2,57 +2,12 @@
 
 #include "client/connection/client.h"
 
-enum { MAX_FLAGS = 16, FIRST_LONG_CODE = 0x100 };
-
-/* getopt_long() returns this code for an option: its letter, or else a number above all letters. */
-static int code_of(const struct flag *flags, int index)
+const char *inspect_key_operand(char **operands)
 {
-    return flags[index].letter ? flags[index].letter : FIRST_LONG_CODE + index;
-}
-
-static void take_option(const struct flag *flag)
-{
-    if (flag->is_given)
-        *flag->is_given = true;
-    else if (flag->values)
-        strings_add(flag->values, optarg);
-    else
-        *flag->value = optarg;
-}
-
-void inspect_parse(int argc, char **argv, const struct flag *flags)
-{
-    struct option options[MAX_FLAGS + 2] = {{"json", no_argument, NULL, 'j'}};
-    struct buffer short_forms = {0};
-    for (int i = 0; flags[i].name; i++) {
-        assert(i < MAX_FLAGS);
-        bool takes_value = !flags[i].is_given;
-        options[i + 1] = (struct option){flags[i].name, takes_value, NULL, code_of(flags, i)};
-        if (flags[i].letter)
-            buffer_printf(&short_forms, "%c%s", flags[i].letter, takes_value ? ":" : "");
-    }
-    AUTO_FREE char *letters = buffer_finish(&short_forms);
-    for (int code; (code = command_next_option(argc, argv, letters, options)) != -1;) {
-        for (int i = 0; flags[i].name; i++) {
-            if (code_of(flags, i) == code)
-                take_option(&flags[i]);
-        }
-    }
-}
-
-void inspect_no_operands(int argc, char **argv)
-{
-    if (optind < argc)
-        exit(command_usage_error("unexpected '%s'", argv[optind]));
-}
-
-const char *inspect_key_operand(int argc, char **argv)
-{
-    if (optind == argc)
+    if (!*operands)
         exit(command_usage_error("give a key, or its first digits"));
-    const char *key = argv[optind++];
-    inspect_no_operands(argc, argv);
-    return key;
+    command_refuse_operands(operands + 1);
+    return *operands;
 }
 
 const char *inspect_cache_folder(void)

@@ -6,21 +6,8 @@
 #include "tools/kiln/cli/format.h"
 #include "tools/kiln/cli/table.h"
 
-/* One option of a command. Exactly one of the three pointers says where the option goes. */
-struct flag {
-    const char *name; /* NULL ends a table. */
-    const char **value;
-    struct strings *values; /* This is for an option that may be repeated. */
-    bool *is_given;         /* This is for an option that takes no value. */
-    char letter;            /* The option's short form, or 0. */
-};
-
-/* Parses these options and --json, and leaves optind at the first operand. Mistakes exit with 2. */
-void inspect_parse(int argc, char **argv, const struct flag *flags);
-
-/* These exit with 2 unless the options are followed by nothing, or by exactly one key. */
-void inspect_no_operands(int argc, char **argv);
-const char *inspect_key_operand(int argc, char **argv);
+/* Returns the one operand, which is a key. Any other number of them ends the program. */
+const char *inspect_key_operand(char **operands);
 
 const char *inspect_cache_folder(void);
 

@@ -109,12 +109,12 @@ static int run(int argc, char **argv)
         {"bundle", .value = &listing.bundle},
         {0},
     };
-    inspect_parse(argc, argv, flags);
-    if (optind == argc)
+    char **operands = command_parse(argc, argv, flags);
+    if (!*operands)
         return list(&listing);
     struct kiln_error error;
     error_set(&error, KILN_BAD_SPEC,
-              "unexpected '%s'; give it after --bundle, --template or --name", argv[optind]);
+              "unexpected '%s'; give it after --bundle, --template or --name", *operands);
     return command_fail(&error);
 }
 

@@ -15,22 +15,20 @@ static int run(int argc, char **argv)
 {
     /* The most recently used are removed last, so that they are the ones that keep tombstones. */
     AUTO_LISTING listing = {.reverse = true};
-    inspect_parse(argc, argv, (const struct flag[]){FILTER_FLAGS(listing), {0}});
+    char **named = command_parse(argc, argv, (const struct flag[]){FILTER_FLAGS(listing), {0}});
     bool has_filter = listing.arches.count || listing.templates.count || listing.statuses.count ||
                       listing.name || listing.older_than || listing.newer_than;
+    if (has_filter == (*named != NULL))
+        return command_usage_error("give either keys or filters");
     struct kiln_error error;
-    if (has_filter == (optind < argc)) {
-        error_set(&error, KILN_BAD_SPEC, "give either keys or filters; see 'kiln rm --help'");
-        return command_fail(&error);
-    }
     AUTO_KEYS chosen = {0};
     if (has_filter && !listing_keys(&listing, &chosen, &error))
         return command_fail(&error);
     readers_clear(&listing.readers);
 
     json_t *keys = codec_write(&key_list_codec, &chosen);
-    for (int i = optind; i < argc; i++)
-        json_array_append_new(keys, text_to_json(argv[i]));
+    for (; *named; named++)
+        json_array_append_new(keys, text_to_json(*named));
     json_auto_t *request = json_pack("{s:s, s:o}", "command", "remove", "keys", keys);
     return inspect_ask(request, print_removed);
 }

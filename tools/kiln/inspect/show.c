@@ -267,8 +267,7 @@ static int run(int argc, char **argv)
         {"source", .is_given = &request.source_only},
         {0},
     };
-    inspect_parse(argc, argv, flags);
-    request.key = inspect_key_operand(argc, argv);
+    request.key = inspect_key_operand(command_parse(argc, argv, flags));
     struct kiln_error error;
     return show(&request, &error) ? 0 : command_fail(&error);
 }

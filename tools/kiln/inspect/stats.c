@@ -245,8 +245,7 @@ static int run(int argc, char **argv)
     bool prometheus = false;
     const struct flag flags[] = {
         {"prometheus", .is_given = &prometheus}, {"bundle", .value = &bundle}, {0}};
-    inspect_parse(argc, argv, flags);
-    inspect_no_operands(argc, argv);
+    command_refuse_operands(command_parse(argc, argv, flags));
     if (command_wants_json() && prometheus)
         return command_usage_error("give --json or --prometheus, not both");
 

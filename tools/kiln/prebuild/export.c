@@ -50,11 +50,11 @@ static int run(int argc, char **argv)
 {
     AUTO_LISTING listing = {0};
     const struct flag flags[] = {FILTER_FLAGS(listing), {"bundle", .value = &listing.bundle}, {0}};
-    inspect_parse(argc, argv, flags);
-    if (optind + 1 != argc)
+    char **paths = command_parse(argc, argv, flags);
+    if (!paths[0] || paths[1])
         return command_usage_error("name one bundle to write");
     struct kiln_error error;
-    json_auto_t *bundle = export_listed(argv[optind], &listing, &error);
+    json_auto_t *bundle = export_listed(paths[0], &listing, &error);
     return inspect_print(bundle, export_print, &error);
 }
 

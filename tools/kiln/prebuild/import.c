@@ -11,10 +11,10 @@ static void print_outcome(const json_t *answer)
 
 static int run(int argc, char **argv)
 {
-    command_parse_json_option(argc, argv);
-    if (optind + 1 != argc)
+    char **paths = command_parse(argc, argv, NULL);
+    if (!paths[0] || paths[1])
         return command_usage_error("name one bundle");
-    AUTO_FREE char *path = path_resolve(NULL, argv[optind]);
+    AUTO_FREE char *path = path_resolve(NULL, paths[0]);
     json_auto_t *command = json_pack("{s:s, s:s}", "command", "import", "path", path);
     if (!command)
         return command_usage_error("the bundle's full path is unknown, or not UTF-8 text");

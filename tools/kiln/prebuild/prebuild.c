@@ -306,28 +306,29 @@ static int run_manifest(const struct request *request, const char *path,
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"arch", required_argument, NULL, 'a'}, {"output", required_argument, NULL, 'o'},
-        {"check", no_argument, NULL, 'c'},      {"junit", required_argument, NULL, 'u'},
-        {"json", no_argument, NULL, 'j'},       {0},
-    };
     struct request request = {0};
+    AUTO_STRINGS lists = {0};
+    const struct flag flags[] = {
+        {"arch", .values = &lists},
+        {"output", .value = &request.bundle, .letter = 'o'},
+        {"check", .is_given = &request.only_checks},
+        {"junit", .value = &request.junit},
+        {0},
+    };
+    char **paths = command_parse(argc, argv, flags);
     struct kiln_error error;
     AUTO_STRINGS targets = {0};
-    for (int letter; (letter = command_next_option(argc, argv, "o:", options)) != -1;) {
-        if (letter == 'a' && !manifest_add_targets(&targets, optarg, &error))
+    STRINGS_FOR_EACH (list, &lists) {
+        if (!manifest_add_targets(&targets, list, &error))
             return command_fail(&error);
-        request.bundle = letter == 'o' ? optarg : request.bundle;
-        request.junit = letter == 'u' ? optarg : request.junit;
-        request.only_checks = request.only_checks || letter == 'c';
     }
-    if (optind == argc)
+    if (!paths[0])
         return command_usage_error("name a manifest");
-    if (optind + 1 < argc)
+    if (paths[1])
         return command_usage_error("unexpected '%s': give one manifest, and put a list of targets "
                                    "in quotes",
-                                   argv[optind + 1]);
-    return run_manifest(&request, argv[optind], &targets);
+                                   paths[1]);
+    return run_manifest(&request, paths[0], &targets);
 }
 
 const struct command command_prebuild = {
