@@ -1,6 +1,7 @@
 #include "client/base/base.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <iconv.h>
 
 enum { LONGEST_COMPARED = 64 };
@@ -26,6 +27,11 @@ bool text_ends_with(const char *text, const char *suffix)
     size_t length = strlen(text);
     size_t suffix_length = strlen(suffix);
     return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+    return pattern && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
 const char *text_skip_bom(const char *text)

@@ -19,6 +19,9 @@ bool text_equals(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Matches a shell pattern, which may use @(a|b) and its kin. A NULL pattern matches nothing. */
+bool text_matches(const char *text, const char *pattern);
+
 /* Returns what follows `prefix`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 

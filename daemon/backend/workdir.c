@@ -4,7 +4,6 @@
 #include "daemon/backend/wrapper.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <pthread.h>
 
 #define WHOLE_MARKER                                                             \
@@ -25,7 +24,7 @@ static struct {
 
 static bool is_in_set(const struct embedded_file *file, enum shim_set set)
 {
-    return fnmatch(shim_sets[set].pattern, file->path, FNM_EXTMATCH) == 0;
+    return text_matches(file->path, shim_sets[set].pattern);
 }
 
 static void digest_shim_sets(void)

@@ -3,16 +3,14 @@
 #include "daemon/worker/protocol.h"
 #include "templates/options/options.h"
 
-#include <fnmatch.h>
-
 /* Any other macro is the user's own, and a header may well use its name for something else. */
 static bool is_for_headers(const char *macro)
 {
     /* These say which compiler this is. The source must see them, but they would mislead headers.
      */
-    if (fnmatch("__@(CUDA_ARCH_*|CUDACC*|NVCC__|HIPCC__|HIP_PLATFORM_*)", macro, FNM_EXTMATCH) == 0)
+    if (text_matches(macro, "__@(CUDA_ARCH_*|CUDACC*|NVCC__|HIPCC__|HIP_PLATFORM_*)"))
         return false;
-    return fnmatch("@(_*|NDEBUG|HIP_*|OCML_*|CUDA_NO_*)", macro, FNM_EXTMATCH) == 0;
+    return text_matches(macro, "@(_*|NDEBUG|HIP_*|OCML_*|CUDA_NO_*)");
 }
 
 /* The macros are written in order of name, since their order in a spec is no part of the key. */

@@ -4,7 +4,6 @@
 #include "client/base/clock.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
@@ -84,11 +83,6 @@ static bool find_in_root(const char *path, const struct string_map *roots, struc
     return true;
 }
 
-static bool matches(const char *pattern, const char *path)
-{
-    return pattern && fnmatch(pattern, path, FNM_EXTMATCH) == 0;
-}
-
 static bool stays_among_headers(const char *path)
 {
     const char *rest = view.rules->header_name ? text_after(path, view.folder) : NULL;
@@ -100,11 +94,11 @@ static bool stays_among_headers(const char *path)
 static bool is_for_source(const char *path, bool opening)
 {
     /* Any compiler may ask for these, whatever the source. */
-    if (matches("@(/dev/null|/dev/urandom|/proc/cpuinfo|/kiln)", path) ||
-        matches(view.rules->never_traced, path))
+    if (text_matches(path, "@(/dev/null|/dev/urandom|/proc/cpuinfo|/kiln)") ||
+        text_matches(path, view.rules->never_traced))
         return false;
     if (view.phase == PHASE_AFTER_SOURCE)
-        return opening && !matches(view.rules->driver_reads, path);
+        return opening && !text_matches(path, view.rules->driver_reads);
     return view.phase == PHASE_SOURCE;
 }
 
@@ -123,7 +117,7 @@ static void find_place(const char *path, bool opening, struct place *place)
         if (strstr(path, "../") && !stays_among_headers(path))
             place->path = NULL;
     } else {
-        if (!opening && view.phase == PHASE_SOURCE && matches(view.rules->driver_start, path))
+        if (!opening && view.phase == PHASE_SOURCE && text_matches(path, view.rules->driver_start))
             view.phase = PHASE_AFTER_SOURCE;
         place->traced = is_for_source(path, opening);
     }

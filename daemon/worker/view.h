@@ -12,7 +12,7 @@
 
 /* What a compiler does with files for its own sake. Each member may be NULL. */
 struct view_rules {
-    /* These three are patterns for fnmatch(), with FNM_EXTMATCH. */
+    /* These three are patterns for text_matches(). */
     const char *never_traced;
     const char *driver_start; /* The first path that the driver of a later step looks for. */
     const char *driver_reads; /* The files that such a driver opens. */

@@ -2,8 +2,6 @@
 
 #include "daemon/worker/protocol.h"
 
-#include <fnmatch.h>
-
 #define MARKER "error: "
 /* This pattern matches the name of any file but Kiln's own. */
 #define NOT_KILNS "!(<*|" VIEW_PREFIX "shims/*)"
@@ -46,7 +44,7 @@ static bool read_place(struct located_error *place, const char *line, const char
     if (!colon)
         return false;
     *colon = '\0';
-    if (fnmatch(pattern, file, FNM_EXTMATCH) != 0)
+    if (!text_matches(file, pattern))
         return false;
     free(place->file);
     place->file = must_copy(file);
@@ -163,7 +161,7 @@ bool log_has_syntax_error(const char *log)
     AUTO_FREE char *quote = copy_line(next_line(error));
     AUTO_FREE char *pointer = copy_line(next_line(next_line(error)));
     size_t column = strcspn(pointer, "^");
-    if (fnmatch("*" MARKER "expected '[];)}]'*", message, 0) != 0 || !pointer[column])
+    if (!text_matches(message, "*" MARKER "expected '[];)}]'*") || !pointer[column])
         return false;
     /* A name after that place could be a macro that a header would define, such as PRIu64. */
     return column >= strlen(quote) || !strpbrk(quote + column, TEXT_NAME_CHARACTERS);

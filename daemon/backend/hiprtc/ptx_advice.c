@@ -1,7 +1,5 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include <fnmatch.h>
-
 enum { MAX_QUOTE_LENGTH = 200 };
 
 #define DEVICE(NAMES) NAMES " from <kiln/device.h>"
@@ -78,7 +76,7 @@ static bool has_word(const char *instructions, const char *pattern)
 {
     AUTO_FREE char *words = must(text_replace(instructions, "%%", "%"));
     for (char *rest = words; rest;) {
-        if (fnmatch(pattern, strsep(&rest, " \t,;{}"), FNM_EXTMATCH) == 0)
+        if (text_matches(strsep(&rest, " \t,;{}"), pattern))
             return true;
     }
     return false;

@@ -4,7 +4,6 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
 enum {
     /* One repair can uncover the next error, but a repair that does not work must not be tried for
@@ -36,7 +35,7 @@ static const char *find_member_template(const char *text)
 
 /* Where an error has this message and points at this text, that text is replaced. */
 static const struct repair {
-    const char *message; /* A pattern for fnmatch(). */
+    const char *message; /* A pattern for text_matches(). */
     const char *found;
     const char *replacement; /* <kiln/compat/missing_return.h> defines the macros. */
     /* Finds the text, for an error that points before it. May be NULL. */
@@ -144,7 +143,7 @@ static void plan_edit(struct repairs *repairs, const struct located_error *error
 {
     for (size_t i = 0; i < COUNT_OF(known_repairs); i++) {
         const struct repair *repair = &known_repairs[i];
-        if (fnmatch(repair->message, error->message, FNM_EXTMATCH) != 0)
+        if (!text_matches(error->message, repair->message))
             continue;
         size_t file = 0;
         if (!find_file(repairs, error->file, &file) || sets_lines(repairs->files[file].text)) {

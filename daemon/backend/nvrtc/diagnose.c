@@ -2,8 +2,6 @@
 #include "client/base/base.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
 
-#include <fnmatch.h>
-
 /* Each pattern is matched against the whole line of the first error. */
 static const struct symptom {
     const char *pattern;
@@ -39,7 +37,7 @@ static const char *find_message(const char *line)
 static enum kiln_class classify(const char *line)
 {
     for (size_t i = 0; i < COUNT_OF(symptoms); i++) {
-        if (fnmatch(symptoms[i].pattern, line, FNM_EXTMATCH) == 0)
+        if (text_matches(line, symptoms[i].pattern))
             return symptoms[i].kind;
     }
     return KILN_COMPILE_ERROR;

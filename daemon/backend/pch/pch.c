@@ -4,7 +4,6 @@
 #include "client/base/clock.h"
 #include "client/base/log.h"
 
-#include <fnmatch.h>
 #include <utlist.h>
 
 #define PART_NAME "pch"
@@ -269,7 +268,7 @@ size_t pch_count_functions(struct blob code, const char *pattern)
     GElf_Sym symbol;
     const char *name = NULL;
     for (size_t i = 0; (name = symbol_table_get(&table, i, &symbol)); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && fnmatch(pattern, name, FNM_EXTMATCH) == 0)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && text_matches(name, pattern))
             count++;
     }
     return count;

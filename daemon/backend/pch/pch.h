@@ -32,5 +32,5 @@ bool pch_apply(const struct entry *pch, struct compilation *compilation,
 /* Whether the compilation's last result may be the precompiled header's doing. */
 bool pch_is_suspect(const struct compilation *compilation);
 
-/* Counts the functions of an object whose names fit a pattern for fnmatch(), with FNM_EXTMATCH. */
+/* Counts the functions of an object whose names fit a pattern for text_matches(). */
 size_t pch_count_functions(struct blob code, const char *pattern);

@@ -4,8 +4,6 @@
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
 
-#include <fnmatch.h>
-
 #define BUILT_IN_HEADER "hiprtc_runtime.h"
 
 enum { MAX_LIBRARY_BYTES = 16 << 20 };
@@ -42,7 +40,7 @@ static bool header_may_mention(const struct strings *macros, const struct layout
         return true; /* The header is not in this library as plain text. */
     STRINGS_FOR_EACH (macro, macros) {
         /* The header pastes some names together from parts, but none that is in capitals. */
-        if (fnmatch("+([A-Z0-9_])", macro, FNM_EXTMATCH) != 0 || holds_word(library, macro))
+        if (!text_matches(macro, "+([A-Z0-9_])") || holds_word(library, macro))
             return true;
     }
     return false;
@@ -60,8 +58,7 @@ struct sorted_options {
 static bool sort_option(const struct verbatim_option *option, struct sorted_options *sorted)
 {
     bool is_macro = option->kind == VERBATIM_MACRO;
-    bool is_for_header =
-        is_macro && fnmatch("@(_*|NDEBUG?(=*)|HIP_*|OCML_*)", option->value, FNM_EXTMATCH) == 0;
+    bool is_for_header = is_macro && text_matches(option->value, "@(_*|NDEBUG?(=*)|HIP_*|OCML_*)");
     if (is_for_header ||
         (option->kind == VERBATIM_PLAIN && !text_starts_with(option->flag, VERBATIM_PREFIX_MAP)))
         STRINGS_ADD(&sorted->for_building, option->flag, option->value);
@@ -75,7 +72,7 @@ static bool sort_option(const struct verbatim_option *option, struct sorted_opti
     /* After a precompiled header only a macro's last -D counts, and hipRTC gives its own again. */
     AUTO_FREE char *name = must_copy_bytes(option->value, strcspn(option->value, "=("));
     if (strings_contain(&sorted->all_macros, name) ||
-        fnmatch("@(__HIPCC_RTC__|__CLANG_RDC__|HIP_VERSION_*)", name, FNM_EXTMATCH) == 0)
+        text_matches(name, "@(__HIPCC_RTC__|__CLANG_RDC__|HIP_VERSION_*)"))
         return false;
     strings_add(&sorted->all_macros, name);
     if (!is_for_header)

@@ -2,8 +2,6 @@
 
 #include "templates/options/option_table.h"
 
-#include <fnmatch.h>
-
 #define NUMBER "+([0-9])"
 
 /* Options that take a value. It is the next word or, if `joins` is set, may be the rest of this
@@ -59,7 +57,7 @@ static bool matches(const char *pattern, const char *text)
         return false;
     /* hipRTC takes its target from any word that holds --offload-arch=, even inside a macro's
      * value. */
-    return !strstr(text, VERBATIM_TARGET) && fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+    return !strstr(text, VERBATIM_TARGET) && text_matches(text, pattern);
 }
 
 static bool take_valued(const struct strings *options, size_t *index,

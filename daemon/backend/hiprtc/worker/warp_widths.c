@@ -3,8 +3,6 @@
 #include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/checks.h"
 
-#include <fnmatch.h>
-
 #define SECTION_NAME ".kiln.warp_widths"
 #define NARROW_MASK                                                                             \
     "a 32-bit mask cannot name this GPU's 64 lanes in the hip dialect. Compile with --dialect " \
@@ -124,7 +122,7 @@ static char *name_without_width(const struct check *check, const struct function
         return must(text_replace(name, "64", "32"));
     char *bare = must_copy_bytes(name, strcspn(name, "<"));
     /* The number in sum_f32 or gemm_128x64 is no width. */
-    bool ends_in_width = fnmatch("*[!0-9fiux]@(32|64)", bare, FNM_EXTMATCH) == 0;
+    bool ends_in_width = text_matches(bare, "*[!0-9fiux]@(32|64)");
     for (size_t i = 0; ends_in_width && i < COUNT_OF(suffixes); i++) {
         if (text_ends_with(bare, suffixes[i]))
             bare[strlen(bare) - strlen(suffixes[i])] = '\0';
