@@ -4,37 +4,35 @@
 #pragma once
 
 #include "cache/block/blocks.h"
+#include "cache/memory_tier.h"
 #include "cache/store/store_pool.h"
 
-struct cache;
+struct cache {
+    char *folder;
+    char *parts_folder; /* The folder for those parts of entries that are files of their own. */
+    int64_t max_bytes;
+    struct memory_tier memory;
+    struct store_pool *store;
+    struct blocks blocks;
+
+    /* Whoever withdraws an entry raises the epoch, which outdates every reply in the memo. */
+    _Atomic uint64_t epoch;
+
+    pthread_mutex_t uses_lock;
+    struct use *uses; /* The hits that the store does not know of yet. */
+};
 
 struct cache *cache_open(const char *folder, int64_t max_bytes);
 void cache_close(struct cache *cache);
-
-/* These never wait. The "pch" folder holds the parts of entries that are files of their own. */
-const char *cache_folder(const struct cache *cache);
-const char *cache_parts_folder(const struct cache *cache);
-int64_t cache_max_bytes(const struct cache *cache);
-struct store_pool *cache_store(const struct cache *cache);
-struct blocks *cache_blocks(const struct cache *cache);
-
-/* The epoch rises whenever an entry is withdrawn, which outdates every reply in the memo. */
-uint64_t cache_epoch(const struct cache *cache);
-void cache_outdate(struct cache *cache);
 
 /* A hit is counted in memory, so that it never waits. cache_flush() writes the counts down. */
 void cache_note_use(struct cache *cache, const struct digest *key);
 void cache_flush(struct cache *cache);
 
-/* These are two of the tiers of tiers.c. An entry that is found in the store is kept in memory. */
-void cache_search_memory(struct cache *cache, struct query *query);
-void cache_search_store(struct cache *cache, struct query *query);
-
-/* Returns NULL if the entry is not in memory. The caller releases it. */
-struct entry *cache_get_from_memory(struct cache *cache, const struct digest *key);
-
-/* Adds an entry, and evicts others to make room. An entry that expires is kept only in memory. */
-void cache_put(struct cache *cache, struct entry *entry, const struct attachments *attachments);
+/* Adds an entry, and evicts others to make room. An entry that expires is kept only in memory. The
+ * last two arguments are as for store_put(). */
+void cache_put(struct cache *cache, struct entry *entry, const struct string_map *system_facts,
+               const char *source);
 
 /* Evicts entries until the store is within its limit, and commits the caller's write. */
 bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_error *error);
@@ -42,14 +40,10 @@ bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_
 /* Drops from memory, and deletes the files of, entries that have been removed from the store. */
 void cache_forget(struct cache *cache, const struct key_list *keys);
 
-/* Adds the names of the files in the "pch" folder that start with a key and a dot. */
+/* Adds the names of the files in `parts_folder` that start with a key and a dot. */
 void cache_list_part_files(const struct cache *cache, struct strings *names);
 
 /* Fills an empty map with the facts that an entry's `system` names. Fails if they are lost. */
 bool cache_system_facts(struct cache *cache, const struct digest *system, struct string_map *facts);
-
-/* Keeps such facts in memory for a while, even if no entry has them. */
-void cache_keep_system_facts(struct cache *cache, const struct digest *system,
-                             const struct string_map *facts);
 
 struct store_totals cache_totals(struct cache *cache);

@@ -13,7 +13,7 @@ bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_
                     struct key_list *keys, struct store_totals *totals, struct kiln_error *error)
 {
     cache_flush(cache);
-    struct sql *store = store_pool_begin_read(cache_store(cache), error);
+    struct sql *store = store_pool_begin_read(cache->store, error);
     if (!store)
         return false;
     int64_t excess_bytes = store_totals(store).bytes - max_bytes;
@@ -29,7 +29,7 @@ bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_
         store_totals_add(totals, sql_column_text(rows, 3), 1);
     }
     sqlite3_reset(rows);
-    return store_pool_end_read(cache_store(cache), store, error);
+    return store_pool_end_read(cache->store, store, error);
 }
 
 bool collect_remove(struct cache *cache, const struct key_list *keys, enum removal cause,
@@ -37,11 +37,11 @@ bool collect_remove(struct cache *cache, const struct key_list *keys, enum remov
 {
     for (size_t first = 0; first < keys->count; first += ENTRIES_PER_TRANSACTION) {
         size_t end = MIN(first + ENTRIES_PER_TRANSACTION, keys->count);
-        struct sql *store = store_pool_begin_write(cache_store(cache), error);
+        struct sql *store = store_pool_begin_write(cache->store, error);
         if (!store)
             return false;
-        store_remove(store, keys, first, end, cause, cache_max_bytes(cache));
-        if (!store_pool_commit(cache_store(cache), error))
+        store_remove(store, keys, first, end, cause, cache->max_bytes);
+        if (!store_pool_commit(cache->store, error))
             return false;
         cache_forget(cache, &(struct key_list){&keys->items[first], end - first});
     }
@@ -56,23 +56,23 @@ static bool is_orphan(struct sql *store, const char *path)
     struct digest key;
     bool has_entry = digest_from_hex(hex, &key) && store_has(store, &key);
     struct stamp stamp = stamp_of_path(path);
-    return !has_entry && sql_failure(store) == SQLITE_OK && stamp.kind == STAMP_FILE &&
+    return !has_entry && store->failure == SQLITE_OK && stamp.kind == STAMP_FILE &&
            clock_wall_ms() - stamp.modified_ns / 1000000 >= ORPHAN_AFTER_MS;
 }
 
 int64_t collect_orphans(struct cache *cache, bool dry_run)
 {
-    struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
+    struct sql *store = store_pool_begin_read(cache->store, NULL);
     if (!store)
         return 0;
     AUTO_STRINGS names = {0};
     cache_list_part_files(cache, &names);
     int64_t count = 0;
     STRINGS_FOR_EACH (name, &names) {
-        AUTO_FREE char *path = must_format("%s/%s", cache_parts_folder(cache), name);
+        AUTO_FREE char *path = must_format("%s/%s", cache->parts_folder, name);
         count += is_orphan(store, path) && (dry_run || unlink(path) == 0);
     }
-    store_pool_end_read(cache_store(cache), store, NULL);
+    store_pool_end_read(cache->store, store, NULL);
     return count;
 }
 
@@ -83,7 +83,7 @@ static bool has_room_to_move_pages(const struct cache *cache, struct sql *store)
     int64_t used_pages = sql_run(store, "PRAGMA page_count", "") - free_pages;
     int64_t bytes = MIN(free_pages, used_pages) * sql_run(store, "PRAGMA page_size", "");
     struct statvfs disk;
-    return statvfs(cache_folder(cache), &disk) == 0 &&
+    return statvfs(cache->folder, &disk) == 0 &&
            (uint64_t)bytes < disk.f_bavail * disk.f_frsize / 2;
 }
 
@@ -101,7 +101,7 @@ static void drop_free_pages(const struct cache *cache, struct sql *store)
 bool collect_space(struct cache *cache, struct kiln_error *error)
 {
     for (bool shrank = true; shrank;) {
-        struct sql *store = store_pool_begin_write(cache_store(cache), error);
+        struct sql *store = store_pool_begin_write(cache->store, error);
         if (!store)
             return false;
         int64_t free_pages = sql_run(store, "PRAGMA freelist_count", "");
@@ -110,7 +110,7 @@ bool collect_space(struct cache *cache, struct kiln_error *error)
         /* The file is cut only when the log is folded into it, which no transaction can do. */
         if (!shrank)
             sql_script(store, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE); BEGIN");
-        if (!store_pool_commit(cache_store(cache), error))
+        if (!store_pool_commit(cache->store, error))
             return false;
     }
     return true;
@@ -124,11 +124,11 @@ static int64_t size_of_file(const char *folder, const char *name)
 
 int64_t collect_measure_bytes(const struct cache *cache)
 {
-    int64_t bytes = size_of_file(cache_folder(cache), STORE_FILE) +
-                    size_of_file(cache_folder(cache), STORE_FILE "-wal");
+    int64_t bytes =
+        size_of_file(cache->folder, STORE_FILE) + size_of_file(cache->folder, STORE_FILE "-wal");
     AUTO_STRINGS names = {0};
     cache_list_part_files(cache, &names);
     STRINGS_FOR_EACH (name, &names)
-        bytes += size_of_file(cache_parts_folder(cache), name);
+        bytes += size_of_file(cache->parts_folder, name);
     return bytes;
 }

@@ -5,8 +5,6 @@
 #include "cache/keys/watch.h"
 #include "client/base/paths.h"
 
-#include <pthread.h>
-
 struct tiers tiers_open(struct cache *cache, const struct strings *bundles, struct remote *remote)
 {
     AUTO_FREE char *references = must(paths_installed(BUNDLE_OF_REFERENCES));
@@ -48,7 +46,7 @@ static bool read_system_facts(const struct search *search, const struct digest *
         return true;
     if (search->origin != ORIGIN_REMOTE || !remote_system_facts(tiers->remote, system, facts))
         return false;
-    cache_keep_system_facts(tiers->cache, system, facts);
+    memory_tier_add_system_facts(&tiers->cache->memory, system, facts);
     return true;
 }
 
@@ -113,7 +111,7 @@ static bool has_same_files(const struct search *search, const struct entry *entr
 {
     const struct string_map *roots = search->lookup.user_roots;
     return (!roots || facts_hold(&entry->files, roots, FACTS_CHECK_ONCE)) &&
-           entry_has_its_files(entry, cache_parts_folder(search->tiers->cache));
+           entry_has_its_files(entry, search->tiers->cache->parts_folder);
 }
 
 /* This is the second step of a key: an entry of the right request is held against what it read. */
@@ -146,12 +144,22 @@ bool tiers_may_serve(const struct tiers *tiers, const struct lookup *lookup,
 
 static void search_memory(struct search *search)
 {
-    cache_search_memory(search->tiers->cache, &search->query);
+    struct cache *cache = search->tiers->cache;
+    store_pool_check(cache->store); /* Memory is emptied if the store has been deleted. */
+    memory_tier_search(&cache->memory, &search->query);
 }
 
+/* An entry that is found in the store is kept in memory. */
 static void search_store(struct search *search)
 {
-    cache_search_store(search->tiers->cache, &search->query);
+    struct cache *cache = search->tiers->cache;
+    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    if (!store)
+        return;
+    store_search(store, &search->query);
+    store_pool_end_read(cache->store, store, NULL);
+    if (search->query.best)
+        memory_tier_add(&cache->memory, search->query.best);
 }
 
 static void search_bundles(struct search *search)
@@ -202,7 +210,7 @@ static void search_remote(struct search *search)
     struct entry *entry = search->query.best;
     AUTO_MAP facts = {0};
     if (entry && read_system_facts(search, &entry->system, &facts))
-        cache_put(search->tiers->cache, entry, &(struct attachments){.system_facts = &facts});
+        cache_put(search->tiers->cache, entry, &facts, NULL);
 }
 
 static const struct tier {

@@ -3,7 +3,6 @@
 #include "cache/keys/watch.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 
 #define BLOCKS_FILE "blocks.json"
 
@@ -148,42 +147,16 @@ struct block_list *block_list_load(const char *cache_folder, struct kiln_error *
 
 /* ---- The daemon's view of the file ---- */
 
-struct blocks {
-    char *folder;
-    char *path;
-    pthread_mutex_t change_lock; /* Held while the file is written. Readers never take it. */
-
-    pthread_mutex_t lock;    /* Guards what follows. */
-    struct block_list *list; /* NULL if the file cannot be read. */
-    struct stamp stamp;
-    uint64_t generation;
-};
-
-struct blocks *blocks_new(const char *cache_folder)
-{
-    struct blocks *blocks = must_alloc(sizeof *blocks);
-    *blocks = (struct blocks){must_copy(cache_folder), must_format("%s/" BLOCKS_FILE, cache_folder),
-                              PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return blocks;
-}
-
-void blocks_free(struct blocks *blocks)
-{
-    block_list_release(&blocks->list);
-    free(blocks->folder);
-    free(blocks->path);
-    free(blocks);
-}
-
 struct block_list *blocks_read(struct blocks *blocks, struct kiln_error *error)
 {
     uint64_t generation = watch_refresh();
     pthread_mutex_lock(&blocks->lock);
     if (!blocks->list || blocks->generation != generation) {
-        struct stamp stamp = watch_path(blocks->path);
+        AUTO_FREE char *path = must_format("%s/" BLOCKS_FILE, blocks->cache_folder);
+        struct stamp stamp = watch_path(path);
         if (!blocks->list || !stamp_equals(&stamp, &blocks->stamp)) {
             block_list_release(&blocks->list);
-            blocks->list = block_list_load(blocks->folder, error);
+            blocks->list = block_list_load(blocks->cache_folder, error);
         }
         blocks->stamp = stamp;
         blocks->generation = generation;
@@ -218,13 +191,14 @@ static struct block_list *change(struct blocks *blocks, const struct fingerprint
     if (added)
         append(after, added);
 
+    AUTO_FREE char *path = must_format("%s/" BLOCKS_FILE, blocks->cache_folder);
     bool is_same = !added && lifted->count == 0;
-    bool is_saved = before && (is_same || save(blocks->path, after, error));
+    bool is_saved = before && (is_same || save(path, after, error));
     if (is_saved || (before && added)) {
         pthread_mutex_lock(&blocks->lock);
         block_list_release(&blocks->list);
         blocks->list = share(after);
-        blocks->stamp = stamp_of_path(blocks->path);
+        blocks->stamp = stamp_of_path(path);
         pthread_mutex_unlock(&blocks->lock);
     }
     pthread_mutex_unlock(&blocks->change_lock);

@@ -5,6 +5,8 @@
 
 #include "cache/entry/fingerprints.h"
 
+#include <pthread.h>
+
 /* A block covers every kernel that shares a fingerprint with it. Any of its texts may be NULL. */
 struct block {
     struct fingerprints fingerprints;
@@ -40,11 +42,17 @@ struct block_list *block_list_load(const char *cache_folder, struct kiln_error *
 const struct block *block_list_find(const struct block_list *list,
                                     const struct fingerprints *fingerprints);
 
-/* The daemon's view of the file, which it watches (see watch.h) and changes. */
-struct blocks;
+/* The daemon's view of the file, which it watches (see watch.h) and changes. Its owner sets the
+ * folder and the locks, and releases `list` at the end. */
+struct blocks {
+    const char *cache_folder;
+    pthread_mutex_t change_lock; /* Held while the file is written. Readers never take it. */
 
-struct blocks *blocks_new(const char *cache_folder);
-void blocks_free(struct blocks *blocks);
+    pthread_mutex_t lock;    /* Guards what follows. */
+    struct block_list *list; /* NULL if the file cannot be read. */
+    struct stamp stamp;
+    uint64_t generation;
+};
 
 /* Like block_list_load(), but the file is read again only when it has changed. */
 struct block_list *blocks_read(struct blocks *blocks, struct kiln_error *error);

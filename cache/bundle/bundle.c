@@ -8,40 +8,40 @@ enum { BUNDLE_APPLICATION_ID = 0x4b494c42 }; /* "KILB" */
 
 /* ---- Reading ---- */
 
-static bool report_damage(const char *path, const char *what, struct kiln_error *error)
+static bool report_damage(const struct sql *bundle, const char *what, struct kiln_error *error)
 {
     return error_set(error, KILN_IO_ERROR, "the bundle %s is damaged (%s); copy or build it again",
-                     path, what);
+                     bundle->path, what);
 }
 
-static bool check_reads(struct sql *bundle, const char *path, struct kiln_error *error)
+static bool check_reads(struct sql *bundle, struct kiln_error *error)
 {
-    int failure = sql_failure(bundle);
+    int failure = bundle->failure;
     if (sql_check(bundle, error))
         return true;
     bool damaged = failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB || failure == SQLITE_ERROR;
-    return damaged && report_damage(path, sqlite3_errstr(failure), error);
+    return damaged && report_damage(bundle, sqlite3_errstr(failure), error);
 }
 
-static bool check_header(struct sql *bundle, const char *path, struct kiln_error *error)
+static bool check_header(struct sql *bundle, struct kiln_error *error)
 {
     int64_t application = sql_run(bundle, "PRAGMA application_id", "");
     int64_t version = schema_version(bundle);
-    if (!check_reads(bundle, path, error))
+    if (!check_reads(bundle, error))
         return false;
     if (application != BUNDLE_APPLICATION_ID)
         return error_set(error, KILN_IO_ERROR,
                          "%s is not a bundle; 'kiln prebuild -o' and 'kiln export' make them",
-                         path);
+                         bundle->path);
     if (version > SCHEMA_VERSION)
         return error_set(error, KILN_IO_ERROR,
                          "the bundle %s is from a newer Kiln (format %" PRId64
                          "; this one reads %d); upgrade Kiln",
-                         path, version, SCHEMA_VERSION);
+                         bundle->path, version, SCHEMA_VERSION);
     if (version < 1)
-        return report_damage(path, "no such format", error);
+        return report_damage(bundle, "no such format", error);
     migrations_add_views(bundle, version);
-    return check_reads(bundle, path, error);
+    return check_reads(bundle, error);
 }
 
 static bool check_file(const char *path, struct kiln_error *error)
@@ -55,13 +55,13 @@ static bool check_file(const char *path, struct kiln_error *error)
 struct sql *bundle_open(const char *path, struct kiln_error *error)
 {
     struct sql *bundle = check_file(path, error) ? sql_open(path, SQLITE_OPEN_READONLY) : NULL;
-    if (bundle && check_header(bundle, path, error))
+    if (bundle && check_header(bundle, error))
         return bundle;
     sql_close(bundle);
     return NULL;
 }
 
-static bool check_tables(struct sql *bundle, const char *path, struct kiln_error *error)
+static bool check_tables(struct sql *bundle, struct kiln_error *error)
 {
     sqlite3_stmt *row = sql_query(bundle, "PRAGMA integrity_check(1)", "");
     bool sound = sql_next(bundle, row) && text_equals(sql_column_text(row, 0), "ok");
@@ -69,15 +69,15 @@ static bool check_tables(struct sql *bundle, const char *path, struct kiln_error
     sound =
         sound &&
         sql_run(bundle, "SELECT total(entries) = (SELECT count(*) FROM entries) FROM counts", "");
-    return check_reads(bundle, path, error) &&
-           (sound || report_damage(path, "its tables do not agree", error));
+    return check_reads(bundle, error) &&
+           (sound || report_damage(bundle, "its tables do not agree", error));
 }
 
 /* Reads every entry, and copies it to `store` unless that is NULL. */
-static bool read_all(struct sql *bundle, const char *path, struct sql *store, int64_t *added,
+static bool read_all(struct sql *bundle, struct sql *store, int64_t *added,
                      struct kiln_error *error)
 {
-    if (!check_tables(bundle, path, error))
+    if (!check_tables(bundle, error))
         return false;
     AUTO_ENTRY_COPY copy = {0};
     AUTO_ENTRY_COPY present = {0};
@@ -93,26 +93,25 @@ static bool read_all(struct sql *bundle, const char *path, struct sql *store, in
         if (entry_copy_load(&present, store, &key)) {
             store_mark_used(store, &key, clock_wall_ms(), 0);
         } else {
-            entry_copy_put(&copy, store);
+            store_put(store, copy.entry, &copy.system_facts, copy.source);
             ++*added;
         }
     }
     sqlite3_reset(rows);
-    return check_reads(bundle, path, error) &&
-           (intact || report_damage(path, "an entry does not match its digest", error));
+    return check_reads(bundle, error) &&
+           (intact || report_damage(bundle, "an entry does not match its digest", error));
 }
 
-bool bundle_verify(struct sql *bundle, const char *path, struct kiln_error *error)
+bool bundle_verify(struct sql *bundle, struct kiln_error *error)
 {
-    return read_all(bundle, path, NULL, NULL, error);
+    return read_all(bundle, NULL, NULL, error);
 }
 
-bool bundle_import(struct sql *bundle, const char *path, struct sql *store, int64_t *added,
-                   struct kiln_error *error)
+bool bundle_import(struct sql *bundle, struct sql *store, int64_t *added, struct kiln_error *error)
 {
     *added = 0;
     sql_script(store, "SAVEPOINT import");
-    bool whole = read_all(bundle, path, store, added, error);
+    bool whole = read_all(bundle, store, added, error);
     sql_script(store, whole ? "RELEASE import" : "ROLLBACK TO import");
     return whole;
 }
@@ -174,7 +173,7 @@ static bool fill(struct sql *draft, struct key_list *keys, const struct readers 
             continue;
         if (!fetch(&copy, &keys->items[i], sources, error))
             return false;
-        entry_copy_put(&copy, draft);
+        store_put(draft, copy.entry, &copy.system_facts, copy.source);
     }
     sql_script(draft, "UPDATE entries SET compile_ms = 0, created_ms = 0, used_ms = 0; COMMIT");
     return true;
@@ -199,7 +198,7 @@ static bool write_out(struct sql *draft, const char *path, struct kiln_error *er
     AUTO_FREE char *partial = must_format("%s.%d.partial", place, gettid());
     unlink(partial);
     sql_run(draft, "VACUUM INTO ?", "t", partial);
-    int failure = sql_failure(draft);
+    int failure = draft->failure;
     bool written = failure == SQLITE_OK ? publish(partial, place, error)
                                         : error_set(error, KILN_IO_ERROR, "cannot write %s: %s",
                                                     path, sqlite3_errstr(failure));

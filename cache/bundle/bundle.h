@@ -12,11 +12,10 @@
 struct sql *bundle_open(const char *path, struct kiln_error *error);
 
 /* Reads the whole bundle, and fails if any of it is damaged. */
-bool bundle_verify(struct sql *bundle, const char *path, struct kiln_error *error);
+bool bundle_verify(struct sql *bundle, struct kiln_error *error);
 
 /* Adds all entries to `store` or none, in the caller's transaction. *added counts the new ones. */
-bool bundle_import(struct sql *bundle, const char *path, struct sql *store, int64_t *added,
-                   struct kiln_error *error);
+bool bundle_import(struct sql *bundle, struct sql *store, int64_t *added, struct kiln_error *error);
 
 /* Checks that a bundle could be written at this path, for a caller with much work to do first. */
 bool bundle_check_place(const char *path, struct kiln_error *error);

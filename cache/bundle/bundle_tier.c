@@ -157,7 +157,7 @@ bool bundle_tier_verify(struct bundle_tier *tier, struct kiln_error *problem)
         return well;
 
     struct sql *bundle = bundle_open(tier->path, problem);
-    well = bundle && bundle_verify(bundle, tier->path, problem);
+    well = bundle && bundle_verify(bundle, problem);
     sql_close(bundle);
     begin_use(tier);
     if (!well && stamp_equals(&stamp, &tier->stamp))

@@ -192,10 +192,15 @@ struct entry *entry_unpack(const void *packed, size_t size)
     return entry_ref(entry);
 }
 
+bool query_concerns(const struct query *query, const struct entry *entry)
+{
+    return digest_equals(&entry->request, &query->request) &&
+           target_serves(&entry->target, query->target);
+}
+
 bool query_offer(struct query *query, struct entry *entry)
 {
-    bool relevant = !query_is_settled(query) && digest_equals(&entry->request, &query->request) &&
-                    target_serves(&entry->target, query->target);
+    bool relevant = !query_is_settled(query) && query_concerns(query, entry);
     enum fit fit = relevant ? query->judge(entry, query->context) : FIT_NONE;
     if (fit <= query->best_fit) {
         entry_unref(entry);

@@ -118,6 +118,9 @@ struct query {
     enum fit best_fit;
 };
 
+/* Whether the entry is of the query's request, and for a target that serves the query's. */
+bool query_concerns(const struct query *query, const struct entry *entry);
+
 /* Takes over the reference. Returns whether the entry became the best. */
 bool query_offer(struct query *query, struct entry *entry);
 bool query_is_settled(const struct query *query);

@@ -93,7 +93,7 @@ struct check check_run(struct sql *sql, const char *parts_folder)
     check_accounts(&check, sql);
     sql_script(sql, "RELEASE checking");
 
-    int failure = sql_failure(sql);
+    int failure = sql->failure;
     struct kiln_error error;
     if (!sql_check(sql, &error))
         problem_list_add(&check.problems, "database", NULL, error.message);

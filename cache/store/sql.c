@@ -7,16 +7,6 @@ struct prepared {
     sqlite3_stmt *statement;
 };
 
-struct sql {
-    sqlite3 *database;
-    char *path;
-    struct prepared *prepared;
-    size_t prepared_count;
-    bool is_snapshot;
-    int failure;
-    char message[256];
-};
-
 /* Remembers the first failure. Returns whether SQLite's code means success. */
 static bool note(struct sql *sql, int code)
 {
@@ -49,11 +39,6 @@ void sql_close(struct sql *sql)
     free(sql);
 }
 
-int sql_failure(const struct sql *sql)
-{
-    return sql->failure;
-}
-
 /* Kiln's statements are fixed, so a table or a column that is missing means a damaged schema. */
 bool sql_found_damage(const struct sql *sql)
 {
@@ -73,11 +58,6 @@ void sql_begin_snapshot(struct sql *sql)
 {
     sql_script(sql, "SAVEPOINT snapshot");
     sql->is_snapshot = true;
-}
-
-bool sql_is_snapshot(const struct sql *sql)
-{
-    return sql->is_snapshot;
 }
 
 void sql_wait_for_locks(struct sql *sql, bool wait)

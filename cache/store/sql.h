@@ -1,17 +1,24 @@
-/*
- * One SQLite connection with its prepared statements, for one thread at a time. Values only ever
+/* One SQLite connection with its prepared statements, for one thread at a time. Values only ever
  * reach SQL as bound parameters.
  *
  * After a statement fails, later ones do nothing until sql_check() is called, so a transaction can
- * be written without a check after each step.
- */
+ * be written without a check after each step. */
 #pragma once
 
 #include "cache/entry/blob.h"
 
 #include <sqlite3.h>
 
-struct sql;
+/* Only sql.c changes the members. */
+struct sql {
+    sqlite3 *database;
+    char *path;
+    struct prepared *prepared;
+    size_t prepared_count;
+    bool is_snapshot; /* See sql_begin_snapshot(). */
+    int failure;      /* SQLite's code for the failure that sql_check() has yet to report, or 0. */
+    char message[256];
+};
 
 /* `flags` are those of sqlite3_open_v2(). A failure to open shows in sql_check(). */
 struct sql *sql_open(const char *path, int flags);
@@ -19,9 +26,6 @@ void sql_close(struct sql *sql); /* Accepts NULL. */
 
 /* If a statement has failed, rolls back and reports the first failure as an io_error. */
 bool sql_check(struct sql *sql, struct kiln_error *error);
-
-/* Returns SQLite's code for the failure that sql_check() has yet to report, or SQLITE_OK. */
-int sql_failure(const struct sql *sql);
 
 /* Whether the failure that sql_check() has yet to report means that the database is damaged. */
 bool sql_found_damage(const struct sql *sql);
@@ -31,7 +35,6 @@ bool sql_has_moved(const struct sql *sql);
 
 /* From its next read until it is closed, the connection sees nothing that others write. */
 void sql_begin_snapshot(struct sql *sql);
-bool sql_is_snapshot(const struct sql *sql);
 
 /* Sets whether statements wait a second for another process's lock. A new connection waits. */
 void sql_wait_for_locks(struct sql *sql, bool wait);

@@ -134,20 +134,20 @@ static int64_t insert_row(struct sql *store, const struct entry *entry, int64_t 
         labels->toolchain, failure, bytes, entry->compile_ms, now_ms, now_ms);
 }
 
-void store_put(struct sql *store, const struct entry *entry, const struct attachments *attachments)
+void store_put(struct sql *store, const struct entry *entry, const struct string_map *system_facts,
+               const char *source)
 {
-    const char *text = attachments->source;
-    AUTO_BLOB source = text ? blob_pack(text, strlen(text)) : (struct blob){0};
+    AUTO_BLOB packed_source = source ? blob_pack(source, strlen(source)) : (struct blob){0};
     AUTO_BLOB packed = entry_pack(entry);
-    int64_t bytes = (int64_t)(packed.size + source.size);
+    int64_t bytes = (int64_t)(packed.size + packed_source.size);
     for (size_t i = 0; i < entry->parts.count; i++)
         bytes += entry->parts.items[i].file_digest ? entry->parts.items[i].size : 0;
 
     sql_run(store, "DELETE FROM entries WHERE key = ?", "d", &entry->key);
-    put_system_facts(store, &entry->system, attachments->system_facts);
+    put_system_facts(store, &entry->system, system_facts);
     int64_t id = insert_row(store, entry, bytes);
     sql_run(store, "INSERT OR REPLACE INTO payloads (id, packed, source) VALUES (?, ?, ?)", "ibb",
-            id, &packed, &source);
+            id, &packed, &packed_source);
 }
 
 void store_mark_used(struct sql *store, const struct digest *key, int64_t used_ms, int64_t hits)
@@ -192,11 +192,6 @@ bool entry_copy_load(struct entry_copy *copy, struct sql *from, const struct dig
     sqlite3_reset(row);
     bool is_intact = copy->entry && (copy->source || !source);
     return is_intact && digest_equals(&copy->entry->key, key) && load_facts_unless_held(copy, from);
-}
-
-void entry_copy_put(const struct entry_copy *copy, struct sql *to)
-{
-    store_put(to, copy->entry, &(struct attachments){&copy->system_facts, copy->source});
 }
 
 /* ---- Removing, and tombstones ---- */

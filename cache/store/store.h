@@ -29,17 +29,13 @@ bool store_has(struct sql *store, const struct digest *key);
 bool store_get_system_facts(struct sql *store, const struct digest *system,
                             struct string_map *facts);
 
-/* What is stored with an entry but not kept with it in memory. All of it is borrowed. */
-struct attachments {
-    const struct string_map *system_facts;
-    const char *source; /* The text that was compiled, for people to read. May be NULL. */
-};
-
-/* Replaces any entry with the same key. Call it within a transaction. */
-void store_put(struct sql *store, const struct entry *entry, const struct attachments *attachments);
+/* Replaces any entry with the same key. Call it within a transaction. `source` is the text that was
+ * compiled, for people to read, and may be NULL. */
+void store_put(struct sql *store, const struct entry *entry, const struct string_map *system_facts,
+               const char *source);
 void store_mark_used(struct sql *store, const struct digest *key, int64_t used_ms, int64_t hits);
 
-/* An entry together with its attachments. It starts as all zeros, and may be loaded many times. */
+/* An entry and all that is stored with it. It starts as all zeros, and may be loaded many times. */
 struct entry_copy {
     struct entry *entry;
     char *source;
@@ -49,9 +45,8 @@ struct entry_copy {
 
 #define AUTO_ENTRY_COPY __attribute__((cleanup(entry_copy_clear))) struct entry_copy
 
-/* Fails if the entry is absent, or if it or an attachment is damaged. */
+/* Fails if the entry is absent, or if it, its source or its facts are damaged. */
 bool entry_copy_load(struct entry_copy *copy, struct sql *from, const struct digest *key);
-void entry_copy_put(const struct entry_copy *copy, struct sql *to);
 void entry_copy_clear(struct entry_copy *copy);
 
 struct store_totals {

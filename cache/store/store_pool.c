@@ -148,9 +148,9 @@ struct sql *store_pool_begin_read(struct store_pool *pool, struct kiln_error *er
 bool store_pool_end_read(struct store_pool *pool, struct sql *store, struct kiln_error *error)
 {
     /* A later write can look like damage to a snapshot, so its failures set no store aside. */
-    bool is_snapshot = sql_is_snapshot(store);
-    bool is_well = is_snapshot ? sql_check(store, error) : check_connection(pool, store, error);
-    bool is_reusable = is_well && !is_snapshot && !sql_has_moved(store);
+    bool is_well =
+        store->is_snapshot ? sql_check(store, error) : check_connection(pool, store, error);
+    bool is_reusable = is_well && !store->is_snapshot && !sql_has_moved(store);
     pthread_mutex_lock(&pool->lock);
     bool is_kept = is_reusable && pool->spare_count < MAX_SPARE_READERS;
     if (is_kept)

@@ -10,7 +10,7 @@ static struct entry *look_up(struct cache *cache, const struct readers *readers,
                              const struct block_list *blocks, struct fingerprints *fingerprints)
 {
     struct digest key = fingerprints->of[FINGERPRINT_KEY];
-    struct entry *entry = cache_get_from_memory(cache, &key);
+    struct entry *entry = memory_tier_get(&cache->memory, &key);
     for (size_t i = 0; i < readers->count && !entry; i++)
         entry = store_get(readers->items[i].sql, &key);
     if (entry) {
@@ -34,7 +34,7 @@ static bool find_kernel(struct call *call, bool takes_unknown_key,
 {
     struct cache *cache = call->daemon->cache;
     const char *prefix = call_key_prefix(call);
-    AUTO_BLOCK_LIST *blocks = prefix ? blocks_read(cache_blocks(cache), &call->error) : NULL;
+    AUTO_BLOCK_LIST *blocks = prefix ? blocks_read(&cache->blocks, &call->error) : NULL;
     AUTO_READERS readers = {0};
     if (!blocks || !call_open_readers(call, &readers))
         return false;
@@ -63,9 +63,9 @@ static void add_block(struct call *call, struct block block, const struct entry 
     }
     json_object_update_new(call->answer, codec_write(&block_codec, &block));
     struct kiln_error problem;
-    if (!blocks_add(cache_blocks(call->daemon->cache), &block, &problem))
+    if (!blocks_add(&call->daemon->cache->blocks, &block, &problem))
         json_object_set_new(call->answer, "unsaved", error_to_json(&problem));
-    cache_outdate(call->daemon->cache);
+    call->daemon->cache->epoch++;
     log_line("%s: %.12s", block.class, json_get_string(call->answer, "key"));
 }
 
@@ -105,7 +105,7 @@ static void unblock_kernel(struct call *call)
     AUTO_ENTRY *entry = NULL;
     if (!find_kernel(call, false, &fingerprints, &entry))
         return;
-    AUTO_BLOCK_LIST *lifted = blocks_lift(cache_blocks(cache), &fingerprints, &call->error);
+    AUTO_BLOCK_LIST *lifted = blocks_lift(&cache->blocks, &fingerprints, &call->error);
     if (!lifted)
         return;
     struct digest_hex key = digest_to_hex(&fingerprints.of[FINGERPRINT_KEY]);
@@ -113,7 +113,7 @@ static void unblock_kernel(struct call *call)
         log_line("unblocked: %.12s", key.text);
     json_object_set_new(call->answer, "key", json_string(key.text));
     json_object_set_new(call->answer, "lifted", codec_write(&block_list_codec, lifted));
-    cache_outdate(cache);
+    cache->epoch++;
 }
 
 const struct daemon_command daemon_unblock = {"unblock", unblock_kernel, NULL};

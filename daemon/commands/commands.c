@@ -135,7 +135,7 @@ bool call_open_readers(struct call *call, struct readers *readers)
         return context_check_shares_files(context, "use --bundle where the daemon runs",
                                           &call->error) &&
                readers_add_bundle(readers, bundle, &call->error);
-    readers_add_store(readers, cache_folder(context->tiers.cache), NULL);
+    readers_add_store(readers, context->tiers.cache->folder, NULL);
     readers_add_served_bundles(readers, &context->hello.bundles);
     return true;
 }

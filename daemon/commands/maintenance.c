@@ -18,7 +18,7 @@ static bool find_removable(struct call *call, const struct readers *readers, con
                            struct digest *key)
 {
     AUTO_ENTRY *in_memory =
-        digest_from_hex(prefix, key) ? cache_get_from_memory(call->daemon->cache, key) : NULL;
+        digest_from_hex(prefix, key) ? memory_tier_get(&call->daemon->cache->memory, key) : NULL;
     if (in_memory)
         return true;
     if (!readers_resolve(readers, NULL, prefix, key, &call->error))
@@ -71,7 +71,7 @@ const struct daemon_command daemon_remove = {"remove", remove_entries, NULL};
 static void collect_garbage(struct call *call)
 {
     struct cache *cache = call->daemon->cache;
-    int64_t max_bytes = cache_max_bytes(cache);
+    int64_t max_bytes = cache->max_bytes;
     int64_t age_ms = -1;
     bool dry_run = false;
     if (!fields_integer(call->arguments, "max_bytes", 0, INT64_MAX, &max_bytes, &call->error) ||
@@ -107,16 +107,16 @@ const struct daemon_command daemon_gc = {"gc", collect_garbage, NULL};
 /* Beginning a write also replaces a file that is no store at all, and so could not be checked. */
 static void apply_repairs(struct cache *cache, const struct check *check, struct kiln_error *error)
 {
-    AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache_folder(cache));
-    struct sql *store = store_pool_begin_write(cache_store(cache), error);
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache->folder);
+    struct sql *store = store_pool_begin_write(cache->store, error);
     if (!store)
         return;
     if (check->is_broken)
         schema_set_aside(path);
     else
         check_repair(check, store);
-    store_pool_commit(cache_store(cache), check->is_broken ? NULL : error);
-    store_pool_check(cache_store(cache));
+    store_pool_commit(cache->store, check->is_broken ? NULL : error);
+    store_pool_check(cache->store);
 
     AUTO_KEYS damaged = {0};
     for (size_t i = 0; i < check->problems.count; i++) {
@@ -130,11 +130,11 @@ static void apply_repairs(struct cache *cache, const struct check *check, struct
 static void repair(struct call *call)
 {
     struct cache *cache = call->daemon->cache;
-    struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
+    struct sql *store = store_pool_begin_read(cache->store, NULL);
     struct check check = {0};
     if (store) {
-        check = check_run(store, cache_parts_folder(cache));
-        store_pool_end_read(cache_store(cache), store, NULL);
+        check = check_run(store, cache->parts_folder);
+        store_pool_end_read(cache->store, store, NULL);
     }
     apply_repairs(cache, &check, &call->error);
     json_object_set_new(call->answer, "set_aside", json_boolean(check.is_broken));
@@ -150,21 +150,21 @@ static void import_bundle(struct call *call, struct sql *bundle, const char *pat
     struct cache *cache = call->daemon->cache;
     struct kiln_error *error = &call->error;
     struct store_totals totals = store_totals(bundle);
-    if (totals.bytes > cache_max_bytes(cache)) {
+    if (totals.bytes > cache->max_bytes) {
         error_set(error, KILN_TOO_LARGE,
                   "%s holds %" PRId64 " bytes, and the cache keeps %" PRId64
                   "; raise KILN_MAX_SIZE, or name the bundle in KILN_BUNDLES",
-                  path, totals.bytes, cache_max_bytes(cache));
+                  path, totals.bytes, cache->max_bytes);
         return;
     }
 
     int64_t added = 0;
-    struct sql *store = store_pool_begin_write(cache_store(cache), error);
+    struct sql *store = store_pool_begin_write(cache->store, error);
     if (store)
-        bundle_import(bundle, path, store, &added, error);
+        bundle_import(bundle, store, &added, error);
     if (!store || !cache_evict_and_commit(cache, store, error))
         error_prefix(error, "cannot import %s", path);
-    cache_outdate(cache);
+    cache->epoch++;
     set_figure(call, "entries", totals.entries[ENTRY_KERNEL]);
     set_figure(call, "added", added);
 }

@@ -28,8 +28,8 @@ static void read_totals(struct call *call)
                                                    (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
                                                    (json_int_t)totals.entries[ENTRY_PCH], "bytes",
                                                    (json_int_t)totals.bytes, "max_bytes",
-                                                   (json_int_t)cache_max_bytes(cache)));
-    json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache_folder(cache)));
+                                                   (json_int_t)cache->max_bytes));
+    json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache->folder));
 }
 
 static void read_counters(struct call *call)
@@ -98,7 +98,7 @@ static void examine(struct call *call)
     call->wait = call->daemon->remote ? probe_remote : NULL;
 
     struct kiln_error problem;
-    if (!store_pool_is_well(cache_store(call->daemon->cache), &problem))
+    if (!store_pool_is_well(call->daemon->cache->store, &problem))
         add_problem(&problem, call);
     tiers_verify_bundles(&call->context->tiers, add_problem, call);
     examine_toolchains(call);

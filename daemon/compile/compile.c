@@ -83,10 +83,9 @@ static void record(struct compile *compile)
 
     enum kiln_class failure = entry_failure(entry);
     if (is_shareable && (!failure || failure_class(failure)->remembered != REMEMBERED_NEVER))
-        cache_put(compile->tiers.cache, entry,
-                  &(struct attachments){system_facts, compilation->source});
+        cache_put(compile->tiers.cache, entry, system_facts, compilation->source);
     else /* Requests that joined this compile need these to judge whether it serves them too. */
-        cache_keep_system_facts(compile->tiers.cache, &entry->system, system_facts);
+        memory_tier_add_system_facts(&compile->tiers.cache->memory, &entry->system, system_facts);
     fleet_publish(&compile->fleet, is_shareable ? entry : NULL, system_facts);
 }
 

@@ -102,7 +102,7 @@ static bool is_listed(const struct block_list *blocks, struct fingerprints print
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
     struct kiln_error *reason = &walk->outcome.error;
-    AUTO_BLOCK_LIST *blocks = blocks_read(cache_blocks(walk->context->tiers.cache), reason);
+    AUTO_BLOCK_LIST *blocks = blocks_read(&walk->context->tiers.cache->blocks, reason);
     if (!blocks || blocks->count == 0)
         return !blocks;
     if (entry)
@@ -261,7 +261,7 @@ static enum walk_state finish_rung(struct ladder_walk *walk)
 static struct reply *conclude(struct ladder_walk *walk)
 {
     struct kiln_error problem;
-    if (!store_pool_is_well(cache_store(walk->context->tiers.cache), &problem)) {
+    if (!store_pool_is_well(walk->context->tiers.cache->store, &problem)) {
         error_prefix(&problem, "kernels are not being stored");
         result_warn(&walk->result, &problem);
     }

@@ -22,7 +22,7 @@ struct memo {
 
 void memo_basis_begin(struct memo_basis *basis, const struct cache *cache)
 {
-    *basis = (struct memo_basis){.generation = watch_refresh(), .epoch = cache_epoch(cache)};
+    *basis = (struct memo_basis){.generation = watch_refresh(), .epoch = cache->epoch};
     basis->file_accesses = file_accesses;
 }
 
@@ -82,8 +82,7 @@ struct reply *memo_find(struct memo *memo, const struct context *context,
                         const struct wire_frame *request)
 {
     struct item *item = size_of_key(request) <= MAX_KEY_BYTES ? find(memo, context, request) : NULL;
-    if (!item || item->basis.epoch != cache_epoch(memo->cache) ||
-        !watch_holds(item->basis.generation))
+    if (!item || item->basis.epoch != memo->cache->epoch || !watch_holds(item->basis.generation))
         return NULL;
     for (size_t i = 0; i < item->basis.entry_count; i++)
         cache_note_use(memo->cache, &item->basis.entries[i]);

@@ -41,7 +41,7 @@ bool toolchain_is_intact(const struct toolchain *toolchain)
 
 static bool recall_digest(struct toolchain *toolchain, struct digest *digest)
 {
-    struct store_pool *pool = cache_store(toolchain->cache);
+    struct store_pool *pool = toolchain->cache->store;
     struct sql *store = store_pool_begin_read(pool, NULL);
     if (!store)
         return false;
@@ -75,7 +75,7 @@ static void find_digest(void *argument)
     bool is_new = !recall_digest(toolchain, digest) && hash_libraries(toolchain, digest);
     uv_sem_post(&toolchain->has_digest);
 
-    struct store_pool *pool = cache_store(toolchain->cache);
+    struct store_pool *pool = toolchain->cache->store;
     struct sql *store = is_new ? store_pool_begin_write(pool, NULL) : NULL;
     if (store) {
         store_put_toolchain(store, &toolchain->stamps, digest);

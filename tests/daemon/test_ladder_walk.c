@@ -65,8 +65,7 @@ static void resume(struct outcome outcome, bool has_joined)
 /* Stores the entry, takes it over, and hands it to the walk. */
 static void deliver(struct entry *entry)
 {
-    cache_put(fixture->contexts.cache, entry,
-              &(struct attachments){.system_facts = &(struct string_map){0}});
+    cache_put(fixture->contexts.cache, entry, &(struct string_map){0}, NULL);
     resume((struct outcome){entry, .is_shareable = true}, false);
     entry_unref(entry);
 }
@@ -186,7 +185,8 @@ static void test_another_requests_compile_serves_only_if_it_read_the_same_files(
     AUTO_ENTRY *of_other_files = make_entry(KILN_CLASS_NONE);
     AUTO_ENTRY *fitting = make_entry(KILN_CLASS_NONE);
     map_set(&of_other_files->files, fixture->folder, NULL);
-    cache_keep_system_facts(fixture->contexts.cache, &fitting->system, &(struct string_map){0});
+    memory_tier_add_system_facts(&fixture->contexts.cache->memory, &fitting->system,
+                                 &(struct string_map){0});
 
     resume((struct outcome){of_other_files, .is_shareable = true}, true);
     assert_null(reply);

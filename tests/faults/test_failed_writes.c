@@ -2,8 +2,7 @@
  * Fails the Nth write to the store, for every N, through SQLite's own hook for that. It runs from
  * the top of the source tree.
  */
-#include "cache/cache.h"
-#include "client/base/base.h"
+#include "cache/tiers.h"
 #include "tests/unit.h"
 
 #include <signal.h>
@@ -48,46 +47,37 @@ static struct entry *make_entry(int number)
     return entry;
 }
 
-static enum fit take_any(const struct entry *entry, void *context)
-{
-    (void)entry;
-    (void)context;
-    return FIT_GOOD;
-}
-
 /* Returns whether the cache has the entry, whose code must then be right to the byte. */
 static bool holds(struct cache *cache, int number)
 {
     struct entry *wanted = make_entry(number);
-    struct query query = {wanted->request, &wanted->target, take_any, NULL, NULL, FIT_NONE};
-    cache_search_memory(cache, &query);
-    cache_search_store(cache, &query);
-    if (query.best)
-        assert_memory_equal(entry_code(query.best).data, entry_code(wanted).data, CODE_BYTES);
-    entry_unref(query.best);
+    struct lookup lookup = {.request = wanted->request, .target = &wanted->target};
+    AUTO_ENTRY *found = tiers_search(&(struct tiers){.cache = cache}, &lookup, REACH_CACHE).entry;
+    if (found)
+        assert_memory_equal(entry_code(found).data, entry_code(wanted).data, CODE_BYTES);
     entry_unref(wanted);
-    return query.best != NULL;
+    return found != NULL;
 }
 
 /* Returns whether the cache claims to have stored it. */
 static bool put(struct cache *cache, int number)
 {
     struct entry *entry = make_entry(number);
-    cache_put(cache, entry, &(struct attachments){.system_facts = &(struct string_map){0}});
+    cache_put(cache, entry, &(struct string_map){0}, NULL);
     entry_unref(entry);
     assert_true(holds(cache, number));
     struct kiln_error problem;
-    return store_pool_is_well(cache_store(cache), &problem);
+    return store_pool_is_well(cache->store, &problem);
 }
 
 static void assert_sound(struct cache *cache)
 {
-    struct sql *store = store_pool_begin_read(cache_store(cache), NULL);
+    struct sql *store = store_pool_begin_read(cache->store, NULL);
     assert_non_null(store);
     assert_true(sql_run(store, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", ""));
     assert_int_equal(sql_run(store, "SELECT count(*) FROM payloads", ""),
                      store_totals(store).entries[ENTRY_KERNEL]);
-    store_pool_end_read(cache_store(cache), store, NULL);
+    store_pool_end_read(cache->store, store, NULL);
 }
 
 /* Returns whether the write that was to fail came at all. */

@@ -13,22 +13,22 @@
 #include <err.h>
 
 /* Stores the entry as if it had been compiled from SOURCE, then a space and the copy's number. */
-static void add_sources(struct sql *store, struct entry *entry, const struct attachments *original,
-                        long count)
+static void add_sources(struct sql *store, struct entry *entry, const struct string_map *facts,
+                        const char *original, long count)
 {
     for (long number = 1; number < count; number++) {
-        AUTO_FREE char *source = must_format("%s %ld\n", original->source, number);
+        AUTO_FREE char *source = must_format("%s %ld\n", original, number);
         struct digest digest = digest_of_bytes(source, strlen(source));
         json_object_set_new(json_object_get(entry->inputs, "headers"), "source.hip",
                             digest_to_json(&digest));
         entry_seal(entry);
-        store_put(store, entry, &(struct attachments){original->system_facts, source});
+        store_put(store, entry, facts, source);
     }
 }
 
 /* Stores the entry with many values of a macro, on three targets, and last used in random order. */
-static void add_defines(struct sql *store, struct entry *entry, const struct attachments *original,
-                        long count)
+static void add_defines(struct sql *store, struct entry *entry, const struct string_map *facts,
+                        const char *original, long count)
 {
     static const char *const targets[] = {"gfx942", "gfx90a", "gfx1100"};
     for (long number = 1; number < count; number++) {
@@ -36,7 +36,7 @@ static void add_defines(struct sql *store, struct entry *entry, const struct att
                             json_sprintf("%ld", number));
         target_parse(targets[number % COUNT_OF(targets)], &entry->target, NULL);
         entry_seal(entry);
-        store_put(store, entry, original);
+        store_put(store, entry, facts, original);
     }
     sql_script(store, "UPDATE entries SET used_ms = used_ms - abs(random() % 1000000000)");
 }
@@ -56,13 +56,12 @@ int main(int argc, char **argv)
     if (!entry || !store_get_system_facts(store, &entry->system, &facts))
         errx(1, "cannot read the entry %s of %s", argv[3], path);
 
-    struct attachments original = {&facts, argv[5]};
     long count = strtol(argv[4], NULL, 10);
     sql_script(store, "BEGIN");
     if (text_equals(argv[1], "sources"))
-        add_sources(store, entry, &original, count);
+        add_sources(store, entry, &facts, argv[5], count);
     else
-        add_defines(store, entry, &original, count);
+        add_defines(store, entry, &facts, argv[5], count);
     sql_script(store, "COMMIT");
 
     if (!sql_check(store, &error))

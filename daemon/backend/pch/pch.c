@@ -92,10 +92,10 @@ static bool write_file(const struct build *build, const struct entry *entry,
         return error_set(error, KILN_COMPILE_ERROR, "%.300s", log);
     if (build->dependencies.are_incomplete || build->dependencies.read_clock)
         return error_set(error, KILN_IO_ERROR, "its headers changed as it was built");
-    if ((int64_t)result->output.size > cache_max_bytes(cache) / 2)
+    if ((int64_t)result->output.size > cache->max_bytes / 2)
         return error_set(error, KILN_TOO_LARGE, "it would take over half of KILN_MAX_SIZE");
-    AUTO_FREE char *path = entry_part_path(cache_parts_folder(cache), &entry->key, PART_NAME);
-    return file_make_folder(cache_parts_folder(cache), error) &&
+    AUTO_FREE char *path = entry_part_path(cache->parts_folder, &entry->key, PART_NAME);
+    return file_make_folder(cache->parts_folder, error) &&
            file_replace(path, result->output.data, result->output.size, error);
 }
 
@@ -122,8 +122,7 @@ static void record(struct build *build, const char *workdir, const struct worker
         reason_set(&entry->report.reason, &error);
         entry->expires_ms = clock_monotonic_ms() + RETRY_AFTER_MS;
     }
-    cache_put(build->tiers.cache, entry,
-              &(struct attachments){&build->dependencies.system, build->head});
+    cache_put(build->tiers.cache, entry, &build->dependencies.system, build->head);
 }
 
 static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
@@ -245,7 +244,7 @@ bool pch_apply(const struct entry *pch, struct compilation *compilation,
     struct cache *cache = compilation->tiers->cache;
     AUTO_MAP absences = {0};
     AUTO_MAP system = {0};
-    json_auto_t *sendable = json_string(cache_parts_folder(cache)); /* NULL unless it is UTF-8. */
+    json_auto_t *sendable = json_string(cache->parts_folder); /* NULL unless it is UTF-8. */
     if (!pch || entry_failure(pch) || !sendable || is_shadowed(pch, compilation, path, &absences) ||
         !cache_system_facts(cache, &pch->system, &system))
         return false;
@@ -253,7 +252,7 @@ bool pch_apply(const struct entry *pch, struct compilation *compilation,
     add_missing_facts(&compilation->dependencies.system, &system);
 
     AUTO_FREE char *file = entry_part_path(VIEW_PREFIX "pch", &pch->key, PART_NAME);
-    map_set(&request->sealed, "pch", cache_parts_folder(cache));
+    map_set(&request->sealed, "pch", cache->parts_folder);
     STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", file, "-Xclang",
                 "-fno-validate-pch");
     cache_note_use(cache, &pch->key);

@@ -217,7 +217,7 @@ static bool check_bundle(struct builds *builds, const char *path, struct kiln_er
 {
     setenv("KILN_BUNDLES", path, true);
     struct sql *bundle = bundle_open(path, error);
-    bool ok = bundle && bundle_verify(bundle, path, error) && builds_look_up(builds, true, error);
+    bool ok = bundle && bundle_verify(bundle, error) && builds_look_up(builds, true, error);
 
     /* A build may have been served from the cache, so its entries are sought in the bundle too. */
     struct entry_copy copy = {0};
