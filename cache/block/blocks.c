@@ -8,23 +8,21 @@
 
 /* ---- One block ---- */
 
-static json_t *write_fingerprint(const struct codec *codec, const void *fingerprint)
+static json_t *write_fingerprint(const void *fingerprint)
 {
-    (void)codec;
     return fingerprint_is_known(fingerprint) ? digest_to_json(fingerprint) : NULL;
 }
 
-static bool read_fingerprint(const struct codec *codec, const json_t *json, void *fingerprint,
-                             struct kiln_error *error)
+static bool read_fingerprint(const json_t *json, void *fingerprint, struct kiln_error *error)
 {
     (void)error;
     if (!digest_from_hex(json_string_value(json), fingerprint))
-        memset(fingerprint, 0, codec->size);
+        memset(fingerprint, 0, sizeof(struct digest));
     return true;
 }
 
-static const struct codec fingerprint_codec = {write_fingerprint, read_fingerprint,
-                                               .size = sizeof(struct digest)};
+static const struct codec fingerprint_codec =
+    CUSTOM_CODEC(struct digest, write_fingerprint, read_fingerprint);
 
 #define BLOCK struct block
 const struct codec block_codec = STRUCT_CODEC(

@@ -128,18 +128,15 @@ bool digest_from_hex(const char *text, struct digest *digest)
            OPENSSL_hexstr2buf_ex(digest->bytes, DIGEST_BYTES, NULL, text, '\0') == 1;
 }
 
-static json_t *write_digest(const struct codec *codec, const void *value)
+static json_t *write_digest(const void *value)
 {
-    (void)codec;
     return digest_to_json(value);
 }
 
-static bool read_digest(const struct codec *codec, const json_t *json, void *value,
-                        struct kiln_error *error)
+static bool read_digest(const json_t *json, void *value, struct kiln_error *error)
 {
-    (void)codec;
     return digest_from_hex(json_string_value(json), value) ||
            error_set(error, KILN_BAD_SPEC, "expected a digest");
 }
 
-const struct codec digest_codec = {write_digest, read_digest, .size = sizeof(struct digest)};
+const struct codec digest_codec = CUSTOM_CODEC(struct digest, write_digest, read_digest);

@@ -403,9 +403,8 @@ void remote_probe(struct remote *remote)
     free(get.received.text);
 }
 
-static json_t *write_counter(const struct codec *codec, const void *value)
+static json_t *write_counter(const void *value)
 {
-    (void)codec;
     return json_integer(*(const _Atomic int64_t *)value);
 }
 

@@ -23,20 +23,28 @@ struct member {
     bool is_optional; /* The JSON omits the member if it is null, false, 0 or empty. */
 };
 
-typedef json_t *codec_writer(const struct codec *codec, const void *value);
-typedef bool codec_reader(const struct codec *codec, const json_t *json, void *value,
-                          struct kiln_error *error);
-typedef void codec_clearer(const struct codec *codec, void *value);
+enum codec_kind {
+    CODEC_CUSTOM, /* The codec's own functions convert the value, which owns no memory. */
+    CODEC_TEXT,
+    CODEC_BOOL,
+    CODEC_INTEGER,
+    CODEC_ENUM,
+    CODEC_CLASS,
+    CODEC_JSON,
+    CODEC_MAP,
+    CODEC_LIST,
+    CODEC_STRUCT,
+};
 
-/* A codec knows how to write, read and free the values of one C type. */
+/* A codec describes one C type, so that its values can be written, read and freed. */
 struct codec {
-    codec_writer *write;
-    codec_reader *read;
-    codec_clearer *clear; /* NULL if the value owns nothing. */
+    enum codec_kind kind;
     size_t size;
-    const struct member *members; /* For a struct: its members. */
-    const struct codec *item;     /* For a list: the codec of its items. */
-    const char *const *names;     /* For an enum: the name of each value, and then NULL. */
+    const struct member *members;        /* For a struct: its members. */
+    const struct codec *item;            /* For a list: the codec of its items. */
+    const char *const *names;            /* For an enum: the name of each value, and then NULL. */
+    json_t *(*write)(const void *value); /* For a custom codec. NULL is written as null. */
+    bool (*read)(const json_t *json, void *value, struct kiln_error *error);
 };
 
 /* Returns the value as JSON, which the caller releases. */
@@ -73,15 +81,10 @@ extern const struct codec text_codec, bool_codec, integer_codec, strings_codec, 
 #define OPTIONAL(TYPE, NAME) OPTIONAL_AS(TYPE, NAME, CODEC_OF(TYPE, NAME))
 
 #define STRUCT_CODEC(TYPE, ...) \
-    {struct_write, struct_read, struct_clear, sizeof(TYPE), \
-     .members = (const struct member[]){__VA_ARGS__, {0}}}
+    {CODEC_STRUCT, sizeof(TYPE), .members = (const struct member[]){__VA_ARGS__, {0}}}
 
 /* A list is any struct of the form `{ITEM *items; size_t count;}`. */
-#define LIST_CODEC(ITEM) {list_write, list_read, list_clear, sizeof(struct strings), .item = (ITEM)}
-#define ENUM_CODEC(NAMES) {enum_write, enum_read, NULL, sizeof(int), .names = (NAMES)}
+#define LIST_CODEC(ITEM) {CODEC_LIST, sizeof(struct strings), .item = (ITEM)}
+#define ENUM_CODEC(NAMES) {CODEC_ENUM, sizeof(int), .names = (NAMES)}
+#define CUSTOM_CODEC(TYPE, WRITE, READ) {.size = sizeof(TYPE), .write = (WRITE), .read = (READ)}
 /* clang-format on */
-
-/* Only the macros above name these functions. */
-codec_writer struct_write, list_write, enum_write;
-codec_reader struct_read, list_read, enum_read;
-codec_clearer struct_clear, list_clear;

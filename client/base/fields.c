@@ -141,15 +141,18 @@ bool fields_array(const json_t *object, const char *name, json_t **value, struct
     return !field || json_is_array(field) || wrong_type(name, "a list: [...]", error);
 }
 
-bool fields_strings(const json_t *object, const char *name, json_t **value,
+bool fields_strings(const json_t *object, const char *name, struct strings *list,
                     struct kiln_error *error)
 {
-    json_t *field = given(object, name);
-    for (size_t i = 0; i < json_array_size(field); i++) {
-        if (!json_is_string(json_array_get(field, i)))
+    json_t *array = NULL;
+    bool is_list = fields_array(object, name, &array, error);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        if (!text)
             return error_set(error, KILN_BAD_SPEC, "'%s[%zu]' must be a string", name, i);
+        strings_add(list, text);
     }
-    return fields_array(object, name, value, error);
+    return is_list;
 }
 
 const char *json_get_string(const json_t *object, const char *name)

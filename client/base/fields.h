@@ -3,6 +3,7 @@
  * caller may add the place with error_prefix(). */
 #pragma once
 
+#include "client/base/strings.h"
 #include "client/kiln.h"
 
 #include <jansson.h>
@@ -35,7 +36,9 @@ bool fields_boolean(const json_t *object, const char *name, bool *value, struct 
 bool fields_object(const json_t *object, const char *name, json_t **value,
                    struct kiln_error *error);
 bool fields_array(const json_t *object, const char *name, json_t **value, struct kiln_error *error);
-bool fields_strings(const json_t *object, const char *name, json_t **value,
+
+/* Adds the strings of a list to `list`. Like strings.h, this is not for libkiln itself. */
+bool fields_strings(const json_t *object, const char *name, struct strings *list,
                     struct kiln_error *error);
 
 /* These convert a value as fields_integer() and fields_boolean() convert a field. */

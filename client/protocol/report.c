@@ -11,23 +11,20 @@ static const struct codec argument_codec = STRUCT_CODEC(
     ARGUMENT, MEMBER(ARGUMENT, offset), MEMBER(ARGUMENT, size), OPTIONAL(ARGUMENT, kind));
 static const struct codec arguments_codec = LIST_CODEC(&argument_codec);
 
-static json_t *write_spills(const struct codec *codec, const void *value)
+static json_t *write_spills(const void *value)
 {
-    (void)codec;
     const struct spills *spills = value;
     return spills->are_known ? json_integer(spills->count) : NULL;
 }
 
-static bool read_spills(const struct codec *codec, const json_t *json, void *value,
-                        struct kiln_error *error)
+static bool read_spills(const json_t *json, void *value, struct kiln_error *error)
 {
-    (void)codec;
     struct spills *spills = value;
     spills->are_known = true;
     return codec_read(&integer_codec, json, &spills->count, error);
 }
 
-static const struct codec spills_codec = {write_spills, read_spills, .size = sizeof(struct spills)};
+static const struct codec spills_codec = CUSTOM_CODEC(struct spills, write_spills, read_spills);
 
 #define KERNEL struct kernel_info
 static const struct codec kernel_codec = STRUCT_CODEC(

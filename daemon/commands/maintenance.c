@@ -38,15 +38,15 @@ static bool find_removable(struct call *call, const struct readers *readers, con
 
 static bool find_all_removable(struct call *call, struct key_list *keys)
 {
-    json_t *prefixes = NULL;
+    AUTO_STRINGS prefixes = {0};
     AUTO_READERS readers = {0};
     if (!fields_strings(call->arguments, "keys", &prefixes, &call->error) ||
         !call_open_readers(call, &readers))
         return false;
     AUTO_MAP seen = {0};
-    for (size_t i = 0; i < json_array_size(prefixes); i++) {
+    STRINGS_FOR_EACH (prefix, &prefixes) {
         struct digest key;
-        if (!find_removable(call, &readers, json_string_value(json_array_get(prefixes, i)), &key))
+        if (!find_removable(call, &readers, prefix, &key))
             return false;
         if (!map_find(&seen, digest_to_hex(&key).text))
             key_list_add(keys, &key);

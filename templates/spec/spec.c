@@ -1,6 +1,5 @@
 #include "templates/spec/spec.h"
 
-#include "client/base/codec.h"
 #include "templates/family/template.h"
 #include "templates/options/options.h"
 #include "templates/unit/arguments.h"
@@ -13,14 +12,6 @@ enum {
     MAX_RUNGS = 8,
     MAX_ITEMS = 10000, /* For each list or object, since some items are compared in pairs. */
 };
-
-static bool read_strings(const json_t *json, const char *field, struct strings *list,
-                         struct kiln_error *error)
-{
-    json_t *array = NULL;
-    return fields_strings(json, field, &array, error) &&
-           codec_read(&strings_codec, array, list, error);
-}
 
 /* ---- A user's source ---- */
 
@@ -154,8 +145,8 @@ static bool read_lists(struct unit *unit, const json_t *json, const char *folder
 {
     AUTO_STRINGS dirs = {0};
     AUTO_STRINGS names = {0};
-    if (!read_strings(json, "include_dirs", &dirs, error) ||
-        !read_strings(json, "names", &names, error))
+    if (!fields_strings(json, "include_dirs", &dirs, error) ||
+        !fields_strings(json, "names", &names, error))
         return false;
     STRINGS_FOR_EACH (dir, &dirs) {
         if (!argument_add_include(unit, folder, dir, error))
@@ -190,7 +181,7 @@ static bool fill_unit(struct unit *unit, const json_t *json, const struct spec_s
            read_members(unit, json, "defines", add_define, error) &&
            read_members(unit, json, "headers", add_header, error) &&
            read_lists(unit, json, scope->folder, error) &&
-           read_strings(json, "options", &options, error) &&
+           fields_strings(json, "options", &options, error) &&
            options_apply(unit, &options, scope, ladder, error);
 }
 
@@ -355,7 +346,7 @@ bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *s
 {
     *spec = (struct spec){.timeout_ms = DEFAULT_TIMEOUT_MS, .wait_ms = -1};
     return check_fields(json, error) && read_target(spec, json, error) &&
-           read_strings(json, "kernels", &spec->kernels, error) &&
+           fields_strings(json, "kernels", &spec->kernels, error) &&
            fields_integer(json, "timeout_ms", 1, LONGEST_MS, &spec->timeout_ms, error) &&
            fields_integer(json, "wait_ms", 0, LONGEST_MS, &spec->wait_ms, error) &&
            fields_boolean(json, "background", &spec->background, error) &&

@@ -76,15 +76,11 @@ static bool add_option(struct unit *unit, const struct verbatim_option *option, 
 static bool add_lists(struct unit *unit, const json_t *spec, const char *folder,
                       struct kiln_error *error)
 {
-    json_t *options = NULL;
-    json_t *names = NULL;
-    if (!fields_strings(spec, "options", &options, error) ||
-        !fields_strings(spec, "names", &names, error))
-        return false;
     /* The names keep their order, which decides the order of the kernels in the object. */
-    codec_read(&strings_codec, names, &unit->names, NULL);
     AUTO_STRINGS words = {0};
-    codec_read(&strings_codec, options, &words, NULL);
+    if (!fields_strings(spec, "options", &words, error) ||
+        !fields_strings(spec, "names", &unit->names, error))
+        return false;
     for (size_t i = 0; i < words.count;) {
         struct verbatim_option option;
         if (!verbatim_option_take(&words, &i, &option, error) ||

@@ -28,12 +28,12 @@ static bool read_targets(const json_t *object, const char *field, struct strings
                          struct kiln_error *error)
 {
     const char *text = json_get_string(object, field);
-    json_t *list = NULL;
+    AUTO_STRINGS list = {0};
     if (!text && !fields_strings(object, field, &list, error))
         return false;
     bool valid = !text || manifest_add_targets(targets, text, error);
-    for (size_t i = 0; valid && i < json_array_size(list); i++)
-        valid = manifest_add_targets(targets, json_string_value(json_array_get(list, i)), error);
+    for (size_t i = 0; valid && i < list.count; i++)
+        valid = manifest_add_targets(targets, list.items[i], error);
     return valid || error_prefix(error, "%s", field);
 }
 
