@@ -52,27 +52,14 @@ bool kiln_class_falls_back(enum kiln_class kind)
     return failure_class(kind)->falls_back;
 }
 
-/* Appends ": TAIL" unless `tail` is NULL. Arguments may point into the error's own message. */
-static void write_message(struct kiln_error *error, const char *format, va_list arguments,
-                          const char *tail)
-{
-    char message[sizeof error->message];
-    size_t length = (size_t)vsnprintf(message, sizeof message, format, arguments);
-    if (tail && length < sizeof message)
-        snprintf(message + length, sizeof message - length, ": %s", tail);
-    memcpy(error->message, message, sizeof message);
-}
-
+/* The message is formatted on the stack first, since an argument may be the error's old message. */
 bool error_set(struct kiln_error *error, enum kiln_class kind, const char *format, ...)
 {
     if (!error)
         return false;
-    va_list arguments;
-    va_start(arguments, format);
-    write_message(error, format, arguments, NULL);
-    va_end(arguments);
-    error->kind = kind;
-    error->driver_code = 0;
+    struct kiln_error fresh = {.kind = kind};
+    FORMAT_INTO(fresh.message, format);
+    *error = fresh;
     return false;
 }
 
@@ -80,25 +67,22 @@ bool error_prefix(struct kiln_error *error, const char *format, ...)
 {
     if (!error)
         return false;
-    va_list arguments;
-    va_start(arguments, format);
-    write_message(error, format, arguments, error->message);
-    va_end(arguments);
+    char prefix[sizeof error->message];
+    FORMAT_INTO(prefix, format);
+    int driver_code = error->driver_code;
+    error_set(error, error->kind, "%s: %s", prefix, error->message);
+    error->driver_code = driver_code;
     return false;
 }
 
 bool error_from_errno(struct kiln_error *error, const char *format, ...)
 {
-    if (!error)
-        return false;
     int number = errno;
-    char buffer[128];
-    va_list arguments;
-    va_start(arguments, format);
-    write_message(error, format, arguments, strerror_r(number, buffer, sizeof buffer));
-    va_end(arguments);
-    error->kind = number == ENOMEM ? KILN_OUT_OF_MEMORY : KILN_IO_ERROR;
-    error->driver_code = 0;
+    char what[sizeof error->message];
+    char cause[128];
+    FORMAT_INTO(what, format);
+    error_set(error, number == ENOMEM ? KILN_OUT_OF_MEMORY : KILN_IO_ERROR, "%s: %s", what,
+              strerror_r(number, cause, sizeof cause));
     errno = number;
     return false;
 }

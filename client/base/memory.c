@@ -40,11 +40,7 @@ char *must_copy_bytes(const void *data, size_t size)
 
 char *must_format(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_vformat(format, arguments);
-    va_end(arguments);
-    return must(text);
+    return must(FORMAT_NEW(format));
 }
 
 static void *must_malloc(size_t size)

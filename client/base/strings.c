@@ -15,10 +15,7 @@ void strings_add(struct strings *list, const char *text)
 
 void strings_addf(struct strings *list, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = must(text_vformat(format, arguments));
-    va_end(arguments);
+    AUTO_FREE char *text = must(FORMAT_NEW(format));
     strings_add(list, text);
 }
 
@@ -161,10 +158,7 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = must(text_vformat(format, arguments));
-    va_end(arguments);
+    AUTO_FREE char *text = must(FORMAT_NEW(format));
     buffer_add(buffer, text, strlen(text));
 }
 

@@ -85,19 +85,9 @@ bool text_to_bytes(const char *text, uint64_t *bytes)
     return true;
 }
 
-char *text_vformat(const char *format, va_list arguments)
-{
-    char *text = NULL;
-    return vasprintf(&text, format, arguments) < 0 ? NULL : text;
-}
-
 char *text_format(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_vformat(format, arguments);
-    va_end(arguments);
-    return text;
+    return FORMAT_NEW(format);
 }
 
 char *text_replace(const char *text, const char *from, const char *to)

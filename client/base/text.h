@@ -40,7 +40,26 @@ bool text_to_boolean(const char *text, bool *value);
 bool text_to_bytes(const char *text, uint64_t *bytes);
 
 __attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...);
-__attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_list arguments);
+
+/* A function that ends with `const char *format, ...` formats its arguments with one of these. The
+ * first gives new text, as text_format() does. The second fills an array, and cuts the text short
+ * if need be. */
+#define FORMAT_NEW(format)                                    \
+    ({                                                        \
+        char *new_text;                                       \
+        va_list arguments;                                    \
+        va_start(arguments, format);                          \
+        int length = vasprintf(&new_text, format, arguments); \
+        va_end(arguments);                                    \
+        length < 0 ? NULL : new_text;                         \
+    })
+#define FORMAT_INTO(array, format)                          \
+    do {                                                    \
+        va_list arguments;                                  \
+        va_start(arguments, format);                        \
+        vsnprintf(array, sizeof(array), format, arguments); \
+        va_end(arguments);                                  \
+    } while (0)
 
 /* Returns a copy with every `from` replaced by `to`. */
 char *text_replace(const char *text, const char *from, const char *to);

@@ -14,10 +14,7 @@ __attribute__((format(printf, 3, 4))) static bool pass_set(struct pass *pass, co
                                                            const char *format, ...)
 {
     pass->reason = reason;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(pass->detail, sizeof pass->detail, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(pass->detail, format);
     return false;
 }
 

@@ -17,10 +17,7 @@ struct difference *differences_add(struct differences *list, const char *kind, c
                                    json_t *cached, json_t *requested, const char *format, ...)
 {
     char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     list->items = must_resize(list->items, list->count + 1, sizeof *list->items);
     list->items[list->count] =
         (struct difference){must_copy(kind), must_copy(name), json_incref(cached),

@@ -20,10 +20,7 @@ bool library_load(const char *path, const struct library_symbol *symbols, size_t
 
 void answer_log(struct worker_answer *answer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *line = must(text_vformat(format, arguments));
-    va_end(arguments);
+    AUTO_FREE char *line = must(FORMAT_NEW(format));
     AUTO_FREE char *before = answer->report.log;
     answer->report.log = must_format("%s\n%s", before, line);
 }

@@ -15,10 +15,7 @@ struct rung *ladder_add(struct ladder *ladder, struct unit *unit)
 
 void ladder_add_notice(struct ladder *ladder, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = must(text_vformat(format, arguments));
-    va_end(arguments);
+    AUTO_FREE char *text = must(FORMAT_NEW(format));
     map_set(&ladder->notices, text, NULL);
 }
 

@@ -163,10 +163,7 @@ bool value_from_name(const char *name, enum value_type *type, union value *value
 struct short_text short_text_format(const char *format, ...)
 {
     struct short_text text;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text.text, sizeof text.text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text.text, format);
     return text;
 }
 

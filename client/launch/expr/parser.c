@@ -8,10 +8,7 @@ struct kiln_error *parser_error(struct parser *parser)
 void parser_fail(struct parser *parser, const char *format, ...)
 {
     char message[sizeof parser->error.message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     error_set(parser_error(parser), KILN_BAD_SPEC, "%s", message);
 }
 

@@ -143,10 +143,7 @@ int command_fail(const struct kiln_error *error)
 int command_usage_error(const char *format, ...)
 {
     char mistake[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(mistake, sizeof mistake, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(mistake, format);
     struct kiln_error error;
     error_set(&error, KILN_BAD_SPEC, "%s; see 'kiln %s --help'", mistake, running->name);
     return command_fail(&error);

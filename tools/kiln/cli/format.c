@@ -84,10 +84,7 @@ char *format_kernel(const json_t *fields)
 
 void words_write_line(FILE *stream, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *line = must(text_vformat(format, arguments));
-    va_end(arguments);
+    AUTO_FREE char *line = must(FORMAT_NEW(format));
     for (char *c = strpbrk(line, "\n\t"); c; c = strpbrk(c, "\n\t"))
         *c = ' ';
     text_print(stream, line);

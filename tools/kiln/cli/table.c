@@ -19,10 +19,7 @@ struct table *table_new(const char *const *headings)
 
 void table_add(struct table *table, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = must(text_vformat(format, arguments));
-    va_end(arguments);
+    AUTO_FREE char *text = must(FORMAT_NEW(format));
     for (char *c = strpbrk(text, "\n\t"); c; c = strpbrk(c, "\n\t"))
         *c = ' ';
 
