@@ -62,11 +62,13 @@ def scratch_of(kiln):
 
 
 def skip_unless_root():
+    __tracebackhide__ = True  # pytest then reports the skip at the test, and not here.
     if os.geteuid() != 0:
         pytest.skip("only root can act as another user")
 
 
 def skip_if_sanitized():
+    __tracebackhide__ = True
     if SANITIZED:
         pytest.skip("a sanitizer keeps freed memory, so the daemon's size says nothing")
 

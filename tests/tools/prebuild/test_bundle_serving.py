@@ -77,7 +77,7 @@ def test_a_hundred_kernels_for_three_targets_are_served_to_another_user(prebuild
     assert [result["key"] for result in results] == keys(report)
     assert {summary(result) for result in results} == {("ok", "bundle", None)}
     assert (stats["hits"], stats["compiles"], stats["entries"]) == (300, 0, 0)
-    # Without root, all the above has held only for the user who built the bundle.
+    # Without root, the checks above have held only for the user who built the bundle.
     skip_unless_root()
 
 
