@@ -139,7 +139,7 @@ static bool set_current_target(json_t *spec, struct pass *pass)
     if (!driver_load(&driver_hip, &error))
         return pass_set(pass, "no_device", "no option names a target, and %s", error.message);
     int code = driver_hip.get_current(&current);
-    device.site.device.id = (int32_t)current;
+    device.dlpack.id = (int32_t)current;
     if (code != DRIVER_SUCCESS || driver_hip.inspect(&device) != DRIVER_SUCCESS)
         return pass_set(pass, "no_device", "no option names a target, and there is no GPU");
     return json_object_set_new(spec, "arch", json_string_nocheck(device.target)) == 0 ||

@@ -104,14 +104,14 @@ static json_t *answer_steps(struct call *call)
 
 static json_t *answer_call(const json_t *question, struct kiln_error *error)
 {
-    struct call_site site = {.compute_units = (int)json_get_integer(question, "compute_units")};
+    int compute_units = (int)json_get_integer(question, "compute_units");
     struct arguments arguments = {0};
     struct call call;
     json_t *answer = NULL;
     read_arguments(question, &arguments);
     struct plan *plan = plan_read(json_object_get(question, "plan"), error);
-    if (plan && plan_define(plan, plan->constants, error) &&
-        call_begin(&call, plan, site, arguments.args, arguments.count, error))
+    if (plan && plan_specialize(plan, compute_units, error) &&
+        call_begin(&call, plan, CALL_ANY_DEVICE, arguments.args, arguments.count, error))
         answer = (json_get_boolean(question, "layouts") ? answer_layouts : answer_steps)(&call);
     plan_free(plan);
     return answer;

@@ -61,7 +61,7 @@ bool device_check(const struct device *device, int code, const char *doing,
         return true;
     const char *meaning = device->driver->explain(code);
     error_set(error, code == DRIVER_OUT_OF_MEMORY ? KILN_OUT_OF_MEMORY : KILN_DEVICE_ERROR,
-              "%s: %s: %s (%d)", tensor_device_text(device->site.device).text, doing,
+              "%s: %s: %s (%d)", tensor_device_text(device->dlpack).text, doing,
               meaning ? meaning : "unknown error", code);
     if (error)
         error->driver_code = code;
@@ -91,7 +91,7 @@ static bool inspect(struct device *device, const char *name, struct kiln_error *
                   name ? name : "");
         return false;
     }
-    *device = (struct device){driver, .site.device = {driver->dlpack_type, (int32_t)number}};
+    *device = (struct device){driver, .dlpack = {driver->dlpack_type, (int32_t)number}};
     int count = 0;
     if (!driver_load(driver, error) ||
         !device_check(device, driver->count_devices(&count), "counting devices", error))
@@ -177,7 +177,7 @@ static void explain_too_large(const struct device *device, const struct function
         driver->count_resident_blocks(&per_unit, function->handle, threads, geometry->lds_bytes) ==
             DRIVER_SUCCESS)
         limit = short_text_format(", and this device holds %lld of them",
-                                  (long long)per_unit * device->site.compute_units);
+                                  (long long)per_unit * device->compute_units);
     error_set(error, error->kind,
               "%s; a cooperative launch, which grid.sync() needs, runs all blocks at once%s; use a "
               "smaller grid",

@@ -3,7 +3,7 @@
  * owns nothing, never changes once it is open, and may be shared by threads. */
 #pragma once
 
-#include "client/launch/plan/call.h"
+#include "client/launch/plan/tensor.h"
 
 /* Both vendors use these codes. */
 enum { DRIVER_SUCCESS = 0, DRIVER_OUT_OF_MEMORY = 2, DRIVER_COOPERATIVE_LAUNCH_TOO_LARGE = 720 };
@@ -17,7 +17,8 @@ enum { DEVICE_MAX_ARGS_BYTES = 4096 };
 
 struct device {
     const struct driver *driver;
-    struct call_site site;
+    struct kiln_dl_device dlpack;
+    int compute_units;
     char target[64];
     int code_object_version;
     intptr_t context; /* The driver makes this current: a CUDA context, or HIP's device number. */
@@ -25,8 +26,7 @@ struct device {
 
 struct driver_symbol {
     const char *name;
-    void *place; /* The function's address is stored here, or NULL for an optional one that is
-                    absent. */
+    void *place; /* The function's address is stored here. That is NULL if the library lacks it. */
     enum { REQUIRED_SYMBOL, OPTIONAL_SYMBOL } need;
 };
 

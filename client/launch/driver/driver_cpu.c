@@ -21,7 +21,7 @@ static const char *explain(int code)
 static int inspect(struct device *device)
 {
     strcpy(device->target, "cpu");
-    device->site.compute_units = 1;
+    device->compute_units = 1;
     return DRIVER_SUCCESS;
 }
 

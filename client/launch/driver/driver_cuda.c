@@ -73,7 +73,7 @@ static int count_devices(int *count)
 static int get_attribute(const struct device *device, int attribute, int *value)
 {
     int handle = 0;
-    int code = cuda.get_device(&handle, device->site.device.id);
+    int code = cuda.get_device(&handle, device->dlpack.id);
     return code ? code : cuda.get_device_attribute(value, attribute, handle);
 }
 
@@ -84,15 +84,14 @@ static int inspect(struct device *device)
     int code = get_attribute(device, DEVICE_CAPABILITY_MAJOR, &major);
     code = code ? code : get_attribute(device, DEVICE_CAPABILITY_MINOR, &minor);
     snprintf(device->target, sizeof device->target, "sm_%d%d", major, minor);
-    return code ? code
-                : get_attribute(device, DEVICE_MULTIPROCESSOR_COUNT, &device->site.compute_units);
+    return code ? code : get_attribute(device, DEVICE_MULTIPROCESSOR_COUNT, &device->compute_units);
 }
 
 /* The context is never released: the last release would destroy it, and it is slow to make. */
 static int make_context(struct device *device)
 {
     int handle = 0;
-    int code = cuda.get_device(&handle, device->site.device.id);
+    int code = cuda.get_device(&handle, device->dlpack.id);
     return code ? code : cuda.retain_context(&device->context, handle);
 }
 

@@ -97,12 +97,12 @@ static int inspect(struct device *device)
 {
     struct properties properties = {0};
     int version = 0;
-    int code = hip.get_properties(&properties, device->site.device.id);
+    int code = hip.get_properties(&properties, device->dlpack.id);
     code = code ? code : hip.get_version(&version);
     snprintf(device->target, sizeof device->target, "%.63s", properties.target);
-    device->site.compute_units = properties.compute_units;
+    device->compute_units = properties.compute_units;
     device->code_object_version = version >= FIRST_RUNTIME_WITH_V6 ? 6 : 5;
-    device->context = device->site.device.id;
+    device->context = device->dlpack.id;
     return code;
 }
 

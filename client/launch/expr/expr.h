@@ -16,7 +16,7 @@ union value {
 };
 
 struct symbol {
-    const char *name;
+    char *name;
     enum value_type type;
     bool at_call; /* The name has no value until a kernel is called. */
 };
@@ -25,7 +25,6 @@ struct symbol {
 struct scope {
     struct symbol symbols[SCOPE_MAX_SLOTS];
     int count;
-    struct allocation *allocations;
     struct expr *newest_expr; /* This starts a list of all nodes, linked by `older`. */
 };
 

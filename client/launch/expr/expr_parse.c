@@ -51,9 +51,11 @@ static const struct operation conditional = {"?:", EXPR_CHOOSE, 3, NUMBERS, fals
 
 static const struct expr *make_node(struct parser *parser, struct expr contents)
 {
-    struct expr *expr = parser_alloc(parser, sizeof *expr);
-    if (!expr)
+    struct expr *expr = malloc(sizeof *expr);
+    if (!expr) {
+        error_no_memory(parser_error(parser));
         return &expr_zero;
+    }
     *expr = contents;
     expr->text = parser->text;
     expr->older = parser->scope->newest_expr;

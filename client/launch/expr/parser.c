@@ -5,13 +5,6 @@ struct kiln_error *parser_error(struct parser *parser)
     return parser_failed(parser) ? NULL : &parser->error;
 }
 
-void parser_fail(struct parser *parser, const char *format, ...)
-{
-    char message[sizeof parser->error.message];
-    FORMAT_INTO(message, format);
-    error_set(parser_error(parser), KILN_BAD_SPEC, "%s", message);
-}
-
 /* The path stops changing at the first error, so it still leads there when reading ends. */
 static void enter(struct parser *parser, struct parser_place place)
 {
@@ -122,31 +115,16 @@ bool cursor_next(struct cursor *cursor)
     return cursor->json && !parser_failed(cursor->parser);
 }
 
-/* ---- The scope's memory and names ---- */
-
-struct allocation {
-    struct allocation *next;
-    max_align_t data[];
-};
-
-void *parser_alloc(struct parser *parser, size_t size)
-{
-    struct allocation *allocation = calloc(1, sizeof *allocation + size);
-    if (!allocation) {
-        error_no_memory(parser_error(parser));
-        return NULL;
-    }
-    allocation->next = parser->scope->allocations;
-    parser->scope->allocations = allocation;
-    return allocation->data;
-}
+/* ---- The scope's names ---- */
 
 void scope_clear(struct scope *scope)
 {
-    while (scope->allocations) {
-        struct allocation *next = scope->allocations->next;
-        free(scope->allocations);
-        scope->allocations = next;
+    for (int slot = 0; slot < scope->count; slot++)
+        free(scope->symbols[slot].name);
+    while (scope->newest_expr) {
+        struct expr *older = scope->newest_expr->older;
+        free(scope->newest_expr);
+        scope->newest_expr = older;
     }
 }
 
@@ -178,11 +156,13 @@ int parser_declare(struct parser *parser, const char *name, const char *member,
         check_new_name(parser, name);
     if (scope->count == SCOPE_MAX_SLOTS)
         error_set(parser_error(parser), KILN_TOO_LARGE, "more than %d names", SCOPE_MAX_SLOTS);
-    size_t size = strlen(name) + (member ? strlen(member) + 1 : 0) + 1;
-    char *full_name = parser_alloc(parser, size);
-    if (!full_name || parser_failed(parser))
+    if (parser_failed(parser))
         return 0;
-    snprintf(full_name, size, "%s%s%s", name, member ? "." : "", member ? member : "");
+    char *full_name = member ? text_format("%s.%s", name, member) : strdup(name);
+    if (!full_name) {
+        error_no_memory(&parser->error);
+        return 0;
+    }
     scope->symbols[scope->count] = (struct symbol){full_name, type, parser->at_call};
     return scope->count++;
 }

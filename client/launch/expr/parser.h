@@ -36,8 +36,9 @@ bool parser_finish(struct parser *parser, struct kiln_error *error);
 
 /* Returns the error for another function to fill, or NULL if the parser has failed already. */
 struct kiln_error *parser_error(struct parser *parser);
-__attribute__((format(printf, 2, 3))) void parser_fail(struct parser *parser, const char *format,
-                                                       ...);
+
+/* Takes a message as printf() does, and makes it the parser's error unless there is one. */
+#define parser_fail(parser, ...) error_set(parser_error(parser), KILN_BAD_SPEC, __VA_ARGS__)
 
 /* An error between these calls has "field" in its path, or "field.name" if there is a name. */
 void parser_enter(struct parser *parser, const char *field, const char *name);
@@ -67,9 +68,6 @@ struct cursor parser_list(struct parser *parser, const json_t *json, const char 
 
 /* Moves to the next item. Call it until it returns false. */
 bool cursor_next(struct cursor *cursor);
-
-/* Returns zeroed memory that lives as long as the scope, or NULL if memory ran out. */
-void *parser_alloc(struct parser *parser, size_t size);
 
 /* Declares `name`, or `name.member` if `member` is not NULL, and returns its slot. */
 int parser_declare(struct parser *parser, const char *name, const char *member,

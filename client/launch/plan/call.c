@@ -3,10 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-enum {
-    MAX_ALIGN = 256, /* A tensor's `align` member never says more than this. */
-    WORKSPACE_ALIGN = 16,
-};
+enum { WORKSPACE_ALIGN = 16 };
 
 /* ---- Matching arguments with names ---- */
 
@@ -47,11 +44,11 @@ static bool take_argument(struct call *call, const struct kiln_arg *arg)
 }
 
 /* A call is large and every launch makes one, so only the parts that the plan uses are set. */
-bool call_begin(struct call *call, const struct plan *plan, struct call_site site,
+bool call_begin(struct call *call, const struct plan *plan, struct kiln_dl_device device,
                 const struct kiln_arg *args, size_t count, struct kiln_error *error)
 {
     call->plan = plan;
-    call->site = site;
+    call->device = device;
     call->error = error;
     call->workspace = NULL;
     call->evaluation = (struct evaluation){.values = call->values};
@@ -59,7 +56,6 @@ bool call_begin(struct call *call, const struct plan *plan, struct call_site sit
     memset((void *)call->scalars, 0, sizeof call->scalars);
     memset(call->sizes, 0, plan->size_count * sizeof *call->sizes);
     memcpy(call->values, plan->constants, (size_t)plan->scope.count * sizeof *call->values);
-    call->values[plan->compute_units_slot].integer = site.compute_units;
     for (size_t i = 0; i < count; i++) {
         if (!args[i].name)
             return error_set(error, KILN_BAD_SPEC, "argument %zu has no name", i);
@@ -75,26 +71,13 @@ struct tensor_check {
     struct call *call;
     const struct plan_tensor *declared;
     const struct kiln_tensor *given;
-    const struct dtype *dtype;
     union value *members; /* The check fills these in. See enum tensor_member. */
     struct kiln_error *error;
 };
 
-bool call_tensor_dtype(struct call *call, const struct plan_tensor *tensor,
-                       const struct dtype **dtype)
-{
-    bool exists = expr_eval(tensor->when, &call->evaluation).integer;
-    int64_t code = expr_eval(tensor->dtype, &call->evaluation).integer;
-    *dtype = exists ? dtype_by_code(code) : NULL;
-    return !exists || *dtype ||
-           error_set(call->error, KILN_BAD_SPEC, "the manifest's dtype for '%s' is no type",
-                     tensor->name);
-}
-
-bool call_check_device(const struct call_site *site, const char *name,
+bool call_check_device(struct kiln_dl_device want, const char *name,
                        const struct kiln_tensor *tensor, struct kiln_error *error)
 {
-    struct kiln_dl_device want = site->device;
     struct kiln_dl_device got = tensor->device;
     if (!want.type || (got.type == want.type && (got.id == want.id || got.type == KILN_DL_CPU)) ||
         (got.type == KILN_DL_CUDA_MANAGED && want.type == KILN_DL_CUDA))
@@ -103,37 +86,24 @@ bool call_check_device(const struct call_site *site, const char *name,
                      tensor_device_text(got).text, tensor_device_text(want).text);
 }
 
-/* Finds the tensor's type, and gives its members the values of a tensor that is left out. */
-static bool begin_check(struct tensor_check *check, struct call *call,
-                        const struct plan_tensor *declared, const struct kiln_tensor *given)
-{
-    union value *members = &call->values[declared->slot];
-    *check = (struct tensor_check){call, declared, given, NULL, members, call->error};
-    if (!call_tensor_dtype(call, declared, &check->dtype))
-        return false;
-    members[TENSOR_DTYPE].integer = check->dtype ? check->dtype - dtypes : 0;
-    members[TENSOR_CONTIGUOUS].integer = true;
-    members[TENSOR_ALIGN].integer = MAX_ALIGN;
-    return true;
-}
-
 /* Checks the type, the device and the address, none of which depends on the declared shape. */
 static bool check_basics(const struct tensor_check *check)
 {
     const char *name = check->declared->name;
     const struct kiln_tensor *given = check->given;
+    const struct dtype *dtype = check->declared->dtype;
     int64_t *numel = &check->members[TENSOR_NUMEL].integer;
-    if (memcmp(&given->dtype, &check->dtype->dlpack, sizeof given->dtype) != 0)
+    if (memcmp(&given->dtype, &dtype->dlpack, sizeof given->dtype) != 0)
         return error_set(check->error, KILN_DTYPE_MISMATCH, "'%s' is %s; expected %s", name,
-                         tensor_dtype_text(given->dtype).text, check->dtype->name);
-    if (!call_check_device(&check->call->site, name, given, check->error) ||
+                         tensor_dtype_text(given->dtype).text, dtype->name);
+    if (!call_check_device(check->call->device, name, given, check->error) ||
         !tensor_count_elements(name, given->shape, given->ndim, numel, check->error))
         return false;
     uintptr_t address = tensor_address(given);
-    if (*numel > 0 && (!address || address & (uintptr_t)(check->dtype->size_bytes - 1)))
+    if (*numel > 0 && (!address || address & (uintptr_t)(dtype->size_bytes - 1)))
         return error_set(check->error, KILN_BAD_SPEC,
                          "'%s' is at address %#" PRIxPTR ", where no %s can be", name, address,
-                         check->dtype->name);
+                         dtype->name);
     check->members[TENSOR_ADDRESS].integer = (int64_t)address;
     check->members[TENSOR_GIVEN].integer = true;
     return true;
@@ -252,7 +222,7 @@ static bool match_strides(const struct tensor_check *check)
 {
     const struct plan_tensor *declared = check->declared;
     /* The lowest bit that is set here is the alignment which all of the tensor's rows share. */
-    uint64_t address_bits = (uint64_t)check->members[TENSOR_ADDRESS].integer | MAX_ALIGN;
+    uint64_t address_bits = (uint64_t)check->members[TENSOR_ADDRESS].integer | PLAN_MAX_ALIGN;
     int64_t dense = 1;
     int64_t row = 1;
     bool contiguous = true;
@@ -267,7 +237,7 @@ static bool match_strides(const struct tensor_check *check)
             if (stride != 1)
                 return wrong_strides(check, "its last axis must be dense");
         } else if (size > 1) {
-            address_bits |= (uint64_t)(stride * check->dtype->size_bytes);
+            address_bits |= (uint64_t)(stride * declared->dtype->size_bytes);
             if (declared->output && stride < row)
                 return wrong_strides(check, "the rows of an output must not overlap");
         }
@@ -285,15 +255,13 @@ static bool match_strides(const struct tensor_check *check)
 __attribute__((flatten)) static bool
 bind_tensor(struct call *call, const struct plan_tensor *tensor, const struct kiln_tensor *given)
 {
-    struct tensor_check check;
-    if (!begin_check(&check, call, tensor, given))
-        return false;
-    if (!check.dtype)
+    if (!tensor->dtype)
         return !given || error_set(call->error, KILN_BAD_SPEC, "'%s' is taken only where %s holds",
                                    tensor->name, tensor->when->text);
     if (!given)
         return tensor->optional || error_set(call->error, KILN_BAD_SPEC, "the %s '%s' is missing",
                                              tensor->output ? "output" : "input", tensor->name);
+    struct tensor_check check = {call, tensor, given, &call->values[tensor->slot], call->error};
     return check_basics(&check) && match_shape(&check) && match_strides(&check);
 }
 
@@ -365,20 +333,10 @@ static bool has_work(const struct call *call)
 
 /* ---- The layouts of the tensors that the caller allocates ---- */
 
-static bool finish_layout(struct call *call, const struct dtype *dtype, struct kiln_layout *layout)
-{
-    int64_t numel = 0;
-    if (!tensor_count_elements(layout->name, layout->shape, layout->ndim, &numel, call->error))
-        return false;
-    layout->dtype = dtype->dlpack;
-    layout->size_bytes = (size_t)(numel * dtype->size_bytes);
-    return true;
-}
-
 bool call_tensor_layout(struct call *call, const struct plan_tensor *tensor,
-                        const struct dtype *dtype, struct kiln_layout *layout)
+                        struct kiln_layout *layout)
 {
-    *layout = (struct kiln_layout){.name = tensor->name};
+    *layout = (struct kiln_layout){tensor->name, .dtype = tensor->dtype->dlpack};
     for (const struct plan_axis *axis = tensor->axes; axis < tensor->axes + tensor->rank; axis++) {
         int64_t size = axis->size ? call->values[axis->size->slot].integer
                                   : expr_eval(axis->expr, &call->evaluation).integer;
@@ -391,18 +349,10 @@ bool call_tensor_layout(struct call *call, const struct plan_tensor *tensor,
         for (int i = 0; i < span.axis_count; i++)
             layout->shape[layout->ndim++] = span.axes[i];
     }
-    return finish_layout(call, dtype, layout);
-}
-
-static bool workspace_layout(struct call *call, struct kiln_layout *layout)
-{
-    const struct plan *plan = call->plan;
-    const struct dtype *dtype = NULL;
-    if (!call_tensor_dtype(call, &plan->workspace, &dtype) || !dtype)
-        return false;
-    *layout = (struct kiln_layout){.name = plan->workspace.name, .ndim = 1};
-    layout->shape[0] = expr_eval(plan->workspace_size, &call->evaluation).integer;
-    return finish_layout(call, dtype, layout);
+    int64_t numel = 0;
+    bool ok = tensor_count_elements(layout->name, layout->shape, layout->ndim, &numel, call->error);
+    layout->size_bytes = (size_t)(numel * tensor->dtype->size_bytes);
+    return ok;
 }
 
 /* Binds the output that the caller gave, or else the dense and aligned one that it will make. */
@@ -411,19 +361,16 @@ static bool add_output_layout(struct call *call, size_t index, struct kiln_layou
 {
     const struct plan_tensor *tensor = &call->plan->tensors[index];
     const struct kiln_tensor *given = call->tensors[index];
-    const struct dtype *dtype = NULL;
-    if (!call_tensor_dtype(call, tensor, &dtype))
-        return false;
-    if (!dtype)
+    if (!tensor->dtype)
         return bind_tensor(call, tensor, given);
     struct kiln_layout *layout = &layouts[(*count)++];
-    if (!call_tensor_layout(call, tensor, dtype, layout))
+    if (!call_tensor_layout(call, tensor, layout))
         return false;
-    struct kiln_tensor dense = {.device = call->site.device,
+    struct kiln_tensor dense = {.device = call->device,
                                 .ndim = layout->ndim,
                                 .dtype = layout->dtype,
                                 .shape = layout->shape,
-                                .byte_offset = MAX_ALIGN};
+                                .byte_offset = PLAN_MAX_ALIGN};
     return bind_tensor(call, tensor, given ? given : &dense);
 }
 
@@ -436,7 +383,8 @@ bool call_layouts(struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS
         ok = add_output_layout(call, i, layouts, count);
     if (ok && has_work(call)) {
         struct kiln_layout workspace = {0};
-        ok = bind_lets(call) && (!plan->workspace_size || workspace_layout(call, &workspace));
+        ok = bind_lets(call) &&
+             (!plan->workspace.dtype || call_tensor_layout(call, &plan->workspace, &workspace));
         if (workspace.size_bytes > 0)
             layouts[(*count)++] = workspace;
     }
@@ -447,22 +395,21 @@ bool call_layouts(struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS
 
 static bool bind_workspace(struct call *call)
 {
-    if (!call->plan->workspace_size)
-        return true;
-    struct tensor_check check;
-    struct kiln_layout need;
-    if (!begin_check(&check, call, &call->plan->workspace, call->workspace) ||
-        !workspace_layout(call, &need))
+    const struct plan_tensor *declared = &call->plan->workspace;
+    struct kiln_layout need = {0};
+    if (declared->dtype && !call_tensor_layout(call, declared, &need))
         return false;
-    if (!check.dtype || need.size_bytes == 0)
+    if (need.size_bytes == 0)
         return true;
+    struct tensor_check check = {call, declared, call->workspace, &call->values[declared->slot],
+                                 call->error};
     if (check.given && !check_basics(&check))
         return false;
     int64_t numel = check.members[TENSOR_NUMEL].integer;
     if (!check.given || numel < need.shape[0])
         return error_set(call->error, KILN_BAD_SPEC,
                          "'workspace' has %" PRId64 " elements; this call needs %" PRId64 " of %s",
-                         numel, need.shape[0], check.dtype->name);
+                         numel, need.shape[0], declared->dtype->name);
     int64_t stride = 1;
     if (!merge_axes(&check, 0, check.given->ndim, &numel, &stride) || stride != 1 ||
         tensor_address(check.given) % WORKSPACE_ALIGN)

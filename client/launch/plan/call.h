@@ -6,11 +6,8 @@
 #include "client/launch/plan/plan.h"
 #include "client/launch/plan/tensor.h"
 
-/* The site is what a call needs to know of the device that it runs on. */
-struct call_site {
-    struct kiln_dl_device device; /* With a type of 0, tensors may be on any device. */
-    int compute_units;
-};
+/* A call that is begun on this device takes tensors that are on any device. */
+#define CALL_ANY_DEVICE ((struct kiln_dl_device){0})
 
 /* This records which axes of which tensor gave one of the plan's sizes its value. */
 struct call_size {
@@ -21,7 +18,7 @@ struct call_size {
 
 struct call {
     const struct plan *plan;
-    struct call_site site;
+    struct kiln_dl_device device;
     struct kiln_error *error; /* Every function of the call reports its failure here. */
     const struct kiln_tensor *tensors[PLAN_MAX_TENSORS]; /* These run parallel to the plan's. */
     const struct kiln_arg *scalars[PLAN_MAX_SCALARS];
@@ -44,21 +41,17 @@ struct dispatches {
 };
 
 /* Starts a call by matching the arguments' names with the plan's. The call borrows everything. */
-bool call_begin(struct call *call, const struct plan *plan, struct call_site site,
+bool call_begin(struct call *call, const struct plan *plan, struct kiln_dl_device device,
                 const struct kiln_arg *args, size_t count, struct kiln_error *error);
 
 /* A call goes on with one of these: the work of kiln_kernel_layouts(), or that of kiln_launch(). */
 bool call_layouts(struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS], size_t *count);
 bool call_prepare(struct call *call, struct dispatches *dispatches);
 
-/* Finds a tensor's type. That is NULL if, with these parameters, the family has no such tensor. */
-bool call_tensor_dtype(struct call *call, const struct plan_tensor *tensor,
-                       const struct dtype **dtype);
-
 /* Works out the dense layout of a tensor. A group of axes that no input has given is one axis. */
 bool call_tensor_layout(struct call *call, const struct plan_tensor *tensor,
-                        const struct dtype *dtype, struct kiln_layout *layout);
+                        struct kiln_layout *layout);
 
-/* Fails unless a kernel on the site's device can use the tensor's memory. */
-bool call_check_device(const struct call_site *site, const char *name,
+/* Fails unless a kernel on the device `want` can use the tensor's memory. */
+bool call_check_device(struct kiln_dl_device want, const char *name,
                        const struct kiln_tensor *tensor, struct kiln_error *error);

@@ -226,7 +226,7 @@ static void read_tensors(struct plan *plan, struct parser *parser, bool outputs)
         tensor->optional = parser_boolean(parser, item.json, "optional");
         tensor->contiguous = parser_boolean(parser, item.json, "contiguous");
         tensor->unordered = parser_boolean(parser, item.json, "unordered");
-        tensor->dtype = expr_parse_field(parser, item.json, "dtype", CONSTANT_INTEGER, NULL);
+        tensor->dtype_expr = expr_parse_field(parser, item.json, "dtype", CONSTANT_INTEGER, NULL);
         tensor->when = expr_parse_field(parser, item.json, "when", CONSTANT_INTEGER, &expr_one);
         parser_require(parser, item.json, "shape");
         struct cursor axis = parser_list(parser, item.json, "shape", KILN_MAX_AXES);
@@ -283,7 +283,8 @@ static void read_signature(struct plan *plan, struct parser *parser)
         parser_fail(parser, "'tensors' needs one with \"output\": true");
 }
 
-static void read_workspace(struct plan *plan, struct parser *parser, const json_t *variant)
+static void read_workspace(struct plan_tensor *workspace, struct parser *parser,
+                           const json_t *variant)
 {
     static const char *const fields[] = {"dtype", "size", NULL};
     json_t *json = NULL;
@@ -292,10 +293,11 @@ static void read_workspace(struct plan *plan, struct parser *parser, const json_
         return;
     parser_enter(parser, "workspace", NULL);
     fields_check(json, fields, parser_error(parser));
-    plan->workspace = (struct plan_tensor){.name = "workspace", .when = &expr_one};
-    plan->workspace.dtype = expr_parse_field(parser, json, "dtype", CONSTANT_INTEGER, NULL);
-    plan->workspace_size = expr_parse_field(parser, json, "size", EXPR_INTEGER, NULL);
-    declare_tensor(&plan->workspace, parser);
+    *workspace = (struct plan_tensor){.name = "workspace", .when = &expr_one};
+    workspace->dtype_expr = expr_parse_field(parser, json, "dtype", CONSTANT_INTEGER, NULL);
+    workspace->axes[0].expr = expr_parse_field(parser, json, "size", EXPR_INTEGER, NULL);
+    declare_tensor(workspace, parser);
+    workspace->rank = 1; /* The axis is counted only now, since it has no stride to declare. */
     parser_leave(parser);
 }
 
@@ -386,9 +388,11 @@ static void read_step(struct plan *plan, struct parser *parser, const json_t *js
     parser_enter(parser, "args", NULL);
     if (!json_is_array(args) && !json_is_string(args))
         parser_fail(parser, "expected a list, or the name of one");
-    step->args = parser_alloc(parser, PLAN_MAX_ARGS * sizeof *step->args);
+    step->args = calloc(PLAN_MAX_ARGS, sizeof *step->args);
     if (step->args)
         add_args(plan, step, parser, args, json_string_value(args), 0);
+    else
+        error_no_memory(parser_error(parser));
     parser_leave(parser);
 }
 
@@ -434,10 +438,7 @@ static void read_sample_values(const struct plan *plan, struct plan_sample *samp
 static void read_sample(struct plan *plan, struct parser *parser, const json_t *json)
 {
     static const char *const fields[] = {"sizes", "scalars", "omit", NULL};
-    struct plan_sample *sample = parser_alloc(parser, sizeof *sample);
-    if (!sample)
-        return;
-    plan->samples[plan->sample_count++] = sample;
+    struct plan_sample *sample = &plan->samples[plan->sample_count++];
     fields_check(json, fields, parser_error(parser));
     read_sample_values(plan, sample, parser, json);
     struct cursor item = parser_list(parser, json, "omit", PLAN_MAX_TENSORS);
@@ -494,7 +495,7 @@ static void read_variant(struct plan *plan, struct parser *parser, const json_t 
     read_bindings(&plan->defines, parser, json, "defines", CONSTANT_INTEGER);
     plan->exact = expr_parse_field(parser, json, "exact", CONSTANT_INTEGER, &expr_zero);
     read_bindings(&plan->lets, parser, json, "let", EXPR_NUMBER);
-    read_workspace(plan, parser, json);
+    read_workspace(&plan->workspace, parser, json);
     struct cursor item = parser_list(parser, json, "steps", PLAN_MAX_STEPS);
     while (cursor_next(&item))
         read_step(plan, parser, item.json);
@@ -521,10 +522,41 @@ struct plan *plan_read(json_t *json, struct kiln_error *error)
     return NULL;
 }
 
+/* Finds a tensor's type, and gives its members the values of a tensor that a call leaves out. */
+static bool specialize_tensor(struct plan_tensor *tensor, union value *constants,
+                              struct kiln_error *error)
+{
+    struct evaluation evaluation = {.values = constants};
+    bool exists = expr_eval(tensor->when, &evaluation).integer;
+    int64_t code = expr_eval(tensor->dtype_expr, &evaluation).integer;
+    tensor->dtype = exists ? dtype_by_code(code) : NULL;
+    if (exists && !tensor->dtype)
+        return error_set(error, KILN_BAD_SPEC, "the manifest's dtype for '%s' is no type",
+                         tensor->name);
+    constants[tensor->slot + TENSOR_DTYPE].integer = exists ? code : 0;
+    constants[tensor->slot + TENSOR_CONTIGUOUS].integer = true;
+    constants[tensor->slot + TENSOR_ALIGN].integer = PLAN_MAX_ALIGN;
+    return evaluation_check(&evaluation, error);
+}
+
+bool plan_specialize(struct plan *plan, int compute_units, struct kiln_error *error)
+{
+    plan->constants[plan->compute_units_slot].integer = compute_units;
+    if (!plan_define(plan, plan->constants, error))
+        return false;
+    scope_fold_constants(&plan->scope, plan->constants);
+    for (size_t i = 0; i < plan->tensor_count; i++)
+        if (!specialize_tensor(&plan->tensors[i], plan->constants, error))
+            return false;
+    return !plan->workspace.name || specialize_tensor(&plan->workspace, plan->constants, error);
+}
+
 void plan_free(struct plan *plan)
 {
     if (!plan)
         return;
+    for (size_t i = 0; i < plan->step_count; i++)
+        free(plan->steps[i].args);
     scope_clear(&plan->scope);
     json_decref(plan->json);
     free(plan);

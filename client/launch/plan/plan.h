@@ -5,8 +5,9 @@
  *     {"template": NAME, "params": {...}, "target": {...}, "variant": {...}, "tensors": {...}, ...}
  *
  * The daemon checks manifests by reading plans, so both sides agree on what one means. A plan never
- * changes once it is read, and threads may share it. Members are named after the manifest's fields,
- * which docs/templates.md describes. An expression that the manifest leaves out holds its default.
+ * changes once it is specialized, and threads may share it. Members are named after the manifest's
+ * fields, which docs/templates.md describes. An expression that the manifest leaves out holds its
+ * default.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ enum {
     PLAN_MAX_STEPS = 32,
     PLAN_MAX_ARGS = 64,
     PLAN_MAX_SAMPLES = 32,
+    PLAN_MAX_ALIGN = 256, /* A tensor's `align` member never says more than this. */
 };
 
 /* A size is a name that takes its value from the shape of an input. */
@@ -52,7 +54,8 @@ enum tensor_member {
 struct plan_tensor {
     const char *name;
     int slot; /* This is the slot of the tensor's first member. */
-    const struct expr *dtype, *when;
+    const struct expr *dtype_expr, *when;
+    const struct dtype *dtype;   /* plan_specialize() sets this, unless `when` is false. */
     const struct expr *range[2]; /* Both are NULL if the manifest gives no range. */
     struct plan_axis axes[KILN_MAX_AXES];
     int rank;
@@ -126,19 +129,22 @@ struct plan {
     const char *variant;
     const struct expr *when, *exact;
     struct plan_bindings defines;
-    const struct expr *workspace_size; /* This is NULL if there is no workspace. */
-    struct plan_tensor workspace;
+    struct plan_tensor
+        workspace; /* Its one axis is its `size`. It is all zeros if there is none. */
     struct plan_step steps[PLAN_MAX_STEPS];
     size_t step_count;
 
     const struct expr *absolute_tolerance, *relative_tolerance;
-    struct plan_sample *samples[PLAN_MAX_SAMPLES];
+    struct plan_sample samples[PLAN_MAX_SAMPLES];
     size_t sample_count;
 };
 
-/* The plan keeps a reference to the JSON. Its defines have no values until plan_define(). */
+/* The plan keeps a reference to the JSON. Its defines have no values yet. */
 struct plan *plan_read(json_t *json, struct kiln_error *error);
 void plan_free(struct plan *plan); /* Accepts NULL. */
+
+/* Readies a plan for calls on one device, by computing all that does not depend on a call. */
+bool plan_specialize(struct plan *plan, int compute_units, struct kiln_error *error);
 
 /* Computes the defines in `values`, from the parameters and facts that it holds. */
 bool plan_define(const struct plan *plan, union value *values, struct kiln_error *error);

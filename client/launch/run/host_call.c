@@ -20,7 +20,7 @@ static bool add_owned(struct host_call *call, const char *name, struct kiln_tens
     *tensor = model;
     tensor->data = code == DRIVER_SUCCESS ? data : NULL;
     tensor->byte_offset = 0;
-    tensor->device = device->site.device;
+    tensor->device = device->dlpack;
     call->args[call->count++] = (struct kiln_arg)KILN_TENSOR(name, tensor);
     if (tensor->data)
         code = contents ? driver->upload(data, contents, size) : driver->fill(data, byte, size);
@@ -49,13 +49,13 @@ static bool add_argument(struct host_call *call, const struct kiln_arg *arg)
 
 static bool find_layouts(struct host_call *call, const struct kiln_arg *args, size_t count)
 {
-    return module_begin_call(call->module, &call->call, args, count, call->error) &&
+    return call_begin(&call->call, call->module->plan, CALL_ANY_DEVICE, args, count, call->error) &&
            call_layouts(&call->call, call->layouts, &call->output_count);
 }
 
 bool host_call_begin(struct host_call *call, const struct kiln_arg *args, size_t count)
 {
-    if (!find_layouts(call, args, count))
+    if (!module_check_has_plan(call->module, call->error) || !find_layouts(call, args, count))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!add_argument(call, &args[i]))
@@ -126,12 +126,8 @@ static bool add_random_input(struct host_call *call, size_t index)
 {
     const struct plan_tensor *declared = &call->module->plan->tensors[index];
     struct kiln_layout *layout = &call->layouts[index];
-    const struct dtype *dtype = NULL;
-    if (!call_tensor_dtype(&call->call, declared, &dtype))
-        return false;
-    if (!dtype)
-        return true;
-    if (!call_tensor_layout(&call->call, declared, dtype, layout))
+    const struct dtype *dtype = declared->dtype;
+    if (!call_tensor_layout(&call->call, declared, layout))
         return false;
     AUTO_FREE void *data = malloc(layout->size_bytes + 1);
     if (!data)
@@ -153,10 +149,10 @@ static bool add_random_input(struct host_call *call, size_t index)
 bool host_call_add_sample(struct host_call *call, size_t index)
 {
     const struct plan *plan = call->module->plan;
-    const struct plan_sample *sample = plan->samples[index];
+    const struct plan_sample *sample = &plan->samples[index];
     struct evaluation *evaluation = &call->call.evaluation;
     union value *values = call->call.values;
-    bool ok = call_begin(&call->call, plan, (struct call_site){0}, NULL, 0, call->error);
+    bool ok = call_begin(&call->call, plan, CALL_ANY_DEVICE, NULL, 0, call->error);
     for (size_t i = 0; i < plan->size_count; i++)
         if (sample->sizes[i])
             values[plan->sizes[i].slot] = expr_eval(sample->sizes[i], evaluation);
@@ -164,7 +160,7 @@ bool host_call_add_sample(struct host_call *call, size_t index)
     for (size_t i = 0; i < plan->input_count; i++)
         values[plan->tensors[i].slot + TENSOR_GIVEN].integer = !sample->omitted[i];
     for (size_t i = 0; ok && i < plan->input_count; i++)
-        ok = sample->omitted[i] || add_random_input(call, i);
+        ok = sample->omitted[i] || !plan->tensors[i].dtype || add_random_input(call, i);
 
     for (size_t i = 0; i < plan->scalars.count; i++) {
         if (!sample->scalars[i])

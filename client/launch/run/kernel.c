@@ -230,17 +230,15 @@ bool kiln_kernel_parameter(const struct kiln_kernel *kernel, size_t index,
 {
     static const enum dtype_code scalar_dtypes[] = {
         [VALUE_I64] = DTYPE_I64, [VALUE_I32] = DTYPE_I32, [VALUE_REAL] = DTYPE_F32};
-    struct call call;
-    if (!module_begin_call(kernel_module(kernel), &call, NULL, 0, NULL))
+    const struct plan *plan = kernel_module(kernel)->plan;
+    if (!plan)
         return false;
-    const struct plan *plan = call.plan;
     for (size_t i = 0; i < plan->tensor_count; i++) {
         const struct plan_tensor *tensor = &plan->tensors[i];
-        const struct dtype *dtype = NULL;
-        if (call_tensor_dtype(&call, tensor, &dtype) && dtype && index-- == 0) {
+        if (tensor->dtype && index-- == 0) {
             enum kiln_role role = tensor->output ? KILN_ROLE_OUTPUT : KILN_ROLE_INPUT;
-            *parameter =
-                (struct kiln_parameter){tensor->name, role, tensor->optional, dtype->dlpack};
+            *parameter = (struct kiln_parameter){tensor->name, role, tensor->optional,
+                                                 tensor->dtype->dlpack};
             return true;
         }
     }
@@ -257,8 +255,10 @@ bool kiln_kernel_layouts(const struct kiln_kernel *kernel, const struct kiln_arg
                          size_t count, struct kiln_layout layouts[KILN_MAX_LAYOUTS],
                          size_t *layout_count, struct kiln_error *error)
 {
+    const struct module *module = kernel_module(kernel);
     struct call call;
-    return module_begin_call(kernel_module(kernel), &call, args, count, error) &&
+    return module_check_has_plan(module, error) &&
+           call_begin(&call, module->plan, CALL_ANY_DEVICE, args, count, error) &&
            call_layouts(&call, layouts, layout_count);
 }
 

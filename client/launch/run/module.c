@@ -115,9 +115,8 @@ static bool load(struct module *module, struct kiln_error *error)
     json_t *plan = json_object_get(fields, "plan");
     if (plan) {
         module->plan = plan_read(plan, error);
-        if (!module->plan || !plan_define(module->plan, module->plan->constants, error))
+        if (!module->plan || !plan_specialize(module->plan, module->device->compute_units, error))
             return error_prefix(error, "the daemon's launch plan");
-        scope_fold_constants(&module->plan->scope, module->plan->constants);
     }
     size_t count = plan ? module->plan->step_count : json_array_size(kernels);
     module->functions = calloc(count + 1, sizeof *module->functions);
@@ -170,14 +169,6 @@ bool module_check_has_plan(const struct module *module, struct kiln_error *error
                      "this kernel is from source, not a template; use kiln_launch_source()");
 }
 
-bool module_begin_call(const struct module *module, struct call *call, const struct kiln_arg *args,
-                       size_t count, struct kiln_error *error)
-{
-    struct call_site anywhere = {.compute_units = module->device->site.compute_units};
-    return module_check_has_plan(module, error) &&
-           call_begin(call, module->plan, anywhere, args, count, error);
-}
-
 bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
                    void *stream, struct kiln_error *error)
 {
@@ -186,7 +177,7 @@ bool module_launch(const struct module *module, const struct kiln_arg *args, siz
     struct dispatches dispatches;
     intptr_t previous = 0;
     if (!module_check_has_plan(module, error) ||
-        !call_begin(&call, module->plan, device->site, args, count, error) ||
+        !call_begin(&call, module->plan, device->dlpack, args, count, error) ||
         !call_prepare(&call, &dispatches) || !device_enter(device, &previous, error))
         return false;
     bool ok = true;

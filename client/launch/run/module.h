@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/launch/driver/device.h"
+#include "client/launch/plan/call.h"
 
 struct module {
     const struct device *device;
@@ -26,10 +27,6 @@ struct module *kernel_module(const struct kiln_kernel *kernel);
 
 /* Fails unless the module came from a template. */
 bool module_check_has_plan(const struct module *module, struct kiln_error *error);
-
-/* Begins a call whose tensors may be on any device, as kiln_kernel_layouts() allows. */
-bool module_begin_call(const struct module *module, struct call *call, const struct kiln_arg *args,
-                       size_t count, struct kiln_error *error);
 
 /* Does the work of kiln_launch(). */
 bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,

@@ -54,7 +54,7 @@ static bool pack(const struct device *device, const struct function_param *param
     switch (arg->kind) {
     case KILN_ARG_TENSOR:
         return (!tensor ||
-                call_check_device(&device->site, arg->name ? arg->name : "it", tensor, error)) &&
+                call_check_device(device->dlpack, arg->name ? arg->name : "it", tensor, error)) &&
                pack_pointer(param, tensor ? tensor_address(tensor) : 0, place, error);
     case KILN_ARG_POINTER:
         return pack_pointer(param, (uintptr_t)arg->as.pointer, place, error);

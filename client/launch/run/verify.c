@@ -55,7 +55,8 @@ static bool compare_output(struct host_call *variant, const struct host_call *re
     if (!got || !want)
         return error_no_memory(variant->error);
     const struct plan *plan = variant->module->plan;
-    const struct dtype *dtype = dtype_by_dlpack(layout->dtype);
+    const struct plan_tensor *declared = &plan->tensors[plan_find_tensor(plan, layout->name)];
+    const struct dtype *dtype = declared->dtype;
     struct evaluation *evaluation = &variant->call.evaluation;
     struct comparison comparison = {dtype, .got = got, .want = want};
     comparison.bit_for_bit = expr_eval(plan->exact, evaluation).integer;
@@ -65,7 +66,7 @@ static bool compare_output(struct host_call *variant, const struct host_call *re
         !host_call_download(variant, layout->name, got) ||
         !host_call_download(reference, layout->name, want))
         return false;
-    if (plan->tensors[plan_find_tensor(plan, layout->name)].unordered && !comparison.bit_for_bit)
+    if (declared->unordered && !comparison.bit_for_bit)
         sort_rows(layout, &comparison);
 
     size_t count = layout->size_bytes / (size_t)dtype->size_bytes;

@@ -96,7 +96,7 @@ static void prepare(struct benchmark *benchmark)
     require(host_call_add_outputs(host_call, 0));
     struct call call;
     require(
-        call_begin(&call, plan, module->device->site, host_call->args, host_call->count, &error));
+        call_begin(&call, plan, module->device->dlpack, host_call->args, host_call->count, &error));
     require(call_prepare(&call, &benchmark->dispatches));
 }
 
