@@ -4,7 +4,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
 #include "daemon/jobs/scheduler.h"
-#include "templates/family/template.h"
+#include "templates/family/family.h"
 
 /* Adds the field `remote`, which is null if no remote is named. */
 static void describe_remote(struct call *call)
@@ -153,11 +153,12 @@ const struct daemon_command daemon_flush = {"flush", flush, describe_remote};
 static void describe_family(struct call *call)
 {
     const char *name = "";
-    if (context_check_template_path(call->context, &call->error) &&
-        fields_string(call->arguments, "name", &name, &call->error))
-        json_object_set_new(
-            call->answer, "template",
-            template_describe(&call->context->hello.template_path, name, &call->error));
+    if (!context_check_template_path(call->context, &call->error) ||
+        !fields_string(call->arguments, "name", &name, &call->error))
+        return;
+    AUTO_FAMILY *family = family_open(&call->context->hello.template_path, name, &call->error);
+    if (family)
+        json_object_set_new(call->answer, "template", family_to_json(family));
 }
 
 const struct daemon_command daemon_template = {"template", describe_family, NULL};

@@ -1,6 +1,6 @@
 #include "daemon/runtime/context.h"
 
-#include "templates/family/catalog.h"
+#include "templates/family/family.h"
 
 #define UNTIL_STOPPED "; run 'kiln stop' to change that"
 
@@ -49,7 +49,7 @@ static char *notice_of_forced_references(const struct hello *hello)
 {
     if (hello->force_reference.count == 0 || hello->template_path.count > 0)
         return NULL;
-    AUTO_STRINGS families = catalog_names(&hello->template_path);
+    AUTO_STRINGS families = family_list_names(&hello->template_path);
     STRINGS_FOR_EACH (name, &hello->force_reference) {
         if (!text_equals(name, "all") && !strings_contain(&families, name))
             return must_format("KILN_FORCE_REFERENCE names '%s', which is no template; "

@@ -1,6 +1,9 @@
 #include "templates/family/family.h"
 
-#include "templates/family/catalog.h"
+#include "arch/embedded.h"
+
+#include <dirent.h>
+#include <pthread.h>
 
 /* Every plan of a family carries these fields of the manifest. */
 #define CALL_FIELDS "tensors", "scalars", "let", "checks", "args", "tolerance", "samples"
@@ -208,6 +211,15 @@ json_t *family_to_json(const struct family *family)
 
 /* ---- Reading a manifest ---- */
 
+/* Finds a built-in file, such as "group_norm/tuned.hip". Returns NULL if there is none. */
+static const struct embedded_file *find_embedded(const char *path)
+{
+    for (size_t i = 0; i < embedded_templates.count; i++)
+        if (text_equals(embedded_templates.files[i].path, path))
+            return &embedded_templates.files[i];
+    return NULL;
+}
+
 /* Reading the plan checks the variant. A request later fills in the parameters and the target. */
 static struct plan *read_plan(const struct family *family, struct parser *parser, json_t *variant)
 {
@@ -228,7 +240,7 @@ static const char *read_file_name(const struct family *family, struct parser *pa
     const char *file = parser_string(parser, json, "file");
     AUTO_FREE char *path =
         must_format("%s/%s", family->folder ? family->folder : family->name, file);
-    if (strchr(file, '/') || !(family->folder ? file_is_regular(path) : !!catalog_embedded(path)))
+    if (strchr(file, '/') || !(family->folder ? file_is_regular(path) : !!find_embedded(path)))
         parser_fail(parser, "file: there is no '%s' beside the manifest", file);
     return file;
 }
@@ -297,32 +309,8 @@ static bool read_manifest(struct family *family, struct kiln_error *error)
     return parser_finish(&parser, error);
 }
 
-static json_t *parse_built_in(const char *path, struct kiln_error *error)
+static void family_free(struct family *family)
 {
-    const struct embedded_file *file = catalog_embedded(path);
-    json_t *manifest = fields_parse(file->data, file->size, error);
-    if (!manifest)
-        error_prefix(error, "%s", path);
-    return manifest;
-}
-
-struct family *family_read(const char *name, const char *folder, struct kiln_error *error)
-{
-    AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, folder ? folder : name);
-    struct family *family = must_alloc(sizeof *family);
-    family->name = must_copy(name);
-    family->folder = must_copy(folder);
-    family->manifest = folder ? fields_read(path, error) : parse_built_in(path, error);
-    if (family->manifest && (read_manifest(family, error) || error_prefix(error, "%s", path)))
-        return family;
-    family_free(family);
-    return NULL;
-}
-
-void family_free(struct family *family)
-{
-    if (!family)
-        return;
     for (size_t i = 0; i < family->param_count; i++) {
         strings_clear(&family->params[i].values);
         strings_clear(&family->params[i].example);
@@ -335,4 +323,115 @@ void family_free(struct family *family)
     free(family->folder);
     free(family->name);
     free(family);
+}
+
+/* Reads the manifest in `folder`, or else the built-in one. Errors name the file and the field. */
+static struct family *family_read(const char *name, const char *folder, struct kiln_error *error)
+{
+    AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, folder ? folder : name);
+    const struct embedded_file *file = folder ? NULL : find_embedded(path);
+    struct family *family = must_alloc(sizeof *family);
+    family->name = must_copy(name);
+    family->folder = must_copy(folder);
+    family->manifest =
+        file ? fields_parse(file->data, file->size, error) : fields_read(path, error);
+    if (family->manifest && read_manifest(family, error))
+        return family;
+    /* An error of fields_read() names the file already. */
+    if (family->manifest || file)
+        error_prefix(error, "%s", path);
+    family_free(family);
+    return NULL;
+}
+
+/* ---- Finding a family ---- */
+
+static bool holds_family(const char *parent, const char *name)
+{
+    AUTO_FREE char *manifest = must_format("%s/%s/" FAMILY_MANIFEST, parent, name);
+    bool is_valid_name = name[0] && name[strspn(name, TEXT_NAME_CHARACTERS "-")] == '\0';
+    return is_valid_name && file_is_regular(manifest);
+}
+
+static void add_names_in(struct strings *names, const char *parent)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(parent, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (holds_family(parent, entries[i]->d_name))
+            strings_add_unique(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+struct strings family_list_names(const struct strings *search_path)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < search_path->count; i++)
+        add_names_in(&names, search_path->items[i]);
+    for (size_t i = 0; i < embedded_templates.count; i++) {
+        const char *path = embedded_templates.files[i].path;
+        AUTO_FREE char *name = must_copy_bytes(path, strcspn(path, "/"));
+        if (text_equals(path + strlen(name), "/" FAMILY_MANIFEST))
+            strings_add_unique(&names, name);
+    }
+    return names;
+}
+
+static void report_unknown(const struct strings *search_path, const char *name,
+                           struct kiln_error *error)
+{
+    for (size_t i = 0; i < search_path->count; i++) {
+        const char *folder = search_path->items[i];
+        AUTO_FREE char *parent = must(path_parent(folder));
+        if (text_equals(path_name(folder), name) && holds_family(parent, name)) {
+            error_set(error, KILN_BAD_SPEC,
+                      "KILN_TEMPLATE_PATH names the template '%s' itself; name its parent, %s",
+                      name, parent);
+            return;
+        }
+    }
+    AUTO_STRINGS names = family_list_names(search_path);
+    fields_unknown("template", name, (const char *const *)names.items, error);
+}
+
+static const struct family *open_built_in(const char *name, const struct embedded_file *manifest,
+                                          struct kiln_error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct family **families; /* A family has the index of its manifest's file. */
+    pthread_mutex_lock(&lock);
+    if (!families)
+        families = must_alloc(embedded_templates.count * sizeof *families);
+    struct family **family = &families[manifest - embedded_templates.files];
+    if (!*family)
+        *family = family_read(name, NULL, error);
+    const struct family *found = *family;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+const struct family *family_open(const struct strings *search_path, const char *name,
+                                 struct kiln_error *error)
+{
+    for (size_t i = 0; i < search_path->count; i++) {
+        const char *parent = search_path->items[i];
+        if (holds_family(parent, name)) {
+            AUTO_FREE char *folder = must(path_resolve(parent, name));
+            return family_read(name, folder, error);
+        }
+    }
+    AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, name);
+    const struct embedded_file *manifest = find_embedded(path);
+    if (manifest)
+        return open_built_in(name, manifest, error);
+    report_unknown(search_path, name, error);
+    return NULL;
+}
+
+void family_close(const struct family **family)
+{
+    if (*family && (*family)->folder)
+        family_free((struct family *)*family);
 }

@@ -1,5 +1,6 @@
 /* A kernel family is a manifest that has been read and checked whole. It never changes afterwards,
- * so threads may share it. Its texts point into the manifest's JSON. */
+ * so threads may share it. Its texts point into the manifest's JSON. Finding one may wait for the
+ * disk. */
 #pragma once
 
 #include "client/launch/plan/plan.h"
@@ -42,9 +43,17 @@ struct family {
     struct variant reference; /* Its name and plan are NULL if the family has no reference. */
 };
 
-/* Reads the manifest in `folder`, or the built-in one for NULL. Errors name the file and field. */
-struct family *family_read(const char *name, const char *folder, struct kiln_error *error);
-void family_free(struct family *family); /* Accepts NULL. */
+/* Finds a family in the folders of a search path, or else among those built in. A built-in family
+ * is read once. A user's is read each time, so that an edit shows at once. */
+const struct family *family_open(const struct strings *search_path, const char *name,
+                                 struct kiln_error *error);
+
+/* Declares a variable whose family, which may be NULL, is closed when it leaves scope. */
+#define AUTO_FAMILY __attribute__((cleanup(family_close))) const struct family
+void family_close(const struct family **family);
+
+/* Lists the name of every family once, in the order of search. The caller clears the list. */
+struct strings family_list_names(const struct strings *search_path);
 
 /* Tells whether a name is one of the scalars, which are given at each launch and not in a spec. */
 bool family_has_scalar(const struct family *family, const char *name);

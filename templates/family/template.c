@@ -1,7 +1,8 @@
 #include "templates/family/template.h"
 
+#include "arch/embedded.h"
 #include "client/base/codec.h"
-#include "templates/family/catalog.h"
+#include "templates/family/family.h"
 
 #include <ctype.h>
 
@@ -141,7 +142,7 @@ static bool build(struct builder *builder, struct kiln_error *error)
                          "cpu runs only built-in families, not the one in %s", family->folder);
     builder->params = family_params_to_json(family, builder->values);
     builder->facts = family_target_facts(target->arch);
-    size_t slot = family->param_count;
+    size_t slot = family->param_count; /* In every plan, the facts follow the parameters. */
     const char *name = NULL;
     json_t *fact = NULL;
     json_object_foreach (builder->facts, name, fact)
@@ -163,22 +164,12 @@ static bool build(struct builder *builder, struct kiln_error *error)
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error)
 {
-    const struct family *family = catalog_open(request->search_path, request->family, error);
+    AUTO_FAMILY *family = family_open(request->search_path, request->family, error);
     if (!family)
         return false;
     struct builder builder = {request, family, .ladder = ladder};
     bool ok = build(&builder, error) || error_prefix(error, "%s", request->family);
     json_decref(builder.params);
     json_decref(builder.facts);
-    catalog_close(family);
     return ok;
-}
-
-json_t *template_describe(const struct strings *search_path, const char *name,
-                          struct kiln_error *error)
-{
-    const struct family *family = catalog_open(search_path, name, error);
-    json_t *json = family ? family_to_json(family) : NULL;
-    catalog_close(family);
-    return json;
 }

@@ -1,5 +1,4 @@
-/* Turns a request for a kernel family into a ladder. These functions are thread-safe, and may wait
- * for the disk. */
+/* Turns a request for a kernel family into a ladder. Thread-safe; may wait for the disk. */
 #pragma once
 
 #include "templates/unit/ladder.h"
@@ -19,7 +18,3 @@ struct template_request {
  * plan lists under "kernels" what its object must hold. Clear the ladder even after a failure. */
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error);
-
-/* Describes a family's parameters, arguments and variants. The caller releases the JSON. */
-json_t *template_describe(const struct strings *search_path, const char *name,
-                          struct kiln_error *error);

@@ -27,12 +27,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!file_is_folder(folder))
         make_folder(input);
     struct kiln_error error = {0};
-    struct family *family = family_read("fuzzed", folder, &error);
+    AUTO_STRINGS search_path = {0};
+    strings_add(&search_path, "/tmp");
+    AUTO_FAMILY *family = family_open(&search_path, path_name(folder), &error);
     json_auto_t *description = family ? family_to_json(family) : NULL;
     if (family)
         require(description);
     else
         require_explained(&error);
-    family_free(family);
     return 0;
 }

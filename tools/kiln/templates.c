@@ -1,7 +1,5 @@
 /* `kiln templates` lists the kernel families, and shows what they take. */
-#include "client/base/base.h"
-#include "templates/family/catalog.h"
-#include "templates/family/template.h"
+#include "templates/family/family.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"
 
@@ -99,23 +97,25 @@ static int run(int argc, char **argv)
     command_parse(argc, argv, NULL);
     const struct strings *search_path = &command_hello()->template_path;
     bool lists_all = optind == argc;
-    AUTO_STRINGS names = lists_all ? catalog_names(search_path) : (struct strings){0};
+    AUTO_STRINGS names = lists_all ? family_list_names(search_path) : (struct strings){0};
     strings_add_array(&names, (const char *const *)argv + optind);
 
     int exit_code = 0;
     json_auto_t *families = json_array();
     STRINGS_FOR_EACH (name, &names) {
         struct kiln_error error;
-        json_t *family = template_describe(search_path, name, &error);
-        if (!family && !lists_all)
+        AUTO_FAMILY *family = family_open(search_path, name, &error);
+        if (family) {
+            json_array_append_new(families, family_to_json(family));
+        } else if (!lists_all) {
             return command_fail(&error);
-        if (!family) {
+        } else {
             /* One wrong manifest does not keep the other families from being listed. */
             command_report("error", &error);
             exit_code = failure_class(error.kind)->exit_code;
-            family = json_pack("{s:s, s:o}", "name", name, "reason", error_to_json(&error));
+            json_array_append_new(
+                families, json_pack("{s:s, s:o}", "name", name, "reason", error_to_json(&error)));
         }
-        json_array_append_new(families, family);
     }
     if (command_wants_json())
         command_print_json(families);

@@ -1,6 +1,6 @@
 #include "tools/kiln/run/operands.h"
 
-#include "templates/family/catalog.h"
+#include "templates/family/family.h"
 #include "tools/kiln/cli/command.h"
 
 /* Adds a word such as "x=x.npy" to a map. `form` shows the user what such a word looks like. */
@@ -35,17 +35,15 @@ static bool take_option(struct operands *operands, int letter, struct kiln_error
 /* Only the manifest knows which of the words name=value are parameters and which are scalars. */
 static bool take_values(struct operands *operands, char **words, struct kiln_error *error)
 {
-    const struct family *family =
-        catalog_open(&command_hello()->template_path, operands->family, error);
-    bool ok = family != NULL;
-    for (; ok && *words; words++) {
+    AUTO_FAMILY *family = family_open(&command_hello()->template_path, operands->family, error);
+    for (; family && *words; words++) {
         AUTO_FREE char *name = must_copy_bytes(*words, strcspn(*words, "="));
-        bool is_scalar = family_has_scalar(family, name);
-        ok = add_pair(is_scalar ? &operands->scalars : &operands->params, *words, "name=value",
-                      error);
+        struct string_map *values =
+            family_has_scalar(family, name) ? &operands->scalars : &operands->params;
+        if (!add_pair(values, *words, "name=value", error))
+            return false;
     }
-    catalog_close(family);
-    return ok;
+    return family != NULL;
 }
 
 bool operands_parse(struct operands *operands, int argc, char **argv, struct kiln_error *error)

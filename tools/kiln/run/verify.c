@@ -1,6 +1,6 @@
 /* `kiln verify` compares every variant that a device can run with its family's reference. */
 #include "client/base/base.h"
-#include "templates/family/catalog.h"
+#include "templates/family/family.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/table.h"
@@ -92,11 +92,8 @@ static bool verify_family(struct verification *verification, struct kiln_error *
     const struct operands *operands = &verification->operands;
     if (map_count(&operands->inputs) > 0)
         return verify_ladder(verification, error);
-    const struct family *family =
-        catalog_open(&command_hello()->template_path, operands->family, error);
-    bool ok = family && verify_each_value(verification, family, error);
-    catalog_close(family);
-    return ok;
+    AUTO_FAMILY *family = family_open(&command_hello()->template_path, operands->family, error);
+    return family && verify_each_value(verification, family, error);
 }
 
 static bool verify_all(struct verification *verification, struct kiln_error *error)
@@ -116,7 +113,7 @@ static bool verify_all(struct verification *verification, struct kiln_error *err
         return false;
     if (operands->family)
         return verify_family(verification, error);
-    AUTO_STRINGS names = catalog_names(&command_hello()->template_path);
+    AUTO_STRINGS names = family_list_names(&command_hello()->template_path);
     STRINGS_FOR_EACH (name, &names) {
         operands->family = name;
         if (!verify_family(verification, error))
