@@ -12,16 +12,13 @@
 #include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/protocol/wire.h"
-#include "tools/bench/measure.h"
 
 #include <err.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { MAX_SIDES = 2 };
-
-/* Compiles that are kept in flight while the sides are timed. */
+/* The load is a number of compiles that are kept in flight while the sides are timed. */
 struct load {
     struct kiln_queue *queue; /* NULL when the machine is to be idle. */
     const char *source;
@@ -29,7 +26,7 @@ struct load {
     int submitted;
 };
 
-/* A child process that answers on a Unix socket and does nothing else: the floor for a hit. */
+/* The echo is a child process that only answers on a Unix socket. No hit can be faster. */
 struct echo {
     pid_t pid; /* 0 when there is none. */
     int fd;
@@ -38,7 +35,7 @@ struct echo {
     char *buffer;
 };
 
-/* One of the things that a request compares. Its texts are borrowed from the request. */
+/* A side is one of the things that a request compares. Its texts are borrowed from the request. */
 struct side {
     int64_t (*time_ns)(struct side *side);
     struct kiln_client *client;
@@ -48,7 +45,8 @@ struct side {
     const char *cache; /* What every result must be: "hit" or "miss". */
     int64_t fewest_lines;
     struct echo echo;
-    struct load *load;
+    int64_t repeats; /* The side is timed this often in each round. */
+    json_t *times_ns;
 };
 
 static struct kiln_error error;
@@ -149,8 +147,8 @@ static bool receive(int fd, char *buffer, size_t size)
     return recv(fd, buffer, size, MSG_WAITALL) == (ssize_t)size;
 }
 
-/* Makes the echo's requests and replies as long as those of a hit of `spec`. */
-static void echo_copy_sizes(struct echo *echo, struct kiln_client *client, const char *spec)
+/* Starts an echo whose requests and replies are as long as those of a hit of `spec`. */
+static void echo_start(struct echo *echo, struct kiln_client *client, const char *spec)
 {
     AUTO_FREE char *folder = must(getcwd(NULL, 0));
     struct kiln_result *result = kiln_compile(client, spec, &error);
@@ -159,26 +157,19 @@ static void echo_copy_sizes(struct echo *echo, struct kiln_client *client, const
     kiln_result_code(result, &code_bytes);
     echo->request_bytes = WIRE_HEADER_BYTES + strlen(spec) + strlen(folder);
     echo->reply_bytes = WIRE_HEADER_BYTES + strlen(kiln_result_json(result)) + code_bytes;
-    check_and_free(result, "hit");
-}
-
-__attribute__((noreturn)) static void echo_serve(const struct echo *echo, int fd)
-{
-    while (receive(fd, echo->buffer, echo->request_bytes))
-        file_write_all(fd, echo->buffer, echo->reply_bytes);
-    _exit(0);
-}
-
-static void echo_start(struct echo *echo, struct kiln_client *client, const char *spec)
-{
-    echo_copy_sizes(echo, client, spec);
     echo->buffer = must_alloc(echo->request_bytes + echo->reply_bytes);
+    check_and_free(result, "hit");
+
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || (echo->pid = fork()) < 0)
         err(1, "cannot start the echo");
-    close(ends[echo->pid == 0 ? 0 : 1]);
-    if (echo->pid == 0)
-        echo_serve(echo, ends[1]);
+    if (echo->pid == 0) {
+        close(ends[0]);
+        while (receive(ends[1], echo->buffer, echo->request_bytes))
+            file_write_all(ends[1], echo->buffer, echo->reply_bytes);
+        _exit(0);
+    }
+    close(ends[1]);
     echo->fd = ends[0];
 }
 
@@ -223,7 +214,7 @@ static void load_start(struct load *load, const json_t *json, struct kiln_client
 /* Submits a new compile for each one that has finished. */
 static void load_top_up(struct load *load)
 {
-    for (;;) {
+    while (load->queue) {
         struct kiln_result *result = NULL;
         void *tag = NULL;
         require(kiln_queue_take(load->queue, &result, &tag, &error));
@@ -234,14 +225,6 @@ static void load_top_up(struct load *load)
     }
 }
 
-static int64_t time_side(void *context)
-{
-    struct side *side = context;
-    if (side->load->queue)
-        load_top_up(side->load);
-    return side->time_ns(side);
-}
-
 static void side_start(struct side *side, const json_t *json, struct kiln_client **clients)
 {
     const char *kind = json_get_string(json, "kind");
@@ -249,6 +232,8 @@ static void side_start(struct side *side, const json_t *json, struct kiln_client
     side->client = clients[json_get_integer(json, "client")];
     side->texts = must(json_array_lend_strings(texts));
     side->text_count = json_array_size(texts);
+    side->repeats = json_get_integer(json, "repeats");
+    side->times_ns = json_array();
     side->cache = json_get_string(json, "cache");
     side->fewest_lines = json_get_integer(json, "fewest_lines");
 
@@ -264,55 +249,42 @@ static void side_start(struct side *side, const json_t *json, struct kiln_client
     }
 }
 
-static void side_stop(struct side *side)
+static void side_take_turn(struct side *side, struct load *load)
 {
-    if (side->echo.pid)
-        echo_stop(&side->echo);
-    free(side->texts);
-}
-
-/* Returns a list with one list of times for each contender. */
-static json_t *take_samples(const struct contender *contenders, int count, int rounds)
-{
-    int64_t *samples_ns[MAX_SIDES] = {0};
-    for (int i = 0; i < count; i++)
-        samples_ns[i] = must_resize(NULL, (size_t)rounds * contenders[i].repeats, sizeof(int64_t));
-    measure_samples(contenders, count, rounds, samples_ns);
-
-    json_t *lists = json_array();
-    for (int i = 0; i < count; i++) {
-        json_t *list = json_array();
-        for (int sample = 0; sample < rounds * contenders[i].repeats; sample++)
-            json_array_append_new(list, json_integer(samples_ns[i][sample]));
-        json_array_append_new(lists, list);
-        free(samples_ns[i]);
+    for (int64_t i = 0; i < side->repeats; i++) {
+        load_top_up(load);
+        json_array_append_new(side->times_ns, json_integer(side->time_ns(side)));
     }
-    return lists;
 }
 
+/* Returns a list with one list of times for each side. */
 static json_t *answer(const json_t *request, struct kiln_client **clients)
 {
     const json_t *list = json_object_get(request, "sides");
-    int count = (int)json_array_size(list);
-    assert(count <= MAX_SIDES);
+    size_t count = json_array_size(list);
+    AUTO_FREE struct side *sides = must_alloc(count * sizeof *sides);
+    for (size_t i = 0; i < count; i++)
+        side_start(&sides[i], json_array_get(list, i), clients);
     struct load load = {0};
-    struct side sides[MAX_SIDES] = {{.load = &load}, {.load = &load}};
-    struct contender contenders[MAX_SIDES] = {0};
-    for (int i = 0; i < count; i++) {
-        const json_t *json = json_array_get(list, i);
-        side_start(&sides[i], json, clients);
-        int repeats = (int)json_get_integer(json, "repeats");
-        contenders[i] = (struct contender){time_side, &sides[i], repeats};
-    }
     const json_t *wanted_load = json_object_get(request, "load");
     if (json_is_object(wanted_load))
         load_start(&load, wanted_load, clients[0]);
 
-    json_t *samples = take_samples(contenders, count, (int)json_get_integer(request, "rounds"));
+    /* The sides take turns, and another goes first in each round, so that all meet the same load.
+     */
+    for (int64_t round = 0; round < json_get_integer(request, "rounds"); round++)
+        for (size_t turn = 0; turn < count; turn++)
+            side_take_turn(&sides[(round + turn) % count], &load);
+
     kiln_queue_close(load.queue);
-    for (int i = 0; i < count; i++)
-        side_stop(&sides[i]);
-    return samples;
+    json_t *times = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(times, sides[i].times_ns);
+        if (sides[i].echo.pid)
+            echo_stop(&sides[i].echo);
+        free(sides[i].texts);
+    }
+    return times;
 }
 
 int main(int argc, char **argv)

@@ -9,8 +9,7 @@ BENCH_PROGRAMS := $(BENCH_TIMER) $(BENCH_FILL) $(PLAIN_HIPRTC)
 
 # libkiln.so comes before the archive, so that the timed calls go to the shared library.
 $(BENCH_TIMER): private LIBS = $(CLIENT_LIBS) -Wl,-rpath,'$$ORIGIN/../lib'
-$(BENCH_TIMER): $(call objects,tools/bench/timer.c tools/bench/measure.c) $(LIBKILN) \
-                $(call archives,client)
+$(BENCH_TIMER): $(call objects,tools/bench/timer.c) $(LIBKILN) $(call archives,client)
 	$(link)
 
 $(BENCH_FILL): private LIBS = $(CACHE_LIBS)

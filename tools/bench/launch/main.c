@@ -7,8 +7,9 @@
 #include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/launch/run/host_call.h"
-#include "tools/bench/measure.h"
 #include "tools/kiln/cli/table.h"
+
+#include <err.h>
 
 /* A batch is short enough that the driver's queue never fills, which would make a launch wait. */
 enum { BATCH = 50, ROUNDS = 200 };
@@ -27,38 +28,29 @@ static const char *const usual_specs[] = {
     NULL,
 };
 
-struct benchmark {
-    struct kiln_kernel *kernel;
-    struct host_call sample;
-    struct host_call host_call;
-    struct dispatches dispatches;
-};
-
 static struct kiln_error error;
 
 static void require(bool ok)
 {
-    if (ok)
-        return;
-    fprintf(stderr, "kiln-launch: %s\n", error.message);
-    exit(1);
+    if (!ok)
+        errx(1, "%s", error.message);
 }
 
-static int64_t end_batch(const struct benchmark *benchmark, int64_t start_ns)
+/* Waits for a batch of calls that began at `start_ns`, and returns the time to queue one of them.
+ */
+static int64_t end_batch(const struct device *device, int64_t start_ns)
 {
     int64_t elapsed_ns = clock_monotonic_ns() - start_ns;
-    require(kiln_kernel_synchronize(benchmark->kernel, NULL, &error));
+    require(device_synchronize(device, NULL, &error));
     return elapsed_ns / BATCH;
 }
 
-static int64_t time_kiln(void *context)
+static int64_t time_kiln(const struct kiln_kernel *kernel, const struct host_call *call)
 {
-    const struct benchmark *benchmark = context;
-    const struct host_call *host_call = &benchmark->host_call;
     int64_t start_ns = clock_monotonic_ns();
     for (int i = 0; i < BATCH; i++)
-        require(kiln_launch(benchmark->kernel, host_call->args, host_call->count, NULL, &error));
-    return end_batch(benchmark, start_ns);
+        require(kiln_launch(kernel, call->args, call->count, NULL, &error));
+    return end_batch(call->module->device, start_ns);
 }
 
 static void launch_bare(const struct module *module, struct dispatch *dispatch)
@@ -74,70 +66,85 @@ static void launch_bare(const struct module *module, struct dispatch *dispatch)
     require(code == DRIVER_SUCCESS || device_check(module->device, code, "launching", &error));
 }
 
-static int64_t time_bare(void *context)
+static int64_t time_bare(const struct module *module, struct dispatches *dispatches)
 {
-    struct benchmark *benchmark = context;
     int64_t start_ns = clock_monotonic_ns();
     for (int i = 0; i < BATCH; i++)
-        for (size_t step = 0; step < benchmark->dispatches.count; step++)
-            launch_bare(benchmark->host_call.module, &benchmark->dispatches.items[step]);
-    return end_batch(benchmark, start_ns);
+        for (size_t step = 0; step < dispatches->count; step++)
+            launch_bare(module, &dispatches->items[step]);
+    return end_batch(module->device, start_ns);
 }
 
-static void prepare(struct benchmark *benchmark)
+static int compare_times(const void *a, const void *b)
 {
-    struct host_call *host_call = &benchmark->host_call;
+    int64_t difference = *(const int64_t *)a - *(const int64_t *)b;
+    return (difference > 0) - (difference < 0);
+}
+
+static double median_us(int64_t times_ns[ROUNDS])
+{
+    size_t middle = ROUNDS / 2;
+    qsort(times_ns, ROUNDS, sizeof *times_ns, compare_times);
+    return (double)times_ns[middle] / 1e3;
+}
+
+static void add_row(struct table *table, const struct kiln_kernel *kernel,
+                    const struct host_call *host_call)
+{
     const struct module *module = host_call->module;
-    const struct plan *plan = module->plan;
-    require(module_check_has_plan(module, &error));
-    require(plan->sample_count > 0 || error_set(&error, KILN_BAD_SPEC, "it has no samples"));
-    require(host_call_add_sample(&benchmark->sample, plan->sample_count - 1));
-    require(host_call_begin(host_call, benchmark->sample.args, benchmark->sample.count));
-    require(host_call_add_outputs(host_call, 0));
     struct call call;
-    require(
-        call_begin(&call, plan, module->device->dlpack, host_call->args, host_call->count, &error));
-    require(call_prepare(&call, &benchmark->dispatches));
-}
+    struct dispatches dispatches;
+    require(call_begin(&call, module->plan, module->device->dlpack, host_call->args,
+                       host_call->count, &error));
+    require(call_prepare(&call, &dispatches));
 
-static void add_row(struct table *table, struct benchmark *benchmark)
-{
-    const struct module *module = kernel_module(benchmark->kernel);
-    intptr_t previous = 0;
-    require(device_enter(module->device, &previous, &error));
-    benchmark->sample = benchmark->host_call =
-        (struct host_call){.module = module, .error = &error};
-    prepare(benchmark);
-    struct comparison times = measure((struct contender){time_kiln, benchmark, 1},
-                                      (struct contender){time_bare, benchmark, 1}, ROUNDS);
-    host_call_clear(&benchmark->host_call);
-    host_call_clear(&benchmark->sample);
-    device_leave(module->device, previous);
+    /* The two take turns, so that both meet the same load on the machine. */
+    int64_t kiln_ns[ROUNDS];
+    int64_t bare_ns[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        kiln_ns[round] = time_kiln(kernel, host_call);
+        bare_ns[round] = time_bare(module, &dispatches);
+    }
     table_add(table, "%s", json_get_string(module->plan->json, "template"));
     table_add(table, "%s", module->plan->variant);
-    table_add(table, "%zu", benchmark->dispatches.count);
-    table_add(table, "%.2f", times.baseline.median_ns / 1e3);
-    table_add(table, "%.2f", times.kiln.median_ns / 1e3);
-    table_add(table, "%.2f", (times.kiln.median_ns - times.baseline.median_ns) / 1e3);
+    table_add(table, "%zu", dispatches.count);
+    table_add(table, "%.2f", median_us(bare_ns));
+    table_add(table, "%.2f", median_us(kiln_ns));
+    table_add(table, "%.2f", median_us(kiln_ns) - median_us(bare_ns));
+}
+
+static void measure_last_sample(struct table *table, const struct kiln_kernel *kernel)
+{
+    const struct module *module = kernel_module(kernel);
+    struct host_call sample = {module, .error = &error};
+    struct host_call call = {module, .error = &error};
+    intptr_t previous = 0;
+    require(module_check_has_plan(module, &error));
+    require(module->plan->sample_count || error_set(&error, KILN_BAD_SPEC, "it has no samples"));
+    require(device_enter(module->device, &previous, &error));
+    require(host_call_add_sample(&sample, module->plan->sample_count - 1));
+    require(host_call_begin(&call, sample.args, sample.count));
+    require(host_call_add_outputs(&call, 0));
+    add_row(table, kernel, &call);
+    host_call_clear(&call);
+    host_call_clear(&sample);
+    device_leave(module->device, previous);
 }
 
 int main(int argc, char **argv)
 {
     static const char *const headings[] = {"TEMPLATE", "VARIANT",   ">LAUNCHES", ">DRIVER US",
                                            ">KILN US", ">ADDED US", NULL};
-    if (argc < 2 || argv[1][0] == '-') {
-        fputs("Usage: kiln-launch DEVICE [SPEC...]\n", stderr);
-        return 2;
-    }
+    if (argc < 2 || argv[1][0] == '-')
+        errx(2, "usage: kiln-launch DEVICE [SPEC...]");
     struct kiln_client *client = kiln_client_open(NULL, &error);
     require(client);
     struct table *table = table_new(headings);
     for (const char *const *spec = argc > 2 ? (void *)(argv + 2) : usual_specs; *spec; spec++) {
-        AUTO_FREE struct benchmark *benchmark = must_alloc(sizeof *benchmark);
-        benchmark->kernel = kiln_kernel_open(client, argv[1], *spec, 0, &error);
-        require(benchmark->kernel);
-        add_row(table, benchmark);
-        kiln_kernel_close(benchmark->kernel);
+        struct kiln_kernel *kernel = kiln_kernel_open(client, argv[1], *spec, 0, &error);
+        require(kernel);
+        measure_last_sample(table, kernel);
+        kiln_kernel_close(kernel);
     }
     table_finish(table);
     kiln_client_close(client);

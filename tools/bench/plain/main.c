@@ -4,13 +4,14 @@
  *     plain-hiprtc LIBRARY
  *
  * It reads one request a line, {"source": TEXT, "options": [...]}, and answers each with a line:
- * {"ns": TIME, "code": HEX}, or {"log": TEXT} if the compile failed. TIME runs from
+ * {"ns": TIME}, or {"log": TEXT} if the compile failed. TIME runs from
  * hiprtcCreateProgram() until the code object has been copied out.
  */
 #include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <dlfcn.h>
+#include <err.h>
 
 static struct {
     int (*create)(void **program, const char *source, const char *name, int header_count,
@@ -25,10 +26,8 @@ static struct {
 
 static void *loaded(void *handle_or_symbol)
 {
-    if (!handle_or_symbol) {
-        fprintf(stderr, "plain-hiprtc: %s\n", dlerror());
-        exit(1);
-    }
+    if (!handle_or_symbol)
+        errx(1, "%s", dlerror());
     return handle_or_symbol;
 }
 
@@ -50,12 +49,7 @@ static json_t *success(void *program, int64_t start_ns)
     hiprtc.code_size(program, &size);
     AUTO_FREE char *code = must_alloc(size);
     hiprtc.code(program, code);
-    json_int_t elapsed_ns = clock_monotonic_ns() - start_ns;
-
-    AUTO_FREE char *hex = must_alloc(2 * size + 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(hex + 2 * i, 3, "%02x", (unsigned char)code[i]);
-    return json_pack("{sI ss}", "ns", elapsed_ns, "code", hex);
+    return json_pack("{sI}", "ns", (json_int_t)(clock_monotonic_ns() - start_ns));
 }
 
 static json_t *failure(void *program)
@@ -70,16 +64,13 @@ static json_t *failure(void *program)
 static json_t *answer(const json_t *request)
 {
     const json_t *list = json_object_get(request, "options");
-    size_t count = json_array_size(list);
-    AUTO_FREE const char **options = must_resize(NULL, count, sizeof *options);
-    for (size_t i = 0; i < count; i++)
-        options[i] = json_string_value(json_array_get(list, i));
+    AUTO_FREE const char **options = must(json_array_lend_strings(list));
 
     int64_t start_ns = clock_monotonic_ns();
     void *program = NULL;
     if (hiprtc.create(&program, json_get_string(request, "source"), "main.hip", 0, NULL, NULL) != 0)
         return json_pack("{ss}", "log", "hiprtcCreateProgram failed");
-    bool compiled = hiprtc.compile(program, (int)count, options) == 0;
+    bool compiled = hiprtc.compile(program, (int)json_array_size(list), options) == 0;
     json_t *reply = compiled ? success(program, start_ns) : failure(program);
     hiprtc.destroy(&program);
     return reply;
@@ -87,10 +78,8 @@ static json_t *answer(const json_t *request)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2) {
-        fputs("Usage: plain-hiprtc LIBRARY\n", stderr);
-        return 2;
-    }
+    if (argc != 2)
+        errx(2, "usage: plain-hiprtc LIBRARY");
     must_allocate_json();
     load_hiprtc(argv[1]);
     for (json_t *request; (request = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));) {
