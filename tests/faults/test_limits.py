@@ -174,7 +174,7 @@ def test_a_full_queue_is_busy_and_hits_go_on(make_kiln):
 def test_compiles_that_nobody_waits_for_hold_a_gibibyte_at_most(make_kiln):
     """The limit is reached only if both the source and the macro of each request count."""
     kiln = make_kiln(KILN_WORKERS="1")
-    source, macro = "x" * (48 * MIB), "x" * (4 * MIB)
+    source, macro = "x" * (50 * MIB), "x" * (2 * MIB)
     spec = {"source": source, "defines": {"X": macro}, "names": ["k00"], "wait_ms": 0}
     request = wire.frame(wire.COMPILE, {"arch": "gfx942", **spec})
     with wire.connect(kiln) as connection, only_worker_paused(kiln):
