@@ -13,6 +13,7 @@ The daemon under test writes the seeds, so they are always in its format.
 
 import fcntl
 import shutil
+from contextlib import closing
 
 from rig.kiln import Kiln
 from rig.sources import kernel
@@ -21,12 +22,11 @@ VARIABLES = {None: {"KILN_PCH": "0"}, "toolchain": {"KILN_PCH": "0"}, "pch": {}}
 
 
 def make_seed(name, seed):
-    kiln = Kiln(seed.with_suffix(".partial"), seed.parent, VARIABLES[name])
-    # A kernel that holds the time of day is not stored.
-    kiln.spec({"source": kernel(body="*x = *__TIME__;")})
-    kiln.settle()
-    stats = kiln.stats()
-    kiln.close()
+    with closing(Kiln(seed.with_suffix(".partial"), seed.parent, VARIABLES[name])) as kiln:
+        # A kernel that holds the time of day is not stored.
+        kiln.spec({"source": kernel(body="*x = *__TIME__;")})
+        kiln.settle()
+        stats = kiln.stats()
     assert (stats["entries"], stats["pchs"]) == (0, name == "pch")
     (kiln.cache / "kilnd.log").unlink()
     kiln.cache.rename(seed)
