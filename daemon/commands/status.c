@@ -107,7 +107,7 @@ static void examine(struct call *call)
 static void finish_examining(struct call *call)
 {
     json_object_set_new(call->answer, "scratch",
-                        text_to_json(scheduler_scratch_folder(call->daemon->scheduler)));
+                        text_to_json(scratch_choose(call->daemon->scheduler->pool.scratch)));
     if (call->daemon->is_outdated)
         json_object_set_new(call->answer, "notice",
                             json_string("Kiln was upgraded under this daemon; restart it"));

@@ -1,11 +1,9 @@
 #include "daemon/jobs/scheduler.h"
 
 #include "client/base/clock.h"
-#include "daemon/jobs/worker_pool.h"
 #include "daemon/runtime/offload.h"
 
 #include <utlist.h>
-#include <uv.h>
 
 enum {
     MAX_JOBS = 10000,
@@ -33,9 +31,9 @@ struct job {
     bool runs_unawaited; /* Somebody wants the outcome stored, but does not wait for it. */
     int64_t timeout_ms;  /* The longest that anyone has allowed it. */
     UT_hash_handle hh;
-    struct job *prev, *next; /* In its queue, or among the running. */
+    struct job *prev, *next; /* These link the job into its queue, or the list of running jobs. */
 
-    int64_t waited_ms;  /* For peers, in all. This counts against the timeout. */
+    int64_t waited_ms;  /* The time spent waiting for peers, which counts against the timeout. */
     int64_t counted_ms; /* When that was last brought up to date; 0 if it waits for no peer. */
     int64_t ask_again_ms;
 
@@ -46,24 +44,10 @@ struct job {
     struct worker_message message;
 };
 
-struct scheduler {
-    const struct config *config;
-    struct scratch *scratch;
-    struct worker_pool *pool;
-    struct job *by_identity;
-    struct job *queues[PRIORITY_COUNT];
-    struct job *running;
-    size_t bytes;     /* What all tasks hold together. */
-    uv_timer_t timer; /* It runs while there are jobs. */
-};
-
 static const struct kiln_error stopping = {KILN_BUSY,
                                            .message = "the daemon is stopping; ask again"};
-
-void scheduler_explain_pending(struct kiln_error *error)
-{
-    error_set(error, KILN_PENDING, "it is still compiling; ask again later");
-}
+const struct kiln_error scheduler_pending = {KILN_PENDING,
+                                             .message = "it is still compiling; ask again later"};
 
 static void explain_timeout(int64_t timeout_ms, struct kiln_error *error)
 {
@@ -191,11 +175,11 @@ static void on_worker_result(void *data, const struct worker_result *result)
 static void give_worker_back(struct job *job)
 {
     DL_DELETE(job->scheduler->running, job);
-    worker_pool_return(job->scheduler->pool, job->worker);
+    worker_pool_return(&job->scheduler->pool, job->worker);
     job->worker = NULL;
     /* Whatever happened to this worker's files has likely happened to the others' too. */
     if (job->task->met_io_error)
-        worker_pool_empty(job->scheduler->pool);
+        worker_pool_empty(&job->scheduler->pool);
 }
 
 /* Moves a job, which is in no queue, to the state that its task needs. This may end the job. */
@@ -251,7 +235,7 @@ static void dispatch(struct scheduler *scheduler)
             DL_DELETE(scheduler->queues[priority], job);
             DL_APPEND(scheduler->running, job);
             job->state = JOB_RUNNING;
-            job->worker = worker_pool_take(scheduler->pool, job->task->toolchain);
+            job->worker = worker_pool_take(&scheduler->pool, job->task->toolchain);
             job->started_ms = clock_monotonic_ms() - job->waited_ms;
             offload(step, on_task_returned, job);
         }
@@ -302,8 +286,7 @@ static void check_waiters(struct job *job, int64_t now_ms, int64_t ran_ms)
         struct kiln_error why;
         if (waiter->deadline_ms > 0 && now_ms >= waiter->deadline_ms) {
             job->runs_unawaited = true;
-            scheduler_explain_pending(&why);
-            release_waiter(waiter, &why);
+            release_waiter(waiter, &scheduler_pending);
         } else if (ran_ms >= waiter->timeout_ms && waiter->timeout_ms < job->timeout_ms) {
             explain_timeout(waiter->timeout_ms, &why);
             release_waiter(waiter, &why);
@@ -422,40 +405,21 @@ void scheduler_describe(const struct scheduler *scheduler, json_t *fields)
                                                        "elapsed_ms", elapsed_ms));
     }
     json_object_update_new(fields, json_pack("{s:i, s:i, s:o, s:i}", "workers",
-                                             (int)worker_pool_count(scheduler->pool), "queued",
-                                             queued, "compiling", compiling, "pch_building", pchs));
+                                             (int)scheduler->pool.count, "queued", queued,
+                                             "compiling", compiling, "pch_building", pchs));
 }
 
-const char *scheduler_scratch_folder(struct scheduler *scheduler)
+void scheduler_init(struct scheduler *scheduler, const struct config *config,
+                    struct scratch *scratch)
 {
-    return scratch_choose(scheduler->scratch);
-}
-
-void scheduler_trim(struct scheduler *scheduler)
-{
-    worker_pool_trim(scheduler->pool);
-}
-
-struct scheduler *scheduler_new(const struct config *config, struct scratch *scratch)
-{
-    struct scheduler *scheduler = must_alloc(sizeof *scheduler);
-    scheduler->config = config;
-    scheduler->scratch = scratch;
-    scheduler->pool = worker_pool_new(scratch, (size_t)config->workers);
+    *scheduler = (struct scheduler){config, .pool = {scratch, .size = config->workers}};
     uv_timer_init(uv_default_loop(), &scheduler->timer);
     scheduler->timer.data = scheduler;
-    return scheduler;
 }
 
 void scheduler_close(struct scheduler *scheduler)
 {
     assert(scheduler_is_idle(scheduler));
-    worker_pool_empty(scheduler->pool);
+    worker_pool_empty(&scheduler->pool);
     uv_close((uv_handle_t *)&scheduler->timer, NULL);
-}
-
-void scheduler_free(struct scheduler *scheduler)
-{
-    worker_pool_free(scheduler->pool);
-    free(scheduler);
 }

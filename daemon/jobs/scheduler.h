@@ -2,10 +2,7 @@
  * a running job is held to its limits of time and memory. It belongs to the event loop. */
 #pragma once
 
-#include "daemon/jobs/scratch.h"
 #include "daemon/jobs/task.h"
-
-struct scheduler;
 
 /* Jobs start in this order. Only an interactive one may take the last free worker. */
 enum priority {
@@ -31,7 +28,22 @@ struct waiter {
     struct waiter *prev, *next;
 };
 
-struct scheduler *scheduler_new(const struct config *config, struct scratch *scratch);
+struct scheduler {
+    const struct config *config;
+    struct worker_pool pool;
+
+    /* These are private to scheduler.c. */
+    struct job *by_identity;
+    struct job *queues[PRIORITY_COUNT];
+    struct job *running;
+    size_t bytes;     /* What all tasks hold together. */
+    uv_timer_t timer; /* This runs while there are jobs. */
+};
+
+/* Close a scheduler once it is idle, and keep its memory until the event loop has ended. */
+void scheduler_init(struct scheduler *scheduler, const struct config *config,
+                    struct scratch *scratch);
+void scheduler_close(struct scheduler *scheduler);
 
 /* Takes the task over, even when it fails with `busy`. A job with no waiter runs regardless. */
 bool scheduler_submit(struct scheduler *scheduler, struct task *task, enum priority priority,
@@ -40,19 +52,13 @@ bool scheduler_submit(struct scheduler *scheduler, struct task *task, enum prior
 /* The waiter hears no more. Its job is dropped if it has not started and nobody else wants it. */
 void scheduler_withdraw(struct waiter *waiter);
 
-/* Fills in the error that a waiter gets at its deadline. */
-void scheduler_explain_pending(struct kiln_error *error);
+/* The error that a waiter gets at its deadline. */
+extern const struct kiln_error scheduler_pending;
 
 bool scheduler_is_idle(const struct scheduler *scheduler);
 
 /* Adds the fields `workers`, `queued`, `compiling` and `pch_building` of `kiln stats`. */
 void scheduler_describe(const struct scheduler *scheduler, json_t *fields);
-
-/* The folder in which the next worker would keep its files. It is lent until the next call. */
-const char *scheduler_scratch_folder(struct scheduler *scheduler);
-
-/* Retires workers that have long been idle. */
-void scheduler_trim(struct scheduler *scheduler);
 
 enum cancel {
     CANCEL_UNAWAITED,
@@ -61,7 +67,3 @@ enum cancel {
 
 /* A job whose task is on another thread cannot be cancelled, so call this until all are gone. */
 void scheduler_cancel(struct scheduler *scheduler, enum cancel which);
-
-/* Close it once it is idle, and free it after the event loop has ended. */
-void scheduler_close(struct scheduler *scheduler);
-void scheduler_free(struct scheduler *scheduler);

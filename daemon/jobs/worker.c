@@ -5,11 +5,12 @@
 #include "client/protocol/wire.h"
 #include "daemon/runtime/offload.h"
 
-#include <uv.h>
+#include <utlist.h>
 
 enum {
     MAX_REQUESTS = 200, /* Compilers leak memory, so a process is replaced after this many. */
     MAX_RESENDS = 3,
+    MAX_IDLE_MS = 60000,
     STATUS_LOADER_FAILED = 127
 };
 
@@ -35,7 +36,9 @@ struct worker {
     struct process *process; /* NULL between one process and the next. */
     enum worker_state state;
     int requests;
-    bool is_tainted;
+    bool is_tainted;            /* The process is unfit for another job. */
+    int64_t returned_ms;        /* When the worker last came back to its pool. */
+    struct worker *prev, *next; /* Among the pool's idle workers. */
 
     /* These belong to the request in hand. */
     char *message;
@@ -264,38 +267,9 @@ static void on_process_exit(uv_process_t *handle, int64_t status, int signal)
     }
 }
 
-struct worker *worker_new(struct toolchain *toolchain, char *folder)
-{
-    struct worker *worker = must_alloc(sizeof *worker);
-    worker->toolchain = toolchain;
-    worker->folder = folder;
-    start_process(worker, NULL); /* If this fails, the first request tries again and says why. */
-    return worker;
-}
-
-void worker_retire(struct worker *worker)
-{
-    assert(worker->state == WORKER_IDLE);
-    worker->state = WORKER_RETIRED;
-    if (worker->process)
-        uv_process_kill(&worker->process->handle, SIGKILL);
-    else
-        destroy(worker);
-}
-
 const char *worker_folder(const struct worker *worker)
 {
     return worker->folder;
-}
-
-struct toolchain *worker_toolchain(const struct worker *worker)
-{
-    return worker->toolchain;
-}
-
-bool worker_is_reusable(const struct worker *worker)
-{
-    return worker->process && !worker->is_tainted && worker->requests < MAX_REQUESTS;
 }
 
 void worker_run(struct worker *worker, struct worker_message message,
@@ -330,4 +304,74 @@ int64_t worker_resident_bytes(const struct worker *worker)
     AUTO_FREE char *path = must_format("/proc/%d/statm", worker->process->handle.pid);
     AUTO_FREE char *pages = file_read(path, 256, NULL, NULL);
     return pages ? strtoll(pages + strcspn(pages, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+/* ---- The pool ---- */
+
+static bool is_reusable(const struct worker *worker)
+{
+    return worker->process && !worker->is_tainted && worker->requests < MAX_REQUESTS;
+}
+
+/* Ends the process of one of the pool's idle workers, removes its folder and frees it. */
+static void retire(struct worker_pool *pool, struct worker *worker)
+{
+    assert(worker->state == WORKER_IDLE);
+    DL_DELETE(pool->idle, worker);
+    pool->count--;
+    worker->state = WORKER_RETIRED;
+    if (worker->process)
+        uv_process_kill(&worker->process->handle, SIGKILL);
+    else
+        destroy(worker);
+}
+
+static void retire_oldest(struct worker_pool *pool)
+{
+    retire(pool, pool->idle->prev);
+}
+
+struct worker *worker_pool_take(struct worker_pool *pool, struct toolchain *toolchain)
+{
+    const char *scratch = scratch_choose(pool->scratch);
+    struct worker *worker = NULL;
+    struct worker *next = NULL;
+    DL_FOREACH_SAFE (pool->idle, worker, next) {
+        if (!is_reusable(worker) || !text_starts_with(worker->folder, scratch)) {
+            retire(pool, worker);
+        } else if (worker->toolchain == toolchain) {
+            DL_DELETE(pool->idle, worker);
+            return worker;
+        }
+    }
+    if (pool->idle && pool->count == pool->size)
+        retire_oldest(pool);
+
+    pool->count++;
+    worker = must_alloc(sizeof *worker);
+    worker->toolchain = toolchain;
+    worker->folder = must_format("%s/%zu", scratch, ++pool->last_number);
+    start_process(worker, NULL); /* If this fails, the first request tries again and says why. */
+    return worker;
+}
+
+void worker_pool_return(struct worker_pool *pool, struct worker *worker)
+{
+    worker->returned_ms = clock_monotonic_ms();
+    DL_PREPEND(pool->idle, worker);
+    if (!is_reusable(worker))
+        retire(pool, worker);
+}
+
+void worker_pool_trim(struct worker_pool *pool)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    while (pool->idle && pool->idle->next && now_ms - pool->idle->prev->returned_ms > MAX_IDLE_MS)
+        retire_oldest(pool);
+}
+
+void worker_pool_empty(struct worker_pool *pool)
+{
+    while (pool->idle)
+        retire_oldest(pool);
 }

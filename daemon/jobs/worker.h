@@ -3,6 +3,7 @@
  * loop. */
 #pragma once
 
+#include "daemon/jobs/scratch.h"
 #include "daemon/toolchain/toolchain.h"
 #include "daemon/worker/protocol.h"
 
@@ -29,25 +30,16 @@ void worker_result_clear(struct worker_result *result); /* Any thread may call t
 /* A request as it is sent. Writing one can take a while, so it is done off the event loop. */
 struct worker_message {
     char *json;
-    bool taints_worker; /* It leaves the process unfit for other requests. */
+    bool taints_worker; /* The request leaves the process unfit for other requests. */
 };
 
 struct worker_message worker_message_of(const struct worker_request *request);
 
 struct worker;
 
-/* Takes `folder` over. The process starts at once, and loads while a request is being prepared. */
-struct worker *worker_new(struct toolchain *toolchain, char *folder);
-
-/* Ends the process, removes the folder and frees the worker, which must be idle. */
-void worker_retire(struct worker *worker);
-
 const char *worker_folder(const struct worker *worker);
-struct toolchain *worker_toolchain(const struct worker *worker);
-bool worker_is_reusable(const struct worker *worker);
 
-/* Takes the message over. `on_result` may be called at once, and takes over what the result owns.
- */
+/* Takes the message over. `on_result` may run at once, and takes over what the result owns. */
 void worker_run(struct worker *worker, struct worker_message message,
                 void (*on_result)(void *data, const struct worker_result *result), void *data);
 
@@ -56,3 +48,22 @@ void worker_interrupt(struct worker *worker, enum worker_end end, const struct k
 
 /* The memory that the process holds, or 0 if the worker is idle. */
 int64_t worker_resident_bytes(const struct worker *worker);
+
+/* A pool keeps idle workers, with their compiler loaded, for the next job. Set the first two
+ * members, and leave the rest as zeros. */
+struct worker_pool {
+    struct scratch *scratch; /* Workers get their folders inside this. */
+    int64_t size;            /* The caller never takes more workers than this at once. */
+    int64_t count;           /* How many workers there are, taken or idle. */
+    size_t last_number;      /* Each worker's folder is named by a new number. */
+    struct worker *idle;     /* The one that was used last comes first. */
+};
+
+/* A new worker's process starts at once, and loads while a request is being prepared. */
+struct worker *worker_pool_take(struct worker_pool *pool, struct toolchain *toolchain);
+void worker_pool_return(struct worker_pool *pool, struct worker *worker);
+
+/* The first retires the workers that have been idle for a minute, except the one used last. The
+ * second retires all idle workers. */
+void worker_pool_trim(struct worker_pool *pool);
+void worker_pool_empty(struct worker_pool *pool);

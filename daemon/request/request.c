@@ -58,8 +58,7 @@ static void submit_miss(struct request *request)
         waits && !walk->spec.background ? PRIORITY_INTERACTIVE : PRIORITY_BACKGROUND;
 
     /* A request whose time is up still has its kernel compiled, for the next one. */
-    struct kiln_error error;
-    scheduler_explain_pending(&error);
+    struct kiln_error error = scheduler_pending;
     bool is_submitted =
         scheduler_submit(daemon->scheduler, compile_task_new(daemon, &walk->miss), priority,
                          walk->spec.timeout_ms, waits ? &request->waiter : NULL, &error);

@@ -25,6 +25,7 @@ static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct server {
     struct daemon daemon;
+    struct scheduler scheduler;
     struct connections connections;
     struct endpoint *endpoint;
     uv_pipe_t listener;
@@ -99,7 +100,7 @@ static void sweep(void *cache)
 static bool has_been_idle(struct server *server)
 {
     int64_t now_ms = (int64_t)uv_now(uv_default_loop());
-    if (!scheduler_is_idle(server->daemon.scheduler))
+    if (!scheduler_is_idle(&server->scheduler))
         server->connections.active_ms = now_ms;
     int64_t limit_ms = server->daemon.config->idle_seconds * 1000;
     return limit_ms > 0 && now_ms - server->connections.active_ms >= limit_ms;
@@ -108,7 +109,7 @@ static bool has_been_idle(struct server *server)
 static void on_chores_due(uv_timer_t *timer)
 {
     struct server *server = timer->data;
-    scheduler_trim(server->daemon.scheduler);
+    worker_pool_trim(&server->scheduler.pool);
     quota_enforce(&server->connections.quota);
     if (!server->is_doing_chores) {
         server->is_doing_chores = true;
@@ -128,7 +129,7 @@ static void on_pulse_due(uv_timer_t *timer)
 static void on_stopping(uv_timer_t *timer)
 {
     struct server *server = timer->data;
-    struct scheduler *scheduler = server->daemon.scheduler;
+    struct scheduler *scheduler = &server->scheduler;
     int64_t waited_ms = clock_monotonic_ms() - server->grace_begins_ms;
     scheduler_cancel(scheduler, waited_ms >= GRACE_MS ? CANCEL_ALL : CANCEL_UNAWAITED);
     connections_drain(&server->connections, waited_ms >= GRACE_MS + LAST_READS_MS);
@@ -181,7 +182,8 @@ static void start_handles(struct server *server, uv_loop_t *loop)
 void server_run(const struct config *config, struct endpoint *endpoint, struct scratch *scratch)
 {
     uv_loop_t *loop = must(uv_default_loop());
-    struct server server = {.daemon = {config, .stop = stop}, .endpoint = endpoint};
+    struct server server = {.daemon = {config, .scheduler = &server.scheduler, .stop = stop},
+                            .endpoint = endpoint};
     struct daemon *daemon = &server.daemon;
     stamp_programs(server.programs);
     start_handles(&server, loop);
@@ -189,7 +191,7 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
     daemon->remote =
         remote_options_are_usable(&config->remote) ? remote_open(&config->remote) : NULL;
     daemon->memo = memo_new(daemon->cache);
-    daemon->scheduler = scheduler_new(config, scratch);
+    scheduler_init(&server.scheduler, config, scratch);
     daemon->stats.started_ms = clock_monotonic_ms();
     server.connections = (struct connections){daemon,
                                               {config, daemon->cache, .remote = daemon->remote},
@@ -202,7 +204,6 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
 
     offload_finish();
     remote_close(daemon->remote);
-    scheduler_free(daemon->scheduler);
     memo_free(daemon->memo);
     contexts_clear(&server.connections.contexts);
     toolchain_free_all();

@@ -31,7 +31,7 @@ static struct {
     struct fixture *fixture;
     struct config config;
     struct scratch scratch;
-    struct scheduler *scheduler;
+    struct scheduler scheduler;
     struct probe probes[MAX_JOBS];
     size_t count;
 } rig;
@@ -81,7 +81,7 @@ static struct probe *probe_new(const char *identity)
 static struct probe *submit_probe(struct probe *probe, enum priority priority, int64_t timeout_ms)
 {
     assert_true(
-        scheduler_submit(rig.scheduler, &probe->task, priority, timeout_ms, &probe->waiter, NULL));
+        scheduler_submit(&rig.scheduler, &probe->task, priority, timeout_ms, &probe->waiter, NULL));
     return probe;
 }
 
@@ -105,7 +105,7 @@ static void finish(struct probe *probe)
 static int64_t queued(void)
 {
     json_auto_t *fields = json_object();
-    scheduler_describe(rig.scheduler, fields);
+    scheduler_describe(&rig.scheduler, fields);
     return json_get_integer(fields, "queued");
 }
 
@@ -113,7 +113,7 @@ static void start_with_workers(int64_t workers)
 {
     rig.count = 0;
     rig.config = (struct config){.workers = workers, .worker_bytes = INT64_MAX};
-    rig.scheduler = scheduler_new(&rig.config, &rig.scratch);
+    scheduler_init(&rig.scheduler, &rig.config, &rig.scratch);
 }
 
 static int set_up(void **state)
@@ -128,13 +128,12 @@ static int tear_down(void **state)
     (void)state;
     for (size_t i = 0; i < rig.count; i++)
         sem_post(&rig.probes[i].may_finish);
-    RUN_UNTIL(scheduler_is_idle(rig.scheduler))
+    RUN_UNTIL(scheduler_is_idle(&rig.scheduler))
     for (size_t i = 0; i < rig.count; i++)
         assert_true(rig.probes[i].is_destroyed);
-    scheduler_close(rig.scheduler);
+    scheduler_close(&rig.scheduler);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     offload_finish();
-    scheduler_free(rig.scheduler);
     scratch_close(&rig.scratch);
     fixture_free(rig.fixture);
     return 0;
@@ -259,10 +258,10 @@ static void test_cancelling_spares_awaited_jobs_at_first(void **state)
     submit("a", PRIORITY_INTERACTIVE);
     struct probe *awaited = submit("b", PRIORITY_INTERACTIVE);
     struct probe *unawaited = probe_new("c");
-    scheduler_submit(rig.scheduler, &unawaited->task, PRIORITY_BACKGROUND, LONG_MS, NULL, NULL);
-    scheduler_cancel(rig.scheduler, CANCEL_UNAWAITED);
+    scheduler_submit(&rig.scheduler, &unawaited->task, PRIORITY_BACKGROUND, LONG_MS, NULL, NULL);
+    scheduler_cancel(&rig.scheduler, CANCEL_UNAWAITED);
     assert_true(unawaited->is_destroyed && !awaited->has_ended);
-    scheduler_cancel(rig.scheduler, CANCEL_ALL);
+    scheduler_cancel(&rig.scheduler, CANCEL_ALL);
     assert_int_equal(awaited->failure, KILN_BUSY);
 }
 
@@ -275,7 +274,7 @@ static void test_a_full_queue_refuses_new_jobs_but_lets_others_join(void **state
     submit_probe(huge, PRIORITY_INTERACTIVE, LONG_MS);
     struct probe *refused = probe_new("b");
     struct kiln_error error;
-    assert_false(scheduler_submit(rig.scheduler, &refused->task, PRIORITY_INTERACTIVE, LONG_MS,
+    assert_false(scheduler_submit(&rig.scheduler, &refused->task, PRIORITY_INTERACTIVE, LONG_MS,
                                   &refused->waiter, &error));
     assert_int_equal(error.kind, KILN_BUSY);
     assert_true(submit("a", PRIORITY_INTERACTIVE)->waiter.has_joined);
