@@ -1,23 +1,105 @@
 #include "daemon/compile/compile.h"
 
 #include "client/base/clock.h"
-#include "daemon/compile/fleet.h"
 #include "daemon/jobs/scheduler.h"
 
 enum {
     PCH_TIMEOUT_MS = 5 * 60 * 1000,
-    BRIEFLY_MS = 60000 /* How long a crash or a timeout is remembered. */
+    BRIEFLY_MS = 60000, /* How long a crash or a timeout is remembered. */
+    /* One peer may die. If the next leaves nothing either, the work is of a kind that cannot be
+     * shared, and to wait on would have the whole fleet do it one after another. */
+    MAX_PEERS_AWAITED = 2,
+    MISS_IS_FRESH_MS = 200, /* The remote is not asked again this soon after a miss. */
 };
 
 struct compile {
     struct task task;
     struct daemon *daemon;
-    struct tiers tiers;
+    struct tiers tiers; /* Their remote is NULL if the work is this machine's alone. */
     struct miss miss;
-    struct fleet fleet;
     struct compilation compilation;
     struct outcome outcome;
+
+    struct claim claim; /* The lease on this work, or the peer that holds it. */
+    int peers_awaited;
+    int64_t fetched_ms; /* When the remote was last searched. */
 };
+
+/* Searches for the entry, and makes it the outcome if it is there. */
+static bool find_entry(struct compile *compile, enum reach reach)
+{
+    struct found found = tiers_search(&compile->tiers, &compile->miss.lookup, reach);
+    if (reach == REACH_REMOTE_ONLY)
+        compile->fetched_ms = clock_monotonic_ms();
+    if (found.entry)
+        compile->outcome =
+            (struct outcome){found.entry, .origin = found.origin, .is_shareable = true};
+    return found.entry != NULL;
+}
+
+/* ---- Other machines ---- */
+
+/* So that a fleet compiles each kernel once, a compile takes another machine's entry, waits for the
+ * peer that holds the lease on the work, or takes that lease itself. */
+
+/* Names the work by all that machines must agree in, as far as that is known beforehand. */
+static struct digest name_work(const struct miss *miss)
+{
+    const struct lookup *lookup = &miss->lookup;
+    struct digest toolchain = toolchain_digest(miss->toolchain);
+    json_auto_t *work =
+        json_pack("[o, s, i, o]", digest_to_json(&lookup->request), lookup->target->id,
+                  lookup->code_object_version, digest_to_json(&toolchain));
+    return digest_of_json(work);
+}
+
+static bool peer_is_at_work(const struct compile *compile)
+{
+    struct digest work = name_work(&compile->miss);
+    struct claim now = lease_inspect(remote_leases(compile->tiers.remote), &work);
+    return now.taken && digest_equals(&now.holder, &compile->claim.holder);
+}
+
+/* Looks for the entry in the remote, unless the peer that is being waited for is still at work. */
+static enum task_need ask_remote(struct task *task)
+{
+    struct compile *compile = (struct compile *)task;
+    if (compile->claim.taken && !task->is_impatient && peer_is_at_work(compile))
+        return TASK_NEEDS_PEER;
+    bool is_fetched = find_entry(compile, REACH_REMOTE_ONLY);
+    return is_fetched || compile->miss.only_fetches ? TASK_DONE : TASK_NEEDS_WORKER;
+}
+
+/* Returns TASK_NEEDS_COMPILER if this machine is still to compile, now that it has a worker. The
+ * lease is taken no earlier, so that no machine holds more leases than it can work on. */
+static enum task_need claim_work(struct compile *compile)
+{
+    if (find_entry(compile, REACH_CACHE))
+        return TASK_DONE;
+    if (!compile->tiers.remote)
+        return TASK_NEEDS_COMPILER;
+    struct digest work = name_work(&compile->miss);
+    compile->claim = lease_claim(remote_leases(compile->tiers.remote), &work);
+    if (compile->claim.taken && !compile->task.is_impatient &&
+        compile->peers_awaited < MAX_PEERS_AWAITED) {
+        compile->peers_awaited++;
+        return TASK_NEEDS_PEER;
+    }
+    /* The last holder of the lease may have finished between the miss and the claim. */
+    bool may_be_there =
+        compile->claim.lease || clock_monotonic_ms() - compile->fetched_ms > MISS_IS_FRESH_MS;
+    return may_be_there && find_entry(compile, REACH_REMOTE_ONLY) ? TASK_DONE : TASK_NEEDS_COMPILER;
+}
+
+/* Uploads an entry, which may be NULL, and gives up the lease. This never waits. */
+static void publish(struct compile *compile, struct entry *entry,
+                    const struct string_map *system_facts)
+{
+    if (compile->tiers.remote)
+        remote_upload(compile->tiers.remote,
+                      &(struct upload){entry, system_facts, .lease = compile->claim.lease});
+    compile->claim.lease = NULL;
+}
 
 /* ---- Recording ---- */
 
@@ -86,7 +168,7 @@ static void record(struct compile *compile)
         cache_put(compile->tiers.cache, entry, system_facts, compilation->source);
     else /* Requests that joined this compile need these to judge whether it serves them too. */
         memory_tier_add_system_facts(&compile->tiers.cache->memory, &entry->system, system_facts);
-    fleet_publish(&compile->fleet, is_shareable ? entry : NULL, system_facts);
+    publish(compile, is_shareable ? entry : NULL, system_facts);
 }
 
 /* ---- Running ---- */
@@ -116,39 +198,26 @@ static bool start_backend(struct compile *compile, const char *workdir,
            backend->start(compilation, request);
 }
 
-/* Says whether a compile is still needed, now that there is a worker for it. */
-static enum task_need look_again(struct compile *compile)
-{
-    struct found found = tiers_search(&compile->tiers, &compile->miss.lookup, REACH_CACHE);
-    if (!found.entry)
-        return fleet_claim(&compile->fleet, compile->task.is_impatient);
-    compile->outcome = (struct outcome){found.entry, .origin = found.origin, .is_shareable = true};
-    return TASK_DONE;
-}
-
 static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
                            struct worker_request *next)
 {
     struct compile *compile = (struct compile *)task;
     struct compilation *compilation = &compile->compilation;
-    enum task_need need = last ? TASK_NEEDS_COMPILER : look_again(compile);
+    enum task_need need = last ? TASK_NEEDS_COMPILER : claim_work(compile);
     if (need != TASK_NEEDS_COMPILER)
         return need;
     if (last ? compilation->backend->resume(compilation, last, next)
              : start_backend(compile, workdir, next))
         return TASK_NEEDS_COMPILER;
 
+    /* When a compile has run out of time, a peer that it gave up on may have finished since. */
+    bool may_be_there = compilation->timeout_ms > 0 && compile->peers_awaited > 0;
     if (compilation->fault.kind != KILN_CLASS_NONE)
         compile->outcome.error = compilation->fault;
-    else if (compilation->timeout_ms == 0 || !fleet_fetch_late(&compile->fleet))
+    else if (!may_be_there || !find_entry(compile, REACH_REMOTE_ONLY))
         record(compile);
     task->met_io_error = outcome_failure(&compile->outcome) == KILN_IO_ERROR;
     return TASK_DONE;
-}
-
-static enum task_need ask_remote(struct task *task)
-{
-    return fleet_ask(&((struct compile *)task)->fleet, task->is_impatient);
 }
 
 static struct task *take_pch_build(struct compilation *compilation)
@@ -177,7 +246,7 @@ static void destroy(struct task *task)
 {
     struct compile *compile = (struct compile *)task;
     struct compilation *compilation = &compile->compilation;
-    fleet_publish(&compile->fleet, NULL, NULL);
+    publish(compile, NULL, NULL);
     for (struct task *build; (build = take_pch_build(compilation));)
         build->type->destroy(build);
     if (compilation->backend->clear_state)
@@ -233,7 +302,6 @@ struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
         .daemon = daemon,
         .tiers = {daemon->cache, .remote = remote},
         .miss = *miss,
-        .fleet = {&compile->tiers, &compile->miss, .outcome = &compile->outcome},
         .compilation = {key->backend, unit, .toolchain = miss->toolchain, .tiers = &compile->tiers,
                         .may_use_pch = daemon->config->use_pch,
                         .state = must_alloc(key->backend->state_size),
