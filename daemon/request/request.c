@@ -69,13 +69,13 @@ static void submit_miss(struct request *request)
 static void on_advanced(void *data)
 {
     struct request *request = data;
-    if (request->reply || request->ticket->is_abandoned)
+    if (request->reply || !request->ticket->connection)
         finish(request);
     else
         submit_miss(request);
 }
 
-/* A request that is on a thread learns of this when it returns. */
+/* The client has gone. A request that is on a thread notices that when it returns. */
 static void on_abandoned(void *handler)
 {
     struct request *request = handler;

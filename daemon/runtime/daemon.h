@@ -1,5 +1,4 @@
-/* What the parts of the daemon share. A member belongs to the event loop unless it says otherwise.
- */
+/* What the parts of the daemon share. A member is the event loop's unless it says otherwise. */
 #pragma once
 
 #include "daemon/runtime/context.h"
@@ -13,6 +12,7 @@ struct daemon {
     struct scheduler *scheduler;
     struct memo *memo;
     struct stats stats;
+    size_t ticket_bytes; /* The size of all frames that have yet to be answered. */
     bool is_stopping;
     bool is_outdated; /* Another Kiln has been installed over this one. */
 
@@ -29,7 +29,8 @@ struct ticket {
     /* Borrows the reply, which may be NULL if the client has gone, and frees the ticket. */
     void (*answer)(struct ticket *ticket, struct reply *reply);
 
-    bool is_abandoned;                   /* The client has gone. */
+    struct connection *connection;       /* NULL once the client has gone. */
     void (*on_abandoned)(void *handler); /* A handler sets this if it can cut its work short. */
     void *handler;
+    struct ticket *prev, *next;
 };

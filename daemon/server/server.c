@@ -110,7 +110,7 @@ static void on_chores_due(uv_timer_t *timer)
 {
     struct server *server = timer->data;
     worker_pool_trim(&server->scheduler.pool);
-    quota_enforce(&server->connections.quota);
+    connections_enforce_limits(&server->connections);
     if (!server->is_doing_chores) {
         server->is_doing_chores = true;
         offload(do_chores, on_chores_done, server);
@@ -193,10 +193,7 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
     daemon->memo = memo_new(daemon->cache);
     scheduler_init(&server.scheduler, config, scratch);
     daemon->stats.started_ms = clock_monotonic_ms();
-    server.connections = (struct connections){daemon,
-                                              {config, daemon->cache, .remote = daemon->remote},
-                                              .active_ms = (int64_t)uv_now(loop)};
-    quota_init(&server.connections.quota, config->workers);
+    connections_init(&server.connections, daemon);
     log_line("kilnd " KILN_VERSION " serves %s at %s", config->cache_folder, config->socket);
     offload(sweep, NULL, daemon->cache);
 
