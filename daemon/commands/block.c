@@ -1,5 +1,4 @@
 /* The commands that block a kernel from being served, and that lift a block. */
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/base/log.h"
 #include "daemon/commands/commands.h"
@@ -96,7 +95,7 @@ static void block_kernel(struct call *call)
         add_block(call, block, entry);
 }
 
-const struct daemon_command daemon_block = {"block", block_kernel, NULL};
+const struct daemon_command daemon_block = {"block", .work = block_kernel};
 
 static void unblock_kernel(struct call *call)
 {
@@ -116,4 +115,4 @@ static void unblock_kernel(struct call *call)
     cache->epoch++;
 }
 
-const struct daemon_command daemon_unblock = {"unblock", unblock_kernel, NULL};
+const struct daemon_command daemon_unblock = {"unblock", .work = unblock_kernel};

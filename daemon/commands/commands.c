@@ -11,7 +11,8 @@ static const struct daemon_command *const commands[] = {
 
 enum { WORKER_TIMEOUT_MS = 60000 };
 
-/* A call goes through work(), its `wait`, its request to a worker, and finish(), in that order. */
+/* A call goes through work(), use_remote(), its request to a worker, and finish(), in that order.
+ */
 struct running_call {
     struct task task; /* The scheduler's task for the request to a worker. */
     struct waiter waiter;
@@ -86,7 +87,7 @@ static void release_task(struct task *task)
     offload(NULL, finish, task);
 }
 
-static void on_waited(void *data)
+static void submit_to_worker(void *data)
 {
     static const struct task_type type = {.step = ask_worker, .destroy = release_task};
     struct running_call *running = data;
@@ -103,18 +104,19 @@ static void on_waited(void *data)
                      WORKER_TIMEOUT_MS, &running->waiter, &call->error);
 }
 
-static void wait_for_network(void *data)
+static void use_remote(void *data)
 {
-    struct call *call = &((struct running_call *)data)->call;
-    call->wait(call);
+    const struct running_call *running = data;
+    running->command->use_remote(running->call.daemon->remote);
 }
 
 static void on_worked(void *data)
 {
-    if (((struct running_call *)data)->call.wait)
-        offload_waiting(wait_for_network, on_waited, data);
+    const struct running_call *running = data;
+    if (running->command && running->command->use_remote && running->call.daemon->remote)
+        offload_waiting(use_remote, submit_to_worker, data);
     else
-        on_waited(data);
+        submit_to_worker(data);
 }
 
 void commands_start(struct ticket *ticket)
@@ -146,4 +148,9 @@ const char *call_key_prefix(struct call *call)
     if (fields_string(call->arguments, "key", &prefix, &call->error) && !prefix)
         error_set(&call->error, KILN_BAD_SPEC, "'key' is missing");
     return prefix;
+}
+
+void call_set_integer(struct call *call, const char *name, int64_t value)
+{
+    json_object_set_new(call->answer, name, json_integer(value));
 }

@@ -16,19 +16,18 @@ struct call {
     json_t *answer;          /* An object for the command to fill in. */
     struct kiln_error error; /* If the command sets an error, that is the answer instead. */
 
-    /* If `work` sets this function, it runs next, on a thread that may wait for the network. */
-    void (*wait)(struct call *call);
-
     /* If `work` sets a toolchain, a worker of it gets this request and adds to the answer. */
     struct toolchain *toolchain;
     struct worker_request request;
 };
 
-/* Either function may be NULL. commands.c has the table of all commands. */
+/* Any of the functions may be NULL. commands.c has the table of all commands. */
 struct daemon_command {
     const char *name;
     void (*work)(struct call *call);     /* Runs off the event loop. */
     void (*complete)(struct call *call); /* Runs last, on the event loop. */
+    void (*use_remote)(
+        struct remote *remote); /* Runs between the two, and may wait for the network. */
 };
 
 extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, daemon_flush,
@@ -41,3 +40,6 @@ bool call_open_readers(struct call *call, struct readers *readers);
 
 /* Returns the call's `key`, which may be a prefix. If it has none, an error is left in the call. */
 const char *call_key_prefix(struct call *call);
+
+/* Adds a number to the answer. */
+void call_set_integer(struct call *call, const char *name, int64_t value);

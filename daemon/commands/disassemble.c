@@ -1,5 +1,4 @@
 /* The command that has a worker disassemble an entry's code. */
-#include "client/base/base.h"
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
 
@@ -59,4 +58,4 @@ static void disassemble(struct call *call)
         prepare_request(call, copy.entry);
 }
 
-const struct daemon_command daemon_disassemble = {"disassemble", disassemble, NULL};
+const struct daemon_command daemon_disassemble = {"disassemble", .work = disassemble};

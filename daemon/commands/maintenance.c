@@ -2,14 +2,8 @@
 #include "cache/bundle/bundle.h"
 #include "cache/collect.h"
 #include "cache/store/check.h"
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "daemon/commands/commands.h"
-
-static void set_figure(struct call *call, const char *name, int64_t value)
-{
-    json_object_set_new(call->answer, name, json_integer(value));
-}
 
 /* ---- remove ---- */
 
@@ -64,7 +58,7 @@ static void remove_entries(struct call *call)
         json_object_set_new(call->answer, "keys", codec_write(&key_list_codec, &keys));
 }
 
-const struct daemon_command daemon_remove = {"remove", remove_entries, NULL};
+const struct daemon_command daemon_remove = {"remove", .work = remove_entries};
 
 /* ---- gc ---- */
 
@@ -86,21 +80,21 @@ static void collect_garbage(struct call *call)
         (!dry_run && !collect_remove(cache, &keys, REMOVAL_BY_GC, &call->error)))
         return;
     json_object_set_new(call->answer, "dry_run", json_boolean(dry_run));
-    set_figure(call, "removed_entries", removed.entries[ENTRY_KERNEL]);
-    set_figure(call, "removed_pchs", removed.entries[ENTRY_PCH]);
-    set_figure(call, "removed_bytes", removed.bytes);
-    set_figure(call, "removed_orphans", collect_orphans(cache, dry_run));
+    call_set_integer(call, "removed_entries", removed.entries[ENTRY_KERNEL]);
+    call_set_integer(call, "removed_pchs", removed.entries[ENTRY_PCH]);
+    call_set_integer(call, "removed_bytes", removed.bytes);
+    call_set_integer(call, "removed_orphans", collect_orphans(cache, dry_run));
     if (!dry_run && !collect_space(cache, &call->error))
         return;
 
     struct store_totals left = cache_totals(cache);
-    set_figure(call, "entries", left.entries[ENTRY_KERNEL]);
-    set_figure(call, "bytes", left.bytes);
-    set_figure(call, "disk_bytes", collect_measure_bytes(cache));
+    call_set_integer(call, "entries", left.entries[ENTRY_KERNEL]);
+    call_set_integer(call, "bytes", left.bytes);
+    call_set_integer(call, "disk_bytes", collect_measure_bytes(cache));
     json_object_set_new(call->answer, "keys", codec_write(&key_list_codec, &keys));
 }
 
-const struct daemon_command daemon_gc = {"gc", collect_garbage, NULL};
+const struct daemon_command daemon_gc = {"gc", .work = collect_garbage};
 
 /* ---- repair ---- */
 
@@ -141,7 +135,7 @@ static void repair(struct call *call)
     codec_clear(&problem_list_codec, &check.problems);
 }
 
-const struct daemon_command daemon_repair = {"repair", repair, NULL};
+const struct daemon_command daemon_repair = {"repair", .work = repair};
 
 /* ---- import ---- */
 
@@ -165,8 +159,8 @@ static void import_bundle(struct call *call, struct sql *bundle, const char *pat
     if (!store || !cache_evict_and_commit(cache, store, error))
         error_prefix(error, "cannot import %s", path);
     cache->epoch++;
-    set_figure(call, "entries", totals.entries[ENTRY_KERNEL]);
-    set_figure(call, "added", added);
+    call_set_integer(call, "entries", totals.entries[ENTRY_KERNEL]);
+    call_set_integer(call, "added", added);
 }
 
 static void import(struct call *call)
@@ -185,4 +179,4 @@ static void import(struct call *call)
     sql_close(bundle);
 }
 
-const struct daemon_command daemon_import = {"import", import, NULL};
+const struct daemon_command daemon_import = {"import", .work = import};

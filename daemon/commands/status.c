@@ -1,5 +1,5 @@
 /* The commands that are about the daemon itself: stats, doctor, stop, flush and template. */
-#include "client/base/base.h"
+#include "client/base/clock.h"
 #include "client/protocol/pass_counts.h"
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
@@ -24,32 +24,71 @@ static void read_totals(struct call *call)
     struct cache *cache = call->daemon->cache;
     cache_flush(cache);
     struct store_totals totals = cache_totals(cache);
-    json_object_update_new(call->answer, json_pack("{s:I, s:I, s:I, s:I}", "entries",
-                                                   (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
-                                                   (json_int_t)totals.entries[ENTRY_PCH], "bytes",
-                                                   (json_int_t)totals.bytes, "max_bytes",
-                                                   (json_int_t)cache->max_bytes));
+    call_set_integer(call, "entries", totals.entries[ENTRY_KERNEL]);
+    call_set_integer(call, "pchs", totals.entries[ENTRY_PCH]);
+    call_set_integer(call, "bytes", totals.bytes);
+    call_set_integer(call, "max_bytes", cache->max_bytes);
     json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache->folder));
+}
+
+/* Adds a field `name` that maps each failure class to its count, and returns the sum of the
+ * counts. */
+static int64_t describe_classes(const int64_t *counts, const char *name, json_t *fields)
+{
+    json_t *by_class = json_object();
+    int64_t sum = 0;
+    for (size_t kind = 0; kind <= KILN_BUSY; kind++) {
+        sum += counts[kind];
+        if (counts[kind] > 0)
+            json_object_set_new(by_class, kiln_class_name(kind), json_integer(counts[kind]));
+    }
+    json_object_set_new(fields, name, by_class);
+    return sum;
+}
+
+static int64_t describe_hits(const struct stats *stats, json_t *fields)
+{
+    const int64_t *origins = stats->by_origin;
+    int64_t hits = origins[ORIGIN_CACHE] + origins[ORIGIN_BUNDLE] + origins[ORIGIN_REMOTE];
+    double rate = stats->requests > 0 ? (double)hits / (double)stats->requests : 0;
+    json_object_update_new(fields,
+                           json_pack("{s:f, s:{s:I, s:I, s:I}}", "hit_rate", rate, "hits_by_tier",
+                                     "store", (json_int_t)origins[ORIGIN_CACHE], "bundle",
+                                     (json_int_t)origins[ORIGIN_BUNDLE], "remote",
+                                     (json_int_t)origins[ORIGIN_REMOTE]));
+    return hits;
 }
 
 static void read_counters(struct call *call)
 {
-    stats_describe(&call->daemon->stats, call->answer);
-    scheduler_describe(call->daemon->scheduler, call->answer);
+    const struct stats *stats = &call->daemon->stats;
+    json_t *fields = call->answer;
+    int64_t hits = describe_hits(stats, fields);
+    int64_t fallbacks = describe_classes(stats->fallbacks_by_class, "fallbacks_by_class", fields);
+    int64_t errors = describe_classes(stats->errors_by_class, "errors_by_class", fields);
+    call_set_integer(call, "pid", getpid());
+    call_set_integer(call, "uptime_ms", clock_monotonic_ms() - stats->started_ms);
+    call_set_integer(call, "requests", stats->requests);
+    call_set_integer(call, "hits", hits);
+    call_set_integer(call, "joined", stats->by_origin[ORIGIN_JOINED]);
+    call_set_integer(call, "compiles", stats->compiles);
+    call_set_integer(call, "compile_ms", stats->compile_ms);
+    call_set_integer(call, "saved_ms", stats->saved_ms);
+    call_set_integer(call, "errors", errors);
+    call_set_integer(call, "fallbacks", fallbacks);
+    json_object_update_new(json_object_get(fields, "hiprtc"),
+                           json_pack("{s:I, s:I}", "served", (json_int_t)stats->drop_in_served,
+                                     "hits", (json_int_t)stats->drop_in_hits));
+    scheduler_describe(call->daemon->scheduler, fields);
     describe_remote(call);
 }
 
-const struct daemon_command daemon_stats = {"stats", read_totals, read_counters};
+const struct daemon_command daemon_stats = {"stats", read_totals, .complete = read_counters};
 
 static void add_problem(const struct kiln_error *problem, void *call)
 {
     json_array_append_new(json_object_get(((struct call *)call)->answer, "problems"),
                           error_to_json(problem));
-}
-
-static void probe_remote(struct call *call)
-{
-    remote_probe(call->daemon->remote);
 }
 
 static json_t *describe_toolchain(const struct toolchain *toolchain)
@@ -95,7 +134,6 @@ static void examine(struct call *call)
                   text_to_json(config->socket), "max_bytes", (json_int_t)config->max_bytes,
                   "max_workers", (json_int_t)config->workers, "problems", "notice",
                   text_to_json(call->context->notice)));
-    call->wait = call->daemon->remote ? probe_remote : NULL;
 
     struct kiln_error problem;
     if (!store_pool_is_well(call->daemon->cache->store, &problem))
@@ -127,28 +165,22 @@ static void finish_examining(struct call *call)
     }
 }
 
-const struct daemon_command daemon_doctor = {"doctor", examine, finish_examining};
+const struct daemon_command daemon_doctor = {"doctor", examine, finish_examining, remote_probe};
 
 static void stop(struct call *call)
 {
-    json_object_set_new(call->answer, "pid", json_integer(getpid()));
+    call_set_integer(call, "pid", getpid());
     call->daemon->stop(call->daemon, "as a client asked");
 }
 
-const struct daemon_command daemon_stop = {"stop", NULL, stop};
-
-static void await_uploads(struct call *call)
-{
-    remote_flush(call->daemon->remote);
-}
+const struct daemon_command daemon_stop = {"stop", .complete = stop};
 
 static void flush(struct call *call)
 {
     cache_flush(call->daemon->cache);
-    call->wait = call->daemon->remote ? await_uploads : NULL;
 }
 
-const struct daemon_command daemon_flush = {"flush", flush, describe_remote};
+const struct daemon_command daemon_flush = {"flush", flush, describe_remote, remote_flush};
 
 static void describe_family(struct call *call)
 {
@@ -161,4 +193,4 @@ static void describe_family(struct call *call)
         json_object_set_new(call->answer, "template", family_to_json(family));
 }
 
-const struct daemon_command daemon_template = {"template", describe_family, NULL};
+const struct daemon_command daemon_template = {"template", .work = describe_family};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/runtime/context.h"
-#include "daemon/runtime/stats.h"
+#include "daemon/runtime/reply.h"
 
 struct daemon {
     const struct config *config; /* Any thread may use these three. */

@@ -1,5 +1,7 @@
 #include "daemon/runtime/reply.h"
 
+#include "client/protocol/pass_counts.h"
+
 const char *const origin_names[ORIGIN_COUNT] = {
     [ORIGIN_CACHE] = "hit",     [ORIGIN_BUNDLE] = "bundle", [ORIGIN_REMOTE] = "remote",
     [ORIGIN_JOINED] = "joined", [ORIGIN_COMPILE] = "miss",
@@ -43,4 +45,20 @@ struct wire_frame reply_frame(const struct reply *reply, uint64_t id)
     struct blob code = reply->entry ? entry_code(reply->entry) : (struct blob){0};
     return (struct wire_frame){WIRE_REPLY,       reply->status, id,       reply->json,
                                reply->json_size, code.data,     code.size};
+}
+
+void stats_count_reply(struct stats *stats, const struct reply *reply)
+{
+    stats->requests++;
+    stats->by_origin[reply->origin]++;
+    if (reply->status == KILN_FALLBACK)
+        stats->fallbacks_by_class[reply->reason]++;
+    if (reply->status == KILN_ERROR)
+        stats->errors_by_class[reply->reason]++;
+    if (reply->entry && reply->origin != ORIGIN_COMPILE)
+        stats->saved_ms += reply->entry->compile_ms;
+    if (reply->is_for_drop_in && !pass_counts_includes(reply->reason)) {
+        stats->drop_in_served++;
+        stats->drop_in_hits += reply->origin < ORIGIN_JOINED;
+    }
 }

@@ -27,3 +27,20 @@ struct reply *reply_ref(struct reply *reply);
 void reply_unref(struct reply *reply); /* Accepts NULL. */
 
 struct wire_frame reply_frame(const struct reply *reply, uint64_t id);
+
+/* The counters of `kiln stats`, since the daemon started. They belong to the event loop. */
+struct stats {
+    int64_t started_ms;
+    int64_t requests;
+    int64_t by_origin[ORIGIN_COUNT];
+    int64_t fallbacks_by_class[KILN_BUSY + 1];
+    int64_t errors_by_class[KILN_BUSY + 1];
+    int64_t drop_in_served;
+    int64_t drop_in_hits;
+    int64_t saved_ms;
+    int64_t compiles;
+    int64_t compile_ms;
+};
+
+/* Counts the answer to a spec. */
+void stats_count_reply(struct stats *stats, const struct reply *reply);
