@@ -1,6 +1,4 @@
 /* The command line of kilnd, and its start as a daemon. server/server.c does the rest. */
-#include "client/base/base.h"
-#include "daemon/runtime/config.h"
 #include "daemon/server/server.h"
 
 #include <fcntl.h>
@@ -22,12 +20,9 @@ static const char help[] =
     "Example:\n"
     "  KILN_WORKERS=4 KILN_MAX_SIZE=2G kilnd --dir /var/cache/kiln\n";
 
-enum {
-    MAX_LOG_BYTES = 1 << 20,
-    /* The thread pool has this many more threads than there are workers, so that a lookup never
-     * waits behind compiles. */
-    SPARE_THREADS = 5
-};
+/* The thread pool has this many more threads than there are workers, so that a lookup never waits
+ * behind compiles. */
+enum { SPARE_THREADS = 5 };
 
 struct arguments {
     const char *folder;
@@ -80,20 +75,6 @@ static bool detach(struct kiln_error *error)
     return true;
 }
 
-/* Sends standard error to the log. That closes the pipe which stood there, and so tells the client
- * that the daemon is listening. */
-static void log_to_file(const char *folder)
-{
-    AUTO_FREE char *path = must_format("%s/kilnd.log", folder);
-    int flags = O_WRONLY | O_CREAT | O_APPEND;
-    if (stamp_of_path(path).size > MAX_LOG_BYTES)
-        flags |= O_TRUNC;
-    int fd = file_make_folder(folder, NULL) ? open(path, flags, 0600) : -1;
-    dup2(fd >= 0 ? fd : STDOUT_FILENO, STDERR_FILENO);
-    if (fd >= 0)
-        close(fd);
-}
-
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
@@ -112,23 +93,6 @@ static bool prepare_process(const struct config *config, struct kiln_error *erro
     AUTO_FREE char *threads = must_format("%d", (int)config->workers + SPARE_THREADS);
     setenv("UV_THREADPOOL_SIZE", threads, 1);
     return chdir("/") == 0 || error_from_errno(error, "cannot enter /");
-}
-
-static bool serve(const struct config *config, bool background, struct kiln_error *error)
-{
-    struct endpoint endpoint;
-    struct scratch scratch;
-    if (!endpoint_claim(&endpoint, config->socket, error))
-        return background && error->kind == KILN_BUSY;
-    if (!scratch_open(&scratch, error)) {
-        endpoint_release(&endpoint);
-        return false;
-    }
-    if (background)
-        log_to_file(config->cache_folder);
-    server_run(config, &endpoint, &scratch);
-    scratch_close(&scratch);
-    return true;
 }
 
 /* Opens /dev/null for any standard stream that is closed. Otherwise the next file to be opened
@@ -151,7 +115,7 @@ int main(int argc, char **argv)
     bool served =
         config_load(&config, arguments.folder, arguments.socket, arguments.background, &error) &&
         (!arguments.background || detach(&error)) && prepare_process(&config, &error) &&
-        serve(&config, arguments.background, &error);
+        server_run(&config, &error);
     config_clear(&config);
     if (served)
         return 0;

@@ -9,11 +9,14 @@
 #include "daemon/runtime/offload.h"
 #include "daemon/server/connection.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 enum {
-    CHORES_INTERVAL_MS = 1000,
-    PULSE_INTERVAL_MS = 1000,
+    MAX_LOG_BYTES = 1 << 20,
+    TICK_INTERVAL_MS = 1000,
     STOPPING_INTERVAL_MS = 2,
     GRACE_MS = 10000,     /* How long compiles in flight get to finish. */
     HANDOVER_MS = 600000, /* How much longer they get when the daemon leaves for a newer one. */
@@ -21,21 +24,134 @@ enum {
     FLUSH_MS = 5000,      /* How long uploads then get to reach the remote. */
 };
 
+/* ---- The endpoint ---- */
+
+/* The listening socket, and the lock file that gives its path to one daemon at a time. The kernel
+ * releases the lock of a daemon that dies. */
+struct endpoint {
+    const char *path;
+    bool is_from_systemd; /* Then systemd owns the path, and keeps the daemon single. */
+    char *lock_path;
+    int lock_fd;
+    int fd; /* The listening socket. The listener closes it. */
+    ino_t inode;
+};
+
+static bool has_name(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/* A daemon removes the lock file as it leaves, and a lock on a removed file keeps nobody out. So
+ * the lock counts only if the file still has its name afterwards. */
+static bool take_lock(struct endpoint *endpoint, struct kiln_error *error)
+{
+    for (;;) {
+        int fd = open(endpoint->lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+        if (fd < 0)
+            return error_from_errno(error, "cannot open %s", endpoint->lock_path);
+        bool locked = flock(fd, LOCK_EX | LOCK_NB) == 0;
+        if (locked && has_name(fd, endpoint->lock_path)) {
+            endpoint->lock_fd = fd;
+            return true;
+        }
+        if (!locked && errno == EWOULDBLOCK)
+            error_set(error, KILN_BUSY, "a daemon already serves %s; 'kiln stop' ends it",
+                      endpoint->path);
+        else if (!locked)
+            error_from_errno(error, "cannot lock %s", endpoint->lock_path);
+        close(fd);
+        if (!locked)
+            return false;
+    }
+}
+
+static bool start_listening(struct endpoint *endpoint, struct kiln_error *error)
+{
+    struct stat status;
+    if (lstat(endpoint->path, &status) == 0 && !S_ISSOCK(status.st_mode))
+        return error_set(error, KILN_IO_ERROR, "%s exists, and is no socket", endpoint->path);
+    unlink(endpoint->path);
+
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", endpoint->path);
+    endpoint->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (endpoint->fd < 0 || bind(endpoint->fd, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(endpoint->fd, SOMAXCONN) != 0 || lstat(endpoint->path, &status) != 0)
+        return error_from_errno(error, "cannot listen at %s", endpoint->path);
+    endpoint->inode = status.st_ino;
+    return true;
+}
+
+/* Takes the socket that systemd has passed, if it has. It is descriptor 3, and LISTEN_PID says
+ * which process it is meant for. */
+static bool take_from_systemd(struct endpoint *endpoint, const char *path)
+{
+    AUTO_FREE char *own_pid = must_format("%d", getpid());
+    *endpoint = (struct endpoint){.path = path, .is_from_systemd = true, .fd = STDERR_FILENO + 1};
+    return text_equals(getenv("LISTEN_PID"), own_pid) && text_equals(getenv("LISTEN_FDS"), "1") &&
+           fcntl(endpoint->fd, F_SETFD, FD_CLOEXEC) == 0;
+}
+
+/* Whether the path still leads to this socket. Someone may have cleaned its folder. */
+static bool endpoint_is_reachable(const struct endpoint *endpoint)
+{
+    struct stat status;
+    return endpoint->is_from_systemd ||
+           (lstat(endpoint->path, &status) == 0 && status.st_ino == endpoint->inode);
+}
+
+/* Removes the socket's path and the lock, so that the next client starts another daemon. */
+static void endpoint_release(struct endpoint *endpoint)
+{
+    if (endpoint->is_from_systemd)
+        return;
+    if (endpoint_is_reachable(endpoint))
+        unlink(endpoint->path);
+    if (has_name(endpoint->lock_fd, endpoint->lock_path))
+        unlink(endpoint->lock_path);
+    if (endpoint->lock_fd >= 0)
+        close(endpoint->lock_fd);
+    free(endpoint->lock_path);
+    endpoint->lock_path = NULL;
+    endpoint->lock_fd = -1;
+}
+
+/* Fails with `busy` if another daemon has the path, which must outlive the endpoint. */
+static bool endpoint_claim(struct endpoint *endpoint, const char *path, struct kiln_error *error)
+{
+    if (take_from_systemd(endpoint, path))
+        return true;
+    *endpoint = (struct endpoint){
+        .path = path, .lock_path = must_format("%s.lock", path), .lock_fd = -1, .fd = -1};
+    AUTO_FREE char *folder = must(path_parent(path));
+    if (file_make_folder(folder, error) && take_lock(endpoint, error) &&
+        start_listening(endpoint, error))
+        return true;
+    endpoint_release(endpoint);
+    return false;
+}
+
+/* ---- Serving and stopping ---- */
+
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct server {
     struct daemon daemon;
     struct scheduler scheduler;
     struct connections connections;
-    struct endpoint *endpoint;
+    struct endpoint endpoint;
+    struct scratch scratch;
     uv_pipe_t listener;
-    uv_timer_t timer; /* It times the chores, and later the stop. */
-    uv_timer_t pulse;
+    uv_timer_t tick; /* This times the pulses and the chores. */
+    uv_timer_t stopping;
     uv_signal_t signals[COUNT_OF(stop_signals)];
     int64_t grace_begins_ms;
 
     bool is_doing_chores;
-    struct stamp programs[2]; /* Those of kilnd and its worker, when the daemon started. */
+    struct stamp programs[2]; /* The stamps that kilnd and its worker had at the start. */
     bool were_replaced;       /* The chores set this, off the event loop. */
 };
 
@@ -106,9 +222,12 @@ static bool has_been_idle(struct server *server)
     return limit_ms > 0 && now_ms - server->connections.active_ms >= limit_ms;
 }
 
-static void on_chores_due(uv_timer_t *timer)
+static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
+    connections_pulse(&server->connections);
+    if (server->daemon.is_stopping)
+        return;
     worker_pool_trim(&server->scheduler.pool);
     connections_enforce_limits(&server->connections);
     if (!server->is_doing_chores) {
@@ -117,13 +236,8 @@ static void on_chores_due(uv_timer_t *timer)
     }
     if (has_been_idle(server))
         stop(&server->daemon, "when idle");
-    else if (!endpoint_is_reachable(server->endpoint))
+    else if (!endpoint_is_reachable(&server->endpoint))
         stop(&server->daemon, "as its socket is gone");
-}
-
-static void on_pulse_due(uv_timer_t *timer)
-{
-    connections_pulse(timer->data);
 }
 
 static void on_stopping(uv_timer_t *timer)
@@ -136,8 +250,8 @@ static void on_stopping(uv_timer_t *timer)
     if (server->connections.list || !scheduler_is_idle(scheduler))
         return;
     scheduler_close(scheduler);
-    uv_close((uv_handle_t *)&server->timer, NULL);
-    uv_close((uv_handle_t *)&server->pulse, NULL);
+    uv_close((uv_handle_t *)&server->tick, NULL);
+    uv_close((uv_handle_t *)&server->stopping, NULL);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
 }
@@ -152,26 +266,24 @@ static void stop(struct daemon *daemon, const char *why)
     log_line("stopping %s", why);
     daemon->is_stopping = true;
     server->grace_begins_ms = clock_monotonic_ms();
-    endpoint_release(server->endpoint);
+    endpoint_release(&server->endpoint);
     if (daemon->remote)
         remote_give_up_at(daemon->remote, server->grace_begins_ms + GRACE_MS + FLUSH_MS);
     uv_close((uv_handle_t *)&server->listener, NULL);
-    uv_timer_start(&server->timer, on_stopping, 0, STOPPING_INTERVAL_MS);
+    uv_timer_start(&server->stopping, on_stopping, 0, STOPPING_INTERVAL_MS);
 }
 
 static void start_handles(struct server *server, uv_loop_t *loop)
 {
     uv_pipe_init(loop, &server->listener, 0);
     server->listener.data = &server->connections;
-    uv_pipe_open(&server->listener, server->endpoint->fd);
+    uv_pipe_open(&server->listener, server->endpoint.fd);
     uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
 
-    uv_timer_init(loop, &server->timer);
-    server->timer.data = server;
-    uv_timer_start(&server->timer, on_chores_due, CHORES_INTERVAL_MS, CHORES_INTERVAL_MS);
-    uv_timer_init(loop, &server->pulse);
-    server->pulse.data = &server->connections;
-    uv_timer_start(&server->pulse, on_pulse_due, PULSE_INTERVAL_MS, PULSE_INTERVAL_MS);
+    uv_timer_init(loop, &server->tick);
+    uv_timer_init(loop, &server->stopping);
+    server->tick.data = server->stopping.data = server;
+    uv_timer_start(&server->tick, on_tick, TICK_INTERVAL_MS, TICK_INTERVAL_MS);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         uv_signal_init(loop, &server->signals[i]);
         server->signals[i].data = &server->daemon;
@@ -179,21 +291,20 @@ static void start_handles(struct server *server, uv_loop_t *loop)
     }
 }
 
-void server_run(const struct config *config, struct endpoint *endpoint, struct scratch *scratch)
+static void serve(struct server *server)
 {
     uv_loop_t *loop = must(uv_default_loop());
-    struct server server = {.daemon = {config, .scheduler = &server.scheduler, .stop = stop},
-                            .endpoint = endpoint};
-    struct daemon *daemon = &server.daemon;
-    stamp_programs(server.programs);
-    start_handles(&server, loop);
+    struct daemon *daemon = &server->daemon;
+    const struct config *config = daemon->config;
+    stamp_programs(server->programs);
+    start_handles(server, loop);
     daemon->cache = cache_open(config->cache_folder, config->max_bytes);
     daemon->remote =
         remote_options_are_usable(&config->remote) ? remote_open(&config->remote) : NULL;
     daemon->memo = memo_new(daemon->cache);
-    scheduler_init(&server.scheduler, config, scratch);
+    scheduler_init(&server->scheduler, config, &server->scratch);
     daemon->stats.started_ms = clock_monotonic_ms();
-    connections_init(&server.connections, daemon);
+    connections_init(&server->connections, daemon);
     log_line("kilnd " KILN_VERSION " serves %s at %s", config->cache_folder, config->socket);
     offload(sweep, NULL, daemon->cache);
 
@@ -202,9 +313,39 @@ void server_run(const struct config *config, struct endpoint *endpoint, struct s
     offload_finish();
     remote_close(daemon->remote);
     memo_free(daemon->memo);
-    contexts_clear(&server.connections.contexts);
+    contexts_clear(&server->connections.contexts);
     toolchain_free_all();
     cache_close(daemon->cache);
     if (uv_loop_close(loop) != 0)
         abort();
+}
+
+/* Sends standard error to the log. That closes the pipe which stood there, and so tells the client
+ * that the daemon is listening. */
+static void log_to_file(const char *folder)
+{
+    AUTO_FREE char *path = must_format("%s/kilnd.log", folder);
+    int flags = O_WRONLY | O_CREAT | O_APPEND;
+    if (stamp_of_path(path).size > MAX_LOG_BYTES)
+        flags |= O_TRUNC;
+    int fd = file_make_folder(folder, NULL) ? open(path, flags, 0600) : -1;
+    dup2(fd >= 0 ? fd : STDOUT_FILENO, STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+bool server_run(const struct config *config, struct kiln_error *error)
+{
+    struct server server = {.daemon = {config, .scheduler = &server.scheduler, .stop = stop}};
+    if (!endpoint_claim(&server.endpoint, config->socket, error))
+        return config->background && error->kind == KILN_BUSY;
+    if (!scratch_open(&server.scratch, error)) {
+        endpoint_release(&server.endpoint);
+        return false;
+    }
+    if (config->background)
+        log_to_file(config->cache_folder);
+    serve(&server);
+    scratch_close(&server.scratch);
+    return true;
 }

@@ -1,10 +1,8 @@
 /* The daemon's life: it listens, does its chores, and stops. It belongs to the event loop. */
 #pragma once
 
-#include "daemon/jobs/scratch.h"
-#include "daemon/server/endpoint.h"
+#include "daemon/runtime/config.h"
 
-struct config;
-
-/* Serves until it is stopped or idle. It releases the endpoint as soon as it means to leave. */
-void server_run(const struct config *config, struct endpoint *endpoint, struct scratch *scratch);
+/* Serves until the daemon is stopped or idle. If another daemon has the socket already, that is an
+ * error only in the foreground. */
+bool server_run(const struct config *config, struct kiln_error *error);
