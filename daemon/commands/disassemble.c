@@ -12,38 +12,29 @@ static char *encode_hex(struct blob code)
     return hex;
 }
 
-/* Returns the back end whose workers can disassemble the entry's code. */
-static const struct backend *find_disassembler(const struct entry *entry, struct kiln_error *error)
+static bool prepare_request(struct call *call, const struct entry *entry)
 {
     struct digest_hex key = digest_to_hex(&entry->key);
     const struct backend *backend = backend_find(entry->target.arch->vendor, NULL);
     if (entry_code(entry).size == 0)
-        error_set(error, KILN_NO_KERNEL, "that entry holds no code; see 'kiln show %.12s'",
-                  key.text);
-    else if (!backend || !backend->disassembles)
-        error_set(error, KILN_NO_TOOLCHAIN,
-                  "Kiln disassembles only AMD's code; 'kiln show %.12s -o k.cubin' writes this "
-                  "object for nvdisasm",
-                  key.text);
-    else
-        return backend;
-    return NULL;
-}
-
-static void prepare_request(struct call *call, const struct entry *entry)
-{
-    const struct backend *backend = find_disassembler(entry, &call->error);
-    if (!backend)
-        return;
+        return error_set(&call->error, KILN_NO_KERNEL,
+                         "that entry holds no code; see 'kiln show %.12s'", key.text);
+    if (!backend || !backend->disassembles)
+        return error_set(
+            &call->error, KILN_NO_TOOLCHAIN,
+            "Kiln disassembles only AMD's code; 'kiln show %.12s -o k.cubin' writes this "
+            "object for nvdisasm",
+            key.text);
     call->toolchain = toolchain_find(backend->toolchain, call->context, &call->error);
     if (!call->toolchain)
-        return;
+        return false;
     json_object_set_new(call->answer, "key", digest_to_json(&entry->key));
     json_object_set_new(call->answer, "arch", json_string(entry->target.id));
     json_object_set_new(call->answer, "kernels",
                         codec_write(&kernel_list_codec, &entry->report.kernels));
     call->request = (struct worker_request){WORKER_DISASSEMBLE, must_copy(entry->target.id),
                                             .object = encode_hex(entry_code(entry))};
+    return true;
 }
 
 static void disassemble(struct call *call)

@@ -504,9 +504,7 @@ static void why(struct call *call)
     AUTO_FREE char *text = spec ? must(json_dumps(spec, JSON_COMPACT)) : must_copy("{}");
     struct wire_frame frame = {
         .json = text, .json_size = strlen(text), .data = folder, .data_size = strlen(folder)};
-    struct dry_run run = {.rungs = json_array()};
-    ladder_walk_init(&run.walk, call->context, &frame);
-    run.walk.on_rung = on_rung;
+    struct dry_run run = {{call->context, &frame, .on_rung = on_rung}, .rungs = json_array()};
     if (call_open_readers(call, &run.readers))
         walk_ladder(call, &run);
     ladder_walk_clear(&run.walk);

@@ -3,12 +3,6 @@
 #include "daemon/request/recorder.h"
 #include "templates/options/options.h"
 
-void ladder_walk_init(struct ladder_walk *walk, struct context *context,
-                      const struct wire_frame *frame)
-{
-    *walk = (struct ladder_walk){context, frame, WALK_NEW, .retries_left = 1};
-}
-
 void ladder_walk_clear(struct ladder_walk *walk)
 {
     entry_unref(walk->outcome.entry);
@@ -120,15 +114,16 @@ static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 
 /* ---- One rung ---- */
 
+/* Fills in the walk's miss, and the outcome's error if the rung may not be compiled. */
 static void describe_miss(struct ladder_walk *walk)
 {
     struct miss *miss = &walk->miss;
     const struct request_key *key = miss->key;
     const struct unit *unit = key->unit;
-    walk->refusal.kind = KILN_CLASS_NONE;
-    miss->toolchain = toolchain_find(key->backend->toolchain, walk->context, &walk->refusal);
+    struct kiln_error *refusal = &walk->outcome.error;
+    miss->toolchain = toolchain_find(key->backend->toolchain, walk->context, refusal);
     if (walk->context->hello.frozen)
-        error_set(&walk->refusal, KILN_FROZEN,
+        error_set(refusal, KILN_FROZEN,
                   "it is not cached, and KILN_FROZEN forbids compiling; add it to the prebuild");
     miss->lookup = (struct lookup){
         .inputs = key->inputs,
@@ -138,7 +133,7 @@ static void describe_miss(struct ladder_walk *walk)
         .timeout_ms = walk->spec.timeout_ms,
         .user_roots = &key->roots,
         .toolchain = miss->toolchain ? &miss->toolchain->identity : NULL,
-        .may_compile = walk->refusal.kind == KILN_CLASS_NONE,
+        .may_compile = miss->toolchain && !walk->context->hello.frozen,
         .needs_own_toolchain = key->backend->needs_own_toolchain,
         /* A family's object is of no use without its launch plan, which is this release's. */
         .takes_other_releases = !unit->family,
@@ -146,8 +141,8 @@ static void describe_miss(struct ladder_walk *walk)
             unit->family && !unit->folder && text_equals(unit->variant, "reference"),
     };
     if (miss->lookup.may_compile && walk->spec.cached_only)
-        error_set(&walk->refusal, KILN_FROZEN, "it is not cached");
-    miss->only_fetches = walk->refusal.kind != KILN_CLASS_NONE;
+        error_set(refusal, KILN_FROZEN, "it is not cached");
+    miss->only_fetches = !miss->lookup.may_compile || walk->spec.cached_only;
 }
 
 /* A prebuild fills the remote even with the entries that it need not compile. */
@@ -180,7 +175,6 @@ static enum walk_state look_up_rung(struct ladder_walk *walk)
             memo_basis_declare(&walk->basis, found.entry);
         return WALK_HAS_OUTCOME;
     }
-    outcome->error = walk->refusal;
     bool can_fetch = tiers->remote && !is_dry_run(walk);
     return walk->miss.only_fetches && !can_fetch ? WALK_HAS_OUTCOME : WALK_AT_MISS;
 }
@@ -208,11 +202,11 @@ static bool must_try_again(struct ladder_walk *walk)
           tiers_may_serve(&walk->context->tiers, &walk->miss.lookup, outcome->entry)))
         return true;
     /* A second try gets a new worker, perhaps on another disk. */
-    return outcome_failure(outcome) == KILN_IO_ERROR && walk->retries_left-- > 0;
+    return outcome_failure(outcome) == KILN_IO_ERROR && walk->io_errors++ == 0;
 }
 
 /* Withdraws the outcome's entry, with an error in its place, if this client may not have it. */
-static void vet_entry(struct ladder_walk *walk)
+static void check_entry_is_allowed(struct ladder_walk *walk)
 {
     struct outcome *outcome = &walk->outcome;
     bool has_read_paths = map_count(&outcome->entry->files) > 0;
@@ -240,7 +234,7 @@ static enum walk_state finish_rung(struct ladder_walk *walk)
 {
     const struct ladder *ladder = &walk->spec.ladder;
     if (walk->outcome.entry)
-        vet_entry(walk);
+        check_entry_is_allowed(walk);
     if (walk->outcome.entry)
         note_use(walk, walk->outcome.entry);
     enum kiln_class failure =

@@ -9,11 +9,13 @@
 enum walk_state {
     WALK_NEW,         /* The spec has yet to be read. */
     WALK_AT_RUNG,     /* The rung has yet to be looked up. */
-    WALK_AT_MISS,     /* It waits for ladder_walk_resume(). */
+    WALK_AT_MISS,     /* The walk waits for ladder_walk_resume(). */
     WALK_HAS_OUTCOME, /* The outcome has yet to be added to the result. */
     WALK_DONE,
 };
 
+/* Set the first two members, which must outlast the walk, and leave the rest as zeros. A NUL must
+ * follow the frame's data. */
 struct ladder_walk {
     struct context *context;
     const struct wire_frame *frame;
@@ -23,19 +25,15 @@ struct ladder_walk {
     struct memo_basis basis;
 
     size_t rung;
-    struct miss miss;          /* What that rung needs. */
-    struct kiln_error refusal; /* Why it may only be fetched, if that is so. */
-    struct outcome outcome;
-    bool has_joined;  /* The outcome is that of another request's compile. */
-    int retries_left; /* After a fault of the machine. */
+    struct miss miss;       /* What that rung needs. */
+    struct outcome outcome; /* At a miss, its error says why the rung may only be fetched. */
+    bool has_joined;        /* The outcome is that of another request's compile. */
+    int io_errors;          /* The first is tried again. */
 
     /* `kiln why` sets this to see how each rung ends. Such a walk changes and counts nothing. */
     void (*on_rung)(struct ladder_walk *walk, enum kiln_class failure);
 };
 
-/* The context and the frame must outlast the walk, and a NUL must follow the frame's data. */
-void ladder_walk_init(struct ladder_walk *walk, struct context *context,
-                      const struct wire_frame *frame);
 void ladder_walk_clear(struct ladder_walk *walk);
 
 /* Returns the reply, or NULL if the walk's `miss` must be settled first. May wait for the disk. */

@@ -1,11 +1,9 @@
-/*
- * The memo keeps replies by the very bytes of their requests, so that a repeated request is
+/* The memo keeps replies by the very bytes of their requests, so that a repeated request is
  * answered on the event loop with no parsing and no thread.
  *
  * A reply is kept only if its basis accounts for all that went into it. Code that reads a file, or
  * adds something to a result, need not know of the memo: unless it declares what it did, the reply
- * is simply not kept.
- */
+ * is simply not kept. */
 #pragma once
 
 #include "daemon/runtime/reply.h"
@@ -16,8 +14,8 @@ enum { MEMO_MAX_ENTRIES = 4 };
 
 /* What a reply rests on. All zeros, like any basis that was not finished, keeps nothing. */
 struct memo_basis {
-    uint64_t generation;    /* It covers all watched files: see cache/keys/watch.h. */
-    uint64_t epoch;         /* It covers the removal of entries, and blocks: see cache/cache.h. */
+    uint64_t generation;    /* This covers all watched files: see cache/keys/watch.h. */
+    uint64_t epoch;         /* This covers removed entries and blocks: see cache/cache.h. */
     uint64_t file_accesses; /* The thread's count at the start: see client/base/file.h. */
     size_t entry_count;
     struct digest entries[MEMO_MAX_ENTRIES];

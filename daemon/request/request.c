@@ -92,6 +92,6 @@ void request_start(struct ticket *ticket)
     request->arrived_ms = clock_monotonic_ms();
     ticket->on_abandoned = on_abandoned;
     ticket->handler = request;
-    ladder_walk_init(&request->walk, ticket->context, &ticket->frame);
+    request->walk = (struct ladder_walk){ticket->context, .frame = &ticket->frame};
     offload(advance, on_advanced, request);
 }

@@ -120,8 +120,7 @@ static void set_rung(struct result *result, const struct rung *rung, struct entr
 static void add_attempt(struct result *result, const struct rung *rung, struct entry *entry,
                         struct reason failure)
 {
-    /* The first failure is the reason, unless a later one is a mistake or a fault of the machine.
-     */
+    /* The first failure is the reason, unless a later one is of a class that must not be hidden. */
     if (!result->reason.class || !failure_class(failure.class)->falls_back) {
         codec_clear(&reason_codec, &result->reason);
         codec_copy(&reason_codec, &failure, &result->reason);
@@ -179,8 +178,7 @@ struct fields {
     bool pch;
 };
 
-/* The members that are not optional are in every result, so that a reader needs no test for them.
- */
+/* Members that are not optional are in every result, so that a reader needs no test for them. */
 #define ALWAYS(NAME) MEMBER(struct fields, NAME)
 #define IF_SET(NAME) OPTIONAL(struct fields, NAME)
 static const struct codec fields_codec = STRUCT_CODEC(

@@ -14,7 +14,7 @@ struct attempt {
 /* Start from all zeros. */
 struct result {
     const struct spec *spec;
-    enum origin origin; /* That of the dearest rung. */
+    enum origin origin; /* The costliest origin among the rungs that were tried. */
     struct {
         struct attempt *items;
         size_t count;
@@ -30,7 +30,7 @@ struct result {
     bool serves;
     bool used_pch;
 
-    /* How many rungs and warnings went into it. The memo keeps it only if each is accounted for. */
+    /* How many rungs and warnings there are. The memo keeps a reply only if each is declared. */
     size_t pieces;
 };
 

@@ -6,8 +6,6 @@
 
 enum { MAX_WORKERS = 256, USUAL_WORKER_BYTES = 400 << 20, BACKGROUND_IDLE_SECONDS = 600 };
 
-/* Leaves the default in *value if the variable is unset. */
-
 static bool read_count(const char *name, int min, int max, int64_t *value, struct kiln_error *error)
 {
     return variable_read_integer(name, "a whole number", min, max, value, error);

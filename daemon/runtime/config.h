@@ -9,7 +9,7 @@ struct config {
     int64_t max_bytes;
     int64_t workers;
     int64_t worker_bytes; /* The most memory that one compile may hold. */
-    int64_t idle_seconds; /* How long it stays without requests; 0 is for ever. */
+    int64_t idle_seconds; /* How long the daemon stays without requests; 0 is for ever. */
     bool use_pch;
     struct remote_options remote;
     bool background; /* A client started this daemon, and would start another. */
@@ -21,7 +21,6 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
 void config_clear(struct config *config);
 
 /* How much of the machine this process may use, a container's limits included. */
-
 struct machine {
     int64_t cores;
     int64_t memory_bytes;

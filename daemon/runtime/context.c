@@ -101,22 +101,6 @@ void context_unref(struct context *context)
     free(context);
 }
 
-/* Takes the hello over. */
-static struct context *context_new(struct contexts *contexts, const struct hello *hello)
-{
-    struct context *context = must_alloc(sizeof *context);
-    *context = (struct context){
-        .id = ++contexts->last_id,
-        .hello = *hello,
-        .tiers = tiers_open(contexts->cache, &hello->bundles, contexts->remote),
-        .is_foreign = hello->file_view && !text_equals(hello->file_view, hello_file_view().text),
-        .notice = find_notice(hello, contexts->config),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .references = 1,
-    };
-    return context;
-}
-
 static void drop_oldest(struct contexts *contexts)
 {
     struct context *oldest = contexts->by_hello;
@@ -143,8 +127,18 @@ struct context *contexts_get(struct contexts *contexts, const char *hello, size_
     }
     if (HASH_COUNT(contexts->by_hello) == MAX_KEPT_CONTEXTS)
         drop_oldest(contexts);
-    context = context_new(contexts, &settings);
-    context->hello_text = must_copy_bytes(hello, size);
+    context = must_alloc(sizeof *context);
+    *context = (struct context){
+        .id = ++contexts->last_id,
+        .hello = settings,
+        .tiers = tiers_open(contexts->cache, &settings.bundles, contexts->remote),
+        .is_foreign =
+            settings.file_view && !text_equals(settings.file_view, hello_file_view().text),
+        .notice = find_notice(&settings, contexts->config),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .references = 1,
+        .hello_text = must_copy_bytes(hello, size),
+    };
     HASH_ADD_KEYPTR(hh, contexts->by_hello, context->hello_text, size, context);
     return context_ref(context);
 }

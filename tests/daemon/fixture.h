@@ -1,7 +1,5 @@
-/*
- * What the daemon's unit tests stand on: a real cache in a temporary folder, and a ROCm of empty
- * files, which can be found and hashed but is never loaded.
- */
+/* What the daemon's unit tests stand on: a real cache in a temporary folder, and a ROCm of empty
+ * files, which can be found and hashed but is never loaded. */
 #pragma once
 
 #include "client/base/base.h"

@@ -31,7 +31,7 @@ static void ask_as(const char *more_of_hello, const char *spec)
                                 .json_size = strlen(spec),
                                 .data = fixture->folder,
                                 .data_size = strlen(fixture->folder)};
-    ladder_walk_init(&walk, fixture_context(fixture, more), &frame);
+    walk = (struct ladder_walk){fixture_context(fixture, more), .frame = &frame};
     reply = ladder_walk_advance(&walk);
 }
 
@@ -257,6 +257,18 @@ static void test_the_memo_keeps_no_reply_with_a_warning(void **state)
     assert_contains(reply->json, "cannot read the bundle");
 }
 
+/* A family of that name may appear in the folder at any time, and would then come first. */
+static void test_the_memo_keeps_no_reply_that_searched_a_template_path(void **state)
+{
+    (void)state;
+    const char *spec = "{'arch': 'cpu', 'template': 'group_norm', 'params': {'dtype': 'f16'}}";
+    ask(spec);
+    assert_true(reply->status != KILN_ERROR && walk.basis.is_complete);
+    AUTO_FREE char *searches = must_format(", 'template_path': ['%s']", fixture->folder);
+    ask_as(searches, spec);
+    assert_true(reply->status != KILN_ERROR && !walk.basis.is_complete);
+}
+
 /* This is what a future change that forgets the memo would do. */
 static void test_a_basis_is_incomplete_after_anything_undeclared(void **state)
 {
@@ -289,6 +301,7 @@ int main(void)
         TEST(test_the_memo_keeps_no_reply_whose_entry_rests_on_a_file),
         TEST(test_the_memo_keeps_no_reply_with_a_failure_that_expires),
         TEST(test_the_memo_keeps_no_reply_with_a_warning),
+        TEST(test_the_memo_keeps_no_reply_that_searched_a_template_path),
         TEST(test_a_basis_is_incomplete_after_anything_undeclared),
     };
     return cmocka_run_group_tests_name("ladder walk", tests, NULL, NULL);
