@@ -24,27 +24,24 @@ static const char help[] =
  * behind compiles. */
 enum { SPARE_THREADS = 5 };
 
-struct arguments {
-    const char *folder;
-    const char *socket;
-    bool background;
-};
-
-static struct arguments parse_arguments(int argc, char **argv)
+/* Loads the config from the command line and the environment. A wrong argument ends the process. */
+static bool configure(int argc, char **argv, struct config *config, struct kiln_error *error)
 {
     static const struct option options[] = {
         {"dir", required_argument, NULL, 'd'},  {"socket", required_argument, NULL, 's'},
         {"background", no_argument, NULL, 'b'}, {"version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},       {0},
     };
-    struct arguments arguments = {0};
+    const char *folder = NULL;
+    const char *socket = NULL;
+    bool background = false;
     for (int letter; (letter = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (letter == 'd')
-            arguments.folder = optarg;
+            folder = optarg;
         else if (letter == 's')
-            arguments.socket = optarg;
+            socket = optarg;
         else if (letter == 'b')
-            arguments.background = true;
+            background = true;
         else if (letter == 'h' || letter == 'v')
             exit(fputs(letter == 'h' ? help : "kilnd " KILN_VERSION "\n", stdout) < 0);
         else
@@ -54,7 +51,7 @@ static struct arguments parse_arguments(int argc, char **argv)
         fprintf(stderr, "kilnd: unexpected '%s'; try 'kilnd --help'\n", argv[optind]);
         exit(2);
     }
-    return arguments;
+    return config_load(config, folder, socket, background, error);
 }
 
 /* Goes into the background. The client's descriptors are closed first, or a program that waits for
@@ -109,13 +106,11 @@ int main(int argc, char **argv)
 {
     open_missing_streams();
     must_allocate_json();
-    struct arguments arguments = parse_arguments(argc, argv);
     struct config config;
     struct kiln_error error;
-    bool served =
-        config_load(&config, arguments.folder, arguments.socket, arguments.background, &error) &&
-        (!arguments.background || detach(&error)) && prepare_process(&config, &error) &&
-        server_run(&config, &error);
+    bool served = configure(argc, argv, &config, &error) &&
+                  (!config.background || detach(&error)) && prepare_process(&config, &error) &&
+                  server_run(&config, &error);
     config_clear(&config);
     if (served)
         return 0;

@@ -46,8 +46,10 @@ static int64_t describe_classes(const int64_t *counts, const char *name, json_t 
     return sum;
 }
 
-static int64_t describe_hits(const struct stats *stats, json_t *fields)
+static void read_counters(struct call *call)
 {
+    const struct stats *stats = &call->daemon->stats;
+    json_t *fields = call->answer;
     const int64_t *origins = stats->by_origin;
     int64_t hits = origins[ORIGIN_CACHE] + origins[ORIGIN_BUNDLE] + origins[ORIGIN_REMOTE];
     double rate = stats->requests > 0 ? (double)hits / (double)stats->requests : 0;
@@ -56,14 +58,7 @@ static int64_t describe_hits(const struct stats *stats, json_t *fields)
                                      "store", (json_int_t)origins[ORIGIN_CACHE], "bundle",
                                      (json_int_t)origins[ORIGIN_BUNDLE], "remote",
                                      (json_int_t)origins[ORIGIN_REMOTE]));
-    return hits;
-}
 
-static void read_counters(struct call *call)
-{
-    const struct stats *stats = &call->daemon->stats;
-    json_t *fields = call->answer;
-    int64_t hits = describe_hits(stats, fields);
     int64_t fallbacks = describe_classes(stats->fallbacks_by_class, "fallbacks_by_class", fields);
     int64_t errors = describe_classes(stats->errors_by_class, "errors_by_class", fields);
     call_set_integer(call, "pid", getpid());

@@ -120,9 +120,10 @@ void scratch_close(struct scratch *scratch)
     scratch_sweep();
 }
 
-static void sweep_parent(const char *parent)
+static void sweep_site(enum scratch_site site)
 {
-    DIR *listing = opendir(parent);
+    AUTO_FREE char *parent = parent_of(site, NULL);
+    DIR *listing = parent ? opendir(parent) : NULL;
     if (!listing)
         return;
     for (const struct dirent *item = readdir(listing); item; item = readdir(listing)) {
@@ -138,9 +139,6 @@ static void sweep_parent(const char *parent)
 
 void scratch_sweep(void)
 {
-    for (enum scratch_site site = 0; site < SCRATCH_SITE_COUNT; site++) {
-        AUTO_FREE char *parent = parent_of(site, NULL);
-        if (parent)
-            sweep_parent(parent);
-    }
+    sweep_site(SCRATCH_IN_MEMORY);
+    sweep_site(SCRATCH_ON_DISK);
 }

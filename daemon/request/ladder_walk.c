@@ -283,9 +283,11 @@ static struct reply *walk_from_top(struct ladder_walk *walk)
     if (!read_spec(walk, &error))
         return result_refusal(&error);
 
+    /* On `cpu` the client has the code, and needs only the plan of the last rung. */
     const struct ladder *ladder = &walk->spec.ladder;
     if (walk->spec.target.arch->vendor == VENDOR_CPU) {
-        result_serve_plan(&walk->result, &ladder->rungs[ladder->count - 1]);
+        walk->result.rung = &ladder->rungs[ladder->count - 1];
+        walk->result.serves = true;
         memo_basis_finish(&walk->basis, walk->result.pieces);
         return result_reply(&walk->result);
     }

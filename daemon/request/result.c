@@ -153,12 +153,6 @@ enum kiln_class result_add_rung(struct result *result, const struct rung *rung,
     return KILN_CLASS_NONE;
 }
 
-void result_serve_plan(struct result *result, const struct rung *rung)
-{
-    result->rung = rung;
-    result->serves = true;
-}
-
 char *result_notice(const struct result *result)
 {
     struct buffer joined = {0};

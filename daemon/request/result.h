@@ -49,9 +49,6 @@ void result_warn_of_bundle(struct result *result, const struct kiln_error *probl
 enum kiln_class result_add_rung(struct result *result, const struct rung *rung,
                                 const struct request_key *key, const struct outcome *outcome);
 
-/* Has a rung serve with no object. On `cpu` the client has the code, and needs only the plan. */
-void result_serve_plan(struct result *result, const struct rung *rung);
-
 /* Returns all notices as one text, which the caller frees, or NULL if there are none. */
 char *result_notice(const struct result *result);
 
