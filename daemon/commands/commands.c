@@ -11,8 +11,7 @@ static const struct daemon_command *const commands[] = {
 
 enum { WORKER_TIMEOUT_MS = 60000 };
 
-/* A call goes through work(), use_remote(), its request to a worker, and finish(), in that order.
- */
+/* A call goes through work(), use_remote(), a request to a worker, and then finish(). */
 struct running_call {
     struct task task; /* The scheduler's task for the request to a worker. */
     struct waiter waiter;
