@@ -9,10 +9,10 @@ struct tiers tiers_open(struct cache *cache, const struct strings *bundles, stru
 {
     AUTO_FREE char *references = must(paths_installed(BUNDLE_OF_REFERENCES));
     struct tiers tiers = {cache, remote, .bundle_count = bundles->count};
-    tiers.references = bundle_tier_new(references);
+    tiers.references = bundle_tier_new(references, true);
     tiers.bundles = must_resize(NULL, bundles->count, sizeof *tiers.bundles);
     for (size_t i = 0; i < bundles->count; i++)
-        tiers.bundles[i] = bundle_tier_new(bundles->items[i]);
+        tiers.bundles[i] = bundle_tier_new(bundles->items[i], false);
     return tiers;
 }
 
@@ -50,31 +50,27 @@ static bool read_system_facts(const struct search *search, const struct digest *
     return true;
 }
 
-/* The sets of system facts that were found to hold in one generation of the watch. */
-static struct {
-    pthread_mutex_t lock;
-    uint64_t generation;
-    struct string_map names;
-} confirmed = {.lock = PTHREAD_MUTEX_INITIALIZER};
+/* The checks of system facts that have passed. Each is named by all that it depends on. */
+static struct string_map confirmed;
+static pthread_mutex_t confirmed_lock = PTHREAD_MUTEX_INITIALIZER;
 
 enum { MAX_CONFIRMED = 4096 };
 
-static bool is_confirmed(const char *name, uint64_t generation)
+static bool is_confirmed(const char *name)
 {
-    pthread_mutex_lock(&confirmed.lock);
-    bool is_known = confirmed.generation == generation && map_find(&confirmed.names, name);
-    pthread_mutex_unlock(&confirmed.lock);
+    pthread_mutex_lock(&confirmed_lock);
+    bool is_known = map_find(&confirmed, name) != NULL;
+    pthread_mutex_unlock(&confirmed_lock);
     return is_known;
 }
 
-static void confirm(const char *name, uint64_t generation)
+static void confirm(const char *name)
 {
-    pthread_mutex_lock(&confirmed.lock);
-    if (confirmed.generation != generation || map_count(&confirmed.names) == MAX_CONFIRMED)
-        map_clear(&confirmed.names);
-    confirmed.generation = generation;
-    map_set(&confirmed.names, name, NULL);
-    pthread_mutex_unlock(&confirmed.lock);
+    pthread_mutex_lock(&confirmed_lock);
+    if (map_count(&confirmed) == MAX_CONFIRMED)
+        map_clear(&confirmed);
+    map_set(&confirmed, name, NULL);
+    pthread_mutex_unlock(&confirmed_lock);
 }
 
 /* Whether the system headers are as they were for an entry. There are hundreds to look at. */
@@ -86,16 +82,15 @@ static bool system_headers_hold(const struct search *search, const struct digest
         return true;
     enum facts_check check = is_bundle ? FACTS_WATCH_PRESENT : FACTS_WATCH;
     const struct string_map *roots = search->lookup.toolchain->roots;
-    AUTO_FREE char *name =
-        must_format("%s %p %d", digest_to_hex(system).text, (void *)roots, check);
-    uint64_t generation = watch_refresh();
-    if (is_confirmed(name, generation))
+    AUTO_FREE char *name = must_format("%s %p %d %" PRIu64, digest_to_hex(system).text,
+                                       (void *)roots, check, watch_refresh());
+    if (is_confirmed(name))
         return true;
 
     AUTO_MAP facts = {0};
     bool hold = read_system_facts(search, system, &facts) && facts_hold(&facts, roots, check);
     if (hold)
-        confirm(name, generation);
+        confirm(name);
     return hold;
 }
 
@@ -162,36 +157,32 @@ static void search_store(struct search *search)
         memory_tier_add(&cache->memory, search->query.best);
 }
 
-static void search_bundles(struct search *search)
+static void search_each_bundle(struct search *search, const json_t *inputs)
 {
     for (size_t i = 0; i < search->tiers->bundle_count && !query_is_settled(&search->query); i++) {
         search->bundle = search->tiers->bundles[i];
-        bundle_tier_search(search->bundle, &search->query, &search->found.problem);
+        bundle_tier_search(search->bundle, &search->query, inputs, &search->found.problem);
     }
 }
 
-/* Like another toolchain's object, another release's is better than none. */
-static void search_other_releases(struct search *search)
+static void search_bundles(struct search *search)
 {
     const struct lookup *lookup = &search->lookup;
-    if (search->query.best || lookup->may_compile || !lookup->takes_other_releases)
-        return;
-    for (size_t i = 0; i < search->tiers->bundle_count && !query_is_settled(&search->query); i++) {
-        search->bundle = search->tiers->bundles[i];
-        bundle_tier_search_any_release(search->bundle, lookup->inputs, &search->query,
-                                       &search->found.problem);
-    }
+    search_each_bundle(search, NULL);
+    /* Like another toolchain's object, another release's is better than none. */
+    if (!search->query.best && !lookup->may_compile && lookup->takes_other_releases)
+        search_each_bundle(search, lookup->inputs);
 }
 
 /* Falling back must need no compiler, so the references serve whatever toolchain a client has. */
 static void search_references(struct search *search)
 {
     search->bundle = search->tiers->references;
-    if (!search->lookup.is_built_in_reference || !bundle_tier_exists(search->bundle))
+    if (!search->lookup.is_built_in_reference)
         return;
     search->lookup.toolchain = NULL;
     search->lookup.may_compile = false;
-    bundle_tier_search(search->bundle, &search->query, &search->found.problem);
+    bundle_tier_search(search->bundle, &search->query, NULL, &search->found.problem);
     if (!search->query.best)
         bundle_tier_verify(search->bundle, &search->found.problem);
 }
@@ -217,9 +208,11 @@ static const struct tier {
     void (*search)(struct search *search);
     enum origin origin;
 } order[] = {
-    {search_memory, ORIGIN_CACHE},      {search_store, ORIGIN_CACHE},
-    {search_bundles, ORIGIN_BUNDLE},    {search_other_releases, ORIGIN_BUNDLE},
-    {search_references, ORIGIN_BUNDLE}, {verify_bundles_after_miss, ORIGIN_BUNDLE},
+    {search_memory, ORIGIN_CACHE},
+    {search_store, ORIGIN_CACHE},
+    {search_bundles, ORIGIN_BUNDLE},
+    {search_references, ORIGIN_BUNDLE},
+    {verify_bundles_after_miss, ORIGIN_BUNDLE},
     {search_remote, ORIGIN_REMOTE},
 };
 
@@ -256,7 +249,6 @@ void tiers_verify_bundles(const struct tiers *tiers,
         if (!bundle_tier_verify(tiers->bundles[i], &problem))
             report(&problem, context);
     }
-    /* An installation may do without the references. */
-    if (bundle_tier_exists(tiers->references) && !bundle_tier_verify(tiers->references, &problem))
+    if (!bundle_tier_verify(tiers->references, &problem))
         report(&problem, context);
 }

@@ -13,7 +13,7 @@ struct tiers {
     struct remote *remote; /* NULL if there is none. */
     struct bundle_tier **bundles;
     size_t bundle_count;
-    struct bundle_tier *references;
+    struct bundle_tier *references; /* An installation may do without these. */
 };
 
 /* These two never wait. The cache and the remote must outlive the tiers. */

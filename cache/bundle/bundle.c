@@ -40,7 +40,7 @@ static bool check_header(struct sql *bundle, struct kiln_error *error)
                          bundle->path, version, SCHEMA_VERSION);
     if (version < 1)
         return report_damage(bundle, "no such format", error);
-    migrations_add_views(bundle, version);
+    schema_add_views(bundle, version);
     return check_reads(bundle, error);
 }
 

@@ -10,6 +10,7 @@ enum { MAX_OFFERED = 64 };
 
 struct bundle_tier {
     char *path;
+    bool is_optional;
     pthread_mutex_t lock; /* Guards what follows, which is all about the file that has `stamp`. */
     struct stamp stamp;
     bool settled;       /* The stamp was old enough that any later write changes it. */
@@ -18,11 +19,10 @@ struct bundle_tier {
     struct kiln_error problem;
 };
 
-struct bundle_tier *bundle_tier_new(const char *path)
+struct bundle_tier *bundle_tier_new(const char *path, bool is_optional)
 {
     struct bundle_tier *tier = must_alloc(sizeof *tier);
-    tier->path = must_copy(path);
-    pthread_mutex_init(&tier->lock, NULL);
+    *tier = (struct bundle_tier){must_copy(path), is_optional, .lock = PTHREAD_MUTEX_INITIALIZER};
     return tier;
 }
 
@@ -54,7 +54,7 @@ static void begin_use(struct bundle_tier *tier)
     tier->settled = stamp_unsettled_ms(&stamp) == 0;
     tier->verified = false;
     tier->bundle = bundle_open(tier->path, &problem);
-    if (tier->bundle)
+    if (tier->bundle || (tier->is_optional && stamp.kind == STAMP_ABSENT))
         tier->problem = (struct kiln_error){0};
     else
         note_problem(tier, &problem);
@@ -86,19 +86,6 @@ static enum fit collect(const struct entry *entry, void *context)
     return FIT_NONE;
 }
 
-bool bundle_tier_search(struct bundle_tier *tier, struct query *query, struct kiln_error *problem)
-{
-    struct candidates candidates = {0};
-    struct query all = {query->request, query->target, .judge = collect, .context = &candidates};
-    begin_use(tier);
-    if (tier->bundle)
-        store_search(tier->bundle, &all);
-    bool well = end_use(tier, problem);
-    for (size_t i = 0; i < candidates.count; i++)
-        query_offer(query, candidates.entries[i]);
-    return well;
-}
-
 /* A fingerprint is the same with and without -arch=sm_80. In the cuda dialect that option makes no
  * difference, but in the hip dialect it is what defines __CUDA_ARCH__. */
 static bool cuda_arch_agrees(const struct entry *entry, const json_t *inputs)
@@ -128,21 +115,24 @@ static void collect_any_release(struct sql *bundle, const json_t *inputs,
     }
 }
 
-bool bundle_tier_search_any_release(struct bundle_tier *tier, const json_t *inputs,
-                                    struct query *query, struct kiln_error *problem)
+void bundle_tier_search(struct bundle_tier *tier, struct query *query, const json_t *inputs,
+                        struct kiln_error *problem)
 {
     struct candidates candidates = {0};
+    struct query all = {query->request, query->target, .judge = collect, .context = &candidates};
     begin_use(tier);
-    if (tier->bundle)
+    if (tier->bundle && inputs)
         collect_any_release(tier->bundle, inputs, query->target, &candidates);
-    bool well = end_use(tier, problem);
-    struct digest request = query->request;
+    else if (tier->bundle)
+        store_search(tier->bundle, &all);
+    end_use(tier, problem);
+
+    /* Another release's entry has another digest for the same request. */
     for (size_t i = 0; i < candidates.count; i++) {
         query->request = candidates.entries[i]->request;
         query_offer(query, candidates.entries[i]);
     }
-    query->request = request;
-    return well;
+    query->request = all.request;
 }
 
 /* The bundle is read on a connection of its own, so that hits are served meanwhile. */
@@ -172,9 +162,4 @@ bool bundle_tier_system_facts(struct bundle_tier *tier, const struct digest *sys
     bool found = tier->bundle && store_get_system_facts(tier->bundle, system, facts);
     end_use(tier, NULL);
     return found;
-}
-
-bool bundle_tier_exists(const struct bundle_tier *tier)
-{
-    return watch_path(tier->path).kind != STAMP_ABSENT;
 }

@@ -10,6 +10,9 @@ struct blob {
     size_t size;
 };
 
+/* Declares a blob whose data, its first member, is freed when it leaves scope. */
+#define AUTO_BLOB AUTO_FREE struct blob
+
 struct blob blob_pack(const void *data, size_t size);
 
 bool blob_is_intact(const void *packed, size_t size);

@@ -116,7 +116,7 @@ char *entry_settings(const struct entry *entry)
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (params ? params : json_object_get(entry->inputs, "defines"), name, value) {
-        AUTO_FREE char *literal = json_dumps(value, JSON_ENCODE_ANY);
+        AUTO_FREE char *literal = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
         map_set(&sorted, name, json_is_string(value) ? json_string_value(value) : literal);
     }
     map_sort(&sorted);
@@ -171,10 +171,21 @@ static bool read_parts(struct entry *entry, const char *bytes, size_t size)
     return size == 0;
 }
 
+/* The codec skips a field that is absent, and an entry without `files` would serve any request. */
+static bool has_all_fields(const json_t *record)
+{
+    for (const struct member *member = entry_codec.members; member->name; member++) {
+        const json_t *field = json_object_get(record, member->name);
+        if (!field || json_is_null(field))
+            return false;
+    }
+    return json_is_object(json_object_get(record, "inputs"));
+}
+
 struct entry *entry_unpack(const void *packed, size_t size)
 {
-    struct blob unpacked = blob_unpack(packed, size);
-    AUTO_FREE char *bytes = unpacked.data;
+    AUTO_BLOB unpacked = blob_unpack(packed, size);
+    const char *bytes = unpacked.data;
     size_t record_size = bytes ? strlen(bytes) + 1 : SIZE_MAX;
     if (record_size > unpacked.size)
         return NULL;
@@ -183,7 +194,7 @@ struct entry *entry_unpack(const void *packed, size_t size)
         upgrade_record(record, unpacked.size - record_size);
 
     AUTO_ENTRY *entry = entry_new();
-    if (!codec_read(&entry_codec, record, entry, NULL) || !json_is_object(entry->inputs) ||
+    if (!has_all_fields(record) || !codec_read(&entry_codec, record, entry, NULL) ||
         !target_parse(json_get_string(record, "arch"), &entry->target, NULL) ||
         !read_parts(entry, bytes + record_size, unpacked.size - record_size))
         return NULL;

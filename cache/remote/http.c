@@ -61,8 +61,8 @@ static enum exchange_status read_status(long status, struct exchange *exchange)
     return EXCHANGE_BROKEN;
 }
 
-static void authorize_http(CURL *handle, const struct remote_options *options,
-                           struct curl_slist **headers)
+static void authorize(CURL *handle, const struct remote_options *options, const struct blob *sent,
+                      struct curl_slist **headers)
 {
     if (options->user) {
         libcurl.easy_setopt(handle, CURLOPT_USERNAME, options->user);
@@ -71,18 +71,13 @@ static void authorize_http(CURL *handle, const struct remote_options *options,
         AUTO_FREE char *bearer = must_format("Bearer %s", options->password);
         add_header(headers, "Authorization", bearer);
     }
-}
-
-static void authorize_s3(CURL *handle, const struct remote_options *options,
-                         const struct blob *sent, struct curl_slist **headers)
-{
-    if (!options->user)
+    if (!options->user || !options->region)
         return;
+
+    /* For S3, the user and the password are keys with which libcurl signs the request. */
     AUTO_FREE char *scope = must_format("aws:amz:%s:s3", options->region);
     struct digest body = digest_of_bytes(sent->data, sent->size);
     libcurl.easy_setopt(handle, CURLOPT_AWS_SIGV4, scope);
-    libcurl.easy_setopt(handle, CURLOPT_USERNAME, options->user);
-    libcurl.easy_setopt(handle, CURLOPT_PASSWORD, options->password);
     add_header(headers, "x-amz-content-sha256", digest_to_hex(&body).text);
     if (options->session_token)
         add_header(headers, "x-amz-security-token", options->session_token);
@@ -100,10 +95,7 @@ static enum exchange_status exchange_http(CURL **connection, const struct remote
     libcurl.easy_setopt(handle, CURLOPT_WRITEDATA, &exchange->received);
     if (exchange->verb == VERB_PUT)
         set_body(handle, &exchange->sent, &headers);
-    if (options->region)
-        authorize_s3(handle, options, &exchange->sent, &headers);
-    else
-        authorize_http(handle, options, &headers);
+    authorize(handle, options, &exchange->sent, &headers);
     libcurl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
 
     bool answered = libcurl_check(libcurl.easy_perform(handle), &exchange->error);

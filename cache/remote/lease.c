@@ -1,31 +1,18 @@
-#include "cache/remote/lease.h"
-
-#include "cache/remote/connection_pool.h"
+/* Claims, renews and releases leases. remote.h says what they are for. */
+#include "cache/remote/state.h"
 #include "client/base/clock.h"
 
 #include <openssl/rand.h>
-#include <pthread.h>
 #include <utlist.h>
 
 enum { RENEWALS_PER_TERM = 3 };
 
 struct lease {
-    struct leases *leases;
+    struct remote *remote;
     struct value_name name;
     struct digest_hex token;
     int64_t renew_ms;
     struct lease *prev, *next;
-};
-
-struct leases {
-    const struct remote_options *options;
-    struct connection_pool *pool;
-    struct remote_counters *counters;
-    pthread_t renewer;
-    pthread_mutex_t lock; /* Guards what follows. */
-    pthread_cond_t changed;
-    struct lease *held; /* The lease that is next to be renewed comes first. */
-    bool closing;
 };
 
 /* Returns who holds the lease, as far as the answer tells. */
@@ -34,103 +21,80 @@ static struct claim send_verb(struct lease *lease, enum verb verb)
     struct exchange exchange = {.verb = verb, .name = lease->name};
     if (verb != VERB_GET)
         exchange.sent = (struct blob){lease->token.text, DIGEST_HEX_LENGTH};
-    if (lease->leases->options->transport->has_leases)
-        connection_pool_exchange(lease->leases->pool, &exchange);
+    if (lease->remote->options->transport->has_leases)
+        remote_exchange(lease->remote, &exchange);
     AUTO_FREE char *token = exchange.received.text;
     struct claim claim = {0};
     claim.taken = digest_from_hex(token, &claim.holder);
     return claim;
 }
 
-static void schedule_renewal(struct leases *leases, struct lease *lease)
+static void schedule_renewal(struct remote *remote, struct lease *lease)
 {
-    lease->renew_ms = clock_monotonic_ms() + leases->options->lease_ms / RENEWALS_PER_TERM;
-    DL_APPEND(leases->held, lease);
+    lease->renew_ms = clock_monotonic_ms() + remote->options->lease_ms / RENEWALS_PER_TERM;
+    DL_APPEND(remote->leases, lease);
 }
 
 /* Sends a copy of the lease, since its holder may free it while the lock is released. */
-static void renew(struct leases *leases, struct lease *lease)
+static void renew(struct remote *remote, struct lease *lease)
 {
     struct lease copy = *lease;
-    DL_DELETE(leases->held, lease);
-    schedule_renewal(leases, lease);
-    pthread_mutex_unlock(&leases->lock);
+    DL_DELETE(remote->leases, lease);
+    schedule_renewal(remote, lease);
+    pthread_mutex_unlock(&remote->lock);
     send_verb(&copy, VERB_RENEW);
-    pthread_mutex_lock(&leases->lock);
+    pthread_mutex_lock(&remote->lock);
 }
 
-static void wait_until(struct leases *leases, int64_t due_ms)
+static void wait_until(struct remote *remote, int64_t due_ms)
 {
     struct timespec due = {due_ms / 1000, due_ms % 1000 * 1000000};
-    pthread_cond_clockwait(&leases->changed, &leases->lock, CLOCK_MONOTONIC, &due);
+    pthread_cond_clockwait(&remote->wake_renewer, &remote->lock, CLOCK_MONOTONIC, &due);
 }
 
-static void *renew_until_closed(void *argument)
+void *lease_renew_until_closed(void *argument)
 {
-    struct leases *leases = argument;
-    pthread_mutex_lock(&leases->lock);
-    while (!leases->closing) {
-        if (!leases->held)
-            pthread_cond_wait(&leases->changed, &leases->lock);
-        else if (clock_monotonic_ms() < leases->held->renew_ms)
-            wait_until(leases, leases->held->renew_ms);
+    struct remote *remote = argument;
+    pthread_mutex_lock(&remote->lock);
+    while (!remote->is_closing) {
+        if (!remote->leases)
+            pthread_cond_wait(&remote->wake_renewer, &remote->lock);
+        else if (clock_monotonic_ms() < remote->leases->renew_ms)
+            wait_until(remote, remote->leases->renew_ms);
         else
-            renew(leases, leases->held);
+            renew(remote, remote->leases);
     }
-    pthread_mutex_unlock(&leases->lock);
+    pthread_mutex_unlock(&remote->lock);
     return NULL;
 }
 
-struct leases *leases_new(const struct remote_options *options, struct connection_pool *pool,
-                          struct remote_counters *counters)
+struct claim lease_inspect(struct remote *remote, const struct digest *work)
 {
-    struct leases *leases = must_alloc(sizeof *leases);
-    *leases = (struct leases){.options = options, .pool = pool, .counters = counters};
-    pthread_mutex_init(&leases->lock, NULL);
-    pthread_cond_init(&leases->changed, NULL);
-    must(pthread_create(&leases->renewer, NULL, renew_until_closed, leases) == 0 ? leases : NULL);
-    return leases;
+    return send_verb(&(struct lease){remote, .name = value_name("lease", work)}, VERB_GET);
 }
 
-void leases_free(struct leases *leases)
-{
-    pthread_mutex_lock(&leases->lock);
-    leases->closing = true;
-    pthread_cond_signal(&leases->changed);
-    pthread_mutex_unlock(&leases->lock);
-    pthread_join(leases->renewer, NULL);
-    pthread_cond_destroy(&leases->changed);
-    pthread_mutex_destroy(&leases->lock);
-    free(leases);
-}
-
-struct claim lease_inspect(struct leases *leases, const struct digest *work)
-{
-    return send_verb(&(struct lease){leases, .name = value_name("lease", work)}, VERB_GET);
-}
-
-static struct lease *hold(struct leases *leases, const struct lease *won)
+static struct lease *hold(struct remote *remote, const struct lease *won)
 {
     struct lease *lease = must_alloc(sizeof *lease);
     *lease = *won;
-    leases->counters->leases_won++;
-    pthread_mutex_lock(&leases->lock);
-    schedule_renewal(leases, lease);
-    pthread_cond_signal(&leases->changed);
-    pthread_mutex_unlock(&leases->lock);
+    remote->counters.leases_won++;
+    pthread_mutex_lock(&remote->lock);
+    schedule_renewal(remote, lease);
+    pthread_cond_signal(&remote->wake_renewer);
+    pthread_mutex_unlock(&remote->lock);
     return lease;
 }
 
-struct claim lease_claim(struct leases *leases, const struct digest *work)
+struct claim lease_claim(struct remote *remote, const struct digest *work)
 {
     struct digest token;
     if (RAND_bytes(token.bytes, DIGEST_BYTES) != 1)
         return (struct claim){0};
-    struct lease wanted = {leases, value_name("lease", work), .token = digest_to_hex(&token)};
-    struct claim claim = send_verb(&wanted, leases->options->read_only ? VERB_GET : VERB_CLAIM);
+    struct lease wanted = {remote, value_name("lease", work), .token = digest_to_hex(&token)};
+    struct claim claim = send_verb(&wanted, remote->options->read_only ? VERB_GET : VERB_CLAIM);
     if (claim.taken && digest_equals(&claim.holder, &token))
-        return (struct claim){.lease = hold(leases, &wanted)};
-    leases->counters->lease_waits += claim.taken;
+        return (struct claim){.lease = hold(remote, &wanted)};
+    remote->counters.lease_waits += claim.taken;
     return claim;
 }
 
@@ -138,9 +102,9 @@ void lease_release(struct lease *lease)
 {
     if (!lease)
         return;
-    pthread_mutex_lock(&lease->leases->lock);
-    DL_DELETE(lease->leases->held, lease);
-    pthread_mutex_unlock(&lease->leases->lock);
+    pthread_mutex_lock(&lease->remote->lock);
+    DL_DELETE(lease->remote->leases, lease);
+    pthread_mutex_unlock(&lease->remote->lock);
     send_verb(lease, VERB_RELEASE);
     free(lease);
 }

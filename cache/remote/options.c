@@ -119,19 +119,10 @@ static bool consists_of(const char *text, const char *characters)
     return text[strspn(text, characters)] == '\0';
 }
 
-/* KILN_REMOTE_PASSWORD has been read already, and wins over a password in the URL. */
-static void copy_credentials(struct remote_options *options, const struct url *url)
-{
-    options->user = must_copy(url->user);
-    if (!options->password)
-        options->password = must_copy(url->password);
-}
-
 static bool read_http(struct remote_options *options, const struct url *url,
                       struct kiln_error *error)
 {
     (void)error;
-    copy_credentials(options, url);
     options->address = web_address(url);
     return true;
 }
@@ -140,7 +131,6 @@ static bool read_http(struct remote_options *options, const struct url *url,
 static bool read_redis(struct remote_options *options, const struct url *url,
                        struct kiln_error *error)
 {
-    copy_credentials(options, url);
     options->address =
         must_format("%s://%s:%s", text_ends_with(url->scheme, "ss") ? "https" : "http", url->host,
                     url->port ? url->port : "6379");
@@ -211,6 +201,9 @@ static bool read_address(struct remote_options *options, const char *url, struct
     __attribute__((cleanup(clear_url))) struct url parts = {0};
     if (!parse_url("KILN_REMOTE", url, &parts, error))
         return false;
+    options->user = must_copy(parts.user);
+    if (!options->password) /* KILN_REMOTE_PASSWORD wins over a password in the URL. */
+        options->password = must_copy(parts.password);
     for (size_t i = 0; i < COUNT_OF(schemes); i++) {
         if (text_equals(schemes[i].scheme, parts.scheme)) {
             options->transport = schemes[i].transport;

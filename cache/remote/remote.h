@@ -1,13 +1,11 @@
-/*
- * The remote tier: entries that machines share through a server. docs/fleet.md has its format.
+/* The remote tier: entries that machines share through a server. docs/fleet.md has its format.
  *
  * Thread-safe. Calls wait for the network unless they say otherwise, and none fails: a remote that
- * is down, slow or wrong only has nothing to give.
- */
+ * is down, slow or wrong only has nothing to give. */
 #pragma once
 
 #include "cache/entry/entry.h"
-#include "cache/remote/lease.h"
+#include "cache/remote/options.h"
 
 struct remote;
 
@@ -17,7 +15,7 @@ struct remote *remote_open(const struct remote_options *options);
 /* Sets the monotonic time after which no call reaches the server. Returns at once. */
 void remote_give_up_at(struct remote *remote, int64_t deadline_ms);
 
-/* Finishes the writes first. Accepts NULL. */
+/* Finishes the writes first. Release every lease before this. Accepts NULL. */
 void remote_close(struct remote *remote);
 
 /* Fetches the entry that the query's judge likes best, and sets `compile_ms` in it. The judge is
@@ -27,6 +25,25 @@ void remote_search(struct remote *remote, struct query *query);
 /* Adds the facts that an entry's `system` names. Fails if the remote lacks them. */
 bool remote_system_facts(struct remote *remote, const struct digest *system,
                          struct string_map *facts);
+
+/* A lease lets one machine compile a kernel while the others wait for its result. A background
+ * thread renews each lease that is held, so a lease expires only when its holder is gone. Losing a
+ * lease costs no more than a second compile.
+ *
+ * A claim says who holds a lease. It is all zeros if nobody does, or if the remote cannot tell. */
+struct claim {
+    struct lease *lease;  /* If this is set, the caller has won the lease and must release it. */
+    bool taken;           /* Someone else holds the lease. */
+    struct digest holder; /* That holder's random token. */
+};
+
+/* Tries to take the lease on `work`. A read-only machine never wins, but learns who did. */
+struct claim lease_claim(struct remote *remote, const struct digest *work);
+
+/* Finds out who holds the lease on `work`, without trying to take it. */
+struct claim lease_inspect(struct remote *remote, const struct digest *work);
+
+void lease_release(struct lease *lease); /* Accepts NULL. */
 
 /* An entry to send to the remote, and a lease to release afterwards. Any pointer may be NULL. */
 struct upload {
@@ -41,9 +58,6 @@ void remote_upload(struct remote *remote, const struct upload *upload);
 
 /* Returns once every upload that began earlier has been written or lost. */
 void remote_flush(struct remote *remote);
-
-/* Returns at once. The remote owns the leases. */
-struct leases *remote_leases(const struct remote *remote);
 
 /* Tries the server even if it has just failed. remote_describe() then shows the outcome. */
 void remote_probe(struct remote *remote);

@@ -1,8 +1,12 @@
-/* The tables of a store, and the ways to open one. Calls may wait for the disk. The caller closes
- * each connection with sql_close(). */
+/* The tables of a store, their migrations, and the ways to open one. Calls may wait for the disk.
+ * The caller closes each connection with sql_close(). */
 #pragma once
 
-#include "cache/store/migrations.h"
+#include "cache/store/sql.h"
+
+/* The format that this Kiln writes. It rises only when an older Kiln could no longer use the store.
+ * A new table, a column with a default or a new kind of entry needs no new format. */
+enum { SCHEMA_VERSION = 2 };
 
 /* These are in the cache's folder. The second holds the parts of entries that are files. */
 #define STORE_FILE "cache.db"
@@ -23,6 +27,9 @@ struct sql *schema_open_for_reading(const char *path, struct kiln_error *error);
 void schema_create_tables(struct sql *sql);
 
 int64_t schema_version(struct sql *sql);
+
+/* Makes a file of format `version` read like a current one on this connection. Writes nothing. */
+void schema_add_views(struct sql *sql, int64_t version);
 
 /* Renames a store to PATH.damaged, unless what looked like damage is a newer Kiln's format. */
 void schema_set_aside(const char *path);

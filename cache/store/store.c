@@ -5,9 +5,6 @@
 /* Each edit of a header leaves an entry for the same request, and a miss would read them all. */
 enum { MAX_OFFERED = 64 };
 
-/* Declares a blob whose data, its first member, is freed when it leaves scope. */
-#define AUTO_BLOB AUTO_FREE struct blob
-
 const struct codec key_list_codec = LIST_CODEC(&digest_codec);
 
 void key_list_add(struct key_list *keys, const struct digest *key)

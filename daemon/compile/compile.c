@@ -56,7 +56,7 @@ static struct digest name_work(const struct miss *miss)
 static bool peer_is_at_work(const struct compile *compile)
 {
     struct digest work = name_work(&compile->miss);
-    struct claim now = lease_inspect(remote_leases(compile->tiers.remote), &work);
+    struct claim now = lease_inspect(compile->tiers.remote, &work);
     return now.taken && digest_equals(&now.holder, &compile->claim.holder);
 }
 
@@ -79,7 +79,7 @@ static enum task_need claim_work(struct compile *compile)
     if (!compile->tiers.remote)
         return TASK_NEEDS_COMPILER;
     struct digest work = name_work(&compile->miss);
-    compile->claim = lease_claim(remote_leases(compile->tiers.remote), &work);
+    compile->claim = lease_claim(compile->tiers.remote, &work);
     if (compile->claim.taken && !compile->task.is_impatient &&
         compile->peers_awaited < MAX_PEERS_AWAITED) {
         compile->peers_awaited++;

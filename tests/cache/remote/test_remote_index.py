@@ -46,3 +46,12 @@ def test_a_useless_row_does_not_hide_the_others(redis, node, change):
     [row] = read_rows(redis)
     write_rows(redis, [{**row, **change}, row])
     assert node(redis).spec(kernel())["cache"] == "remote"
+
+
+def test_a_row_of_a_newer_kiln_is_written_back_whole(redis, node):
+    publish(node(redis), kernel())
+    [row] = read_rows(redis)
+    newer = {**row, "key": "0" * 64, "later": [1]}
+    write_rows(redis, [newer])
+    publish(node(redis), kernel())
+    assert read_rows(redis)[1:] == [newer]
