@@ -25,19 +25,28 @@ Elf_Data *code_object_find_section(Elf *object, uint32_t type, GElf_Shdr *header
     return NULL;
 }
 
-struct symbol_table code_object_symbols(Elf *object, uint32_t type)
+static void read_symbol(struct symbol *symbol)
 {
-    GElf_Shdr header = {0};
-    Elf_Data *symbols = code_object_find_section(object, type, &header);
-    return (struct symbol_table){object, symbols, header.sh_link};
+    symbol->name = NULL;
+    if (gelf_getsym(symbol->table, (int)symbol->index, &symbol->entry)) {
+        const char *name = elf_strptr(symbol->object, symbol->names, symbol->entry.st_name);
+        symbol->name = name ? name : "";
+    }
 }
 
-const char *symbol_table_get(const struct symbol_table *table, size_t index, GElf_Sym *symbol)
+struct symbol code_object_symbol(Elf *object, uint32_t type, size_t index)
 {
-    if (!gelf_getsym(table->symbols, (int)index, symbol))
-        return NULL;
-    const char *name = elf_strptr(table->object, table->names, symbol->st_name);
-    return name ? name : "";
+    GElf_Shdr header = {0};
+    Elf_Data *table = code_object_find_section(object, type, &header);
+    struct symbol symbol = {.index = index, .object = object, table, header.sh_link};
+    read_symbol(&symbol);
+    return symbol;
+}
+
+void symbol_next(struct symbol *symbol)
+{
+    symbol->index++;
+    read_symbol(symbol);
 }
 
 static struct section read_section(Elf_Scn *handle)

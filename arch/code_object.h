@@ -15,17 +15,24 @@ void code_object_close(Elf **object);
 /* Returns the contents of the first section of a type, or NULL, and fills in its header. */
 Elf_Data *code_object_find_section(Elf *object, uint32_t type, GElf_Shdr *header);
 
-struct symbol_table {
+struct symbol {
+    const char *name; /* It lives as long as the object, and is NULL past the last symbol. */
+    GElf_Sym entry;
+    size_t index;
+
+    /* symbol_next() goes on from these: the symbol's table, and the section that has the names. */
     Elf *object;
-    Elf_Data *symbols;
-    size_t names; /* The index of the section that holds the symbols' names. */
+    Elf_Data *table;
+    size_t names;
 };
 
 /* `type` is SHT_SYMTAB for all symbols, or SHT_DYNSYM for the exported ones. */
-struct symbol_table code_object_symbols(Elf *object, uint32_t type);
+struct symbol code_object_symbol(Elf *object, uint32_t type, size_t index);
+void symbol_next(struct symbol *symbol);
 
-/* Fills in a symbol and returns its name, which lives as long as the object. NULL past the last. */
-const char *symbol_table_get(const struct symbol_table *table, size_t index, GElf_Sym *symbol);
+#define SYMBOLS_FOR_EACH(item, object, type)                                    \
+    for (struct symbol item = code_object_symbol(object, type, 0); (item).name; \
+         symbol_next(&(item)))
 
 /* A section's bytes lie within the object, and need not be aligned. */
 struct section {

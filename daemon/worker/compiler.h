@@ -25,18 +25,15 @@ struct compiler {
     bool (*disassemble)(struct exchange *exchange, struct kiln_error *error); /* May be NULL. */
 };
 
-/* Confines the process to `folder`, loads the compiler, and answers the daemon. See serve.c. */
-_Noreturn void serve_until_closed(const struct compiler *compiler, const char *folder,
-                                  char *const *libraries);
-
 struct library_symbol {
     const char *name;
     void *pointer; /* The address of the function pointer to set. */
 };
 
-/* Loads a library for good, and looks up its functions. A failure is no_toolchain. */
-bool library_load(const char *path, const struct library_symbol *symbols, size_t count,
-                  struct kiln_error *error);
+/* Loads a library for good, and looks up each function as `prefix` and its name. A failure is
+ * no_toolchain. */
+bool library_load(const char *path, const char *prefix, const struct library_symbol *symbols,
+                  size_t count, struct kiln_error *error);
 
 /* Adds a line to the answer's log. */
 __attribute__((format(printf, 2, 3))) void answer_log(struct worker_answer *answer,

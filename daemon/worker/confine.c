@@ -32,23 +32,18 @@ struct ruleset {
     (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | \
      LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO)
 
-/* Each version of Landlock can deny these things, and all that the earlier versions can. */
-static const struct ruleset added_in_version[] = {
-    [1] = {.files = FS_WRITE_IN_FOLDER | FS_NOWHERE},
-    [2] = {.files = FS_REFER},
-    [3] = {.files = FS_TRUNCATE},
-    [4] = {.network = NET_BIND_AND_CONNECT_TCP},
-    [6] = {.scopes = SCOPE_ABSTRACT_SOCKET_AND_SIGNAL},
-};
-
-static struct ruleset deniable_in(size_t version)
+/* Each version of Landlock can deny more than the one before. */
+static struct ruleset deniable_in(long version)
 {
-    struct ruleset denied = {0};
-    for (size_t i = 0; i < COUNT_OF(added_in_version) && i <= version; i++) {
-        denied.files |= added_in_version[i].files;
-        denied.network |= added_in_version[i].network;
-        denied.scopes |= added_in_version[i].scopes;
-    }
+    struct ruleset denied = {.files = FS_WRITE_IN_FOLDER | FS_NOWHERE};
+    if (version >= 2)
+        denied.files |= FS_REFER;
+    if (version >= 3)
+        denied.files |= FS_TRUNCATE;
+    if (version >= 4)
+        denied.network = NET_BIND_AND_CONNECT_TCP;
+    if (version >= 6)
+        denied.scopes = SCOPE_ABSTRACT_SOCKET_AND_SIGNAL;
     return denied;
 }
 
@@ -68,7 +63,7 @@ static int apply_landlock(const char *folder)
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     if (version <= 0)
         return 0;
-    struct ruleset denied = deniable_in((size_t)version);
+    struct ruleset denied = deniable_in(version);
     int fd = (int)syscall(SYS_landlock_create_ruleset, &denied, sizeof denied, 0);
     if (fd < 0)
         return 0;

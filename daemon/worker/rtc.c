@@ -1,41 +1,88 @@
 #include "daemon/worker/rtc.h"
 
-struct blob rtc_fetch(const struct rtc_output *output, void *program)
+/* A library hands out each product of a compile in two calls. */
+struct product {
+    int (*get_size)(void *program, size_t *size);
+    int (*get)(void *program, char *bytes);
+};
+
+/* Every function returns 0 on success. */
+static struct {
+    const char *title;
+    int (*create_program)(void **program, const char *source, const char *name, int header_count,
+                          char **headers, char **header_names);
+    int (*destroy_program)(void **program);
+    int (*add_name_expression)(void *program, const char *expression);
+    int (*compile_program)(void *program, int option_count, char **options);
+    int (*get_lowered_name)(void *program, const char *expression, const char **symbol);
+    struct product log, code, intermediate;
+} rtc;
+
+bool rtc_load(const char *path, const struct rtc_names *names, struct kiln_error *error)
+{
+    AUTO_FREE char *code = must_format("Get%s", names->code);
+    AUTO_FREE char *code_size = must_format("Get%sSize", names->code);
+    AUTO_FREE char *intermediate = must_format("Get%s", names->intermediate);
+    AUTO_FREE char *intermediate_size = must_format("Get%sSize", names->intermediate);
+    const struct library_symbol symbols[] = {
+        {"CreateProgram", &rtc.create_program},
+        {"DestroyProgram", &rtc.destroy_program},
+        {"AddNameExpression", &rtc.add_name_expression},
+        {"CompileProgram", &rtc.compile_program},
+        {"GetLoweredName", &rtc.get_lowered_name},
+        {"GetProgramLogSize", &rtc.log.get_size},
+        {"GetProgramLog", &rtc.log.get},
+        {code_size, &rtc.code.get_size},
+        {code, &rtc.code.get},
+        {intermediate_size, &rtc.intermediate.get_size},
+        {intermediate, &rtc.intermediate.get},
+    };
+    rtc.title = names->title;
+    return library_load(path, names->prefix, symbols, COUNT_OF(symbols), error);
+}
+
+/* The caller frees the data, which a NUL follows. */
+static struct blob fetch(const struct product *product, void *program)
 {
     size_t size = 0;
-    output->get_size(program, &size);
+    product->get_size(program, &size);
     char *bytes = must_alloc(size + 1);
     if (size > 0)
-        output->get(program, bytes);
+        product->get(program, bytes);
     return (struct blob){bytes, size};
 }
 
-void *rtc_compile(const struct rtc *rtc, const struct worker_request *request,
-                  struct worker_answer *answer, struct kiln_error *error)
+bool rtc_compile(const struct worker_request *request, struct exchange *exchange,
+                 char **intermediate, struct kiln_error *error)
 {
     void *program = NULL;
-    int status = rtc->create_program(&program, request->source, request->name,
-                                     (int)request->header_names.count, request->header_texts.items,
-                                     request->header_names.items);
-    if (status != 0) {
-        error_set(error, KILN_NO_TOOLCHAIN, "%s cannot create a program (error %d)", rtc->title,
-                  status);
-        return NULL;
-    }
-
+    int status = rtc.create_program(&program, request->source, request->name,
+                                    (int)request->header_names.count, request->header_texts.items,
+                                    request->header_names.items);
+    if (status != 0)
+        return error_set(error, KILN_NO_TOOLCHAIN, "%s cannot create a program (error %d)",
+                         rtc.title, status);
     STRINGS_FOR_EACH (expression, &request->names)
-        rtc->add_name_expression(program, expression);
-    status = rtc->compile_program(program, (int)request->options.count, request->options.items);
+        rtc.add_name_expression(program, expression);
+    status = rtc.compile_program(program, (int)request->options.count, request->options.items);
+
+    struct worker_answer *answer = &exchange->answer;
     answer->compiled = status == 0;
     free(answer->report.log);
-    answer->report.log = rtc_fetch(&rtc->log, program).data;
-
+    answer->report.log = fetch(&rtc.log, program).data;
     STRINGS_FOR_EACH (expression, &request->names) {
         const char *symbol = NULL;
-        if (answer->compiled && rtc->get_lowered_name(program, expression, &symbol) == 0 && symbol)
+        if (answer->compiled && rtc.get_lowered_name(program, expression, &symbol) == 0 && symbol)
             map_set(&answer->report.names, expression, symbol);
     }
-    return program;
+
+    const struct product *output = request->bitcode ? &rtc.intermediate : &rtc.code;
+    free(exchange->output.data);
+    exchange->output = answer->compiled ? fetch(output, program) : (struct blob){0};
+    if (answer->compiled && intermediate)
+        *intermediate = fetch(&rtc.intermediate, program).data;
+    rtc.destroy_program(&program);
+    return true;
 }
 
 void rtc_check_names(struct exchange *exchange)

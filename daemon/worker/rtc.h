@@ -3,31 +3,21 @@
 
 #include "daemon/worker/compiler.h"
 
-/* A library hands out each product of a compile in two calls. */
-struct rtc_output {
-    int (*get_size)(void *program, size_t *size);
-    int (*get)(void *program, char *bytes);
+/* The words in which one vendor's library differs from another's. */
+struct rtc_names {
+    const char *title;        /* The library's name in a message. */
+    const char *prefix;       /* The start of the name of each function. */
+    const char *code;         /* The object, as in "nvrtcGetCUBIN". */
+    const char *intermediate; /* The bitcode or the PTX, likewise. */
 };
 
-/* Every function returns 0 on success. */
-struct rtc {
-    const char *title;
-    int (*create_program)(void **program, const char *source, const char *name, int header_count,
-                          char **headers, char **header_names);
-    int (*destroy_program)(void **program);
-    int (*add_name_expression)(void *program, const char *expression);
-    int (*compile_program)(void *program, int option_count, char **options);
-    int (*get_lowered_name)(void *program, const char *expression, const char **symbol);
-    struct rtc_output log;
-};
+bool rtc_load(const char *path, const struct rtc_names *names, struct kiln_error *error);
 
-/* Sets the answer's `compiled`, its log and its names. Returns the program, for the caller to fetch
- * the outputs from and to destroy, or NULL if the library could not try. */
-void *rtc_compile(const struct rtc *rtc, const struct worker_request *request,
-                  struct worker_answer *answer, struct kiln_error *error);
-
-/* The caller frees the data, which a NUL follows. */
-struct blob rtc_fetch(const struct rtc_output *output, void *program);
+/* Runs the library once, and fails only if it could not try. The result replaces the exchange's
+ * output, and its answer's `compiled`, log and names. If the source compiles and the caller asks
+ * for `intermediate`, that gets the intermediate code as a text, which the caller frees. */
+bool rtc_compile(const struct worker_request *request, struct exchange *exchange,
+                 char **intermediate, struct kiln_error *error);
 
 /* Fails a compile that has succeeded, if one of its name expressions has no symbol. */
 void rtc_check_names(struct exchange *exchange);

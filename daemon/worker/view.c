@@ -1,6 +1,5 @@
 #include "daemon/worker/view.h"
 
-#include "client/base/base.h"
 #include "client/base/clock.h"
 
 #include <fcntl.h>
@@ -16,7 +15,7 @@
 
 int view_open(const char *path, int flags, ...) NAMED("open");
 int view_open64(const char *path, int flags, ...) ALSO_NAMED("open64", "open");
-int view_checked_open(const char *path, int flags) NAMED("__open_2");
+int view_checked_open(const char *path, int flags, ...) ALSO_NAMED("__open_2", "open");
 FILE *view_fopen(const char *path, const char *mode) NAMED("fopen");
 int view_stat(const char *path, struct stat *status) NAMED("stat");
 int view_stat64(const char *path, struct stat *status) ALSO_NAMED("stat64", "stat");
@@ -179,11 +178,6 @@ int view_open(const char *path, int flags, ...)
     unsigned mode = creates ? va_arg(arguments, unsigned) : 0;
     va_end(arguments);
     return open_file(path, flags, mode);
-}
-
-int view_checked_open(const char *path, int flags)
-{
-    return open_file(path, flags, 0);
 }
 
 /* The C library's own fopen() would not call the open() above. */

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
 /* What a compiler does with files for its own sake. Each member may be NULL. */

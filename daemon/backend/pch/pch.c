@@ -262,12 +262,9 @@ bool pch_apply(const struct entry *pch, struct compilation *compilation,
 size_t pch_count_functions(struct blob code, const char *pattern)
 {
     AUTO_ELF *object = code_object_open(code.data, code.size);
-    struct symbol_table table = code_object_symbols(object, SHT_SYMTAB);
     size_t count = 0;
-    GElf_Sym symbol;
-    const char *name = NULL;
-    for (size_t i = 0; (name = symbol_table_get(&table, i, &symbol)); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && text_matches(name, pattern))
+    SYMBOLS_FOR_EACH (symbol, object, SHT_SYMTAB) {
+        if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && text_matches(symbol.name, pattern))
             count++;
     }
     return count;

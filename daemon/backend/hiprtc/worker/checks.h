@@ -1,7 +1,9 @@
-/* Checks an AMD code object for faults that the compiler does not report. */
+/* Examines the machine code of an AMD object for what the compiler does not report. */
 #pragma once
 
+#include "arch/code_object.h"
 #include "daemon/backend/hiprtc/worker/comgr.h"
+#include "daemon/worker/call_graph.h"
 
 /* Fails the compile for each function in which some path goes on past the last instruction. */
 void control_flow_check(const struct listing *listing, struct worker_answer *answer);
@@ -13,3 +15,9 @@ bool control_flow_completes_a_shuffle(const struct function *function);
 /* Fails the compile for a call that mixes two warp widths, unless the source has code for the right
  * width beside it. The log then gets a warning, and the report loses the wrong width's kernels. */
 void warp_widths_check(const struct listing *listing, struct exchange *exchange);
+
+/* Says whether a kernel synchronises its whole grid. `hidden_args` are the kinds of its hidden
+ * arguments. The graph starts empty, is built on first need, and serves all of an object's kernels.
+ */
+bool grid_sync_is_used(Elf *object, struct call_graph *graph, const char *kernel_symbol,
+                       const struct strings *hidden_args);

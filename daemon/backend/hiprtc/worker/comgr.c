@@ -1,6 +1,6 @@
 #include "daemon/backend/hiprtc/worker/comgr.h"
 
-#include "daemon/backend/hiprtc/worker/grid_sync.h"
+#include "daemon/backend/hiprtc/worker/checks.h"
 
 #define ISA_PREFIX "amdgcn-amd-amdhsa--"
 
@@ -38,23 +38,23 @@ static struct {
 bool comgr_load(const char *path, struct strings *processors, struct kiln_error *error)
 {
     static const struct library_symbol symbols[] = {
-        {"amd_comgr_get_isa_count", &comgr.get_isa_count},
-        {"amd_comgr_get_isa_name", &comgr.get_isa_name},
-        {"amd_comgr_create_data", &comgr.create_data},
-        {"amd_comgr_set_data", &comgr.set_data},
-        {"amd_comgr_get_data", &comgr.get_data},
-        {"amd_comgr_release_data", &comgr.release_data},
-        {"amd_comgr_demangle_symbol_name", &comgr.demangle_symbol_name},
-        {"amd_comgr_get_data_metadata", &comgr.get_data_metadata},
-        {"amd_comgr_metadata_lookup", &comgr.metadata_lookup},
-        {"amd_comgr_get_metadata_string", &comgr.get_metadata_string},
-        {"amd_comgr_index_list_metadata", &comgr.index_list_metadata},
-        {"amd_comgr_destroy_metadata", &comgr.destroy_metadata},
-        {"amd_comgr_create_disassembly_info", &comgr.create_disassembler},
-        {"amd_comgr_disassemble_instruction", &comgr.disassemble},
-        {"amd_comgr_destroy_disassembly_info", &comgr.destroy_disassembler},
+        {"get_isa_count", &comgr.get_isa_count},
+        {"get_isa_name", &comgr.get_isa_name},
+        {"create_data", &comgr.create_data},
+        {"set_data", &comgr.set_data},
+        {"get_data", &comgr.get_data},
+        {"release_data", &comgr.release_data},
+        {"demangle_symbol_name", &comgr.demangle_symbol_name},
+        {"get_data_metadata", &comgr.get_data_metadata},
+        {"metadata_lookup", &comgr.metadata_lookup},
+        {"get_metadata_string", &comgr.get_metadata_string},
+        {"index_list_metadata", &comgr.index_list_metadata},
+        {"destroy_metadata", &comgr.destroy_metadata},
+        {"create_disassembly_info", &comgr.create_disassembler},
+        {"disassemble_instruction", &comgr.disassemble},
+        {"destroy_disassembly_info", &comgr.destroy_disassembler},
     };
-    if (!library_load(path, symbols, COUNT_OF(symbols), error))
+    if (!library_load(path, "amd_comgr_", symbols, COUNT_OF(symbols), error))
         return false;
     size_t count = 0;
     comgr.get_isa_count(&count);
@@ -236,17 +236,13 @@ static void read_instructions(handle disassembler, const char *code, struct func
 
 static void read_functions(handle disassembler, Elf *object, struct listing *listing)
 {
-    struct symbol_table symbols = code_object_symbols(object, SHT_SYMTAB);
-    if (!symbols.symbols)
-        symbols = code_object_symbols(object, SHT_DYNSYM);
-    GElf_Sym symbol;
-    const char *name = NULL;
-    for (size_t i = 0; (name = symbol_table_get(&symbols, i, &symbol)); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+    bool is_stripped = !code_object_symbol(object, SHT_SYMTAB, 0).name;
+    SYMBOLS_FOR_EACH (symbol, object, is_stripped ? SHT_DYNSYM : SHT_SYMTAB) {
+        if (GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC)
             continue;
-        struct section code = code_object_loaded_at(object, symbol.st_value);
-        struct function function = {must_copy(name), symbol.st_value,
-                                    .size = MIN(symbol.st_size, code.size)};
+        struct section code = code_object_loaded_at(object, symbol.entry.st_value);
+        struct function function = {must_copy(symbol.name), symbol.entry.st_value,
+                                    .size = MIN(symbol.entry.st_size, code.size)};
         read_instructions(disassembler, code.bytes, &function);
         listing->functions = must_resize(listing->functions, listing->count + 1, sizeof function);
         listing->functions[listing->count++] = function;

@@ -1,5 +1,4 @@
 /* Follows the paths through the machine code of AMD functions. */
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/checks.h"
 
 #define NOWHERE SIZE_MAX

@@ -1,4 +1,5 @@
-#include "daemon/backend/hiprtc/worker/grid_sync.h"
+/* Finds the AMD kernels that synchronise their whole grid, and so need a cooperative launch. */
+#include "daemon/backend/hiprtc/worker/checks.h"
 
 /* Kiln's <cooperative_groups.h> leaves labels that start with these in the code. */
 #define GRID_GROUP_LABEL "kiln_grid_group"
@@ -8,15 +9,13 @@
 #define GRID_SYNC_FUNCTION "__ockl_grid_sync"
 
 /* Maps the address of each device function, in hex, to its symbol. Only kernels are exported. */
-static struct string_map list_device_functions(const struct symbol_table *symbols)
+static struct string_map list_device_functions(Elf *object)
 {
     struct string_map functions = {0};
-    GElf_Sym symbol;
-    const char *name = NULL;
-    for (size_t i = 0; (name = symbol_table_get(symbols, i, &symbol)); i++) {
-        AUTO_FREE char *key = must_format("%" PRIx64, symbol.st_value);
-        if (symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC))
-            map_set(&functions, key, name);
+    SYMBOLS_FOR_EACH (symbol, object, SHT_SYMTAB) {
+        AUTO_FREE char *key = must_format("%" PRIx64, symbol.entry.st_value);
+        if (symbol.entry.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC))
+            map_set(&functions, key, symbol.name);
     }
     return functions;
 }
@@ -56,14 +55,11 @@ static void add_calls(struct call_graph *graph, const struct string_map *functio
 }
 
 /* Makes the function that holds an address refer to a label. */
-static void add_label(struct call_graph *graph, const struct symbol_table *symbols,
-                      const char *label, uint64_t address)
+static void add_label(struct call_graph *graph, Elf *object, const char *label, uint64_t address)
 {
-    GElf_Sym symbol;
-    const char *name = NULL;
-    for (size_t i = 0; (name = symbol_table_get(symbols, i, &symbol)); i++) {
-        if (address - symbol.st_value < symbol.st_size)
-            call_graph_add(graph, name, label);
+    SYMBOLS_FOR_EACH (symbol, object, SHT_SYMTAB) {
+        if (address - symbol.entry.st_value < symbol.entry.st_size)
+            call_graph_add(graph, symbol.name, label);
     }
 }
 
@@ -81,17 +77,14 @@ static void add_pointers(struct call_graph *graph, const struct string_map *func
 
 static void build_graph(struct call_graph *graph, Elf *object)
 {
-    struct symbol_table symbols = code_object_symbols(object, SHT_SYMTAB);
-    AUTO_MAP functions = list_device_functions(&symbols);
-    GElf_Sym symbol;
-    const char *name = NULL;
-    for (size_t i = 0; (name = symbol_table_get(&symbols, i, &symbol)); i++) {
-        if (text_starts_with(name, GRID_GROUP_LABEL "."))
-            add_label(graph, &symbols, GRID_GROUP_LABEL, symbol.st_value);
-        else if (text_starts_with(name, GRID_SYNC_LABEL "."))
-            add_label(graph, &symbols, GRID_SYNC_LABEL, symbol.st_value);
-        else if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            add_calls(graph, &functions, object, name, &symbol);
+    AUTO_MAP functions = list_device_functions(object);
+    SYMBOLS_FOR_EACH (symbol, object, SHT_SYMTAB) {
+        if (text_starts_with(symbol.name, GRID_GROUP_LABEL "."))
+            add_label(graph, object, GRID_GROUP_LABEL, symbol.entry.st_value);
+        else if (text_starts_with(symbol.name, GRID_SYNC_LABEL "."))
+            add_label(graph, object, GRID_SYNC_LABEL, symbol.entry.st_value);
+        else if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC)
+            add_calls(graph, &functions, object, symbol.name, &symbol.entry);
     }
     add_pointers(graph, &functions, object);
     /* This reference changes no answer. It keeps a graph without calls from being built again. */

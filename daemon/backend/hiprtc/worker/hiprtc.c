@@ -5,8 +5,6 @@
  * internal linkage. So, unless a request is `plain`, this file appends one pointer for each
  * expression to the source, and reads from the object which symbol that pointer points to.
  */
-#include "arch/code_object.h"
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/checks.h"
 #include "daemon/worker/rtc.h"
 
@@ -23,43 +21,13 @@ static const char names_preamble[] =
     "{ return __pointer; }\n"
     "#line 1 \"" NAMES_FILE "\"\n";
 
-static struct rtc hiprtc = {.title = "hipRTC"};
-static struct rtc_output code_output, bitcode_output;
 static struct strings processors;
 
 static bool load(char *const *libraries, struct kiln_error *error)
 {
-    static const struct library_symbol symbols[] = {
-        {"hiprtcCreateProgram", &hiprtc.create_program},
-        {"hiprtcDestroyProgram", &hiprtc.destroy_program},
-        {"hiprtcAddNameExpression", &hiprtc.add_name_expression},
-        {"hiprtcCompileProgram", &hiprtc.compile_program},
-        {"hiprtcGetLoweredName", &hiprtc.get_lowered_name},
-        {"hiprtcGetProgramLogSize", &hiprtc.log.get_size},
-        {"hiprtcGetProgramLog", &hiprtc.log.get},
-        {"hiprtcGetCodeSize", &code_output.get_size},
-        {"hiprtcGetCode", &code_output.get},
-        {"hiprtcGetBitcodeSize", &bitcode_output.get_size},
-        {"hiprtcGetBitcode", &bitcode_output.get},
-    };
+    static const struct rtc_names names = {"hipRTC", "hiprtc", "Code", "Bitcode"};
     /* hipRTC asks for comgr by its short name, and crashes unless comgr is loaded already. */
-    return comgr_load(libraries[0], &processors, error) &&
-           library_load(libraries[1], symbols, COUNT_OF(symbols), error);
-}
-
-/* Runs hipRTC once. The result replaces the exchange's log and output. */
-static bool build(const struct worker_request *request, struct exchange *exchange,
-                  struct kiln_error *error)
-{
-    void *program = rtc_compile(&hiprtc, request, &exchange->answer, error);
-    if (!program)
-        return false;
-    free(exchange->output.data);
-    exchange->output = (struct blob){0};
-    if (exchange->answer.compiled)
-        exchange->output = rtc_fetch(request->bitcode ? &bitcode_output : &code_output, program);
-    hiprtc.destroy_program(&program);
-    return true;
+    return comgr_load(libraries[0], &processors, error) && rtc_load(libraries[1], &names, error);
 }
 
 /* Only in host code does clang choose among a kernel's overloads, or export a static variable. */
@@ -80,35 +48,32 @@ static char *append_pointers(const char *source, const struct strings *expressio
 /* Returns the address that the loader puts into the pointer of an expression, or 0. */
 static uint64_t read_pointer(Elf *object, size_t index)
 {
-    struct symbol_table exported = code_object_symbols(object, SHT_DYNSYM);
-    AUTO_FREE char *wanted = must_format(POINTER_NAME, index);
-    GElf_Sym pointer = {0};
-    const char *name = "";
-    for (size_t i = 0; name && !text_equals(name, wanted); i++)
-        name = symbol_table_get(&exported, i, &pointer);
+    AUTO_FREE char *name = must_format(POINTER_NAME, index);
+    struct symbol pointer = code_object_symbol(object, SHT_DYNSYM, 0);
+    while (pointer.name && !text_equals(pointer.name, name))
+        symbol_next(&pointer);
 
     Elf_Data *relocations = code_object_find_section(object, SHT_RELA, &(GElf_Shdr){0});
     GElf_Rela relocation;
-    for (int i = 0; name && gelf_getrela(relocations, i, &relocation); i++) {
-        GElf_Sym base;
-        if (relocation.r_offset == pointer.st_value &&
-            symbol_table_get(&exported, GELF_R_SYM(relocation.r_info), &base))
-            return base.st_value + (uint64_t)relocation.r_addend;
+    for (int i = 0; pointer.name && gelf_getrela(relocations, i, &relocation); i++) {
+        if (relocation.r_offset != pointer.entry.st_value)
+            continue;
+        struct symbol base = code_object_symbol(object, SHT_DYNSYM, GELF_R_SYM(relocation.r_info));
+        return base.entry.st_value + (uint64_t)relocation.r_addend;
     }
     return 0;
 }
 
-/* Finds the symbol, in one of the object's tables, that an expression names. Returns it or NULL. */
-static const char *find_target(Elf *object, uint32_t table_type, size_t index, GElf_Sym *target)
+/* Returns the symbol in one of the object's tables that an expression names, or all zeros. */
+static struct symbol find_target(Elf *object, uint32_t table_type, size_t index)
 {
-    struct symbol_table symbols = code_object_symbols(object, table_type);
     uint64_t address = read_pointer(object, index);
-    const char *name = NULL;
-    for (size_t i = 0; address != 0 && (name = symbol_table_get(&symbols, i, target)); i++) {
-        if (target->st_value == address && GELF_ST_TYPE(target->st_info) != STT_NOTYPE)
-            return name;
+    SYMBOLS_FOR_EACH (symbol, object, table_type) {
+        if (address != 0 && symbol.entry.st_value == address &&
+            GELF_ST_TYPE(symbol.entry.st_info) != STT_NOTYPE)
+            return symbol;
     }
-    return NULL;
+    return (struct symbol){0};
 }
 
 /* clang never exports a variable that is both const and local to its file, so a runtime could not
@@ -119,10 +84,9 @@ static char *append_exports(const char *source, const struct exchange *exchange)
     AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);
     struct buffer directives = {0};
     for (size_t i = 0; i < exchange->request.names.count; i++) {
-        GElf_Sym target;
-        const char *name = find_target(object, SHT_SYMTAB, i, &target);
-        if (name && target.st_info == GELF_ST_INFO(STB_LOCAL, STT_OBJECT))
-            buffer_printf(&directives, ".globl %s\\n.protected %s\\n", name, name);
+        struct symbol target = find_target(object, SHT_SYMTAB, i);
+        if (target.entry.st_info == GELF_ST_INFO(STB_LOCAL, STT_OBJECT))
+            buffer_printf(&directives, ".globl %s\\n.protected %s\\n", target.name, target.name);
     }
     AUTO_FREE char *assembly = directives.text;
     /* clang ignores assembly outside a function when it compiles for a GPU. */
@@ -138,7 +102,7 @@ static void find_symbols(struct exchange *exchange)
     AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);
     const struct strings *expressions = &exchange->request.names;
     for (size_t i = 0; i < expressions->count; i++) {
-        const char *symbol = find_target(object, SHT_DYNSYM, i, &(GElf_Sym){0});
+        const char *symbol = find_target(object, SHT_DYNSYM, i).name;
         if (symbol)
             map_set(&exchange->answer.report.names, expressions->items[i], symbol);
     }
@@ -174,12 +138,12 @@ static bool build_with_pointers(struct exchange *exchange, struct kiln_error *er
     struct worker_request changed = exchange->request;
     changed.source = source;
     changed.names = (struct strings){0};
-    if (!build(&changed, exchange, error))
+    if (!rtc_compile(&changed, exchange, NULL, error))
         return false;
 
     AUTO_FREE char *exporting = append_exports(source, exchange);
     changed.source = exporting;
-    if (exporting && !build(&changed, exchange, error))
+    if (exporting && !rtc_compile(&changed, exchange, NULL, error))
         return false;
 
     AUTO_FREE char *log = exchange->answer.report.log;
@@ -210,8 +174,8 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
                          "this ROCm is too old for %s; set KILN_ROCM to a newer one", processor);
 
     bool needs_pointers = !request->plain && request->names.count > 0;
-    bool tried =
-        needs_pointers ? build_with_pointers(exchange, error) : build(request, exchange, error);
+    bool tried = needs_pointers ? build_with_pointers(exchange, error)
+                                : rtc_compile(request, exchange, NULL, error);
     if (!tried || !exchange->answer.compiled || request->bitcode)
         return tried;
     if (!comgr_read_kernels(exchange->output, &exchange->answer.report))

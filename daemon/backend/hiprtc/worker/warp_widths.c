@@ -1,6 +1,4 @@
 /* Reports the calls that mix two warp widths, which <kiln/compat/warp_widths.h> records. */
-#include "arch/code_object.h"
-#include "client/base/base.h"
 #include "daemon/backend/hiprtc/worker/checks.h"
 
 #define SECTION_NAME ".kiln.warp_widths"

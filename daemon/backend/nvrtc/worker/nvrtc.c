@@ -5,7 +5,6 @@
  * attributes: one for the whole object in .nv.info, and one for each kernel in .nv.info.SYMBOL.
  */
 #include "arch/code_object.h"
-#include "client/base/base.h"
 #include "daemon/worker/call_graph.h"
 #include "daemon/worker/rtc.h"
 
@@ -39,12 +38,10 @@ struct attribute {
     uint32_t words[3];
 };
 
-static struct rtc rtc = {.title = "NVRTC"};
 static struct strings processors;
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 
 static struct {
-    struct rtc_output cubin, ptx;
     int (*version)(int *major, int *minor);
     int (*count_archs)(int *count);
     int (*get_archs)(int *archs);
@@ -66,27 +63,17 @@ static void list_processors(void)
 
 static bool load(char *const *libraries, struct kiln_error *error)
 {
+    static const struct rtc_names names = {"NVRTC", "nvrtc", "CUBIN", "PTX"};
     static const struct library_symbol symbols[] = {
-        {"nvrtcCreateProgram", &rtc.create_program},
-        {"nvrtcDestroyProgram", &rtc.destroy_program},
-        {"nvrtcAddNameExpression", &rtc.add_name_expression},
-        {"nvrtcCompileProgram", &rtc.compile_program},
-        {"nvrtcGetLoweredName", &rtc.get_lowered_name},
-        {"nvrtcGetProgramLogSize", &rtc.log.get_size},
-        {"nvrtcGetProgramLog", &rtc.log.get},
-        {"nvrtcGetCUBINSize", &nvrtc.cubin.get_size},
-        {"nvrtcGetCUBIN", &nvrtc.cubin.get},
-        {"nvrtcGetPTXSize", &nvrtc.ptx.get_size},
-        {"nvrtcGetPTX", &nvrtc.ptx.get},
-        {"nvrtcVersion", &nvrtc.version},
-        {"nvrtcGetNumSupportedArchs", &nvrtc.count_archs},
-        {"nvrtcGetSupportedArchs", &nvrtc.get_archs},
+        {"Version", &nvrtc.version},
+        {"GetNumSupportedArchs", &nvrtc.count_archs},
+        {"GetSupportedArchs", &nvrtc.get_archs},
     };
     static const struct library_symbol demangler = {"__cxa_demangle", &demangle};
     /* NVRTC asks for its builtins by their short name, which only a loaded library answers to. */
-    if (!library_load("libstdc++.so.6", &demangler, 1, error) ||
-        !library_load(libraries[0], NULL, 0, error) ||
-        !library_load(libraries[1], symbols, COUNT_OF(symbols), error))
+    if (!library_load("libstdc++.so.6", "", &demangler, 1, error) ||
+        !library_load(libraries[0], "", NULL, 0, error) || !rtc_load(libraries[1], &names, error) ||
+        !library_load(libraries[1], names.prefix, symbols, COUNT_OF(symbols), error))
         return false;
     list_processors();
     return true;
@@ -160,18 +147,16 @@ static bool read_kernels(struct blob code, int capability, struct kernel_list *k
     if (!gelf_getehdr(cubin, &header) || header.e_machine != EM_CUDA)
         return false;
 
-    struct symbol_table symbols = code_object_symbols(cubin, SHT_SYMTAB);
-    GElf_Sym entry;
-    const char *symbol = NULL;
-    for (size_t i = 0; (symbol = symbol_table_get(&symbols, i, &entry)); i++) {
-        if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || !(entry.st_other & SYMBOL_IS_KERNEL))
+    SYMBOLS_FOR_EACH (symbol, cubin, SHT_SYMTAB) {
+        if (GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC ||
+            !(symbol.entry.st_other & SYMBOL_IS_KERNEL))
             continue;
         AUTO_FREE char *name =
-            text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
-        struct kernel_info *kernel = kernels_add(kernels, symbol, name ? name : symbol);
-        kernel->vgprs = find_figure(cubin, i, ATTRIBUTE_REGISTERS);
-        kernel->scratch_bytes = find_figure(cubin, i, ATTRIBUTE_STACK_BYTES);
-        kernel->lds_bytes = find_lds_bytes(cubin, symbol, capability);
+            text_starts_with(symbol.name, "_Z") ? demangle(symbol.name, NULL, NULL, NULL) : NULL;
+        struct kernel_info *kernel = kernels_add(kernels, symbol.name, name ? name : symbol.name);
+        kernel->vgprs = find_figure(cubin, symbol.index, ATTRIBUTE_REGISTERS);
+        kernel->scratch_bytes = find_figure(cubin, symbol.index, ATTRIBUTE_STACK_BYTES);
+        kernel->lds_bytes = find_lds_bytes(cubin, symbol.name, capability);
         kernel->wave_size = WAVE_SIZE;
         read_own_attributes(cubin, kernel);
     }
@@ -254,18 +239,13 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "this CUDA cannot compile for %s; set KILN_CUDA to another", arch);
     turn_off_cache(&exchange->request.options);
-    void *program = rtc_compile(&rtc, &exchange->request, &exchange->answer, error);
-    if (!program)
+    AUTO_FREE char *ptx = NULL;
+    if (!rtc_compile(&exchange->request, exchange, &ptx, error))
         return false;
     rtc_check_names(exchange);
-    if (!exchange->answer.compiled) {
-        rtc.destroy_program(&program);
+    if (!exchange->answer.compiled)
         return true;
-    }
 
-    exchange->output = rtc_fetch(&nvrtc.cubin, program);
-    AUTO_FREE char *ptx = rtc_fetch(&nvrtc.ptx, program).data;
-    rtc.destroy_program(&program);
     struct kernel_list *kernels = &exchange->answer.report.kernels;
     int capability = (int)strtol(arch + strlen("sm_"), NULL, 10);
     if (!read_kernels(exchange->output, capability, kernels))
