@@ -1,9 +1,21 @@
 #include "daemon/backend/backend.h"
 
+enum shim_set backend_shims(const struct backend *backend, const struct unit *unit)
+{
+    return unit_is_built_in(unit) ? SHIMS_DEVICE : backend->shims;
+}
+
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit)
 {
-    struct digest shims = workdir_digest_shims(backend->shims(unit));
+    struct digest shims = workdir_digest_shims(backend_shims(backend, unit));
     return json_pack("{s:o, s:i}", "shims", digest_to_json(&shims), "recipe", backend->version);
+}
+
+void compilation_show_folders(const struct compilation *compilation, struct worker_request *request)
+{
+    map_set_all(&request->roots, compilation->dependencies.user_roots);
+    map_set_all(&request->roots, &compilation->toolchain->layout.roots);
+    workdir_show(compilation->workdir, compilation->shims, request);
 }
 
 bool compilation_take_result(struct compilation *compilation, struct worker_result *result)
@@ -60,4 +72,14 @@ bool compilation_explain_result(struct compilation *compilation, const struct wo
     if (error.kind != KILN_CLASS_NONE)
         reason_set(&report->reason, &error);
     return result->end == WORKER_ANSWERED && !result->answer.compiled;
+}
+
+void compilation_clear(struct compilation *compilation)
+{
+    free(compilation->text);
+    free(compilation->source);
+    free(compilation->code.data);
+    codec_clear(&report_codec, &compilation->report);
+    map_clear(&compilation->dependencies.files);
+    map_clear(&compilation->dependencies.system);
 }

@@ -14,8 +14,9 @@ struct compilation {
     /* The back end is lent these. */
     const struct backend *backend;
     const struct unit *unit;
-    char *text; /* The main file's. */
+    char *text; /* The text of the main file. */
     const char *workdir;
+    enum shim_set shims;
     struct toolchain *toolchain;
     const struct tiers *tiers;
     bool may_use_pch;
@@ -45,7 +46,7 @@ struct backend {
 
     /* These two go into the key. Raise the version with any change that could alter an object. */
     int version;
-    enum shim_set (*shims)(const struct unit *unit);
+    enum shim_set shims; /* A built-in family gets SHIMS_DEVICE instead. */
 
     /* Fills in the first request, or sets the compilation's `fault` and returns false. */
     bool (*start)(struct compilation *compilation, struct worker_request *request);
@@ -58,8 +59,14 @@ struct backend {
     void (*clear_state)(void *state); /* May be NULL. */
 };
 
+enum shim_set backend_shims(const struct backend *backend, const struct unit *unit);
+
 /* Returns the fields of a key that stand for what Kiln adds to a unit. The caller releases them. */
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit);
+
+/* Lets a request read the user's folders, the toolchain's, and those in the workdir. */
+void compilation_show_folders(const struct compilation *compilation,
+                              struct worker_request *request);
 
 /* Moves the report and the output of a request into the compilation, in place of the last ones, and
  * adds the files that the compiler read. Returns false if it has set the compilation's `fault`. */
@@ -69,3 +76,6 @@ bool compilation_take_result(struct compilation *compilation, struct worker_resu
  * Returns whether the compiler rejected the source, which it is for the back end to explain. */
 bool compilation_explain_result(struct compilation *compilation,
                                 const struct worker_result *result);
+
+/* Frees the texts, the results and the dependencies, but not the back end's state or the tasks. */
+void compilation_clear(struct compilation *compilation);

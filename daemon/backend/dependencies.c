@@ -5,12 +5,6 @@
 
 enum { MAX_TRACE_BYTES = 64 << 20 };
 
-void dependencies_clear(struct dependencies *dependencies)
-{
-    map_clear(&dependencies->files);
-    map_clear(&dependencies->system);
-}
-
 static void add_fact(struct dependencies *dependencies, struct string_map *facts, const char *place,
                      const char *path, const struct stamp *seen)
 {

@@ -4,7 +4,7 @@
 
 #include "daemon/toolchain/toolchain.h"
 
-/* Set the first two members, which must outlive it, and leave the rest as zeros. */
+/* The first two members are borrowed. The rest start as zeros, and the owner clears the maps. */
 struct dependencies {
     const struct string_map *user_roots;
     struct toolchain *toolchain;
@@ -16,8 +16,6 @@ struct dependencies {
     bool mention_clock; /* A text of the user's holds __TIME__ or the like, if only in a comment. */
     bool read_clock;    /* The compiler asked for the time. */
 };
-
-void dependencies_clear(struct dependencies *dependencies);
 
 /* Adds the trace that the last request left in a worker's folder. */
 void dependencies_read_trace(struct dependencies *dependencies, const char *workdir);

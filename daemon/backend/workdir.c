@@ -3,12 +3,9 @@
 #include "arch/embedded.h"
 #include "daemon/backend/wrapper.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 
-#define WHOLE_MARKER                                                             \
-    ".whole" /* This file is written last, so it shows that all shims are whole. \
-              */
+#define DEVICE_SHIMS "kiln/@(device|matrix|eager|scalar|blank|freestanding|nvrtc)[./]*"
 
 static struct {
     const char *folder;
@@ -16,16 +13,9 @@ static struct {
     struct digest digest;
 } shim_sets[SHIM_SET_COUNT] = {
     [SHIMS_NONE] = {"no-shims", .pattern = ""},
-    [SHIMS_DEVICE] = {"device-shims",
-                      .pattern =
-                          "kiln/@(device|matrix|eager|scalar|blank|freestanding|nvrtc)[./]*"},
+    [SHIMS_DEVICE] = {"device-shims", .pattern = DEVICE_SHIMS},
     [SHIMS_ALL] = {"shims", .pattern = "*"},
 };
-
-static bool is_in_set(const struct embedded_file *file, enum shim_set set)
-{
-    return text_matches(file->path, shim_sets[set].pattern);
-}
 
 static void digest_shim_sets(void)
 {
@@ -33,7 +23,7 @@ static void digest_shim_sets(void)
         struct hasher *hasher = digest_begin();
         for (size_t i = 0; i < embedded_shims.count; i++) {
             const struct embedded_file *file = &embedded_shims.files[i];
-            if (!is_in_set(file, set))
+            if (!text_matches(file->path, shim_sets[set].pattern))
                 continue;
             uint64_t size = file->size;
             digest_add(hasher, file->path, strlen(file->path) + 1);
@@ -51,39 +41,29 @@ struct digest workdir_digest_shims(enum shim_set set)
     return shim_sets[set].digest;
 }
 
-static bool write_below(const char *folder, const char *name, const char *data, size_t size,
-                        struct kiln_error *error)
+static bool write_with_folder(const char *path, const char *data, size_t size,
+                              struct kiln_error *error)
 {
-    AUTO_FREE char *path = must_format("%s/%s", folder, name);
     AUTO_FREE char *parent = must(path_parent(path));
     return (file_is_folder(parent) || file_make_folder(parent, error)) &&
            file_write(path, data, size, error);
 }
 
-/* Programs that clean /tmp remove single files, and a missing shim would let another header in. */
-static bool has_all_shims(const char *folder, enum shim_set set)
+/* Every shim is checked each time, since one that is missing would let another header in. Programs
+ * that clean /tmp remove single files, and a full disk cuts them short. */
+static bool write_shims(const char *workdir, enum shim_set set, struct kiln_error *error)
 {
-    int folder_fd = open(folder, O_PATH | O_CLOEXEC);
-    if (folder_fd < 0)
-        return false;
-    bool has_all = faccessat(folder_fd, WHOLE_MARKER, F_OK, 0) == 0;
-    for (size_t i = 0; has_all && i < embedded_shims.count; i++) {
-        const struct embedded_file *file = &embedded_shims.files[i];
-        has_all = !is_in_set(file, set) || faccessat(folder_fd, file->path, F_OK, 0) == 0;
-    }
-    close(folder_fd);
-    return has_all;
-}
-
-static bool write_shims(const char *folder, enum shim_set set, struct kiln_error *error)
-{
-    file_remove_tree(folder);
     for (size_t i = 0; i < embedded_shims.count; i++) {
         const struct embedded_file *file = &embedded_shims.files[i];
-        if (is_in_set(file, set) && !write_below(folder, file->path, file->data, file->size, error))
+        if (!text_matches(file->path, shim_sets[set].pattern))
+            continue;
+        AUTO_FREE char *path = must_format("%s/%s/%s", workdir, shim_sets[set].folder, file->path);
+        struct stamp stamp = stamp_of_path(path);
+        bool is_whole = stamp.kind == STAMP_FILE && (size_t)stamp.size == file->size;
+        if (!is_whole && !write_with_folder(path, file->data, file->size, error))
             return false;
     }
-    return write_below(folder, WHOLE_MARKER, "", 0, error);
+    return true;
 }
 
 char *workdir_empty_folder(const char *workdir)
@@ -93,22 +73,20 @@ char *workdir_empty_folder(const char *workdir)
 
 bool workdir_prepare(const char *workdir, enum shim_set set, struct kiln_error *error)
 {
-    AUTO_FREE char *shims = must_format("%s/%s", workdir, shim_sets[set].folder);
     AUTO_FREE char *in_memory = must_format("%s/mem", workdir);
     AUTO_FREE char *empty = workdir_empty_folder(workdir);
     file_remove_tree(in_memory);
     /* "mem" is on the search path even when it is empty, and a missing folder draws a warning. */
-    return (has_all_shims(shims, set) || write_shims(shims, set, error)) &&
-           file_make_folder(in_memory, error) &&
+    return write_shims(workdir, set, error) && file_make_folder(in_memory, error) &&
            (file_is_folder(empty) || file_make_folder(empty, error));
 }
 
 bool workdir_add_files(const char *workdir, const struct unit *unit, struct kiln_error *error)
 {
-    AUTO_FREE char *in_memory = must_format("%s/mem", workdir);
     for (size_t i = 0; i < unit->file_count; i++) {
         const struct unit_file *file = &unit->files[i];
-        if (!write_below(in_memory, file->name, file->data, file->size, error))
+        AUTO_FREE char *path = must_format("%s/mem/%s", workdir, file->name);
+        if (!write_with_folder(path, file->data, file->size, error))
             return false;
     }
     return true;
@@ -122,16 +100,20 @@ void workdir_show(const char *workdir, enum shim_set set, struct worker_request 
     map_set(&request->sealed, "mem", in_memory);
 }
 
-/* Adds a line of a log, with only the last name of each path inside the workdir. */
-static void add_without_workdir(struct buffer *log, const char *line, const char *workdir)
+/* Such a file is WORKDIR/comgr-RANDOM/KIND/NAME, or lies higher up. NAME may hold slashes too. */
+char *workdir_hide_paths(const char *workdir, const char *log)
 {
-    for (const char *path = strstr(line, workdir); path; path = strstr(line, workdir)) {
-        buffer_add(log, line, (size_t)(path - line));
-        line = path + strlen(workdir);
-        const char *slash = memrchr(line, '/', strcspn(line, " :'\""));
-        line = slash ? slash + 1 : line;
+    struct buffer tidy = {0};
+    for (const char *path = strstr(log, workdir); path; path = strstr(log, workdir)) {
+        buffer_add(&tidy, log, (size_t)(path - log));
+        log = path + strlen(workdir);
+        for (int slashes = 0; slashes < 3; slashes++) {
+            size_t length = strcspn(log, "/\n :'\"");
+            log += log[length] == '/' ? length + 1 : 0;
+        }
     }
-    buffer_printf(log, "%s\n", line);
+    buffer_add(&tidy, log, strlen(log));
+    return buffer_finish(&tidy);
 }
 
 /* Notes about clang's scratch space are left out because their line numbers depend on whether a
@@ -147,14 +129,15 @@ char *workdir_collect_log(const char *workdir, const char *log)
     AUTO_FREE char *path = must_format("%s/" WORKER_STDERR_FILE, workdir);
     AUTO_FREE char *last_words = file_read(path, WORKER_MAX_LOG_BYTES, NULL, NULL);
     AUTO_FREE char *whole = must_format("%s\n%s", log, last_words ? last_words : "");
+    AUTO_FREE char *lines = workdir_hide_paths(workdir, whole);
     struct buffer tidy = {0};
     bool is_noise = false;
-    for (char *rest = whole; rest;) {
+    for (char *rest = lines; rest;) {
         const char *line = strsep(&rest, "\n");
         if (*line != ' ') /* An indented line quotes the source for the line above it. */
             is_noise = starts_noise(line);
         if (*line && !is_noise)
-            add_without_workdir(&tidy, line, workdir);
+            buffer_printf(&tidy, "%s\n", line);
     }
     return buffer_finish(&tidy);
 }

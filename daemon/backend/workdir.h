@@ -29,6 +29,10 @@ void workdir_show(const char *workdir, enum shim_set set, struct worker_request 
 /* Returns the path of a folder that stays empty. The caller frees it. */
 char *workdir_empty_folder(const char *workdir);
 
+/* Returns a log in which the compiler's temporary files have their bare names. The caller frees it.
+ */
+char *workdir_hide_paths(const char *workdir, const char *log);
+
 /* Returns the compiler's log followed by what it wrote to standard error, without the names of
  * temporary folders or of the wrapper around the source. The caller frees it. */
 char *workdir_collect_log(const char *workdir, const char *log);

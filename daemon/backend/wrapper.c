@@ -1,13 +1,12 @@
 #include "daemon/backend/wrapper.h"
 
 #include "daemon/worker/protocol.h"
-#include "templates/options/options.h"
 
-/* Any other macro is the user's own, and a header may well use its name for something else. */
+/* Says whether a macro configures system headers. Any other is the user's own, and a header may
+ * well use its name for something else. */
 static bool is_for_headers(const char *macro)
 {
-    /* These say which compiler this is. The source must see them, but they would mislead headers.
-     */
+    /* These macros name the compiler. The source must see them, but they would mislead headers. */
     if (text_matches(macro, "__@(CUDA_ARCH_*|CUDACC*|NVCC__|HIPCC__|HIP_PLATFORM_*)"))
         return false;
     return text_matches(macro, "@(_*|NDEBUG|HIP_*|OCML_*|CUDA_NO_*)");
@@ -34,11 +33,6 @@ void wrapper_add_header_macros(struct buffer *wrapper, const struct unit *unit)
     add_macros(wrapper, unit, true);
 }
 
-const char *wrapper_pre_include(const char *option)
-{
-    return text_after(option, OPTIONS_PRE_INCLUDE);
-}
-
 static char *include_main_file(const struct unit *unit)
 {
     return must_format("#include \"" VIEW_PREFIX "%s/%s\"", unit->folder ? "src" : "mem",
@@ -51,7 +45,7 @@ void wrapper_add_source(struct buffer *wrapper, const struct unit *unit)
     add_macros(wrapper, unit, false);
     buffer_printf(wrapper, "#line 1 \"" WRAPPER_NAME "\"\n");
     STRINGS_FOR_EACH (option, &unit->options) {
-        const char *header = wrapper_pre_include(option);
+        const char *header = text_after(option, OPTIONS_PRE_INCLUDE);
         if (header && header[0] == '/')
             buffer_printf(wrapper, "#include \"" VIEW_PREFIX "%s\"\n", header + 1);
         else if (header)

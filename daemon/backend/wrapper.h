@@ -2,7 +2,7 @@
  * unit's macros and then includes the source. These are the pieces that back ends share. */
 #pragma once
 
-#include "templates/unit/unit.h"
+#include "templates/options/options.h"
 
 #define WRAPPER_NAME "<kiln>" /* The file name under which the wrapper appears in a log. */
 
@@ -11,9 +11,6 @@ void wrapper_add_header_macros(struct buffer *wrapper, const struct unit *unit);
 
 /* Adds the unit's other macros, the headers that its options include, and its source. */
 void wrapper_add_source(struct buffer *wrapper, const struct unit *unit);
-
-/* Returns the header that one of a unit's options has the wrapper include, or else NULL. */
-const char *wrapper_pre_include(const char *option);
 
 /* Returns the wrapper with the main file's text written out in it. The caller frees it. */
 char *wrapper_expand(const char *wrapper, const struct unit *unit, const char *text);

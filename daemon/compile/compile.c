@@ -192,9 +192,9 @@ static bool start_backend(struct compile *compile, const char *workdir,
     struct compilation *compilation = &compile->compilation;
     const struct backend *backend = compilation->backend;
     compilation->workdir = workdir;
+    compilation->shims = backend_shims(backend, compilation->unit);
     compilation->text = read_main_file(compile);
-    return compilation->text &&
-           workdir_prepare(workdir, backend->shims(compilation->unit), &compilation->fault) &&
+    return compilation->text && workdir_prepare(workdir, compilation->shims, &compilation->fault) &&
            backend->start(compilation, request);
 }
 
@@ -252,11 +252,7 @@ static void destroy(struct task *task)
     if (compilation->backend->clear_state)
         compilation->backend->clear_state(compilation->state);
     free(compilation->state);
-    free(compilation->text);
-    free(compilation->source);
-    free(compilation->code.data);
-    codec_clear(&report_codec, &compilation->report);
-    dependencies_clear(&compilation->dependencies);
+    compilation_clear(compilation);
     entry_unref(compile->outcome.entry);
     request_key_unref(compile->miss.key);
     free(compile);

@@ -58,11 +58,40 @@ static void test_a_compile_is_shown_no_other_shims(void **state)
     fixture_free(fixture);
 }
 
+static void test_a_shim_that_is_missing_or_cut_short_is_written_again(void **state)
+{
+    (void)state;
+    struct fixture *fixture = fixture_new();
+    assert_true(workdir_prepare(fixture->folder, SHIMS_ALL, NULL));
+    AUTO_FREE char *path = must_format("%s/shims/cuda_fp16.h", fixture->folder);
+    int64_t size = stamp_of_path(path).size;
+
+    assert_int_equal(truncate(path, 1), 0);
+    assert_true(workdir_prepare(fixture->folder, SHIMS_ALL, NULL));
+    assert_int_equal(stamp_of_path(path).size, size);
+
+    assert_int_equal(unlink(path), 0);
+    assert_true(workdir_prepare(fixture->folder, SHIMS_ALL, NULL));
+    assert_int_equal(stamp_of_path(path).size, size);
+    fixture_free(fixture);
+}
+
+static void test_a_log_names_no_temporary_folder(void **state)
+{
+    (void)state;
+    AUTO_FREE char *log =
+        workdir_hide_paths("/w/1", "/w/1/comgr-a1/include/sub/a.h:1:2: in /w/1/b.o\n"
+                                   "-I /w/1/comgr-a1/include -I /usr/include\n");
+    assert_string_equal(log, "sub/a.h:1:2: in b.o\n-I include -I /usr/include\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_a_users_source_for_amd_has_all_shims_in_its_key),
         cmocka_unit_test(test_a_compile_is_shown_no_other_shims),
+        cmocka_unit_test(test_a_shim_that_is_missing_or_cut_short_is_written_again),
+        cmocka_unit_test(test_a_log_names_no_temporary_folder),
     };
     return cmocka_run_group_tests_name("workdir", tests, NULL, NULL);
 }

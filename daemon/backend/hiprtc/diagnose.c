@@ -19,7 +19,7 @@ static const struct symptom {
     const char *pattern;
     enum kiln_class kind;
     const char *message; /* NULL keeps the compiler's own message. */
-    const char *trial;   /* See diagnose_trial(). */
+    const char *trial;   /* See diagnose(). */
 } symptoms[] = {
     {"No space left on device|Disk quota exceeded|Input/output error|Too many open files",
      KILN_IO_ERROR, NULL, NULL},
@@ -124,7 +124,7 @@ static bool try_symptom(struct match *match, const struct symptom *symptom)
     return status == 0;
 }
 
-static struct match find_symptom(const struct first_error *first, bool has_hip_headers)
+static struct match find_symptom(const struct log_error *first, bool has_hip_headers)
 {
     const char *assembly = first->assembly;
     struct match match = {
@@ -165,9 +165,10 @@ static char *fill(const char *form, const struct match *match, const char *targe
     return text;
 }
 
-void diagnose(struct report *report, const struct target *target, bool has_hip_headers)
+void diagnose(struct report *report, const struct target *target, bool has_hip_headers,
+              char **trial)
 {
-    struct first_error first = first_error_read(report->log);
+    AUTO_LOG_ERROR first = log_first_error(report->log);
     struct match match = find_symptom(&first, has_hip_headers);
     const char *form = match.symptom->message;
     AUTO_FREE char *message = form ? fill(form, &match, target->id) : must_copy(first.message);
@@ -176,16 +177,7 @@ void diagnose(struct report *report, const struct target *target, bool has_hip_h
     reason_set(&report->reason, &error);
     report->reason.file = must_copy(first.file);
     report->reason.line = first.line;
+    if (trial && match.symptom->trial)
+        *trial = fill(match.symptom->trial, &match, target->id);
     free(match.text);
-    first_error_clear(&first);
-}
-
-char *diagnose_trial(const char *log)
-{
-    struct first_error first = first_error_read(log);
-    struct match match = find_symptom(&first, true);
-    char *trial = match.symptom->trial ? fill(match.symptom->trial, &match, "") : NULL;
-    free(match.text);
-    first_error_clear(&first);
-    return trial;
 }

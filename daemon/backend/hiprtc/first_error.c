@@ -35,7 +35,7 @@ static bool is_line_and_column(const char *text)
 }
 
 /* Reads the "FILE:LINE:COLUMN: " that starts a line into `place`, if the file fits the pattern. */
-static bool read_place(struct located_error *place, const char *line, const char *pattern)
+static bool read_place(struct log_error *place, const char *line, const char *pattern)
 {
     AUTO_FREE char *file = copy_line(line);
     char *colon = strchr(file, ':');
@@ -55,15 +55,12 @@ static bool read_place(struct located_error *place, const char *line, const char
 
 /* An error inside one of Kiln's or the toolchain's templates is followed by a note that points to
  * the user's call, and that place is the more useful one. */
-static void find_place(struct first_error *first, const char *error, const char *end)
+static void find_place(struct log_error *first, const char *error, const char *end)
 {
-    struct located_error place = {0};
-    for (const char *line = error; line < end && !place.file; line = next_line(line))
-        read_place(&place, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*");
-    if (!place.file)
-        read_place(&place, error, NOT_KILNS);
-    first->file = place.file;
-    first->line = place.line;
+    for (const char *line = error; line < end && !first->file; line = next_line(line))
+        read_place(first, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*");
+    if (!first->file)
+        read_place(first, error, NOT_KILNS);
 }
 
 /* Returns the line of assembly that an error is about. The assembler quotes it on the line below
@@ -93,7 +90,7 @@ static char *find_between(const char *text, const char *end, const char *start, 
 
 /* When device code calls a function that exists only on the host, clang says "no matching function"
  * and leaves the cause to its notes. This puts the cause in the message. */
-static void explain_call(struct first_error *first, const char *error, const char *end)
+static void explain_call(struct log_error *first, const char *error, const char *end)
 {
     AUTO_FREE char *name = find_between(error, end, "no matching function for call to '", '\'');
     AUTO_FREE char *caller = find_between(error, end, "call to __host__ function from ", '\n');
@@ -110,7 +107,7 @@ static void explain_call(struct first_error *first, const char *error, const cha
 
 /* The shims define CUDA's names as macros for HIP's, so clang's message has HIP's name. This puts
  * back the name that the user wrote. */
-static void restore_name(struct first_error *first, const char *error, const char *end)
+static void restore_name(struct log_error *first, const char *error, const char *end)
 {
     const char *note = strstr(error, VIEW_PREFIX "shims/kiln/names/");
     AUTO_FREE char *alias =
@@ -125,19 +122,18 @@ static void restore_name(struct first_error *first, const char *error, const cha
     first->message = must(text_replace(message, meaning, alias));
 }
 
-struct first_error first_error_read(const char *log)
+struct log_error log_first_error(const char *log)
 {
     const char *error = find_error(log);
     if (!*error)
-        return (struct first_error){.message = copy_line(log)};
+        return (struct log_error){.message = copy_line(log)};
     const char *message = strstr(error, MARKER) + strlen(MARKER);
+    /* A bare #error has no message, and an empty one would be taken for a fault of the machine. */
     if (strcspn(message, "\n") == 0)
-        /* A bare #error has no message, and an empty one would be taken for a fault of the
-         * machine. */
         message = "#error";
     const char *unplaced = text_after(message, "<unknown>:0:0: ");
     const char *end = find_error(next_line(error));
-    struct first_error first = {
+    struct log_error first = {
         .message = copy_line(unplaced ? unplaced : message),
         .assembly = find_assembly(error, end),
     };
@@ -147,11 +143,12 @@ struct first_error first_error_read(const char *log)
     return first;
 }
 
-void first_error_clear(struct first_error *first)
+void log_error_clear(struct log_error *error)
 {
-    free(first->message);
-    free(first->file);
-    free(first->assembly);
+    free(error->message);
+    free(error->file);
+    free(error->assembly);
+    *error = (struct log_error){0};
 }
 
 bool log_has_syntax_error(const char *log)
@@ -169,7 +166,7 @@ bool log_has_syntax_error(const char *log)
 
 /* Moves an error's place into the macro that it arose in. The notes on macros follow their error at
  * once, from the outermost macro to the innermost. */
-static void follow_macros(struct located_error *located, const char *error)
+static void follow_macros(struct log_error *located, const char *error)
 {
     for (const char *line = next_line(error); *line; line = next_line(line)) {
         AUTO_FREE char *text = copy_line(line);
@@ -181,11 +178,11 @@ static void follow_macros(struct located_error *located, const char *error)
     }
 }
 
-bool next_located_error(const char **log, struct located_error *located)
+bool log_next_located_error(const char **log, struct log_error *located)
 {
     for (const char *error = find_error(*log); *error; error = find_error(*log)) {
         *log = next_line(error);
-        *located = (struct located_error){0};
+        log_error_clear(located);
         if (read_place(located, error, NOT_KILNS)) {
             follow_macros(located, error);
             located->message = copy_line(strstr(error, MARKER) + strlen(MARKER));

@@ -1,13 +1,185 @@
-/* A compile goes through up to three phases. The source is compiled as its scan suggests, and again
- * if a failure shows a better way. If it then lacks something that other GPUs may have, a one-line
- * source is compiled for each, so that the error can name them. A table could not say which they
- * are, since an instruction's operands count, and so does the release of the compiler. */
 #include "daemon/backend/hiprtc/hiprtc.h"
 
 #include "daemon/backend/hiprtc/diagnose.h"
-#include "daemon/backend/hiprtc/recipe.h"
+#include "daemon/backend/hiprtc/source_scan.h"
 #include "daemon/backend/wrapper.h"
 
+/* ---- The options ---- */
+
+/* Every supported toolchain makes this version of code object by default, or a newer one. */
+enum { NEWEST_COMMON_CODE_OBJECT = 5 };
+
+static void add_header_folders(struct strings *options, const struct layout *layout)
+{
+    /* hipRTC includes its built-in header before anything else. A blank file takes its place, so
+     * that <kiln/prelude.h> can decide whether to include the real one. */
+    STRINGS_ADD(options, "-iquote", VIEW_PREFIX "shims/kiln/blank", "-isystem",
+                VIEW_PREFIX "shims");
+    /* Naming /usr/include would move it ahead of the C++ library's folders, which breaks them. */
+    const char *hip = map_get(&layout->roots, "hip");
+    if (hip && !text_equals(hip, "/usr/include"))
+        STRINGS_ADD(options, "-isystem", VIEW_PREFIX "hip");
+    if (map_get(&layout->roots, "clang"))
+        STRINGS_ADD(options, "-resource-dir=" VIEW_PREFIX "clang");
+    STRINGS_ADD(options, "-idirafter", VIEW_PREFIX "shims/kiln/freestanding");
+}
+
+/* A toolchain whose library has no version in its name is taken for a recent one. */
+static bool is_older_than(const struct layout *layout, const char *version)
+{
+    const char *own = text_after(layout->name, "ROCm ");
+    return own && strverscmp(own, version) < 0;
+}
+
+/* Each of these options is for something that C++ leaves undefined. clang would delete the code
+ * around it, where nvcc keeps that code. */
+static void keep_what_nvcc_keeps(struct strings *options, enum dialect dialect,
+                                 const struct layout *layout)
+{
+    /* A variable that only one lane has set is often shuffled to the others. The first option tells
+     * clang that arguments may be unset. The device libraries still assume that theirs are set, so
+     * the second sets such variables to zero. */
+    STRINGS_ADD(options, "-Xclang", "-no-enable-noundef-analysis", "-ftrivial-auto-var-init=zero");
+    /* An older clang may lack this option, and then clears arrays too. */
+    if (!is_older_than(layout, "6.3"))
+        STRINGS_ADD(options, "-ftrivial-auto-var-init-max-size=16");
+    /* A float may be cast to an integer that cannot hold it. <kiln/compat/casts.h> then defines
+     * functions with the names of LLVM's intrinsics, which the verifier would reject. */
+    STRINGS_ADD(options, "-fno-strict-float-cast-overflow", "-Xclang", "-disable-llvm-verifier");
+    STRINGS_ADD(options, "-fno-strict-return");   /* A function that ends with no return. */
+    STRINGS_ADD(options, "-fno-strict-aliasing"); /* Memory that is read as another type. */
+    STRINGS_ADD(options, "-fno-finite-loops");    /* A loop that only waits. */
+    STRINGS_ADD(options, "-fno-delete-null-pointer-checks"); /* A store to null, meant as a trap. */
+    /* A divisor may be tested for zero after the division, a test that clang would delete. The
+     * option is one word, because the two-word -mllvm has the worker replaced, and this one does
+     * not outlast its compile. */
+    STRINGS_ADD(options, "-mllvm=-dom-conditions-max-uses=0");
+    if (dialect == DIALECT_CUDA)
+        STRINGS_ADD(options, "-fwrapv"); /* A signed integer that overflows, as in a hash. */
+}
+
+/* Returns the options that a compile shares with its precompiled header. */
+static struct strings list_options(const struct unit *unit, const struct source_scan *scan,
+                                   const struct layout *layout)
+{
+    struct strings options = {0};
+    strings_addf(&options, "--offload-arch=%s", unit->target.id);
+    /* Left to itself, the compiler would name a symbol after a hash of its temporary inputs. */
+    STRINGS_ADD(&options, "-std=c++17", "-cuid=kiln", "-fmacro-prefix-map=" VIEW_PREFIX "src/=",
+                "-fmacro-prefix-map=" VIEW_PREFIX "mem/=");
+    add_header_folders(&options, layout);
+    if (scan->mode == MODE_LEAN)
+        STRINGS_ADD(&options, "-nogpulib");
+    if (scan->mode == MODE_HOST)
+        STRINGS_ADD(&options, "-U__HIPCC_RTC__");
+    int version = unit->code_object_version;
+    if (version > 0 && version <= NEWEST_COMMON_CODE_OBJECT)
+        strings_addf(&options, "-mcode-object-version=%d", version);
+    if (!unit_is_built_in(unit))
+        keep_what_nvcc_keeps(&options, scan->dialect, layout);
+    /* Before ROCm 7, this vectoriser can narrow a 64-bit product to 32 bits although its upper half
+     * is used. */
+    if (!unit_is_built_in(unit) && is_older_than(layout, "7"))
+        STRINGS_ADD(&options, "-fno-slp-vectorize");
+    /* nvcc does not warn of these, and CUDA's functions, unlike HIP's, are not [[nodiscard]]. */
+    if (scan->dialect == DIALECT_CUDA)
+        STRINGS_ADD(&options, "-Wno-unknown-warning-option", "-Wno-register",
+                    "-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw",
+                    "-Wno-pass-failed", "-Wno-unused-result", "-Wno-unused-value",
+                    "-Wno-reserved-user-defined-literal");
+    STRINGS_FOR_EACH (option, &unit->options) {
+        if (!text_starts_with(option, OPTIONS_PRE_INCLUDE))
+            strings_add(&options, option);
+    }
+    return options;
+}
+
+static void add_diagnostic_options(struct strings *options, const struct unit *unit,
+                                   const struct source_scan *scan)
+{
+    /* clang stops after 20 errors, and the one that shows a wrong dialect may come later. */
+    if (scan->dialect_is_guessed && scan->names_hip_headers)
+        strings_add(options, "-ferror-limit=0");
+    /* A missing return is made an error so that it is repaired. The repair gives the warning. */
+    if (!scan->repairs.leaves_returns)
+        strings_add(options, "-Werror=return-type");
+    if (strings_contain(&unit->options, "-Wno-return-type"))
+        strings_add(options, "-Wno-user-defined-warnings");
+    if (strings_contain(&unit->options, "-Werror=return-type"))
+        strings_add(options, "-Werror=user-defined-warnings");
+}
+
+/*
+ * ---- The wrapper ----
+ *
+ *     its head:  the macros that configure headers, the prelude, the source's leading headers
+ *     the rest:  <kiln/threshold.h>, the user's other macros and pre-included headers, the source
+ *
+ * A precompiled head therefore stands for exactly the text that it replaces.
+ */
+
+static void define_if(struct buffer *wrapper, bool condition, const char *macro)
+{
+    if (condition)
+        buffer_printf(wrapper, "#define %s\n", macro);
+}
+
+/* arch/shims/kiln/prelude.h says what the macros that start with KILN_ mean. */
+static struct buffer write_head(const struct unit *unit, const struct source_scan *scan,
+                                bool with_leading_headers)
+{
+    struct buffer head = {0};
+    buffer_printf(&head, "#line 1 \"" WRAPPER_NAME "\"\n");
+    /* The guard keeps a wrapper from defining these macros again after a precompiled head, whose
+     * headers may have changed them. */
+    buffer_printf(&head, "#ifndef KILN_HEAD_MACROS\n#define KILN_HEAD_MACROS\n");
+    wrapper_add_header_macros(&head, unit);
+    buffer_printf(&head, "#endif\n");
+
+    bool is_cuda = scan->dialect == DIALECT_CUDA;
+    buffer_printf(&head, "#define KILN_DIALECT_%s\n", is_cuda ? "CUDA" : "HIP");
+    if (unit->cuda_arch)
+        buffer_printf(&head, "#define KILN_CUDA_ARCH %d\n", unit->cuda_arch);
+    if (unit->asks_for_default_cuda_arch && !is_cuda)
+        buffer_printf(&head, "#define KILN_CUDA_ARCH %d\n", DEFAULT_CUDA_ARCH);
+    define_if(&head, scan->mode == MODE_HOST, "KILN_HOST_CODE");
+    define_if(&head, scan->standard_library, "KILN_STANDARD_LIBRARY");
+    if (scan->mode != MODE_LEAN)
+        buffer_printf(&head, "#include <kiln/prelude.h>\n");
+    for (size_t i = 0; with_leading_headers && i < scan->leading_headers.count; i++)
+        buffer_printf(&head, "#include <%s>\n", scan->leading_headers.items[i]);
+    return head;
+}
+
+/* arch/shims/kiln/threshold.h says what these macros mean. */
+static void add_threshold(struct buffer *wrapper, const struct source_scan *scan)
+{
+    define_if(wrapper, scan->dialect_is_guessed, "KILN_DIALECT_GUESSED");
+    define_if(wrapper, scan->dialect_is_guessed && scan->names_hip_headers,
+              "KILN_NAMES_HIP_HEADERS");
+    define_if(wrapper, scan->sets_ptx_aside, "KILN_UNUSED_PTX");
+    define_if(wrapper, scan->checks_cut_ballots, "KILN_CHECK_CUT_BALLOTS");
+    define_if(wrapper, scan->repairs.rounds > 0, "KILN_REPAIRED");
+    if (scan->shared_alignment)
+        buffer_printf(wrapper, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", scan->shared_alignment);
+    buffer_printf(wrapper, "#include <kiln/threshold.h>\n");
+}
+
+static char *write_wrapper(const struct unit *unit, const struct source_scan *scan)
+{
+    struct buffer wrapper = write_head(unit, scan, true);
+    if (!unit_is_built_in(unit))
+        add_threshold(&wrapper, scan);
+    wrapper_add_source(&wrapper, unit);
+    return buffer_finish(&wrapper);
+}
+
+/* ---- The compile ---- */
+
+/* A compile goes through up to two phases. The source is compiled as its scan suggests, and again
+ * if a failure shows a better way. If it then lacks something that other GPUs may have, a one-line
+ * source is compiled for each, so that the error can name them. A table could not say which they
+ * are, since an instruction's operands count, and so does the release of the compiler. */
 struct state {
     struct source_scan scan;
     bool avoids_pch;          /* The last result may have been the precompiled header's doing. */
@@ -16,40 +188,37 @@ struct state {
     struct strings able;      /* The names of the GPUs whose trial compiled. */
 };
 
-static enum shim_set choose_shims(const struct unit *unit)
-{
-    return unit_is_built_in(unit) ? SHIMS_DEVICE : SHIMS_ALL;
-}
-
-static bool try_pch(struct compilation *compilation, const struct source_scan *scan,
-                    bool with_leading_headers, struct worker_request *request)
-{
-    AUTO_FREE char *head = recipe_head(compilation->unit, scan, with_leading_headers);
-    AUTO_STRINGS options = recipe_options(compilation->unit, scan, &compilation->toolchain->layout);
-    AUTO_ENTRY *pch = pch_find(compilation, head, &options);
-    return pch_apply(pch, compilation, &scan->search_path, request);
-}
-
 static bool use_pch(struct compilation *compilation, const struct source_scan *scan,
                     struct worker_request *request)
 {
+    const struct unit *unit = compilation->unit;
     /* -O0 keeps all of a header's functions in the object, and their order would differ. */
     if (!compilation->may_use_pch || scan->mode == MODE_LEAN ||
-        strings_contain(&compilation->unit->options, "-O0"))
+        strings_contain(&unit->options, "-O0"))
         return false;
-    return (scan->leading_headers.count > 0 && try_pch(compilation, scan, true, request)) ||
-           try_pch(compilation, scan, false, request);
+    AUTO_STRINGS options = list_options(unit, scan, &compilation->toolchain->layout);
+    /* A head without the source's leading headers saves less time, but serves more sources. */
+    AUTO_FREE char *head = write_head(unit, scan, true).text;
+    AUTO_FREE char *short_head = write_head(unit, scan, false).text;
+    return (scan->leading_headers.count > 0 &&
+            pch_use(compilation, head, &options, &scan->search_path, request)) ||
+           pch_use(compilation, short_head, &options, &scan->search_path, request);
 }
 
 static bool request_compile(struct compilation *compilation, struct worker_request *request)
 {
     const struct unit *unit = compilation->unit;
-    struct state *state = compilation->state;
-    struct source_scan *scan = &state->scan;
-    recipe_request(unit, scan, &compilation->toolchain->layout, request);
-    search_path_apply(&scan->search_path, &compilation->dependencies, compilation->workdir,
-                      choose_shims(unit), request);
-    repairs_apply(&scan->repairs, compilation->workdir, request);
+    const struct state *state = compilation->state;
+    const struct source_scan *scan = &state->scan;
+    request->arch = must_copy(unit->target.id);
+    request->source = write_wrapper(unit, scan);
+    request->check = !unit_is_built_in(unit);
+    strings_add_all(&request->names, &unit->names);
+
+    request->options = list_options(unit, scan, &compilation->toolchain->layout);
+    add_diagnostic_options(&request->options, unit, scan);
+    search_path_apply(&scan->search_path, compilation, request);
+    repairs_apply(&scan->repairs, request);
     compilation->used_pch = !state->avoids_pch && use_pch(compilation, scan, request);
     free(compilation->source);
     compilation->source = wrapper_expand(request->source, unit, compilation->text);
@@ -59,7 +228,7 @@ static bool request_compile(struct compilation *compilation, struct worker_reque
 static bool start(struct compilation *compilation, struct worker_request *request)
 {
     struct state *state = compilation->state;
-    source_scan(&state->scan, compilation->unit, compilation->text, &compilation->dependencies);
+    source_scan(&state->scan, compilation);
     return workdir_add_files(compilation->workdir, compilation->unit, &compilation->fault) &&
            request_compile(compilation, request);
 }
@@ -71,11 +240,9 @@ static bool request_trial(struct compilation *compilation, struct worker_request
     struct unit unit = {0};
     target_parse(state->tried->name, &unit.target, NULL);
     request->arch = must_copy(unit.target.id);
-    request->name = must_copy("kiln.hip");
     request->source = must_copy(state->trial);
-    request->options = recipe_options(&unit, &lean, &compilation->toolchain->layout);
-    search_path_apply(&lean.search_path, &compilation->dependencies, compilation->workdir,
-                      choose_shims(compilation->unit), request);
+    request->options = list_options(&unit, &lean, &compilation->toolchain->layout);
+    search_path_apply(&lean.search_path, compilation, request);
     return true;
 }
 
@@ -117,15 +284,16 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     if (!compilation_take_result(compilation, last))
         return false;
     report->dialect = must_copy(dialect_names[state->scan.dialect]);
+    AUTO_FREE char *trial = NULL;
     if (compilation_explain_result(compilation, last))
-        diagnose(report, &compilation->unit->target, state->scan.has_hip_headers);
+        diagnose(report, &compilation->unit->target, state->scan.has_hip_headers, &trial);
 
     if (should_try_again(compilation, state))
         return request_compile(compilation, next);
 
     size_t arch_count = 0;
     state->tried = arch_table(&arch_count);
-    state->trial = report->reason.class ? diagnose_trial(report->log) : NULL;
+    state->trial = must_copy(trial);
     return state->trial && request_trial(compilation, next);
 }
 
@@ -143,7 +311,7 @@ const struct backend backend_hiprtc = {
     .traces_clock = true,
     .disassembles = true,
     .version = 3,
-    .shims = choose_shims,
+    .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,
     .state_size = sizeof(struct state),

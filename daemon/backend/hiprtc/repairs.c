@@ -5,11 +5,8 @@
 
 #include <ctype.h>
 
-enum {
-    /* One repair can uncover the next error, but a repair that does not work must not be tried for
-     * ever. */
-    MAX_ROUNDS = 8
-};
+/* One repair can uncover the next error, but one that does not work must not be tried for ever. */
+enum { MAX_ROUNDS = 8 };
 
 /* Whether a name stands as in `.name<`, `->name<` or `::name<`. Something must precede it in its
  * file. */
@@ -55,7 +52,7 @@ static const struct repair {
 };
 
 struct edit {
-    size_t file; /* An index into the repaired files. */
+    const struct string_pair *file; /* One of the repaired files. */
     size_t offset;
     const struct repair *repair;
 };
@@ -68,17 +65,17 @@ struct edits {
 
 /* Returns the text of one of the user's files, or NULL. If it has changed since the compiler read
  * it, the outcome is marked as not to be stored. */
-static char *read_original(const struct repairs *repairs, const char *path)
+static char *read_original(struct compilation *compilation, const char *path)
 {
     const char *in_memory = text_after(path, VIEW_PREFIX "mem/");
-    const struct unit_file *file = in_memory ? unit_find_file(repairs->unit, in_memory) : NULL;
+    const struct unit_file *file = in_memory ? unit_find_file(compilation->unit, in_memory) : NULL;
     if (file)
         return must_copy(file->data);
     const char *in_root = text_after(path, VIEW_PREFIX);
     const char *place = in_root ? in_root : path;
-    const char *fact = map_get(&repairs->dependencies->files, place);
+    const char *fact = map_get(&compilation->dependencies.files, place);
     AUTO_FREE char *real_path =
-        fact ? facts_locate(place, repairs->dependencies->user_roots) : NULL;
+        fact ? facts_locate(place, compilation->dependencies.user_roots) : NULL;
     size_t size = 0;
     AUTO_FREE char *text =
         real_path ? file_read(real_path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;
@@ -86,23 +83,18 @@ static char *read_original(const struct repairs *repairs, const char *path)
         return NULL;
     struct digest digest = digest_of_bytes(text, size);
     if (!text_equals(digest_to_hex(&digest).text, fact))
-        repairs->dependencies->are_incomplete = true;
+        compilation->dependencies.are_incomplete = true;
     return must_copy(text);
 }
 
-/* Adds the file to the repaired ones if it is new. Returns false if it is not one of the user's. */
-static bool find_file(struct repairs *repairs, const char *path, size_t *index)
+/* Adds the file to the repaired ones if it is new. Returns NULL if it is not one of the user's. */
+static const struct string_pair *find_file(struct repairs *repairs, const char *path)
 {
-    for (*index = 0; *index < repairs->file_count; ++*index) {
-        if (text_equals(repairs->files[*index].path, path))
-            return true;
-    }
-    char *text = read_original(repairs, path);
-    if (!text)
-        return false;
-    repairs->files = must_resize(repairs->files, *index + 1, sizeof *repairs->files);
-    repairs->files[repairs->file_count++] = (struct repaired_file){must_copy(path), text};
-    return true;
+    bool is_new = !map_find(&repairs->files, path);
+    AUTO_FREE char *text = is_new ? read_original(repairs->compilation, path) : NULL;
+    if (text)
+        map_set(&repairs->files, path, text);
+    return map_find(&repairs->files, path);
 }
 
 /* Returns a place in a text, or NULL if there is none. Lines and bytes count from 1. */
@@ -138,19 +130,18 @@ static bool sets_lines(const char *text)
     return false;
 }
 
-static void plan_edit(struct repairs *repairs, const struct located_error *error,
-                      struct edits *edits)
+static void plan_edit(struct repairs *repairs, const struct log_error *error, struct edits *edits)
 {
     for (size_t i = 0; i < COUNT_OF(known_repairs); i++) {
         const struct repair *repair = &known_repairs[i];
         if (!text_matches(error->message, repair->message))
             continue;
-        size_t file = 0;
-        if (!find_file(repairs, error->file, &file) || sets_lines(repairs->files[file].text)) {
+        const struct string_pair *file = find_file(repairs, error->file);
+        if (!file || sets_lines(file->value)) {
             edits->misses_a_return |= text_starts_with(error->message, "non-void ");
             return;
         }
-        const char *text = repairs->files[file].text;
+        const char *text = file->value;
         const char *place = find_place(text, error->line, error->column);
         if (place && place > text && repair->seek)
             place = repair->seek(place);
@@ -168,25 +159,22 @@ static int compare_edits(const void *left, const void *right)
     const struct edit *a = left;
     const struct edit *b = right;
     if (a->file != b->file)
-        return a->file < b->file ? -1 : 1;
+        return strcmp(a->file->key, b->file->key);
     return (a->offset < b->offset) - (a->offset > b->offset);
-}
-
-static void make_edit(struct repairs *repairs, const struct edit *edit)
-{
-    AUTO_FREE char *text = repairs->files[edit->file].text;
-    repairs->files[edit->file].text =
-        must_format("%.*s%s%s", (int)edit->offset, text, edit->repair->replacement,
-                    text + edit->offset + strlen(edit->repair->found));
 }
 
 static void make_edits(struct repairs *repairs, struct edits *edits)
 {
     qsort(edits->items, edits->count, sizeof *edits->items, compare_edits);
-    for (size_t i = 0; i < edits->count; i++) {
+    for (const struct edit *edit = edits->items; edit < edits->items + edits->count; edit++) {
         /* A template or a macro draws the same error each time that it is used. */
-        if (i == 0 || compare_edits(&edits->items[i - 1], &edits->items[i]) != 0)
-            make_edit(repairs, &edits->items[i]);
+        if (edit > edits->items && compare_edits(edit - 1, edit) == 0)
+            continue;
+        const char *text = edit->file->value;
+        AUTO_FREE char *edited =
+            must_format("%.*s%s%s", (int)edit->offset, text, edit->repair->replacement,
+                        text + edit->offset + strlen(edit->repair->found));
+        map_set(&repairs->files, edit->file->key, edited);
     }
 }
 
@@ -195,11 +183,9 @@ bool repairs_make(struct repairs *repairs, const char *log)
     if (repairs->rounds == MAX_ROUNDS)
         return false;
     struct edits edits = {0};
-    for (struct located_error error; next_located_error(&log, &error);) {
+    AUTO_LOG_ERROR error = {0};
+    while (log_next_located_error(&log, &error))
         plan_edit(repairs, &error, &edits);
-        free(error.message);
-        free(error.file);
-    }
     bool gives_up_on_returns = edits.misses_a_return && !repairs->leaves_returns;
     if (edits.count == 0 && !gives_up_on_returns)
         return false;
@@ -211,33 +197,23 @@ bool repairs_make(struct repairs *repairs, const char *log)
     return true;
 }
 
-void repairs_apply(const struct repairs *repairs, const char *workdir,
-                   struct worker_request *request)
+void repairs_apply(const struct repairs *repairs, struct worker_request *request)
 {
     if (repairs->rounds == 0)
         return;
-    AUTO_FREE char *copies = must_format("%s/repaired", workdir);
+    AUTO_FREE char *copies = must_format("%s/repaired", repairs->compilation->workdir);
     map_set(&request->sealed, "repaired", copies);
     /* By default clang stops after 20 errors, and each further 20 would take another compile. */
     strings_add(&request->options, "-ferror-limit=0");
-    for (size_t i = 0; i < repairs->file_count; i++) {
-        const struct repaired_file *file = &repairs->files[i];
-        AUTO_FREE char *copy = must_format("%s/%zu", copies, i);
-        AUTO_FREE char *pair = must_format("%s;" VIEW_PREFIX "repaired/%zu", file->path, i);
+    size_t number = 0;
+    MAP_FOR_EACH (file, &repairs->files) {
+        AUTO_FREE char *copy = must_format("%s/%zu", copies, number);
+        AUTO_FREE char *pair = must_format("%s;" VIEW_PREFIX "repaired/%zu", file->key, number++);
         /* Without the copy the compile fails as before, which must not be remembered. */
         if (file_make_folder(copies, NULL) &&
-            file_write(copy, file->text, strlen(file->text), NULL))
+            file_write(copy, file->value, strlen(file->value), NULL))
             STRINGS_ADD(&request->options, "-Xclang", "-remap-file", "-Xclang", pair);
         else
-            repairs->dependencies->are_incomplete = true;
+            repairs->compilation->dependencies.are_incomplete = true;
     }
-}
-
-void repairs_clear(struct repairs *repairs)
-{
-    for (size_t i = 0; i < repairs->file_count; i++) {
-        free(repairs->files[i].path);
-        free(repairs->files[i].text);
-    }
-    free(repairs->files);
 }

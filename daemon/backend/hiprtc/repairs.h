@@ -5,21 +5,12 @@
  * the numbers of their lines. Calls may wait for the disk. */
 #pragma once
 
-#include "daemon/backend/dependencies.h"
-#include "daemon/worker/protocol.h"
-#include "templates/unit/unit.h"
+#include "daemon/backend/backend.h"
 
-struct repaired_file {
-    char *path; /* The path by which the compiler knows the file. */
-    char *text;
-};
-
-/* Set the first two members, which must outlive it, and leave the rest as zeros. */
+/* The first member is borrowed. The rest start as zeros, and the owner clears the map. */
 struct repairs {
-    const struct unit *unit;
-    struct dependencies *dependencies;
-    struct repaired_file *files;
-    size_t file_count;
+    struct compilation *compilation;
+    struct string_map files; /* The repaired texts, by the paths that the compiler knows. */
     int rounds;
     bool leaves_returns; /* A missing return could not be repaired, so it must stay a warning. */
 };
@@ -28,7 +19,4 @@ struct repairs {
 bool repairs_make(struct repairs *repairs, const char *log);
 
 /* Writes the copies into a worker's folder, and has a request read them in the originals' place. */
-void repairs_apply(const struct repairs *repairs, const char *workdir,
-                   struct worker_request *request);
-
-void repairs_clear(struct repairs *repairs);
+void repairs_apply(const struct repairs *repairs, struct worker_request *request);

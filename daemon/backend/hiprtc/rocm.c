@@ -46,14 +46,6 @@ static char *find_prefix(const char *library_folder)
     return prefix;
 }
 
-/* Takes the path over. It may be NULL. */
-static void add_to_identity(struct layout *layout, char *path)
-{
-    if (path)
-        strings_add(&layout->identity, path);
-    free(path);
-}
-
 /* Returns the names of the shared libraries that a library needs. */
 static struct strings list_needed_libraries(const char *path)
 {
@@ -83,8 +75,10 @@ static int add_llvm(struct layout *layout, const char *comgr)
             continue;
         major = (int)strtol(name + strcspn(name, "0123456789"), NULL, 10);
         AUTO_FREE char *nested = must_format("llvm/lib/%s", name);
-        char *path = probe_first(layout->library_folder, (const char *const[]){name, nested, NULL});
-        add_to_identity(layout, path ? path : probe_path("/usr/lib/x86_64-linux-gnu", name));
+        AUTO_FREE char *path =
+            probe_first(layout->library_folder, (const char *const[]){name, nested, NULL});
+        path = path ? path : probe_path("/usr/lib/x86_64-linux-gnu", name);
+        STRINGS_ADD(&layout->identity, path);
     }
     return major;
 }
@@ -147,8 +141,8 @@ static bool read_layout(const char *root, struct layout *layout, struct kiln_err
         .loader = find_private_loader(folder),
     };
     STRINGS_ADD(&layout->libraries, comgr, hiprtc);
-    STRINGS_ADD(&layout->identity, comgr, hiprtc);
-    add_to_identity(layout, find_library(folder, "libhiprtc-builtins"));
+    AUTO_FREE char *builtins = find_library(folder, "libhiprtc-builtins"); /* It may be NULL. */
+    STRINGS_ADD(&layout->identity, comgr, hiprtc, builtins);
     add_headers(layout, add_llvm(layout, comgr));
     return true;
 }

@@ -1,7 +1,6 @@
 #include "daemon/backend/hiprtc/source_scan.h"
 
 #include "daemon/backend/hiprtc/diagnose.h"
-#include "daemon/backend/wrapper.h"
 #include "templates/options/options.h"
 
 #include <fnmatch.h>
@@ -84,35 +83,34 @@ static char *take_include(const char **text)
     return must_copy_bytes(rest, length);
 }
 
-static bool is_users_own(const struct source_scan *scan, const struct unit *unit,
-                         const char *header, struct dependencies *dependencies)
+static bool is_users_own(const struct source_scan *scan, struct compilation *compilation,
+                         const char *header)
 {
     STRINGS_FOR_EACH (root, &scan->search_path.early) {
-        if (dependencies_probe(dependencies, root, header))
+        if (dependencies_probe(&compilation->dependencies, root, header))
             return true;
     }
-    return unit_find_file(unit, header) != NULL;
+    return unit_find_file(compilation->unit, header) != NULL;
 }
 
-static void find_leading_headers(struct source_scan *scan, const struct unit *unit,
-                                 const char *text, struct dependencies *dependencies)
+static void find_leading_headers(struct source_scan *scan, struct compilation *compilation)
 {
-    for (text = text_skip_bom(text);;) {
+    for (const char *text = text_skip_bom(compilation->text);;) {
         AUTO_FREE char *header = take_include(&text);
-        if (!header || !is_well_known(header) || is_users_own(scan, unit, header, dependencies))
+        if (!header || !is_well_known(header) || is_users_own(scan, compilation, header))
             return;
         strings_add(&scan->leading_headers, header);
     }
 }
 
-static void sort_roots(struct search_path *path, const struct unit *unit,
-                       struct dependencies *dependencies)
+static void sort_roots(struct search_path *path, struct compilation *compilation)
 {
-    for (size_t i = 0; i < unit->include_dirs.count; i++) {
+    for (size_t i = 0; i < compilation->unit->include_dirs.count; i++) {
         AUTO_FREE char *root = must_format("I%zu", i);
         bool is_toolkit = false;
         for (size_t sign = 0; sign < COUNT_OF(signs_of_a_toolkit) && !is_toolkit; sign++)
-            is_toolkit = dependencies_probe(dependencies, root, signs_of_a_toolkit[sign]);
+            is_toolkit =
+                dependencies_probe(&compilation->dependencies, root, signs_of_a_toolkit[sign]);
         strings_add(is_toolkit ? &path->late : &path->early, root);
     }
 }
@@ -134,24 +132,25 @@ static void choose_dialect(struct source_scan *scan, const struct unit *unit)
 static bool has_pre_include(const struct unit *unit)
 {
     STRINGS_FOR_EACH (option, &unit->options) {
-        const char *header = wrapper_pre_include(option);
+        const char *header = text_after(option, OPTIONS_PRE_INCLUDE);
         if (header && !text_equals(header, CUDA_MACROS_HEADER))
             return true;
     }
     return false;
 }
 
-void source_scan(struct source_scan *scan, const struct unit *unit, const char *text,
-                 struct dependencies *dependencies)
+void source_scan(struct source_scan *scan, struct compilation *compilation)
 {
+    const struct unit *unit = compilation->unit;
+    const char *text = compilation->text;
     *scan = (struct source_scan){
         .mode = unit->prelude == PRELUDE_LEAN ? MODE_LEAN : MODE_DEVICE,
-        .has_hip_headers = map_get(&dependencies->toolchain->layout.roots, "hip"),
-        .repairs = {unit, dependencies},
+        .has_hip_headers = map_get(&compilation->toolchain->layout.roots, "hip"),
+        .repairs = {compilation},
     };
-    sort_roots(&scan->search_path, unit, dependencies);
+    sort_roots(&scan->search_path, compilation);
     if (scan->mode != MODE_LEAN)
-        find_leading_headers(scan, unit, text, dependencies);
+        find_leading_headers(scan, compilation);
     choose_dialect(scan, unit);
     /* A pre-included header comes before the leading ones, and often sets macros for them, so they
      * cannot be precompiled. */
@@ -164,7 +163,7 @@ void source_scan(struct source_scan *scan, const struct unit *unit, const char *
 
 void source_scan_clear(struct source_scan *scan)
 {
-    repairs_clear(&scan->repairs);
+    map_clear(&scan->repairs.files);
     strings_clear(&scan->leading_headers);
     strings_clear(&scan->search_path.early);
     strings_clear(&scan->search_path.late);

@@ -30,8 +30,7 @@ struct source_scan {
 };
 
 /* What it learns about the user's folders goes into the dependencies. May wait for the disk. */
-void source_scan(struct source_scan *scan, const struct unit *unit, const char *text,
-                 struct dependencies *dependencies);
+void source_scan(struct source_scan *scan, struct compilation *compilation);
 void source_scan_clear(struct source_scan *scan);
 
 /* After a failed compile, each of these changes the scan and returns true if another try may work.

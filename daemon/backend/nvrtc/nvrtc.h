@@ -5,6 +5,3 @@
 
 extern const struct backend backend_nvrtc;
 extern const struct toolchain_kind toolchain_cuda;
-
-/* Gives a report the reason for the first error in its log. */
-void nvrtc_diagnose(struct report *report);

@@ -18,35 +18,32 @@ static void add_roots(struct strings *options, const char *flag, const struct st
     }
 }
 
-void search_path_apply(const struct search_path *path, const struct dependencies *dependencies,
-                       const char *workdir, enum shim_set shims, struct worker_request *request)
+void search_path_apply(const struct search_path *path, const struct compilation *compilation,
+                       struct worker_request *request)
 {
+    request->name = must_copy("kiln.hip");
     STRINGS_ADD(&request->options, "-I", VIEW_PREFIX "mem");
     add_roots(&request->options, "-I", &path->early);
     /* ROCm 6 puts its own include folder ahead of every -isystem, and Kiln's hip/ must win. */
-    if (shims == SHIMS_ALL)
+    if (compilation->shims == SHIMS_ALL)
         STRINGS_ADD(&request->options, "-I", VIEW_PREFIX "shims/kiln/ahead");
     add_roots(&request->options, "-idirafter", &path->late);
-    map_set_all(&request->roots, dependencies->user_roots);
-    map_set_all(&request->roots, &dependencies->toolchain->layout.roots);
-    workdir_show(workdir, shims, request);
+    compilation_show_folders(compilation, request);
 }
 
 /* ---- Building one ---- */
 
 struct build {
     struct task task;
+    struct compilation compilation; /* It has no unit, and its text is the head. */
     struct tiers tiers;
     json_t *inputs;
-    char *head;
     struct strings options;
     struct target target;
-    enum shim_set shims;
     struct string_map roots;
-    struct dependencies dependencies;
 };
 
-/* The entry may be a failure. The target is among the options, so only the exact one is found. */
+/* Finds a header's entry, or a failure. The target is among the options, so it matches exactly. */
 static struct entry *search(struct build *build)
 {
     struct lookup lookup = {.request = digest_of_json(build->inputs),
@@ -56,9 +53,9 @@ static struct entry *search(struct build *build)
     return tiers_search(&build->tiers, &lookup, REACH_CACHE).entry;
 }
 
-static void write_request(struct build *build, const char *workdir, struct worker_request *request)
+static void write_request(struct build *build, struct worker_request *request)
 {
-    AUTO_FREE char *empty = workdir_empty_folder(workdir);
+    AUTO_FREE char *empty = workdir_empty_folder(build->compilation.workdir);
     map_set(&build->roots, "early", empty);
     map_set(&build->roots, "late", empty);
     AUTO_STRINGS early = {0};
@@ -67,11 +64,9 @@ static void write_request(struct build *build, const char *workdir, struct worke
     strings_add(&late, "late");
 
     request->arch = must_copy(build->target.id);
-    request->name = must_copy("kiln.hip");
-    request->source = must_copy(build->head);
+    request->source = must_copy(build->compilation.text);
     strings_add_all(&request->options, &build->options);
-    search_path_apply(&(struct search_path){early, late}, &build->dependencies, workdir,
-                      build->shims, request);
+    search_path_apply(&(struct search_path){early, late}, &build->compilation, request);
     /* hipRTC hands over whatever the front end wrote if it is asked for bitcode, by -fgpu-rdc. That
      * option's macro is undefined, or it would reach every user of the header. */
     request->bitcode = true;
@@ -80,49 +75,52 @@ static void write_request(struct build *build, const char *workdir, struct worke
                 "-fpch-instantiate-templates");
 }
 
-static bool write_file(const struct build *build, const struct entry *entry,
-                       const struct worker_result *result, struct kiln_error *error)
+/* Writes the header's file, and makes it a part of the entry. */
+static bool add_file(struct entry *entry, const struct compilation *built,
+                     const struct cache *cache, struct kiln_error *error)
 {
-    const struct cache *cache = build->tiers.cache;
-    const char *log = result->answer.report.log ? result->answer.report.log : "";
-    if (result->end != WORKER_ANSWERED)
-        return error_set(error, result->error.kind, "%s", result->error.message);
+    const struct report *report = &built->report;
+    struct blob header = built->code;
+    if (report->reason.class)
+        return error_set(error, report->reason.class, "%s", report->reason.message);
     /* Whoever used a header that drew warnings would not get to see them. */
-    if (result->output.size == 0 || strstr(log, "warning: "))
-        return error_set(error, KILN_COMPILE_ERROR, "%.300s", log);
-    if (build->dependencies.are_incomplete || build->dependencies.read_clock)
+    if (header.size == 0 || strstr(report->log, "warning: "))
+        return error_set(error, KILN_COMPILE_ERROR, "%.300s", report->log);
+    if (built->dependencies.are_incomplete || built->dependencies.read_clock)
         return error_set(error, KILN_IO_ERROR, "its headers changed as it was built");
-    if ((int64_t)result->output.size > cache->max_bytes / 2)
+    if ((int64_t)header.size > cache->max_bytes / 2)
         return error_set(error, KILN_TOO_LARGE, "it would take over half of KILN_MAX_SIZE");
+
     AUTO_FREE char *path = entry_part_path(cache->parts_folder, &entry->key, PART_NAME);
-    return file_make_folder(cache->parts_folder, error) &&
-           file_replace(path, result->output.data, result->output.size, error);
+    if (!file_make_folder(cache->parts_folder, error) ||
+        !file_replace(path, header.data, header.size, error))
+        return false;
+    struct digest digest = digest_of_bytes(header.data, header.size);
+    entry_add_part(entry, PART_NAME, (struct blob){.size = header.size})->file_digest =
+        must_copy(digest_to_hex(&digest).text);
+    return true;
 }
 
-static void record(struct build *build, const char *workdir, const struct worker_result *result)
+static void record(struct build *build)
 {
+    struct compilation *built = &build->compilation;
     AUTO_ENTRY *entry = entry_new();
     entry->kind = ENTRY_PCH;
     entry->inputs = json_deep_copy(build->inputs);
     entry->target = build->target;
     entry->labels.name = must_copy("precompiled header");
-    entry->labels.toolchain = must_copy(build->task.toolchain->layout.name);
-    entry->compile_ms = result->elapsed_ms;
-    dependencies_read_trace(&build->dependencies, workdir);
-    dependencies_seal(&build->dependencies, entry);
+    entry->labels.toolchain = must_copy(built->toolchain->layout.name);
+    entry->compile_ms = built->elapsed_ms;
+    dependencies_seal(&built->dependencies, entry);
 
     struct kiln_error error;
-    if (write_file(build, entry, result, &error)) {
-        struct digest digest = digest_of_bytes(result->output.data, result->output.size);
-        entry_add_part(entry, PART_NAME, (struct blob){.size = result->output.size})->file_digest =
-            must_copy(digest_to_hex(&digest).text);
-    } else {
+    if (!add_file(entry, built, build->tiers.cache, &error)) {
         /* The failure is kept in memory for a while, so that not every compile tries again. */
         log_line("no precompiled header for %s: %s", build->target.id, error.message);
         reason_set(&entry->report.reason, &error);
         entry->expires_ms = clock_monotonic_ms() + RETRY_AFTER_MS;
     }
-    cache_put(build->tiers.cache, entry, &build->dependencies.system, build->head);
+    cache_put(build->tiers.cache, entry, &built->dependencies.system, built->text);
 }
 
 static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
@@ -130,14 +128,15 @@ static enum task_need step(struct task *task, const char *workdir, struct worker
 {
     struct build *build = (struct build *)task;
     if (last) {
-        if (last->end != WORKER_FAULT)
-            record(build, workdir, last);
+        if (compilation_take_result(&build->compilation, last))
+            record(build);
         return TASK_DONE;
     }
     AUTO_ENTRY *built_meanwhile = search(build);
-    if (built_meanwhile || !workdir_prepare(workdir, build->shims, NULL))
+    if (built_meanwhile || !workdir_prepare(workdir, build->compilation.shims, NULL))
         return TASK_DONE;
-    write_request(build, workdir, next);
+    build->compilation.workdir = workdir;
+    write_request(build, next);
     return TASK_NEEDS_COMPILER;
 }
 
@@ -145,10 +144,9 @@ static void destroy(struct task *task)
 {
     struct build *build = (struct build *)task;
     json_decref(build->inputs);
-    free(build->head);
     strings_clear(&build->options);
     map_clear(&build->roots);
-    dependencies_clear(&build->dependencies);
+    compilation_clear(&build->compilation);
     free(build);
 }
 
@@ -161,10 +159,11 @@ static struct build *build_new(const struct compilation *compilation, const char
         .task = {&type, compilation->toolchain, .need = TASK_NEEDS_WORKER},
         .tiers = {.cache = compilation->tiers->cache},
         .inputs = backend_key_fields(compilation->backend, compilation->unit),
-        .head = must_copy(head),
         .target = compilation->unit->target,
-        .shims = compilation->backend->shims(compilation->unit),
-        .dependencies = {.user_roots = &build->roots, .toolchain = compilation->toolchain},
+        .compilation = {.text = must_copy(head),
+                        .shims = compilation->shims,
+                        .toolchain = compilation->toolchain,
+                        .dependencies = {&build->roots, .toolchain = compilation->toolchain}},
     };
     strings_add_all(&build->options, options);
     json_object_set_new(build->inputs, "head", json_string(head));
@@ -177,8 +176,9 @@ static struct build *build_new(const struct compilation *compilation, const char
 
 /* ---- Using one ---- */
 
-struct entry *pch_find(struct compilation *compilation, const char *head,
-                       const struct strings *options)
+/* Returns the entry of a header, or else queues its build and returns NULL. */
+static struct entry *find(struct compilation *compilation, const char *head,
+                          const struct strings *options)
 {
     struct build *build = build_new(compilation, head, options);
     struct entry *pch = search(build);
@@ -221,10 +221,10 @@ static bool is_shadowed(const struct entry *pch, const struct compilation *compi
     MAP_FOR_EACH (fact, &pch->files) {
         const char *early = text_after(fact->key, "early/");
         const char *late = text_after(fact->key, "late/");
-        if (early && (unit_holds(compilation->unit, early) ||
+        if (early && (!path || unit_holds(compilation->unit, early) ||
                       !roots_lack(&path->early, early, user_roots, absences)))
             return true;
-        if (late && !roots_lack(&path->late, late, user_roots, absences))
+        if (late && path && !roots_lack(&path->late, late, user_roots, absences))
             return true;
     }
     return false;
@@ -238,10 +238,11 @@ static void add_missing_facts(struct string_map *facts, const struct string_map 
     }
 }
 
-bool pch_apply(const struct entry *pch, struct compilation *compilation,
-               const struct search_path *path, struct worker_request *request)
+bool pch_use(struct compilation *compilation, const char *head, const struct strings *options,
+             const struct search_path *path, struct worker_request *request)
 {
     struct cache *cache = compilation->tiers->cache;
+    AUTO_ENTRY *pch = find(compilation, head, options);
     AUTO_MAP absences = {0};
     AUTO_MAP system = {0};
     json_auto_t *sendable = json_string(cache->parts_folder); /* NULL unless it is UTF-8. */
@@ -275,7 +276,8 @@ bool pch_is_suspect(const struct compilation *compilation)
     enum kiln_class failure = compilation->report.reason.class;
     if (!compilation->used_pch || failure == KILN_TIMEOUT)
         return false;
-    /* The few functions that HIP's header defines outright come out of one in another order. */
+    /* The few functions that HIP's header defines outright change their order when it is
+     * precompiled. */
     if (!failure)
         return pch_count_functions(compilation->code, "__@(assert|cxa_)*") > 1;
 

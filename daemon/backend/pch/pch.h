@@ -16,18 +16,15 @@ struct search_path {
     struct strings late;
 };
 
-/* Completes a request to clang with that search path, and with the folders that it may read. */
-void search_path_apply(const struct search_path *path, const struct dependencies *dependencies,
-                       const char *workdir, enum shim_set shims, struct worker_request *request);
+/* Completes a request to clang: its file's name, that search path, and the folders it may read. */
+void search_path_apply(const struct search_path *path, const struct compilation *compilation,
+                       struct worker_request *request);
 
-/* Returns the precompiled header for a head and options, which the caller releases. If there is
- * none yet, it returns NULL and has one built after this compile. */
-struct entry *pch_find(struct compilation *compilation, const char *head,
-                       const struct strings *options);
-
-/* Makes a request use the header, which may be NULL. Fails if a user's file would shadow a part. */
-bool pch_apply(const struct entry *pch, struct compilation *compilation,
-               const struct search_path *path, struct worker_request *request);
+/* Makes a request use the precompiled header for a head and options. If there is none yet, it fails
+ * and has one built after this compile. It also fails if a user's file would shadow a part of the
+ * header, or if `path` is NULL and the header has looked for any file along the search path. */
+bool pch_use(struct compilation *compilation, const char *head, const struct strings *options,
+             const struct search_path *path, struct worker_request *request);
 
 /* Whether the compilation's last result may be the precompiled header's doing. */
 bool pch_is_suspect(const struct compilation *compilation);

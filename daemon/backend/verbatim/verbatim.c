@@ -46,81 +46,62 @@ static bool header_may_mention(const struct strings *macros, const struct layout
     return false;
 }
 
-/* A unit's options, sorted by who gets them when there is a precompiled header. */
-struct sorted_options {
-    struct strings for_building;
-    struct strings for_using;
-    struct strings all_macros;
-    struct strings users_macros; /* Those that are not built into the header. */
-};
-
-/* Returns false if the option rules out a precompiled header. */
-static bool sort_option(const struct verbatim_option *option, struct sorted_options *sorted)
+static bool is_for_header(const struct verbatim_option *option)
 {
-    bool is_macro = option->kind == VERBATIM_MACRO;
-    bool is_for_header = is_macro && text_matches(option->value, "@(_*|NDEBUG?(=*)|HIP_*|OCML_*)");
-    if (is_for_header ||
-        (option->kind == VERBATIM_PLAIN && !text_starts_with(option->flag, VERBATIM_PREFIX_MAP)))
-        STRINGS_ADD(&sorted->for_building, option->flag, option->value);
-    /* The header may have changed a macro that is built into it, and a second -D would undo that.
-     */
-    if (!is_for_header)
-        STRINGS_ADD(&sorted->for_using, option->flag, option->value);
-    if (!is_macro)
-        return option->kind != VERBATIM_NO_PCH && option->kind != VERBATIM_QUOTE_FOLDER;
-
-    /* After a precompiled header only a macro's last -D counts, and hipRTC gives its own again. */
-    AUTO_FREE char *name = must_copy_bytes(option->value, strcspn(option->value, "=("));
-    if (strings_contain(&sorted->all_macros, name) ||
-        text_matches(name, "@(__HIPCC_RTC__|__CLANG_RDC__|HIP_VERSION_*)"))
-        return false;
-    strings_add(&sorted->all_macros, name);
-    if (!is_for_header)
-        strings_add(&sorted->users_macros, name);
-    return true;
+    return option->kind == VERBATIM_MACRO &&
+           text_matches(option->value, "@(_*|NDEBUG?(=*)|HIP_*|OCML_*)");
 }
 
-static bool permits_pch(const struct compilation *compilation, struct sorted_options *sorted)
+static bool permits_pch(const struct unit *unit, const struct layout *layout)
 {
-    const struct unit *unit = compilation->unit;
     for (size_t i = 0; i < unit->file_count; i++) {
         if (text_ends_with(unit->files[i].name, BUILT_IN_HEADER))
             return false;
     }
+    AUTO_STRINGS all_macros = {0};
+    AUTO_STRINGS users_macros = {0};
     for (size_t i = 0; i < unit->options.count;) {
         struct verbatim_option option;
         verbatim_option_take(&unit->options, &i, &option, NULL);
-        if (!sort_option(&option, sorted))
+        if (option.kind == VERBATIM_NO_PCH || option.kind == VERBATIM_QUOTE_FOLDER)
             return false;
+        if (option.kind != VERBATIM_MACRO)
+            continue;
+        /* After a precompiled header only a macro's last -D counts, and hipRTC repeats its own. */
+        AUTO_FREE char *name = must_copy_bytes(option.value, strcspn(option.value, "=("));
+        if (strings_contain(&all_macros, name) ||
+            text_matches(name, "@(__HIPCC_RTC__|__CLANG_RDC__|HIP_VERSION_*)"))
+            return false;
+        strings_add(&all_macros, name);
+        if (!is_for_header(&option))
+            strings_add(&users_macros, name);
     }
-    return sorted->users_macros.count == 0 ||
-           !header_may_mention(&sorted->users_macros, &compilation->toolchain->layout);
+    return users_macros.count == 0 || !header_may_mention(&users_macros, layout);
 }
 
-/* If the header includes nothing, it depends on no folder, and no other file can use a macro. */
-static bool includes_nothing(const struct entry *pch)
-{
-    MAP_FOR_EACH (fact, &pch->files) {
-        if (text_starts_with(fact->key, "early/"))
-            return false;
-    }
-    return true;
-}
-
-/* Adds the unit's options to the request, in the form that suits whether it returns true. */
+/* If this returns true, it has also added those of the unit's options that are still needed. */
 static bool use_pch(struct compilation *compilation, struct worker_request *request)
 {
-    struct sorted_options sorted = {0};
-    bool is_permitted = compilation->may_use_pch && permits_pch(compilation, &sorted);
-    AUTO_ENTRY *pch = is_permitted ? pch_find(compilation, "\n", &sorted.for_building) : NULL;
-    bool is_used = pch && includes_nothing(pch) &&
-                   pch_apply(pch, compilation, &(struct search_path){0}, request);
-    strings_add_all(&request->options, is_used ? &sorted.for_using : &compilation->unit->options);
-    strings_clear(&sorted.for_building);
-    strings_clear(&sorted.for_using);
-    strings_clear(&sorted.all_macros);
-    strings_clear(&sorted.users_macros);
-    return is_used;
+    const struct unit *unit = compilation->unit;
+    if (!compilation->may_use_pch || !permits_pch(unit, &compilation->toolchain->layout))
+        return false;
+    AUTO_STRINGS for_building = {0};
+    AUTO_STRINGS for_using = {0};
+    for (size_t i = 0; i < unit->options.count;) {
+        struct verbatim_option option;
+        verbatim_option_take(&unit->options, &i, &option, NULL);
+        if (is_for_header(&option) ||
+            (option.kind == VERBATIM_PLAIN && !text_starts_with(option.flag, VERBATIM_PREFIX_MAP)))
+            STRINGS_ADD(&for_building, option.flag, option.value);
+        /* The header may have changed a macro that is built into it. Another -D would undo that. */
+        if (!is_for_header(&option))
+            STRINGS_ADD(&for_using, option.flag, option.value);
+    }
+    /* The header must include nothing, so that no folder matters and no other file uses a macro. */
+    if (!pch_use(compilation, "\n", &for_building, NULL, request))
+        return false;
+    strings_add_all(&request->options, &for_using);
+    return true;
 }
 
 /* Two things give a precompiled header away: how the log says that the header was included, and the
@@ -155,26 +136,11 @@ static bool start(struct compilation *compilation, struct worker_request *reques
     map_set(&request->sealed, VIEW_START_ROOT, empty);
     STRINGS_ADD(&request->options, "-I", VIEW_PREFIX VIEW_START_ROOT);
     compilation->used_pch = use_pch(compilation, request);
+    if (!compilation->used_pch)
+        strings_add_all(&request->options, &unit->options);
     if (!compilation->source)
         compilation->source = must_copy(compilation->text);
     return true;
-}
-
-/* Returns the compiler's log as it is, but for the WORKDIR/comgr-RANDOM/KIND/ before each name. */
-static char *without_temporary_folders(const char *log, const char *workdir)
-{
-    AUTO_FREE char *prefix = must_format("%s/comgr-", workdir);
-    struct buffer tidy = {0};
-    for (const char *path = strstr(log, prefix); path; path = strstr(log, prefix)) {
-        buffer_add(&tidy, log, (size_t)(path - log));
-        log = path + strlen(prefix);
-        for (int folder = 0; folder < 2; folder++) {
-            size_t length = strcspn(log, "/\n");
-            log += log[length] == '/' ? length + 1 : 0;
-        }
-    }
-    buffer_add(&tidy, log, strlen(log));
-    return buffer_finish(&tidy);
 }
 
 /* Whatever killed the worker is reported as a crash. The drop-in would pass any other fault on to
@@ -187,21 +153,15 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
         return false;
     AUTO_FREE char *log = report->log;
     bool has_answered = last->end == WORKER_ANSWERED;
-    report->log = has_answered ? without_temporary_folders(log, compilation->workdir)
+    report->log = has_answered ? workdir_hide_paths(compilation->workdir, log)
                                : workdir_collect_log(compilation->workdir, "");
     report->dialect = must_copy(dialect_names[DIALECT_HIP]);
     if (has_answered && !last->answer.compiled)
-        diagnose(report, &compilation->unit->target, true);
+        diagnose(report, &compilation->unit->target, true, NULL);
     if (!pch_may_show(compilation))
         return false;
     compilation->may_use_pch = false;
     return start(compilation, next);
-}
-
-static enum shim_set no_shims(const struct unit *unit)
-{
-    (void)unit;
-    return SHIMS_NONE;
 }
 
 const struct backend backend_verbatim = {
@@ -212,7 +172,7 @@ const struct backend backend_verbatim = {
     .traces_clock = true,
     .disassembles = true,
     .version = 3,
-    .shims = no_shims,
+    .shims = SHIMS_NONE,
     .start = start,
     .resume = resume,
 };
