@@ -285,19 +285,18 @@ bool target_parse(const char *text, struct target *target, struct kiln_error *er
     return true;
 }
 
-json_t *target_parse_list(const char *text, struct kiln_error *error)
+bool target_parse_list(const char *text, struct strings *ids, struct kiln_error *error)
 {
     AUTO_FREE char *copy = must_copy(text ? text : "");
-    json_auto_t *ids = must(json_array());
-    for (char *rest = copy; rest;) {
-        const char *word = strsep(&rest, ",;" WHITE_SPACE);
+    bool is_empty = true;
+    for (char *rest = copy, *word; (word = strtok_r(rest, ",;" WHITE_SPACE, &rest));) {
         struct target target;
-        if (*word && !target_parse(word, &target, error))
-            return NULL;
-        if (*word && !json_array_has_string(ids, target.id))
-            json_array_append_new(ids, must(json_string(target.id)));
+        if (!target_parse(word, &target, error))
+            return false;
+        strings_add_unique(ids, target.id);
+        is_empty = false;
     }
-    return json_array_size(ids) > 0 || no_target(error) ? json_incref(ids) : NULL;
+    return !is_empty || no_target(error);
 }
 
 static bool feature_serves(enum feature built, enum feature wanted)

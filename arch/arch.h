@@ -71,9 +71,9 @@ struct target {
  * "amdgcn-amd-amdhsa--" that rocminfo prints. Any other text, and NULL, fails with unknown_arch. */
 bool target_parse(const char *text, struct target *target, struct kiln_error *error);
 
-/* Parses a list that is split by commas, semicolons or white space. Returns its distinct canonical
- * ids in the order given, which the caller releases. An empty list is an error. */
-json_t *target_parse_list(const char *text, struct kiln_error *error);
+/* Parses a list that is split by commas, semicolons or white space, and adds the canonical ids that
+ * `ids` lacks, in the order given. An empty list is an error. */
+bool target_parse_list(const char *text, struct strings *ids, struct kiln_error *error);
 
 /* Returns whether code that was built for `built` runs wherever code for `wanted` would. */
 bool target_serves(const struct target *built, const struct target *wanted);

@@ -90,6 +90,13 @@ char *text_format(const char *format, ...)
     return FORMAT_NEW(format);
 }
 
+struct short_text short_text_format(const char *format, ...)
+{
+    struct short_text text;
+    FORMAT_INTO(text.text, format);
+    return text;
+}
+
 char *text_replace(const char *text, const char *from, const char *to)
 {
     char *result = NULL;

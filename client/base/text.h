@@ -61,6 +61,13 @@ __attribute__((format(printf, 1, 2))) char *text_format(const char *format, ...)
         va_end(arguments);                                  \
     } while (0)
 
+/* A short text is returned by value, so that it can stand among the arguments of a message. */
+struct short_text {
+    char text[192];
+};
+
+__attribute__((format(printf, 1, 2))) struct short_text short_text_format(const char *format, ...);
+
 /* Returns a copy with every `from` replaced by `to`. */
 char *text_replace(const char *text, const char *from, const char *to);
 

@@ -79,15 +79,16 @@ static void a_long_text_is_refused(void **state)
 static void lists_are_taken_as_people_write_them(void **state)
 {
     (void)state;
-    json_auto_t *ids = target_parse_list(
-        "gfx90a;GFX942:xnack-:sramecc+, gfx1100\tgfx90a;;gfx942:sramecc+:xnack-;\r\n", NULL);
-    AUTO_FREE char *text = json_dumps(ids, JSON_COMPACT);
-    assert_string_equal(text, "[\"gfx90a\",\"gfx942:sramecc+:xnack-\",\"gfx1100\"]");
+    AUTO_STRINGS ids = {0};
+    assert_true(target_parse_list(
+        "gfx90a;GFX942:xnack-:sramecc+, gfx1100\tgfx90a;;gfx942:sramecc+:xnack-;\r\n", &ids, NULL));
+    AUTO_FREE char *text = strings_join(&ids, " ");
+    assert_string_equal(text, "gfx90a gfx942:sramecc+:xnack- gfx1100");
 
     struct kiln_error error;
-    assert_null(target_parse_list("gfx942;gfx9500", &error));
+    assert_false(target_parse_list("gfx942;gfx9500", &ids, &error));
     assert_contains(error.message, "'gfx9500'");
-    assert_null(target_parse_list(" ;, ", &error));
+    assert_false(target_parse_list(" ;, ", &ids, &error));
     assert_contains(error.message, "no target");
 }
 

@@ -19,8 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require_canonical(target.id);
     else
         require_explained(&error);
-    json_auto_t *list = target_parse_list(text, &error);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        require_canonical(json_string_value(json_array_get(list, i)));
+    AUTO_STRINGS ids = {0};
+    target_parse_list(text, &ids, &error);
+    STRINGS_FOR_EACH (id, &ids)
+        require_canonical(id);
     return 0;
 }

@@ -1,8 +1,6 @@
 /* kiln arches: lists the table of GPU facts. */
 #include "arch/arch.h"
-#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/table.h"
 
 static json_t *all_rows(void)
 {
@@ -15,20 +13,18 @@ static json_t *all_rows(void)
 }
 
 /* Adds a row for each target in a list, with its canonical id. */
-static bool add_named_rows(json_t *rows, const char *list, struct kiln_error *error)
+static void add_named_rows(json_t *rows, const char *list)
 {
-    json_auto_t *ids = target_parse_list(list, error);
-    size_t index = 0;
-    json_t *id = NULL;
-    json_array_foreach (ids, index, id) {
+    AUTO_STRINGS ids = {0};
+    struct kiln_error error;
+    command_require(target_parse_list(list, &ids, &error), &error);
+    STRINGS_FOR_EACH (id, &ids) {
         struct target target;
-        if (!target_parse(json_string_value(id), &target, error))
-            return false;
+        target_parse(id, &target, NULL);
         json_t *row = arch_to_json(target.arch);
-        json_object_set(row, "id", id);
+        json_object_set_new(row, "id", json_string(id));
         json_array_append_new(rows, row);
     }
-    return ids != NULL;
 }
 
 static const char *or_dash(const json_t *row, const char *field)
@@ -39,10 +35,9 @@ static const char *or_dash(const json_t *row, const char *field)
 
 static void print_table(const json_t *rows)
 {
-    static const char *const headings[] = {"TARGET", "FAMILY",   ">WAVE",    ">LDS", "MATRIX",
-                                           "FP8",    "FEATURES", "PRODUCTS", NULL};
     static const char *const features[2][2] = {{"-", "xnack"}, {"sramecc", "sramecc xnack"}};
-    struct table *table = table_new(headings);
+    struct table *table =
+        TABLE_NEW("TARGET", "FAMILY", ">WAVE", ">LDS", "MATRIX", "FP8", "FEATURES", "PRODUCTS");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         table_add(table, "%s", json_get_string(row, json_object_get(row, "id") ? "id" : "name"));
@@ -62,15 +57,9 @@ static int run(int argc, char **argv)
 {
     char **lists = command_parse(argc, argv, NULL);
     json_auto_t *rows = *lists ? json_array() : all_rows();
-    struct kiln_error error;
-    for (; *lists; lists++) {
-        if (!add_named_rows(rows, *lists, &error))
-            return command_fail(&error);
-    }
-    if (command_wants_json())
-        command_print_json(rows);
-    else
-        print_table(rows);
+    for (; *lists; lists++)
+        add_named_rows(rows, *lists);
+    command_print(rows, print_table);
     return 0;
 }
 

@@ -1,18 +1,14 @@
 /* kiln compile: sends one spec to the daemon, prints its result, and writes its object. */
-#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/spec_arguments.h"
-#include "tools/kiln/cli/table.h"
 
 static void print_kernels(const json_t *kernels)
 {
-    static const char *const headings[] = {"  KERNEL", ">VGPRS", ">SGPRS", ">LDS",
-                                           ">SCRATCH", ">WAVE",  NULL};
     static const char *const figures[] = {"vgprs", "sgprs", "lds_bytes", "scratch_bytes",
                                           "wave_size"};
-    struct table *table = table_new(headings);
+    struct table *table = TABLE_NEW("  KERNEL", ">VGPRS", ">SGPRS", ">LDS", ">SCRATCH", ">WAVE");
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         const json_t *kernel = json_array_get(kernels, i);
         table_add(table, "  %s", json_get_string(kernel, "name"));
@@ -44,25 +40,24 @@ static void print_summary(const json_t *spec, const json_t *fields)
 }
 
 /* A regular file is replaced at once. A device, a pipe or a link is written to where it is. */
-static bool write_object(const char *path, const struct kiln_result *result,
-                         struct kiln_error *error)
+static void write_object(const char *path, const struct kiln_result *result)
 {
     size_t size = 0;
     const void *code = kiln_result_code(result, &size);
     if (!code)
-        return error_set(error, KILN_BAD_SPEC, "cpu has no object to write; drop -o");
+        command_refuse("cpu has no object to write; drop -o");
     struct stat status;
     bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    return (is_special ? file_write : file_replace)(path, code, size, error);
+    struct kiln_error error;
+    command_require((is_special ? file_write : file_replace)(path, code, size, &error), &error);
 }
 
 static int report(const struct spec_arguments *line, struct kiln_result *result)
 {
     const json_t *fields = result_fields(result);
     enum kiln_status status = kiln_result_status(result);
-    struct kiln_error reason;
-    if (status != KILN_ERROR && line->output && !write_object(line->output, result, &reason))
-        return command_fail(&reason);
+    if (status != KILN_ERROR && line->output)
+        write_object(line->output, result);
 
     const char *log = json_get_string(fields, "log");
     if (command_wants_json())
@@ -72,6 +67,7 @@ static int report(const struct spec_arguments *line, struct kiln_result *result)
     if (!command_wants_json() && status != KILN_ERROR)
         print_summary(line->spec, fields);
     command_warn_of_notice(json_get_string(fields, "notice"));
+    struct kiln_error reason;
     if (kiln_result_reason(result, &reason))
         command_report(status == KILN_ERROR ? "error" : "warning: fell back", &reason);
     return status == KILN_ERROR ? failure_class(reason.kind)->exit_code : 0;
@@ -79,17 +75,13 @@ static int report(const struct spec_arguments *line, struct kiln_result *result)
 
 static int run(int argc, char **argv)
 {
-    struct spec_arguments line;
+    AUTO_SPEC_ARGUMENTS line = spec_arguments_parse(argc, argv);
+    AUTO_FREE char *spec = must(json_dumps(line.spec, JSON_COMPACT));
+    struct wire_frame request = client_spec_frame(spec, line.folder);
     struct kiln_error error;
-    struct kiln_result *result = NULL;
-    if (spec_arguments_parse(&line, argc, argv, &error)) {
-        AUTO_FREE char *spec = must(json_dumps(line.spec, JSON_COMPACT));
-        struct wire_frame request = client_spec_frame(spec, line.folder);
-        result = client_ask(command_client(), &request, &error);
-    }
+    struct kiln_result *result = client_ask(command_client(), &request, &error);
     int code = result ? report(&line, result) : command_fail(&error);
     kiln_result_free(result);
-    spec_arguments_clear(&line);
     return code;
 }
 

@@ -1,8 +1,5 @@
 /* kiln doctor: shows what Kiln has found on this machine, and whether it works. */
-#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/format.h"
-#include "tools/kiln/cli/table.h"
 
 /* __TIME__ keeps this spec out of the cache, so the compiler really runs. */
 #define TRIAL(arch)                                                                      \
@@ -32,27 +29,23 @@ static const char *describe_confinement(const json_t *confinement)
                     : "not confined: this kernel lacks Landlock and seccomp";
 }
 
-static void add_toolchain(struct table *table, const json_t *toolchain)
-{
-    const char *headers = json_get_string(toolchain, "include_dir");
-    table_add_pair(table, "toolchain", json_get_string(toolchain, "name"));
-    table_add_pair(table, "hipRTC", json_get_string(toolchain, "library"));
-    table_add_pair(table, "HIP headers",
-                   headers ? headers
-                           : "none: templates and device-only sources work, host code does not");
-}
-
 static void print_answer(const json_t *answer)
 {
-    struct table *table = table_new((const char *const[]){"", "", NULL});
+    struct table *table = TABLE_NEW("", "");
     table_add(table, "daemon");
     table_add(table, "kilnd %s, pid %d, up to %d workers", json_get_string(answer, "version"),
               (int)json_get_integer(answer, "pid"), (int)json_get_integer(answer, "max_workers"));
     table_add_pair(table, "socket", json_get_string(answer, "socket"));
     table_add_pair(table, "cache", json_get_string(answer, "cache"));
     table_add_pair(table, "size limit", format_bytes(json_get_integer(answer, "max_bytes")).text);
-    if (json_is_object(json_object_get(answer, "toolchain")))
-        add_toolchain(table, json_object_get(answer, "toolchain"));
+    const json_t *toolchain = json_object_get(answer, "toolchain");
+    if (json_is_object(toolchain)) {
+        const char *none = "none: templates and device-only sources work, host code does not";
+        const char *headers = json_get_string(toolchain, "include_dir");
+        table_add_pair(table, "toolchain", json_get_string(toolchain, "name"));
+        table_add_pair(table, "hipRTC", json_get_string(toolchain, "library"));
+        table_add_pair(table, "HIP headers", headers ? headers : none);
+    }
     table_add_pair(table, "NVRTC",
                    json_get_string(json_object_get(answer, "cuda_toolchain"), "library"));
     const json_t *compiles = json_object_get(answer, "compiles");
@@ -61,7 +54,7 @@ static void print_answer(const json_t *answer)
         table_add_pair(table, "trial", json_is_true(compiles) ? "compiled" : "not compiled");
         table_add_pair(table, "workers", confinement ? describe_confinement(confinement) : NULL);
     }
-    format_remote_rows(table, answer);
+    table_add_remote(table, answer);
     table_add_pair(table, "notice", json_get_string(answer, "notice"));
     table_finish(table);
 }
@@ -72,8 +65,8 @@ static int report_problems(const json_t *problems)
     for (size_t i = 0; i < json_array_size(problems); i++) {
         struct kiln_error problem;
         error_from_json(&problem, json_array_get(problems, i));
-        command_report("problem", &problem);
-        code = MAX(code, failure_class(problem.kind)->exit_code);
+        int problem_code = command_report("problem", &problem);
+        code = MAX(code, problem_code);
     }
     return code;
 }
@@ -81,16 +74,10 @@ static int report_problems(const json_t *problems)
 static int run(int argc, char **argv)
 {
     command_refuse_operands(command_parse(argc, argv, NULL));
-    struct kiln_error error;
-    json_auto_t *answer = command_ask("doctor", &error);
-    if (!answer)
-        return command_fail(&error);
+    json_auto_t *answer = command_send(json_pack("{s:s}", "command", "doctor"));
     if (json_object_get(answer, "processors"))
         try_compiling(answer);
-    if (command_wants_json())
-        command_print_json(answer);
-    else
-        print_answer(answer);
+    command_print(answer, print_answer);
     return report_problems(json_object_get(answer, "problems"));
 }
 

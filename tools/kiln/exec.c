@@ -1,5 +1,4 @@
 /* kiln exec: runs a program with the drop-in hipRTC preloaded. */
-#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "tools/kiln/cli/command.h"
 
@@ -35,8 +34,7 @@ static int run(int argc, char **argv)
     /* Report a bad setting now. The drop-in would only pass every call to the real library. */
     command_client();
     struct kiln_error error;
-    if (!preload(&error))
-        return command_fail(&error);
+    command_require(preload(&error), &error);
     execvp(program[0], program);
     int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     error_from_errno(&error, "cannot run %s", program[0]);

@@ -1,5 +1,4 @@
 /* The `kiln` program: finds the subcommand that the first argument names, and runs it. */
-#include "client/base/base.h"
 #include "tools/kiln/cli/command.h"
 
 static const struct command *const commands[] = {
@@ -23,7 +22,7 @@ static void print_help(FILE *stream)
           stream);
 }
 
-static const struct command *find_command(const char *name, struct kiln_error *error)
+static const struct command *find_command(const char *name)
 {
     const char *names[COUNT_OF(commands) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
@@ -31,8 +30,9 @@ static const struct command *find_command(const char *name, struct kiln_error *e
             return commands[i];
         names[i] = commands[i]->name;
     }
-    fields_unknown("command", name, names, error);
-    return NULL;
+    struct kiln_error error;
+    fields_unknown("command", name, names, &error);
+    exit(command_fail(&error));
 }
 
 int main(int argc, char **argv)
@@ -52,10 +52,7 @@ int main(int argc, char **argv)
         print_help(stdout);
         return 0;
     }
-    struct kiln_error error;
-    const struct command *command = find_command(argv[asks_for_help ? 2 : 1], &error);
-    if (!command)
-        return command_fail(&error);
+    const struct command *command = find_command(argv[asks_for_help ? 2 : 1]);
     if (asks_for_help)
         return fputs(command->help, stdout) < 0;
     return command_run(command, argc - 1, argv + 1);

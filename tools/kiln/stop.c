@@ -1,5 +1,4 @@
 /* kiln stop: ends the daemon. It writes its own frames, since libkiln would start a daemon. */
-#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
 #include "tools/kiln/cli/command.h"
@@ -57,13 +56,10 @@ static int run(int argc, char **argv)
     command_refuse_operands(command_parse(argc, argv, NULL));
     struct kiln_error error;
     int fd = dial_running(client_settings(command_client()), &error);
-    if (fd < 0 && errno != ECONNREFUSED)
-        return command_fail(&error);
+    command_require(fd >= 0 || errno == ECONNREFUSED, &error);
     if (fd >= 0) {
-        bool stopped = stop(fd, &error);
+        command_require(stop(fd, &error), &error);
         close(fd);
-        if (!stopped)
-            return command_fail(&error);
     }
     json_auto_t *answer = json_pack("{s:b}", "stopped", fd >= 0);
     if (command_wants_json())

@@ -1,7 +1,6 @@
 /* `kiln templates` lists the kernel families, and shows what they take. */
 #include "templates/family/family.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/table.h"
 
 static void add_words(struct table *table, const struct strings *words, const char *if_empty)
 {

@@ -34,7 +34,7 @@ $(EXAMPLE): $(BUILD)/obj/docs/examples/modulate.o $(LIBKILN)
 	$(link)
 
 $(LAUNCH_BENCH): private LIBS = $(CLIENT_LIBS)
-$(LAUNCH_BENCH): $(call objects,tools/bench/launch/*.c tools/kiln/cli/table.c) \
+$(LAUNCH_BENCH): $(call objects,tools/bench/launch/*.c tools/kiln/cli/output.c) \
                  $(call archives,client)
 	$(link)
 

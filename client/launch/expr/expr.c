@@ -160,13 +160,6 @@ bool value_from_name(const char *name, enum value_type *type, union value *value
     return dtype || text_equals(name, "true") || text_equals(name, "false");
 }
 
-struct short_text short_text_format(const char *format, ...)
-{
-    struct short_text text;
-    FORMAT_INTO(text.text, format);
-    return text;
-}
-
 struct short_text value_text(enum value_type type, union value value)
 {
     if (type == VALUE_DTYPE && dtype_by_code(value.integer))

@@ -111,12 +111,5 @@ void scope_clear(struct scope *scope);
 /* Finds the value of a name that is part of the language, such as `true` or `f16`. */
 bool value_from_name(const char *name, enum value_type *type, union value *value);
 
-/* A short text is returned by value, so that it can stand among the arguments of a message. */
-struct short_text {
-    char text[192];
-};
-
-__attribute__((format(printf, 1, 2))) struct short_text short_text_format(const char *format, ...);
-
 /* Writes a value as a manifest would: "f16", "true" or "3". */
 struct short_text value_text(enum value_type type, union value value);

@@ -7,7 +7,7 @@
 #include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/launch/run/host_call.h"
-#include "tools/kiln/cli/table.h"
+#include "tools/kiln/cli/output.h"
 
 #include <err.h>
 

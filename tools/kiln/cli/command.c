@@ -1,7 +1,6 @@
 #include "tools/kiln/cli/command.h"
 
 #include "client/connection/client.h"
-#include "client/connection/dial.h"
 
 enum { MAX_FLAGS = 20, FIRST_LONG_CODE = 0x100 };
 
@@ -33,8 +32,7 @@ int command_run(const struct command *command, int argc, char **argv)
     if (fflush(stdout) == 0 && !ferror(stdout))
         return code;
     error_from_errno(&error, "cannot write the output");
-    command_report("error", &error);
-    return failure_class(error.kind)->exit_code;
+    return command_report("error", &error);
 }
 
 static int refuse_option(const char *word, const struct option *options)
@@ -111,12 +109,13 @@ bool command_wants_json(void)
     return wants_json;
 }
 
-void command_report(const char *label, const struct kiln_error *error)
+int command_report(const char *label, const struct kiln_error *error)
 {
     fflush(stdout);
     AUTO_FREE char *line =
         must_format("kiln: %s: %s: %s\n", label, kiln_class_name(error->kind), error->message);
     text_print(stderr, line);
+    return failure_class(error->kind)->exit_code;
 }
 
 void command_warn_of_notice(const char *notice)
@@ -136,8 +135,7 @@ int command_fail(const struct kiln_error *error)
             json_pack("{s:s, s:o}", "status", "error", "reason", error_to_json(error));
         command_print_json(result);
     }
-    command_report("error", error);
-    return failure_class(error->kind)->exit_code;
+    return command_report("error", error);
 }
 
 int command_usage_error(const char *format, ...)
@@ -149,10 +147,28 @@ int command_usage_error(const char *format, ...)
     return command_fail(&error);
 }
 
+void command_require(bool ok, const struct kiln_error *error)
+{
+    if (!ok)
+        exit(command_fail(error));
+}
+
+void command_refuse(const char *format, ...)
+{
+    struct kiln_error error = {.kind = KILN_BAD_SPEC};
+    FORMAT_INTO(error.message, format);
+    exit(command_fail(&error));
+}
+
 void command_print_json(const json_t *value)
 {
     json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     putchar('\n');
+}
+
+void command_print(const json_t *result, void (*print)(const json_t *result))
+{
+    (wants_json ? command_print_json : print)(result);
 }
 
 struct kiln_client *command_client(void)
@@ -160,8 +176,7 @@ struct kiln_client *command_client(void)
     struct kiln_error error;
     if (!client)
         client = kiln_client_open(NULL, &error);
-    if (!client)
-        exit(command_fail(&error));
+    command_require(client, &error);
     return client;
 }
 
@@ -180,8 +195,18 @@ json_t *command_ask(const char *name, struct kiln_error *error)
     return client_command(command_client(), command, error);
 }
 
-bool command_daemon_runs(void)
+json_t *command_send(json_t *request)
 {
-    int fd = dial_running(client_settings(command_client()), NULL);
-    return fd >= 0 && close(fd) == 0;
+    struct kiln_error error;
+    json_t *answer = client_command(command_client(), request, &error);
+    json_decref(request);
+    command_require(answer, &error);
+    return answer;
+}
+
+int command_send_and_print(json_t *request, void (*print)(const json_t *answer))
+{
+    json_auto_t *answer = command_send(request);
+    command_print(answer, print);
+    return 0;
 }

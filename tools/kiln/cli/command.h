@@ -1,7 +1,9 @@
-/* The subcommands of `kiln`, and what they share. All of this belongs to the main thread. */
+/* The subcommands of `kiln`, and what they share. All of this belongs to the main thread. Unless a
+ * function takes an `error`, it reports its own failure and ends the program. */
 #pragma once
 
 #include "client/protocol/hello.h"
+#include "tools/kiln/cli/output.h"
 
 #include <getopt.h>
 
@@ -33,8 +35,7 @@ struct flag {
     char letter;            /* The short form, or 0. */
 };
 
-/* Parses --json and `flags`, which may be NULL. Returns the operands, which end with NULL. An
- * unknown option or a missing value ends the program with exit code 2. */
+/* Parses --json and `flags`, which may be NULL. Returns the operands, which end with NULL. */
 char **command_parse(int argc, char **argv, const struct flag *flags);
 
 /* Ends the program with exit code 2 if there is any operand. */
@@ -43,8 +44,8 @@ void command_refuse_operands(char **operands);
 /* Whether --json was given. It is looked for first, so that early errors are JSON too. */
 bool command_wants_json(void);
 
-/* Prints "kiln: LABEL: class: message" on standard error. */
-void command_report(const char *label, const struct kiln_error *error);
+/* Prints "kiln: LABEL: class: message" on standard error, and returns the class's exit code. */
+int command_report(const char *label, const struct kiln_error *error);
 
 /* Warns of a result's `notice` on standard error, once for each text. Accepts NULL. */
 void command_warn_of_notice(const char *notice);
@@ -55,9 +56,18 @@ int command_fail(const struct kiln_error *error);
 /* Like command_fail(), for a mistake on the command line. */
 __attribute__((format(printf, 1, 2))) int command_usage_error(const char *format, ...);
 
+/* Unless `ok`, ends the program with what command_fail() reports. */
+void command_require(bool ok, const struct kiln_error *error);
+
+/* Ends the program with an error of the class bad_spec. */
+__attribute__((format(printf, 1, 2))) void command_refuse(const char *format, ...);
+
 void command_print_json(const json_t *value);
 
-/* Returns the program's one client. Bad settings end the program. */
+/* Prints a result as JSON if that is wanted, and otherwise with `print`. */
+void command_print(const json_t *result, void (*print)(const json_t *result));
+
+/* Returns the program's one client. */
 struct kiln_client *command_client(void);
 
 /* Returns that client's settings, as it tells them to the daemon. */
@@ -66,5 +76,8 @@ const struct hello *command_hello(void);
 /* Sends the daemon a command that has no arguments. The caller releases the answer. */
 json_t *command_ask(const char *name, struct kiln_error *error);
 
-/* Whether a daemon listens for this cache. Asking never starts one. */
-bool command_daemon_runs(void);
+/* Sends the daemon any command, which it releases. The caller releases the answer. */
+json_t *command_send(json_t *request);
+
+/* Does the same, and prints the answer with command_print(). Returns the exit code. */
+int command_send_and_print(json_t *request, void (*print)(const json_t *answer));

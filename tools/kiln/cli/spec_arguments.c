@@ -59,27 +59,27 @@ static json_t *full_path(const char *path)
 }
 
 /* Adds NAME=VALUE to an object. A bare NAME gets `absent`, or is refused if that is NULL. */
-static bool add_pair(json_t *pairs, const char *word, const char *absent, struct kiln_error *error)
+static void add_pair(json_t *pairs, const char *word, const char *absent)
 {
     size_t length = strcspn(word, "=");
     if (length == 0 || (!word[length] && !absent))
-        return error_set(error, KILN_BAD_SPEC, "expected name=value, not '%s'", word);
+        command_refuse("expected name=value, not '%s'", word);
     if (!absent && json_object_getn(pairs, word, length))
-        return error_set(error, KILN_BAD_SPEC, "'%.*s' is given twice", (int)length, word);
+        command_refuse("'%.*s' is given twice", (int)length, word);
     json_object_setn_new_nocheck(pairs, word, length,
                                  json_string_nocheck(word[length] ? word + length + 1 : absent));
-    return true;
 }
 
 /* The daemon reads a -D that may be one of nvcc's lists, since that depends on the dialect. Every
  * later -D goes the same way, so that the last definition of a macro still wins. */
-static bool add_macros(json_t *spec, const char *word, struct kiln_error *error)
+static void add_macros(json_t *spec, const char *word)
 {
-    if (!strpbrk(word, ",\\") && !json_object_get(spec, "options"))
-        return add_pair(member(spec, "defines", json_object), word, "1", error);
-    append_text(spec, "options", "-D");
-    append_text(spec, "options", word);
-    return true;
+    if (strpbrk(word, ",\\") || json_object_get(spec, "options")) {
+        append_text(spec, "options", "-D");
+        append_text(spec, "options", word);
+    } else {
+        add_pair(member(spec, "defines", json_object), word, "1");
+    }
 }
 
 static void add_folders(json_t *spec)
@@ -92,37 +92,33 @@ static void add_folders(json_t *spec)
     }
 }
 
-static bool set_timeout(json_t *spec, const char *text, struct kiln_error *error)
+static void set_timeout(json_t *spec, const char *text)
 {
     char *end = NULL;
     double seconds = strtod(text, &end);
     if (*end || !(seconds > 0 && seconds <= 86400))
-        return error_set(error, KILN_BAD_SPEC, "--timeout is '%s'; expected seconds, up to a day",
-                         text);
+        command_refuse("--timeout is '%s'; expected seconds, up to a day", text);
     json_object_set_new(spec, "timeout_ms", json_integer((json_int_t)ceil(seconds * 1000)));
-    return true;
 }
 
-static bool set_device(json_t *spec, const char *device, struct kiln_error *error)
+static void set_device(json_t *spec, const char *device)
 {
     char target[64];
     int version = 0;
-    if (!kiln_device_target(device, target, sizeof target, error) ||
-        !kiln_device_code_object_version(device, &version, error))
-        return false;
+    struct kiln_error error;
+    command_require(kiln_device_target(device, target, sizeof target, &error), &error);
+    command_require(kiln_device_code_object_version(device, &version, &error), &error);
     set_text(spec, "arch", target);
     if (version > 0)
         json_object_set_new(spec, "code_object_version", json_integer(version));
-    return true;
 }
 
-static bool take_options(json_t *spec, struct kiln_error *error)
+static void take_options(json_t *spec)
 {
     if (given.arches.count + given.devices.count > 1)
-        return error_set(error, KILN_BAD_SPEC,
-                         "give one --arch or --device; 'kiln prebuild' takes several targets");
+        command_refuse("give one --arch or --device; 'kiln prebuild' takes several targets");
     if (given.fallbacks.count + given.no_fallback > 1)
-        return error_set(error, KILN_BAD_SPEC, "give one --fallback, or --no-fallback");
+        command_refuse("give one --fallback, or --no-fallback");
 
     set_text(spec, "arch", strings_get(&given.arches, 0));
     set_text(spec, "dialect", given.dialect);
@@ -140,42 +136,36 @@ static bool take_options(json_t *spec, struct kiln_error *error)
     STRINGS_FOR_EACH (path, &given.fallbacks)
         json_object_set_new(spec, "fallback", json_pack("{s:o}", "file", full_path(path)));
     add_folders(spec);
-    STRINGS_FOR_EACH (word, &given.macros) {
-        if (!add_macros(spec, word, error))
-            return false;
-    }
-    return (!given.timeout || set_timeout(spec, given.timeout, error)) &&
-           (given.devices.count == 0 || set_device(spec, given.devices.items[0], error));
+    STRINGS_FOR_EACH (word, &given.macros)
+        add_macros(spec, word);
+    if (given.timeout)
+        set_timeout(spec, given.timeout);
+    STRINGS_FOR_EACH (device, &given.devices)
+        set_device(spec, device);
 }
 
-static bool take_operands(json_t *spec, char **words, struct kiln_error *error)
+static void take_operands(json_t *spec, char **words)
 {
     if (!given.spec_file && !*words)
-        return error_set(error, KILN_BAD_SPEC,
-                         "name a template (see 'kiln templates'), a source file, or --spec FILE");
+        command_refuse("name a template (see 'kiln templates'), a source file, or --spec FILE");
     bool is_file = !given.spec_file && !text_is_identifier(words[0]);
     if (is_file && words[1])
-        return error_set(error, KILN_BAD_SPEC,
-                         "unexpected '%s': give one file, and its macros as -D NAME=VALUE",
-                         words[1]);
+        command_refuse("unexpected '%s': give one file, and its macros as -D NAME=VALUE", words[1]);
     if (!given.spec_file)
         set_text(spec, is_file ? "file" : "template", *words++);
-    for (; *words; words++) {
-        if (!add_pair(member(spec, "params", json_object), *words, NULL, error))
-            return false;
-    }
-    return true;
+    for (; *words; words++)
+        add_pair(member(spec, "params", json_object), *words, NULL);
 }
 
 /* Reads --spec's file. The command line adds to its lists and objects, and overrides the rest. */
-static bool merge_with_file(struct spec_arguments *line, const char *path, struct kiln_error *error)
+static void merge_with_file(struct spec_arguments *line, const char *path)
 {
     bool is_stdin = text_equals(path, "-") || text_starts_with(path, "/dev/");
-    json_auto_t *spec = fields_read(text_equals(path, "-") ? "/dev/stdin" : path, error);
-    if (!spec)
-        return false;
+    struct kiln_error error;
+    json_t *spec = fields_read(text_equals(path, "-") ? "/dev/stdin" : path, &error);
+    command_require(spec, &error);
     if (!json_is_object(spec))
-        return error_set(error, KILN_BAD_SPEC, "%s: expected an object: {...}", path);
+        command_refuse("%s: expected an object: {...}", path);
     const char *field = NULL;
     json_t *value = NULL;
     json_object_foreach (line->spec, field, value) {
@@ -185,13 +175,12 @@ static bool merge_with_file(struct spec_arguments *line, const char *path, struc
             json_object_set(spec, field, value);
     }
     json_decref(line->spec);
-    line->spec = json_incref(spec);
+    line->spec = spec;
     AUTO_FREE char *full = is_stdin ? NULL : path_resolve(NULL, path);
     if (full) {
         free(line->folder);
         line->folder = must(path_parent(full));
     }
-    return true;
 }
 
 bool spec_names_source(const json_t *spec, const char *folder, const char *path)
@@ -202,23 +191,20 @@ bool spec_names_source(const json_t *spec, const char *folder, const char *path)
            (spec && spec_names_source(json_object_get(spec, "fallback"), folder, path));
 }
 
-static bool check(const struct spec_arguments *line, struct kiln_error *error)
+static void check(const struct spec_arguments *line)
 {
     AUTO_FREE char *text = json_dumps(line->spec, 0);
     if (!text)
-        return error_set(error, KILN_BAD_SPEC, "an argument or a path is not UTF-8 text");
+        command_refuse("an argument or a path is not UTF-8 text");
     if (!json_object_get(line->spec, "arch"))
-        return error_set(error, KILN_BAD_SPEC,
-                         "no target is given; pass --arch, such as gfx942 (see 'kiln arches'), or "
-                         "--device hip:0");
+        command_refuse("no target is given; pass --arch, such as gfx942 (see 'kiln arches'), or "
+                       "--device hip:0");
     if ((given.spec_file && stamp_is_same_file(given.spec_file, line->output)) ||
         spec_names_source(line->spec, line->folder, line->output))
-        return error_set(error, KILN_BAD_SPEC, "-o would write over the input %s", line->output);
-    return true;
+        command_refuse("-o would write over the input %s", line->output);
 }
 
-bool spec_arguments_parse(struct spec_arguments *line, int argc, char **argv,
-                          struct kiln_error *error)
+struct spec_arguments spec_arguments_parse(int argc, char **argv)
 {
     int own = 1; /* The words after "--" are the compiler's options, and not the command's own. */
     while (own < argc && !text_equals(argv[own], "--"))
@@ -226,13 +212,15 @@ bool spec_arguments_parse(struct spec_arguments *line, int argc, char **argv,
     argv[own] = NULL;
     char **operands = command_parse(own, argv, flags);
 
-    *line = (struct spec_arguments){json_object(), getcwd(NULL, 0), given.output};
-    if (!take_options(line->spec, error) || !take_operands(line->spec, operands, error))
-        return false;
+    struct spec_arguments line = {json_object(), getcwd(NULL, 0), given.output};
+    take_options(line.spec);
     for (int i = own + 1; i < argc; i++)
-        append_text(line->spec, "options", argv[i]);
-    return (!given.spec_file || merge_with_file(line, given.spec_file, error)) &&
-           check(line, error);
+        append_text(line.spec, "options", argv[i]);
+    take_operands(line.spec, operands);
+    if (given.spec_file)
+        merge_with_file(&line, given.spec_file);
+    check(&line);
+    return line;
 }
 
 void spec_arguments_clear(struct spec_arguments *line)

@@ -10,10 +10,11 @@ struct spec_arguments {
     const char *output; /* The value of -o, or NULL. */
 };
 
-/* Call spec_arguments_clear() whether this works or not. */
-bool spec_arguments_parse(struct spec_arguments *line, int argc, char **argv,
-                          struct kiln_error *error);
+#define AUTO_SPEC_ARGUMENTS __attribute__((cleanup(spec_arguments_clear))) struct spec_arguments
 void spec_arguments_clear(struct spec_arguments *line);
+
+/* A mistake on the command line ends the program. */
+struct spec_arguments spec_arguments_parse(int argc, char **argv);
 
 /* Whether `path`, which may be NULL, leads to the spec's source file or a fallback's. */
 bool spec_names_source(const json_t *spec, const char *folder, const char *path);

@@ -1,37 +1,27 @@
 /* kiln block and kiln unblock: the off switch for a kernel that gives wrong numbers. */
-#include "client/base/base.h"
-#include "client/connection/client.h"
 #include "tools/kiln/inspect/inspect.h"
-
-static void add_text(struct table *table, const json_t *block, const char *field)
-{
-    const char *text = json_get_string(block, field);
-    table_add(table, "%s", text ? text : "");
-}
-
-static void print_blocks(const json_t *blocks)
-{
-    struct table *table = table_new(
-        (const char *const[]){"KEY", "TARGET", "CLASS", ">AGE", "KERNEL", "MESSAGE", NULL});
-    for (size_t i = 0; i < json_array_size(blocks); i++) {
-        const json_t *block = json_array_get(blocks, i);
-        AUTO_FREE char *title = format_kernel(block);
-        table_add(table, "%.12s", json_get_string(block, "key"));
-        add_text(table, block, "arch");
-        add_text(table, block, "class");
-        table_add(table, "%s", format_age(json_get_integer(block, "created_ms")).text);
-        table_add(table, "%s", title);
-        add_text(table, block, "message");
-    }
-    table_finish(table);
-}
 
 static int list_blocks(void)
 {
-    struct kiln_error error;
-    AUTO_BLOCK_LIST *blocks = block_list_load(inspect_cache_folder(), &error);
-    json_auto_t *list = blocks ? codec_write(&block_list_codec, blocks) : NULL;
-    return inspect_print(list, print_blocks, &error);
+    AUTO_BLOCK_LIST *blocks = inspect_load_blocks();
+    json_auto_t *list = codec_write(&block_list_codec, blocks);
+    if (command_wants_json()) {
+        command_print_json(list);
+        return 0;
+    }
+    struct table *table = TABLE_NEW("KEY", "TARGET", "CLASS", ">AGE", "KERNEL", "MESSAGE");
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct block *block = &blocks->items[i];
+        AUTO_FREE char *title = format_kernel(json_array_get(list, i));
+        table_add(table, "%.12s", digest_to_hex(&block->fingerprints.of[FINGERPRINT_KEY]).text);
+        table_add(table, "%s", block->arch ? block->arch : "");
+        table_add(table, "%s", block->class ? block->class : "");
+        table_add(table, "%s", format_age(block->created_ms).text);
+        table_add(table, "%s", title);
+        table_add(table, "%s", block->message ? block->message : "");
+    }
+    table_finish(table);
+    return 0;
 }
 
 static void announce(const char *verb, const json_t *block)
@@ -39,18 +29,16 @@ static void announce(const char *verb, const json_t *block)
     AUTO_FREE char *title = format_kernel(block);
     const char *arch = json_get_string(block, "arch");
     if (arch)
-        words_print_line("%s %.12s: %s for %s", verb, json_get_string(block, "key"), title, arch);
+        print_line("%s %.12s: %s for %s", verb, json_get_string(block, "key"), title, arch);
     else
-        words_print_line("%s %.12s", verb, json_get_string(block, "key"));
+        print_line("%s %.12s", verb, json_get_string(block, "key"));
 }
 
 static int send_block(json_t *request)
 {
-    struct kiln_error error;
-    json_auto_t *block = client_command(command_client(), request, &error);
-    if (!block)
-        return command_fail(&error);
+    json_auto_t *block = command_send(request);
     if (json_object_get(block, "unsaved")) {
+        struct kiln_error error;
         error_from_json(&error, json_object_get(block, "unsaved"));
         error_prefix(&error, "the block holds only until the daemon stops");
         return command_fail(&error);
@@ -82,7 +70,7 @@ static int run_block(int argc, char **argv)
         command_refuse_operands(operands);
         return list_blocks();
     }
-    json_auto_t *request = inspect_new_request("block", inspect_key_operand(operands), bundle);
+    json_t *request = inspect_new_request("block", inspect_key_operand(operands), bundle);
     json_object_set_new(request, "message", text_to_json(message));
     json_object_set_new(request, "force", json_boolean(force));
     return send_block(request);
@@ -114,14 +102,13 @@ static void print_lifted(const json_t *answer)
     for (size_t i = 0; i < json_array_size(lifted); i++)
         announce("unblocked", json_array_get(lifted, i));
     if (json_array_size(lifted) == 0)
-        words_print_line("%.12s is not blocked", json_get_string(answer, "key"));
+        print_line("%.12s is not blocked", json_get_string(answer, "key"));
 }
 
 static int run_unblock(int argc, char **argv)
 {
     const char *key = inspect_key_operand(command_parse(argc, argv, NULL));
-    json_auto_t *request = inspect_new_request("unblock", key, NULL);
-    return inspect_ask(request, print_lifted);
+    return command_send_and_print(inspect_new_request("unblock", key, NULL), print_lifted);
 }
 
 const struct command command_unblock = {

@@ -1,6 +1,4 @@
 /* kiln disasm: prints an entry's instructions. */
-#include "client/base/base.h"
-#include "client/connection/client.h"
 #include "tools/kiln/inspect/inspect.h"
 
 /* Returns the name of the kernel with this symbol, or for any other function, the symbol. */
@@ -16,7 +14,7 @@ static const char *name_of(const char *symbol, const json_t *kernels)
 }
 
 /* Gives each function its `name`, and keeps only the `wanted` one unless that is NULL. */
-static bool choose_functions(json_t *answer, const char *wanted, struct kiln_error *error)
+static void choose_functions(json_t *answer, const char *wanted)
 {
     const json_t *functions = json_object_get(answer, "functions");
     AUTO_FREE const char **names = must_alloc((json_array_size(functions) + 1) * sizeof *names);
@@ -29,11 +27,11 @@ static bool choose_functions(json_t *answer, const char *wanted, struct kiln_err
         if (!wanted || text_equals(wanted, names[i]) || text_equals(wanted, symbol))
             json_array_append(chosen, function);
     }
+    struct kiln_error error;
     if (wanted && json_array_size(chosen) == 0)
-        return fields_unknown("kernel", wanted, names, error);
+        command_require(fields_unknown("kernel", wanted, names, &error), &error);
     json_object_set(answer, "functions", chosen);
     json_object_del(answer, "kernels");
-    return true;
 }
 
 static void print_instruction(const json_t *instruction)
@@ -41,24 +39,22 @@ static void print_instruction(const json_t *instruction)
     const char *text = json_get_string(instruction, "text");
     uint64_t offset = (uint64_t)json_get_integer(instruction, "offset");
     if (json_object_get(instruction, "target"))
-        words_print_line("%6" PRIx64 ":  %s  ; to %" PRIx64, offset, text,
-                         (uint64_t)json_get_integer(instruction, "target"));
+        print_line("%6" PRIx64 ":  %s  ; to %" PRIx64, offset, text,
+                   (uint64_t)json_get_integer(instruction, "target"));
     else
-        words_print_line("%6" PRIx64 ":  %s", offset, text);
+        print_line("%6" PRIx64 ":  %s", offset, text);
 }
 
 static void print_functions(const json_t *answer)
 {
     const json_t *functions = json_object_get(answer, "functions");
-    words_print_line("; %.12s for %s", json_get_string(answer, "key"),
-                     json_get_string(answer, "arch"));
+    print_line("; %.12s for %s", json_get_string(answer, "key"), json_get_string(answer, "arch"));
     for (size_t i = 0; i < json_array_size(functions); i++) {
         const json_t *function = json_array_get(functions, i);
         const json_t *instructions = json_object_get(function, "instructions");
         putchar('\n');
-        words_print_line("%s:  ; %zu instructions, %" PRId64 " bytes",
-                         json_get_string(function, "name"), json_array_size(instructions),
-                         json_get_integer(function, "bytes"));
+        print_line("%s:  ; %zu instructions, %" PRId64 " bytes", json_get_string(function, "name"),
+                   json_array_size(instructions), json_get_integer(function, "bytes"));
         for (size_t line = 0; line < json_array_size(instructions); line++)
             print_instruction(json_array_get(instructions, line));
     }
@@ -70,12 +66,10 @@ static int run(int argc, char **argv)
     const char *bundle = NULL;
     const struct flag flags[] = {{"kernel", .value = &kernel}, {"bundle", .value = &bundle}, {0}};
     const char *key = inspect_key_operand(command_parse(argc, argv, flags));
-    json_auto_t *request = inspect_new_request("disassemble", key, bundle);
-    struct kiln_error error;
-    json_auto_t *answer = client_command(command_client(), request, &error);
-    if (!answer || !choose_functions(answer, kernel, &error))
-        return command_fail(&error);
-    return inspect_print(answer, print_functions, NULL);
+    json_auto_t *answer = command_send(inspect_new_request("disassemble", key, bundle));
+    choose_functions(answer, kernel);
+    command_print(answer, print_functions);
+    return 0;
 }
 
 const struct command command_disasm = {

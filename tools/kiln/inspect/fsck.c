@@ -1,6 +1,5 @@
 /* kiln fsck: reads all of the cache or a bundle, and reports any damage. */
 #include "cache/store/check.h"
-#include "client/base/base.h"
 #include "tools/kiln/inspect/inspect.h"
 
 static struct check examine(const char *bundle)
@@ -54,8 +53,8 @@ static void print_problems(const char *label, const struct problem_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         const struct problem *problem = &list->items[i];
-        words_print_line("%s: %.12s: %s", label, problem->key ? problem->key : problem->kind,
-                         problem->message);
+        print_line("%s: %.12s: %s", label, problem->key ? problem->key : problem->kind,
+                   problem->message);
     }
 }
 
@@ -72,8 +71,8 @@ static void print_report(const char *path, const struct check *check,
     }
     print_problems("repaired", repaired);
     print_problems("problem", &check->problems);
-    words_print_line("%s: entries read: %" PRId64 "; problems: %zu", path, check->entries,
-                     check->problems.count);
+    print_line("%s: entries read: %" PRId64 "; problems: %zu", path, check->entries,
+               check->problems.count);
 }
 
 static int run(int argc, char **argv)
@@ -100,8 +99,7 @@ static int run(int argc, char **argv)
     struct kiln_error error;
     const char *advice = repairs ? "some damage remains" : "run 'kiln fsck --repair'";
     error_set(&error, KILN_IO_ERROR, "%s", bundle ? "copy or build the bundle again" : advice);
-    command_report("error", &error);
-    return failure_class(error.kind)->exit_code;
+    return command_report("error", &error);
 }
 
 const struct command command_fsck = {

@@ -1,5 +1,4 @@
 /* kiln gc: makes the cache smaller. */
-#include "client/base/base.h"
 #include "tools/kiln/inspect/inspect.h"
 
 static void print_outcome(const json_t *answer)
@@ -28,21 +27,16 @@ static int run(int argc, char **argv)
                                  {0}};
     command_refuse_operands(command_parse(argc, argv, flags));
 
-    struct kiln_error error;
+    json_t *request = json_pack("{s:s, s:b}", "command", "gc", "dry_run", dry_run);
     uint64_t bytes = 0;
-    int64_t age_ms = 0;
-    if (size && !text_to_bytes(size, &bytes)) {
-        error_set(&error, KILN_BAD_SPEC, "--max-size is '%s'; expected a size such as 10G", size);
-        return command_fail(&error);
-    }
-    if (age && !parse_duration("--older-than", age, &age_ms, &error))
-        return command_fail(&error);
-    json_auto_t *request = json_pack("{s:s, s:b}", "command", "gc", "dry_run", dry_run);
+    if (size && !text_to_bytes(size, &bytes))
+        command_refuse("--max-size is '%s'; expected a size such as 10G", size);
     if (size)
         json_object_set_new(request, "max_bytes", json_integer((json_int_t)bytes));
     if (age)
-        json_object_set_new(request, "older_than_ms", json_integer(age_ms));
-    return inspect_ask(request, print_outcome);
+        json_object_set_new(request, "older_than_ms",
+                            json_integer(inspect_parse_age("--older-than", age)));
+    return command_send_and_print(request, print_outcome);
 }
 
 const struct command command_gc = {

@@ -2,6 +2,8 @@
 
 #include "client/connection/client.h"
 
+#include <strings.h>
+
 const char *inspect_key_operand(char **operands)
 {
     if (!*operands)
@@ -10,9 +12,44 @@ const char *inspect_key_operand(char **operands)
     return *operands;
 }
 
+struct strings inspect_parse_targets(const struct strings *lists)
+{
+    struct strings ids = {0};
+    struct kiln_error error;
+    STRINGS_FOR_EACH (list, lists)
+        command_require(target_parse_list(list, &ids, &error), &error);
+    return ids;
+}
+
+int64_t inspect_parse_age(const char *option, const char *text)
+{
+    /* Any prefix of a unit's name will do. The longest unit comes first, so "m" is minutes. */
+    static const char *const units[] = {"weeks", "days", "hours", "minutes", "seconds", "ms"};
+    static const double unit_ms[] = {604800000, 86400000, 3600000, 60000, 1000, 1};
+    char *end = NULL;
+    double amount = strtod(text, &end);
+    const char *unit = end + strspn(end, " ");
+    bool is_valid = end != text && amount >= 0 && amount < 1e9 && *unit;
+    for (size_t i = 0; is_valid && i < COUNT_OF(units); i++) {
+        if (strncasecmp(units[i], unit, strlen(unit)) == 0)
+            return (int64_t)(amount * unit_ms[i]);
+    }
+    command_refuse("%s is '%.80s'; expected a time with its unit, such as 90s, 12h or 7d", option,
+                   text);
+    return 0;
+}
+
 const char *inspect_cache_folder(void)
 {
     return client_settings(command_client())->cache_folder;
+}
+
+struct block_list *inspect_load_blocks(void)
+{
+    struct kiln_error error;
+    struct block_list *blocks = block_list_load(inspect_cache_folder(), &error);
+    command_require(blocks, &error);
+    return blocks;
 }
 
 bool inspect_open_one(struct readers *readers, const char *bundle, struct kiln_error *error)
@@ -21,13 +58,14 @@ bool inspect_open_one(struct readers *readers, const char *bundle, struct kiln_e
                   : readers_add_store(readers, inspect_cache_folder(), error);
 }
 
-bool inspect_open_all(struct readers *readers, const char *bundle, struct kiln_error *error)
+struct readers inspect_open_all(const char *bundle)
 {
-    if (!inspect_open_one(readers, bundle, error))
-        return false;
+    struct readers readers = {0};
+    struct kiln_error error;
+    command_require(inspect_open_one(&readers, bundle, &error), &error);
     if (!bundle)
-        readers_add_served_bundles(readers, &command_hello()->bundles);
-    return true;
+        readers_add_served_bundles(&readers, &command_hello()->bundles);
+    return readers;
 }
 
 json_t *inspect_new_request(const char *command, const char *key, const char *bundle)
@@ -35,20 +73,4 @@ json_t *inspect_new_request(const char *command, const char *key, const char *bu
     AUTO_FREE char *full_path = bundle ? path_resolve(NULL, bundle) : NULL;
     return json_pack("{s:s, s:o, s:o*}", "command", command, "key", text_to_json(key), "bundle",
                      text_to_json(full_path ? full_path : bundle));
-}
-
-int inspect_print(const json_t *result, void (*print)(const json_t *result),
-                  const struct kiln_error *error)
-{
-    if (!result)
-        return command_fail(error);
-    (command_wants_json() ? command_print_json : print)(result);
-    return 0;
-}
-
-int inspect_ask(const json_t *request, void (*print)(const json_t *answer))
-{
-    struct kiln_error error;
-    json_auto_t *answer = client_command(command_client(), request, &error);
-    return inspect_print(answer, print, &error);
 }

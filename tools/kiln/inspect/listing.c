@@ -39,37 +39,31 @@ void listing_clear(struct listing *listing)
 
 /* ---- Checking the options ---- */
 
-/* A listing's options, parsed. */
-struct filter {
-    struct strings target_ids, families;
-    unsigned statuses; /* There is a bit for each status that passes. 0 passes all. */
-    int64_t used_before_ms, used_after_ms, limit;
-    size_t order;
-};
-
-static bool find_word(const char *what, const char *word, const char *const *names, size_t *index,
-                      struct kiln_error *error)
+/* Returns the index of a name, in any case. */
+static size_t find_word(const char *what, const char *word, const char *const *names)
 {
-    for (*index = 0; names[*index]; ++*index) {
-        if (strcasecmp(names[*index], word) == 0)
-            return true;
+    for (size_t i = 0; names[i]; i++) {
+        if (strcasecmp(names[i], word) == 0)
+            return i;
     }
-    return fields_unknown(what, word, names, error);
+    struct kiln_error error;
+    fields_unknown(what, word, names, &error);
+    exit(command_fail(&error));
 }
 
-/* Adds the words of each list that was given for an option. */
-static bool split(const char *option, const struct strings *lists, struct strings *words,
-                  struct kiln_error *error)
+/* Returns the words of all lists that were given for an option. */
+static struct strings split(const char *option, const struct strings *lists)
 {
+    struct strings words = {0};
     STRINGS_FOR_EACH (list, lists) {
         AUTO_FREE char *copy = must_copy(list);
-        size_t before = words->count;
+        size_t before = words.count;
         for (char *rest = copy, *word; (word = strtok_r(rest, ",; ", &rest));)
-            strings_add(words, word);
-        if (words->count == before)
-            return error_set(error, KILN_BAD_SPEC, "%s is empty", option);
+            strings_add(&words, word);
+        if (words.count == before)
+            command_refuse("%s is empty", option);
     }
-    return true;
+    return words;
 }
 
 /* Adds the id of each target that serves `wanted`, or that is a narrower form of it. */
@@ -87,62 +81,32 @@ static void add_related_ids(struct strings *ids, const struct target *wanted)
     }
 }
 
-static bool read_arches(const struct strings *lists, struct strings *ids, struct kiln_error *error)
+static struct strings read_arches(const struct strings *lists)
 {
-    STRINGS_FOR_EACH (list, lists) {
-        json_auto_t *targets = target_parse_list(list, error);
-        if (!targets)
-            return false;
-        for (size_t i = 0; i < json_array_size(targets); i++) {
-            struct target wanted;
-            if (target_parse(json_string_value(json_array_get(targets, i)), &wanted, NULL))
-                add_related_ids(ids, &wanted);
-        }
+    AUTO_STRINGS named = inspect_parse_targets(lists);
+    struct strings ids = {0};
+    STRINGS_FOR_EACH (id, &named) {
+        struct target wanted;
+        if (target_parse(id, &wanted, NULL))
+            add_related_ids(&ids, &wanted);
     }
-    return true;
+    return ids;
 }
 
-static bool read_statuses(const struct strings *lists, unsigned *statuses, struct kiln_error *error)
+/* Returns a bit for each status that passes. */
+static unsigned read_statuses(const struct strings *lists)
 {
-    AUTO_STRINGS words = {0};
-    if (!split("--status", lists, &words, error))
-        return false;
-    STRINGS_FOR_EACH (word, &words) {
-        size_t status = 0;
-        if (!find_word("status", word, listing_status_names, &status, error))
-            return false;
-        *statuses |= 1U << status;
-    }
-    return true;
+    AUTO_STRINGS words = split("--status", lists);
+    unsigned statuses = 0;
+    STRINGS_FOR_EACH (word, &words)
+        statuses |= 1U << find_word("status", word, listing_status_names);
+    return statuses ? statuses : ~0U;
 }
 
-/* Turns an age into the time that long ago. The time stays 0 if the option was not given. */
-static bool read_age(const char *option, const char *text, int64_t *time_ms,
-                     struct kiln_error *error)
+/* Turns an age into the time that long ago, or into 0 if the option was not given. */
+static int64_t read_age(const char *option, const char *text)
 {
-    int64_t age_ms = 0;
-    if (text && !parse_duration(option, text, &age_ms, error))
-        return false;
-    *time_ms = text ? clock_wall_ms() - age_ms : 0;
-    return true;
-}
-
-static bool read_filter(const struct listing *listing, struct filter *filter,
-                        struct kiln_error *error)
-{
-    if (listing->limit && (!text_to_integer(listing->limit, &filter->limit) || filter->limit < 1))
-        return error_set(error, KILN_BAD_SPEC, "--limit is '%s'; expected 1 or more",
-                         listing->limit);
-    if (listing->bundle && (listing->older_than || listing->newer_than))
-        return error_set(error, KILN_BAD_SPEC,
-                         "a bundle holds no times, so it has no ages to choose by");
-    return read_arches(&listing->arches, &filter->target_ids, error) &&
-           split("--template", &listing->templates, &filter->families, error) &&
-           read_statuses(&listing->statuses, &filter->statuses, error) &&
-           read_age("--older-than", listing->older_than, &filter->used_before_ms, error) &&
-           read_age("--newer-than", listing->newer_than, &filter->used_after_ms, error) &&
-           (!listing->order ||
-            find_word("order", listing->order, order_names, &filter->order, error));
+    return text ? clock_wall_ms() - inspect_parse_age(option, text) : 0;
 }
 
 /* ---- Reading the rows ---- */
@@ -168,41 +132,48 @@ static struct listing_row read_row(sqlite3_stmt *rows, const struct block_list *
     return row;
 }
 
-/* A list is bound to a query as the text of a JSON array. The caller frees it. */
-static char *to_parameter(const struct strings *list)
+/* A list is bound to a query as the text of a JSON array. This clears the list, and the caller
+ * frees the text. */
+static char *to_parameter(struct strings list)
 {
-    json_auto_t *array = codec_write(&strings_codec, list);
+    json_auto_t *array = codec_write(&strings_codec, &list);
+    strings_clear(&list);
     return must(json_dumps(array, 0));
 }
 
-bool listing_visit(struct listing *listing,
-                   void (*visit)(const struct listing_row *row, void *context), void *context,
-                   struct kiln_error *error)
+void listing_visit(struct listing *listing,
+                   void (*visit)(const struct listing_row *row, void *context), void *context)
 {
-    struct filter filter = {.limit = INT64_MAX};
-    bool is_valid = read_filter(listing, &filter, error);
-    AUTO_FREE char *targets = to_parameter(&filter.target_ids);
-    AUTO_FREE char *families = to_parameter(&filter.families);
-    strings_clear(&filter.target_ids);
-    strings_clear(&filter.families);
-    AUTO_BLOCK_LIST *blocks = is_valid ? block_list_load(inspect_cache_folder(), error) : NULL;
-    if (!blocks || !inspect_open_one(&listing->readers, listing->bundle, error))
-        return false;
+    int64_t limit = INT64_MAX;
+    if (listing->limit && (!text_to_integer(listing->limit, &limit) || limit < 1))
+        command_refuse("--limit is '%s'; expected 1 or more", listing->limit);
+    if (listing->bundle && (listing->older_than || listing->newer_than))
+        command_refuse("a bundle holds no times, so it has no ages to choose by");
+    AUTO_FREE char *targets = to_parameter(read_arches(&listing->arches));
+    AUTO_FREE char *families = to_parameter(split("--template", &listing->templates));
+    unsigned statuses = read_statuses(&listing->statuses);
+    int64_t used_before_ms = read_age("--older-than", listing->older_than);
+    int64_t used_after_ms = read_age("--newer-than", listing->newer_than);
+    size_t order = listing->order ? find_word("order", listing->order, order_names) : 0;
 
+    AUTO_BLOCK_LIST *blocks = inspect_load_blocks();
+    struct kiln_error error;
+    command_require(inspect_open_one(&listing->readers, listing->bundle, &error), &error);
     struct sql *sql = listing->readers.items[0].sql;
-    sqlite3_stmt *rows =
-        sql_query(sql, queries[filter.order][listing->reverse], "tttii", targets, families,
-                  listing->name, filter.used_before_ms, filter.used_after_ms);
-    for (int64_t visited = 0; visited < filter.limit && sql_next(sql, rows);) {
+    sqlite3_stmt *rows = sql_query(sql, queries[order][listing->reverse], "tttii", targets,
+                                   families, listing->name, used_before_ms, used_after_ms);
+    for (int64_t visited = 0; visited < limit && sql_next(sql, rows);) {
         struct listing_row row = read_row(rows, blocks);
-        if (!row.arch || (filter.statuses && !(filter.statuses & (1U << row.status))))
+        if (!row.arch || !(statuses & (1U << row.status)))
             continue;
         visit(&row, context);
         visited++;
     }
     sqlite3_reset(rows);
-    return sql_check(sql, error) ||
-           error_set(error, error->kind, "%s; see 'kiln fsck'", error->message);
+    if (!sql_check(sql, &error)) {
+        error_set(&error, error.kind, "%s; see 'kiln fsck'", error.message);
+        exit(command_fail(&error));
+    }
 }
 
 static void add_key(const struct listing_row *row, void *keys)
@@ -210,7 +181,9 @@ static void add_key(const struct listing_row *row, void *keys)
     key_list_add(keys, &row->key);
 }
 
-bool listing_keys(struct listing *listing, struct key_list *keys, struct kiln_error *error)
+struct key_list listing_keys(struct listing *listing)
 {
-    return listing_visit(listing, add_key, keys, error);
+    struct key_list keys = {0};
+    listing_visit(listing, add_key, &keys);
+    return keys;
 }

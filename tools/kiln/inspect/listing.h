@@ -43,10 +43,9 @@ struct listing_row {
     int64_t bytes, compile_ms, created_ms, used_ms, hits;
 };
 
-/* Checks the options, and calls `visit` for each kernel that they choose. */
-bool listing_visit(struct listing *listing,
-                   void (*visit)(const struct listing_row *row, void *context), void *context,
-                   struct kiln_error *error);
+/* Calls `visit` for each kernel that the options choose. Any failure ends the program. */
+void listing_visit(struct listing *listing,
+                   void (*visit)(const struct listing_row *row, void *context), void *context);
 
-/* Does the same, and adds each kernel's key to the list. */
-bool listing_keys(struct listing *listing, struct key_list *keys, struct kiln_error *error);
+/* Does the same, and returns the kernels' keys. */
+struct key_list listing_keys(struct listing *listing);

@@ -1,5 +1,4 @@
 /* kiln ls: lists kernels. It builds no JSON values, since there may be a hundred thousand rows. */
-#include "client/base/base.h"
 #include "tools/kiln/inspect/listing.h"
 
 #include <stdio_ext.h>
@@ -27,12 +26,12 @@ static void write_line(const struct listing_row *row, void *context)
         write_heading(output);
     const char *name = row->family ? row->variant : row->name;
     const char *settings = row->settings ? row->settings : "";
-    words_write_line(output->stream, "%.12s  %-*s  %-7s  %10s  %7" PRId64 "  %7s  %s%s%s%s%s%s%s",
-                     digest_to_hex(&row->key).text, output->target_width, row->arch,
-                     listing_status_names[row->status], format_bytes(row->bytes).text, row->hits,
-                     format_age(row->used_ms).text, row->family ? row->family : "",
-                     row->family ? "/" : "", name ? name : "", *settings ? " " : "", settings,
-                     row->failure ? ": " : "", row->failure ? row->failure : "");
+    print_line_to(output->stream, "%.12s  %-*s  %-7s  %10s  %7" PRId64 "  %7s  %s%s%s%s%s%s%s",
+                  digest_to_hex(&row->key).text, output->target_width, row->arch,
+                  listing_status_names[row->status], format_bytes(row->bytes).text, row->hits,
+                  format_age(row->used_ms).text, row->family ? row->family : "",
+                  row->family ? "/" : "", name ? name : "", *settings ? " " : "", settings,
+                  row->failure ? ": " : "", row->failure ? row->failure : "");
 }
 
 static bool needs_escapes(const char *text)
@@ -78,24 +77,19 @@ static void write_object(const struct listing_row *row, void *context)
 }
 
 /* All text is gathered first. If a pager kept the store open, the store's log could only grow. */
-static int list(struct listing *listing)
+static void list(struct listing *listing)
 {
     AUTO_FREE char *text = NULL;
     size_t size = 0;
     struct output output = {&listing->readers, .stream = must(open_memstream(&text, &size))};
     __fsetlocking(output.stream, FSETLOCKING_BYCALLER);
-    struct kiln_error error;
-    bool read =
-        listing_visit(listing, command_wants_json() ? write_object : write_line, &output, &error);
+    listing_visit(listing, command_wants_json() ? write_object : write_line, &output);
     fclose(output.stream);
-    if (!read)
-        return command_fail(&error);
     fwrite(must(text), 1, size, stdout);
     if (command_wants_json())
         puts(output.count > 0 ? "\n]" : "[]");
     else if (output.count == 0)
         fputs("kiln: no entries\n", stderr);
-    return 0;
 }
 
 static int run(int argc, char **argv)
@@ -110,12 +104,10 @@ static int run(int argc, char **argv)
         {0},
     };
     char **operands = command_parse(argc, argv, flags);
-    if (!*operands)
-        return list(&listing);
-    struct kiln_error error;
-    error_set(&error, KILN_BAD_SPEC,
-              "unexpected '%s'; give it after --bundle, --template or --name", *operands);
-    return command_fail(&error);
+    if (*operands)
+        command_refuse("unexpected '%s'; give it after --bundle, --template or --name", *operands);
+    list(&listing);
+    return 0;
 }
 
 const struct command command_ls = {

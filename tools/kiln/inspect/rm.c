@@ -1,12 +1,11 @@
 /* kiln rm: removes entries by key or by filter. */
-#include "client/base/base.h"
 #include "tools/kiln/inspect/listing.h"
 
 static void print_removed(const json_t *answer)
 {
     const json_t *keys = json_object_get(answer, "keys");
     if (json_array_size(keys) == 1)
-        words_print_line("removed %.12s", json_string_value(json_array_get(keys, 0)));
+        print_line("removed %.12s", json_string_value(json_array_get(keys, 0)));
     else
         printf("removed %zu entries\n", json_array_size(keys));
 }
@@ -20,17 +19,14 @@ static int run(int argc, char **argv)
                       listing.name || listing.older_than || listing.newer_than;
     if (has_filter == (*named != NULL))
         return command_usage_error("give either keys or filters");
-    struct kiln_error error;
-    AUTO_KEYS chosen = {0};
-    if (has_filter && !listing_keys(&listing, &chosen, &error))
-        return command_fail(&error);
+    AUTO_KEYS chosen = has_filter ? listing_keys(&listing) : (struct key_list){0};
     readers_clear(&listing.readers);
 
     json_t *keys = codec_write(&key_list_codec, &chosen);
     for (; *named; named++)
         json_array_append_new(keys, text_to_json(*named));
-    json_auto_t *request = json_pack("{s:s, s:o}", "command", "remove", "keys", keys);
-    return inspect_ask(request, print_removed);
+    json_t *request = json_pack("{s:s, s:o}", "command", "remove", "keys", keys);
+    return command_send_and_print(request, print_removed);
 }
 
 const struct command command_rm = {

@@ -1,7 +1,6 @@
 /* kiln show: prints all that is known of one entry. */
 #include "arch/occupancy.h"
 #include "cache/keys/facts.h"
-#include "client/base/base.h"
 #include "tools/kiln/inspect/listing.h"
 
 /* ---- The entry as JSON ---- */
@@ -13,12 +12,12 @@ static json_t *describe_spec(const struct entry *entry)
         return json_pack("{s:s, s:s, s:s*, s:O*}", "arch", entry->target.id, "template",
                          labels->family, "variant", labels->variant, "params", labels->params);
     bool is_on_disk = json_object_get(entry->inputs, "source");
-    json_t *spec =
-        json_pack("{s:s, s:s*, s:s*}", "arch", entry->target.id, is_on_disk ? "file" : "name",
-                  labels->name, "dialect", entry->report.dialect);
+    json_t *spec = json_pack("{s:s, s:s*}", "arch", entry->target.id, is_on_disk ? "file" : "name",
+                             labels->name);
     static const char *const fields[] = {"defines", "options", "names"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set(spec, fields[i], json_object_get(entry->inputs, fields[i]));
+    json_object_set_new(spec, "dialect", text_to_json(entry->report.dialect));
     if (json_get_integer(entry->inputs, "cuda_arch"))
         json_object_set(spec, "cuda_arch", json_object_get(entry->inputs, "cuda_arch"));
     return spec;
@@ -115,7 +114,7 @@ static void add_reason(struct table *table, const char *label, const struct kiln
 static void print_head(const json_t *shown, const struct block *block)
 {
     AUTO_FREE char *spec = json_dumps(json_object_get(shown, "spec"), 0);
-    struct table *table = table_new((const char *const[]){"", "", NULL});
+    struct table *table = TABLE_NEW("", "");
     table_add_pair(table, "key", json_get_string(shown, "key"));
     table_add_pair(table, "spec", spec);
     table_add_pair(table, "status", json_get_string(shown, "status"));
@@ -159,8 +158,8 @@ static void add_occupancy(struct table *table, const json_t *occupancy)
 static void print_kernels(const json_t *kernels)
 {
     static const char *const figures[] = {"vgprs", "sgprs", "lds_bytes", "scratch_bytes"};
-    struct table *table = table_new((const char *const[]){
-        "KERNEL", ">VGPRS", ">SGPRS", ">LDS", ">SCRATCH", ">SPILLS V/S", "WAVES PER SIMD", NULL});
+    struct table *table = TABLE_NEW("KERNEL", ">VGPRS", ">SGPRS", ">LDS", ">SCRATCH", ">SPILLS V/S",
+                                    "WAVES PER SIMD");
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         const json_t *kernel = json_array_get(kernels, i);
         table_add(table, "%s", json_get_string(kernel, "name"));
@@ -178,7 +177,7 @@ static void print_kernels(const json_t *kernels)
 
 static void print_headers(const json_t *headers, bool all)
 {
-    struct table *table = table_new((const char *const[]){"HEADER", "ORIGIN", "DIGEST", NULL});
+    struct table *table = TABLE_NEW("HEADER", "ORIGIN", "DIGEST");
     size_t left_out = 0;
     for (size_t i = 0; i < json_array_size(headers); i++) {
         const json_t *header = json_array_get(headers, i);
@@ -219,57 +218,62 @@ static void print_entry(const json_t *shown, const struct block *block, bool all
 
 /* ---- The command ---- */
 
-static bool write_object(const struct entry *entry, const char *path, struct kiln_error *error)
+static void write_object(const struct entry *entry, const char *path)
 {
-    return entry_code(entry).size > 0
-               ? file_write(path, entry_code(entry).data, entry_code(entry).size, error)
-               : error_set(error, KILN_BAD_SPEC, "that entry holds no object to write; drop -o");
+    if (entry_code(entry).size == 0)
+        command_refuse("that entry holds no object to write; drop -o");
+    struct kiln_error error;
+    command_require(file_write(path, entry_code(entry).data, entry_code(entry).size, &error),
+                    &error);
 }
 
-struct request {
-    const char *key, *bundle, *output;
-    bool all_headers, source_only;
-};
-
-static bool show(const struct request *request, struct kiln_error *error)
+/* Control characters are escaped only for a terminal, so that a file gets the exact text. */
+static void print_source(const char *text)
 {
-    AUTO_READERS readers = {0};
-    if (!inspect_open_all(&readers, request->bundle, error))
-        return false;
-    AUTO_BLOCK_LIST *blocks = block_list_load(inspect_cache_folder(), error);
+    AUTO_FREE char *plain = isatty(STDOUT_FILENO) ? must(text_replace(text, "\r\n", "\n")) : NULL;
+    if (plain)
+        text_print(stdout, plain);
+    else
+        fputs(text, stdout);
+}
+
+static int run(int argc, char **argv)
+{
+    const char *bundle = NULL;
+    const char *output = NULL;
+    bool all_headers = false;
+    bool source_only = false;
+    const struct flag flags[] = {
+        {"bundle", .value = &bundle},
+        {"output", .value = &output, .letter = 'o'},
+        {"headers", .is_given = &all_headers},
+        {"source", .is_given = &source_only},
+        {0},
+    };
+    const char *prefix = inspect_key_operand(command_parse(argc, argv, flags));
+
+    AUTO_READERS readers = inspect_open_all(bundle);
+    AUTO_BLOCK_LIST *blocks = inspect_load_blocks();
     struct digest key;
-    if (!blocks || !readers_resolve(&readers, blocks, request->key, &key, error))
-        return false;
+    struct kiln_error error;
+    command_require(readers_resolve(&readers, blocks, prefix, &key, &error), &error);
     AUTO_ENTRY_COPY copy = {0};
-    const struct reader *reader = readers_load(&readers, &key, &copy, error);
-    if (!reader || (request->output && !write_object(copy.entry, request->output, error)))
-        return false;
+    const struct reader *reader = readers_load(&readers, &key, &copy, &error);
+    if (!reader)
+        return command_fail(&error);
+    if (output)
+        write_object(copy.entry, output);
 
     struct fingerprints fingerprints = fingerprints_of_entry(copy.entry);
     const struct block *block = block_list_find(blocks, &fingerprints);
     json_auto_t *shown = describe_entry(&copy, reader, block);
     if (command_wants_json())
         command_print_json(shown);
-    else if (request->source_only)
-        words_print_text(copy.source ? copy.source : "");
+    else if (source_only)
+        print_source(copy.source ? copy.source : "");
     else
-        print_entry(shown, block, request->all_headers);
-    return true;
-}
-
-static int run(int argc, char **argv)
-{
-    struct request request = {0};
-    const struct flag flags[] = {
-        {"bundle", .value = &request.bundle},
-        {"output", .value = &request.output, .letter = 'o'},
-        {"headers", .is_given = &request.all_headers},
-        {"source", .is_given = &request.source_only},
-        {0},
-    };
-    request.key = inspect_key_operand(command_parse(argc, argv, flags));
-    struct kiln_error error;
-    return show(&request, &error) ? 0 : command_fail(&error);
+        print_entry(shown, block, all_headers);
+    return 0;
 }
 
 const struct command command_show = {

@@ -1,16 +1,14 @@
 /* kiln stats: prints what the cache holds, and what the daemon has done. */
-#include "client/base/base.h"
 #include "client/connection/client.h"
+#include "client/connection/dial.h"
 #include "client/protocol/pass_counts.h"
-#include "tools/kiln/cli/format.h"
 #include "tools/kiln/inspect/inspect.h"
 
 /* One field of the statistics. A field that ends with _ms is a time, and with "bytes" a size. */
 struct figure {
-    const char *field; /* NULL ends a table. */
-    const char *label; /* Its name in the text for people. May be NULL. */
-    const char
-        *metric; /* Its name for Prometheus, which ends with _total for a counter. May be NULL. */
+    const char *field;  /* NULL ends a table. */
+    const char *label;  /* The name for people, or NULL to leave the field out of the table. */
+    const char *metric; /* The name for Prometheus, or NULL. A counter's ends with _total. */
     const char *help;
     const char *split_by; /* If the field is an object of counts, this is what their names are. */
 };
@@ -58,7 +56,7 @@ static const struct figure store_figures[] = {
     {0},
 };
 
-/* For people, the remote is shown by format_remote_rows(). */
+/* For people, the remote is shown by table_add_remote(). */
 static const struct figure remote_figures[] = {
     {"round_trips", NULL, "kiln_remote_round_trips_total", .help = "Calls to the remote."},
     {"failures", NULL, "kiln_remote_failures_total", .help = "Those that failed."},
@@ -104,16 +102,9 @@ static void add_figures(struct table *table, const struct figure *figure, const 
     }
 }
 
-static void print_last_passed(const char *detail)
-{
-    AUTO_FREE char *line = must_format("\nLast passed on to the real hipRTC: %s\n", detail);
-    text_print(stdout, line);
-}
-
 static void print_compiling(const json_t *jobs)
 {
-    struct table *table =
-        table_new((const char *const[]){"COMPILING", "VARIANT", "TARGET", ">FOR", NULL});
+    struct table *table = TABLE_NEW("COMPILING", "VARIANT", "TARGET", ">FOR");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
         table_add(table, "%s", json_get_string(job, "name"));
@@ -125,28 +116,27 @@ static void print_compiling(const json_t *jobs)
     table_finish(table);
 }
 
-static void print_remote(const json_t *stats)
-{
-    struct table *table = table_new((const char *const[]){"", "", NULL});
-    format_remote_rows(table, stats);
-    putchar('\n');
-    table_finish(table);
-}
-
 static void print_stats(const json_t *stats)
 {
     const json_t *drop_in = json_object_get(stats, "hiprtc");
-    struct table *table = table_new((const char *const[]){"", ">", NULL});
+    struct table *table = TABLE_NEW("", ">");
     if (json_get_integer(stats, "pid") != 0)
         add_figures(table, daemon_figures, stats);
     if (json_get_integer(drop_in, "served") + json_get_integer(drop_in, "passed") > 0)
         add_figures(table, drop_in_figures, drop_in);
     add_figures(table, store_figures, stats);
     table_finish(table);
-    if (json_is_object(json_object_get(stats, "remote")))
-        print_remote(stats);
-    if (json_get_string(drop_in, "last_passed"))
-        print_last_passed(json_get_string(drop_in, "last_passed"));
+    if (json_is_object(json_object_get(stats, "remote"))) {
+        putchar('\n');
+        table = TABLE_NEW("", "");
+        table_add_remote(table, stats);
+        table_finish(table);
+    }
+    if (json_get_string(drop_in, "last_passed")) {
+        fputs("\nLast passed on to the real hipRTC: ", stdout);
+        text_print(stdout, json_get_string(drop_in, "last_passed"));
+        putchar('\n');
+    }
     if (json_array_size(json_object_get(stats, "compiling")) > 0)
         print_compiling(json_object_get(stats, "compiling"));
 }
@@ -223,6 +213,12 @@ static void print_prometheus(const json_t *stats)
 
 /* ---- The command ---- */
 
+static bool daemon_runs(void)
+{
+    int fd = dial_running(client_settings(command_client()), NULL);
+    return fd >= 0 && close(fd) == 0;
+}
+
 /* Reads the totals of a bundle or the store with no daemon, whose counters are then 0. */
 static json_t *read_file(const char *bundle, struct kiln_error *error)
 {
@@ -250,12 +246,14 @@ static int run(int argc, char **argv)
         return command_usage_error("give --json or --prometheus, not both");
 
     struct kiln_error error;
-    bool asks = !bundle && (client_settings(command_client())->autostart || command_daemon_runs());
+    bool asks = !bundle && (client_settings(command_client())->autostart || daemon_runs());
     json_auto_t *stats = asks ? command_ask("stats", &error) : read_file(bundle, &error);
+    command_require(stats, &error);
     AUTO_BLOCK_LIST *blocks = bundle ? NULL : block_list_load(inspect_cache_folder(), NULL);
     if (blocks)
         json_object_set_new(stats, "blocks", json_integer((json_int_t)blocks->count));
-    return inspect_print(stats, prometheus ? print_prometheus : print_stats, &error);
+    command_print(stats, prometheus ? print_prometheus : print_stats);
+    return 0;
 }
 
 const struct command command_stats = {

@@ -1,5 +1,4 @@
 /* kiln why: says what a request would find, and what keeps it from hitting. */
-#include "client/base/base.h"
 #include "tools/kiln/cli/spec_arguments.h"
 #include "tools/kiln/inspect/inspect.h"
 
@@ -7,8 +6,8 @@ static void print_nearest(const json_t *nearest)
 {
     AUTO_FREE char *title = format_kernel(nearest);
     const char *bundle = json_get_string(nearest, "bundle");
-    words_print_line("  nearest: %.12s, %s for %s%s%s", json_get_string(nearest, "key"), title,
-                     json_get_string(nearest, "arch"), bundle ? ", in " : "", bundle ? bundle : "");
+    print_line("  nearest: %.12s, %s for %s%s%s", json_get_string(nearest, "key"), title,
+               json_get_string(nearest, "arch"), bundle ? ", in " : "", bundle ? bundle : "");
 }
 
 static void print_miss(const json_t *rung)
@@ -20,11 +19,11 @@ static void print_miss(const json_t *rung)
         puts("  nothing like it is cached");
     for (size_t i = 0; i < json_array_size(differences); i++) {
         const char *message = json_get_string(json_array_get(differences, i), "message");
-        int64_t departed_ms = json_get_integer(json_array_get(differences, i), "departed_ms");
-        if (departed_ms > 0)
-            words_print_line("  - %s, %s ago", message, format_age(departed_ms).text);
+        int64_t removed_ms = json_get_integer(json_array_get(differences, i), "departed_ms");
+        if (removed_ms > 0)
+            print_line("  - %s, %s ago", message, format_age(removed_ms).text);
         else
-            words_print_line("  - %s", message);
+            print_line("  - %s", message);
     }
 }
 
@@ -33,14 +32,13 @@ static void print_rung(const json_t *rung, const char *arch)
     AUTO_FREE char *title = format_kernel(rung);
     const char *cache = json_get_string(rung, "cache");
     const char *key = json_get_string(rung, "key");
-    words_print_line("%s for %s: %s%s%.12s", title, arch, cache, key ? ", key " : "",
-                     key ? key : "");
+    print_line("%s for %s: %s%s%.12s", title, arch, cache, key ? ", key " : "", key ? key : "");
     if (text_equals(cache, "miss"))
         print_miss(rung);
     if (json_is_object(json_object_get(rung, "reason"))) {
         struct kiln_error reason;
         error_from_json(&reason, json_object_get(rung, "reason"));
-        words_print_line("  does not serve: %s: %s", kiln_class_name(reason.kind), reason.message);
+        print_line("  does not serve: %s: %s", kiln_class_name(reason.kind), reason.message);
     }
 }
 
@@ -52,19 +50,15 @@ static void print_answer(const json_t *answer)
     if (json_array_size(rungs) == 0)
         puts("cpu's code is built in, so nothing is looked up");
     if (json_get_string(answer, "notice"))
-        words_print_line("note: %s", json_get_string(answer, "notice"));
+        print_line("note: %s", json_get_string(answer, "notice"));
 }
 
 static int run(int argc, char **argv)
 {
-    struct spec_arguments line;
-    struct kiln_error error;
-    json_auto_t *request = NULL;
-    if (spec_arguments_parse(&line, argc, argv, &error))
-        request = json_pack("{s:s, s:O, s:o*}", "command", "why", "spec", line.spec, "folder",
-                            line.folder ? text_to_json(line.folder) : NULL);
-    spec_arguments_clear(&line);
-    return request ? inspect_ask(request, print_answer) : command_fail(&error);
+    AUTO_SPEC_ARGUMENTS line = spec_arguments_parse(argc, argv);
+    json_t *request = json_pack("{s:s, s:O, s:o*}", "command", "why", "spec", line.spec, "folder",
+                                text_to_json(line.folder));
+    return command_send_and_print(request, print_answer);
 }
 
 const struct command command_why = {

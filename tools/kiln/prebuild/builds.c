@@ -14,8 +14,7 @@ enum {
     MAX_IN_FLIGHT = 512, /* This is enough to keep the most workers that a daemon can have busy. */
     MAX_FEATURES = 2,    /* A target id can name xnack and sramecc. */
     MAX_BAR_WIDTH = 40,
-    REDRAW_MS =
-        500, /* The daemon's pulses end each wait, so this must be shorter than their gap. */
+    REDRAW_MS = 500, /* The daemon's pulses end each wait, so this is less than their gap. */
     TOOLCHAIN_NOTICED_MS = 1100, /* The daemon notices a changed toolchain within this time. */
 };
 
@@ -48,7 +47,7 @@ static void clear_result(struct build *build)
 {
     codec_clear(&build_result_codec, &build->result);
     json_decref(build->reason);
-    strings_clear(&build->keys);
+    key_list_clear(&build->keys);
 }
 
 void builds_clear(struct builds *builds)
@@ -103,6 +102,13 @@ static enum kiln_class class_of(const json_t *reason)
     return failure_class_find(json_get_string(reason, "class"));
 }
 
+static void add_key(struct build *build, const char *hex)
+{
+    struct digest key;
+    if (hex && digest_from_hex(hex, &key))
+        key_list_add(&build->keys, &key);
+}
+
 /* Takes account of a rung that did not serve. The first one that was not cached decides. */
 static void read_attempt(struct build *build, const json_t *attempt, bool result_falls_back)
 {
@@ -121,9 +127,9 @@ static void read_attempt(struct build *build, const json_t *attempt, bool result
         error_from_json(&why, reason);
         error_prefix(&why, "such a failure is not remembered, so servers would try again");
         build_reject(build, BUILD_NOT_KEPT, &why);
-    } else if (remembered == REMEMBERED_UNTIL_INPUTS_CHANGE && json_get_string(attempt, "key")) {
+    } else if (remembered == REMEMBERED_UNTIL_INPUTS_CHANGE) {
         /* A server whose bundle lacked this failure would compile the rung, or call it missing. */
-        strings_add(&build->keys, json_get_string(attempt, "key"));
+        add_key(build, json_get_string(attempt, "key"));
     }
 }
 
@@ -138,8 +144,7 @@ static void read_result(struct build *build, const json_t *result)
     const json_t *attempts = json_object_get(result, "attempts");
     for (size_t i = 0; i < json_array_size(attempts); i++)
         read_attempt(build, json_array_get(attempts, i), falls_back);
-    if (build->result.key)
-        strings_add(&build->keys, build->result.key);
+    add_key(build, build->result.key);
 }
 
 /* ---- Showing progress: a bar on a terminal, and plain lines in a log ---- */
@@ -280,51 +285,53 @@ static bool await_result(struct kiln_queue *queue, struct pass *pass, struct kil
     return false;
 }
 
-static bool run_pass(struct pass *pass, struct builds *builds, struct kiln_error *error)
+static void run_pass(struct pass *pass, struct builds *builds)
 {
-    struct kiln_queue *queue = kiln_queue_open(command_client(), error);
+    struct kiln_error error;
+    struct kiln_queue *queue = kiln_queue_open(command_client(), &error);
     bool ok = queue != NULL;
     for (size_t next = 0, in_flight = 0; ok && (next < builds->count || in_flight > 0);) {
         if (next == builds->count || in_flight == MAX_IN_FLIGHT) {
-            ok = await_result(queue, pass, error);
+            ok = await_result(queue, pass, &error);
             in_flight--;
             continue;
         }
         struct build *build = &builds->items[next++];
         if (includes(pass, build)) {
-            ok = submit(queue, build, pass->kind, error);
+            ok = submit(queue, build, pass->kind, &error);
             in_flight++;
         }
     }
     kiln_queue_close(queue);
-    return ok;
+    if (!ok && pass->progress.has_bar)
+        fputs(CLEAR_LINE, stderr);
+    command_require(ok, &error);
 }
 
-bool builds_look_up(struct builds *builds, bool only_checks, struct kiln_error *error)
+void builds_look_up(struct builds *builds, bool only_checks)
 {
     struct pass pass = {.kind = only_checks ? PASS_CHECK : PASS_LOOK_UP};
-    if (!run_pass(&pass, builds, error))
-        return false;
+    run_pass(&pass, builds);
     for (size_t i = 0; i < builds->count; i++) {
         const struct build *build = &builds->items[i];
         if (build_exit_code(build) == failure_class(KILN_BAD_SPEC)->exit_code) {
-            error_from_json(error, build->reason);
-            return error_prefix(error, "%s: kernels[%zu] (%.100s)", builds->manifest->path,
-                                build->kernel->index, build->kernel->label);
+            struct kiln_error error;
+            error_from_json(&error, build->reason);
+            error_prefix(&error, "%s: kernels[%zu] (%.100s)", builds->manifest->path,
+                         build->kernel->index, build->kernel->label);
+            exit(command_fail(&error));
         }
     }
-    return true;
 }
 
-static bool compile_and_confirm(struct builds *builds, struct pass *confirm,
-                                struct kiln_error *error)
+static void compile_and_confirm(struct builds *builds, struct pass *confirm)
 {
     struct pass pass = {.kind = PASS_COMPILE, .progress.began_ms = clock_monotonic_ms()};
     struct progress *progress = &pass.progress;
     for (size_t i = 0; i < builds->count; i++)
         progress->total += builds->items[i].outcome == BUILD_MISSING;
     if (progress->total == 0)
-        return true;
+        return;
     fprintf(stderr, "%zu to compile, %zu cached\n", progress->total,
             builds->count - progress->total);
     progress->has_bar = isatty(STDERR_FILENO) && !text_equals(getenv("TERM"), "dumb");
@@ -332,22 +339,20 @@ static bool compile_and_confirm(struct builds *builds, struct pass *confirm,
 
     /* Targets with fewer features go first. Code for gfx942 also serves gfx942:xnack-, so if the
      * two were compiled together, a bundle's contents would depend on which one finished first. */
-    bool ok = true;
-    for (; ok && pass.features <= MAX_FEATURES; pass.features++)
-        ok = run_pass(&pass, builds, error);
+    for (; pass.features <= MAX_FEATURES; pass.features++)
+        run_pass(&pass, builds);
     fputs(progress->has_bar ? CLEAR_LINE : "", stderr);
-    return ok && run_pass(confirm, builds, error);
+    run_pass(confirm, builds);
 }
 
-bool builds_compile(struct builds *builds, struct kiln_error *error)
+void builds_compile(struct builds *builds)
 {
     struct pass confirm = {.kind = PASS_CONFIRM};
-    if (!compile_and_confirm(builds, &confirm, error))
-        return false;
+    compile_and_confirm(builds, &confirm);
     if (confirm.lost == 0)
-        return true;
+        return;
     /* The daemon keeps nothing that was queued while the toolchain's files changed, even by a new
      * hard link. So the lost builds get one more try. */
     clock_sleep_ms(TOOLCHAIN_NOTICED_MS);
-    return compile_and_confirm(builds, &(struct pass){.kind = PASS_RECONFIRM}, error);
+    compile_and_confirm(builds, &(struct pass){.kind = PASS_RECONFIRM});
 }

@@ -1,8 +1,9 @@
 /* A build is one kernel of a manifest for one target. This module sends a manifest's builds to the
- * daemon, many at a time, and keeps the outcome of each. It belongs to the main thread. */
+ * daemon, many at a time, and keeps the outcome of each. It belongs to the main thread, and ends
+ * the program if the daemon cannot be reached. */
 #pragma once
 
-#include "client/base/codec.h"
+#include "cache/store/store.h"
 #include "tools/kiln/prebuild/manifest.h"
 
 enum build_outcome {
@@ -36,8 +37,8 @@ struct build {
     const char *arch;
     enum build_outcome outcome;
     struct build_result result;
-    json_t *reason;      /* As the daemon wrote it, or NULL. error_from_json() reads it. */
-    struct strings keys; /* The entries that a bundle needs to give this result again. */
+    json_t *reason;       /* As the daemon wrote it, or NULL. error_from_json() reads it. */
+    struct key_list keys; /* The entries that a bundle needs to give this result again. */
 };
 
 struct builds {
@@ -50,12 +51,12 @@ struct builds {
 struct builds builds_list(const struct manifest *manifest);
 void builds_clear(struct builds *builds);
 
-/* Finds out what is cached, and fails on the first spec that is wrong. Nothing is compiled, and
- * with `only_checks` nothing is sent to the remote. */
-bool builds_look_up(struct builds *builds, bool only_checks, struct kiln_error *error);
+/* Finds out what is cached, and ends the program at the first spec that is wrong. Nothing is
+ * compiled, and with `only_checks` nothing is sent to the remote. */
+void builds_look_up(struct builds *builds, bool only_checks);
 
 /* Compiles what is missing, with progress on standard error, and checks that the cache keeps it. */
-bool builds_compile(struct builds *builds, struct kiln_error *error);
+void builds_compile(struct builds *builds);
 
 /* Makes a build that passed fail after all. */
 void build_reject(struct build *build, enum build_outcome outcome, const struct kiln_error *why);

@@ -1,6 +1,5 @@
 /* kiln import: copies a bundle's entries into the cache. */
-#include "client/base/base.h"
-#include "tools/kiln/inspect/inspect.h"
+#include "tools/kiln/cli/command.h"
 
 static void print_outcome(const json_t *answer)
 {
@@ -15,10 +14,10 @@ static int run(int argc, char **argv)
     if (!paths[0] || paths[1])
         return command_usage_error("name one bundle");
     AUTO_FREE char *path = path_resolve(NULL, paths[0]);
-    json_auto_t *command = json_pack("{s:s, s:s}", "command", "import", "path", path);
+    json_t *command = json_pack("{s:s, s:s}", "command", "import", "path", path);
     if (!command)
         return command_usage_error("the bundle's full path is unknown, or not UTF-8 text");
-    return inspect_ask(command, print_outcome);
+    return command_send_and_print(command, print_outcome);
 }
 
 const struct command command_import = {

@@ -15,14 +15,6 @@ struct reader {
 
 /* ---- Targets ---- */
 
-bool manifest_add_targets(struct strings *targets, const char *text, struct kiln_error *error)
-{
-    json_auto_t *ids = target_parse_list(text, error);
-    for (size_t i = 0; i < json_array_size(ids); i++)
-        strings_add_unique(targets, json_string_value(json_array_get(ids, i)));
-    return ids != NULL;
-}
-
 /* The field may be a text or a list of texts. */
 static bool read_targets(const json_t *object, const char *field, struct strings *targets,
                          struct kiln_error *error)
@@ -31,9 +23,9 @@ static bool read_targets(const json_t *object, const char *field, struct strings
     AUTO_STRINGS list = {0};
     if (!text && !fields_strings(object, field, &list, error))
         return false;
-    bool valid = !text || manifest_add_targets(targets, text, error);
+    bool valid = !text || target_parse_list(text, targets, error);
     for (size_t i = 0; valid && i < list.count; i++)
-        valid = manifest_add_targets(targets, list.items[i], error);
+        valid = target_parse_list(list.items[i], targets, error);
     return valid || error_prefix(error, "%s", field);
 }
 

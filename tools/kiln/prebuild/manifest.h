@@ -29,6 +29,3 @@ struct manifest {
 bool manifest_read(struct manifest *manifest, const char *path, const struct strings *targets,
                    struct kiln_error *error);
 void manifest_clear(struct manifest *manifest);
-
-/* Adds the targets in a text such as "gfx942;GFX1100" that `targets` lacks. */
-bool manifest_add_targets(struct strings *targets, const char *text, struct kiln_error *error);

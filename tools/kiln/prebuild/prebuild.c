@@ -1,22 +1,12 @@
 /* kiln prebuild: compiles all that a manifest lists into the cache, and perhaps into a bundle. */
-#include "cache/bundle/bundle.h"
-#include "cache/store/store.h"
-#include "client/base/base.h"
-#include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/spec_arguments.h"
-#include "tools/kiln/cli/table.h"
+#include "tools/kiln/inspect/inspect.h"
 #include "tools/kiln/prebuild/builds.h"
 #include "tools/kiln/prebuild/export.h"
 
 enum {
     MAX_MISSING_EXPLAINED = 10, /* Missing builds tend to be many, and to have one reason. */
     MAX_LABEL_WIDTH = 72,
-};
-
-struct request {
-    const char *bundle; /* NULL without -o. */
-    const char *junit;  /* NULL without --junit. */
-    bool only_checks;
 };
 
 /* ---- The report, for people or as JSON ---- */
@@ -180,7 +170,7 @@ static void write_counts(FILE *xml, const struct builds *builds, const char *arc
 }
 
 /* Writes a suite for each target, with a case for each kernel. */
-static bool write_junit(const struct builds *builds, const char *path, struct kiln_error *error)
+static void write_junit(const struct builds *builds, const char *path)
 {
     AUTO_FREE char *text = NULL;
     size_t size = 0;
@@ -198,137 +188,124 @@ static bool write_junit(const struct builds *builds, const char *path, struct ki
     }
     fputs("</testsuites>\n", xml);
     fclose(xml);
-    return file_write(path, text, size, error);
+    struct kiln_error error;
+    command_require(file_write(path, text, size, &error), &error);
 }
 
 /* ---- The command ---- */
 
-static bool holds_all(struct sql *bundle, const struct strings *keys, struct entry_copy *copy)
-{
-    STRINGS_FOR_EACH (hex, keys) {
-        struct digest key;
-        if (!digest_from_hex(hex, &key) || !entry_copy_load(copy, bundle, &key))
-            return false;
-    }
-    return true;
-}
-
-static bool check_bundle(struct builds *builds, const char *path, struct kiln_error *error)
+/* A build may have been served from the cache, so its entries are sought in the bundle too. */
+static void check_bundle(struct builds *builds, const char *path)
 {
     setenv("KILN_BUNDLES", path, true);
-    struct sql *bundle = bundle_open(path, error);
-    bool ok = bundle && bundle_verify(bundle, error) && builds_look_up(builds, true, error);
+    struct kiln_error error;
+    struct sql *bundle = bundle_open(path, &error);
+    command_require(bundle && bundle_verify(bundle, &error), &error);
+    builds_look_up(builds, true);
 
-    /* A build may have been served from the cache, so its entries are sought in the bundle too. */
-    struct entry_copy copy = {0};
-    struct kiln_error why;
-    error_set(&why, KILN_FROZEN, "it is not in %s", path);
-    for (size_t i = 0; ok && i < builds->count; i++) {
+    AUTO_ENTRY_COPY copy = {0};
+    error_set(&error, KILN_FROZEN, "it is not in %s", path);
+    for (size_t i = 0; i < builds->count; i++) {
         struct build *build = &builds->items[i];
-        if (build_passes(build) && !holds_all(bundle, &build->keys, &copy))
-            build_reject(build, BUILD_MISSING, &why);
+        for (size_t key = 0; key < build->keys.count && build_passes(build); key++) {
+            if (!entry_copy_load(&copy, bundle, &build->keys.items[key]))
+                build_reject(build, BUILD_MISSING, &error);
+        }
     }
-    entry_copy_clear(&copy);
     sql_close(bundle);
-    return ok;
 }
 
-static bool find_outcomes(const struct request *request, struct builds *builds,
-                          struct kiln_error *error)
+static void compile_all(struct builds *builds, const char *bundle)
 {
-    if (request->only_checks && request->bundle)
-        return check_bundle(builds, request->bundle, error);
-    if (request->only_checks)
-        return builds_look_up(builds, true, error);
-    if ((request->bundle && !bundle_check_place(request->bundle, error)) ||
-        !builds_look_up(builds, false, error) || !builds_compile(builds, error))
-        return false;
+    struct kiln_error error;
+    command_require(!bundle || bundle_check_place(bundle, &error), &error);
+    builds_look_up(builds, false);
+    builds_compile(builds);
     /* A CI job's machine may be gone a moment later, so wait until the remote has all entries. */
     json_auto_t *answer = command_ask("flush", NULL);
     command_warn_of_notice(json_get_string(json_object_get(answer, "remote"), "problem"));
-    return true;
 }
 
-/* Writes the reports, and the bundle if all builds pass. Returns the exit code. */
-static int write_outputs(const struct request *request, const struct builds *builds)
+static json_t *write_bundle(const struct builds *builds, const char *path)
 {
-    AUTO_STRINGS keys = {0};
-    int code = 0;
+    AUTO_KEYS keys = {0};
     for (size_t i = 0; i < builds->count; i++) {
-        code = MAX(code, build_exit_code(&builds->items[i]));
-        strings_add_all(&keys, &builds->items[i].keys);
+        for (size_t key = 0; key < builds->items[i].keys.count; key++)
+            key_list_add(&keys, &builds->items[i].keys.items[key]);
     }
-    struct kiln_error error;
-    if (request->junit && !write_junit(builds, request->junit, &error))
-        return command_fail(&error);
-    bool writes = request->bundle && !request->only_checks && code == 0;
-    json_auto_t *key_list = codec_write(&strings_codec, &keys);
-    json_auto_t *bundle = writes ? export_keys(request->bundle, key_list, &error) : NULL;
-    if (writes && !bundle)
-        return command_fail(&error);
-    print_report(builds, bundle);
-    return code;
+    AUTO_READERS sources = inspect_open_all(NULL);
+    return export_keys(path, &keys, &sources);
 }
 
-static bool check_output(const struct manifest *manifest, const char *path,
-                         struct kiln_error *error)
+static void refuse_source_as_output(const struct manifest *manifest, const char *path)
 {
     for (size_t i = 0; i < manifest->kernel_count; i++) {
         if (spec_names_source(manifest->kernels[i].spec, manifest->kernels[i].folder, path))
-            return error_set(error, KILN_BAD_SPEC, "that would write over the source %s", path);
+            command_refuse("that would write over the source %s", path);
     }
-    return true;
 }
 
-static int run_manifest(const struct request *request, const char *path,
-                        const struct strings *targets)
+/* `bundle` and `junit` are NULL if they were not given. Returns the exit code. */
+static int run_manifest(const struct manifest *manifest, const char *bundle, const char *junit,
+                        bool only_checks)
 {
-    if (stamp_is_same_file(path, request->bundle) || stamp_is_same_file(path, request->junit))
-        return command_usage_error("that would write over the manifest");
-    if (request->bundle && text_equals(request->bundle, request->junit))
-        return command_usage_error("-o and --junit name the same file");
+    refuse_source_as_output(manifest, bundle);
+    refuse_source_as_output(manifest, junit);
     /* With a server's settings, a prebuild would build only references, or rewrite its manifest. */
     unsetenv("KILN_FORCE_REFERENCE");
     unsetenv("KILN_RECORD");
 
-    struct kiln_error error;
-    struct manifest manifest;
-    bool valid = manifest_read(&manifest, path, targets, &error) &&
-                 check_output(&manifest, request->bundle, &error) &&
-                 check_output(&manifest, request->junit, &error);
-    struct builds builds = valid ? builds_list(&manifest) : (struct builds){0};
-    bool finished = valid && find_outcomes(request, &builds, &error);
-    int code = finished ? write_outputs(request, &builds) : command_fail(&error);
+    struct builds builds = builds_list(manifest);
+    if (!only_checks)
+        compile_all(&builds, bundle);
+    else if (bundle)
+        check_bundle(&builds, bundle);
+    else
+        builds_look_up(&builds, true);
+
+    int code = 0;
+    for (size_t i = 0; i < builds.count; i++)
+        code = MAX(code, build_exit_code(&builds.items[i]));
+    if (junit)
+        write_junit(&builds, junit);
+    json_auto_t *written =
+        bundle && !only_checks && code == 0 ? write_bundle(&builds, bundle) : NULL;
+    print_report(&builds, written);
     builds_clear(&builds);
-    manifest_clear(&manifest);
     return code;
 }
 
 static int run(int argc, char **argv)
 {
-    struct request request = {0};
     AUTO_STRINGS lists = {0};
+    const char *bundle = NULL;
+    const char *junit = NULL;
+    bool only_checks = false;
     const struct flag flags[] = {
         {"arch", .values = &lists},
-        {"output", .value = &request.bundle, .letter = 'o'},
-        {"check", .is_given = &request.only_checks},
-        {"junit", .value = &request.junit},
+        {"output", .value = &bundle, .letter = 'o'},
+        {"check", .is_given = &only_checks},
+        {"junit", .value = &junit},
         {0},
     };
     char **paths = command_parse(argc, argv, flags);
-    struct kiln_error error;
-    AUTO_STRINGS targets = {0};
-    STRINGS_FOR_EACH (list, &lists) {
-        if (!manifest_add_targets(&targets, list, &error))
-            return command_fail(&error);
-    }
+    AUTO_STRINGS targets = inspect_parse_targets(&lists);
     if (!paths[0])
         return command_usage_error("name a manifest");
     if (paths[1])
-        return command_usage_error("unexpected '%s': give one manifest, and put a list of targets "
-                                   "in quotes",
-                                   paths[1]);
-    return run_manifest(&request, paths[0], &targets);
+        return command_usage_error(
+            "unexpected '%s': give one manifest, and put a list of targets in quotes", paths[1]);
+    if (stamp_is_same_file(paths[0], bundle) || stamp_is_same_file(paths[0], junit))
+        return command_usage_error("that would write over the manifest");
+    if (bundle && text_equals(bundle, junit))
+        return command_usage_error("-o and --junit name the same file");
+
+    struct manifest manifest;
+    struct kiln_error error;
+    command_require(manifest_read(&manifest, paths[0], &targets, &error), &error);
+    int code = run_manifest(&manifest, bundle, junit, only_checks);
+    manifest_clear(&manifest);
+    return code;
 }
 
 const struct command command_prebuild = {

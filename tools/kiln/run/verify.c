@@ -3,7 +3,6 @@
 #include "templates/family/family.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/table.h"
 #include "tools/kiln/run/operands.h"
 
 struct verification {
