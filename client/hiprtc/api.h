@@ -26,34 +26,44 @@
 #define HIPRTC_ENUMERATOR(NAME, NUMBER) NAME = (NUMBER),
 enum hiprtc_result { HIPRTC_RESULTS(HIPRTC_ENUMERATOR) };
 
-#define HIPRTC_API KILN_API enum hiprtc_result
-
 struct program;
 
+/* These 17 functions return a result. Each row has a function's name and its parameters. */
+#define HIPRTC_FUNCTIONS(X)                                                                        \
+    X(hiprtcVersion, int *major, int *minor)                                                       \
+    X(hiprtcCreateProgram, struct program **created, const char *source, const char *name,         \
+      int header_count, const char *const *headers, const char *const *header_names)               \
+    X(hiprtcDestroyProgram, struct program **program)                                              \
+    X(hiprtcAddNameExpression, struct program *program, const char *expression)                    \
+    X(hiprtcCompileProgram, struct program *program, int option_count, const char *const *options) \
+    X(hiprtcGetLoweredName, struct program *program, const char *expression, const char **symbol)  \
+    X(hiprtcGetProgramLogSize, struct program *program, size_t *size)                              \
+    X(hiprtcGetProgramLog, struct program *program, char *log)                                     \
+    X(hiprtcGetCodeSize, struct program *program, size_t *size)                                    \
+    X(hiprtcGetCode, struct program *program, char *code)                                          \
+    X(hiprtcGetBitcodeSize, struct program *program, size_t *size)                                 \
+    X(hiprtcGetBitcode, struct program *program, char *bitcode)                                    \
+    X(hiprtcLinkCreate, unsigned option_count, int *options, void **values, void **link)           \
+    X(hiprtcLinkAddFile, void *link, int type, const char *path, unsigned option_count,            \
+      int *options, void **values)                                                                 \
+    X(hiprtcLinkAddData, void *link, int type, void *image, size_t size, const char *name,         \
+      unsigned option_count, int *options, void **values)                                          \
+    X(hiprtcLinkComplete, void *link, void **code, size_t *size)                                   \
+    X(hiprtcLinkDestroy, void *link)
+
+#define HIPRTC_DECLARATION(NAME, ...) KILN_API enum hiprtc_result NAME(__VA_ARGS__);
+HIPRTC_FUNCTIONS(HIPRTC_DECLARATION)
 KILN_API const char *hiprtcGetErrorString(enum hiprtc_result result);
-HIPRTC_API hiprtcVersion(int *major, int *minor);
 
-HIPRTC_API hiprtcCreateProgram(struct program **created, const char *source, const char *name,
-                               int header_count, const char *const *headers,
-                               const char *const *header_names);
-HIPRTC_API hiprtcDestroyProgram(struct program **program);
-HIPRTC_API hiprtcAddNameExpression(struct program *program, const char *expression);
-HIPRTC_API hiprtcCompileProgram(struct program *program, int option_count,
-                                const char *const *options);
+#define HIPRTC_POINTER(NAME, ...) __typeof__(NAME) *(NAME);
 
-HIPRTC_API hiprtcGetLoweredName(struct program *program, const char *expression,
-                                const char **symbol);
-HIPRTC_API hiprtcGetProgramLogSize(struct program *program, size_t *size);
-HIPRTC_API hiprtcGetProgramLog(struct program *program, char *log);
-HIPRTC_API hiprtcGetCodeSize(struct program *program, size_t *size);
-HIPRTC_API hiprtcGetCode(struct program *program, char *code);
-HIPRTC_API hiprtcGetBitcodeSize(struct program *program, size_t *size);
-HIPRTC_API hiprtcGetBitcode(struct program *program, char *bitcode);
+/* The hipRTC that the program would have used without Kiln. */
+struct real {
+    char *path;    /* The library's file, with links resolved. */
+    bool is_rocm6; /* ROCm 6 takes its header folders from ROCM_PATH and HIP_PATH. */
+    const char *(*hiprtcGetErrorString)(enum hiprtc_result result);
+    HIPRTC_FUNCTIONS(HIPRTC_POINTER)
+};
 
-HIPRTC_API hiprtcLinkCreate(unsigned option_count, int *options, void **values, void **link);
-HIPRTC_API hiprtcLinkAddFile(void *link, int type, const char *path, unsigned option_count,
-                             int *options, void **values);
-HIPRTC_API hiprtcLinkAddData(void *link, int type, void *image, size_t size, const char *name,
-                             unsigned option_count, int *options, void **values);
-HIPRTC_API hiprtcLinkComplete(void *link, void **code, size_t *size);
-HIPRTC_API hiprtcLinkDestroy(void *link);
+/* The first call finds the library. Returns NULL if none is loaded or on the library path. */
+const struct real *real_library(void);

@@ -1,8 +1,7 @@
 /* The functions of api.h. A program only records what the caller gives it, so that a hit loads no
  * compiler. If Kiln cannot serve a program, the calls so far are replayed to the real library, and
  * from then on every call is forwarded. */
-#include "client/base/base.h"
-#include "client/hiprtc/real.h"
+#include "client/hiprtc/api.h"
 #include "client/hiprtc/service.h"
 #include "client/protocol/result.h"
 

@@ -1,5 +1,5 @@
-#include "client/hiprtc/real.h"
-
+/* Finds the real hipRTC, and forwards to it the calls that Kiln never serves. */
+#include "client/hiprtc/api.h"
 #include "client/hiprtc/service.h"
 
 #include <dlfcn.h>
@@ -52,9 +52,10 @@ static bool is_named(void *handle, const char *soname)
 static void find_library(void)
 {
     void *handle = open_library();
-    bool complete = handle != NULL;
-#define FIND_FUNCTION(NAME) complete = complete && (real.NAME = dlsym(handle, #NAME));
-    REAL_FUNCTIONS(FIND_FUNCTION)
+    real.hiprtcGetErrorString = handle ? dlsym(handle, "hiprtcGetErrorString") : NULL;
+    bool complete = real.hiprtcGetErrorString != NULL;
+#define FIND_FUNCTION(NAME, ...) complete = complete && (real.NAME = dlsym(handle, #NAME));
+    HIPRTC_FUNCTIONS(FIND_FUNCTION)
     /* Someone may have installed the drop-in under hipRTC's own name. */
     if (complete && library_of(real.hiprtcVersion) != library_of(&real)) {
         real.path = realpath(library_of(real.hiprtcVersion), NULL);

@@ -1,7 +1,7 @@
 #include "client/hiprtc/service.h"
 
 #include "client/base/paths.h"
-#include "client/hiprtc/real.h"
+#include "client/hiprtc/api.h"
 #include "client/launch/driver/device.h"
 #include "client/protocol/pass_counts.h"
 
