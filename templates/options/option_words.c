@@ -1,7 +1,5 @@
 #include "templates/options/option_words.h"
 
-#include "templates/unit/arguments.h"
-
 #include <ctype.h>
 #include <fnmatch.h>
 
@@ -177,7 +175,7 @@ bool option_hides_macro(const char *macro)
 
 static bool exists(const char *path, const char *folder)
 {
-    AUTO_FREE char *resolved = argument_resolve_path(folder, path, NULL);
+    AUTO_FREE char *resolved = unit_resolve_path(folder, path, NULL);
     return resolved && stamp_of_path(resolved).kind != STAMP_ABSENT;
 }
 
@@ -306,7 +304,7 @@ static bool parse_files(const char *value, const struct spec_scope *scope,
                              "a spec reads %d options files at most; does %s name itself?",
                              MAX_FILES, name);
         AUTO_STRINGS words = {0};
-        AUTO_FREE char *path = argument_resolve_path(scope->folder, name, error);
+        AUTO_FREE char *path = unit_resolve_path(scope->folder, name, error);
         if (!path || !read_file_words(path, &words, error))
             return false;
         if (!option_words_parse(&words, scope, options, error))

@@ -1,7 +1,6 @@
 #include "templates/options/options.h"
 
 #include "templates/options/option_words.h"
-#include "templates/unit/arguments.h"
 
 #include <fnmatch.h>
 
@@ -24,7 +23,7 @@ static bool add_define(struct unit *unit, const char *definition, struct kiln_er
 {
     AUTO_FREE char *name = must_copy_bytes(definition, strcspn(definition, "="));
     const char *value = strchr(definition, '=') ? option_value(definition) : "1";
-    return argument_add_define(unit, name, value, error);
+    return unit_add_define(unit, name, value, error);
 }
 
 /* As in any compiler, the header is sought in the spec's folder, and then as #include would. */
@@ -33,7 +32,7 @@ static bool add_pre_include(struct unit *unit, const char *header, const char *f
 {
     if (!*header || strpbrk(header, "\"\r\n") || text_ends_with(header, "\\"))
         return error_set(error, KILN_BAD_SPEC, "the file name '%s' cannot be #included", header);
-    AUTO_FREE char *path = argument_resolve_path(folder, header, NULL);
+    AUTO_FREE char *path = unit_resolve_path(folder, header, NULL);
     if (!path || (header[0] != '/' && !file_is_regular(path))) {
         strings_addf(&unit->options, OPTIONS_PRE_INCLUDE "%s", header);
         return true;
@@ -92,9 +91,9 @@ static bool apply(struct builder *builder, const struct option_rule *rule, const
     case OPTION_DEFINE:
         return add_define(unit, value, error);
     case OPTION_UNDEFINE:
-        return argument_add_define(unit, value, NULL, error);
+        return unit_add_define(unit, value, NULL, error);
     case OPTION_FOLDER:
-        return argument_add_include(unit, builder->folder, value, error);
+        return unit_add_include(unit, builder->folder, value, error);
     case OPTION_SYSTEM_FOLDER:
         strings_add(&builder->system_folders, value);
         return true;
@@ -150,7 +149,7 @@ static bool apply_device_options(struct builder *builder, struct kiln_error *err
     }
     /* As in any compiler, -isystem comes after every -I, wherever it stands among the options. */
     STRINGS_FOR_EACH (path, &builder->system_folders) {
-        if (!argument_add_include(builder->unit, builder->folder, path, error))
+        if (!unit_add_include(builder->unit, builder->folder, path, error))
             return false;
     }
     return true;

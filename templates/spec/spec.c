@@ -2,7 +2,6 @@
 
 #include "templates/family/template.h"
 #include "templates/options/options.h"
-#include "templates/unit/arguments.h"
 
 #include <limits.h>
 
@@ -37,7 +36,7 @@ static bool check_main_name(const char *name, struct kiln_error *error)
 static bool add_file_rung(struct spec *spec, const char *file, const char *folder,
                           struct kiln_error *error)
 {
-    AUTO_FREE char *path = argument_resolve_path(folder, file, error);
+    AUTO_FREE char *path = unit_resolve_path(folder, file, error);
     if (!path || !check_main_name(path_name(path), error))
         return false;
     if (!file_is_regular(path))
@@ -103,7 +102,7 @@ static bool add_define(struct unit *unit, const char *name, const json_t *value,
     else
         return error_set(error, KILN_BAD_SPEC, "'%s' must be a string, a number or a boolean",
                          name);
-    return argument_add_define(unit, name, text, error);
+    return unit_add_define(unit, name, text, error);
 }
 
 static bool add_header(struct unit *unit, const char *name, const json_t *text,
@@ -149,11 +148,11 @@ static bool read_lists(struct unit *unit, const json_t *json, const char *folder
         !fields_strings(json, "names", &names, error))
         return false;
     STRINGS_FOR_EACH (dir, &dirs) {
-        if (!argument_add_include(unit, folder, dir, error))
+        if (!unit_add_include(unit, folder, dir, error))
             return false;
     }
     STRINGS_FOR_EACH (name, &names) {
-        if (!argument_add_name(unit, name, error))
+        if (!unit_add_name(unit, name, error))
             return false;
     }
     return true;

@@ -73,6 +73,17 @@ void unit_unref(struct unit *unit); /* Accepts NULL. */
 void unit_add_file(struct unit *unit, const char *name, const char *data, size_t size);
 const struct unit_file *unit_find_file(const struct unit *unit, const char *name);
 
+/* These check a macro, folder or name that a spec gives, and add it to the unit. A NULL value
+ * undefines the macro, and its name may have parameters, as in "F(x)". */
+bool unit_add_define(struct unit *unit, const char *name, const char *value,
+                     struct kiln_error *error);
+bool unit_add_include(struct unit *unit, const char *folder, const char *path,
+                      struct kiln_error *error);
+bool unit_add_name(struct unit *unit, const char *expression, struct kiln_error *error);
+
+/* Returns the full path, which the caller frees. A relative one is refused if `folder` is NULL. */
+char *unit_resolve_path(const char *folder, const char *path, struct kiln_error *error);
+
 /* Whether the unit is of a built-in family, and so is strict C++ with known includes. */
 bool unit_is_built_in(const struct unit *unit);
 

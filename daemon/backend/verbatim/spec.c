@@ -1,8 +1,6 @@
 /* Reads a verbatim spec into a unit. */
 #include "daemon/backend/verbatim/verbatim.h"
 
-#include "templates/unit/arguments.h"
-
 /* hipRTC writes a file under each name, so a name must not lead out of its folder. */
 static bool check_file(const char *name, const json_t *text, struct kiln_error *error)
 {
@@ -48,7 +46,7 @@ static bool add_files(struct unit *unit, const json_t *spec, struct kiln_error *
 static bool append_folder(struct unit *unit, const char *path, const char *folder,
                           struct kiln_error *error)
 {
-    AUTO_FREE char *usable = argument_resolve_path(folder, path, error);
+    AUTO_FREE char *usable = unit_resolve_path(folder, path, error);
     if (!usable)
         return false;
     if (path[0] == '/') {
