@@ -1,23 +1,22 @@
-/* The client and the queue of kiln.h. Each call that waits for a reply borrows a channel of its
- * own, so threads never wait for one another. A queue keeps one polled channel. */
+/* The client of kiln.h. Each call that waits for a reply borrows a queue of its own, so threads
+ * never wait for one another. */
 #include "client/connection/client.h"
 
-#include "client/connection/channel.h"
 #include "client/protocol/result.h"
 
 #include <limits.h>
 #include <pthread.h>
 
-enum { MAX_SPARE_CHANNELS = 16 };
+enum { MAX_SPARE_QUEUES = 16 };
 
 struct kiln_client {
     struct settings settings;
-    struct channel *spare[MAX_SPARE_CHANNELS];
+    struct kiln_queue *spare[MAX_SPARE_QUEUES];
     size_t spare_count;
-    unsigned forks; /* The value of `forks` when the spare channels were made. */
+    unsigned forks; /* The value of `forks` when the spare queues were made. */
 };
 
-/* One lock guards the spare channels of all clients, so that a fork can hold it. */
+/* One lock guards the spare queues of all clients, so that a fork can hold it. */
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned forks;
 
@@ -45,34 +44,34 @@ __attribute__((constructor)) static void watch_forks(void)
 static void drop_spares(struct kiln_client *client)
 {
     while (client->spare_count > 0)
-        channel_free(client->spare[--client->spare_count]);
+        kiln_queue_close(client->spare[--client->spare_count]);
 }
 
-static struct channel *borrow_channel(struct kiln_client *client, struct kiln_error *error)
+static struct kiln_queue *borrow_queue(struct kiln_client *client, struct kiln_error *error)
 {
     lock_spares();
     /* A child that read from its parent's sockets would take its parent's replies. */
     if (client->forks != forks)
         drop_spares(client);
     client->forks = forks;
-    struct channel *channel = client->spare_count ? client->spare[--client->spare_count] : NULL;
+    struct kiln_queue *queue = client->spare_count ? client->spare[--client->spare_count] : NULL;
     unlock_spares();
-    if (!channel)
-        channel = channel_new(&client->settings, CHANNEL_WAITS);
-    if (!channel)
+    if (!queue)
+        queue = queue_new(&client->settings, QUEUE_WAITS);
+    if (!queue)
         error_no_memory(error);
-    return channel;
+    return queue;
 }
 
-static void return_channel(struct kiln_client *client, struct channel *channel, bool reusable)
+static void return_queue(struct kiln_client *client, struct kiln_queue *queue, bool reusable)
 {
     lock_spares();
-    bool kept = reusable && client->spare_count < MAX_SPARE_CHANNELS;
+    bool kept = reusable && client->spare_count < MAX_SPARE_QUEUES;
     if (kept)
-        client->spare[client->spare_count++] = channel;
+        client->spare[client->spare_count++] = queue;
     unlock_spares();
     if (!kept)
-        channel_free(channel);
+        kiln_queue_close(queue);
 }
 
 const char *kiln_version(void)
@@ -115,12 +114,12 @@ struct wire_frame client_spec_frame(const char *spec, const char *folder)
 }
 
 /* Waits for `count` replies. Each request's tag points to where its result belongs. */
-static bool collect(struct channel *channel, size_t count, struct kiln_error *error)
+static bool collect(struct kiln_queue *queue, size_t count, struct kiln_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         struct kiln_result *result = NULL;
         void *place = NULL;
-        if (!channel_take(channel, &result, &place, error))
+        if (!kiln_queue_take(queue, &result, &place, error))
             return false;
         *(struct kiln_result **)place = result;
     }
@@ -131,10 +130,9 @@ struct kiln_result *client_ask(struct kiln_client *client, const struct wire_fra
                                struct kiln_error *error)
 {
     struct kiln_result *result = NULL;
-    struct channel *channel = borrow_channel(client, error);
-    bool done =
-        channel && channel_add(channel, request, &result, error) && collect(channel, 1, error);
-    return_channel(client, channel, done);
+    struct kiln_queue *queue = borrow_queue(client, error);
+    bool done = queue && queue_add(queue, request, &result, error) && collect(queue, 1, error);
+    return_queue(client, queue, done);
     return result;
 }
 
@@ -150,15 +148,15 @@ bool kiln_compile_batch(struct kiln_client *client, const char *const *specs, si
                         struct kiln_result **results, struct kiln_error *error)
 {
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    struct channel *channel = borrow_channel(client, error);
-    bool done = channel != NULL;
+    struct kiln_queue *queue = borrow_queue(client, error);
+    bool done = queue != NULL;
     for (size_t i = 0; i < count; i++) {
         struct wire_frame request = client_spec_frame(specs[i], folder);
         results[i] = NULL;
-        done = done && channel_add(channel, &request, &results[i], error);
+        done = done && queue_add(queue, &request, &results[i], error);
     }
-    done = done && collect(channel, count, error);
-    return_channel(client, channel, done);
+    done = done && collect(queue, count, error);
+    return_queue(client, queue, done);
     for (size_t i = 0; i < count && !done; i++) {
         kiln_result_free(results[i]);
         results[i] = NULL;
@@ -185,43 +183,12 @@ json_t *client_command(struct kiln_client *client, const json_t *command, struct
     return answer;
 }
 
-/* ---- Queues ---- */
-
-struct kiln_queue {
-    struct channel *channel;
-    pid_t owner; /* After a fork, only this process may use the channel. */
-};
-
 struct kiln_queue *kiln_queue_open(struct kiln_client *client, struct kiln_error *error)
 {
-    struct kiln_queue *queue = malloc(sizeof *queue);
-    if (queue)
-        *queue = (struct kiln_queue){channel_new(&client->settings, CHANNEL_POLLED), getpid()};
-    if (queue && queue->channel)
-        return queue;
-    error_from_errno(error, "cannot make a queue");
-    free(queue);
-    return NULL;
-}
-
-void kiln_queue_close(struct kiln_queue *queue)
-{
-    if (queue)
-        channel_free(queue->channel);
-    free(queue);
-}
-
-static bool check_owner(const struct kiln_queue *queue, struct kiln_error *error)
-{
-    return queue->owner == getpid() ||
-           error_set(error, KILN_FORBIDDEN, "this queue is the parent process's; open another");
-}
-
-bool queue_submit_frame(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
-                        struct kiln_error *error)
-{
-    return check_owner(queue, error) && channel_add(queue->channel, request, tag, error) &&
-           channel_send(queue->channel, error);
+    struct kiln_queue *queue = queue_new(&client->settings, QUEUE_POLLED);
+    if (!queue)
+        error_from_errno(error, "cannot make a queue");
+    return queue;
 }
 
 bool kiln_queue_submit(struct kiln_queue *queue, const char *spec, void *tag,
@@ -230,18 +197,4 @@ bool kiln_queue_submit(struct kiln_queue *queue, const char *spec, void *tag,
     char folder[PATH_MAX];
     struct wire_frame request = client_spec_frame(spec, getcwd(folder, sizeof folder));
     return queue_submit_frame(queue, &request, tag, error);
-}
-
-int kiln_queue_fd(const struct kiln_queue *queue)
-{
-    return channel_fd(queue->channel);
-}
-
-bool kiln_queue_take(struct kiln_queue *queue, struct kiln_result **result, void **tag,
-                     struct kiln_error *error)
-{
-    void *unwanted = NULL;
-    *result = NULL;
-    return check_owner(queue, error) &&
-           channel_take(queue->channel, result, tag ? tag : &unwanted, error);
 }

@@ -17,6 +17,18 @@ json_t *client_command(struct kiln_client *client, const json_t *command, struct
  * refused if that is NULL. */
 struct wire_frame client_spec_frame(const char *spec, const char *folder);
 
+enum queue_mode {
+    QUEUE_WAITS,  /* kiln_queue_take() waits for a reply, if one is owed. */
+    QUEUE_POLLED, /* The queue behaves as kiln.h describes. */
+};
+
+/* The settings must outlive the queue. Returns NULL, with errno set, on failure. */
+struct kiln_queue *queue_new(const struct settings *settings, enum queue_mode mode);
+
+/* Copies a request and gives it an id, but does not send it yet. */
+bool queue_add(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
+               struct kiln_error *error);
+
 /* Works like kiln_queue_submit(), for any request. */
 bool queue_submit_frame(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
                         struct kiln_error *error);
