@@ -1,5 +1,7 @@
 #include "arch/arch.h"
 
+#include "client/protocol/report.h"
+
 #include <ctype.h>
 #include <limits.h>
 
@@ -117,6 +119,52 @@ json_t *arch_to_json(const struct arch *arch)
                      fp8_names[arch->fp8], "xnack", arch->has_xnack, "sramecc", arch->has_sramecc);
 }
 
+/* ---- Occupancy: how many waves of a kernel fit on one SIMD at a time ---- */
+
+enum { SIMDS_SHARING_LDS = 4 };
+
+/* A figure may come from an untrusted bundle, so clamp it against overflow and division by 0. */
+static int64_t bounded(int64_t figure)
+{
+    return MIN(MAX(figure, 1), 1 << 24);
+}
+
+static int64_t waves_by_vgprs(const struct arch *arch, const struct simd *simd,
+                              const struct kernel_info *kernel)
+{
+    int64_t widening = MAX(bounded(kernel->wave_size) / arch->wave_size, 1);
+    return simd->vgprs / roundup(bounded(kernel->vgprs) * widening, simd->vgpr_granule);
+}
+
+static int64_t waves_by_lds(const struct arch *arch, const struct simd *simd,
+                            const struct kernel_info *kernel)
+{
+    int64_t workgroups = (int64_t)arch->lds_bytes * simd->lds_pools / bounded(kernel->lds_bytes);
+    int64_t waves_each = howmany(bounded(kernel->max_block), bounded(kernel->wave_size));
+    return howmany(workgroups * waves_each, SIMDS_SHARING_LDS);
+}
+
+json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *kernel)
+{
+    const struct simd *simd = arch->simd;
+    if (!simd)
+        return NULL;
+    const struct limit {
+        const char *cause;
+        int64_t waves;
+    } limits[] = {
+        {NULL, simd->max_waves},
+        {"vgprs", waves_by_vgprs(arch, simd, kernel)},
+        {"sgprs", simd->sgprs ? simd->sgprs / bounded(kernel->sgprs) : INT64_MAX},
+        {"lds", waves_by_lds(arch, simd, kernel)},
+    };
+    const struct limit *tightest = limits;
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        tightest = limits[i].waves < tightest->waves ? &limits[i] : tightest;
+    return json_pack("{s:I, s:i, s:s?}", "waves", (json_int_t)tightest->waves, "max_waves",
+                     simd->max_waves, "limited_by", tightest->cause);
+}
+
 /* ---- Finding a processor by name ---- */
 
 static const struct arch *find_arch(const char *name)
@@ -154,21 +202,19 @@ static int distance_to(const char *word, const struct arch *arch)
     return (int)edits * EDIT_COST - shared_start(word, arch->name);
 }
 
-/* Writes the names that tie for nearest, and returns how many. */
-static int list_nearest(const char *word, char *list, size_t size)
+/* Returns the names that tie for nearest, between commas. The caller frees the text. */
+static char *list_nearest(const char *word)
 {
     int least = UNRELATED;
     for (size_t i = 0; i < COUNT_OF(arches); i++)
         least = MIN(least, distance_to(word, &arches[i]));
 
-    int listed = 0;
-    size_t used = 0;
-    for (size_t i = 0; i < COUNT_OF(arches) && listed < MOST_SUGGESTED && least != UNRELATED; i++) {
-        if (distance_to(word, &arches[i]) == least)
-            used +=
-                snprintf(list + used, size - used, "%s%s", listed++ ? ", " : "", arches[i].name);
+    AUTO_STRINGS names = {0};
+    for (size_t i = 0; i < COUNT_OF(arches) && names.count < MOST_SUGGESTED; i++) {
+        if (least != UNRELATED && distance_to(word, &arches[i]) == least)
+            strings_add(&names, arches[i].name);
     }
-    return listed;
+    return strings_join(&names, ", ");
 }
 
 /* Fails with unknown_arch, and names the processors that `word` most likely stands for. */
@@ -179,8 +225,8 @@ static bool unknown_arch(const char *word, struct kiln_error *error)
                          "'%s' is a generic target, for which hipRTC has no device library; name "
                          "each processor instead (`kiln arches` lists them)",
                          word);
-    char nearest[MOST_SUGGESTED * TARGET_ID_SIZE];
-    if (list_nearest(word, nearest, sizeof nearest) == 0)
+    AUTO_FREE char *nearest = list_nearest(word);
+    if (!*nearest)
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "unknown target '%s'; name a processor such as gfx942 or gfx1100 "
                          "(`kiln arches` lists them)",

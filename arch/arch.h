@@ -52,6 +52,12 @@ const struct arch *arch_table(size_t *count);
 /* Returns a row as `kiln arches --json` shows it. The caller releases it. */
 json_t *arch_to_json(const struct arch *arch);
 
+struct kernel_info;
+
+/* Returns {"waves", "max_waves", "limited_by"}, which the caller releases, or NULL unless the GPU
+ * is AMD's. `waves` is an upper bound: it assumes the largest thread block and no dynamic LDS. */
+json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *kernel);
+
 enum feature {
     FEATURE_ANY,
     FEATURE_OFF,

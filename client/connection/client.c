@@ -2,8 +2,6 @@
  * never wait for one another. */
 #include "client/connection/client.h"
 
-#include "client/protocol/result.h"
-
 #include <limits.h>
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-/* What the rest of Kiln needs of a client and a queue, beyond kiln.h. */
+/* What the rest of Kiln needs of a client, a queue and a result, beyond kiln.h. */
 #pragma once
 
 #include "client/connection/settings.h"
@@ -32,3 +32,9 @@ bool queue_add(struct kiln_queue *queue, const struct wire_frame *request, void 
 /* Works like kiln_queue_submit(), for any request. */
 bool queue_submit_frame(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
                         struct kiln_error *error);
+
+/* Copies a reply into a new result. Returns NULL when memory runs out. */
+struct kiln_result *result_new(const struct wire_frame *reply);
+
+/* Returns the result's JSON, which the first call parses and the result owns. May return NULL. */
+json_t *result_fields(struct kiln_result *result);

@@ -4,7 +4,6 @@
 #include "client/base/clock.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
-#include "client/protocol/result.h"
 
 #include <poll.h>
 #include <sys/epoll.h>

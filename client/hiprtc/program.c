@@ -1,9 +1,9 @@
 /* The functions of api.h. A program only records what the caller gives it, so that a hit loads no
  * compiler. If Kiln cannot serve a program, the calls so far are replayed to the real library, and
  * from then on every call is forwarded. */
+#include "client/connection/client.h"
 #include "client/hiprtc/api.h"
 #include "client/hiprtc/service.h"
-#include "client/protocol/result.h"
 
 /* hipRTC has no time limit, so this is the longest that a spec may ask for. */
 enum { TIMEOUT_MS = 24 * 60 * 60 * 1000 };

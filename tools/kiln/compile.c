@@ -1,6 +1,5 @@
 /* kiln compile: sends one spec to the daemon, prints its result, and writes its object. */
 #include "client/connection/client.h"
-#include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/cli/spec_arguments.h"
 

@@ -1,6 +1,6 @@
 #include "client/launch/run/module.h"
 
-#include "client/protocol/result.h"
+#include "client/connection/client.h"
 
 /* `kernel` is one item of a result's `kernels`. */
 static bool read_metadata(struct function *function, const json_t *kernel, struct kiln_error *error)

@@ -1,5 +1,4 @@
 /* kiln show: prints all that is known of one entry. */
-#include "arch/occupancy.h"
 #include "cache/keys/facts.h"
 #include "tools/kiln/inspect/listing.h"
 

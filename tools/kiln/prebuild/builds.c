@@ -2,7 +2,6 @@
 
 #include "client/base/clock.h"
 #include "client/connection/client.h"
-#include "client/protocol/result.h"
 #include "tools/kiln/cli/command.h"
 
 #include <poll.h>

@@ -1,4 +1,5 @@
-#include "client/protocol/result.h"
+/* The results of kiln.h. A result is a copy of one reply, whose JSON is parsed only on demand. */
+#include "client/connection/client.h"
 
 #include <stdalign.h>
 
