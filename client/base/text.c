@@ -157,9 +157,10 @@ const char *text_nearest(const char *word, const char *const *names)
 
 json_t *text_to_json(const char *text)
 {
-    AUTO_FREE char *copy = text ? strdup(text) : NULL;
+    json_t *valid = json_string(text);
+    AUTO_FREE char *copy = text && !valid ? strdup(text) : NULL;
     if (!copy)
-        return NULL;
+        return valid;
     /* iconv() accepts code points beyond the end of Unicode, so make their first byte invalid. */
     for (unsigned char *byte = (unsigned char *)copy; *byte; byte++)
         *byte = *byte >= 0xf4 ? 0xff : *byte;

@@ -172,6 +172,65 @@ static void test_a_client_outlives_its_daemon(void **state)
     assert_int_not_equal(ask_pid("stats"), before);
 }
 
+static void test_a_request_larger_than_a_socket_holds_arrives_whole(void **state)
+{
+    (void)state;
+    AUTO_FREE char *padded = must_format("%*s", 3 << 20, SPEC("a"));
+    const char *const specs[] = {padded, SPEC("b"), padded};
+    struct kiln_result *results[COUNT_OF(specs)];
+    assert_true(kiln_compile_batch(client, specs, COUNT_OF(specs), results, NULL));
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        assert_non_null(kiln_result_symbol(results[i], i == 1 ? "b" : "a"));
+        kiln_result_free(results[i]);
+    }
+}
+
+static void test_a_half_sent_request_goes_whole_to_the_next_daemon(void **state)
+{
+    (void)state;
+    AUTO_FREE char *padded = must_format("%*s", 3 << 20, SPEC("a"));
+    pid_t daemon = (pid_t)ask_pid("stats");
+    struct kiln_queue *queue = kiln_queue_open(client, NULL);
+    assert_int_equal(kill(daemon, SIGSTOP), 0);
+    bool submitted = kiln_queue_submit(queue, padded, NULL, NULL);
+    assert_int_equal(kill(daemon, SIGKILL), 0);
+    assert_true(submitted);
+
+    struct kiln_result *result = NULL;
+    while (!result) {
+        assert_int_equal(poll(&(struct pollfd){kiln_queue_fd(queue), .events = POLLIN}, 1, 120000),
+                         1);
+        assert_true(kiln_queue_take(queue, &result, NULL, NULL));
+    }
+    assert_non_null(kiln_result_symbol(result, "a"));
+    kiln_result_free(result);
+    kiln_queue_close(queue);
+}
+
+static void test_a_forked_child_may_not_use_a_queue(void **state)
+{
+    (void)state;
+    struct kiln_queue *queue = kiln_queue_open(client, NULL);
+    struct kiln_result *result = NULL;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(kiln_queue_submit(queue, SPEC("a"), NULL, NULL) ||
+              kiln_queue_take(queue, &result, NULL, NULL));
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    kiln_queue_close(queue);
+}
+
+static void test_only_invalid_bytes_are_dropped_from_text(void **state)
+{
+    (void)state;
+    json_auto_t *valid = text_to_json("\xc3\xa9 \xf4\x8f\xbf\xbd");
+    json_auto_t *mended = text_to_json("\xc3\xa9\xe9 \xf4\x90\x80\x80!");
+    assert_string_equal(json_string_value(valid), "\xc3\xa9 \xf4\x8f\xbf\xbd");
+    assert_string_equal(json_string_value(mended), "\xc3\xa9 !");
+}
+
 static void test_bad_settings_are_named(void **state)
 {
     (void)state;
@@ -190,6 +249,10 @@ int main(void)
         cmocka_unit_test(test_threads_share_a_client),
         cmocka_unit_test(test_both_sides_of_a_fork_get_their_own_replies),
         cmocka_unit_test(test_a_client_outlives_its_daemon),
+        cmocka_unit_test(test_a_request_larger_than_a_socket_holds_arrives_whole),
+        cmocka_unit_test(test_a_half_sent_request_goes_whole_to_the_next_daemon),
+        cmocka_unit_test(test_a_forked_child_may_not_use_a_queue),
+        cmocka_unit_test(test_only_invalid_bytes_are_dropped_from_text),
         cmocka_unit_test(test_bad_settings_are_named),
     };
     return cmocka_run_group_tests(tests, open_client, close_client);
