@@ -38,11 +38,11 @@ void symbol_next(struct symbol *symbol);
 struct section {
     GElf_Shdr header;
     const char *bytes;
-    size_t size; /* It is 0 if the section takes no room in the object, or runs past its end. */
+    size_t size; /* The size is 0 if the section takes no room, or runs past the object's end. */
 };
 
-/* The first section that has a name, such as ".text". It is all zeros if there is none. */
+/* Returns the first section with this name, such as ".text", or all zeros if there is none. */
 struct section code_object_named_section(Elf *object, const char *name);
 
-/* The bytes that are loaded from an address to the end of its section. There may be none. */
+/* Returns the bytes that are loaded from an address to the end of its section, if any. */
 struct section code_object_loaded_at(Elf *object, uint64_t address);

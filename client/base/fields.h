@@ -50,7 +50,8 @@ const char *json_get_string(const json_t *object, const char *name);
 int64_t json_get_integer(const json_t *object, const char *name);
 bool json_get_boolean(const json_t *object, const char *name);
 
-/* Returns pointers to a list's strings, then NULL. The caller frees only the array. May fail. */
+/* Returns pointers to a list's strings, then NULL, or just NULL if memory runs out. The caller
+ * frees only the array. */
 const char **json_array_lend_strings(const json_t *array);
 
 bool json_array_has_string(const json_t *array, const char *text);

@@ -65,7 +65,8 @@ struct stamp {
 struct stamp stamp_from_status(const struct stat *status);
 struct stamp stamp_of_path(const char *path);
 
-/* This leaves `file_accesses` alone, so the caller must outdate replies when the path changes. */
+/* Works like stamp_of_path(), but does not count in `file_accesses`. The memo may then keep a reply
+ * that rests on the path, so the caller must invalidate such replies when the path changes. */
 struct stamp stamp_of_watched_path(const char *path);
 
 bool stamp_equals(const struct stamp *a, const struct stamp *b);

@@ -76,6 +76,7 @@ static const char *netfs_name(const char *resolved_path)
 
 /* ---- Folders and the socket ---- */
 
+/* Finds or makes PARENT/kiln-UID. Returns NULL unless that folder is this user's alone. */
 static char *private_folder(const char *parent)
 {
     char *folder = text_format("%s/kiln-%u", parent, geteuid());
@@ -147,6 +148,7 @@ static uint64_t hash_path(const char *path)
     return hash;
 }
 
+/* Returns the local folder that replaces a cache folder on a network file system. */
 static char *local_stand_in(const char *folder, const char *file_system, struct kiln_error *error)
 {
     AUTO_FREE char *runtime = paths_runtime_folder(error);

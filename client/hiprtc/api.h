@@ -33,7 +33,7 @@ struct program;
     X(hiprtcVersion, int *major, int *minor)                                                       \
     X(hiprtcCreateProgram, struct program **created, const char *source, const char *name,         \
       int header_count, const char *const *headers, const char *const *header_names)               \
-    X(hiprtcDestroyProgram, struct program **program)                                              \
+    X(hiprtcDestroyProgram, struct program **handle)                                               \
     X(hiprtcAddNameExpression, struct program *program, const char *expression)                    \
     X(hiprtcCompileProgram, struct program *program, int option_count, const char *const *options) \
     X(hiprtcGetLoweredName, struct program *program, const char *expression, const char **symbol)  \

@@ -90,24 +90,24 @@ enum hiprtc_result hiprtcAddNameExpression(struct program *program, const char *
 }
 
 /* Like the real function, this leaves the caller's handle as it was. */
-enum hiprtc_result hiprtcDestroyProgram(struct program **program)
+enum hiprtc_result hiprtcDestroyProgram(struct program **handle)
 {
-    if (!program)
+    if (!handle)
         return HIPRTC_ERROR_INVALID_INPUT;
-    struct program *ended = *program;
-    if (!ended)
+    struct program *program = *handle;
+    if (!program)
         return HIPRTC_SUCCESS;
-    if (ended->real)
-        real_library()->hiprtcDestroyProgram(&ended->real);
-    json_decref(ended->source);
-    json_decref(ended->name);
-    json_decref(ended->headers);
-    json_decref(ended->header_names);
-    json_decref(ended->expressions);
-    json_decref(ended->options);
-    kiln_result_free(ended->result);
-    free(ended->log);
-    free(ended);
+    if (program->real)
+        real_library()->hiprtcDestroyProgram(&program->real);
+    json_decref(program->source);
+    json_decref(program->name);
+    json_decref(program->headers);
+    json_decref(program->header_names);
+    json_decref(program->expressions);
+    json_decref(program->options);
+    kiln_result_free(program->result);
+    free(program->log);
+    free(program);
     return HIPRTC_SUCCESS;
 }
 
@@ -150,6 +150,7 @@ static enum hiprtc_result hand_over(struct program *program)
     return HIPRTC_SUCCESS;
 }
 
+/* Appends an error to the program's log, and returns the status of a failed compile. */
 static enum hiprtc_result fail(struct program *program, const char *cause)
 {
     char *log = text_format("%skiln: error: %s\n", program->log ? program->log : "", cause);

@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Returns false, so that a caller can return that. */
+/* Records why the work is passed on. Returns false, so that a caller can return that. */
 __attribute__((format(printf, 3, 4))) static bool pass_set(struct pass *pass, const char *reason,
                                                            const char *format, ...)
 {
@@ -67,17 +67,17 @@ static const struct {
     {"AMD_COMGR_EMIT_VERBOSE_LOGS", is_not_zero},
 };
 
-static bool add(json_t *options, const char *option)
+static bool add_option(json_t *options, const char *option)
 {
     return json_array_append_new(options, json_string_nocheck(option)) == 0;
 }
 
 /* hipRTC reads "true" and any number but 0 as true, and all else as false. */
-static bool add_mode(json_t *options)
+static bool add_wgp_mode(json_t *options)
 {
     const char *value = getenv("GPU_ENABLE_WGP_MODE");
     return !value || text_equals(value, "true") || strtol(value, NULL, 10) != 0 ||
-           add(options, "-mcumode");
+           add_option(options, "-mcumode");
 }
 
 static bool add_appended(json_t *options)
@@ -87,7 +87,7 @@ static bool add_appended(json_t *options)
     bool added = words != NULL;
     for (char *rest = words; rest && added;) {
         const char *word = strsep(&rest, " \t\n\v\f\r");
-        added = !*word || add(options, word);
+        added = !*word || add_option(options, word);
     }
     return added;
 }
@@ -102,7 +102,7 @@ static bool add_folders(json_t *options, const char *variable, const char *flag)
     bool added = folders != NULL;
     for (char *rest = folders; rest && added;) {
         const char *folder = strsep(&rest, ":");
-        added = add(options, flag) && add(options, *folder ? folder : ".");
+        added = add_option(options, flag) && add_option(options, *folder ? folder : ".");
     }
     return added;
 }
@@ -116,7 +116,7 @@ static bool apply_environment(json_t *spec, struct pass *pass)
             return pass_set(pass, "environment", "%s is '%s'", unsupported[i].variable, value);
     }
     json_auto_t *all = json_array();
-    bool added = add_mode(all) && add_appended(all) &&
+    bool added = add_wgp_mode(all) && add_appended(all) &&
                  json_array_extend(all, json_object_get(spec, "options")) == 0 &&
                  add_folders(all, "CPATH", "-I") &&
                  add_folders(all, "CPLUS_INCLUDE_PATH", "-cxx-isystem");

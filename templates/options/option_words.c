@@ -173,7 +173,7 @@ bool option_hides_macro(const char *macro)
     return false;
 }
 
-static bool exists(const char *path, const char *folder)
+static bool path_exists(const char *path, const char *folder)
 {
     AUTO_FREE char *resolved = unit_resolve_path(folder, path, NULL);
     return resolved && stamp_of_path(resolved).kind != STAMP_ABSENT;
@@ -182,7 +182,7 @@ static bool exists(const char *path, const char *folder)
 struct strings option_split_paths(const char *value, const char *folder)
 {
     struct strings paths = {0};
-    if (strpbrk(value, ",\"") && !exists(value, folder))
+    if (strpbrk(value, ",\"") && !path_exists(value, folder))
         split(value, ",", NVCC_QUOTES, &paths);
     STRINGS_FOR_EACH (path, &paths)
         unescape(path, NVCC_QUOTES);

@@ -224,8 +224,8 @@ static bool is_nearer(struct architecture candidate, int best, int wanted)
 }
 
 /* Makes the named architecture the `nearest`, if it is nearer to `wanted`. */
-static bool consider(const char *name, int wanted, struct architecture *nearest,
-                     struct kiln_error *error)
+static bool consider_architecture(const char *name, int wanted, struct architecture *nearest,
+                                  struct kiln_error *error)
 {
     struct architecture candidate = {.number = wanted};
     if (fnmatch("@(sm|compute|lto)_[1-9][0-9]?([0-9])?([af])", name, FNM_EXTMATCH) == 0) {
@@ -253,11 +253,11 @@ static bool find_nearest(const struct parsed_options *options, int wanted,
         const char *start = strstr(option_value(option), "arch=") + strlen("arch=");
         start += strspn(start, "\\\"");
         AUTO_FREE char *name = must_copy_bytes(start, strcspn(start, "\\\","));
-        if (!consider(name, wanted, nearest, error))
+        if (!consider_architecture(name, wanted, nearest, error))
             return false;
     }
     const char *last_arch = option_last_value(options, OPTION_ARCH);
-    return !last_arch || consider(last_arch, wanted, nearest, error);
+    return !last_arch || consider_architecture(last_arch, wanted, nearest, error);
 }
 
 static void add_suffix_macros(struct string_map *macros, struct architecture architecture)

@@ -84,15 +84,15 @@ bool unit_add_name(struct unit *unit, const char *expression, struct kiln_error 
 /* Returns the full path, which the caller frees. A relative one is refused if `folder` is NULL. */
 char *unit_resolve_path(const char *folder, const char *path, struct kiln_error *error);
 
-/* Whether the unit is of a built-in family, and so is strict C++ with known includes. */
+/* Returns whether the unit is of a built-in family, and so is strict C++ with known includes. */
 bool unit_is_built_in(const struct unit *unit);
 
-/* Whether the unit names a file or a folder of the client's. */
+/* Returns whether the unit names a file or a folder of the client's. */
 bool unit_names_paths(const struct unit *unit);
 
-/* Whether the text occurs in the unit's files in memory, or in its macros. */
+/* Returns whether the text occurs in the unit's files in memory, or in its macros. */
 bool unit_mentions(const struct unit *unit, const char *text);
 
-/* Whether the unit's target, its dialect or else its name says that it is CUDA. A source that is
- * CUDA only by its name can still turn out to be HIP, by the headers that it includes. */
+/* Returns whether the unit's target, its dialect or else its name says that it is CUDA. A source
+ * that is CUDA only by its name can still turn out to be HIP, by the headers that it includes. */
 bool unit_may_be_cuda(const struct unit *unit);
