@@ -111,15 +111,19 @@ bool cache_system_facts(struct cache *cache, const struct digest *system, struct
 
 /* ---- Adding and dropping entries ---- */
 
-void cache_list_part_files(const struct cache *cache, struct strings *names)
+/* A part's file is named KEY.PART, and has a further suffix while it is being written. */
+void cache_list_part_files(const struct cache *cache, struct string_map *keys_by_path)
 {
     DIR *folder = opendir(cache->parts_folder);
     if (!folder)
         return;
     for (const struct dirent *file; (file = readdir(folder));) {
         const char *name = file->d_name;
-        if (strspn(name, "0123456789abcdef") == DIGEST_HEX_LENGTH && name[DIGEST_HEX_LENGTH] == '.')
-            strings_add(names, name);
+        if (strspn(name, "0123456789abcdef") != DIGEST_HEX_LENGTH || name[DIGEST_HEX_LENGTH] != '.')
+            continue;
+        AUTO_FREE char *path = must_format("%s/%s", cache->parts_folder, name);
+        AUTO_FREE char *key = must_copy_bytes(name, DIGEST_HEX_LENGTH);
+        map_set(keys_by_path, path, strchr(name, '.') == strrchr(name, '.') ? key : NULL);
     }
     closedir(folder);
 }
@@ -134,14 +138,11 @@ void cache_forget(struct cache *cache, const struct key_list *keys)
         memory_tier_remove(&cache->memory, &keys->items[i]);
         map_set(&removed, digest_to_hex(&keys->items[i]).text, NULL);
     }
-    AUTO_STRINGS names = {0};
-    cache_list_part_files(cache, &names);
-    STRINGS_FOR_EACH (name, &names) {
-        /* A file that is still being written has a second suffix, and so matches no key. */
-        AUTO_FREE char *key = must_copy_bytes(name, (size_t)(strrchr(name, '.') - name));
-        AUTO_FREE char *path = must_format("%s/%s", cache->parts_folder, name);
-        if (map_find(&removed, key))
-            unlink(path);
+    AUTO_MAP files = {0};
+    cache_list_part_files(cache, &files);
+    MAP_FOR_EACH (file, &files) {
+        if (file->value && map_find(&removed, file->value))
+            unlink(file->key);
     }
     cache->epoch++;
 }

@@ -40,8 +40,9 @@ bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_
 /* Drops from memory, and deletes the files of, entries that have been removed from the store. */
 void cache_forget(struct cache *cache, const struct key_list *keys);
 
-/* Adds the names of the files in `parts_folder` that start with a key and a dot. */
-void cache_list_part_files(const struct cache *cache, struct strings *names);
+/* Maps the path of each file in `parts_folder` to the key, in hex, of the entry that it is a part
+ * of. A file that was not written to the end maps to NULL. */
+void cache_list_part_files(const struct cache *cache, struct string_map *keys_by_path);
 
 /* Fills an empty map with the facts that an entry's `system` names. Fails if they are lost. */
 bool cache_system_facts(struct cache *cache, const struct digest *system, struct string_map *facts);

@@ -48,13 +48,10 @@ bool collect_remove(struct cache *cache, const struct key_list *keys, enum remov
     return true;
 }
 
-/* A part's file is named KEY.PART. A write that was cut short leaves one with a further suffix. */
-static bool is_orphan(struct sql *store, const char *path)
+static bool is_orphan(struct sql *store, const char *path, const char *key_in_hex)
 {
-    const char *name = path_name(path);
-    AUTO_FREE char *hex = must_copy_bytes(name, (size_t)(strrchr(name, '.') - name));
     struct digest key;
-    bool has_entry = digest_from_hex(hex, &key) && store_has(store, &key);
+    bool has_entry = digest_from_hex(key_in_hex, &key) && store_has(store, &key);
     struct stamp stamp = stamp_of_path(path);
     return !has_entry && store->failure == SQLITE_OK && stamp.kind == STAMP_FILE &&
            clock_wall_ms() - stamp.modified_ns / 1000000 >= ORPHAN_AFTER_MS;
@@ -65,13 +62,11 @@ int64_t collect_orphans(struct cache *cache, bool dry_run)
     struct sql *store = store_pool_begin_read(cache->store, NULL);
     if (!store)
         return 0;
-    AUTO_STRINGS names = {0};
-    cache_list_part_files(cache, &names);
+    AUTO_MAP files = {0};
+    cache_list_part_files(cache, &files);
     int64_t count = 0;
-    STRINGS_FOR_EACH (name, &names) {
-        AUTO_FREE char *path = must_format("%s/%s", cache->parts_folder, name);
-        count += is_orphan(store, path) && (dry_run || unlink(path) == 0);
-    }
+    MAP_FOR_EACH (file, &files)
+        count += is_orphan(store, file->key, file->value) && (dry_run || unlink(file->key) == 0);
     store_pool_end_read(cache->store, store, NULL);
     return count;
 }
@@ -116,19 +111,14 @@ bool collect_space(struct cache *cache, struct kiln_error *error)
     return true;
 }
 
-static int64_t size_of_file(const char *folder, const char *name)
-{
-    AUTO_FREE char *path = must_format("%s/%s", folder, name);
-    return stamp_of_path(path).size;
-}
-
 int64_t collect_measure_bytes(const struct cache *cache)
 {
-    int64_t bytes =
-        size_of_file(cache->folder, STORE_FILE) + size_of_file(cache->folder, STORE_FILE "-wal");
-    AUTO_STRINGS names = {0};
-    cache_list_part_files(cache, &names);
-    STRINGS_FOR_EACH (name, &names)
-        bytes += size_of_file(cache->parts_folder, name);
+    AUTO_FREE char *database = must_format("%s/" STORE_FILE, cache->folder);
+    AUTO_FREE char *log = must_format("%s%s", database, store_file_suffixes[STORE_LOG]);
+    int64_t bytes = stamp_of_path(database).size + stamp_of_path(log).size;
+    AUTO_MAP files = {0};
+    cache_list_part_files(cache, &files);
+    MAP_FOR_EACH (file, &files)
+        bytes += stamp_of_path(file->key).size;
     return bytes;
 }

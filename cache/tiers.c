@@ -29,7 +29,7 @@ struct search {
     const struct tiers *tiers;
     struct lookup lookup;
     struct query query;
-    enum origin origin;         /* Of the tier that is being searched. */
+    enum origin origin;         /* The origin of the tier that is being searched. */
     struct bundle_tier *bundle; /* That tier, if it is a bundle. */
     struct found found;
 };
@@ -109,7 +109,7 @@ static bool has_same_files(const struct search *search, const struct entry *entr
            entry_has_its_files(entry, search->tiers->cache->parts_folder);
 }
 
-/* This is the second step of a key: an entry of the right request is held against what it read. */
+/* This is the second step of a key: checks that what an entry's compile read is unchanged. */
 static enum fit judge(const struct entry *entry, void *context)
 {
     const struct search *search = context;
@@ -204,6 +204,7 @@ static void search_remote(struct search *search)
         cache_put(search->tiers->cache, entry, &facts, NULL);
 }
 
+/* A search goes down this table until it has an entry that fits well. */
 static const struct tier {
     void (*search)(struct search *search);
     enum origin origin;

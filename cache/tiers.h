@@ -26,7 +26,7 @@ struct toolchain_identity {
     struct digest (*digest)(struct toolchain_identity *); /* The first call may take a while. */
 };
 
-/* What a request can be served with. All of it is borrowed. */
+/* Says which entries a request can be served with. All of it is borrowed. */
 struct lookup {
     const json_t *inputs;
     struct digest request;
@@ -56,7 +56,7 @@ enum origin {
 enum reach {
     REACH_CACHE,
     REACH_MACHINE,     /* Every tier but the remote. */
-    REACH_REMOTE_ONLY, /* This one waits for the network, and copies its find into the cache. */
+    REACH_REMOTE_ONLY, /* Waits for the network, and adds what it finds to the cache. */
 };
 
 struct found {

@@ -14,6 +14,7 @@ static bool report_damage(const struct sql *bundle, const char *what, struct kil
                      bundle->path, what);
 }
 
+/* Like sql_check(), but a failure that means damage is reported as such. */
 static bool check_reads(struct sql *bundle, struct kiln_error *error)
 {
     int failure = bundle->failure;
@@ -147,15 +148,7 @@ static int compare_keys(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct digest));
 }
 
-static bool fetch(struct entry_copy *copy, const struct digest *key, const struct readers *sources,
-                  struct kiln_error *error)
-{
-    return readers_load(sources, key, copy, NULL) ||
-           error_set(error, KILN_IO_ERROR,
-                     "the entry %.12s is damaged or gone from the cache; see 'kiln fsck'",
-                     digest_to_hex(key).text);
-}
-
+/* Makes the tables in an empty database, and copies the entries in the order of their keys. */
 static bool fill(struct sql *draft, struct key_list *keys, const struct readers *sources,
                  struct kiln_error *error)
 {
@@ -171,8 +164,10 @@ static bool fill(struct sql *draft, struct key_list *keys, const struct readers 
     for (size_t i = 0; i < keys->count; i++) {
         if (store_has(draft, &keys->items[i]))
             continue;
-        if (!fetch(&copy, &keys->items[i], sources, error))
-            return false;
+        if (!readers_load(sources, &keys->items[i], &copy, NULL))
+            return error_set(error, KILN_IO_ERROR,
+                             "the entry %.12s is damaged or gone from the cache; see 'kiln fsck'",
+                             digest_to_hex(&keys->items[i]).text);
         store_put(draft, copy.entry, &copy.system_facts, copy.source);
     }
     sql_script(draft, "UPDATE entries SET compile_ms = 0, created_ms = 0, used_ms = 0; COMMIT");

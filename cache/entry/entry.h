@@ -16,7 +16,7 @@ enum entry_kind {
     ENTRY_KIND_COUNT,
 };
 
-/* As the store spells the kinds, and then NULL. */
+/* The name of each kind as the store spells it, and then NULL. */
 extern const char *const entry_kind_names[];
 
 #define ENTRY_PART_CODE "code"
@@ -92,7 +92,7 @@ char *entry_part_path(const char *folder, const struct digest *key, const char *
 /* Whether all such files are in `folder`, which may be NULL, and match their digests. */
 bool entry_has_its_files(const struct entry *entry, const char *folder);
 
-/* What tells it from others of its name, such as "dtype=f16 hidden=128". The caller frees it. */
+/* Returns the entry's parameters or macros, as in "dtype=f16 hidden=128". The caller frees it. */
 char *entry_settings(const struct entry *entry);
 
 /* Equal entries give equal bytes. Unpacking takes every released format; damage gives NULL. */
@@ -123,4 +123,6 @@ bool query_concerns(const struct query *query, const struct entry *entry);
 
 /* Takes over the reference. Returns whether the entry became the best. */
 bool query_offer(struct query *query, struct entry *entry);
+
+/* Whether the query has an entry that no other could better. */
 bool query_is_settled(const struct query *query);

@@ -5,9 +5,8 @@
 
 enum { MAX_KNOWN_FILES = 20000, CHUNK_BYTES = 128 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
 
+/* Files are found by their stamp and not their path, so one that has moved is not read again. */
 struct known_file {
-    /* Files are found by their stamp and not their path, so one that has moved is not read
-     * again. */
     struct contents contents;
     UT_hash_handle hh;
 };

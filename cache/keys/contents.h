@@ -1,5 +1,5 @@
-/* The digests of files, which are remembered for as long as their stamps stay the same. Thread-
- * safe; calls may wait for the disk. */
+/* The digests of files, which are remembered for as long as their stamps stay the same.
+ * Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "cache/keys/digest.h"

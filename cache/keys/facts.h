@@ -1,11 +1,9 @@
-/*
- * Facts record what a compile found in the file system. They are the second step of a key.
+/* Facts record what a compile found in the file system. They are the second step of a key.
  *
  * Facts are a map from a place to what was there: a file's digest in hex, "folder", or NULL for
  * nothing. A place is an absolute path, or the name of a root and a path below it, such as
  * "I0/tile.h". Roots are a map from such names to folders, so the same facts can be checked against
- * a source tree that has moved. Thread-safe; calls may wait for the disk.
- */
+ * a source tree that has moved. Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "cache/keys/contents.h"
@@ -27,6 +25,7 @@ enum facts_check {
     FACTS_WATCH_PRESENT, /* The same, but a file that is missing here is no objection. */
 };
 
+/* Whether every fact still holds, with its place found through `roots`. */
 bool facts_hold(const struct string_map *facts, const struct string_map *roots,
                 enum facts_check check);
 

@@ -260,7 +260,7 @@ static void run_upload(void *data)
 }
 
 /* Returns whether the upload's entry is to be written, and if so counts it as pending. */
-static bool admit(struct remote *remote, const struct upload *upload)
+static bool admit_upload(struct remote *remote, const struct upload *upload)
 {
     if (!upload->entry || !upload->system_facts || remote->options->read_only ||
         !is_shareable(upload->entry))
@@ -276,7 +276,7 @@ static bool admit(struct remote *remote, const struct upload *upload)
 
 void remote_upload(struct remote *remote, const struct upload *upload)
 {
-    bool admitted = admit(remote, upload);
+    bool admitted = admit_upload(remote, upload);
     if (!admitted && !upload->lease)
         return;
     struct queued_upload *queued = must_alloc(sizeof *queued);

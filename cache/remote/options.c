@@ -140,6 +140,7 @@ static bool read_redis(struct remote_options *options, const struct url *url,
                      "KILN_REMOTE: after Redis's host, expected a database's number or nothing");
 }
 
+/* Returns `name` if that variable is set, and else the other name. */
 static const char *first_set(const char *name, const char *otherwise)
 {
     return variable_get(name) ? name : otherwise;

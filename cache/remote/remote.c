@@ -82,6 +82,7 @@ static void close_breaker(struct remote *remote, enum circuit circuit)
     remote->breakers[circuit] = (struct breaker){0};
 }
 
+/* Counts an exchange, and opens or closes the breakers by its result. */
 static void record(struct remote *remote, const struct exchange *exchange,
                    enum exchange_status result)
 {

@@ -42,12 +42,10 @@ void thread_pool_free(struct thread_pool *pool)
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->thread_count; i++)
         pthread_join(pool->threads[i], NULL);
-    pthread_cond_destroy(&pool->added);
-    pthread_cond_destroy(&pool->finished);
-    pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
 
+/* The caller holds the lock, which is released while the task runs. */
 static void run(struct thread_pool *pool, struct task *task)
 {
     pool->queued = task->next;

@@ -58,12 +58,13 @@ static void check_entries(struct check *check, struct sql *sql, const char *part
             fault = "it is filed under other inputs than its own";
         else if (!entry_has_its_files(copy.entry, parts_folder))
             fault = "its file in " STORE_PARTS_FOLDER "/ is missing or damaged";
+        struct digest_hex hex = digest_to_hex(&key);
         if (fault)
-            problem_list_add(&check->problems, "entry", digest_to_hex(&key).text, fault)->row_id =
-                id;
+            problem_list_add(&check->problems, "entry", hex.text, fault)->row_id = id;
     }
 }
 
+/* Looks for rows that belong to no entry, and for totals that are wrong. */
 static void check_accounts(struct check *check, struct sql *sql)
 {
     static const struct {

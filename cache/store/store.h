@@ -61,7 +61,7 @@ void store_totals_add(struct store_totals *totals, const char *kind, int64_t ent
 
 /* Why an entry was removed: for KILN_MAX_SIZE, by `kiln gc`, or by `kiln rm`. */
 enum removal { REMOVAL_EVICTED, REMOVAL_BY_GC, REMOVAL_BY_RM };
-extern const char *const removal_names[];   /* As JSON and the store spell them. */
+extern const char *const removal_names[];   /* The causes as JSON and the store spell them. */
 extern const char *const removal_phrases[]; /* Each completes the sentence "It was ...". */
 
 /* A tombstone is a removed kernel's entry without its code and log. `kiln why` reads it. */
@@ -81,7 +81,8 @@ void store_remove(struct sql *store, const struct key_list *keys, size_t first, 
 /* Removes the least recently used entries until the rest fit, and adds their keys to the list. */
 void store_evict(struct sql *store, int64_t max_bytes, struct key_list *evicted);
 
-/* A toolchain's libraries are slow to hash, so their digest is stored under their stamps'. */
+/* A toolchain's libraries are slow to hash, so their digest is stored under the digest of
+ * their stamps. */
 bool store_get_toolchain(struct sql *store, const struct digest *stamps, struct digest *toolchain);
 void store_put_toolchain(struct sql *store, const struct digest *stamps,
                          const struct digest *toolchain);

@@ -106,6 +106,7 @@ void store_pool_check(struct store_pool *pool)
     pthread_mutex_unlock(&pool->write_lock);
 }
 
+/* Like sql_check(), but also records the problem, and marks a damaged store to be replaced. */
 static bool check_connection(struct store_pool *pool, struct sql *store, struct kiln_error *error)
 {
     if (sql_found_damage(store) && !sql_has_moved(store))
