@@ -14,12 +14,12 @@ enum { DAEMON_FD = STDIN_FILENO, RESERVED_STDERR_BYTES = 4096 };
 extern const struct compiler compiler_hiprtc, compiler_nvrtc;
 static const struct compiler *const compilers[] = {&compiler_hiprtc, &compiler_nvrtc};
 
-struct server {
+static struct {
     const struct compiler *compiler;
     const char *folder;
     struct confinement confinement;
     struct kiln_error start_error; /* If the worker could not get ready, every request gets this. */
-};
+} worker;
 
 /* Standard error goes to a file, since a crashing compiler writes there and not to its log. */
 static bool enter_folder(const char *folder, struct kiln_error *error)
@@ -57,12 +57,11 @@ static void shorten_log(char *log)
     }
 }
 
-static bool compile(const struct server *server, struct exchange *exchange,
-                    struct kiln_error *error)
+static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
-    if (!view_begin(server->folder, &server->compiler->view, &exchange->request, error))
+    if (!view_begin(worker.folder, &worker.compiler->view, &exchange->request, error))
         return false;
-    bool tried = server->compiler->compile(exchange, error);
+    bool tried = worker.compiler->compile(exchange, error);
     if (!view_end(error) || !tried)
         return false;
     shorten_log(exchange->answer.report.log);
@@ -71,34 +70,34 @@ static bool compile(const struct server *server, struct exchange *exchange,
                      exchange->output.size, WORKER_MAX_OBJECT_BYTES);
 }
 
-static json_t *describe(const struct server *server)
+static json_t *describe(void)
 {
     return json_pack("{s:{s:i, s:b}, s:o}", "confinement", "landlock",
-                     server->confinement.landlock_version, "seccomp", server->confinement.seccomp,
-                     "processors", codec_write(&strings_codec, server->compiler->processors));
+                     worker.confinement.landlock_version, "seccomp", worker.confinement.seccomp,
+                     "processors", codec_write(&strings_codec, worker.compiler->processors));
 }
 
-static bool answer_request(const struct server *server, const struct wire_frame *frame,
-                           struct exchange *exchange, struct kiln_error *error)
+static bool answer_request(const struct wire_frame *frame, struct exchange *exchange,
+                           struct kiln_error *error)
 {
-    *error = server->start_error;
+    *error = worker.start_error;
     if (error->kind != KILN_CLASS_NONE)
         return false;
     if (!reset_stderr())
-        return error_from_errno(error, "cannot write in %s", server->folder);
+        return error_from_errno(error, "cannot write in %s", worker.folder);
     json_auto_t *json = json_loadb(frame->json, frame->json_size, 0, NULL);
     if (!json || !codec_read(&worker_request_codec, json, &exchange->request, NULL))
         return error_set(error, KILN_IO_ERROR, "kilnd and kiln-worker are from different releases");
 
     if (exchange->request.op == WORKER_COMPILE)
-        return compile(server, exchange, error);
+        return compile(exchange, error);
     if (exchange->request.op == WORKER_DESCRIBE) {
-        exchange->answer.fields = describe(server);
+        exchange->answer.fields = describe();
         return true;
     }
-    if (!server->compiler->disassemble)
+    if (!worker.compiler->disassemble)
         return error_set(error, KILN_NO_TOOLCHAIN, "this toolchain cannot disassemble");
-    return server->compiler->disassemble(exchange, error);
+    return worker.compiler->disassemble(exchange, error);
 }
 
 static bool send_answer(const struct worker_answer *answer, struct blob output)
@@ -112,11 +111,11 @@ static bool send_answer(const struct worker_answer *answer, struct blob output)
     return file_write_all(DAEMON_FD, bytes, wire_size(&frame));
 }
 
-static bool serve(const struct server *server, const struct wire_frame *frame)
+static bool serve(const struct wire_frame *frame)
 {
     struct kiln_error error;
     struct exchange exchange = {0};
-    if (!answer_request(server, frame, &exchange, &error)) {
+    if (!answer_request(frame, &exchange, &error)) {
         codec_clear(&worker_answer_codec, &exchange.answer);
         reason_set(&exchange.answer.refusal, &error);
         exchange.output.size = 0;
@@ -128,31 +127,29 @@ static bool serve(const struct server *server, const struct wire_frame *frame)
     return sent;
 }
 
-static _Noreturn void serve_until_closed(const struct compiler *compiler, const char *folder,
-                                         char *const *libraries)
+int main(int argc, char **argv)
 {
+    for (size_t i = 0; argc > 3 && i < COUNT_OF(compilers); i++) {
+        if (text_equals(compilers[i]->name, argv[2]))
+            worker.compiler = compilers[i];
+    }
+    if (!worker.compiler) {
+        fputs("kiln-worker is for kilnd to run; try 'kiln --help'\n", stderr);
+        return 2;
+    }
+
+    must_allocate_json();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "kiln-worker");
-    struct server server = {.compiler = compiler, .folder = folder};
-    if (enter_folder(folder, &server.start_error)) {
-        server.confinement = confine_to_folder(folder);
-        compiler->load(libraries, &server.start_error);
+    worker.folder = argv[1];
+    if (enter_folder(worker.folder, &worker.start_error)) {
+        worker.confinement = confine_to_folder(worker.folder);
+        worker.compiler->load(argv + 3, &worker.start_error);
     }
 
     struct wire_reader reader = {0};
     struct wire_frame frame;
-    while (wire_reader_await(&reader, DAEMON_FD, SIZE_MAX, &frame) && serve(&server, &frame))
+    while (wire_reader_await(&reader, DAEMON_FD, SIZE_MAX, &frame) && serve(&frame))
         continue;
     _exit(0); /* The compiler's destructors have nothing to save. */
-}
-
-int main(int argc, char **argv)
-{
-    must_allocate_json();
-    for (size_t i = 0; argc > 3 && i < COUNT_OF(compilers); i++) {
-        if (text_equals(compilers[i]->name, argv[2]))
-            serve_until_closed(compilers[i], argv[1], argv + 3);
-    }
-    fputs("kiln-worker is for kilnd to run; try 'kiln --help'\n", stderr);
-    return 2;
 }

@@ -44,15 +44,15 @@ bool compilation_take_result(struct compilation *compilation, struct worker_resu
 /* What a compiler wrote before it crashed may show that the machine is to blame. */
 static void explain_crash(const char *log, struct kiln_error *error)
 {
-    const char *last_words = strstr(log, "LLVM ERROR: ");
-    last_words = last_words ? last_words : strstr(log, "clang (LLVM option parsing): ");
+    const char *fatal_line = strstr(log, "LLVM ERROR: ");
+    fatal_line = fatal_line ? fatal_line : strstr(log, "clang (LLVM option parsing): ");
     if (strstr(log, "No space left on device") || strstr(log, "IO failure on output stream"))
         error_set(error, KILN_IO_ERROR, "the compiler could not write its files; is /tmp full?");
     else if (strstr(log, "LLVM ERROR: out of memory") || strstr(log, "std::bad_alloc"))
         error_set(error, KILN_OUT_OF_MEMORY, "the compiler ran out of memory");
-    else if (last_words)
-        error_set(error, error->kind, "%s: %.*s", error->message, (int)strcspn(last_words, "\n"),
-                  last_words);
+    else if (fatal_line)
+        error_set(error, error->kind, "%s: %.*s", error->message, (int)strcspn(fatal_line, "\n"),
+                  fatal_line);
 }
 
 bool compilation_explain_result(struct compilation *compilation, const struct worker_result *result)

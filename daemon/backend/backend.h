@@ -46,7 +46,7 @@ struct backend {
 
     /* These two go into the key. Raise the version with any change that could alter an object. */
     int version;
-    enum shim_set shims; /* A built-in family gets SHIMS_DEVICE instead. */
+    enum shim_set shims;
 
     /* Fills in the first request, or sets the compilation's `fault` and returns false. */
     bool (*start)(struct compilation *compilation, struct worker_request *request);
@@ -59,6 +59,7 @@ struct backend {
     void (*clear_state)(void *state); /* May be NULL. */
 };
 
+/* Returns the back end's shims, or SHIMS_DEVICE for a built-in family, which needs no others. */
 enum shim_set backend_shims(const struct backend *backend, const struct unit *unit);
 
 /* Returns the fields of a key that stand for what Kiln adds to a unit. The caller releases them. */

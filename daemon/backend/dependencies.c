@@ -51,12 +51,12 @@ static void add_in_root(struct dependencies *dependencies, const char *place,
                         const struct stamp *seen)
 {
     const struct string_map *system_roots = &dependencies->toolchain->layout.roots;
-    AUTO_FREE char *of_user = facts_locate(place, dependencies->user_roots);
-    AUTO_FREE char *of_system = facts_locate(place, system_roots);
-    if (of_user)
-        add_fact(dependencies, &dependencies->files, place, of_user, seen);
-    else if (of_system)
-        add_fact(dependencies, &dependencies->system, place, of_system, seen);
+    AUTO_FREE char *users_path = facts_locate(place, dependencies->user_roots);
+    AUTO_FREE char *system_path = facts_locate(place, system_roots);
+    if (users_path)
+        add_fact(dependencies, &dependencies->files, place, users_path, seen);
+    else if (system_path)
+        add_fact(dependencies, &dependencies->system, place, system_path, seen);
 }
 
 void dependencies_read_trace(struct dependencies *dependencies, const char *workdir)

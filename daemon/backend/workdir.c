@@ -127,8 +127,8 @@ static bool starts_noise(const char *line)
 char *workdir_collect_log(const char *workdir, const char *log)
 {
     AUTO_FREE char *path = must_format("%s/" WORKER_STDERR_FILE, workdir);
-    AUTO_FREE char *last_words = file_read(path, WORKER_MAX_LOG_BYTES, NULL, NULL);
-    AUTO_FREE char *whole = must_format("%s\n%s", log, last_words ? last_words : "");
+    AUTO_FREE char *stderr_text = file_read(path, WORKER_MAX_LOG_BYTES, NULL, NULL);
+    AUTO_FREE char *whole = must_format("%s\n%s", log, stderr_text ? stderr_text : "");
     AUTO_FREE char *lines = workdir_hide_paths(workdir, whole);
     struct buffer tidy = {0};
     bool is_noise = false;

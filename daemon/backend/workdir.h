@@ -23,7 +23,7 @@ bool workdir_prepare(const char *workdir, enum shim_set set, struct kiln_error *
 /* Writes the files that travel with a unit in memory. */
 bool workdir_add_files(const char *workdir, const struct unit *unit, struct kiln_error *error);
 
-/* Shows those two folders to the compiler, as the roots "shims" and "mem". */
+/* Shows the shims and the unit's files to the compiler, as the roots "shims" and "mem". */
 void workdir_show(const char *workdir, enum shim_set set, struct worker_request *request);
 
 /* Returns the path of a folder that stays empty. The caller frees it. */

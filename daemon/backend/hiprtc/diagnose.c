@@ -97,7 +97,7 @@ static const struct symptom {
 };
 
 /* On a toolchain without HIP's headers, this symptom is tried before the others. */
-static const struct symptom of_host_code = {
+static const struct symptom needs_hip_headers = {
     "^('hip/.*' file not found|.*(identifier|type name|named) "
     "'?(__hip|hip|cuda|cublas|cu[A-Z]|CU).*)",
     KILN_MISSING_HEADER,
@@ -131,12 +131,12 @@ static struct match find_symptom(const struct log_error *first, bool has_hip_hea
         .text = must_format("%.2000s%s%.500s", first->message, assembly ? "\n" : "",
                             assembly ? assembly : ""),
     };
-    bool found = !has_hip_headers && try_symptom(&match, &of_host_code);
+    bool found = !has_hip_headers && try_symptom(&match, &needs_hip_headers);
     /* An #error can say anything, even "No space left on device". So an error at a line of source
      * counts as a fault of the machine only if it has the form "'FILE': WHY". */
-    bool may_be_machines = !first->file || strstr(first->message, "': ");
+    bool may_be_machine_fault = !first->file || strstr(first->message, "': ");
     for (size_t i = 0; !found; i++) {
-        if (may_be_machines || failure_class(symptoms[i].kind)->falls_back)
+        if (may_be_machine_fault || failure_class(symptoms[i].kind)->falls_back)
             found = try_symptom(&match, &symptoms[i]);
     }
     return match;

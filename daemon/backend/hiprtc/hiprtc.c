@@ -176,16 +176,16 @@ static char *write_wrapper(const struct unit *unit, const struct source_scan *sc
 
 /* ---- The compile ---- */
 
-/* A compile goes through up to two phases. The source is compiled as its scan suggests, and again
- * if a failure shows a better way. If it then lacks something that other GPUs may have, a one-line
- * source is compiled for each, so that the error can name them. A table could not say which they
- * are, since an instruction's operands count, and so does the release of the compiler. */
+/* A source is compiled as its scan suggests, and again if a failure shows a better way. If it then
+ * lacks something that other GPUs may have, a one-line source is compiled for each, so that the
+ * error can name them. A table could not say which they are, since an instruction's operands count,
+ * and so does the release of the compiler. */
 struct state {
     struct source_scan scan;
     bool avoids_pch;          /* The last result may have been the precompiled header's doing. */
     char *trial;              /* The one-line source; NULL until the trials begin. */
     const struct arch *tried; /* The GPU of the last trial. */
-    struct strings able;      /* The names of the GPUs whose trial compiled. */
+    struct strings capable;   /* The names of the GPUs whose trial compiled. */
 };
 
 static bool use_pch(struct compilation *compilation, const struct source_scan *scan,
@@ -253,14 +253,14 @@ static bool continue_trials(struct compilation *compilation, const struct worker
     if (last->end != WORKER_ANSWERED && last->error.kind != KILN_UNKNOWN_ARCH)
         return false; /* A list that was cut short would mislead, so the error gets none. */
     if (last->answer.compiled)
-        strings_add(&state->able, state->tried->name);
+        strings_add(&state->capable, state->tried->name);
     if ((++state->tried)->vendor == VENDOR_AMD) /* The table has other vendors' GPUs last. */
         return request_trial(compilation, next);
 
     struct reason *reason = &compilation->report.reason;
-    AUTO_FREE char *able = strings_join(&state->able, ", ");
+    AUTO_FREE char *gpus = strings_join(&state->capable, ", ");
     AUTO_FREE char *message = reason->message;
-    reason->message = must_format("%s; targets that have it: %s", message, *able ? able : "none");
+    reason->message = must_format("%s; targets that have it: %s", message, *gpus ? gpus : "none");
     return false;
 }
 
@@ -302,7 +302,7 @@ static void clear_state(void *data)
     struct state *state = data;
     source_scan_clear(&state->scan);
     free(state->trial);
-    strings_clear(&state->able);
+    strings_clear(&state->capable);
 }
 
 const struct backend backend_hiprtc = {

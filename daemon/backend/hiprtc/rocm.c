@@ -8,8 +8,7 @@
 
 enum { OLDEST_MAJOR_VERSION = 6 };
 
-/* The link without a version is tried first, since it leads to the one that the installation
- * prefers. */
+/* The link without a version comes first, since it leads to the release that is preferred. */
 static char *find_library(const char *folder, const char *stem)
 {
     AUTO_FREE char *plain = must_format("%s.so", stem);
@@ -83,11 +82,10 @@ static int add_llvm(struct layout *layout, const char *comgr)
     return major;
 }
 
-/* Adds a folder as the root `name`, if it holds the file `witness`. */
-static void add_root(struct layout *layout, const char *name, const char *folder,
-                     const char *witness)
+/* Adds a folder as the root `name`, if it holds `file`. */
+static void add_root(struct layout *layout, const char *name, const char *folder, const char *file)
 {
-    AUTO_FREE char *found = folder ? probe_path(folder, witness) : NULL;
+    AUTO_FREE char *found = folder ? probe_path(folder, file) : NULL;
     if (found)
         map_set(&layout->roots, name, folder);
 }

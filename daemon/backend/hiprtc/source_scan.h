@@ -16,8 +16,8 @@ struct source_scan {
     enum mode mode;
     enum dialect dialect; /* Never DIALECT_AUTO. */
     bool dialect_is_guessed;
-    bool names_hip_headers;         /* The source's text names one, if only in a branch. */
-    bool has_hip_headers;           /* The toolchain has them, so MODE_HOST is possible. */
+    bool names_hip_headers;         /* The text names a header in hip/, if only in a branch. */
+    bool has_hip_headers;           /* The toolchain has hip/, so MODE_HOST is possible. */
     struct strings leading_headers; /* The well-known headers that the source starts with. */
     struct search_path search_path;
 
@@ -29,7 +29,7 @@ struct source_scan {
     struct repairs repairs;
 };
 
-/* What it learns about the user's folders goes into the dependencies. May wait for the disk. */
+/* Scans the main file, and adds facts about the user's folders. May wait for the disk. */
 void source_scan(struct source_scan *scan, struct compilation *compilation);
 void source_scan_clear(struct source_scan *scan);
 

@@ -27,10 +27,10 @@ static void add_headers(struct layout *layout)
         "../../include/cuda_fp16.h",
         NULL,
     };
-    AUTO_FREE char *witness = probe_first(layout->library_folder, places);
-    if (!witness)
+    AUTO_FREE char *header = probe_first(layout->library_folder, places);
+    if (!header)
         return;
-    AUTO_FREE char *include = must(path_parent(witness));
+    AUTO_FREE char *include = must(path_parent(header));
     AUTO_FREE char *cccl = probe_path(include, "cccl");
     map_set(&layout->roots, "cuda", include);
     if (cccl)

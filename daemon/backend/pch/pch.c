@@ -31,16 +31,16 @@ void search_path_apply(const struct search_path *path, const struct compilation 
     compilation_show_folders(compilation, request);
 }
 
-/* ---- Building one ---- */
+/* ---- Building a header ---- */
 
 struct build {
     struct task task;
-    struct compilation compilation; /* It has no unit, and its text is the head. */
+    struct compilation compilation; /* This has no unit, and its text is the head. */
     struct tiers tiers;
-    json_t *inputs;
+    json_t *inputs; /* The first step of the header's key. */
     struct strings options;
     struct target target;
-    struct string_map roots;
+    struct string_map roots; /* "early" and "late", which both lead to an empty folder. */
 };
 
 /* Finds a header's entry, or a failure. The target is among the options, so it matches exactly. */
@@ -174,7 +174,7 @@ static struct build *build_new(const struct compilation *compilation, const char
     return build;
 }
 
-/* ---- Using one ---- */
+/* ---- Using a header ---- */
 
 /* Returns the entry of a header, or else queues its build and returns NULL. */
 static struct entry *find(struct compilation *compilation, const char *head,

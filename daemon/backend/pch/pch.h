@@ -1,5 +1,5 @@
 /*
- * Precompiled headers for the back ends that run clang. One stands for the text that a compile
+ * Precompiled headers for the back ends that run clang. Each stands for the text that a compile
  * starts with, its head, under one toolchain and one set of options. It is an entry in the cache.
  *
  * clang is told to check nothing about it, so Kiln does. A header is built with an empty folder at

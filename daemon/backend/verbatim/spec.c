@@ -43,46 +43,40 @@ static bool add_files(struct unit *unit, const json_t *spec, struct kiln_error *
 
 /* A worker has a current folder of its own, so the caller's is put in front of a relative path. The
  * "/./" marks where that ends, so that it can be taken out of __FILE__ again. */
-static bool append_folder(struct unit *unit, const char *path, const char *folder,
-                          struct kiln_error *error)
+static bool add_folder(struct unit *unit, const char *flag, const char *path, const char *folder,
+                       struct kiln_error *error)
 {
     AUTO_FREE char *usable = unit_resolve_path(folder, path, error);
     if (!usable)
         return false;
     if (path[0] == '/') {
-        strings_add(&unit->options, path);
+        STRINGS_ADD(&unit->options, flag, path);
         return true;
     }
     if (strchr(folder, '='))
         return error_set(error, KILN_FORBIDDEN, "give '%s' as a full path", path);
+    strings_add(&unit->options, flag);
     strings_addf(&unit->options, "%s/./%s", folder, path);
     strings_addf(&unit->options, VERBATIM_PREFIX_MAP "%s/./=", folder);
-    return true;
-}
-
-static bool add_option(struct unit *unit, const struct verbatim_option *option, const char *folder,
-                       struct kiln_error *error)
-{
-    strings_add(&unit->options, option->flag);
-    if (option->kind == VERBATIM_FOLDER || option->kind == VERBATIM_QUOTE_FOLDER)
-        return append_folder(unit, option->value, folder, error);
-    if (option->value)
-        strings_add(&unit->options, option->value);
     return true;
 }
 
 static bool add_lists(struct unit *unit, const json_t *spec, const char *folder,
                       struct kiln_error *error)
 {
-    /* The names keep their order, which decides the order of the kernels in the object. */
     AUTO_STRINGS words = {0};
+    /* The names keep their order, which decides the order of the kernels in the object. */
     if (!fields_strings(spec, "options", &words, error) ||
         !fields_strings(spec, "names", &unit->names, error))
         return false;
     for (size_t i = 0; i < words.count;) {
         struct verbatim_option option;
-        if (!verbatim_option_take(&words, &i, &option, error) ||
-            !add_option(unit, &option, folder, error))
+        if (!verbatim_option_take(&words, &i, &option, error))
+            return false;
+        bool is_folder = option.kind == VERBATIM_FOLDER || option.kind == VERBATIM_QUOTE_FOLDER;
+        if (!is_folder)
+            STRINGS_ADD(&unit->options, option.flag, option.value);
+        else if (!add_folder(unit, option.flag, option.value, folder, error))
             return false;
     }
     return true;
@@ -117,8 +111,7 @@ static bool build_ladder(const json_t *spec, const struct target *target,
     unit->prelude = PRELUDE_VERBATIM;
     unit->dialect = DIALECT_HIP;
     ladder_add(ladder, unit);
-    /* As an option the target is in the key's first step, so only an entry for this very target
-     * serves. */
+    /* As an option, the target is in the key's first step, so no other target's entry serves. */
     strings_addf(&unit->options, VERBATIM_TARGET "%s", target->id);
     return add_files(unit, spec, error) && add_lists(unit, spec, scope->folder, error);
 }

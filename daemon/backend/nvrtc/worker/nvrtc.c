@@ -209,8 +209,7 @@ static struct call_graph read_call_graph(char *ptx)
     return graph;
 }
 
-/* A cubin does not say which kernels synchronise their grid, so this reads (and cuts up) its PTX.
- */
+/* A cubin does not say which kernels synchronise their grid, so this reads its PTX, in place. */
 static void mark_cooperative(struct kernel_list *kernels, char *ptx)
 {
     if (!strstr(ptx, BARRIER_REGISTER))
