@@ -1,6 +1,7 @@
 #include "cache/cache.h"
 
 #include "client/base/clock.h"
+#include "client/base/log.h"
 
 #include <dirent.h>
 
@@ -17,7 +18,7 @@ struct use {
 void cache_note_use(struct cache *cache, const struct digest *key)
 {
     struct use *use = NULL;
-    pthread_mutex_lock(&cache->uses_lock);
+    pthread_mutex_lock(&cache->lock);
     HASH_FIND(hh, cache->uses, key, sizeof *key, use);
     if (!use) {
         use = must_alloc(sizeof *use);
@@ -26,16 +27,16 @@ void cache_note_use(struct cache *cache, const struct digest *key)
     }
     use->last_ms = clock_wall_ms();
     use->count++;
-    pthread_mutex_unlock(&cache->uses_lock);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 /* Moves the hits that were counted to the store, or drops them if that is NULL. */
 static void write_uses(struct cache *cache, struct sql *store)
 {
-    pthread_mutex_lock(&cache->uses_lock);
+    pthread_mutex_lock(&cache->lock);
     struct use *use = cache->uses;
     HASH_CLEAR(hh, cache->uses);
-    pthread_mutex_unlock(&cache->uses_lock);
+    pthread_mutex_unlock(&cache->lock);
     for (struct use *next; use; use = next) {
         next = use->hh.next;
         if (store)
@@ -44,29 +45,164 @@ static void write_uses(struct cache *cache, struct sql *store)
     }
 }
 
-void cache_flush(struct cache *cache)
+/* ---- The connections to the store ---- */
+
+/* Records what is wrong with the store, and copies it to `error`. NULL means that all is well. */
+static void set_problem(struct cache *cache, const struct kiln_error *problem,
+                        struct kiln_error *error)
 {
-    store_pool_check(cache->store);
-    pthread_mutex_lock(&cache->uses_lock);
-    bool has_uses = cache->uses != NULL;
-    pthread_mutex_unlock(&cache->uses_lock);
-    if (!has_uses)
+    pthread_mutex_lock(&cache->lock);
+    bool is_new = problem && !text_equals(problem->message, cache->problem.message);
+    cache->problem = problem ? *problem : (struct kiln_error){0};
+    pthread_mutex_unlock(&cache->lock);
+    if (is_new)
+        log_line("the store is not keeping up: %s", problem->message);
+    if (problem && error)
+        *error = *problem;
+}
+
+static void open_writer(struct cache *cache, struct kiln_error *error)
+{
+    struct kiln_error problem;
+    if (file_make_folder(cache->folder, &problem))
+        cache->writer = schema_open_for_writing(cache->paths[STORE_DATABASE], &problem);
+    if (!cache->writer) {
+        set_problem(cache, &problem, error);
         return;
-    struct sql *store = store_pool_begin_write(cache->store, NULL);
-    write_uses(cache, store);
-    if (store)
-        store_pool_commit(cache->store, NULL);
+    }
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++)
+        cache->inodes[file] = stamp_of_path(cache->paths[file]).inode;
+}
+
+static struct sql *take_spare_reader(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    struct sql *store = cache->spare_count > 0 ? cache->spare_readers[--cache->spare_count] : NULL;
+    pthread_mutex_unlock(&cache->lock);
+    return store;
+}
+
+/* The writer is closed last, since only it can fold the log back into the database. */
+static void close_connections(struct cache *cache)
+{
+    for (struct sql *reader; (reader = take_spare_reader(cache));)
+        sql_close(reader);
+    sql_close(cache->writer);
+    cache->writer = NULL;
+    cache->inodes[STORE_DATABASE] = 0;
+}
+
+/* Whether one of the files that the writer has open is no longer at its path. */
+static bool has_moved(struct cache *cache, enum store_file file)
+{
+    return cache->writer && stamp_of_path(cache->paths[file]).inode != cache->inodes[file];
+}
+
+/* Closes a store that is damaged or has moved, and empties memory if all that was stored is gone.
+ * The caller holds the write lock. */
+static void close_if_unusable(struct cache *cache)
+{
+    bool is_damaged = atomic_exchange(&cache->is_damaged, false);
+    if (is_damaged)
+        schema_set_aside(cache->paths[STORE_DATABASE]);
+    bool is_lost = has_moved(cache, STORE_DATABASE);
+    /* A log that has outlived its database would be replayed into the next one. */
+    for (enum store_file file = STORE_LOG; is_lost && file < STORE_FILE_COUNT; file++) {
+        if (cache->inodes[file] != 0 && !has_moved(cache, file))
+            unlink(cache->paths[file]);
+    }
+    if (is_damaged || is_lost || has_moved(cache, STORE_LOG) || has_moved(cache, STORE_LOG_INDEX))
+        close_connections(cache);
+    if (is_lost) {
+        set_problem(cache, NULL, NULL);
+        memory_tier_clear(&cache->memory);
+        write_uses(cache, NULL);
+        cache->epoch++;
+    }
+}
+
+void cache_check_store(struct cache *cache)
+{
+    uint64_t inode = cache->inodes[STORE_DATABASE];
+    if (!cache->is_damaged &&
+        (inode == 0 || stamp_of_watched_path(cache->paths[STORE_DATABASE]).inode == inode))
+        return;
+    pthread_mutex_lock(&cache->write_lock);
+    close_if_unusable(cache);
+    pthread_mutex_unlock(&cache->write_lock);
+}
+
+/* Like sql_check(), but also records the problem, and marks a damaged store to be replaced. */
+static bool check_connection(struct cache *cache, struct sql *store, struct kiln_error *error)
+{
+    if (sql_found_damage(store) && !sql_has_moved(store))
+        cache->is_damaged = true;
+    struct kiln_error problem;
+    bool is_well = sql_check(store, &problem);
+    if (!is_well)
+        set_problem(cache, &problem, error);
+    return is_well;
+}
+
+struct sql *cache_begin_read(struct cache *cache, struct kiln_error *error)
+{
+    struct sql *store = take_spare_reader(cache);
+    return store ? store : schema_open_for_reading(cache->paths[STORE_DATABASE], error);
+}
+
+bool cache_end_read(struct cache *cache, struct sql *store, struct kiln_error *error)
+{
+    /* A later write can look like damage to a snapshot, so its failures set no store aside. */
+    bool is_well =
+        store->is_snapshot ? sql_check(store, error) : check_connection(cache, store, error);
+    bool is_reusable = is_well && !store->is_snapshot && !sql_has_moved(store);
+    pthread_mutex_lock(&cache->lock);
+    bool is_kept = is_reusable && cache->spare_count < CACHE_MAX_SPARE_READERS;
+    if (is_kept)
+        cache->spare_readers[cache->spare_count++] = store;
+    pthread_mutex_unlock(&cache->lock);
+    if (!is_kept)
+        sql_close(store);
+    return is_well;
+}
+
+struct sql *cache_begin_write(struct cache *cache, struct kiln_error *error)
+{
+    pthread_mutex_lock(&cache->write_lock);
+    close_if_unusable(cache);
+    if (cache->writer && schema_version(cache->writer) > SCHEMA_VERSION)
+        close_connections(cache);
+    if (!cache->writer)
+        open_writer(cache, error);
+    if (!cache->writer) {
+        pthread_mutex_unlock(&cache->write_lock);
+        return NULL;
+    }
+    sql_run(cache->writer, "BEGIN IMMEDIATE", "");
+    return cache->writer;
+}
+
+bool cache_commit(struct cache *cache, struct kiln_error *error)
+{
+    sql_run(cache->writer, "COMMIT", "");
+    bool committed = check_connection(cache, cache->writer, error);
+    if (committed)
+        set_problem(cache, NULL, NULL);
+    /* A process that kept its lock through one wait may keep it for hours, so stop waiting. */
+    sql_wait_for_locks(cache->writer, committed);
+    pthread_mutex_unlock(&cache->write_lock);
+    return committed;
+}
+
+bool cache_is_well(struct cache *cache, struct kiln_error *problem)
+{
+    pthread_mutex_lock(&cache->lock);
+    *problem = cache->problem;
+    pthread_mutex_unlock(&cache->lock);
+    return problem->kind == KILN_CLASS_NONE;
 }
 
 /* ---- The cache itself ---- */
-
-static void on_store_lost(void *owner)
-{
-    struct cache *cache = owner;
-    memory_tier_clear(&cache->memory);
-    write_uses(cache, NULL);
-    cache->epoch++;
-}
 
 struct cache *cache_open(const char *folder, int64_t max_bytes)
 {
@@ -77,18 +213,38 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
         .max_bytes = max_bytes,
         .memory.lock = PTHREAD_MUTEX_INITIALIZER,
         .blocks = {.change_lock = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER},
-        .uses_lock = PTHREAD_MUTEX_INITIALIZER,
+        .write_lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     cache->blocks.cache_folder = cache->folder;
-    cache->store = store_pool_open(folder, on_store_lost, cache);
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++)
+        cache->paths[file] = must_format("%s/" STORE_FILE "%s", folder, store_file_suffixes[file]);
+    open_writer(cache, NULL);
     return cache;
+}
+
+void cache_flush(struct cache *cache)
+{
+    cache_check_store(cache);
+    pthread_mutex_lock(&cache->lock);
+    bool has_uses = cache->uses != NULL;
+    pthread_mutex_unlock(&cache->lock);
+    if (!has_uses)
+        return;
+    struct sql *store = cache_begin_write(cache, NULL);
+    write_uses(cache, store);
+    if (store)
+        cache_commit(cache, NULL);
 }
 
 void cache_close(struct cache *cache)
 {
     cache_flush(cache);
     block_list_release(&cache->blocks.list);
-    store_pool_close(cache->store);
+    close_if_unusable(cache);
+    close_connections(cache);
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++)
+        free(cache->paths[file]);
     memory_tier_clear(&cache->memory);
     free(cache->parts_folder);
     free(cache->folder);
@@ -99,11 +255,11 @@ bool cache_system_facts(struct cache *cache, const struct digest *system, struct
 {
     if (memory_tier_system_facts(&cache->memory, system, facts))
         return true;
-    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    struct sql *store = cache_begin_read(cache, NULL);
     if (!store)
         return false;
     bool found = store_get_system_facts(store, system, facts);
-    store_pool_end_read(cache->store, store, NULL);
+    cache_end_read(cache, store, NULL);
     if (found)
         memory_tier_add_system_facts(&cache->memory, system, facts);
     return found;
@@ -151,7 +307,7 @@ bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_
 {
     AUTO_KEYS evicted = {0};
     store_evict(store, cache->max_bytes, &evicted);
-    bool committed = store_pool_commit(cache->store, error);
+    bool committed = cache_commit(cache, error);
     if (committed)
         cache_forget(cache, &evicted);
     return committed;
@@ -160,10 +316,10 @@ bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_
 void cache_put(struct cache *cache, struct entry *entry, const struct string_map *system_facts,
                const char *source)
 {
-    store_pool_check(cache->store);
+    cache_check_store(cache);
     memory_tier_add_system_facts(&cache->memory, &entry->system, system_facts);
     memory_tier_add(&cache->memory, entry);
-    struct sql *store = entry->expires_ms == 0 ? store_pool_begin_write(cache->store, NULL) : NULL;
+    struct sql *store = entry->expires_ms == 0 ? cache_begin_write(cache, NULL) : NULL;
     if (!store)
         return;
     write_uses(cache, store);
@@ -173,10 +329,10 @@ void cache_put(struct cache *cache, struct entry *entry, const struct string_map
 
 struct store_totals cache_totals(struct cache *cache)
 {
-    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    struct sql *store = cache_begin_read(cache, NULL);
     if (!store)
         return (struct store_totals){0};
     struct store_totals totals = store_totals(store);
-    store_pool_end_read(cache->store, store, NULL);
+    cache_end_read(cache, store, NULL);
     return totals;
 }

@@ -1,29 +1,55 @@
-/* The daemon's cache: the entries in memory and in the store, within a size limit. Thread-safe.
- * Calls may wait for the disk unless they say otherwise. None fails, because an entry that cannot
- * be stored is still served from memory. */
+/* The daemon's cache: the entries in memory and in the store, within a size limit. An entry that
+ * cannot be stored is still served from memory. A store that cannot be opened is tried again at
+ * each use, and one that is deleted or proves damaged is replaced. Thread-safe; calls may wait for
+ * the disk unless they say otherwise. */
 #pragma once
 
 #include "cache/block/blocks.h"
 #include "cache/memory_tier.h"
-#include "cache/store/store_pool.h"
+#include "cache/store/store.h"
+
+enum { CACHE_MAX_SPARE_READERS = 4 };
 
 struct cache {
     char *folder;
     char *parts_folder; /* The folder for those parts of entries that are files of their own. */
+    char *paths[STORE_FILE_COUNT]; /* The store's files. */
     int64_t max_bytes;
     struct memory_tier memory;
-    struct store_pool *store;
     struct blocks blocks;
 
     /* Whoever withdraws an entry raises the epoch, which outdates every reply in the memo. */
     _Atomic uint64_t epoch;
 
-    pthread_mutex_t uses_lock;
+    /* Only cache.c uses the rest. `inodes` are the files that the writer has open, or 0. A
+     * connection follows its files, so it would carry on writing to a store that was deleted. */
+    _Atomic uint64_t inodes[STORE_FILE_COUNT];
+    atomic_bool is_damaged;
+    pthread_mutex_t write_lock;
+    struct sql *writer; /* NULL while the store cannot be opened. */
+
+    pthread_mutex_t lock; /* Guards what follows, and is never held across a statement. */
+    struct sql *spare_readers[CACHE_MAX_SPARE_READERS];
+    size_t spare_count;
+    struct kiln_error problem;
     struct use *uses; /* The hits that the store does not know of yet. */
 };
 
 struct cache *cache_open(const char *folder, int64_t max_bytes);
 void cache_close(struct cache *cache);
+
+/* One connection to the store writes and any number read, so a read never waits for a write. A read
+ * or a write that begins must be ended. One that cannot begin gets NULL. */
+struct sql *cache_begin_read(struct cache *cache, struct kiln_error *error);
+bool cache_end_read(struct cache *cache, struct sql *store, struct kiln_error *error);
+struct sql *cache_begin_write(struct cache *cache, struct kiln_error *error);
+bool cache_commit(struct cache *cache, struct kiln_error *error);
+
+/* Lets go of a store that has been deleted, replaced or found damaged. Not for use in a write. */
+void cache_check_store(struct cache *cache);
+
+/* Fails with what last went wrong in the store, unless a write has worked since. It never waits. */
+bool cache_is_well(struct cache *cache, struct kiln_error *problem);
 
 /* A hit is counted in memory, so that it never waits. cache_flush() writes the counts down. */
 void cache_note_use(struct cache *cache, const struct digest *key);

@@ -13,7 +13,7 @@ bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_
                     struct key_list *keys, struct store_totals *totals, struct kiln_error *error)
 {
     cache_flush(cache);
-    struct sql *store = store_pool_begin_read(cache->store, error);
+    struct sql *store = cache_begin_read(cache, error);
     if (!store)
         return false;
     int64_t excess_bytes = store_totals(store).bytes - max_bytes;
@@ -29,7 +29,7 @@ bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_
         store_totals_add(totals, sql_column_text(rows, 3), 1);
     }
     sqlite3_reset(rows);
-    return store_pool_end_read(cache->store, store, error);
+    return cache_end_read(cache, store, error);
 }
 
 bool collect_remove(struct cache *cache, const struct key_list *keys, enum removal cause,
@@ -37,11 +37,11 @@ bool collect_remove(struct cache *cache, const struct key_list *keys, enum remov
 {
     for (size_t first = 0; first < keys->count; first += ENTRIES_PER_TRANSACTION) {
         size_t end = MIN(first + ENTRIES_PER_TRANSACTION, keys->count);
-        struct sql *store = store_pool_begin_write(cache->store, error);
+        struct sql *store = cache_begin_write(cache, error);
         if (!store)
             return false;
         store_remove(store, keys, first, end, cause, cache->max_bytes);
-        if (!store_pool_commit(cache->store, error))
+        if (!cache_commit(cache, error))
             return false;
         cache_forget(cache, &(struct key_list){&keys->items[first], end - first});
     }
@@ -59,7 +59,7 @@ static bool is_orphan(struct sql *store, const char *path, const char *key_in_he
 
 int64_t collect_orphans(struct cache *cache, bool dry_run)
 {
-    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    struct sql *store = cache_begin_read(cache, NULL);
     if (!store)
         return 0;
     AUTO_MAP files = {0};
@@ -67,7 +67,7 @@ int64_t collect_orphans(struct cache *cache, bool dry_run)
     int64_t count = 0;
     MAP_FOR_EACH (file, &files)
         count += is_orphan(store, file->key, file->value) && (dry_run || unlink(file->key) == 0);
-    store_pool_end_read(cache->store, store, NULL);
+    cache_end_read(cache, store, NULL);
     return count;
 }
 
@@ -96,7 +96,7 @@ static void drop_free_pages(const struct cache *cache, struct sql *store)
 bool collect_space(struct cache *cache, struct kiln_error *error)
 {
     for (bool shrank = true; shrank;) {
-        struct sql *store = store_pool_begin_write(cache->store, error);
+        struct sql *store = cache_begin_write(cache, error);
         if (!store)
             return false;
         int64_t free_pages = sql_run(store, "PRAGMA freelist_count", "");
@@ -105,7 +105,7 @@ bool collect_space(struct cache *cache, struct kiln_error *error)
         /* The file is cut only when the log is folded into it, which no transaction can do. */
         if (!shrank)
             sql_script(store, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE); BEGIN");
-        if (!store_pool_commit(cache->store, error))
+        if (!cache_commit(cache, error))
             return false;
     }
     return true;
@@ -113,9 +113,8 @@ bool collect_space(struct cache *cache, struct kiln_error *error)
 
 int64_t collect_measure_bytes(const struct cache *cache)
 {
-    AUTO_FREE char *database = must_format("%s/" STORE_FILE, cache->folder);
-    AUTO_FREE char *log = must_format("%s%s", database, store_file_suffixes[STORE_LOG]);
-    int64_t bytes = stamp_of_path(database).size + stamp_of_path(log).size;
+    int64_t bytes = stamp_of_path(cache->paths[STORE_DATABASE]).size +
+                    stamp_of_path(cache->paths[STORE_LOG]).size;
     AUTO_MAP files = {0};
     cache_list_part_files(cache, &files);
     MAP_FOR_EACH (file, &files)

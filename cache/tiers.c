@@ -140,7 +140,7 @@ bool tiers_may_serve(const struct tiers *tiers, const struct lookup *lookup,
 static void search_memory(struct search *search)
 {
     struct cache *cache = search->tiers->cache;
-    store_pool_check(cache->store); /* Memory is emptied if the store has been deleted. */
+    cache_check_store(cache); /* Memory is emptied if the store has been deleted. */
     memory_tier_search(&cache->memory, &search->query);
 }
 
@@ -148,11 +148,11 @@ static void search_memory(struct search *search)
 static void search_store(struct search *search)
 {
     struct cache *cache = search->tiers->cache;
-    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    struct sql *store = cache_begin_read(cache, NULL);
     if (!store)
         return;
     store_search(store, &search->query);
-    store_pool_end_read(cache->store, store, NULL);
+    cache_end_read(cache, store, NULL);
     if (search->query.best)
         memory_tier_add(&cache->memory, search->query.best);
 }

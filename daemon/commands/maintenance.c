@@ -101,16 +101,15 @@ const struct daemon_command daemon_gc = {"gc", .work = collect_garbage};
 /* Beginning a write also replaces a file that is no store at all, and so could not be checked. */
 static void apply_repairs(struct cache *cache, const struct check *check, struct kiln_error *error)
 {
-    AUTO_FREE char *path = must_format("%s/" STORE_FILE, cache->folder);
-    struct sql *store = store_pool_begin_write(cache->store, error);
+    struct sql *store = cache_begin_write(cache, error);
     if (!store)
         return;
     if (check->is_broken)
-        schema_set_aside(path);
+        schema_set_aside(cache->paths[STORE_DATABASE]);
     else
         check_repair(check, store);
-    store_pool_commit(cache->store, check->is_broken ? NULL : error);
-    store_pool_check(cache->store);
+    cache_commit(cache, check->is_broken ? NULL : error);
+    cache_check_store(cache);
 
     AUTO_KEYS damaged = {0};
     for (size_t i = 0; i < check->problems.count; i++) {
@@ -124,11 +123,11 @@ static void apply_repairs(struct cache *cache, const struct check *check, struct
 static void repair(struct call *call)
 {
     struct cache *cache = call->daemon->cache;
-    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    struct sql *store = cache_begin_read(cache, NULL);
     struct check check = {0};
     if (store) {
         check = check_run(store, cache->parts_folder);
-        store_pool_end_read(cache->store, store, NULL);
+        cache_end_read(cache, store, NULL);
     }
     apply_repairs(cache, &check, &call->error);
     json_object_set_new(call->answer, "set_aside", json_boolean(check.is_broken));
@@ -153,7 +152,7 @@ static void import_bundle(struct call *call, struct sql *bundle, const char *pat
     }
 
     int64_t added = 0;
-    struct sql *store = store_pool_begin_write(cache->store, error);
+    struct sql *store = cache_begin_write(cache, error);
     if (store)
         bundle_import(bundle, store, &added, error);
     if (!store || !cache_evict_and_commit(cache, store, error))

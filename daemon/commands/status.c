@@ -131,7 +131,7 @@ static void examine(struct call *call)
                   text_to_json(call->context->notice)));
 
     struct kiln_error problem;
-    if (!store_pool_is_well(call->daemon->cache->store, &problem))
+    if (!cache_is_well(call->daemon->cache, &problem))
         add_problem(&problem, call);
     tiers_verify_bundles(&call->context->tiers, add_problem, call);
     examine_toolchains(call);

@@ -255,7 +255,7 @@ static enum walk_state finish_rung(struct ladder_walk *walk)
 static struct reply *conclude(struct ladder_walk *walk)
 {
     struct kiln_error problem;
-    if (!store_pool_is_well(walk->context->tiers.cache->store, &problem)) {
+    if (!cache_is_well(walk->context->tiers.cache, &problem)) {
         error_prefix(&problem, "kernels are not being stored");
         result_warn(&walk->result, &problem);
     }

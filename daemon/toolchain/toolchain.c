@@ -42,12 +42,11 @@ bool toolchain_is_intact(const struct toolchain *toolchain)
 
 static bool recall_digest(struct toolchain *toolchain, struct digest *digest)
 {
-    struct store_pool *pool = toolchain->cache->store;
-    struct sql *store = store_pool_begin_read(pool, NULL);
+    struct sql *store = cache_begin_read(toolchain->cache, NULL);
     if (!store)
         return false;
     bool found = store_get_toolchain(store, &toolchain->stamps, digest);
-    store_pool_end_read(pool, store, NULL);
+    cache_end_read(toolchain->cache, store, NULL);
     return found;
 }
 
@@ -76,11 +75,10 @@ static void find_digest(void *argument)
     bool is_new = !recall_digest(toolchain, digest) && hash_libraries(toolchain, digest);
     uv_sem_post(&toolchain->has_digest);
 
-    struct store_pool *pool = toolchain->cache->store;
-    struct sql *store = is_new ? store_pool_begin_write(pool, NULL) : NULL;
+    struct sql *store = is_new ? cache_begin_write(toolchain->cache, NULL) : NULL;
     if (store) {
         store_put_toolchain(store, &toolchain->stamps, digest);
-        store_pool_commit(pool, NULL);
+        cache_commit(toolchain->cache, NULL);
     }
 }
 

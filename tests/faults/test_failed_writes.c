@@ -67,17 +67,17 @@ static bool put(struct cache *cache, int number)
     entry_unref(entry);
     assert_true(holds(cache, number));
     struct kiln_error problem;
-    return store_pool_is_well(cache->store, &problem);
+    return cache_is_well(cache, &problem);
 }
 
 static void assert_sound(struct cache *cache)
 {
-    struct sql *store = store_pool_begin_read(cache->store, NULL);
+    struct sql *store = cache_begin_read(cache, NULL);
     assert_non_null(store);
     assert_true(sql_run(store, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", ""));
     assert_int_equal(sql_run(store, "SELECT count(*) FROM payloads", ""),
                      store_totals(store).entries[ENTRY_KERNEL]);
-    store_pool_end_read(cache->store, store, NULL);
+    cache_end_read(cache, store, NULL);
 }
 
 /* Returns whether the write that was to fail came at all. */
