@@ -41,6 +41,7 @@ def test_show_needs_no_daemon_and_tells_all(kiln, compiled, tmp_path):
     shown = kiln.json("show", compiled["key"][:6], "-o", "again.co")
     assert (tmp_path / "again.co").read_bytes() == (tmp_path / "sum.co").read_bytes()
     assert shown["toolchain"] == compiled["toolchain"]
+    assert list(shown["spec"]) == ["arch", "file", "defines", "options", "names", "dialect"]
     assert shown["spec"] == {
         "arch": "gfx942",
         "file": "sum.hip",
