@@ -41,7 +41,7 @@ char **command_parse(int argc, char **argv, const struct flag *flags);
 /* Ends the program with exit code 2 if there is any operand. */
 void command_refuse_operands(char **operands);
 
-/* Whether --json was given. It is looked for first, so that early errors are JSON too. */
+/* Whether --json was given. This is known before parsing, so that early errors are JSON too. */
 bool command_wants_json(void);
 
 /* Prints "kiln: LABEL: class: message" on standard error, and returns the class's exit code. */

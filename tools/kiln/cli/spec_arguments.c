@@ -70,8 +70,9 @@ static void add_pair(json_t *pairs, const char *word, const char *absent)
                                  json_string_nocheck(word[length] ? word + length + 1 : absent));
 }
 
-/* The daemon reads a -D that may be one of nvcc's lists, since that depends on the dialect. Every
- * later -D goes the same way, so that the last definition of a macro still wins. */
+/* A -D with a comma may be a list of macros, as for nvcc. That depends on the dialect, so the
+ * daemon gets it as a compiler option. So does every later -D, so that the last definition still
+ * wins. */
 static void add_macros(json_t *spec, const char *word)
 {
     if (strpbrk(word, ",\\") || json_object_get(spec, "options")) {

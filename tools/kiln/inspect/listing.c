@@ -9,7 +9,7 @@ static const char *const order_names[] = {"used", "created", "size", "hits", "co
                                           "name", "arch",    "key",  NULL};
 
 /* A unary + keeps SQLite from using an index, which is slower here than a scan and a sort. */
-#define CHOSEN                                                                                    \
+#define SELECT_ROWS                                                                               \
     "SELECT key, kernel, code, arch, name, family, variant, settings, toolchain, failure, bytes," \
     "  compile_ms, created_ms, used_ms, hits FROM entries WHERE kind = 'kernel'"                  \
     " AND (?1 = '[]' OR arch IN (SELECT value FROM json_each(?1)))"                               \
@@ -18,14 +18,14 @@ static const char *const order_names[] = {"used", "created", "size", "hits", "co
 
 /* Each order has a query, and one for --reverse. A bundle has no times, so it comes out by name. */
 static const char *const queries[][2] = {
-    {CHOSEN "used_ms DESC, name, settings, arch", CHOSEN "used_ms, name, settings, arch"},
-    {CHOSEN "created_ms DESC, id DESC", CHOSEN "created_ms, id"},
-    {CHOSEN "bytes DESC, id DESC", CHOSEN "bytes, id"},
-    {CHOSEN "hits DESC, id DESC", CHOSEN "hits, id"},
-    {CHOSEN "compile_ms DESC, id DESC", CHOSEN "compile_ms, id"},
-    {CHOSEN "name, settings, arch", CHOSEN "name DESC, settings DESC, arch DESC"},
-    {CHOSEN "arch, name, settings", CHOSEN "arch DESC, name DESC, settings DESC"},
-    {CHOSEN "key", CHOSEN "key DESC"},
+    {SELECT_ROWS "used_ms DESC, name, settings, arch", SELECT_ROWS "used_ms, name, settings, arch"},
+    {SELECT_ROWS "created_ms DESC, id DESC", SELECT_ROWS "created_ms, id"},
+    {SELECT_ROWS "bytes DESC, id DESC", SELECT_ROWS "bytes, id"},
+    {SELECT_ROWS "hits DESC, id DESC", SELECT_ROWS "hits, id"},
+    {SELECT_ROWS "compile_ms DESC, id DESC", SELECT_ROWS "compile_ms, id"},
+    {SELECT_ROWS "name, settings, arch", SELECT_ROWS "name DESC, settings DESC, arch DESC"},
+    {SELECT_ROWS "arch, name, settings", SELECT_ROWS "arch DESC, name DESC, settings DESC"},
+    {SELECT_ROWS "key", SELECT_ROWS "key DESC"},
 };
 static_assert(COUNT_OF(queries) + 1 == COUNT_OF(order_names), "a query for each order");
 

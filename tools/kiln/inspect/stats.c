@@ -213,6 +213,7 @@ static void print_prometheus(const json_t *stats)
 
 /* ---- The command ---- */
 
+/* Asking never starts a daemon. */
 static bool daemon_runs(void)
 {
     int fd = dial_running(client_settings(command_client()), NULL);

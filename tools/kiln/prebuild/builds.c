@@ -27,9 +27,10 @@ const struct build_outcome_row build_outcomes[BUILD_OUTCOME_COUNT] = {
     [BUILD_NOT_KEPT] = {"not_kept", "NOT KEPT", false},
 };
 
-const struct codec build_result_codec = STRUCT_CODEC(
-    struct build_result, MEMBER(struct build_result, key), MEMBER(struct build_result, variant),
-    MEMBER(struct build_result, compile_ms), MEMBER(struct build_result, log));
+const struct codec build_result_codec =
+    STRUCT_CODEC(struct build_result, MEMBER(struct build_result, key),
+                 MEMBER(struct build_result, variant), MEMBER(struct build_result, compile_ms),
+                 OPTIONAL(struct build_result, reason), MEMBER(struct build_result, log));
 
 struct builds builds_list(const struct manifest *manifest)
 {
@@ -45,7 +46,6 @@ struct builds builds_list(const struct manifest *manifest)
 static void clear_result(struct build *build)
 {
     codec_clear(&build_result_codec, &build->result);
-    json_decref(build->reason);
     key_list_clear(&build->keys);
 }
 
@@ -59,8 +59,8 @@ void builds_clear(struct builds *builds)
 void build_reject(struct build *build, enum build_outcome outcome, const struct kiln_error *why)
 {
     build->outcome = outcome;
-    json_decref(build->reason);
-    build->reason = error_to_json(why);
+    json_decref(build->result.reason);
+    build->result.reason = error_to_json(why);
 }
 
 bool build_passes(const struct build *build)
@@ -71,7 +71,7 @@ bool build_passes(const struct build *build)
 int build_exit_code(const struct build *build)
 {
     struct kiln_error reason;
-    error_from_json(&reason, build->reason);
+    error_from_json(&reason, build->result.reason);
     return build_passes(build) ? 0 : failure_class(reason.kind)->exit_code;
 }
 
@@ -108,7 +108,8 @@ static void add_key(struct build *build, const char *hex)
         key_list_add(&build->keys, &key);
 }
 
-/* Takes account of a rung that did not serve. The first one that was not cached decides. */
+/* Takes account of a rung that did not serve. The first rung that was not cached makes the
+ * build missing. */
 static void read_attempt(struct build *build, const json_t *attempt, bool result_falls_back)
 {
     json_t *reason = json_object_get(attempt, "reason");
@@ -120,7 +121,7 @@ static void read_attempt(struct build *build, const json_t *attempt, bool result
     if (is_miss && result_falls_back && build->outcome != BUILD_MISSING) {
         clear_result(build);
         build->outcome = BUILD_MISSING;
-        build->reason = json_incref(reason);
+        build->result.reason = json_incref(reason);
     } else if (is_temporary && build->outcome == BUILD_ALLOWED_FALLBACK) {
         struct kiln_error why;
         error_from_json(&why, reason);
@@ -136,10 +137,9 @@ static void read_result(struct build *build, const json_t *result)
 {
     clear_result(build);
     codec_read(&build_result_codec, result, &build->result, NULL);
-    build->reason = json_incref(json_object_get(result, "reason"));
     build->outcome = classify(build, result);
 
-    bool falls_back = failure_class(class_of(build->reason))->falls_back;
+    bool falls_back = failure_class(class_of(build->result.reason))->falls_back;
     const json_t *attempts = json_object_get(result, "attempts");
     for (size_t i = 0; i < json_array_size(attempts); i++)
         read_attempt(build, json_array_get(attempts, i), falls_back);
@@ -152,7 +152,7 @@ struct progress {
     bool has_bar;
     size_t total, done;
     int64_t began_ms;
-    int64_t expected_end_ms; /* It is estimated anew whenever a build is done. */
+    int64_t expected_end_ms; /* This estimate is made anew whenever a build is done. */
 };
 
 /* Returns a text such as "3/8, 12 s left", which the caller frees. */
@@ -315,7 +315,7 @@ void builds_look_up(struct builds *builds, bool only_checks)
         const struct build *build = &builds->items[i];
         if (build_exit_code(build) == failure_class(KILN_BAD_SPEC)->exit_code) {
             struct kiln_error error;
-            error_from_json(&error, build->reason);
+            error_from_json(&error, build->result.reason);
             error_prefix(&error, "%s: kernels[%zu] (%.100s)", builds->manifest->path,
                          build->kernel->index, build->kernel->label);
             exit(command_fail(&error));

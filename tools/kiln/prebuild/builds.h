@@ -27,7 +27,8 @@ extern const struct build_outcome_row {
 struct build_result {
     char *key, *variant;
     int64_t compile_ms;
-    char *log; /* NULL if the daemon had nothing cached and could not compile. */
+    json_t *reason; /* As the daemon wrote it, or NULL. error_from_json() reads it. */
+    char *log;      /* NULL if the daemon had nothing cached and could not compile. */
 };
 
 extern const struct codec build_result_codec;
@@ -37,7 +38,6 @@ struct build {
     const char *arch;
     enum build_outcome outcome;
     struct build_result result;
-    json_t *reason;       /* As the daemon wrote it, or NULL. error_from_json() reads it. */
     struct key_list keys; /* The entries that a bundle needs to give this result again. */
 };
 

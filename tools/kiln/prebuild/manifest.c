@@ -8,7 +8,7 @@ static const char *const groups[] = {"params", "defines"};
 struct reader {
     struct manifest *manifest;
     const char *folder;
-    struct strings targets; /* These are for an entry that names none. */
+    struct strings targets; /* An entry that names no targets gets these. */
     bool is_overridden;     /* `targets` come from --arch, and limit an entry's own too. */
     json_t *label_counts;
 };

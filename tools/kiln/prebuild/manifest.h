@@ -10,7 +10,7 @@ enum { MANIFEST_MAX_BUILDS = 100000 };
 struct manifest_kernel {
     size_t index;                    /* The entry's place in the manifest's `kernels`. */
     char *label;                     /* A name for people, which no other kernel has. */
-    json_t *spec;                    /* It goes to the daemon, once for each target. */
+    json_t *spec;                    /* The daemon gets this once for each target. */
     char *folder;                    /* Where the spec's paths start. */
     struct strings targets;          /* Canonical ids. There may be none. */
     struct strings fallback_targets; /* The targets on which a lower rung may serve. */

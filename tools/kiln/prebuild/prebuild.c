@@ -20,7 +20,7 @@ static void explain_failures(const struct builds *builds)
             (build->outcome == BUILD_MISSING && ++missing > MAX_MISSING_EXPLAINED))
             continue;
         struct kiln_error reason;
-        error_from_json(&reason, build->reason);
+        error_from_json(&reason, build->result.reason);
         AUTO_FREE char *what = build_describe(build);
         command_report(what, &reason);
     }
@@ -79,7 +79,7 @@ static json_t *build_to_json(const struct build *build)
                             build_outcomes[build->outcome].name);
     if (build->result.log)
         json_object_update_new(row, codec_write(&build_result_codec, &build->result));
-    json_object_set(row, "reason", build->reason);
+    json_object_set(row, "reason", build->result.reason);
     return row;
 }
 
@@ -146,8 +146,8 @@ static void write_case(FILE *xml, const struct build *build)
         return;
 
     struct kiln_error reason;
-    error_from_json(&reason, build->reason);
-    json_auto_t *message = text_to_json(reason.message); /* It may end within a character. */
+    error_from_json(&reason, build->result.reason);
+    json_auto_t *message = text_to_json(reason.message); /* A long message is cut at any byte. */
     fprintf(xml, "      <failure type=\"%s\" message=\"%s: ", kiln_class_name(reason.kind),
             build_outcomes[build->outcome].name);
     write_text(xml, json_string_value(message));
