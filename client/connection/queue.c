@@ -57,7 +57,7 @@ struct kiln_queue {
 
 static bool is_owed_reply(const struct kiln_queue *queue)
 {
-    return queue->hello->next != NULL;
+    return queue->hello && queue->hello->next;
 }
 
 bool queue_add(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
@@ -230,7 +230,7 @@ static void hang_up(struct kiln_queue *queue)
 static bool give_up(struct kiln_queue *queue)
 {
     hang_up(queue);
-    while (queue->hello && is_owed_reply(queue))
+    while (is_owed_reply(queue))
         drop_request(queue, queue->hello->next);
     queue->unanswered_connections = 0;
     return false;
