@@ -57,18 +57,17 @@ static void explain_timeout(int64_t timeout_ms, struct kiln_error *error)
 
 /* ---- The life of a job ---- */
 
-static void remove_waiter(struct waiter *waiter)
+static void remove_waiter(struct job *job, struct waiter *waiter)
 {
-    DL_DELETE(waiter->job->waiters, waiter);
+    DL_DELETE(job->waiters, waiter);
     waiter->job = NULL;
 }
 
 /* `error` is NULL if the task is done. */
-static void release_waiter(struct waiter *waiter, const struct kiln_error *error)
+static void release_waiter(struct job *job, struct waiter *waiter, const struct kiln_error *error)
 {
-    struct task *task = error ? NULL : waiter->job->task;
-    remove_waiter(waiter);
-    waiter->on_end(waiter->owner, task, error);
+    remove_waiter(job, waiter);
+    waiter->on_end(waiter->owner, error ? NULL : job->task, error);
 }
 
 /* The job must be in no list. `error` is NULL if its task is done. */
@@ -82,7 +81,7 @@ static void end_job(struct job *job, const struct kiln_error *error)
     if (!error && job->task->type->on_done)
         job->task->type->on_done(job->task);
     while (job->waiters)
-        release_waiter(job->waiters, error);
+        release_waiter(job, job->waiters, error);
     job->task->type->destroy(job->task);
     free(job);
 }
@@ -286,10 +285,10 @@ static void check_waiters(struct job *job, int64_t now_ms, int64_t ran_ms)
         struct kiln_error why;
         if (waiter->deadline_ms > 0 && now_ms >= waiter->deadline_ms) {
             job->runs_unawaited = true;
-            release_waiter(waiter, &scheduler_pending);
+            release_waiter(job, waiter, &scheduler_pending);
         } else if (ran_ms >= waiter->timeout_ms && waiter->timeout_ms < job->timeout_ms) {
             explain_timeout(waiter->timeout_ms, &why);
-            release_waiter(waiter, &why);
+            release_waiter(job, waiter, &why);
         }
     }
 }
@@ -365,7 +364,7 @@ bool scheduler_submit(struct scheduler *scheduler, struct task *task, enum prior
 void scheduler_withdraw(struct waiter *waiter)
 {
     struct job *job = waiter->job;
-    remove_waiter(waiter);
+    remove_waiter(job, waiter);
     if (!is_wanted(job))
         drop_unstarted(job);
 }
