@@ -133,20 +133,22 @@ bool kiln_device_code_object_version(const char *device, int *version, struct ki
 
 /* ---- Working on a device ---- */
 
-bool device_enter(const struct device *device, intptr_t *previous, struct kiln_error *error)
+bool device_enter(const struct device *device, struct device_guard *guard, struct kiln_error *error)
 {
     const struct driver *driver = device->driver;
-    *previous = device->context;
-    int code = driver->get_current ? driver->get_current(previous) : DRIVER_SUCCESS;
-    if (code == DRIVER_SUCCESS && *previous != device->context)
+    guard->previous = device->context;
+    int code = driver->get_current ? driver->get_current(&guard->previous) : DRIVER_SUCCESS;
+    if (code == DRIVER_SUCCESS && guard->previous != device->context) {
         code = driver->set_current(device->context);
+        guard->driver = code == DRIVER_SUCCESS ? driver : NULL;
+    }
     return device_check(device, code, "making it current", error);
 }
 
-void device_leave(const struct device *device, intptr_t previous)
+void device_leave(const struct device_guard *guard)
 {
-    if (previous != device->context)
-        device->driver->set_current(previous);
+    if (guard->driver)
+        guard->driver->set_current(guard->previous);
 }
 
 /* Neither vendor takes packed arguments for a cooperative launch, only a pointer to each. That list
@@ -218,10 +220,8 @@ bool device_launch(const struct device *device, const struct function *function,
 
 bool device_synchronize(const struct device *device, void *stream, struct kiln_error *error)
 {
-    intptr_t previous = 0;
-    if (!device_enter(device, &previous, error))
-        return false;
-    int code = device->driver->synchronize(stream);
-    device_leave(device, previous);
-    return device_check(device, code, "waiting for its kernels", error);
+    AUTO_DEVICE_GUARD guard = {0};
+    return device_enter(device, &guard, error) &&
+           device_check(device, device->driver->synchronize(stream), "waiting for its kernels",
+                        error);
 }

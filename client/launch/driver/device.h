@@ -98,9 +98,17 @@ bool device_open(struct device *device, const char *name, struct kiln_error *err
 bool device_check(const struct device *device, int code, const char *doing,
                   struct kiln_error *error);
 
-/* The driver is used between these two, which make the device current and then undo that. */
-bool device_enter(const struct device *device, intptr_t *previous, struct kiln_error *error);
-void device_leave(const struct device *device, intptr_t previous);
+/* A guard restores the thread's current device when it leaves scope. Start it zeroed. */
+#define AUTO_DEVICE_GUARD __attribute__((cleanup(device_leave))) struct device_guard
+struct device_guard {
+    const struct driver *driver; /* This is NULL while there is nothing to restore. */
+    intptr_t previous;
+};
+
+/* Makes a device current until the guard leaves scope. Its driver may be used only meanwhile. */
+bool device_enter(const struct device *device, struct device_guard *guard,
+                  struct kiln_error *error);
+void device_leave(const struct device_guard *guard);
 
 /* `args` holds the function's arguments, each at its offset. `name` is for messages. */
 bool device_launch(const struct device *device, const struct function *function, const char *name,

@@ -1,5 +1,4 @@
 /* The CPU as a device. Its one module holds the built-in references, compiled as C functions. */
-#include "client/base/base.h"
 #include "client/base/paths.h"
 #include "client/launch/driver/device.h"
 

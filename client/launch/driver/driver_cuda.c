@@ -1,5 +1,4 @@
 /* The CUDA driver. Kiln works in each device's primary context, as the CUDA runtime does. */
-#include "client/base/base.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,4 @@
 /* The driver for AMD's GPUs, which is the HIP runtime of ROCm 6 or later. */
-#include "client/base/base.h"
 #include "client/launch/driver/device.h"
 
 #include <dlfcn.h>

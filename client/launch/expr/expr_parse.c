@@ -1,5 +1,4 @@
 /* The grammar of expressions and the rules for their types, as a recursive descent parser. */
-#include "client/base/base.h"
 #include "client/launch/expr/parser.h"
 
 #include <ctype.h>

@@ -106,16 +106,13 @@ void host_call_clear(struct host_call *call)
 bool kiln_launch_from_host(const struct kiln_kernel *kernel, const struct kiln_arg *args,
                            size_t count, struct kiln_error *error)
 {
-    struct host_call call = {.module = kernel_module(kernel), .error = error};
-    intptr_t previous = 0;
-    if (!device_enter(call.module->device, &previous, error))
-        return false;
-    bool ok = host_call_begin(&call, args, count) && host_call_run(&call);
+    AUTO_DEVICE_GUARD guard = {0};
+    AUTO_HOST_CALL call = {kernel_module(kernel), .error = error};
+    bool ok = device_enter(call.module->device, &guard, error) &&
+              host_call_begin(&call, args, count) && host_call_run(&call);
     for (size_t i = 0; ok && i < count; i++)
         if (plan_is_output(call.module->plan, args[i].name) && args[i].as.tensor)
             ok = host_call_download(&call, args[i].name, (void *)tensor_address(args[i].as.tensor));
-    host_call_clear(&call);
-    device_leave(call.module->device, previous);
     return ok;
 }
 

@@ -7,7 +7,9 @@
 
 enum { HOST_CALL_MAX_ARGS = PLAN_MAX_TENSORS + PLAN_MAX_SCALARS + 1 };
 
-/* Start one with `module` and `error` set and the rest zeroed. End it with host_call_clear(). */
+/* Start a host call with `module` and `error` set and the rest zeroed. It releases its memory on
+ * the device when it leaves scope. */
+#define AUTO_HOST_CALL __attribute__((cleanup(host_call_clear))) struct host_call
 struct host_call {
     const struct module *module;
     struct kiln_error *error;

@@ -1,5 +1,4 @@
 /* The kiln_kernel of kiln_launch.h: it asks the daemon for modules, and serves from one of them. */
-#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/launch/run/module.h"
 

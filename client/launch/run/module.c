@@ -89,8 +89,8 @@ static bool load_step(const struct module *module, const struct plan_step *step,
 static bool load_code(struct module *module, const json_t *kernels, struct kiln_error *error)
 {
     const struct device *device = module->device;
-    intptr_t previous = 0;
-    if (!device_enter(device, &previous, error))
+    AUTO_DEVICE_GUARD guard = {0};
+    if (!device_enter(device, &guard, error))
         return false;
     void *handle = NULL;
     int code = device->driver->load_module(&handle, kiln_result_code(module->result, NULL));
@@ -104,7 +104,6 @@ static bool load_code(struct module *module, const json_t *kernels, struct kiln_
             ok = read_metadata(function, json_array_get(kernels, i), error) &&
                  load_function(module, function, true, error);
     }
-    device_leave(device, previous);
     return ok;
 }
 
@@ -149,11 +148,9 @@ void module_free(struct module *module)
     if (!module)
         return;
     module_free(module->replaced);
-    intptr_t previous = 0;
-    if (module->handle && device_enter(module->device, &previous, NULL)) {
+    AUTO_DEVICE_GUARD guard = {0};
+    if (module->handle && device_enter(module->device, &guard, NULL))
         module->device->driver->unload_module(module->handle);
-        device_leave(module->device, previous);
-    }
     for (size_t i = 0; i < module->function_count; i++)
         free(module->functions[i].params);
     free(module->functions);
@@ -175,18 +172,17 @@ bool module_launch(const struct module *module, const struct kiln_arg *args, siz
     const struct device *device = module->device;
     struct call call;
     struct dispatches dispatches;
-    intptr_t previous = 0;
+    AUTO_DEVICE_GUARD guard = {0};
     if (!module_check_has_plan(module, error) ||
         !call_begin(&call, module->plan, device->dlpack, args, count, error) ||
-        !call_prepare(&call, &dispatches) || !device_enter(device, &previous, error))
+        !call_prepare(&call, &dispatches) || !device_enter(device, &guard, error))
         return false;
-    bool ok = true;
-    for (size_t i = 0; ok && i < dispatches.count; i++) {
+    for (size_t i = 0; i < dispatches.count; i++) {
         struct dispatch *dispatch = &dispatches.items[i];
         const struct function *function = &module->functions[dispatch->step - module->plan->steps];
-        ok = device_launch(device, function, function->symbol, &dispatch->geometry, dispatch->args,
-                           stream, error);
+        if (!device_launch(device, function, function->symbol, &dispatch->geometry, dispatch->args,
+                           stream, error))
+            return false;
     }
-    device_leave(device, previous);
-    return ok;
+    return true;
 }

@@ -1,5 +1,4 @@
 /* Launches a kernel from the user's own source. Its metadata takes the place of a plan. */
-#include "client/base/base.h"
 #include "client/launch/run/module.h"
 
 static bool wrong_size(const struct function_param *param, const char *given,
@@ -128,12 +127,9 @@ bool kiln_launch_source_as(const struct kiln_kernel *kernel, const char *name,
         return error_prefix(error, "%s", name);
     if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2])
         return true;
-    intptr_t previous = 0;
-    if (!device_enter(module->device, &previous, error))
-        return false;
-    bool ok = device_launch(module->device, &function, name, geometry, packed, stream, error);
-    device_leave(module->device, previous);
-    return ok;
+    AUTO_DEVICE_GUARD guard = {0};
+    return device_enter(module->device, &guard, error) &&
+           device_launch(module->device, &function, name, geometry, packed, stream, error);
 }
 
 bool kiln_launch_source(const struct kiln_kernel *kernel, const char *name,

@@ -1,5 +1,4 @@
 /* Compares a variant with its family's reference, by running both on their device. */
-#include "client/base/base.h"
 #include "client/launch/run/host_call.h"
 
 #include <math.h>
@@ -91,71 +90,57 @@ static bool run(struct host_call *call, const struct kiln_arg *inputs, size_t co
            host_call_run(call);
 }
 
-struct verification {
-    const struct module *variant, *reference;
-    size_t compared_bytes;
-    struct kiln_error *error;
-};
-
-static bool verify_call(struct verification *verification, const struct verify_input *input)
+/* Runs both modules on one input, and adds the size of the outputs to *compared_bytes. */
+static bool verify_call(const struct module *variant_module, const struct module *reference_module,
+                        const struct verify_input *input, size_t *compared_bytes,
+                        struct kiln_error *error)
 {
-    struct host_call variant = {verification->variant, .error = verification->error};
-    struct host_call reference = {verification->reference, .error = verification->error};
     AUTO_FREE struct kiln_arg *inputs = calloc(input->count + 1, sizeof *inputs);
     if (!inputs)
-        return error_no_memory(verification->error);
+        return error_no_memory(error);
     size_t count = 0;
     for (size_t i = 0; i < input->count; i++)
-        if (!plan_is_output(variant.module->plan, input->args[i].name))
+        if (!plan_is_output(variant_module->plan, input->args[i].name))
             inputs[count++] = input->args[i];
 
     /* The reference borrows the inputs that the variant's call has put on the device. */
-    bool ok = device_synchronize(variant.module->device, input->stream, verification->error) &&
+    AUTO_HOST_CALL variant = {variant_module, .error = error};
+    AUTO_HOST_CALL reference = {reference_module, .error = error};
+    bool ok = device_synchronize(variant_module->device, input->stream, error) &&
               run(&variant, inputs, count, VARIANT_BYTE) &&
               run(&reference, variant.args, variant.count - variant.output_count, REFERENCE_BYTE);
     for (size_t i = 0; ok && i < variant.output_count; i++) {
         ok = compare_output(&variant, &reference, &variant.layouts[i]);
-        verification->compared_bytes += variant.layouts[i].size_bytes;
+        *compared_bytes += variant.layouts[i].size_bytes;
     }
-    host_call_clear(&reference);
-    host_call_clear(&variant);
     return ok;
-}
-
-static bool verify_samples(struct verification *verification)
-{
-    const struct plan *plan = verification->variant->plan;
-    if (plan->sample_count == 0)
-        return error_set(verification->error, KILN_BAD_SPEC,
-                         "the manifest has no 'samples'; give tensors to verify on");
-    for (size_t i = 0; i < plan->sample_count; i++) {
-        struct host_call sample = {verification->variant, .error = verification->error};
-        bool ok =
-            host_call_add_sample(&sample, i) &&
-            verify_call(verification, &(struct verify_input){sample.args, sample.count, NULL});
-        host_call_clear(&sample);
-        if (!ok)
-            return error_prefix(verification->error, "variant '%s', sample %zu", plan->variant, i);
-    }
-    return true;
 }
 
 bool module_verify(const struct module *variant, const struct module *reference,
                    const struct verify_input *input, struct kiln_error *error)
 {
-    struct verification verification = {variant, reference, .error = error};
-    intptr_t previous = 0;
-    if (!device_enter(variant->device, &previous, error))
-        return false;
+    const struct plan *plan = variant->plan;
     bool uses_samples = input->count == 0;
-    bool ok = uses_samples ? verify_samples(&verification) : verify_call(&verification, input);
-    device_leave(variant->device, previous);
-    if (!ok && !uses_samples)
-        return error_prefix(error, "variant '%s'", variant->plan->variant);
-    if (ok && verification.compared_bytes == 0)
-        return error_set(
-            error, KILN_BAD_SPEC,
-            "%s give only empty outputs, so there is nothing to compare; use larger ones",
-            uses_samples ? "the manifest's samples" : "these inputs");
-    return ok;
+    if (uses_samples && plan->sample_count == 0)
+        return error_set(error, KILN_BAD_SPEC,
+                         "the manifest has no 'samples'; give tensors to verify on");
+    AUTO_DEVICE_GUARD guard = {0};
+    if (!device_enter(variant->device, &guard, error))
+        return false;
+
+    size_t compared_bytes = 0;
+    if (!uses_samples && !verify_call(variant, reference, input, &compared_bytes, error))
+        return error_prefix(error, "variant '%s'", plan->variant);
+    for (size_t i = 0; uses_samples && i < plan->sample_count; i++) {
+        AUTO_HOST_CALL sample = {variant, .error = error};
+        if (!host_call_add_sample(&sample, i) ||
+            !verify_call(variant, reference,
+                         &(struct verify_input){sample.args, sample.count, NULL}, &compared_bytes,
+                         error))
+            return error_prefix(error, "variant '%s', sample %zu", plan->variant, i);
+    }
+    return compared_bytes > 0 ||
+           error_set(error, KILN_BAD_SPEC,
+                     "%s give only empty outputs, so there is nothing to compare; use larger ones",
+                     uses_samples ? "the manifest's samples" : "these inputs");
 }

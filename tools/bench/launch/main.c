@@ -4,7 +4,6 @@
  *
  *     kiln-launch DEVICE [SPEC...]
  */
-#include "client/base/base.h"
 #include "client/base/clock.h"
 #include "client/launch/run/host_call.h"
 #include "tools/kiln/cli/output.h"
@@ -116,19 +115,16 @@ static void add_row(struct table *table, const struct kiln_kernel *kernel,
 static void measure_last_sample(struct table *table, const struct kiln_kernel *kernel)
 {
     const struct module *module = kernel_module(kernel);
-    struct host_call sample = {module, .error = &error};
-    struct host_call call = {module, .error = &error};
-    intptr_t previous = 0;
+    AUTO_DEVICE_GUARD guard = {0};
+    AUTO_HOST_CALL sample = {module, .error = &error};
+    AUTO_HOST_CALL call = {module, .error = &error};
     require(module_check_has_plan(module, &error));
     require(module->plan->sample_count || error_set(&error, KILN_BAD_SPEC, "it has no samples"));
-    require(device_enter(module->device, &previous, &error));
+    require(device_enter(module->device, &guard, &error));
     require(host_call_add_sample(&sample, module->plan->sample_count - 1));
     require(host_call_begin(&call, sample.args, sample.count));
     require(host_call_add_outputs(&call, 0));
     add_row(table, kernel, &call);
-    host_call_clear(&call);
-    host_call_clear(&sample);
-    device_leave(module->device, previous);
 }
 
 int main(int argc, char **argv)

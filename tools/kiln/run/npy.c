@@ -1,6 +1,5 @@
 #include "tools/kiln/run/npy.h"
 
-#include "client/base/base.h"
 #include "client/launch/plan/tensor.h"
 
 #include <ctype.h>

@@ -1,5 +1,4 @@
 /* `kiln run` makes one call of a family, with its tensors in .npy files. */
-#include "client/base/base.h"
 #include "client/connection/client.h"
 #include "client/launch/plan/tensor.h"
 #include "tools/kiln/cli/command.h"

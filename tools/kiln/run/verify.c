@@ -1,5 +1,4 @@
 /* `kiln verify` compares every variant that a device can run with its family's reference. */
-#include "client/base/base.h"
 #include "templates/family/family.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
