@@ -93,11 +93,11 @@ static void print_details(const json_t *family)
 
 static int run(int argc, char **argv)
 {
-    command_parse(argc, argv, NULL);
+    char **named = command_parse(argc, argv, NULL);
     const struct strings *search_path = &command_hello()->template_path;
-    bool lists_all = optind == argc;
+    bool lists_all = !named[0];
     AUTO_STRINGS names = lists_all ? family_list_names(search_path) : (struct strings){0};
-    strings_add_array(&names, (const char *const *)argv + optind);
+    strings_add_array(&names, (const char *const *)named);
 
     int exit_code = 0;
     json_auto_t *families = json_array();

@@ -13,5 +13,5 @@ struct kiln_tensor *npy_read(const char *path, struct kiln_error *error);
 /* NumPy has no bf16, so this reads a file of f32. It fails unless every value is also a bf16. */
 struct kiln_tensor *npy_read_bf16(const char *path, struct kiln_error *error);
 
-/* Writes a dense tensor. One of bf16 is written as f32. */
+/* Writes a dense tensor. A tensor of bf16 is written as f32. */
 bool npy_write(const char *path, const struct kiln_tensor *tensor, struct kiln_error *error);

@@ -2,13 +2,13 @@
 #include "client/connection/client.h"
 #include "client/launch/plan/tensor.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/run/operands.h"
+#include "tools/kiln/run/run_options.h"
 
-static bool check_outputs(const struct operands *operands, const struct kiln_kernel *kernel,
+static bool check_outputs(const struct run_options *options, const struct kiln_kernel *kernel,
                           struct kiln_error *error)
 {
     AUTO_STRINGS paths = {0};
-    MAP_FOR_EACH (file, &operands->outputs) {
+    MAP_FOR_EACH (file, &options->outputs) {
         struct kiln_parameter output;
         if (!arguments_find(kernel, KILN_ROLE_OUTPUT, file->key, &output, error))
             return false;
@@ -44,13 +44,13 @@ static json_t *describe_output(const char *path, const struct kiln_tensor *tenso
 }
 
 /* Writes the files that --out names, and then reports the result. */
-static bool finish(const struct operands *operands, const struct arguments *arguments,
+static bool finish(const struct run_options *options, const struct arguments *arguments,
                    struct kiln_result *result, struct kiln_error *error)
 {
     json_auto_t *outputs = json_object();
     for (size_t i = 0; i < arguments->count; i++) {
         const struct kiln_arg *arg = &arguments->items[i];
-        const char *path = map_get(&operands->outputs, arg->name);
+        const char *path = map_get(&options->outputs, arg->name);
         if (!path)
             continue;
         if (!npy_write(path, arg->as.tensor, error))
@@ -69,20 +69,20 @@ static bool finish(const struct operands *operands, const struct arguments *argu
     return true;
 }
 
-static bool call(const struct operands *operands, struct kiln_error *error)
+static bool call(const struct run_options *options, struct kiln_error *error)
 {
-    if (!operands->family)
+    if (!options->family)
         return error_set(error, KILN_BAD_SPEC, "name a template; `kiln templates` lists them");
-    json_auto_t *params = operands_params(operands);
-    struct kiln_kernel *kernel = operands_open(operands, params, operands->variant, error);
+    json_auto_t *params = run_options_params(options);
+    struct kiln_kernel *kernel = run_options_open(options, params, options->variant, error);
     struct arguments arguments = {0};
-    bool ok = kernel && check_outputs(operands, kernel, error) &&
-              arguments_read(&arguments, operands, kernel, error) &&
+    bool ok = kernel && check_outputs(options, kernel, error) &&
+              arguments_read(&arguments, options, kernel, error) &&
               add_outputs(&arguments, kernel, error) &&
-              (!operands->verify ||
+              (!options->verify ||
                kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error)) &&
               kiln_launch_from_host(kernel, arguments.items, arguments.count, error) &&
-              finish(operands, &arguments, kiln_kernel_result(kernel), error);
+              finish(options, &arguments, kiln_kernel_result(kernel), error);
     arguments_clear(&arguments);
     kiln_kernel_close(kernel);
     return ok;
@@ -90,10 +90,10 @@ static bool call(const struct operands *operands, struct kiln_error *error)
 
 static int run(int argc, char **argv)
 {
-    struct operands operands = {0};
+    struct run_options options = {0};
     struct kiln_error error;
-    bool ok = operands_parse(&operands, argc, argv, &error) && call(&operands, &error);
-    operands_clear(&operands);
+    bool ok = run_options_parse(&options, argc, argv, &error) && call(&options, &error);
+    run_options_clear(&options);
     return ok ? 0 : command_fail(&error);
 }
 

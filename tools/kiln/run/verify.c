@@ -2,10 +2,10 @@
 #include "templates/family/family.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/run/operands.h"
+#include "tools/kiln/run/run_options.h"
 
 struct verification {
-    struct operands operands; /* Its family and parameters change as each is tried in turn. */
+    struct run_options options; /* Its family and parameters change as each is tried in turn. */
     struct target target;
     json_t *rows; /* This is what --json prints: one row for each variant that was tried. */
     size_t passed_count;
@@ -20,13 +20,13 @@ static bool serves(const struct kiln_kernel *kernel, const char *variant)
 static bool verify_variant(struct verification *verification, const struct unit *unit,
                            struct kiln_error *error)
 {
-    const struct operands *operands = &verification->operands;
-    struct kiln_kernel *kernel = operands_open(operands, unit->params, unit->variant, error);
+    const struct run_options *options = &verification->options;
+    struct kiln_kernel *kernel = run_options_open(options, unit->params, unit->variant, error);
     if (!kernel)
         return false;
     struct arguments arguments = {0};
     bool ok = !serves(kernel, unit->variant) ||
-              (arguments_read(&arguments, operands, kernel, error) &&
+              (arguments_read(&arguments, options, kernel, error) &&
                kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error));
     arguments_clear(&arguments);
 
@@ -34,7 +34,7 @@ static bool verify_variant(struct verification *verification, const struct unit 
     struct kiln_error reason = {KILN_NO_KERNEL, 0, "KILN_FORCE_REFERENCE keeps it from running"};
     kiln_result_reason(kiln_kernel_result(kernel), &reason);
     json_t *row =
-        json_pack("{s:s, s:O, s:s, s:s, s:b, s:o*}", "template", operands->family, "params",
+        json_pack("{s:s, s:O, s:s, s:s, s:b, s:o*}", "template", options->family, "params",
                   unit->params, "arch", unit->target.id, "variant", unit->variant, "passed", passed,
                   "reason", passed ? NULL : error_to_json(&reason));
     json_array_append_new(verification->rows, row);
@@ -45,19 +45,19 @@ static bool verify_variant(struct verification *verification, const struct unit 
 
 static bool verify_ladder(struct verification *verification, struct kiln_error *error)
 {
-    const struct operands *operands = &verification->operands;
-    json_auto_t *params = operands_params(operands);
+    const struct run_options *options = &verification->options;
+    json_auto_t *params = run_options_params(options);
     struct template_request request = {.search_path = &command_hello()->template_path,
-                                       .family = operands->family,
+                                       .family = options->family,
                                        .params = params,
                                        .target = &verification->target,
-                                       .variant = operands->variant,
-                                       .exact = operands->exact};
+                                       .variant = options->variant,
+                                       .exact = options->exact};
     struct ladder ladder = {0};
     bool ok = template_build_ladder(&request, &ladder, error);
     if (ok && ladder.passed_over.kind != KILN_CLASS_NONE)
         ok = error_set(error, ladder.passed_over.kind, "%s", ladder.passed_over.message);
-    for (size_t i = 0; ok && i < (operands->variant ? 1 : ladder.count); i++)
+    for (size_t i = 0; ok && i < (options->variant ? 1 : ladder.count); i++)
         if (!text_equals(ladder.rungs[i].unit->variant, FAMILY_REFERENCE))
             ok = verify_variant(verification, ladder.rungs[i].unit, error);
     ladder_clear(&ladder);
@@ -68,7 +68,7 @@ static bool verify_ladder(struct verification *verification, struct kiln_error *
 static bool verify_each_value(struct verification *verification, const struct family *family,
                               struct kiln_error *error)
 {
-    struct string_map *given = &verification->operands.params;
+    struct string_map *given = &verification->options.params;
     for (size_t i = 0; i < family->param_count; i++) {
         const struct param *param = &family->params[i];
         const struct strings *values = param->example.count ? &param->example : &param->values;
@@ -87,33 +87,33 @@ static bool verify_each_value(struct verification *verification, const struct fa
 
 static bool verify_family(struct verification *verification, struct kiln_error *error)
 {
-    const struct operands *operands = &verification->operands;
-    if (map_count(&operands->inputs) > 0)
+    const struct run_options *options = &verification->options;
+    if (map_count(&options->inputs) > 0)
         return verify_ladder(verification, error);
-    AUTO_FAMILY *family = family_open(&command_hello()->template_path, operands->family, error);
+    AUTO_FAMILY *family = family_open(&command_hello()->template_path, options->family, error);
     return family && verify_each_value(verification, family, error);
 }
 
 static bool verify_all(struct verification *verification, struct kiln_error *error)
 {
-    struct operands *operands = &verification->operands;
-    bool has_inputs = map_count(&operands->inputs) > 0;
-    if (map_count(&operands->outputs) > 0)
+    struct run_options *options = &verification->options;
+    bool has_inputs = map_count(&options->inputs) > 0;
+    if (map_count(&options->outputs) > 0)
         return error_set(error, KILN_BAD_SPEC, "--out is for `kiln run --verify`");
-    if (!operands->family && (has_inputs || operands->variant))
+    if (!options->family && (has_inputs || options->variant))
         return error_set(error, KILN_BAD_SPEC, "--in and --variant need a template's name");
-    if (map_count(&operands->scalars) > 0 && !has_inputs)
+    if (map_count(&options->scalars) > 0 && !has_inputs)
         return error_set(error, KILN_BAD_SPEC, "a scalar needs --in: the samples bring their own");
 
     char id[TARGET_ID_SIZE];
-    if (!kiln_device_target(operands->device, id, sizeof id, error) ||
+    if (!kiln_device_target(options->device, id, sizeof id, error) ||
         !target_parse(id, &verification->target, error))
         return false;
-    if (operands->family)
+    if (options->family)
         return verify_family(verification, error);
     AUTO_STRINGS names = family_list_names(&command_hello()->template_path);
     STRINGS_FOR_EACH (name, &names) {
-        operands->family = name;
+        options->family = name;
         if (!verify_family(verification, error))
             return false;
     }
@@ -156,9 +156,9 @@ static int run(int argc, char **argv)
     json_auto_t *rows = json_array();
     struct verification verification = {.rows = rows};
     struct kiln_error error;
-    bool ok = operands_parse(&verification.operands, argc, argv, &error) &&
+    bool ok = run_options_parse(&verification.options, argc, argv, &error) &&
               verify_all(&verification, &error);
-    operands_clear(&verification.operands);
+    run_options_clear(&verification.options);
     return ok ? report(&verification) : command_fail(&error);
 }
 

@@ -4,8 +4,8 @@
 #include "client/launch/plan/plan.h"
 #include "tools/kiln/run/npy.h"
 
-/* Start the operands zeroed, and end with operands_clear(). */
-struct operands {
+/* Start the options zeroed, and end with run_options_clear(). */
+struct run_options {
     const char *device;
     const char *family;  /* This is NULL if no family was named. */
     const char *variant; /* This is NULL without --variant. */
@@ -14,15 +14,16 @@ struct operands {
     struct string_map inputs, outputs; /* These map a tensor's name to its file. */
 };
 
-bool operands_parse(struct operands *operands, int argc, char **argv, struct kiln_error *error);
-void operands_clear(struct operands *operands);
+bool run_options_parse(struct run_options *options, int argc, char **argv,
+                       struct kiln_error *error);
+void run_options_clear(struct run_options *options);
 
 /* Returns the parameters as a spec's `params`. The caller releases the JSON. */
-json_t *operands_params(const struct operands *operands);
+json_t *run_options_params(const struct run_options *options);
 
-/* Opens the operands' family on their device. `variant` may be NULL. */
-struct kiln_kernel *operands_open(const struct operands *operands, const json_t *params,
-                                  const char *variant, struct kiln_error *error);
+/* Opens the options' family on their device. `variant` may be NULL. */
+struct kiln_kernel *run_options_open(const struct run_options *options, const json_t *params,
+                                     const char *variant, struct kiln_error *error);
 
 /* Start a call's arguments zeroed, and end with arguments_clear(), which frees their tensors. */
 struct arguments {
@@ -31,7 +32,7 @@ struct arguments {
 };
 
 /* Adds the scalars and the input files. Where the kernel takes bf16, the file holds it as f32. */
-bool arguments_read(struct arguments *arguments, const struct operands *operands,
+bool arguments_read(struct arguments *arguments, const struct run_options *options,
                     const struct kiln_kernel *kernel, struct kiln_error *error);
 void arguments_clear(struct arguments *arguments);
 

@@ -1,4 +1,4 @@
-#include "tools/kiln/run/operands.h"
+#include "tools/kiln/run/run_options.h"
 
 #include "templates/family/family.h"
 #include "tools/kiln/cli/command.h"
@@ -17,82 +17,76 @@ static bool add_pair(struct string_map *pairs, const char *word, const char *for
     return true;
 }
 
-static bool take_option(struct operands *operands, int letter, struct kiln_error *error)
-{
-    if (letter == 'i')
-        return add_pair(&operands->inputs, optarg, "--in NAME=FILE", error);
-    if (letter == 'o')
-        return add_pair(&operands->outputs, optarg, "--out NAME=FILE", error);
-    if (letter == 'd')
-        operands->device = optarg;
-    if (letter == 'v')
-        operands->variant = optarg;
-    operands->exact |= letter == 'e';
-    operands->verify |= letter == 'V';
-    return true;
-}
-
 /* Only the manifest knows which of the words name=value are parameters and which are scalars. */
-static bool take_values(struct operands *operands, char **words, struct kiln_error *error)
+static bool take_values(struct run_options *options, char **words, struct kiln_error *error)
 {
-    AUTO_FAMILY *family = family_open(&command_hello()->template_path, operands->family, error);
+    AUTO_FAMILY *family = family_open(&command_hello()->template_path, options->family, error);
     for (; family && *words; words++) {
         AUTO_FREE char *name = must_copy_bytes(*words, strcspn(*words, "="));
         struct string_map *values =
-            family_has_scalar(family, name) ? &operands->scalars : &operands->params;
+            family_has_scalar(family, name) ? &options->scalars : &options->params;
         if (!add_pair(values, *words, "name=value", error))
             return false;
     }
     return family != NULL;
 }
 
-bool operands_parse(struct operands *operands, int argc, char **argv, struct kiln_error *error)
+bool run_options_parse(struct run_options *options, int argc, char **argv, struct kiln_error *error)
 {
-    static const struct option options[] = {
-        {"device", required_argument, NULL, 'd'}, {"in", required_argument, NULL, 'i'},
-        {"out", required_argument, NULL, 'o'},    {"variant", required_argument, NULL, 'v'},
-        {"exact", no_argument, NULL, 'e'},        {"verify", no_argument, NULL, 'V'},
-        {"json", no_argument, NULL, 'j'},         {0},
+    AUTO_STRINGS inputs = {0};
+    AUTO_STRINGS outputs = {0};
+    const struct flag flags[] = {
+        {"device", .value = &options->device},
+        {"variant", .value = &options->variant},
+        {"in", .values = &inputs},
+        {"out", .values = &outputs},
+        {"exact", .is_given = &options->exact},
+        {"verify", .is_given = &options->verify},
+        {0},
     };
-    for (int letter; (letter = command_next_option(argc, argv, "", options)) != -1;)
-        if (!take_option(operands, letter, error))
+    char **words = command_parse(argc, argv, flags);
+    STRINGS_FOR_EACH (word, &inputs)
+        if (!add_pair(&options->inputs, word, "--in NAME=FILE", error))
             return false;
-    if (!operands->device)
+    STRINGS_FOR_EACH (word, &outputs)
+        if (!add_pair(&options->outputs, word, "--out NAME=FILE", error))
+            return false;
+    if (!options->device)
         return error_set(error, KILN_BAD_SPEC, "say where to run: --device cpu, hip:N or cuda:N");
-    operands->family = argv[optind];
-    return !operands->family || take_values(operands, argv + optind + 1, error);
+    options->family = words[0];
+    return !options->family || take_values(options, words + 1, error);
 }
 
-void operands_clear(struct operands *operands)
+void run_options_clear(struct run_options *options)
 {
-    map_clear(&operands->params);
-    map_clear(&operands->scalars);
-    map_clear(&operands->inputs);
-    map_clear(&operands->outputs);
+    map_clear(&options->params);
+    map_clear(&options->scalars);
+    map_clear(&options->inputs);
+    map_clear(&options->outputs);
 }
 
-/* A value that is not UTF-8 is kept as it is here, so that operands_open() can refuse it. */
-json_t *operands_params(const struct operands *operands)
+/* A value that is not UTF-8 is kept as it is here, so that run_options_open() can refuse it. */
+json_t *run_options_params(const struct run_options *options)
 {
     json_t *params = json_object();
-    MAP_FOR_EACH (param, &operands->params)
+    MAP_FOR_EACH (param, &options->params)
         json_object_set_new(params, param->key, json_string_nocheck(param->value));
     return params;
 }
 
-struct kiln_kernel *operands_open(const struct operands *operands, const json_t *params,
-                                  const char *variant, struct kiln_error *error)
+struct kiln_kernel *run_options_open(const struct run_options *options, const json_t *params,
+                                     const char *variant, struct kiln_error *error)
 {
     json_auto_t *spec =
-        json_pack("{s:s, s:O, s:b, s:o*}", "template", operands->family, "params", params, "exact",
-                  operands->exact, "variant", text_to_json(variant));
+        json_pack("{s:s, s:O, s:b, s:o*}", "template", options->family, "params", params, "exact",
+                  options->exact, "variant", text_to_json(variant));
     AUTO_FREE char *text = json_dumps(spec, 0);
     if (!text) {
         error_set(error, KILN_BAD_SPEC, "a parameter's value is not UTF-8 text");
         return NULL;
     }
     struct kiln_kernel *kernel =
-        kiln_kernel_open(command_client(), operands->device, text, 0, error);
+        kiln_kernel_open(command_client(), options->device, text, 0, error);
     if (kernel)
         command_warn_of_notice(kiln_result_field(kiln_kernel_result(kernel), "notice"));
     return kernel;
@@ -115,10 +109,10 @@ bool arguments_find(const struct kiln_kernel *kernel, enum kiln_role role, const
     return fields_unknown(role == KILN_ROLE_INPUT ? "input" : "output", name, known, error);
 }
 
-bool arguments_read(struct arguments *arguments, const struct operands *operands,
+bool arguments_read(struct arguments *arguments, const struct run_options *options,
                     const struct kiln_kernel *kernel, struct kiln_error *error)
 {
-    MAP_FOR_EACH (scalar, &operands->scalars) {
+    MAP_FOR_EACH (scalar, &options->scalars) {
         struct kiln_arg *arg = &arguments->items[arguments->count++];
         char *end = NULL;
         int64_t integer = 0;
@@ -129,7 +123,7 @@ bool arguments_read(struct arguments *arguments, const struct operands *operands
             return error_set(error, KILN_BAD_SPEC, "'%s' is '%s'; expected a number", scalar->key,
                              scalar->value);
     }
-    MAP_FOR_EACH (file, &operands->inputs) {
+    MAP_FOR_EACH (file, &options->inputs) {
         struct kiln_parameter input;
         if (!arguments_find(kernel, KILN_ROLE_INPUT, file->key, &input, error))
             return false;
