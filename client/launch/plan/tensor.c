@@ -1,25 +1,5 @@
 #include "client/launch/plan/tensor.h"
 
-bool tensor_count_elements(const char *name, const int64_t *shape, int ndim, int64_t *count,
-                           struct kiln_error *error)
-{
-    if (ndim < 0 || ndim > KILN_MAX_AXES || (ndim > 0 && !shape))
-        return error_set(error, KILN_BAD_SPEC, "'%s' has %d axes; expected a shape of at most %d",
-                         name, ndim, KILN_MAX_AXES);
-    int64_t product = 1;
-    bool empty = false;
-    for (int i = 0; i < ndim; i++) {
-        if (shape[i] == 0)
-            empty = true;
-        else if (shape[i] < 0 || __builtin_mul_overflow(product, shape[i], &product) ||
-                 product > TENSOR_MAX_ELEMENTS)
-            return error_set(error, KILN_BAD_SPEC, "'%s' has the impossible shape %s", name,
-                             tensor_list_text(shape, ndim).text);
-    }
-    *count = empty ? 0 : product;
-    return true;
-}
-
 size_t tensor_span_bytes(const struct kiln_tensor *tensor)
 {
     int64_t last = 0;
