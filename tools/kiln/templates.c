@@ -104,14 +104,12 @@ static int run(int argc, char **argv)
     STRINGS_FOR_EACH (name, &names) {
         struct kiln_error error;
         AUTO_FAMILY *family = family_open(search_path, name, &error);
+        command_require(family || lists_all, &error);
         if (family) {
             json_array_append_new(families, family_to_json(family));
-        } else if (!lists_all) {
-            return command_fail(&error);
         } else {
             /* One wrong manifest does not keep the other families from being listed. */
-            command_report("error", &error);
-            exit_code = failure_class(error.kind)->exit_code;
+            exit_code = command_report("error", &error);
             json_array_append_new(
                 families, json_pack("{s:s, s:o}", "name", name, "reason", error_to_json(&error)));
         }

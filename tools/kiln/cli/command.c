@@ -49,7 +49,8 @@ static int refuse_option(const char *word, const struct option *options)
     return command_usage_error("unknown option '%s'", word);
 }
 
-int command_next_option(int argc, char **argv, const char *letters, const struct option *options)
+/* Calls getopt_long(). An unknown option or a missing value ends the program with exit code 2. */
+static int read_option(int argc, char **argv, const char *letters, const struct option *options)
 {
     AUTO_FREE char *quiet_letters = must_format(":%s", letters);
     int letter = getopt_long(argc, argv, quiet_letters, options, NULL);
@@ -89,7 +90,7 @@ char **command_parse(int argc, char **argv, const struct flag *flags)
     }
 
     AUTO_FREE char *letters = buffer_finish(&short_forms);
-    for (int code; (code = command_next_option(argc, argv, letters, options)) != -1;) {
+    for (int code; (code = read_option(argc, argv, letters, options)) != -1;) {
         if (by_code[code])
             take_flag(by_code[code]);
         else

@@ -23,9 +23,6 @@ extern const struct command command_compile, command_run_kernel, command_verify,
 /* Answers --help, or runs the command. Returns the exit code. */
 int command_run(const struct command *command, int argc, char **argv);
 
-/* Calls getopt_long(). An unknown option or a missing value ends the program with exit code 2. */
-int command_next_option(int argc, char **argv, const char *letters, const struct option *options);
-
 /* One option of a command. Exactly one of the three pointers says where the option goes. */
 struct flag {
     const char *name; /* The long form, or NULL. A row with neither form ends a table. */

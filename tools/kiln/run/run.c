@@ -4,34 +4,32 @@
 #include "tools/kiln/cli/command.h"
 #include "tools/kiln/run/run_options.h"
 
-static bool check_outputs(const struct run_options *options, const struct kiln_kernel *kernel,
-                          struct kiln_error *error)
+static struct kiln_error error;
+
+static void check_outputs(const struct run_options *options, const struct kiln_kernel *kernel)
 {
     AUTO_STRINGS paths = {0};
     MAP_FOR_EACH (file, &options->outputs) {
-        struct kiln_parameter output;
-        if (!arguments_find(kernel, KILN_ROLE_OUTPUT, file->key, &output, error))
-            return false;
+        arguments_find(kernel, KILN_ROLE_OUTPUT, file->key);
         if (strings_contain(&paths, file->value))
-            return error_set(error, KILN_BAD_SPEC, "two outputs would go to %s", file->value);
+            command_refuse("two outputs would go to %s", file->value);
         strings_add(&paths, file->value);
     }
-    return paths.count > 0 ||
-           error_set(error, KILN_BAD_SPEC, "say where a result goes: --out NAME=FILE");
+    if (paths.count == 0)
+        command_refuse("say where a result goes: --out NAME=FILE");
 }
 
-static bool add_outputs(struct arguments *arguments, const struct kiln_kernel *kernel,
-                        struct kiln_error *error)
+static void add_outputs(struct arguments *arguments, const struct kiln_kernel *kernel)
 {
     struct kiln_layout layouts[KILN_MAX_LAYOUTS];
     size_t count = 0;
-    if (!kiln_kernel_layouts(kernel, arguments->items, arguments->count, layouts, &count, error))
-        return false;
+    command_require(
+        kiln_kernel_layouts(kernel, arguments->items, arguments->count, layouts, &count, &error),
+        &error);
     for (const struct kiln_layout *layout = layouts; layout < layouts + count; layout++)
         if (!text_equals(layout->name, "workspace"))
             arguments->items[arguments->count++] = (struct kiln_arg)KILN_TENSOR(
                 layout->name, npy_new(layout->dtype, layout->shape, layout->ndim));
-    return true;
 }
 
 static json_t *describe_output(const char *path, const struct kiln_tensor *tensor)
@@ -44,8 +42,8 @@ static json_t *describe_output(const char *path, const struct kiln_tensor *tenso
 }
 
 /* Writes the files that --out names, and then reports the result. */
-static bool finish(const struct run_options *options, const struct arguments *arguments,
-                   struct kiln_result *result, struct kiln_error *error)
+static void finish(const struct run_options *options, const struct arguments *arguments,
+                   struct kiln_result *result)
 {
     json_auto_t *outputs = json_object();
     for (size_t i = 0; i < arguments->count; i++) {
@@ -53,8 +51,7 @@ static bool finish(const struct run_options *options, const struct arguments *ar
         const char *path = map_get(&options->outputs, arg->name);
         if (!path)
             continue;
-        if (!npy_write(path, arg->as.tensor, error))
-            return false;
+        command_require(npy_write(path, arg->as.tensor, &error), &error);
         json_object_set_new(outputs, arg->name, describe_output(path, arg->as.tensor));
     }
     struct kiln_error reason;
@@ -66,35 +63,26 @@ static bool finish(const struct run_options *options, const struct arguments *ar
         json_object_set(json, "outputs", outputs);
         command_print_json(json);
     }
-    return true;
-}
-
-static bool call(const struct run_options *options, struct kiln_error *error)
-{
-    if (!options->family)
-        return error_set(error, KILN_BAD_SPEC, "name a template; `kiln templates` lists them");
-    json_auto_t *params = run_options_params(options);
-    struct kiln_kernel *kernel = run_options_open(options, params, options->variant, error);
-    struct arguments arguments = {0};
-    bool ok = kernel && check_outputs(options, kernel, error) &&
-              arguments_read(&arguments, options, kernel, error) &&
-              add_outputs(&arguments, kernel, error) &&
-              (!options->verify ||
-               kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error)) &&
-              kiln_launch_from_host(kernel, arguments.items, arguments.count, error) &&
-              finish(options, &arguments, kiln_kernel_result(kernel), error);
-    arguments_clear(&arguments);
-    kiln_kernel_close(kernel);
-    return ok;
 }
 
 static int run(int argc, char **argv)
 {
-    struct run_options options = {0};
-    struct kiln_error error;
-    bool ok = run_options_parse(&options, argc, argv, &error) && call(&options, &error);
-    run_options_clear(&options);
-    return ok ? 0 : command_fail(&error);
+    const struct run_options *options = run_options_parse(argc, argv);
+    if (!options->family)
+        command_refuse("name a template; `kiln templates` lists them");
+    json_auto_t *params = run_options_params(options);
+    struct kiln_kernel *kernel = run_options_open(options, params, options->variant);
+    check_outputs(options, kernel);
+    struct arguments args = arguments_read(options, kernel);
+    add_outputs(&args, kernel);
+
+    if (options->verify)
+        command_require(kiln_kernel_verify(kernel, args.items, args.count, NULL, &error), &error);
+    command_require(kiln_launch_from_host(kernel, args.items, args.count, &error), &error);
+    finish(options, &args, kiln_kernel_result(kernel));
+    arguments_clear(&args);
+    kiln_kernel_close(kernel);
+    return 0;
 }
 
 const struct command command_run_kernel = {

@@ -5,11 +5,13 @@
 #include "tools/kiln/run/run_options.h"
 
 struct verification {
-    struct run_options options; /* Its family and parameters change as each is tried in turn. */
+    struct run_options *options; /* Their family and parameters change as each is tried in turn. */
     struct target target;
     json_t *rows; /* This is what --json prints: one row for each variant that was tried. */
     size_t passed_count;
 };
+
+static struct kiln_error error;
 
 static bool serves(const struct kiln_kernel *kernel, const char *variant)
 {
@@ -17,18 +19,15 @@ static bool serves(const struct kiln_kernel *kernel, const char *variant)
 }
 
 /* A variant has passed if it still serves after kiln_kernel_verify(). */
-static bool verify_variant(struct verification *verification, const struct unit *unit,
-                           struct kiln_error *error)
+static void verify_variant(struct verification *verification, const struct unit *unit)
 {
-    const struct run_options *options = &verification->options;
-    struct kiln_kernel *kernel = run_options_open(options, unit->params, unit->variant, error);
-    if (!kernel)
-        return false;
-    struct arguments arguments = {0};
-    bool ok = !serves(kernel, unit->variant) ||
-              (arguments_read(&arguments, options, kernel, error) &&
-               kiln_kernel_verify(kernel, arguments.items, arguments.count, NULL, error));
-    arguments_clear(&arguments);
+    const struct run_options *options = verification->options;
+    struct kiln_kernel *kernel = run_options_open(options, unit->params, unit->variant);
+    if (serves(kernel, unit->variant)) {
+        struct arguments args = arguments_read(options, kernel);
+        command_require(kiln_kernel_verify(kernel, args.items, args.count, NULL, &error), &error);
+        arguments_clear(&args);
+    }
 
     bool passed = serves(kernel, unit->variant);
     struct kiln_error reason = {KILN_NO_KERNEL, 0, "KILN_FORCE_REFERENCE keeps it from running"};
@@ -40,12 +39,11 @@ static bool verify_variant(struct verification *verification, const struct unit 
     json_array_append_new(verification->rows, row);
     verification->passed_count += passed;
     kiln_kernel_close(kernel);
-    return ok;
 }
 
-static bool verify_ladder(struct verification *verification, struct kiln_error *error)
+static void verify_ladder(struct verification *verification)
 {
-    const struct run_options *options = &verification->options;
+    const struct run_options *options = verification->options;
     json_auto_t *params = run_options_params(options);
     struct template_request request = {.search_path = &command_hello()->template_path,
                                        .family = options->family,
@@ -54,70 +52,41 @@ static bool verify_ladder(struct verification *verification, struct kiln_error *
                                        .variant = options->variant,
                                        .exact = options->exact};
     struct ladder ladder = {0};
-    bool ok = template_build_ladder(&request, &ladder, error);
-    if (ok && ladder.passed_over.kind != KILN_CLASS_NONE)
-        ok = error_set(error, ladder.passed_over.kind, "%s", ladder.passed_over.message);
-    for (size_t i = 0; ok && i < (options->variant ? 1 : ladder.count); i++)
+    command_require(template_build_ladder(&request, &ladder, &error), &error);
+    command_require(ladder.passed_over.kind == KILN_CLASS_NONE, &ladder.passed_over);
+    for (size_t i = 0; i < (options->variant ? 1 : ladder.count); i++)
         if (!text_equals(ladder.rungs[i].unit->variant, FAMILY_REFERENCE))
-            ok = verify_variant(verification, ladder.rungs[i].unit, error);
+            verify_variant(verification, ladder.rungs[i].unit);
     ladder_clear(&ladder);
-    return ok;
 }
 
-/* A required parameter that was left out takes its example, or else each of its values in turn. */
-static bool verify_each_value(struct verification *verification, const struct family *family,
-                              struct kiln_error *error)
+/* A required parameter that was left out takes its example, or else each of its values in turn.
+ * With --in, the inputs fit only one choice of parameters, so the user must give them. */
+static void verify_each_value(struct verification *verification, const struct family *family)
 {
-    struct string_map *given = &verification->options.params;
-    for (size_t i = 0; i < family->param_count; i++) {
+    struct string_map *given = &verification->options->params;
+    bool has_inputs = map_count(&verification->options->inputs) > 0;
+    for (size_t i = 0; i < family->param_count && !has_inputs; i++) {
         const struct param *param = &family->params[i];
         const struct strings *values = param->example.count ? &param->example : &param->values;
         if (map_find(given, param->name) || param->default_value || values->count == 0)
             continue;
         STRINGS_FOR_EACH (value, values) {
             map_set(given, param->name, value);
-            if (!verify_each_value(verification, family, error))
-                return false;
+            verify_each_value(verification, family);
         }
         map_remove(given, param->name);
-        return true;
+        return;
     }
-    return verify_ladder(verification, error);
+    verify_ladder(verification);
 }
 
-static bool verify_family(struct verification *verification, struct kiln_error *error)
+static void verify_family(struct verification *verification, const char *name)
 {
-    const struct run_options *options = &verification->options;
-    if (map_count(&options->inputs) > 0)
-        return verify_ladder(verification, error);
-    AUTO_FAMILY *family = family_open(&command_hello()->template_path, options->family, error);
-    return family && verify_each_value(verification, family, error);
-}
-
-static bool verify_all(struct verification *verification, struct kiln_error *error)
-{
-    struct run_options *options = &verification->options;
-    bool has_inputs = map_count(&options->inputs) > 0;
-    if (map_count(&options->outputs) > 0)
-        return error_set(error, KILN_BAD_SPEC, "--out is for `kiln run --verify`");
-    if (!options->family && (has_inputs || options->variant))
-        return error_set(error, KILN_BAD_SPEC, "--in and --variant need a template's name");
-    if (map_count(&options->scalars) > 0 && !has_inputs)
-        return error_set(error, KILN_BAD_SPEC, "a scalar needs --in: the samples bring their own");
-
-    char id[TARGET_ID_SIZE];
-    if (!kiln_device_target(options->device, id, sizeof id, error) ||
-        !target_parse(id, &verification->target, error))
-        return false;
-    if (options->family)
-        return verify_family(verification, error);
-    AUTO_STRINGS names = family_list_names(&command_hello()->template_path);
-    STRINGS_FOR_EACH (name, &names) {
-        options->family = name;
-        if (!verify_family(verification, error))
-            return false;
-    }
-    return true;
+    AUTO_FAMILY *family = family_open(&command_hello()->template_path, name, &error);
+    command_require(family, &error);
+    verification->options->family = name;
+    verify_each_value(verification, family);
 }
 
 static void add_row(struct table *table, const json_t *row)
@@ -153,13 +122,28 @@ static int report(const struct verification *verification)
 
 static int run(int argc, char **argv)
 {
+    struct run_options *options = run_options_parse(argc, argv);
+    bool has_inputs = map_count(&options->inputs) > 0;
+    if (map_count(&options->outputs) > 0)
+        command_refuse("--out is for `kiln run --verify`");
+    if (!options->family && (has_inputs || options->variant))
+        command_refuse("--in and --variant need a template's name");
+    if (map_count(&options->scalars) > 0 && !has_inputs)
+        command_refuse("a scalar needs --in: the samples bring their own");
+
     json_auto_t *rows = json_array();
-    struct verification verification = {.rows = rows};
-    struct kiln_error error;
-    bool ok = run_options_parse(&verification.options, argc, argv, &error) &&
-              verify_all(&verification, &error);
-    run_options_clear(&verification.options);
-    return ok ? report(&verification) : command_fail(&error);
+    struct verification verification = {options, .rows = rows};
+    char id[TARGET_ID_SIZE];
+    command_require(kiln_device_target(options->device, id, sizeof id, &error), &error);
+    command_require(target_parse(id, &verification.target, &error), &error);
+    if (options->family) {
+        verify_family(&verification, options->family);
+    } else {
+        AUTO_STRINGS names = family_list_names(&command_hello()->template_path);
+        STRINGS_FOR_EACH (name, &names)
+            verify_family(&verification, name);
+    }
+    return report(&verification);
 }
 
 const struct command command_verify = {
