@@ -211,13 +211,16 @@ json_t *family_to_json(const struct family *family)
 
 /* ---- Reading a manifest ---- */
 
+static int compare_path(const void *path, const void *file)
+{
+    return strcmp(path, ((const struct embedded_file *)file)->path);
+}
+
 /* Finds a built-in file, such as "group_norm/tuned.hip". Returns NULL if there is none. */
 static const struct embedded_file *find_embedded(const char *path)
 {
-    for (size_t i = 0; i < embedded_templates.count; i++)
-        if (text_equals(embedded_templates.files[i].path, path))
-            return &embedded_templates.files[i];
-    return NULL;
+    return bsearch(path, embedded_templates.files, embedded_templates.count,
+                   sizeof *embedded_templates.files, compare_path);
 }
 
 /* Reading the plan checks the variant. A request later fills in the parameters and the target. */
