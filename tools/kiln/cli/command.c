@@ -2,6 +2,8 @@
 
 #include "client/connection/client.h"
 
+#include <getopt.h>
+
 enum { MAX_FLAGS = 20, FIRST_LONG_CODE = 0x100 };
 
 static const struct command *running;
@@ -43,7 +45,7 @@ static int refuse_option(const char *word, const struct option *options)
     for (; options->name; options++)
         strings_add(&names, options->name);
     AUTO_FREE char *name = must_copy_bytes(word + 2, strcspn(word + 2, "="));
-    const char *nearest = names.items ? text_nearest(name, (const char *const *)names.items) : NULL;
+    const char *nearest = text_nearest(name, (const char *const *)names.items);
     if (nearest)
         return command_usage_error("unknown option '%s' (did you mean --%s?)", word, nearest);
     return command_usage_error("unknown option '%s'", word);
@@ -76,6 +78,7 @@ char **command_parse(int argc, char **argv, const struct flag *flags)
     struct option options[MAX_FLAGS + 2] = {{"json", no_argument, NULL, 'j'}};
     struct option *next_option = options + 1;
     struct buffer short_forms = {0};
+    buffer_printf(&short_forms, ":"); /* This colon leaves the reporting of mistakes to us. */
     /* getopt_long() returns a code for each option: its letter, or a number above all letters. */
     const struct flag *by_code[FIRST_LONG_CODE + MAX_FLAGS] = {0};
     for (int i = 0; flags && (flags[i].name || flags[i].letter); i++) {

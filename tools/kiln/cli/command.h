@@ -5,8 +5,6 @@
 #include "client/protocol/hello.h"
 #include "tools/kiln/cli/output.h"
 
-#include <getopt.h>
-
 struct command {
     const char *name;
     const char *summary;               /* One line for `kiln --help`. */
