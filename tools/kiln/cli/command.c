@@ -51,18 +51,6 @@ static int refuse_option(const char *word, const struct option *options)
     return command_usage_error("unknown option '%s'", word);
 }
 
-/* Calls getopt_long(). An unknown option or a missing value ends the program with exit code 2. */
-static int read_option(int argc, char **argv, const char *letters, const struct option *options)
-{
-    AUTO_FREE char *quiet_letters = must_format(":%s", letters);
-    int letter = getopt_long(argc, argv, quiet_letters, options, NULL);
-    if (letter == ':')
-        exit(command_usage_error("'%s' needs a value", argv[optind - 1]));
-    if (letter == '?')
-        exit(refuse_option(argv[optind - 1], options));
-    return letter;
-}
-
 static void take_flag(const struct flag *flag)
 {
     if (flag->is_given)
@@ -93,7 +81,11 @@ char **command_parse(int argc, char **argv, const struct flag *flags)
     }
 
     AUTO_FREE char *letters = buffer_finish(&short_forms);
-    for (int code; (code = read_option(argc, argv, letters, options)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+        if (code == ':')
+            exit(command_usage_error("'%s' needs a value", argv[optind - 1]));
+        if (code == '?')
+            exit(refuse_option(argv[optind - 1], options));
         if (by_code[code])
             take_flag(by_code[code]);
         else
