@@ -157,13 +157,14 @@ const char *text_nearest(const char *word, const char *const *names)
 
 json_t *text_to_json(const char *text)
 {
-    json_t *valid = json_string(text);
-    AUTO_FREE char *copy = text && !valid ? strdup(text) : NULL;
+    AUTO_FREE char *copy = text ? strdup(text) : NULL;
     if (!copy)
-        return valid;
+        return NULL;
     /* iconv() accepts code points beyond the end of Unicode, so make their first byte invalid. */
-    for (unsigned char *byte = (unsigned char *)copy; *byte; byte++)
-        *byte = *byte >= 0xf4 ? 0xff : *byte;
+    for (unsigned char *byte = (unsigned char *)copy; *byte; byte++) {
+        if (byte[0] > 0xf4 || (byte[0] == 0xf4 && byte[1] >= 0x90))
+            byte[0] = 0xff;
+    }
 
     char *from = copy;
     char *to = copy;
