@@ -11,7 +11,171 @@
  * `apply` and `stream` go through the tensor backwards, since what `measure` read last is still in
  * the cache. The wide kernels need channels that start on 16-byte boundaries.
  */
-#include "tile.h"
+#include <kiln/device.h>
+
+#include "family.h"
+
+/* ---- The mean and variance, piece by piece and without cancellation at a large mean ---- */
+
+struct alignas(16) moments {
+    float count;
+    float mean;
+    float squares; /* The sum of the squared distances from the mean. */
+};
+
+/* Merges the moments of two sets of values by Chan's formula. Either set may be empty. */
+KILN_FUNCTION moments moments_merge(moments a, moments b)
+{
+    const float count = a.count + b.count;
+    const float part = a.count == 0.0F ? 1.0F : b.count * kiln_rcp_approx(count);
+    const float gap = b.mean - a.mean;
+    return {count, a.mean + gap * part, a.squares + b.squares + gap * (gap * (a.count * part))};
+}
+
+KILN_FUNCTION float moments_rstd(moments all, float eps)
+{
+    return kiln_rsqrt_approx(all.squares * kiln_rcp_approx(all.count) + eps);
+}
+
+template <int Threads> KILN_FUNCTION moments moments_of_block(moments mine)
+{
+    return kiln_block_reduce<Threads>(mine,
+                                      [](moments a, moments b) { return moments_merge(a, b); });
+}
+
+/*
+ * Sums the values' distances from a pivot, which is one of the values. The pivot counts towards the
+ * variance too, so over a few dozen values the final subtraction loses a few bits at worst.
+ */
+struct pivoted_sums {
+    float pivot;
+    float sum;
+    float squares;
+
+    KILN_METHOD void add(float x)
+    {
+        const float distance = x - pivot;
+        sum += distance;
+        squares = kiln_fma(distance, distance, squares);
+    }
+
+    KILN_METHOD moments finish(float count) const
+    {
+        const float offset = sum * kiln_rcp_approx(kiln_fmax(count, 1.0F));
+        return {count, count > 0.0F ? pivot + offset : 0.0F, squares - sum * offset};
+    }
+};
+
+/* ---- Tiles. Each is a contiguous part of a group. ---- */
+
+typedef KILN_TYPE(DTYPE) input;
+typedef KILN_TYPE(PARAM_DTYPE) parameter;
+#if AUTOCAST
+typedef kiln_f32 output;
+#else
+typedef input output;
+#endif
+
+/* The map y = (x - mean) * scale + bias, which applies to all elements of one channel. */
+struct alignas(16) affine {
+    float mean, scale, bias;
+};
+
+KILN_FUNCTION float parameter_or(const void *values, kiln_i64 channel, float absent)
+{
+    return values ? kiln_to_float(static_cast<const parameter *>(values)[channel]) : absent;
+}
+
+KILN_FUNCTION kiln_i64 first_channel(const family &norm, kiln_u32 row)
+{
+    return row % (kiln_u32)norm.groups * norm.group_channels;
+}
+
+/* This thread's part of a tile of at most Size elements, as runs of Count elements each. */
+template <int Size, int Count> struct tile {
+    static constexpr int held = Size / THREADS / Count;
+    static constexpr int padded = Count == 1 ? 2 : Count; /* A vector must fill at least a word. */
+
+    kiln_vector<input, padded> runs[held];
+    int valid;
+
+    KILN_FUNCTION int offset(int run) { return (run * THREADS + kiln_thread()) * Count; }
+    KILN_METHOD bool holds(int run) const { return offset(run) < valid; }
+
+    /* A run past the end reads the tile's first run instead, so that no load waits on a branch. */
+    KILN_METHOD kiln_u32 source(int run) const { return holds(run) ? offset(run) : 0; }
+
+    KILN_FUNCTION kiln_vector<input, padded> load(const input *from)
+    {
+        if constexpr (Count == 1)
+            return kiln_load_some<input, padded>(from, 1);
+        else
+            return kiln_load_once<input, Count>(from);
+    }
+
+    /* Loads the tile that starts at element `first` of x, with at most `remaining` elements. */
+    KILN_METHOD tile(const family &norm, kiln_i64 first, kiln_i64 remaining)
+    {
+        const input *x = static_cast<const input *>(norm.x) + first;
+        valid = kiln_min<kiln_i64>(remaining, Size);
+        KILN_UNROLL
+        for (int run = 0; run < held; run++)
+            runs[run] = load(x + source(run));
+    }
+
+    KILN_METHOD moments measure() const
+    {
+        pivoted_sums sums = {runs[0][0], 0.0F, 0.0F};
+        float count = 0.0F;
+        KILN_UNROLL
+        for (int run = 0; run < held; run++) {
+            if (holds(run)) {
+                count += Count;
+                KILN_UNROLL
+                for (int i = 0; i < Count; i++)
+                    sums.add(runs[run][i]);
+            }
+        }
+        return sums.finish(count);
+    }
+
+    KILN_METHOD void store(output *y, int run, affine map) const
+    {
+        if (!holds(run))
+            return;
+        float values[padded];
+        KILN_UNROLL
+        for (int i = 0; i < padded; i++)
+            values[i] = kiln_fma(runs[run][i] - map.mean, map.scale, map.bias);
+        if constexpr (Count == 1)
+            kiln_store_some(y + offset(run), kiln_pack<output>(values), 1);
+        else
+            kiln_store_once(y + offset(run), kiln_pack<output>(values));
+    }
+};
+
+/* Finds the channel of an offset in a tile with one multiplication. A channel longer than a tile
+ * counts as one tile long, which keeps the numbers small enough for floats to be exact. */
+template <int Size> struct channels {
+    kiln_i64 first;
+    float lead; /* The tile's offset within its first channel, plus a half to round safely. */
+    float per_element;
+
+    KILN_METHOD channels(const family &norm, kiln_u32 row, kiln_i64 start)
+    {
+        /* Dividing doubles is as exact as dividing 64-bit integers, in a fifth of the code. */
+        const kiln_i64 within_group = (start + 0.5) / norm.spatial;
+        const kiln_i64 remaining = (within_group + 1) * norm.spatial - start;
+        const int length = kiln_min<kiln_i64>(norm.spatial, Size);
+        first = first_channel(norm, row) + within_group;
+        lead = length - (int)kiln_min<kiln_i64>(remaining, length) + 0.5F;
+        per_element = kiln_rcp_approx(length);
+    }
+
+    KILN_METHOD kiln_u32 after_first(int offset) const { return (lead + offset) * per_element; }
+};
+
+/* ---- The kernels ---- */
 
 struct tiled {
     family norm;

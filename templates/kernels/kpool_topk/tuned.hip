@@ -3,10 +3,167 @@
  * than K scores pass. Those candidates go to LDS, where a radix select finds the K best, and a
  * bucket sort orders them by index. If too few or too many pass, a select on the whole row gives a
  * limit that is sure to work.
+ *
+ * A rank has a score's key in its upper 32 bits, and the score's index in its lower 32. So the best
+ * score has the lowest rank, the lower index wins a tie, and no two ranks are equal.
  */
 #include "block.h"
-#include "ranks.h"
-#include "select.h"
+
+/* ---- Sets of ranks. A thread block visits a set together, by calling its each(visit). ---- */
+
+typedef kiln_vector<float> quad;
+
+/* Returns the score that a rank's key stands for, or NaN if no number has that key. */
+KILN_FUNCTION float score_of(kiln_u64 rank)
+{
+    kiln_u32 key = rank >> 32;
+    return kiln_bits_float(key < 0x80000000U ? 0x7fffffffU - key : key);
+}
+
+/*
+ * The ranks of a row's scores that are not below `floor`. The row is read in aligned quads of four
+ * scores, and only one quad in `step` is read. A thread has Loads quads in flight at a time.
+ */
+template <int Loads> struct row_ranks {
+    const topk_row &row;
+    int step;
+    float floor;
+
+    template <typename Visit> KILN_METHOD void offer(float score, kiln_u32 index, Visit visit) const
+    {
+        if (!(score < floor))
+            visit((kiln_u64)topk_key(score) << 32 | index);
+    }
+
+    /* Offers up to Loads quads, `stride` scores apart, from `first` to before `end`. */
+    template <typename Visit>
+    KILN_METHOD void offer_quads(kiln_u32 first, kiln_u32 stride, kiln_u32 end, Visit visit) const
+    {
+        quad scores[Loads];
+        KILN_UNROLL
+        for (int i = 0; i < Loads; i++)
+            scores[i] = kiln_load(row.scores + kiln_min(first + i * stride, end - quad::count));
+        KILN_UNROLL
+        for (int i = 0; i < Loads; i++, first += stride) {
+            if (first >= end)
+                return;
+            KILN_UNROLL
+            for (int e = 0; e < quad::count; e++)
+                offer(scores[i][e], first + e, visit);
+        }
+    }
+
+    template <typename Visit> KILN_METHOD void each(Visit visit) const
+    {
+        kiln_u32 thread = kiln_thread(), apart = step * quad::count;
+        kiln_u32 head = -(kiln_u64)row.scores % sizeof(quad) / sizeof(float);
+        kiln_u32 body = (row.count - head) / quad::count * quad::count;
+        KILN_ROLLED
+        for (kiln_u32 at = thread * apart; at < body; at += Loads * THREADS * apart)
+            offer_quads(head + at, THREADS * apart, head + body, visit);
+        kiln_u32 edge = thread < head ? thread : thread + body;
+        if (edge < (kiln_u32)row.count)
+            offer(row.scores[edge], edge, visit);
+    }
+};
+
+/* The ranks in a list that are at or below `limit`. */
+struct candidate_ranks {
+    const kiln_u64 *ranks;
+    kiln_u32 count;
+    kiln_u64 limit;
+
+    template <typename Visit> KILN_METHOD void each(Visit visit) const
+    {
+        KILN_ROLLED
+        for (kiln_u32 i = kiln_thread(); i < count; i += THREADS)
+            if (ranks[i] <= limit)
+                visit(ranks[i]);
+    }
+};
+
+/* ---- A radix select. If a bin holds too many ranks, it goes on to their next digit. ---- */
+
+constexpr int DIGIT_BITS = 11;
+constexpr int BINS = 1 << DIGIT_BITS;
+constexpr int THREAD_BINS = BINS / THREADS;
+constexpr int WAVES = THREADS / KILN_WAVE_SIZE;
+
+/* A histogram lives in LDS, and the whole thread block must call its methods together. */
+struct histogram {
+    alignas(16) kiln_u32 bins[BINS];
+    kiln_u32 wave_totals[WAVES];
+    struct {
+        kiln_u32 bin, before, size;
+    } found;
+
+    KILN_METHOD void clear()
+    {
+        KILN_UNROLL
+        for (int i = 0; i < THREAD_BINS; i++)
+            bins[kiln_thread() * THREAD_BINS + i] = 0;
+    }
+
+    /*
+     * Calls visit(bin, before, size) for each bin, from the thread that clears that bin. `before`
+     * is the total of the lower bins. The scan starts and ends with a barrier.
+     */
+    template <typename Visit> KILN_METHOD void scan(Visit visit)
+    {
+        kiln_barrier();
+        kiln_u32 sizes[THREAD_BINS], own = 0;
+        KILN_UNROLL
+        for (int i = 0; i < THREAD_BINS; i++)
+            own += sizes[i] = bins[kiln_thread() * THREAD_BINS + i];
+        kiln_u32 before = block_sum_before(own);
+        KILN_UNROLL
+        for (int i = 0; i < THREAD_BINS; before += sizes[i++])
+            visit(kiln_thread() * THREAD_BINS + i, before, sizes[i]);
+        kiln_barrier();
+    }
+
+    KILN_METHOD kiln_u32 block_sum_before(kiln_u32 own)
+    {
+        kiln_u32 sum = kiln_wave_prefix_sum(own);
+        int own_wave = kiln_wave();
+        if (kiln_lane() == KILN_WAVE_SIZE - 1)
+            wave_totals[own_wave] = sum;
+        kiln_barrier();
+        KILN_UNROLL
+        for (int wave = 0; wave < WAVES - 1; wave++)
+            sum += wave < own_wave ? wave_totals[wave] : 0;
+        return sum - own;
+    }
+
+    /*
+     * Returns a limit such that between `least` and `most` ranks are at or below it. The set must
+     * hold at least `least` ranks. The bins must be clear before the call, and are clear after it.
+     */
+    template <typename Ranks>
+    KILN_METHOD kiln_u64 select(const Ranks &ranks, kiln_u32 least, kiln_u32 most)
+    {
+        kiln_u64 low = 0, span = ~0ULL; /* The limit lies from low to low + span. */
+        kiln_u32 below = 0;             /* The number of ranks below `low`. */
+        for (int shift = 64 - DIGIT_BITS;; shift = kiln_max(shift - DIGIT_BITS, 0)) {
+            ranks.each([&](kiln_u64 rank) {
+                if (rank - low <= span)
+                    kiln_lds_add(&bins[(rank - low) >> shift], 1);
+            });
+            scan([&](kiln_u32 bin, kiln_u32 before, kiln_u32 size) {
+                bins[bin] = 0;
+                if (below + before < least && least <= below + before + size)
+                    found = {bin, before, size};
+            });
+            low += (kiln_u64)found.bin << shift;
+            span = (1ULL << shift) - 1;
+            below += found.before;
+            if (below + found.size <= most || shift == 0)
+                return low + span;
+        }
+    }
+};
+
+/* ---- The kernel ---- */
 
 constexpr int SAMPLE_STEP = 16;
 
