@@ -1,8 +1,5 @@
 #include "cache/cache.h"
 
-#include "client/base/clock.h"
-#include "client/base/log.h"
-
 #include <dirent.h>
 
 /* ---- Counting hits ---- */

@@ -1,7 +1,5 @@
 #include "cache/collect.h"
 
-#include "client/base/clock.h"
-
 #include <sys/statvfs.h>
 
 enum {

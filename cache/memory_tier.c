@@ -1,7 +1,5 @@
 #include "cache/memory_tier.h"
 
-#include "client/base/clock.h"
-
 #include <utlist.h>
 
 enum {

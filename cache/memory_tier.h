@@ -1,5 +1,4 @@
-/* Keeps the most recently used entries and system facts in a bounded amount of memory.
- * Thread-safe. */
+/* Keeps recently used entries and system facts in a bounded amount of memory. Thread-safe. */
 #pragma once
 
 #include "cache/entry/entry.h"

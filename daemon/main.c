@@ -75,8 +75,7 @@ static bool detach(struct kiln_error *error)
 static bool prepare_process(const struct config *config, struct kiln_error *error)
 {
     umask(0077);
-    /* With a malloc arena of its own, every thread would keep the most memory that it ever
-     * needed. */
+    /* With a malloc arena of its own, every thread would keep the most memory it ever needed. */
     mallopt(M_ARENA_MAX, 1);
     /* Unless these thresholds are fixed, malloc() raises them after one large request, and from
      * then on keeps 64 MB that it does not need. */

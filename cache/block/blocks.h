@@ -1,6 +1,5 @@
-/* The kernels that must not be served. They are listed in blocks.json beside the store, so that
- * they outlast a store that is damaged, replaced or too new. Thread-safe; calls may wait for the
- * disk. */
+/* The kernels that must not be served. They are listed in blocks.json, so that they outlast a store
+ * that is damaged, replaced or too new. Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "cache/entry/fingerprints.h"

@@ -1,7 +1,5 @@
 #include "cache/bundle/bundle.h"
 
-#include "client/base/clock.h"
-
 #include <fcntl.h>
 
 enum { BUNDLE_APPLICATION_ID = 0x4b494c42 }; /* "KILB" */

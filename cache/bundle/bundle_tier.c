@@ -2,7 +2,6 @@
 
 #include "cache/bundle/bundle.h"
 #include "cache/keys/watch.h"
-#include "client/base/log.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,4 @@
-/* Packs bytes for the store, a bundle or the remote: a digest, then the zstd frame that it
- * covers. */
+/* Packs bytes for the store, a bundle or the remote, as a zstd frame behind its digest. */
 #pragma once
 
 #include "cache/keys/digest.h"

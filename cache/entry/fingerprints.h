@@ -1,6 +1,5 @@
-/* Three digests that identify a kernel, so that a block still finds it when its key has changed.
- * Block lists and bundles store them, so no release may change how they are derived.
- * Thread-safe. */
+/* Three digests identify a kernel, so that a block still finds it when its key has changed. Block
+ * lists and bundles store them, so no release may change how they are made. Thread-safe. */
 #pragma once
 
 #include "cache/entry/entry.h"

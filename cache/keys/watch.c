@@ -1,7 +1,5 @@
 #include "cache/keys/watch.h"
 
-#include "client/base/clock.h"
-
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -57,12 +55,9 @@ static bool anything_changed(void)
  * so has it watched again. */
 static void start_afresh(void)
 {
-    struct watched *watched = watched_paths;
-    HASH_CLEAR(hh, watched_paths);
-    while (watched) {
-        struct watched *next = watched->hh.next;
-        free(watched);
-        watched = next;
+    while (watched_paths) {
+        AUTO_FREE struct watched *watched = watched_paths;
+        HASH_DEL(watched_paths, watched);
     }
     current_generation++;
 }

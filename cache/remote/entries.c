@@ -2,7 +2,6 @@
  * under their digest. An index lists the entries of one request for one processor, so that a search
  * can choose among them before it fetches one. No value is trusted for the name that it has. */
 #include "cache/remote/state.h"
-#include "client/base/log.h"
 
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>

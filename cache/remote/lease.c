@@ -1,6 +1,5 @@
 /* Claims, renews and releases leases. remote.h says what they are for. */
 #include "cache/remote/state.h"
-#include "client/base/clock.h"
 
 #include <openssl/rand.h>
 #include <utlist.h>

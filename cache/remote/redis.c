@@ -2,7 +2,6 @@
  * libcurl makes the connection. hiredis's own connections put no time limit on a name look-up or on
  * an answer that trickles in, and before version 1.0 they have no TLS. */
 #include "cache/remote/transport.h"
-#include "client/base/clock.h"
 
 #include <hiredis/hiredis.h>
 #include <poll.h>

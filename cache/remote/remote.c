@@ -1,7 +1,5 @@
 /* Keeps connections to the server open between exchanges, and stops trying a server that fails. */
 #include "cache/remote/state.h"
-#include "client/base/clock.h"
-#include "client/base/log.h"
 
 enum { WRITER_THREADS = 4 };
 

@@ -1,7 +1,5 @@
 #include "cache/store/schema.h"
 
-#include "client/base/log.h"
-
 enum { APPLICATION_ID = 0x4b494c4e }; /* "KILN" */
 
 const char *const store_file_suffixes[STORE_FILE_COUNT] = {"", "-wal", "-shm"};

@@ -1,7 +1,5 @@
 #include "cache/store/store.h"
 
-#include "client/base/clock.h"
-
 /* Each edit of a header leaves an entry for the same request, and a miss would read them all. */
 enum { MAX_OFFERED = 64 };
 

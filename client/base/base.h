@@ -1,9 +1,11 @@
-/* What nearly every file of Kiln needs: errors, memory, text, files, JSON, and the C library. */
+/* What nearly every file of Kiln needs: errors, memory, text, files, JSON, time and the log. */
 #pragma once
 
+#include "client/base/clock.h"
 #include "client/base/error.h"
 #include "client/base/fields.h"
 #include "client/base/file.h"
+#include "client/base/log.h"
 #include "client/base/memory.h"
 #include "client/base/strings.h"
 #include "client/base/text.h"

@@ -1,5 +1,4 @@
 #include "client/base/base.h"
-#include "client/base/clock.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,5 +1,3 @@
-#include "client/base/log.h"
-
 #include "client/base/base.h"
 
 #include <time.h>

@@ -1,6 +1,5 @@
 #include "client/connection/dial.h"
 
-#include "client/base/clock.h"
 #include "client/base/paths.h"
 
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 /* A queue is one pipelined connection to the daemon. It keeps each request until the reply comes,
  * so that it can reconnect and ask again. When sending or taking fails, all requests are dropped
  * and the queue is as new. A queue belongs to one thread at a time. */
-#include "client/base/clock.h"
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
 

@@ -1,6 +1,5 @@
 /* A report describes the outcome of a compile: the kernels in its object, or why it failed. It goes
- * from a worker into the store, and from there into a result. docs/specs.md describes the
- * fields. */
+ * from a worker to the store, and from there into a result. docs/specs.md has its fields. */
 #pragma once
 
 #include "client/base/codec.h"

@@ -29,8 +29,7 @@ void workdir_show(const char *workdir, enum shim_set set, struct worker_request 
 /* Returns the path of a folder that stays empty. The caller frees it. */
 char *workdir_empty_folder(const char *workdir);
 
-/* Returns a log in which the compiler's temporary files have their bare names. The caller frees it.
- */
+/* Returns a log with the compiler's temporary files under bare names. The caller frees it. */
 char *workdir_hide_paths(const char *workdir, const char *log);
 
 /* Returns the compiler's log followed by what it wrote to standard error, without the names of

@@ -1,6 +1,4 @@
 /* The commands that block a kernel from being served, and that lift a block. */
-#include "client/base/clock.h"
-#include "client/base/log.h"
 #include "daemon/commands/commands.h"
 
 /* Completes the fingerprints from the key among them, as far as the cache still knows the kernel.

@@ -24,10 +24,9 @@ struct call {
 /* Any of the functions may be NULL. commands.c has the table of all commands. */
 struct daemon_command {
     const char *name;
-    void (*work)(struct call *call);     /* Runs off the event loop. */
-    void (*complete)(struct call *call); /* Runs last, on the event loop. */
-    void (*use_remote)(
-        struct remote *remote); /* Runs between the two, and may wait for the network. */
+    void (*work)(struct call *call);           /* Runs off the event loop. */
+    void (*complete)(struct call *call);       /* Runs last, on the event loop. */
+    void (*use_remote)(struct remote *remote); /* Runs in between; may wait for the network. */
 };
 
 extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, daemon_flush,

@@ -2,7 +2,6 @@
 #include "cache/bundle/bundle.h"
 #include "cache/collect.h"
 #include "cache/store/check.h"
-#include "client/base/clock.h"
 #include "daemon/commands/commands.h"
 
 /* ---- remove ---- */

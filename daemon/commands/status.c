@@ -1,5 +1,4 @@
 /* The commands that are about the daemon itself: stats, doctor, stop, flush and template. */
-#include "client/base/clock.h"
 #include "client/protocol/pass_counts.h"
 #include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
@@ -31,8 +30,7 @@ static void read_totals(struct call *call)
     json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache->folder));
 }
 
-/* Adds a field `name` that maps each failure class to its count, and returns the sum of the
- * counts. */
+/* Adds a field `name` that maps each failure class to its count, and returns their sum. */
 static int64_t describe_classes(const int64_t *counts, const char *name, json_t *fields)
 {
     json_t *by_class = json_object();

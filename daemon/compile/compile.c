@@ -1,6 +1,5 @@
 #include "daemon/compile/compile.h"
 
-#include "client/base/clock.h"
 #include "daemon/jobs/scheduler.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include "daemon/jobs/scheduler.h"
 
-#include "client/base/clock.h"
 #include "daemon/runtime/offload.h"
 
 #include <utlist.h>

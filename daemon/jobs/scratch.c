@@ -71,8 +71,7 @@ static bool make_folder(struct scratch_folder *folder, enum scratch_site site,
     AUTO_FREE char *parent = parent_of(site, error);
     if (!parent)
         return false;
-    /* Another daemon's sweep may remove a new folder before it is locked, so this takes a few
-     * tries. */
+    /* Another daemon's sweep may remove a new folder before it is locked, so try a few times. */
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char *path = must_format("%s/" PREFIX "XXXXXX", parent);
         int lock_fd = mkdtemp(path) ? lock_folder(path) : -1;

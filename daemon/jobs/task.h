@@ -1,6 +1,5 @@
 /* A task is work that needs a worker process, such as a compile or the build of a precompiled
- * header. The scheduler calls a task's functions in turn, and each says what the task needs
- * next. */
+ * header. The scheduler calls its functions in turn, and each says what the task needs next. */
 #pragma once
 
 #include "daemon/jobs/worker.h"

@@ -1,6 +1,5 @@
 #include "daemon/jobs/worker.h"
 
-#include "client/base/clock.h"
 #include "client/base/paths.h"
 #include "client/protocol/wire.h"
 #include "daemon/runtime/offload.h"

@@ -1,6 +1,5 @@
 /* A worker is a folder and a kiln-worker process that has loaded one toolchain. It carries out one
- * request at a time, and starts a new process if the last has died. It belongs to the event
- * loop. */
+ * request at a time, and replaces a process that has died. It belongs to the event loop. */
 #pragma once
 
 #include "daemon/jobs/scratch.h"

@@ -90,9 +90,8 @@ static bool is_listed(const struct block_list *blocks, struct fingerprints print
     return block != NULL;
 }
 
-/* Checks the rung against the block list, and fills in the outcome's error if it is on it or the
- * list cannot be read. Some blocks can be told only from an entry, so this is asked again with
- * one. */
+/* Checks the rung against the block list, and fills in the outcome's error if it is listed or the
+ * list cannot be read. Some blocks match only an entry, so this is called again with that. */
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
     struct kiln_error *reason = &walk->outcome.error;

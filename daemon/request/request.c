@@ -2,7 +2,6 @@
  * ladder, or among the waiters of the job that settles its miss. */
 #include "daemon/request/request.h"
 
-#include "client/base/clock.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/ladder_walk.h"
 #include "daemon/runtime/offload.h"

@@ -1,6 +1,5 @@
 #include "daemon/server/connection.h"
 
-#include "client/base/clock.h"
 #include "client/connection/dial.h"
 #include "daemon/commands/commands.h"
 #include "daemon/request/memo.h"

@@ -1,8 +1,6 @@
 #include "daemon/server/server.h"
 
 #include "cache/collect.h"
-#include "client/base/clock.h"
-#include "client/base/log.h"
 #include "client/base/paths.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/memo.h"

@@ -1,6 +1,5 @@
-/* Records which functions of a program refer to which. A kernel needs a cooperative launch if it
- * can reach the barrier of the whole grid, and each compiler builds such a graph to find that
- * out. */
+/* Records which functions of a program refer to which. Each compiler builds such a graph to find
+ * the kernels that can reach the barrier of the whole grid, and so need a cooperative launch. */
 #pragma once
 
 #include "client/base/base.h"

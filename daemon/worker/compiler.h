@@ -1,6 +1,5 @@
 /* The interface between the worker process and a compiler's library, and the helpers that every
- * compiler needs. A worker loads one compiler, and serves one request at a time on its only
- * thread. */
+ * compiler needs. A worker loads one compiler, and serves its requests in turn on one thread. */
 #pragma once
 
 #include "cache/entry/blob.h"
@@ -30,8 +29,7 @@ struct library_symbol {
     void *pointer; /* The address of the function pointer to set. */
 };
 
-/* Loads a library for good, and looks up each function as `prefix` and its name. A failure is
- * no_toolchain. */
+/* Loads a library for good and finds each function by `prefix` and name, or gives no_toolchain. */
 bool library_load(const char *path, const char *prefix, const struct library_symbol *symbols,
                   size_t count, struct kiln_error *error);
 

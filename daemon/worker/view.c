@@ -1,7 +1,5 @@
 #include "daemon/worker/view.h"
 
-#include "client/base/clock.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>

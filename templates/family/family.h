@@ -1,6 +1,5 @@
-/* A kernel family is a manifest that has been read and checked whole. It never changes afterwards,
- * so threads may share it. Its texts point into the manifest's JSON. Finding one may wait for the
- * disk. */
+/* A kernel family is a manifest that has been read and checked whole. It never changes, so threads
+ * may share it. Its texts point into the manifest's JSON. Finding one may wait for the disk. */
 #pragma once
 
 #include "client/launch/plan/plan.h"

@@ -1,6 +1,5 @@
 /* The walk down a ladder, and what it lets the memo keep. The tests play the compiler's part. */
 #include "cache/keys/facts.h"
-#include "client/base/clock.h"
 #include "daemon/request/ladder_walk.h"
 #include "tests/daemon/fixture.h"
 

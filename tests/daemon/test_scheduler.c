@@ -1,7 +1,6 @@
 /* The scheduler, with tasks that need no compiler. Each runs until the test lets it go, so the
  * tests depend on the order of events and not on their timing. */
 #include "client/base/base.h"
-#include "client/base/clock.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/runtime/offload.h"
 #include "tests/daemon/fixture.h"

@@ -10,7 +10,6 @@
  * program, since a figure from a run that went wrong would mislead.
  */
 #include "client/base/base.h"
-#include "client/base/clock.h"
 #include "client/protocol/wire.h"
 
 #include <err.h>
@@ -270,8 +269,7 @@ static json_t *answer(const json_t *request, struct kiln_client **clients)
     if (json_is_object(wanted_load))
         load_start(&load, wanted_load, clients[0]);
 
-    /* The sides take turns, and another goes first in each round, so that all meet the same load.
-     */
+    /* The sides take turns, and each round starts with another, so all meet the same load. */
     for (int64_t round = 0; round < json_get_integer(request, "rounds"); round++)
         for (size_t turn = 0; turn < count; turn++)
             side_take_turn(&sides[(round + turn) % count], &load);

@@ -28,8 +28,7 @@ static void add_overview(struct table *table, const json_t *family)
 
 static void print_overview(const json_t *families)
 {
-    static const char *const headings[] = {"TEMPLATE", "PARAMETERS", "VARIANTS", "FROM", NULL};
-    struct table *table = table_new(headings);
+    struct table *table = TABLE_NEW("TEMPLATE", "PARAMETERS", "VARIANTS", "FROM");
     for (size_t i = 0; i < json_array_size(families); i++)
         if (!json_object_get(json_array_get(families, i), "reason"))
             add_overview(table, json_array_get(families, i));
@@ -72,14 +71,13 @@ static void add_details(struct table *table, const char *kind, const char *name,
 
 static void print_details(const json_t *family)
 {
-    static const char *const headings[] = {"", "", "", NULL};
     static const char *const sections[][2] = {
         {"params", "parameter"}, {"tensors", "tensor"}, {"scalars", "scalar"}};
     const char *summary = json_get_string(family, "summary");
     printf("%s%s", json_get_string(family, "name"), summary ? ": " : "");
     text_print(stdout, summary ? summary : "");
     putchar('\n');
-    struct table *table = table_new(headings);
+    struct table *table = TABLE_NEW("", "", "");
     const char *name = NULL;
     json_t *item = NULL;
     size_t index = 0;

@@ -152,8 +152,7 @@ void device_leave(const struct device_guard *guard)
 }
 
 /* Neither vendor takes packed arguments for a cooperative launch, only a pointer to each. That list
- * is large, so this function is not inlined, and other launches do not pay for it with their
- * stack. */
+ * is large, so this function is not inlined, which keeps it off the stack of other launches. */
 __attribute__((noinline)) static int launch_cooperatively(const struct driver *driver,
                                                           const struct function *function,
                                                           const struct kiln_geometry *geometry,

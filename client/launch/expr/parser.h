@@ -44,9 +44,8 @@ struct kiln_error *parser_error(struct parser *parser);
 void parser_enter(struct parser *parser, const char *field, const char *name);
 void parser_leave(struct parser *parser);
 
-/* These read one field of an object. A string must be present. An absent boolean is false, and an
- * absent choice is the first of `names`, a list that ends with NULL. A choice is given as an
- * index. */
+/* These read one field of an object. A string must be present, and an absent boolean is false. A
+ * choice is an index into `names`, a list that ends with NULL, and is 0 if the field is absent. */
 void parser_require(struct parser *parser, const json_t *json, const char *field);
 const char *parser_string(struct parser *parser, const json_t *json, const char *field);
 bool parser_boolean(struct parser *parser, const json_t *json, const char *field);

@@ -193,9 +193,8 @@ static bool wrong_strides(const struct tensor_check *check, const char *expected
                      tensor_list_text(given->strides, given->ndim).text, expected);
 }
 
-/* Merges the given axes [first, end) into one. Axes of size 1 may have any stride, and an empty
- * tensor's strides mean nothing, so there *stride keeps the dense value that the caller put in
- * it. */
+/* Merges the axes [first, end) into one. The stride of an axis of size 1, or of an empty tensor,
+ * means nothing, so there *stride keeps the dense value that the caller put in it. */
 static bool merge_axes(const struct tensor_check *check, int first, int end, int64_t *size,
                        int64_t *stride)
 {

@@ -1,6 +1,5 @@
 /* One call of a plan: its arguments are checked and bound to the plan's names, and the launches
- * follow from them. A call lives on its caller's stack, allocates nothing, and reads no tensor's
- * memory. */
+ * follow from them. A call lives on the stack, allocates nothing, and reads no tensor's memory. */
 #pragma once
 
 #include "client/launch/plan/plan.h"

@@ -129,8 +129,7 @@ struct plan {
     const char *variant;
     const struct expr *when, *exact;
     struct plan_bindings defines;
-    struct plan_tensor
-        workspace; /* Its one axis is its `size`. It is all zeros if there is none. */
+    struct plan_tensor workspace; /* Its one axis is its `size`. It is all zeros if absent. */
     struct plan_step steps[PLAN_MAX_STEPS];
     size_t step_count;
 

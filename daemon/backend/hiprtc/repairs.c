@@ -8,16 +8,14 @@
 /* One repair can uncover the next error, but one that does not work must not be tried for ever. */
 enum { MAX_ROUNDS = 8 };
 
-/* Whether a name stands as in `.name<`, `->name<` or `::name<`. Something must precede it in its
- * file. */
+/* Whether a name stands as in `.name<`, `->name<` or `::name<`. It must not start its file. */
 static bool is_member_before_angle(const char *name, size_t length)
 {
     const char *after = name + length;
     return strchr(".>:", name[-1]) && after[strspn(after, " ")] == '<';
 }
 
-/* Returns the first member of an expression that may be a template, or NULL. Text in parentheses is
- * skipped. */
+/* Returns an expression's first member, outside parentheses, that may be a template, or NULL. */
 static const char *find_member_template(const char *text)
 {
     for (int depth = 0; *text && !strchr(";{", *text) && depth >= 0;) {
@@ -117,8 +115,7 @@ static bool starts_directive(const char *text, const char *hash)
     return before == text || !isgraph((unsigned char)before[-1]) || follows_comment;
 }
 
-/* Whether the text has a directive such as `#line 7` or `# 7`, which makes the log's places
- * false. */
+/* Whether the text has a directive such as `#line 7` or `# 7`, which skews the log's places. */
 static bool sets_lines(const char *text)
 {
     for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {

@@ -70,8 +70,7 @@ static const char *skip_filler(const char *text)
     }
 }
 
-/* If *text is at an `#include <NAME>`, moves past it and returns the name. Otherwise returns
- * NULL. */
+/* If *text is at an `#include <NAME>`, moves past it and returns the name; else returns NULL. */
 static char *take_include(const char **text)
 {
     const char *rest = text_after(skip_filler(*text), "#include");

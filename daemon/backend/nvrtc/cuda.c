@@ -17,8 +17,7 @@ static char *find_nvrtc(const char *root)
     return probe_first(root, places);
 }
 
-/* Adds CUDA's headers, and CCCL's, which CUDA 13 keeps in a folder of their own. Both may be
- * missing. */
+/* Adds CUDA's headers and CCCL's, where they exist. CUDA 13 keeps CCCL's in a subfolder. */
 static void add_headers(struct layout *layout)
 {
     static const char *const places[] = {

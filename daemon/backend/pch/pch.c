@@ -1,8 +1,6 @@
 #include "daemon/backend/pch/pch.h"
 
 #include "arch/code_object.h"
-#include "client/base/clock.h"
-#include "client/base/log.h"
 
 #include <utlist.h>
 

@@ -16,9 +16,8 @@ enum { MAX_LIBRARY_BYTES = 16 << 20 };
  * header is built into it instead. With any other, the compile goes without a precompiled header.
  */
 
-/* hipRTC has no function that returns its header, but the text is in the library's file. A word
- * that is nowhere in that file is therefore not in the header, and a false match only costs
- * speed. */
+/* hipRTC has no function that returns its header, but the text is in the library's file. So a word
+ * that is nowhere in that file is not in the header, and a false match only costs speed. */
 static bool holds_word(struct blob library, const char *word)
 {
     const char *end = library.data + library.size;

@@ -4,8 +4,7 @@
 
 #define NUMBER "+([0-9])"
 
-/* Options that take a value. It is the next word or, if `joins` is set, may be the rest of this
- * one. */
+/* These options take a value: the next word or, if `joins` is set, the rest of this one. */
 static const struct valued {
     const char *flag;
     const char *values;
@@ -19,13 +18,11 @@ static const struct valued {
     {"-cxx-isystem", "[!-=]*", VERBATIM_FOLDER, true},
     {"-idirafter", "[!-=]*", VERBATIM_FOLDER, true},
     {"-iquote", "[!-=]*", VERBATIM_QUOTE_FOLDER, true},
-    /* The path must be absolute, since a relative one is first sought in the caller's current
-     * folder. */
+    /* The path must be absolute, since a relative one is first sought in the caller's folder. */
     {"-include", "/*", VERBATIM_NO_PCH, false},
     {"-x", "hip", VERBATIM_PLAIN, true},
     {"-Xclang", "-f@(allow-half-arguments-and-returns|native-half-type)", VERBATIM_PLAIN, false},
-    /* Only switches and numbers are allowed, since some of LLVM's options name files or
-     * plug-ins. */
+    /* Only switches and numbers are allowed, since some of LLVM's options name files. */
     {"-mllvm", "?(-)-+([a-z0-9-])?(=@(true|false|" NUMBER "))", VERBATIM_PLAIN, false},
 };
 
@@ -55,8 +52,7 @@ static bool matches(const char *pattern, const char *text)
 {
     if (!text || (strstr(pattern, "+(") && strlen(text) > OPTION_MAX_BYTES))
         return false;
-    /* hipRTC takes its target from any word that holds --offload-arch=, even inside a macro's
-     * value. */
+    /* hipRTC takes its target from any word that holds --offload-arch=, even a macro's value. */
     return !strstr(text, VERBATIM_TARGET) && text_matches(text, pattern);
 }
 

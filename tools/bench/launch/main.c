@@ -4,7 +4,6 @@
  *
  *     kiln-launch DEVICE [SPEC...]
  */
-#include "client/base/clock.h"
 #include "client/launch/run/host_call.h"
 #include "tools/kiln/cli/output.h"
 
@@ -35,8 +34,7 @@ static void require(bool ok)
         errx(1, "%s", error.message);
 }
 
-/* Waits for a batch of calls that began at `start_ns`, and returns the time to queue one of them.
- */
+/* Waits for a batch of calls that began at `start_ns`, and returns the time to queue one. */
 static int64_t end_batch(const struct device *device, int64_t start_ns)
 {
     int64_t elapsed_ns = clock_monotonic_ns() - start_ns;
@@ -129,13 +127,12 @@ static void measure_last_sample(struct table *table, const struct kiln_kernel *k
 
 int main(int argc, char **argv)
 {
-    static const char *const headings[] = {"TEMPLATE", "VARIANT",   ">LAUNCHES", ">DRIVER US",
-                                           ">KILN US", ">ADDED US", NULL};
     if (argc < 2 || argv[1][0] == '-')
         errx(2, "usage: kiln-launch DEVICE [SPEC...]");
     struct kiln_client *client = kiln_client_open(NULL, &error);
     require(client);
-    struct table *table = table_new(headings);
+    struct table *table =
+        TABLE_NEW("TEMPLATE", "VARIANT", ">LAUNCHES", ">DRIVER US", ">KILN US", ">ADDED US");
     for (const char *const *spec = argc > 2 ? (void *)(argv + 2) : usual_specs; *spec; spec++) {
         struct kiln_kernel *kernel = kiln_kernel_open(client, argv[1], *spec, 0, &error);
         require(kernel);

@@ -8,7 +8,6 @@
  * hiprtcCreateProgram() until the code object has been copied out.
  */
 #include "client/base/base.h"
-#include "client/base/clock.h"
 
 #include <dlfcn.h>
 #include <err.h>

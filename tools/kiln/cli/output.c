@@ -1,7 +1,5 @@
 #include "tools/kiln/cli/output.h"
 
-#include "client/base/clock.h"
-
 struct short_text format_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};

@@ -71,8 +71,7 @@ static void add_pair(json_t *pairs, const char *word, const char *absent)
 }
 
 /* A -D with a comma may be a list of macros, as for nvcc. That depends on the dialect, so the
- * daemon gets it as a compiler option. So does every later -D, so that the last definition still
- * wins. */
+ * daemon gets it as a compiler option. So does every later -D, so that the last still wins. */
 static void add_macros(json_t *spec, const char *word)
 {
     if (strpbrk(word, ",\\") || json_object_get(spec, "options")) {

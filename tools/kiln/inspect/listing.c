@@ -1,7 +1,5 @@
 #include "tools/kiln/inspect/listing.h"
 
-#include "client/base/clock.h"
-
 #include <strings.h>
 
 const char *const listing_status_names[] = {"ok", "failed", "blocked", NULL};

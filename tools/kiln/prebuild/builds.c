@@ -1,6 +1,5 @@
 #include "tools/kiln/prebuild/builds.h"
 
-#include "client/base/clock.h"
 #include "client/connection/client.h"
 #include "tools/kiln/cli/command.h"
 

@@ -17,7 +17,6 @@ bool control_flow_completes_a_shuffle(const struct function *function);
 void warp_widths_check(const struct listing *listing, struct exchange *exchange);
 
 /* Says whether a kernel synchronises its whole grid. `hidden_args` are the kinds of its hidden
- * arguments. The graph starts empty, is built on first need, and serves all of an object's kernels.
- */
+ * arguments. The graph starts empty, is built on first need, and serves the whole object. */
 bool grid_sync_is_used(Elf *object, struct call_graph *graph, const char *kernel_symbol,
                        const struct strings *hidden_args);

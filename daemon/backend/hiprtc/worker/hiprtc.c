@@ -77,8 +77,7 @@ static struct symbol find_target(Elf *object, uint32_t table_type, size_t index)
 }
 
 /* clang never exports a variable that is both const and local to its file, so a runtime could not
- * find it. If an expression names one, this returns a source that exports it, and otherwise
- * NULL. */
+ * find it. Returns a source that exports any that an expression names, or NULL if none does. */
 static char *append_exports(const char *source, const struct exchange *exchange)
 {
     AUTO_ELF *object = code_object_open(exchange->output.data, exchange->output.size);
