@@ -237,32 +237,12 @@ static bool unknown_arch(const char *word, struct kiln_error *error)
 
 /* ---- Target ids ---- */
 
-#define WHITE_SPACE " \t\r\n"
-
 enum { LONGEST_TEXT = 96 };
 
 static bool no_target(struct kiln_error *error)
 {
     return error_set(error, KILN_UNKNOWN_ARCH,
                      "no target is named; name one such as gfx942 (`kiln arches` lists them)");
-}
-
-/* Copies the text in lower case, without the white space around it. */
-static bool normalise(const char *text, char copy[LONGEST_TEXT + 1], struct kiln_error *error)
-{
-    text += strspn(text, WHITE_SPACE);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(WHITE_SPACE, text[length - 1]))
-        length--;
-    if (length == 0)
-        return no_target(error);
-    if (length > LONGEST_TEXT)
-        return error_set(error, KILN_UNKNOWN_ARCH,
-                         "a target of %zu characters is too long; name one such as gfx942", length);
-    for (size_t i = 0; i < length; i++)
-        copy[i] = (char)tolower((unsigned char)text[i]);
-    copy[length] = '\0';
-    return true;
 }
 
 static bool set_feature(struct target *target, const char *text, struct kiln_error *error)
@@ -308,9 +288,15 @@ static void write_id(struct target *target)
 bool target_parse(const char *text, struct target *target, struct kiln_error *error)
 {
     static const char triple[] = "amdgcn-amd-amdhsa--";
-    char copy[LONGEST_TEXT + 1] = "";
-    if (!normalise(text ? text : "", copy, error))
-        return false;
+    AUTO_FREE char *copy = must(text ? text_trim(text, strlen(text)) : strdup(""));
+    if (!*copy)
+        return no_target(error);
+    if (strlen(copy) > LONGEST_TEXT)
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "a target of %zu characters is too long; name one such as gfx942",
+                         strlen(copy));
+    for (char *letter = copy; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
     if (strpbrk(copy, ",;"))
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "'%s' is a list where one target is wanted; ask for each in turn, or use "
@@ -335,7 +321,7 @@ bool target_parse_list(const char *text, struct strings *ids, struct kiln_error 
 {
     AUTO_FREE char *copy = must_copy(text ? text : "");
     bool is_empty = true;
-    for (char *rest = copy, *word; (word = strtok_r(rest, ",;" WHITE_SPACE, &rest));) {
+    for (char *rest = copy, *word; (word = strtok_r(rest, ",; \t\r\n", &rest));) {
         struct target target;
         if (!target_parse(word, &target, error))
             return false;

@@ -74,3 +74,23 @@ void cache_list_part_files(const struct cache *cache, struct string_map *keys_by
 bool cache_system_facts(struct cache *cache, const struct digest *system, struct string_map *facts);
 
 struct store_totals cache_totals(struct cache *cache);
+
+/* ---- Garbage collection, which removes entries on request and gives their space back ---- */
+
+/* Lists and totals the entries that were last used before a time, and as many more as it takes for
+ * the rest to fit in `max_bytes`. The least recently used come first. */
+bool collect_choose(struct cache *cache, int64_t max_bytes, int64_t used_before_ms,
+                    struct key_list *keys, struct store_totals *totals, struct kiln_error *error);
+
+/* Uses short transactions, so compiles are stored meanwhile. After a failure, some may be gone. */
+bool collect_remove(struct cache *cache, const struct key_list *keys, enum removal cause,
+                    struct kiln_error *error);
+
+/* Counts the files of parts that belong to no entry, and removes them unless this is a dry run. */
+int64_t collect_orphans(struct cache *cache, bool dry_run);
+
+/* Shrinks the store's files by their free pages. */
+bool collect_space(struct cache *cache, struct kiln_error *error);
+
+/* Returns the size of the store's files and of the parts' files. */
+int64_t collect_measure_bytes(const struct cache *cache);

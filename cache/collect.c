@@ -1,4 +1,5 @@
-#include "cache/collect.h"
+/* The garbage collection that cache.h declares. */
+#include "cache/cache.h"
 
 #include <sys/statvfs.h>
 

@@ -5,11 +5,9 @@
 
 static bool add(struct readers *readers, const char *path, bool is_bundle, struct sql *sql)
 {
-    if (!sql)
-        return false;
-    readers->items = must_resize(readers->items, readers->count + 1, sizeof *readers->items);
-    readers->items[readers->count++] = (struct reader){must_copy(path), is_bundle, sql};
-    return true;
+    if (sql)
+        APPEND(readers->items, readers->count, (struct reader){must_copy(path), is_bundle, sql});
+    return sql != NULL;
 }
 
 bool readers_add_store(struct readers *readers, const char *cache_folder, struct kiln_error *error)

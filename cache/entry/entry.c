@@ -52,10 +52,8 @@ void entry_unref_variable(struct entry **entry)
 
 struct entry_part *entry_add_part(struct entry *entry, const char *name, struct blob bytes)
 {
-    entry->parts.items = must_resize(entry->parts.items, entry->parts.count + 1, sizeof(PART));
-    struct entry_part *part = &entry->parts.items[entry->parts.count++];
-    *part = (struct entry_part){must_copy(name), (int64_t)bytes.size, .data = bytes.data};
-    return part;
+    struct entry_part part = {must_copy(name), (int64_t)bytes.size, .data = bytes.data};
+    return APPEND(entry->parts.items, entry->parts.count, part);
 }
 
 void entry_seal(struct entry *entry)

@@ -1,4 +1,4 @@
-#include "cache/remote/libcurl.h"
+#include "cache/remote/transport.h"
 
 #include <dlfcn.h>
 

@@ -2,8 +2,6 @@
 
 #include "cache/remote/transport.h"
 
-#include <ctype.h>
-
 /* ---- Secrets, which people paste into variables and files ---- */
 
 enum { MAX_SECRET_BYTES = 64 << 10 };
@@ -12,12 +10,7 @@ enum { MAX_SECRET_BYTES = 64 << 10 };
 static char *trimmed(const char *text)
 {
     const char *start = text_skip_bom(text);
-    while (isspace((unsigned char)*start))
-        start++;
-    size_t length = strlen(start);
-    while (length > 0 && isspace((unsigned char)start[length - 1]))
-        length--;
-    return must_copy_bytes(start, length);
+    return must(text_trim(start, strlen(start)));
 }
 
 static char *trimmed_variable(const char *name)

@@ -15,10 +15,9 @@ const struct codec problem_list_codec = LIST_CODEC(&problem_codec);
 struct problem *problem_list_add(struct problem_list *list, const char *kind, const char *key,
                                  const char *message)
 {
-    list->items = must_resize(list->items, list->count + 1, sizeof *list->items);
-    list->items[list->count] = (struct problem){must_copy(kind), must_copy(key),
-                                                .message = must_copy(message ? message : "")};
-    return &list->items[list->count++];
+    struct problem problem = {must_copy(kind), must_copy(key),
+                              .message = must_copy(message ? message : "")};
+    return APPEND(list->items, list->count, problem);
 }
 
 static void check_pages(struct check *check, struct sql *sql)

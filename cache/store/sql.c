@@ -92,8 +92,7 @@ static sqlite3_stmt *prepare(struct sql *sql, const char *text)
     sqlite3_stmt *statement = NULL;
     if (!note(sql, sqlite3_prepare_v2(sql->database, text, -1, &statement, NULL)))
         return NULL;
-    sql->prepared = must_resize(sql->prepared, sql->prepared_count + 1, sizeof *sql->prepared);
-    sql->prepared[sql->prepared_count++] = (struct prepared){text, statement};
+    APPEND(sql->prepared, sql->prepared_count, (struct prepared){text, statement});
     return statement;
 }
 

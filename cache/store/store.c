@@ -7,8 +7,7 @@ const struct codec key_list_codec = LIST_CODEC(&digest_codec);
 
 void key_list_add(struct key_list *keys, const struct digest *key)
 {
-    keys->items = must_resize(keys->items, keys->count + 1, sizeof *key);
-    keys->items[keys->count++] = *key;
+    APPEND(keys->items, keys->count, *key);
 }
 
 void key_list_clear(struct key_list *keys)

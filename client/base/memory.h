@@ -17,6 +17,12 @@ __attribute__((returns_nonnull)) void *must(void *allocated);
 __attribute__((returns_nonnull)) void *must_alloc(size_t size);
 __attribute__((returns_nonnull)) void *must_resize(void *array, size_t count, size_t item_size);
 
+/* Grows an array and its count by one item, which is the last argument. Gives the item's address.
+ */
+#define APPEND(items, count, ...)                                                                \
+    ((items) = must_resize(items, (count) + 1, sizeof *(items)), (items)[count] = (__VA_ARGS__), \
+     &(items)[(count)++])
+
 /* Each of these returns new text that ends with a NUL. must_copy() returns NULL for NULL. */
 char *must_copy(const char *text);
 __attribute__((returns_nonnull)) char *must_copy_bytes(const void *data, size_t size);

@@ -40,6 +40,16 @@ const char *text_skip_bom(const char *text)
     return rest ? rest : text;
 }
 
+char *text_trim(const char *text, size_t length)
+{
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    size_t start = 0;
+    while (start < length && isspace((unsigned char)text[start]))
+        start++;
+    return strndup(text + start, length - start);
+}
+
 bool text_is_identifier(const char *text)
 {
     return *text && !isdigit((unsigned char)*text) &&

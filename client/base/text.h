@@ -28,6 +28,9 @@ const char *text_after(const char *text, const char *prefix);
 /* Returns the text without the byte order mark that it may start with. */
 const char *text_skip_bom(const char *text);
 
+/* Returns the first `length` bytes of the text, without the white space around them. */
+char *text_trim(const char *text, size_t length);
+
 bool text_is_identifier(const char *text);
 
 /* Parses a decimal integer, and fails if anything follows it. */

@@ -43,11 +43,9 @@ differences_add(struct differences *list, const char *kind, const char *name, js
 {
     char message[1024];
     FORMAT_INTO(message, format);
-    list->items = must_resize(list->items, list->count + 1, sizeof *list->items);
-    list->items[list->count] =
-        (struct difference){must_copy(kind), must_copy(name), json_incref(cached),
-                            json_incref(requested), .message = must_copy(message)};
-    return &list->items[list->count++];
+    struct difference difference = {must_copy(kind), must_copy(name), json_incref(cached),
+                                    json_incref(requested), .message = must_copy(message)};
+    return APPEND(list->items, list->count, difference);
 }
 
 /* Returns how far apart the differences put the entry and the request, or 0 if there are none.

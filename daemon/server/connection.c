@@ -156,8 +156,7 @@ static void close_with_error(struct connection *connection, const struct kiln_er
 
 /* ---- The memory of all connections ---- */
 
-/* Sets the size of a charge; 0 bytes ends it. `moved` says that the client has just made
- * progress. */
+/* Sets the memory that is charged to a connection. `moved` says that its client made progress. */
 static void charge_set(struct charges *charges, struct charge *charge, size_t bytes, bool moved)
 {
     bool keeps_its_place = charge->bytes > 0 && bytes > 0 && !moved;

@@ -46,16 +46,13 @@ struct kernel_info *kernels_add(struct kernel_list *kernels, const char *symbol,
     /* Only a template's name starts with its return type. */
     const char *bare = text_after(name, "void ");
 
-    kernels->items = must_resize(kernels->items, kernels->count + 1, sizeof *kernels->items);
-    struct kernel_info *kernel = &kernels->items[kernels->count++];
-    *kernel = (struct kernel_info){must_copy(bare ? bare : name), .symbol = must_copy(symbol)};
-    return kernel;
+    struct kernel_info kernel = {must_copy(bare ? bare : name), .symbol = must_copy(symbol)};
+    return APPEND(kernels->items, kernels->count, kernel);
 }
 
 void kernel_add_argument(struct kernel_info *kernel, struct kernel_argument argument)
 {
-    kernel->args.items = must_resize(kernel->args.items, kernel->args.count + 1, sizeof argument);
-    kernel->args.items[kernel->args.count++] = argument;
+    APPEND(kernel->args.items, kernel->args.count, argument);
 }
 
 struct kernel_info *kernels_find(const struct kernel_list *kernels, const char *symbol)

@@ -33,12 +33,9 @@ static bool track_quote(char character, const char *quotes, char *open)
 
 static void add_trimmed(struct strings *items, const char *start, const char *end)
 {
-    while (start < end && strchr(SPACES, *start))
-        start++;
-    while (start < end && strchr(SPACES, end[-1]))
-        end--;
-    if (start < end)
-        strings_addf(items, "%.*s", (int)(end - start), start);
+    AUTO_FREE char *item = must(text_trim(start, (size_t)(end - start)));
+    if (*item)
+        strings_add(items, item);
 }
 
 /* Fills an empty list with the items between separators that are neither quoted nor escaped. Empty

@@ -8,9 +8,7 @@ bool spec_scope_allows_paths(const struct spec_scope *scope, struct kiln_error *
 
 struct rung *ladder_add(struct ladder *ladder, struct unit *unit)
 {
-    ladder->rungs = must_resize(ladder->rungs, ladder->count + 1, sizeof *ladder->rungs);
-    ladder->rungs[ladder->count] = (struct rung){.unit = unit};
-    return &ladder->rungs[ladder->count++];
+    return APPEND(ladder->rungs, ladder->count, (struct rung){.unit = unit});
 }
 
 void ladder_add_notice(struct ladder *ladder, const char *format, ...)

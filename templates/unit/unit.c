@@ -57,11 +57,8 @@ const struct unit_file *unit_find_file(const struct unit *unit, const char *name
 void unit_add_file(struct unit *unit, const char *name, const char *data, size_t size)
 {
     struct unit_file *file = (struct unit_file *)unit_find_file(unit, name);
-    if (!file) {
-        unit->files = must_resize(unit->files, unit->file_count + 1, sizeof *unit->files);
-        file = &unit->files[unit->file_count++];
-        *file = (struct unit_file){.name = must_copy(name)};
-    }
+    if (!file)
+        file = APPEND(unit->files, unit->file_count, (struct unit_file){.name = must_copy(name)});
     free(file->data);
     file->data = must_copy_bytes(data, size);
     file->size = size;

@@ -106,8 +106,7 @@ static struct module *block_and_reload(const struct kiln_kernel *kernel,
 }
 
 /* Makes a module the one that serves. With an `input` it is verified first, and if it fails, the
- * first module down the ladder that passes serves. A NULL module is a failure that has its
- * error. */
+ * first module down the ladder that passes serves. A NULL module fails, and leaves the error. */
 static bool serve(struct kiln_kernel *kernel, struct module *module,
                   const struct verify_input *input, struct kiln_error *error)
 {

@@ -143,8 +143,7 @@ static void plan_edit(struct repairs *repairs, const struct log_error *error, st
         if (place && place > text && repair->seek)
             place = repair->seek(place);
         if (place && text_starts_with(place, repair->found)) {
-            edits->items = must_resize(edits->items, edits->count + 1, sizeof *edits->items);
-            edits->items[edits->count++] = (struct edit){file, (size_t)(place - text), repair};
+            APPEND(edits->items, edits->count, (struct edit){file, (size_t)(place - text), repair});
             return;
         }
     }

@@ -8,7 +8,7 @@
 
 #include <kiln/matrix.h>
 
-#include "panel.h"
+#include "block.h"
 
 template <typename Panel> struct fetch {
     static constexpr int turns = Panel::row_count / ROWS_PER_TURN;

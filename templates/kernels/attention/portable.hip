@@ -1,6 +1,6 @@
 /* Attention without matrix instructions. A team of LANES neighbouring lanes owns ROWS queries. Each
  * lane scores them against its share of the keys, then sums its share of the output's columns. */
-#include "panel.h"
+#include "block.h"
 #include "softmax.h"
 
 constexpr int LANES = 8;

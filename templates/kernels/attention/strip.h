@@ -4,7 +4,7 @@
 
 #include <kiln/matrix.h>
 
-#include "panel.h"
+#include "block.h"
 #include "softmax.h"
 
 constexpr int KEY_TILES = KEYS / KILN_TILE_SIZE;

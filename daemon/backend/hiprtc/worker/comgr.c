@@ -244,8 +244,7 @@ static void read_functions(handle disassembler, Elf *object, struct listing *lis
         struct function function = {must_copy(symbol.name), symbol.entry.st_value,
                                     .size = MIN(symbol.entry.st_size, code.size)};
         read_instructions(disassembler, code.bytes, &function);
-        listing->functions = must_resize(listing->functions, listing->count + 1, sizeof function);
-        listing->functions[listing->count++] = function;
+        APPEND(listing->functions, listing->count, function);
     }
 }
 
