@@ -1,6 +1,5 @@
 #include "daemon/server/server.h"
 
-#include "cache/collect.h"
 #include "client/base/paths.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/memo.h"
