@@ -1,7 +1,7 @@
 /* Files that the build puts inside the programs. All of it is constant and lives for ever. */
 #pragma once
 
-#include "client/base/base.h"
+#include <stddef.h>
 
 struct embedded_file {
     const char *path; /* The path within the embedded folder, such as "kiln/prelude.h". */

@@ -35,7 +35,7 @@ def check_layer_norm(flags, lanes=64, hidden=3072):
     assert_close(got, *definitions.layer_norm_modulate(inputs)["y"])
 
 
-@pytest.mark.parametrize("barrier", ["kiln_barrier();\n", "kiln_barrier(); /* The next call"])
+@pytest.mark.parametrize("barrier", ["kiln_barrier();\n", "kiln_barrier(); /* All must"])
 def test_catches_a_removed_barrier(mutant, barrier):
     flags = mutant(REDUCE, barrier, barrier.removeprefix("kiln_barrier();"))
     with pytest.raises((ModelError, AssertionError), match=r"a race|nan for"):
