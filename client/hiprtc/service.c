@@ -27,8 +27,8 @@ static bool pass_out_of_memory(struct pass *pass)
 
 #define APPEND_VARIABLE "HIPRTC_COMPILE_OPTIONS_APPEND"
 
-/* hipRTC puts appended options before its own, and does not search them for those that it acts on.
- * So these options mean something else there than in a spec. */
+/* hipRTC acts on these options when it gets them as arguments, but not when they come from the
+ * variable. A spec cannot say that, so such a compile goes to the real library. */
 static bool depends_on_its_place(const char *value)
 {
     return fnmatch("*@(-fgpu-rdc|--hiprtc-|-include|__HIPCC_RTC__)*", value, FNM_EXTMATCH) == 0;

@@ -8,7 +8,7 @@ enum shim_set backend_shims(const struct backend *backend, const struct unit *un
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit)
 {
     struct digest shims = workdir_digest_shims(backend_shims(backend, unit));
-    return json_pack("{s:o, s:i}", "shims", digest_to_json(&shims), "recipe", backend->version);
+    return json_pack("{s:o, s:s}", "shims", digest_to_json(&shims), "recipe", backend->recipe);
 }
 
 void compilation_show_folders(const struct compilation *compilation, struct worker_request *request)

@@ -44,8 +44,9 @@ struct backend {
     bool traces_clock;        /* The compiler asks for the time only to expand __TIME__ or such. */
     bool disassembles;        /* Its toolchain's workers answer WORKER_DISASSEMBLE. */
 
-    /* These two go into the key. Raise the version with any change that could alter an object. */
-    int version;
+    /* These two go into the key. The recipe is a name that no other back end has, and a number to
+     * raise with any change that could alter an object. */
+    const char *recipe;
     enum shim_set shims;
 
     /* Fills in the first request, or sets the compilation's `fault` and returns false. */

@@ -77,11 +77,15 @@ static bool add_main_file(struct request_key *key, struct kiln_error *error)
 
 struct request_key *request_key_new(struct unit *unit, struct kiln_error *error)
 {
+    const struct backend *backend = backend_find(unit->target.arch->vendor, unit->form);
+    if (!backend) {
+        error_set(error, KILN_BAD_SPEC, "no compiler takes such a spec for %s", unit->target.id);
+        return NULL;
+    }
     struct request_key *key = must_alloc(sizeof *key);
     atomic_init(&key->references, 1);
     key->unit = unit_ref(unit);
-    key->backend = backend_find(unit->target.arch->vendor, unit->form);
-    assert(key->backend);
+    key->backend = backend;
     key->inputs = list_inputs(unit);
     key->mentions_clock = mentions_clock(unit);
     if (unit->folder && !add_main_file(key, error)) {

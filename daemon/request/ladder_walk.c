@@ -213,7 +213,7 @@ static void check_entry_is_allowed(struct ladder_walk *walk)
         is_blocked(walk, outcome->entry)) {
         entry_unref(outcome->entry);
         outcome->entry = NULL;
-        walk->result.pieces++; /* The error is a piece of its own, which no entry accounts for. */
+        walk->result.pieces++; /* No entry accounts for the error, so the memo will not keep it. */
     }
 }
 

@@ -130,7 +130,8 @@ static void trace(const char *path, const struct stamp *stamp)
     errno = saved_errno;
 }
 
-/* Stamps an open file, and waits until any later write would give it a different stamp. */
+/* Returns an open file's inode, size and times. If the file has just been written, this sleeps
+ * until the file system's clock has ticked, so that any later write changes those times. */
 static struct stamp settled_stamp(int fd)
 {
     struct stat status;

@@ -44,7 +44,7 @@ static const struct option_rule host_rules[] = {
     REFUSE("-f@(unsigned-char|no-signed-char|short-enums|short-wchar|pack-struct?(=*))"),
     REFUSE("@(-i@(macros|quote|dirafter|nclude?)*|--include*|-X@(preprocessor|clang)|@*|-undef)"),
 
-    /* nvcc's own arithmetic stays as it is, but the source sees the macros. */
+    /* Under nvcc these leave the GPU's arithmetic as it is, and only define these macros. */
     MACROS("@(-ffast-math|-Ofast)", "__FAST_MATH__ __FINITE_MATH_ONLY__"),
     MACROS("-ffinite-math-only", "__FINITE_MATH_ONLY__"),
 
@@ -121,7 +121,7 @@ static const struct option_rule device_rules[] = {
     DROP("?(-)-ftemplate-backtrace-limit=" NUMBER),
     DROP("?(-)-diag-@(error|suppress|warn)=+([a-z0-9_,])"),
     DROP("@(--?(no-)display-error-number|-?(no-)err-no)"),
-    /* clang's -w would also hide the platform tests that <kiln/threshold.h> detects. */
+    /* clang's -w would also hide the platform tests that <kiln/before_source.h> detects. */
     TRANSLATE("@(-w|--disable-warnings)", "-Wno-everything", "-w"),
     TRANSLATE("-W" WORDS, SAME, NULL),
     TRANSLATE("-W?(no-)error=[a-z]" WORDS, SAME, NULL),

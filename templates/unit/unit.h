@@ -58,7 +58,8 @@ struct unit {
     bool asks_for_default_cuda_arch;
     int code_object_version; /* The newest that the client can load; 0 for any. */
 
-    /* Labels for people, which are no part of the key. */
+    /* These are no part of the key. Listings show them, and blocks find a family's kernel by them.
+     */
     char *family;   /* NULL for a user's source. */
     char *variant;  /* "reference" for a last rung. */
     json_t *params; /* NULL for a user's source and for a reference. */

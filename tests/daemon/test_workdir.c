@@ -36,6 +36,18 @@ static void test_only_a_users_source_for_amd_has_all_shims_in_its_key(void **sta
     }
 }
 
+static void test_no_two_back_ends_share_a_key(void **state)
+{
+    (void)state;
+    AUTO_STRINGS names = {0};
+    for (const struct backend *const *backend = backends; *backend; backend++) {
+        const char *recipe = (*backend)->recipe;
+        AUTO_FREE char *name = must_copy_bytes(recipe, strcspn(recipe, " "));
+        assert_false(strings_contain(&names, name));
+        strings_add(&names, name);
+    }
+}
+
 static bool shows(const struct fixture *fixture, enum shim_set set, const char *header)
 {
     struct worker_request request = {0};
@@ -89,6 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_a_users_source_for_amd_has_all_shims_in_its_key),
+        cmocka_unit_test(test_no_two_back_ends_share_a_key),
         cmocka_unit_test(test_a_compile_is_shown_no_other_shims),
         cmocka_unit_test(test_a_shim_that_is_missing_or_cut_short_is_written_again),
         cmocka_unit_test(test_a_log_names_no_temporary_folder),

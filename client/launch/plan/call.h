@@ -8,10 +8,10 @@
 /* A call that is begun on this device takes tensors that are on any device. */
 #define CALL_ANY_DEVICE ((struct kiln_dl_device){0})
 
-/* This records which axes of which tensor gave one of the plan's sizes its value. */
+/* Says where a named size of the plan got its value: from which tensor, and which of its axes. */
 struct call_size {
     const struct plan_tensor *source; /* This is NULL while the size has no value. */
-    const int64_t *axes;
+    const int64_t *axes;              /* The lengths of those axes, within the tensor's shape. */
     int axis_count;
 };
 

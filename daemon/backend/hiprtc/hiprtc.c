@@ -113,7 +113,8 @@ static void add_diagnostic_options(struct strings *options, const struct unit *u
  * ---- The wrapper ----
  *
  *     its head:  the macros that configure headers, the prelude, the source's leading headers
- *     the rest:  <kiln/threshold.h>, the user's other macros and pre-included headers, the source
+ *     the rest:  <kiln/before_source.h>, the user's other macros and pre-included headers, the
+ * source
  *
  * A precompiled head therefore stands for exactly the text that it replaces.
  */
@@ -151,25 +152,25 @@ static struct buffer write_head(const struct unit *unit, const struct source_sca
     return head;
 }
 
-/* arch/shims/kiln/threshold.h says what these macros mean. */
-static void add_threshold(struct buffer *wrapper, const struct source_scan *scan)
+/* arch/shims/kiln/before_source.h says what these macros mean. */
+static void add_before_source(struct buffer *wrapper, const struct source_scan *scan)
 {
     define_if(wrapper, scan->dialect_is_guessed, "KILN_DIALECT_GUESSED");
     define_if(wrapper, scan->dialect_is_guessed && scan->names_hip_headers,
               "KILN_NAMES_HIP_HEADERS");
-    define_if(wrapper, scan->sets_ptx_aside, "KILN_UNUSED_PTX");
+    define_if(wrapper, scan->ignores_unused_ptx, "KILN_UNUSED_PTX");
     define_if(wrapper, scan->checks_cut_ballots, "KILN_CHECK_CUT_BALLOTS");
     define_if(wrapper, scan->repairs.rounds > 0, "KILN_REPAIRED");
     if (scan->shared_alignment)
         buffer_printf(wrapper, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", scan->shared_alignment);
-    buffer_printf(wrapper, "#include <kiln/threshold.h>\n");
+    buffer_printf(wrapper, "#include <kiln/before_source.h>\n");
 }
 
 static char *write_wrapper(const struct unit *unit, const struct source_scan *scan)
 {
     struct buffer wrapper = write_head(unit, scan, true);
     if (!unit_is_built_in(unit))
-        add_threshold(&wrapper, scan);
+        add_before_source(&wrapper, scan);
     wrapper_add_source(&wrapper, unit);
     return buffer_finish(&wrapper);
 }
@@ -310,7 +311,7 @@ const struct backend backend_hiprtc = {
     .toolchain = &toolchain_rocm,
     .traces_clock = true,
     .disassembles = true,
-    .version = 3,
+    .recipe = "hiprtc 3",
     .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,

@@ -169,7 +169,7 @@ void source_scan_clear(struct source_scan *scan)
 }
 
 /* Corrects a dialect that was guessed from a file's name. The errors that show the guess to be
- * wrong come from <kiln/compat/ported.h> and <kiln/threshold.h>. */
+ * wrong come from <kiln/compat/ported.h> and <kiln/before_source.h>. */
 static bool revise_dialect(struct source_scan *scan, const char *log)
 {
     if (!scan->dialect_is_guessed)
@@ -189,7 +189,7 @@ static bool revise_dialect(struct source_scan *scan, const char *log)
     return true;
 }
 
-/* <kiln/threshold.h> says why _Alignas in __shared__ can fail, and what replaces it. */
+/* <kiln/before_source.h> says why _Alignas in __shared__ can fail, and what replaces it. */
 static bool revise_shared_alignment(struct source_scan *scan, const char *log)
 {
     static const char sign[] = "error: requested alignment is less than minimum alignment of ";
@@ -210,8 +210,8 @@ bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const
         return true;
     /* PTX in a function that no kernel calls is harmless, so it is set aside for another try. If
      * the assembler saw it, though, a kernel does reach it. */
-    if (failure == KILN_PTX_ON_AMD && !scan->sets_ptx_aside && !strstr(log, "<inline asm>")) {
-        scan->sets_ptx_aside = true;
+    if (failure == KILN_PTX_ON_AMD && !scan->ignores_unused_ptx && !strstr(log, "<inline asm>")) {
+        scan->ignores_unused_ptx = true;
         return true;
     }
     if (!scan->checks_cut_ballots && strstr(log, WORKER_HALF_OF_BALLOT)) {

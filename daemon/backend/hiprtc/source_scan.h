@@ -23,9 +23,9 @@ struct source_scan {
 
     /* Each of these is set only after a failure has called for it. */
     bool standard_library;   /* Include the C++ library ahead of the source. */
-    bool sets_ptx_aside;     /* See <kiln/compat/unused_ptx.h>. */
+    bool ignores_unused_ptx; /* See <kiln/compat/unused_ptx.h>. */
     bool checks_cut_ballots; /* See <kiln/compat/warp_widths.h>. */
-    long shared_alignment;   /* See <kiln/threshold.h>. */
+    long shared_alignment;   /* See <kiln/before_source.h>. */
     struct repairs repairs;
 };
 

@@ -147,7 +147,7 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
 const struct backend backend_nvrtc = {
     .vendor = VENDOR_NVIDIA,
     .toolchain = &toolchain_cuda,
-    .version = 3,
+    .recipe = "nvrtc 3",
     .shims = SHIMS_DEVICE,
     .start = start,
     .resume = resume,

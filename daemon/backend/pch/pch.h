@@ -16,7 +16,7 @@ struct search_path {
     struct strings late;
 };
 
-/* Completes a request to clang: its file's name, that search path, and the folders it may read. */
+/* Gives a request the main file's name, include options for `path`, and the folders to show. */
 void search_path_apply(const struct search_path *path, const struct compilation *compilation,
                        struct worker_request *request);
 

@@ -40,8 +40,8 @@ KILN_ON_BOTH_SIDES inline UnsetResult missing_return()
 
 /*
  * This replaces the closing brace where KILN_RETURN does not compile, because the result is void or
- * deduced. The function then relies on -fno-strict-return, which covers every result but a
- * reference and an object with a destructor.
+ * deduced. It makes the missing return a warning. -fno-strict-return then makes it safe to run off
+ * the function's end, unless the result is a reference or an object with a destructor.
  */
 /* clang-format off */
 #define KILN_END_WITHOUT_RETURN \

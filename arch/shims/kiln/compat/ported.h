@@ -12,7 +12,7 @@
 #error "kiln: this source takes HIP's headers"
 #endif
 
-/* HIP's headers need these macros, which <kiln/threshold.h> may have undefined. */
+/* HIP's headers need these macros, which <kiln/before_source.h> may have undefined. */
 #ifndef __HIP_PLATFORM_AMD__
 #define __HIP_PLATFORM_AMD__
 #endif

@@ -133,8 +133,8 @@ KILN_INLINE unsigned checked_width(Mask mask, int width, unsigned distance, Call
 }
 
 /*
- * Tells whether KILN_CHECK_CUT_BALLOTS is defined. The body is in <kiln/threshold.h>, so that one
- * precompiled header serves both cases.
+ * Tells whether KILN_CHECK_CUT_BALLOTS is defined. The body is in <kiln/before_source.h>, so that
+ * one precompiled header serves both cases.
  */
 KILN_INLINE bool checks_cut_ballots();
 

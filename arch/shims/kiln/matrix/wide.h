@@ -1,7 +1,7 @@
 /*
- * Wide matrix products (NVIDIA's wgmma): four neighbouring waves multiply together, asynchronously,
- * and read the right operand straight from LDS. KILN_WIDE_MATRIX is 1 if the target can do so,
- * which only sm_90a can. Otherwise it is 0, and nothing else here is defined.
+ * Wide matrix products (NVIDIA's wgmma): four neighbouring waves (warps) multiply together,
+ * asynchronously, and read the right operand straight from LDS (shared memory). KILN_WIDE_MATRIX is
+ * 1 on sm_90a, the only target that can do so. Elsewhere it is 0, and nothing else here is defined.
  *
  * The four waves must make each call together, and the first one's index must be a multiple of
  * four. Each wave has its own left operand and its own tiles, as in <kiln/matrix.h>. They share the
@@ -12,7 +12,7 @@
  *     other work; kiln_wide_wait<0>(tiles);
  *
  * Until the wait, nothing else may touch the tiles or change the operands. In a loop, load the left
- * operand again in each iteration: ptxas 13.0 may overwrite the registers of one that is kept.
+ * operand again in each iteration: ptxas 13.0 may overwrite its registers between iterations.
  */
 #ifndef KILN_MATRIX_WIDE_H
 #define KILN_MATRIX_WIDE_H

@@ -8,7 +8,7 @@
 #include "daemon/backend/hiprtc/worker/checks.h"
 #include "daemon/worker/rtc.h"
 
-/* In the compiler's messages, line N of this file is the Nth name expression. */
+/* A made-up file name for the compiler's messages: `<names>:N` is the Nth name expression. */
 #define NAMES_FILE "<names>"
 #define POINTER_NAME "__kiln_name_%zu"
 
