@@ -169,10 +169,13 @@ def test_a_full_queue_is_busy_and_hits_go_on(make_kiln):
         assert connection.ask(inline()).fields["cache"] == "hit"
 
 
-@pytest.mark.slow
+@pytest.mark.matrix
 @pytest.mark.once
 def test_compiles_that_nobody_waits_for_hold_a_gibibyte_at_most(make_kiln):
-    """The limit is reached only if both the source and the macro of each request count."""
+    """The limit is reached only if both the source and the macro of each request count.
+
+    tests/daemon/test_scheduler.c checks the same limit without sending a gibibyte.
+    """
     kiln = make_kiln(KILN_WORKERS="1")
     source, macro = "x" * (50 * MIB), "x" * (2 * MIB)
     spec = {"source": source, "defines": {"X": macro}, "names": ["k00"], "wait_ms": 0}

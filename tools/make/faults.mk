@@ -29,9 +29,12 @@ THREADED_TESTS := tests/faults/test_soak.py tests/daemon/test_lifecycle.py \
                   tests/cache/remote/test_remote_leases.py \
                   $(if $(FULL),tests/faults/test_store_faults.py tests/tools/inspect/test_tidy.py)
 
+ifeq ($(SANITIZE),thread)
+$(KILND): $(BUILD)/obj/tests/faults/visible_close.o
+endif
+
 test-threads: private BUILD = build/thread
-test-threads: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/faults/threads.supp \
-                                    log_path=$(CURDIR)/$(RACES)/report exitcode=0
+test-threads: export TSAN_OPTIONS = log_path=$(CURDIR)/$(RACES)/report exitcode=0
 test-threads: | .deps/servers
 	$(MAKE) SANITIZE=thread all $(BUILD)/tests/client/test_client
 	rm -rf $(RACES) && mkdir $(RACES)

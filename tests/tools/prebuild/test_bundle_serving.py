@@ -59,24 +59,24 @@ def bare_server(bundle):
             run("stop")
 
 
-@pytest.mark.slow
-def test_a_hundred_kernels_for_three_targets_are_served_to_another_user(prebuild, tmp_path):
+@pytest.mark.parametrize("count", [10, pytest.param(100, marks=pytest.mark.matrix)])
+def test_kernels_for_three_targets_are_served_to_another_user(prebuild, tmp_path, count):
     devices = ["gfx942:sramecc+:xnack-", "gfx90a:sramecc+:xnack+", "gfx1100"]
     built = [device.split(":")[0] for device in devices]
-    report = prebuild(tiny(list(range(100))), arch=built, flags=["-o", "b.db"])
-    assert (outcomes(report), len(set(keys(report)))) == (["built"] * 300, 300)
-    assert outcomes(prebuild(tiny(list(range(100))), arch=built)) == ["cached"] * 300
+    report = prebuild(tiny(list(range(count))), arch=built, flags=["-o", "b.db"])
+    assert (outcomes(report), len(set(keys(report)))) == (["built"] * 3 * count, 3 * count)
+    assert outcomes(prebuild(tiny(list(range(count))), arch=built)) == ["cached"] * 3 * count
 
     with bare_server(tmp_path / "b.db") as run:
         results = [
             run("compile", "tiny", f"n={n}", "--arch", device)
-            for n in range(100)
+            for n in range(count)
             for device in devices
         ]
         stats = run("stats")
     assert [result["key"] for result in results] == keys(report)
     assert {summary(result) for result in results} == {("ok", "bundle", None)}
-    assert (stats["hits"], stats["compiles"], stats["entries"]) == (300, 0, 0)
+    assert (stats["hits"], stats["compiles"], stats["entries"]) == (3 * count, 0, 0)
     # Without root, the checks above have held only for the user who built the bundle.
     skip_unless_root()
 

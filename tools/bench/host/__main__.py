@@ -31,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="the default is all of them")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--quick", action="store_true", help="time one round of each row")
+    parser.add_argument("--quick", action="store_true", help="time one round, and fewer kernels")
     parser.add_argument("--build", type=Path, default="build", help="the folder that make built")
     options = parser.parse_intermixed_args()
     for name in options.suites:

@@ -105,8 +105,9 @@ def cold(rig: Rig, report: Report) -> None:
             samples = take_turns_warm(rig, case.time_kiln, time_hiprtc, COLD_ROUNDS)
             return report.add_medians(f"compile, {case.name}", "plain hipRTC", samples)
 
-        rows = [add_row(file_case(rig, timer, name)) for name in FILES]
-        rows += [add_row(family_case(rig, timer, family)) for family in FAMILIES]
+        rows = [add_row(file_case(rig, timer, name)) for name in FILES[: rig.size(len(FILES))]]
+        families = list(FAMILIES)[: rig.size(len(FAMILIES))]
+        rows += [add_row(family_case(rig, timer, family)) for family in families]
     mean = statistics.geometric_mean(row.speedup for row in rows)
     report.rows.append(Row("compile, geometric mean", "plain hipRTC", mean))
 

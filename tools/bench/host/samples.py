@@ -17,7 +17,7 @@ class Samples:
 
 
 def take_turns(kiln: Contender, baseline: Contender, rounds: int) -> Samples:
-    """Runs both in each round, and alternates the one that goes first, as ../measure.c does."""
+    """Runs both in each round, and alternates the one that goes first, as ../timer.c does."""
     samples = Samples([], [])
     turns = [(kiln, samples.kiln), (baseline, samples.baseline)]
     for _ in range(rounds):
