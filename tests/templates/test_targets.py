@@ -71,10 +71,10 @@ def test_every_family_is_listed_here(shared_kiln):
 
 
 def usual_builds():
-    """Two targets get all of a family's parameters. For the others, the last set is enough."""
+    """One target gets all of a family's parameters. For the others, the last set is enough."""
     for family, target in itertools.product(USUAL, TARGETS):
         for params in usual(family):
-            is_extra = target not in ONE_OF_EACH_WAVE_SIZE and params != usual(family)[-1]
+            is_extra = target != "gfx942" and params != usual(family)[-1]
             name = "-".join(map(str, [family, *params.values(), target]))
             marks = [pytest.mark.matrix] if is_extra else []
             yield pytest.param(family, params, target, id=name, marks=marks)
@@ -95,11 +95,15 @@ def test_every_rung_compiles_with_no_scratch(shared_kiln, family, target):
 
 
 @pytest.mark.parametrize("target", MATRIX_INSTRUCTIONS)
-def test_attention_uses_the_matrix_units(shared_kiln, target):
-    for params in usual("attention"):
-        key = compile_cleanly(shared_kiln, "attention", params, target)["key"]
-        instruction = MATRIX_INSTRUCTIONS[target].format_map(params)
-        assert re.search(instruction, shared_kiln.run("disasm", key).stdout), params
+@pytest.mark.parametrize(
+    "params",
+    [pytest.param(params, marks=pytest.mark.matrix) for params in usual("attention")[1:-1]]
+    + [usual("attention")[0], usual("attention")[-1]],
+)
+def test_attention_uses_the_matrix_units(shared_kiln, target, params):
+    key = compile_cleanly(shared_kiln, "attention", params, target)["key"]
+    instruction = MATRIX_INSTRUCTIONS[target].format_map(params)
+    assert re.search(instruction, shared_kiln.run("disasm", key).stdout)
 
 
 def test_models_manifest_gets_the_best_variant_of_every_family():

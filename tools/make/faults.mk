@@ -23,7 +23,8 @@ test-soak: all | $(call packages,test)
 	SOAK_REQUESTS=$${SOAK_REQUESTS:-1000000} $(LONG_TEST) tests/faults/test_soak.py
 
 # test-threads runs the most concurrent tests under ThreadSanitizer, and FULL=1 adds more. Reports
-# go to a folder of their own, since tests delete caches and the daemons' logs with them.
+# go to a folder of their own, since tests delete caches and the daemons' logs with them. A
+# worker has one thread, so the plain build's takes the place of the slower, sanitized one.
 RACES := build/thread/races
 THREADED_TESTS := tests/faults/test_soak.py tests/daemon/test_lifecycle.py \
                   tests/cache/remote/test_remote_leases.py \
@@ -36,7 +37,9 @@ endif
 test-threads: private BUILD = build/thread
 test-threads: export TSAN_OPTIONS = log_path=$(CURDIR)/$(RACES)/report exitcode=0
 test-threads: | .deps/servers
+	$(MAKE) SANITIZE= all
 	$(MAKE) SANITIZE=thread all $(BUILD)/tests/client/test_client
+	cp build/libexec/kiln/kiln-worker $(BUILD)/libexec/kiln/
 	rm -rf $(RACES) && mkdir $(RACES)
 	$(BUILD)/tests/client/test_client
 	$(PYTEST) $(call marked,not s3) $(THREADED_TESTS)

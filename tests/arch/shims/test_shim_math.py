@@ -75,6 +75,7 @@ def test_every_function_gives_nvidias_results(plain_kiln, arch):
     assert list(differences(build(plain_kiln, CALLS, arch), CALLS)) == []
 
 
+@pytest.mark.matrix
 def test_every_overload_gives_nvidias_results(plain_kiln):
     """These are C++'s names, such as std::sin for sinf. They run on the second target."""
     calls = [call for call in CALLS if call.overloaded_text != call.text]

@@ -35,7 +35,8 @@ def check(served, real):
     assert not found, "\n".join(found)
 
 
-def test_every_sequence_is_as_with_the_real_library(make_kiln):
+@pytest.mark.parametrize("rounds", [1, pytest.param(2, marks=pytest.mark.matrix)])
+def test_every_sequence_is_as_with_the_real_library(make_kiln, rounds):
     kiln = make_kiln(KILN_PCH="1")
     callers = Callers(kiln)
     real = run_sequences(callers, drop_in=False)
@@ -43,16 +44,15 @@ def test_every_sequence_is_as_with_the_real_library(make_kiln):
     assert ["LinkComplete", 0] in real["link_two_parts"]["notes"]
     assert ["CompileProgram", 0] in real["default_target"]["notes"]
 
-    check(run_sequences(callers), real)
+    # The first round uses each precompiled header once it is built, and a second has them all.
+    for number in range(rounds):
+        check(run_sequences(callers, ROUND=number), real)
+        kiln.settle()
+        assert kiln.stats()["pchs"] > 0
 
-    # The second round uses the precompiled headers that the first round left.
-    kiln.settle()
-    assert kiln.stats()["pchs"] > 0
-    check(run_sequences(callers, ROUND=1), real)
-
-    # The third round comes from the cache, which remembers all but a missing header.
+    # A repeated round comes from the cache, which remembers all but a missing header.
     before = kiln.stats()["compiles"]
-    hits = run_sequences(callers, ROUND=1)
+    hits = run_sequences(callers, ROUND=rounds - 1)
     check(hits, real)
     missing = sum(sequence["route"].get("missing_header", 0) for sequence in hits.values())
     assert kiln.stats()["compiles"] - before == missing

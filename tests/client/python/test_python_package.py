@@ -12,7 +12,7 @@ from rig.kiln import BUILD, ROOT, TIMEOUT_SECONDS
 from rig.sanitizers import sanitizer_settings
 from rig.stand_in import ON_STAND_IN
 
-pytestmark = pytest.mark.seeded("toolchain")
+pytestmark = pytest.mark.seeded("pch")
 
 PACKAGE = ROOT / "client/python"
 LIBRARY = BUILD / "lib/libkiln.so"
