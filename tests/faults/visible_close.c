@@ -8,6 +8,7 @@
 
 enum { MAX_ARGUMENTS = 6 };
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 __attribute__((visibility("default"))) long syscall(long number, ...)
 {
     long words[MAX_ARGUMENTS];
