@@ -1,6 +1,5 @@
 #include "cache/tiers.h"
 
-#include "cache/bundle/bundle.h"
 #include "cache/keys/facts.h"
 #include "cache/keys/watch.h"
 #include "client/base/paths.h"

@@ -3,7 +3,7 @@
  * may wait for the disk. */
 #pragma once
 
-#include "cache/bundle/bundle_tier.h"
+#include "cache/bundle/bundle.h"
 #include "cache/cache.h"
 #include "cache/remote/remote.h"
 

@@ -1,5 +1,4 @@
-#include "cache/bundle/bundle_tier.h"
-
+/* The bundle tier that bundle.h declares. */
 #include "cache/bundle/bundle.h"
 #include "cache/keys/watch.h"
 

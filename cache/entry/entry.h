@@ -5,7 +5,6 @@
 
 #include "arch/arch.h"
 #include "cache/entry/blob.h"
-#include "cache/keys/digest.h"
 #include "client/protocol/report.h"
 
 #include <stdatomic.h>

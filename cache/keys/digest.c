@@ -89,7 +89,8 @@ static void add_value(struct hasher *hasher, const json_t *value)
     } else if (json_is_string(value)) {
         add_text(hasher, 's', json_string_value(value));
     } else {
-        AUTO_FREE char *literal = must(json_dumps(value, JSON_ENCODE_ANY));
+        char literal[64] = ""; /* No number, boolean or null is longer. */
+        json_dumpb(value, literal, sizeof literal - 1, JSON_ENCODE_ANY);
         add_text(hasher, 'l', literal);
     }
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <iconv.h>
+#include <pthread.h>
 
 enum { LONGEST_COMPARED = 64 };
 
@@ -165,6 +166,15 @@ const char *text_nearest(const char *word, const char *const *names)
     return nearest;
 }
 
+/* Opening a converter takes longer than using it, so each thread keeps one. */
+static pthread_key_t converter_key;
+
+__attribute__((constructor)) static void make_converter_key(void)
+{
+    void *close_converter = iconv_close; /* This stays in memory even if libkiln is unloaded. */
+    pthread_key_create(&converter_key, close_converter);
+}
+
 json_t *text_to_json(const char *text)
 {
     AUTO_FREE char *copy = text ? strdup(text) : NULL;
@@ -180,9 +190,9 @@ json_t *text_to_json(const char *text)
     char *to = copy;
     size_t from_size = strlen(copy);
     size_t to_size = from_size;
-    iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-8");
-    iconv(converter, &from, &from_size, &to, &to_size);
-    iconv_close(converter);
+    if (!pthread_getspecific(converter_key))
+        pthread_setspecific(converter_key, iconv_open("UTF-8//IGNORE", "UTF-8"));
+    iconv(pthread_getspecific(converter_key), &from, &from_size, &to, &to_size);
     return json_stringn(copy, (size_t)(to - copy));
 }
 

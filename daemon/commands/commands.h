@@ -1,7 +1,6 @@
 /* The commands that a client can send besides a spec. docs/protocol.md lists them. */
 #pragma once
 
-#include "cache/bundle/readers.h"
 #include "daemon/jobs/task.h"
 #include "daemon/runtime/daemon.h"
 

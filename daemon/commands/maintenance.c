@@ -1,5 +1,4 @@
 /* The commands that change what the store holds: remove, gc, repair and import. */
-#include "cache/bundle/bundle.h"
 #include "cache/store/check.h"
 #include "daemon/commands/commands.h"
 

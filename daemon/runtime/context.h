@@ -6,8 +6,6 @@
 #include "client/protocol/hello.h"
 #include "daemon/runtime/config.h"
 
-#include <pthread.h>
-
 enum { CONTEXT_MAX_TOOLCHAINS = 8 };
 
 /* A toolchain that was found for a context: see toolchain_find(). */

@@ -1,7 +1,6 @@
 #include "daemon/runtime/offload.h"
 
 #include "cache/remote/thread_pool.h"
-#include "client/base/base.h"
 
 #include <pthread.h>
 
