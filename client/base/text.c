@@ -177,23 +177,25 @@ __attribute__((constructor)) static void make_converter_key(void)
 
 json_t *text_to_json(const char *text)
 {
+    static const char replacement[] = "\xef\xbf\xbd";
+    size_t from_size = text ? strlen(text) : 0;
+    size_t to_size = from_size * strlen(replacement);
     AUTO_FREE char *copy = text ? strdup(text) : NULL;
-    if (!copy)
+    AUTO_FREE char *valid = malloc(to_size + 1);
+    if (!copy || !valid)
         return NULL;
     /* iconv() accepts code points beyond the end of Unicode, so make their first byte invalid. */
-    for (unsigned char *byte = (unsigned char *)copy; *byte; byte++) {
-        if (byte[0] > 0xf4 || (byte[0] == 0xf4 && byte[1] >= 0x90))
-            byte[0] = 0xff;
-    }
+    for (unsigned char *byte = (unsigned char *)copy; *byte; byte++)
+        *byte = byte[0] > 0xf4 || (byte[0] == 0xf4 && byte[1] >= 0x90) ? 0xff : *byte;
 
-    char *from = copy;
-    char *to = copy;
-    size_t from_size = strlen(copy);
-    size_t to_size = from_size;
     if (!pthread_getspecific(converter_key))
-        pthread_setspecific(converter_key, iconv_open("UTF-8//IGNORE", "UTF-8"));
-    iconv(pthread_getspecific(converter_key), &from, &from_size, &to, &to_size);
-    return json_stringn(copy, (size_t)(to - copy));
+        pthread_setspecific(converter_key, iconv_open("UTF-8", "UTF-8"));
+    iconv_t converter = pthread_getspecific(converter_key);
+    char *from = copy;
+    char *to = valid;
+    for (; from_size > 0 && iconv(converter, &from, &from_size, &to, &to_size); from++, from_size--)
+        to = stpcpy(to, replacement);
+    return json_stringn(valid, (size_t)(to - valid));
 }
 
 void text_print(FILE *stream, const char *text)

@@ -80,7 +80,7 @@ size_t text_distance(const char *a, const char *b);
 /* Returns the name that `word` most likely misspells, or NULL. `names` ends with NULL. */
 const char *text_nearest(const char *word, const char *const *names);
 
-/* Returns a JSON string without the bytes that are not UTF-8, or NULL for NULL. */
+/* Returns a JSON string with U+FFFD for each byte that is not UTF-8, or NULL for NULL. */
 json_t *text_to_json(const char *text);
 
 /* Prints untrusted text to a terminal. Control characters other than \n and \t are escaped. */

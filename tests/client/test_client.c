@@ -222,13 +222,13 @@ static void test_a_forked_child_may_not_use_a_queue(void **state)
     kiln_queue_close(queue);
 }
 
-static void test_only_invalid_bytes_are_dropped_from_text(void **state)
+static void test_only_invalid_bytes_are_replaced_in_text(void **state)
 {
     (void)state;
     json_auto_t *valid = text_to_json("\xc3\xa9 \xf4\x8f\xbf\xbd");
     json_auto_t *mended = text_to_json("\xc3\xa9\xe9 \xf4\x90\x80\x80!");
     assert_string_equal(json_string_value(valid), "\xc3\xa9 \xf4\x8f\xbf\xbd");
-    assert_string_equal(json_string_value(mended), "\xc3\xa9 !");
+    assert_string_equal(json_string_value(mended), "é\uFFFD \uFFFD\uFFFD\uFFFD\uFFFD!");
 }
 
 static void test_bad_settings_are_named(void **state)
@@ -252,7 +252,7 @@ int main(void)
         cmocka_unit_test(test_a_request_larger_than_a_socket_holds_arrives_whole),
         cmocka_unit_test(test_a_half_sent_request_goes_whole_to_the_next_daemon),
         cmocka_unit_test(test_a_forked_child_may_not_use_a_queue),
-        cmocka_unit_test(test_only_invalid_bytes_are_dropped_from_text),
+        cmocka_unit_test(test_only_invalid_bytes_are_replaced_in_text),
         cmocka_unit_test(test_bad_settings_are_named),
     };
     return cmocka_run_group_tests(tests, open_client, close_client);

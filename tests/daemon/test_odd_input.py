@@ -40,7 +40,8 @@ def test_a_stray_byte_in_a_message_spoils_no_other_text(shared_kiln, stray):
             wire.frame(wire.COMPILE, spec, data=b"/caf" + stray + b"/\xe6\xa0\xb8")
         )
         message = connection.receive().fields["reason"]["message"]
-    assert message == "the path /caf/核/größe.hip is not UTF-8; rename it"
+    marks = "\N{REPLACEMENT CHARACTER}" * len(stray)
+    assert message == f"the path /caf{marks}/核/größe.hip is not UTF-8; rename it"
 
 
 @pytest.mark.parametrize("hello", [{"frozen": "perhaps"}, {"rocm": 7}, {"bundles": "one.db"}])
