@@ -1,5 +1,7 @@
 #include "client/base/base.h"
 
+#include <malloc.h>
+
 void memory_free_variable(void *variable)
 {
     free(*(void **)variable);
@@ -21,7 +23,10 @@ void *must_alloc(size_t size)
 
 void *must_resize(void *array, size_t count, size_t item_size)
 {
-    return must(reallocarray(array, count ? count : 1, item_size));
+    size_t room = malloc_usable_size(array) / item_size;
+    if (array && count <= room)
+        return array;
+    return must(reallocarray(array, MAX(count, 2 * room + 1), item_size));
 }
 
 char *must_copy(const char *text)

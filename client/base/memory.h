@@ -13,12 +13,12 @@ void memory_free_variable(void *variable);
 /* Returns its argument, or ends the process if that is NULL. */
 __attribute__((returns_nonnull)) void *must(void *allocated);
 
-/* must_alloc() zeroes the memory. must_resize() is like reallocarray(), and does not. */
+/* must_alloc() zeroes the memory. must_resize() does not. It makes room for at least `count`
+ * items, and doubles a full array, so that adding items one by one takes linear time. */
 __attribute__((returns_nonnull)) void *must_alloc(size_t size);
 __attribute__((returns_nonnull)) void *must_resize(void *array, size_t count, size_t item_size);
 
-/* Grows an array and its count by one item, which is the last argument. Gives the item's address.
- */
+/* Adds the last argument to an array, raises the count, and gives the new item's address. */
 #define APPEND(items, count, ...)                                                                \
     ((items) = must_resize(items, (count) + 1, sizeof *(items)), (items)[count] = (__VA_ARGS__), \
      &(items)[(count)++])

@@ -146,10 +146,7 @@ void map_clear(struct string_map *map)
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
-    if (buffer->size + size >= buffer->capacity) {
-        buffer->capacity = buffer->size * 2 + size + 1;
-        buffer->text = must_resize(buffer->text, buffer->capacity, 1);
-    }
+    buffer->text = must_resize(buffer->text, buffer->size + size + 1, 1);
     if (size > 0)
         memcpy(buffer->text + buffer->size, bytes, size);
     buffer->size += size;

@@ -69,7 +69,6 @@ const char *map_get(const struct string_map *map, const char *key);
 struct buffer {
     char *text; /* NULL until something is added. */
     size_t size;
-    size_t capacity;
 };
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);

@@ -126,11 +126,9 @@ static void add_attempt(struct result *result, const struct rung *rung, struct e
         codec_copy(&reason_codec, &failure, &result->reason);
         set_rung(result, rung, entry);
     }
-    size_t index = result->attempts.count++;
-    result->attempts.items = must_resize(result->attempts.items, index + 1, sizeof(struct attempt));
-    result->attempts.items[index] =
-        (struct attempt){must_copy(rung->unit->variant),
-                         entry ? must_copy(digest_to_hex(&entry->key).text) : NULL, failure};
+    char *key = entry ? must_copy(digest_to_hex(&entry->key).text) : NULL;
+    struct attempt attempt = {must_copy(rung->unit->variant), key, failure};
+    APPEND(result->attempts.items, result->attempts.count, attempt);
 }
 
 enum kiln_class result_add_rung(struct result *result, const struct rung *rung,
