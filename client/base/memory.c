@@ -53,13 +53,7 @@ static void *must_malloc(size_t size)
     return must(malloc(size));
 }
 
-/* This wrapper gives tests/faults/threads.supp a name by which to match jansson's frees. */
-static void free_for_jansson(void *memory)
-{
-    free(memory);
-}
-
 void must_allocate_json(void)
 {
-    json_set_alloc_funcs(must_malloc, free_for_jansson);
+    json_set_alloc_funcs(must_malloc, free);
 }
