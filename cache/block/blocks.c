@@ -94,19 +94,18 @@ void block_list_release(struct block_list **list)
 /* Adds a copy of the block to a list that is not shared yet. */
 static void append(struct block_list *list, const struct block *block)
 {
-    list->items = must_resize(list->items, list->count + 1, sizeof *block);
-    list->items[list->count] = (struct block){0};
-    codec_copy(&block_codec, block, &list->items[list->count]);
+    size_t position = list->count;
+    struct block *copy = APPEND(list->items, list->count, (struct block){0});
+    codec_copy(&block_codec, block, copy);
     for (enum fingerprint i = 0; i < FINGERPRINT_COUNT; i++) {
         if (!fingerprint_is_known(&block->fingerprints.of[i]))
             continue;
         struct block_index *item = must_alloc(sizeof *item);
         struct block_index *replaced = NULL;
-        *item = (struct block_index){list->count, .fingerprint = block->fingerprints.of[i]};
+        *item = (struct block_index){position, .fingerprint = block->fingerprints.of[i]};
         HASH_REPLACE(hh, list->index, fingerprint, sizeof(struct digest), item, replaced);
         free(replaced);
     }
-    list->count++;
 }
 
 const struct block *block_list_find(const struct block_list *list,
