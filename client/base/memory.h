@@ -13,9 +13,11 @@ void memory_free_variable(void *variable);
 /* Returns its argument, or ends the process if that is NULL. */
 __attribute__((returns_nonnull)) void *must(void *allocated);
 
-/* must_alloc() zeroes the memory. must_resize() does not. It makes room for at least `count`
- * items, and doubles a full array, so that adding items one by one takes linear time. */
+/* Returns memory that is filled with zeros. */
 __attribute__((returns_nonnull)) void *must_alloc(size_t size);
+
+/* Makes room for at least `count` items, and leaves the new ones uninitialized. A full array
+ * doubles, so adding items one by one takes linear time. */
 __attribute__((returns_nonnull)) void *must_resize(void *array, size_t count, size_t item_size);
 
 /* Adds the last argument to an array, raises the count, and gives the new item's address. */

@@ -264,7 +264,8 @@ static struct digest identify(const struct miss *miss)
     json_auto_t *identity =
         json_pack("[o, s, i, I]", digest_to_json(&lookup->request), lookup->target->id,
                   lookup->code_object_version, (json_int_t)(intptr_t)miss->toolchain);
-    /* A fetch that finds nothing for one request's files says nothing about another's. */
+    /* Requests share a fetch only if their folders match, because an entry may suit one request's
+     * files and not another's. */
     if (miss->only_fetches)
         json_array_append_new(identity, json_pack("[b, o]", lookup->may_compile,
                                                   codec_write(&map_codec, lookup->user_roots)));

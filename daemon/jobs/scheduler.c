@@ -99,7 +99,8 @@ static bool is_wanted(const struct job *job)
     return job->waiters || job->runs_unawaited;
 }
 
-/* A job waits for a peer for half of its shortest timeout, which leaves time to compile here. */
+/* A job waits for another machine's compile for half of its shortest timeout, which leaves time to
+ * compile here. */
 static int64_t max_peer_wait_ms(const struct job *job)
 {
     int64_t timeout_ms = job->timeout_ms;

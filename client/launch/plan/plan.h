@@ -123,7 +123,7 @@ struct plan {
     size_t size_count;
     struct plan_bindings scalars;
     int first_let_slot;
-    struct plan_bindings lets; /* The family's come before the variant's. */
+    struct plan_bindings lets; /* The values named under "let": the family's, then the variant's. */
     struct rules checks;
 
     const char *variant;

@@ -19,7 +19,7 @@ static const struct symptom {
     const char *pattern;
     enum kiln_class kind;
     const char *message; /* NULL keeps the compiler's own message. */
-    const char *trial;   /* See diagnose(). */
+    const char *trial;   /* A source that compiles for just the GPUs that have the feature. */
 } symptoms[] = {
     {"No space left on device|Disk quota exceeded|Input/output error|Too many open files",
      KILN_IO_ERROR, NULL, NULL},

@@ -1,4 +1,4 @@
-/* The back end for NVIDIA's GPUs. CUDA is NVRTC's own language, so it needs no shims. */
+/* The back end for NVIDIA's GPUs. NVRTC knows CUDA, so it gets only Kiln's own device headers. */
 #pragma once
 
 #include "daemon/backend/backend.h"
