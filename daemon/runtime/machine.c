@@ -2,6 +2,7 @@
  * those of a parent group. */
 #include "daemon/runtime/config.h"
 
+#include <sched.h>
 #include <uv.h>
 
 enum { MAX_FILE_BYTES = 64 << 10 };
@@ -51,9 +52,16 @@ static void apply_group(struct machine *machine, const char *root, char *line)
     }
 }
 
+/* The call fails only if the machine has more processors than a cpu_set_t holds. */
+static int allowed_cores(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+}
+
 struct machine machine_measure(const char *root)
 {
-    struct machine machine = {uv_available_parallelism(), (int64_t)uv_get_total_memory()};
+    struct machine machine = {allowed_cores(), (int64_t)uv_get_total_memory()};
     AUTO_FREE char *path = must_format("%s/proc/self/cgroup", root);
     AUTO_FREE char *groups = file_read(path, MAX_FILE_BYTES, NULL, NULL);
     for (char *rest = groups; rest && *rest;)

@@ -64,10 +64,11 @@ static void add_pair(json_t *pairs, const char *word, const char *absent)
     size_t length = strcspn(word, "=");
     if (length == 0 || (!word[length] && !absent))
         command_refuse("expected name=value, not '%s'", word);
-    if (!absent && json_object_getn(pairs, word, length))
-        command_refuse("'%.*s' is given twice", (int)length, word);
-    json_object_setn_new_nocheck(pairs, word, length,
-                                 json_string_nocheck(word[length] ? word + length + 1 : absent));
+    AUTO_FREE char *name = must(strndup(word, length));
+    if (!absent && json_object_get(pairs, name))
+        command_refuse("'%s' is given twice", name);
+    json_object_set_new_nocheck(pairs, name,
+                                json_string_nocheck(word[length] ? word + length + 1 : absent));
 }
 
 /* A -D with a comma may be a list of macros, as for nvcc. That depends on the dialect, so the
