@@ -18,6 +18,12 @@ static const struct {
     {CURLE_OPERATION_TIMEDOUT, "it did not answer in time; KILN_REMOTE_TIMEOUT_MS sets how long"},
     {CURLE_COULDNT_CONNECT, "cannot connect to it"},
     {CURLE_GOT_NOTHING, "it closed the connection"},
+    {CURLE_SEND_ERROR, "it broke off the connection"},
+    {CURLE_RECV_ERROR, "it broke off the connection"},
+    {CURLE_SSL_CONNECT_ERROR, "the TLS handshake failed"},
+    {CURLE_SSL_CERTPROBLEM,
+     "cannot use KILN_REMOTE_CERT_FILE and KILN_REMOTE_KEY_FILE; expected a certificate and its "
+     "key in PEM, with no passphrase"},
     {CURLE_WRITE_ERROR, "its answer is too large"},
     {CURLE_PEER_FAILED_VERIFICATION,
      "its certificate is not trusted for this host; KILN_REMOTE_CA_FILE names a private authority"},
@@ -32,7 +38,7 @@ bool libcurl_load(struct kiln_error *error)
         loaded = *functions[i].address != NULL;
     }
     if (!loaded)
-        return error_set(error, KILN_IO_ERROR, "install libcurl 7.75 or later: %s", dlerror());
+        return error_set(error, KILN_IO_ERROR, "install libcurl 7.81 or later: %s", dlerror());
     return libcurl_check(libcurl.global_init(CURL_GLOBAL_DEFAULT), error);
 }
 
@@ -51,6 +57,10 @@ void libcurl_prepare(CURL *handle, const struct remote_options *options, const c
         libcurl.easy_setopt(handle, CURLOPT_CAINFO, options->ca_file);
         libcurl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
+    libcurl.easy_setopt(handle, CURLOPT_SSLCERT, options->cert_file);
+    libcurl.easy_setopt(handle, CURLOPT_SSLKEY, options->key_file);
+    /* Without this, OpenSSL would ask at the terminal for the passphrase of an encrypted key. */
+    libcurl.easy_setopt(handle, CURLOPT_KEYPASSWD, "");
 }
 
 bool libcurl_check(CURLcode code, struct kiln_error *error)
@@ -61,4 +71,31 @@ bool libcurl_check(CURLcode code, struct kiln_error *error)
             message = explanations[i].message;
     }
     return code == CURLE_OK || error_set(error, KILN_IO_ERROR, "%s", message);
+}
+
+const char *libcurl_certificate_advice(const struct remote_options *options)
+{
+    return options->cert_file
+               ? "check that it trusts the client certificate in KILN_REMOTE_CERT_FILE"
+               : "if it wants a client certificate, set KILN_REMOTE_CERT_FILE and "
+                 "KILN_REMOTE_KEY_FILE";
+}
+
+/* A server rejects a client's certificate during the handshake of TLS 1.2, but after that of 1.3.
+ * Its alert is then often lost to the reset that follows, so any of these codes may be the sign. */
+static bool may_be_rejection(CURLcode code)
+{
+    return code == CURLE_SSL_CONNECT_ERROR || code == CURLE_SSL_CLIENTCERT ||
+           code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING;
+}
+
+bool libcurl_check_transfer(CURLcode code, const struct remote_options *options,
+                            struct kiln_error *error)
+{
+    if (libcurl_check(code, error))
+        return true;
+    if (remote_options_use_tls(options) && may_be_rejection(code))
+        error_set(error, KILN_IO_ERROR, "%s; %s", error->message,
+                  libcurl_certificate_advice(options));
+    return false;
 }

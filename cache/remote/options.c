@@ -18,8 +18,26 @@ static char *trimmed_variable(const char *name)
     return variable_get(name) ? trimmed(variable_get(name)) : NULL;
 }
 
+/* A variable is most often empty because whatever should have filled it failed, as a CI's secret
+ * does in a fork. Where going on without it would be less safe, that is an error. */
+static bool refuse_empty(const char *name, struct kiln_error *error)
+{
+    return !text_equals(getenv(name), "") ||
+           error_set(error, KILN_BAD_SPEC, "%s is set but empty; give it a value, or unset it",
+                     name);
+}
+
+/* No error quotes a file's name, since people put the secret itself there by mistake. */
+static bool check_readable(const char *variable, struct kiln_error *error)
+{
+    return access(variable_get(variable), R_OK) == 0 ||
+           error_from_errno(error, "%s: cannot read the file that it names", variable);
+}
+
 static char *read_secret_file(const char *variable, struct kiln_error *error)
 {
+    if (!check_readable(variable, error))
+        return NULL;
     size_t size = 0;
     AUTO_FREE char *text = file_read(variable_get(variable), MAX_SECRET_BYTES, &size, error);
     if (text && strlen(text) == size)
@@ -30,13 +48,17 @@ static char *read_secret_file(const char *variable, struct kiln_error *error)
     return NULL;
 }
 
+enum if_empty { EMPTY_IS_AN_ERROR, EMPTY_IS_UNSET };
+
 /* Reads the variable NAME, or the file that NAME_FILE names. No error quotes the secret. */
-static bool read_secret(const char *name, char **value, struct kiln_error *error)
+static bool read_secret(const char *name, enum if_empty if_empty, char **value,
+                        struct kiln_error *error)
 {
     AUTO_FREE char *file_variable = must_format("%s_FILE", name);
     bool in_file = variable_get(file_variable) != NULL;
     if (!in_file && !variable_get(name))
-        return true;
+        return if_empty == EMPTY_IS_UNSET ||
+               (refuse_empty(name, error) && refuse_empty(file_variable, error));
     if (in_file && variable_get(name))
         return error_set(error, KILN_BAD_SPEC, "set %s or %s, not both", name, file_variable);
     *value = in_file ? read_secret_file(file_variable, error) : trimmed_variable(name);
@@ -70,11 +92,11 @@ static char *take_path(CURLU *parsed)
     return path;
 }
 
-/* A stray '@', '?' or '#' is most likely in a password, which would then be taken for a host. */
+/* libcurl accepts more than plain URLs, and could take a part of a password for the host. */
 static bool parse_url(const char *name, const char *text, struct url *url, struct kiln_error *error)
 {
     CURLU *parsed = must(libcurl.url());
-    if (!strpbrk(text, "?#") &&
+    if (url_is_plain(text) &&
         libcurl.url_set(parsed, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK)
         *url = (struct url){
             .scheme = take_part(parsed, CURLUPART_SCHEME, 0),
@@ -85,11 +107,11 @@ static bool parse_url(const char *name, const char *text, struct url *url, struc
             .path = take_path(parsed),
         };
     libcurl.url_cleanup(parsed);
-    if (url->scheme && url->host && !strchr(url->path, '@'))
+    if (url->scheme && url->host)
         return true;
     error_set(error, KILN_BAD_SPEC,
-              "%s: expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/PATH], with any '/', '@', '?' or "
-              "'#' of a password percent-encoded",
+              "%s: expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/PATH] and no options, with the "
+              "punctuation of a password percent-encoded",
               name);
     return false;
 }
@@ -101,15 +123,13 @@ static void clear_url(struct url *url)
         free(parts[i]);
 }
 
+/* S3's signature covers the port, so a default one is left out here, as proxies leave it out. */
 static char *web_address(const struct url *url)
 {
-    return must_format("%s://%s%s%s%s", url->scheme, url->host, url->port ? ":" : "",
-                       url->port ? url->port : "", url->path);
-}
-
-static bool consists_of(const char *text, const char *characters)
-{
-    return text[strspn(text, characters)] == '\0';
+    const char *default_port = text_equals(url->scheme, "https") ? "443" : "80";
+    bool has_port = url->port && !text_equals(url->port, default_port);
+    return must_format("%s://%s%s%s%s", url->scheme, url->host, has_port ? ":" : "",
+                       has_port ? url->port : "", url->path);
 }
 
 static bool read_http(struct remote_options *options, const struct url *url,
@@ -128,7 +148,7 @@ static bool read_redis(struct remote_options *options, const struct url *url,
         must_format("%s://%s:%s", text_ends_with(url->scheme, "ss") ? "https" : "http", url->host,
                     url->port ? url->port : "6379");
     options->database = *url->path ? must_copy(url->path + 1) : NULL;
-    return !options->database || consists_of(options->database, "0123456789") ||
+    return !options->database || text_consists_of(options->database, "0123456789") ||
            error_set(error, KILN_BAD_SPEC,
                      "KILN_REMOTE: after Redis's host, expected a database's number or nothing");
 }
@@ -156,28 +176,38 @@ static bool read_s3_address(struct remote_options *options, const struct url *bu
     return true;
 }
 
+/* Tools that hand out lasting keys set the token to nothing, and a missing token weakens nothing.
+ */
 static bool read_s3_keys(struct remote_options *options, struct kiln_error *error)
 {
     free(options->password);
     options->password = NULL;
-    return read_secret("AWS_ACCESS_KEY_ID", &options->user, error) &&
-           read_secret("AWS_SECRET_ACCESS_KEY", &options->password, error) &&
-           read_secret("AWS_SESSION_TOKEN", &options->session_token, error) &&
+    return read_secret("AWS_ACCESS_KEY_ID", EMPTY_IS_AN_ERROR, &options->user, error) &&
+           read_secret("AWS_SECRET_ACCESS_KEY", EMPTY_IS_AN_ERROR, &options->password, error) &&
+           read_secret("AWS_SESSION_TOKEN", EMPTY_IS_UNSET, &options->session_token, error) &&
            (!options->user == !options->password ||
             error_set(error, KILN_BAD_SPEC,
                       "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither"));
 }
 
+static bool read_s3_region(struct remote_options *options, struct kiln_error *error)
+{
+    const char *name = first_set("AWS_REGION", "AWS_DEFAULT_REGION");
+    char *region = trimmed_variable(name);
+    options->region = region ? region : must_copy("us-east-1");
+    return (*options->region && text_consists_of(options->region, TEXT_HOST_CHARACTERS)) ||
+           error_set(error, KILN_BAD_SPEC, "%s: expected a name such as us-east-1", name);
+}
+
 static bool read_s3(struct remote_options *options, const struct url *url, struct kiln_error *error)
 {
-    /* S3's signature needs other characters encoded, and not every libcurl does that right. */
+    /* S3's signature would need any other character encoded. */
     if (url->user || url->password || url->port ||
-        !consists_of(url->path, TEXT_NAME_CHARACTERS "-./"))
+        !text_consists_of(url->path, TEXT_HOST_CHARACTERS "/"))
         return error_set(error, KILN_BAD_SPEC,
                          "KILN_REMOTE: expected s3://BUCKET[/PREFIX], of letters, digits and -._/");
-    char *region = trimmed_variable(first_set("AWS_REGION", "AWS_DEFAULT_REGION"));
-    options->region = region ? region : must_copy("us-east-1");
-    return read_s3_address(options, url, error) && read_s3_keys(options, error);
+    return read_s3_region(options, error) && read_s3_address(options, url, error) &&
+           read_s3_keys(options, error);
 }
 
 static const struct {
@@ -226,17 +256,31 @@ static bool read_duration(const char *name, int64_t *value_ms, struct kiln_error
 static bool read_path(const char *name, char **path, struct kiln_error *error)
 {
     if (!variable_get(name))
-        return true;
+        return refuse_empty(name, error);
     *path = must(path_resolve(NULL, variable_get(name)));
-    return access(*path, R_OK) == 0 || error_from_errno(error, "%s: cannot read %s", name, *path);
+    return check_readable(name, error);
+}
+
+static bool read_tls(struct remote_options *options, struct kiln_error *error)
+{
+    if (!read_path("KILN_REMOTE_CA_FILE", &options->ca_file, error) ||
+        !read_path("KILN_REMOTE_CERT_FILE", &options->cert_file, error) ||
+        !read_path("KILN_REMOTE_KEY_FILE", &options->key_file, error))
+        return false;
+    if (options->key_file && !options->cert_file)
+        return error_set(error, KILN_BAD_SPEC, "KILN_REMOTE_KEY_FILE needs KILN_REMOTE_CERT_FILE");
+    return !options->cert_file || remote_options_use_tls(options) ||
+           error_set(error, KILN_BAD_SPEC,
+                     "KILN_REMOTE_CERT_FILE needs a server with TLS: rediss:// or https://");
 }
 
 static bool read_options(struct remote_options *options, const char *url, struct kiln_error *error)
 {
-    return libcurl_load(error) && read_secret("KILN_REMOTE_PASSWORD", &options->password, error) &&
-           read_secret("KILN_REMOTE_SECRET", &options->secret, error) &&
-           read_address(options, url, error) &&
-           read_path("KILN_REMOTE_CA_FILE", &options->ca_file, error) &&
+    return libcurl_load(error) &&
+           read_secret("KILN_REMOTE_PASSWORD", EMPTY_IS_AN_ERROR, &options->password, error) &&
+           read_secret("KILN_REMOTE_SECRET", EMPTY_IS_AN_ERROR, &options->secret, error) &&
+           read_address(options, url, error) && read_tls(options, error) &&
+           refuse_empty("KILN_REMOTE_READ_ONLY", error) &&
            variable_read_boolean("KILN_REMOTE_READ_ONLY", &options->read_only, error) &&
            read_duration("KILN_REMOTE_TIMEOUT_MS", &options->timeout_ms, error) &&
            read_duration("KILN_REMOTE_RETRY_MS", &options->retry_ms, error) &&
@@ -259,12 +303,18 @@ void remote_options_load(struct remote_options *options)
 
 void remote_options_clear(struct remote_options *options)
 {
-    char *texts[] = {options->public_url, options->address,       options->ca_file,
-                     options->database,   options->region,        options->user,
-                     options->password,   options->session_token, options->secret};
+    char *texts[] = {options->public_url,    options->address,  options->ca_file,
+                     options->cert_file,     options->key_file, options->database,
+                     options->region,        options->user,     options->password,
+                     options->session_token, options->secret};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     *options = (struct remote_options){0};
+}
+
+bool remote_options_use_tls(const struct remote_options *options)
+{
+    return text_starts_with(options->address, "https://");
 }
 
 bool remote_options_are_usable(const struct remote_options *options)

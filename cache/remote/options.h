@@ -11,6 +11,8 @@ struct remote_options {
     const struct transport *transport;
     char *address; /* The URL that libcurl gets. It has no credentials and no final '/'. */
     char *ca_file;
+    char *cert_file; /* The client's certificate. It holds the key too if there is no `key_file`. */
+    char *key_file;
     char *database; /* Only Redis has a database. */
     char *region;   /* Only S3 has a region, and it always has one. */
 
@@ -29,6 +31,9 @@ struct remote_options {
 /* Reads files, and loads libcurl if there is a remote. Call it before there are threads. */
 void remote_options_load(struct remote_options *options);
 void remote_options_clear(struct remote_options *options);
+
+/* Returns whether connections to a usable remote are made with TLS. */
+bool remote_options_use_tls(const struct remote_options *options);
 
 /* Returns whether a remote is named and all its settings are valid. */
 bool remote_options_are_usable(const struct remote_options *options);

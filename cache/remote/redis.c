@@ -10,19 +10,21 @@
 
 struct stream {
     CURL *handle;
+    const struct remote_options *options;
     int64_t deadline_ms; /* No call waits past this monotonic time. */
     struct kiln_error *error;
 };
 
-static bool stream_connect(struct stream *stream, const struct remote_options *options)
+static bool stream_connect(struct stream *stream)
 {
     libcurl.easy_cleanup(stream->handle);
     stream->handle = must(libcurl.easy_init());
-    libcurl_prepare(stream->handle, options, options->address);
+    libcurl_prepare(stream->handle, stream->options, stream->options->address);
     libcurl.easy_setopt(stream->handle, CURLOPT_CONNECT_ONLY, 1L);
     libcurl.easy_setopt(stream->handle, CURLOPT_SSL_ENABLE_ALPN, 0L);
     libcurl.easy_setopt(stream->handle, CURLOPT_PROXY, "");
-    return libcurl_check(libcurl.easy_perform(stream->handle), stream->error);
+    return libcurl_check_transfer(libcurl.easy_perform(stream->handle), stream->options,
+                                  stream->error);
 }
 
 static curl_socket_t socket_of(const struct stream *stream)
@@ -47,7 +49,7 @@ static bool proceed(struct stream *stream, CURLcode code, short event)
     if (left_ms <= 0)
         return libcurl_check(CURLE_OPERATION_TIMEDOUT, stream->error);
     if (code != CURLE_AGAIN)
-        return libcurl_check(code, stream->error);
+        return libcurl_check_transfer(code, stream->options, stream->error);
     poll(&(struct pollfd){.fd = socket_of(stream), .events = event}, 1, (int)left_ms);
     return true;
 }
@@ -141,20 +143,24 @@ static bool check_reply(struct stream *stream, redisReply *reply, const char *wh
     return accepted;
 }
 
-static bool log_in(struct stream *stream, const struct remote_options *options)
+/* A user with no password logs in too, or the commands would run as Redis's default user. */
+static bool log_in(struct stream *stream)
 {
-    if (!options->password)
+    const char *user = stream->options->user;
+    const char *password = stream->options->password;
+    if (!user && !password)
         return true;
-    redisReply *reply = options->user ? ask(stream, "AUTH %s %s", options->user, options->password)
-                                      : ask(stream, "AUTH %s", options->password);
+    redisReply *reply = user ? ask(stream, "AUTH %s %s", user, password ? password : "")
+                             : ask(stream, "AUTH %s", password);
     return check_reply(stream, reply, "credentials", "KILN_REMOTE_PASSWORD");
 }
 
-static bool open_session(struct stream *stream, const struct remote_options *options)
+static bool open_session(struct stream *stream)
 {
-    return stream_connect(stream, options) && log_in(stream, options) &&
-           (!options->database || check_reply(stream, ask(stream, "SELECT %s", options->database),
-                                              "database", "KILN_REMOTE"));
+    const char *database = stream->options->database;
+    return stream_connect(stream) && log_in(stream) &&
+           (!database ||
+            check_reply(stream, ask(stream, "SELECT %s", database), "database", "KILN_REMOTE"));
 }
 
 static redisReply *ask_for(struct stream *stream, const struct exchange *exchange, int64_t lease_ms)
@@ -183,9 +189,9 @@ static enum exchange_status read_result(const redisReply *reply, struct exchange
 static enum exchange_status exchange_redis(CURL **connection, const struct remote_options *options,
                                            struct exchange *exchange)
 {
-    struct stream stream = {*connection, clock_monotonic_ms() + options->timeout_ms,
+    struct stream stream = {*connection, options, clock_monotonic_ms() + options->timeout_ms,
                             &exchange->error};
-    bool connected = stream_is_reusable(&stream) || open_session(&stream, options);
+    bool connected = stream_is_reusable(&stream) || open_session(&stream);
     *connection = stream.handle;
     redisReply *reply = connected ? ask_for(&stream, exchange, options->lease_ms) : NULL;
     enum exchange_status result = read_result(reply, exchange);

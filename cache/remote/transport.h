@@ -86,3 +86,11 @@ void libcurl_prepare(CURL *handle, const struct remote_options *options, const c
 
 /* Turns any code but CURLE_OK into an error. The message quotes nothing from the request. */
 bool libcurl_check(CURLcode code, struct kiln_error *error);
+
+/* Does the same for a call that used the network, and adds advice on the client's certificate where
+ * that may be the cause. */
+bool libcurl_check_transfer(CURLcode code, const struct remote_options *options,
+                            struct kiln_error *error);
+
+/* Returns what to try if a server with TLS turns the client away and does not say why. */
+const char *libcurl_certificate_advice(const struct remote_options *options);

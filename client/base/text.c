@@ -51,10 +51,14 @@ char *text_trim(const char *text, size_t length)
     return strndup(text + start, length - start);
 }
 
+bool text_consists_of(const char *text, const char *characters)
+{
+    return text[strspn(text, characters)] == '\0';
+}
+
 bool text_is_identifier(const char *text)
 {
-    return *text && !isdigit((unsigned char)*text) &&
-           text[strspn(text, TEXT_NAME_CHARACTERS)] == '\0';
+    return *text && !isdigit((unsigned char)*text) && text_consists_of(text, TEXT_NAME_CHARACTERS);
 }
 
 bool text_to_integer(const char *text, int64_t *value)
@@ -211,25 +215,4 @@ void text_print(FILE *stream, const char *text)
             putc_unlocked(*c, stream);
     }
     funlockfile(stream);
-}
-
-#define SPACE " \t\r\n"
-
-static size_t scheme_length(const char *url)
-{
-    size_t length = strcspn(url, ":/@?#");
-    return text_starts_with(url + length, "://") ? length + strlen("://") : 0;
-}
-
-/* If an '@' follows a '?', the secret may be on either side of it, so only the scheme is kept. */
-char *url_without_credentials(const char *url)
-{
-    url += strspn(url, SPACE);
-    const char *last_at = strrchr(url, '@');
-    const char *start = last_at ? last_at + 1 : url + scheme_length(url);
-    const char *end = url + strcspn(url, "?#");
-    while (end > start && strchr(SPACE "/", end[-1]))
-        end--;
-    return text_format("%.*s%.*s", (int)scheme_length(url), url,
-                       end > start ? (int)(end - start) : 0, start);
 }

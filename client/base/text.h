@@ -12,6 +12,9 @@
 /* The characters that an identifier of C is made of. */
 #define TEXT_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
+/* The characters of a host's name. None of them has a special meaning anywhere in a URL. */
+#define TEXT_HOST_CHARACTERS TEXT_NAME_CHARACTERS "-."
+
 #define TEXT_BOM "\xef\xbb\xbf" /* The byte order mark of UTF-8. */
 
 /* text_equals() accepts NULL, which is equal only to NULL. */
@@ -30,6 +33,9 @@ const char *text_skip_bom(const char *text);
 
 /* Returns the first `length` bytes of the text, without the white space around them. */
 char *text_trim(const char *text, size_t length);
+
+/* Returns whether the text has no characters but those. An empty text has none. */
+bool text_consists_of(const char *text, const char *characters);
 
 bool text_is_identifier(const char *text);
 
@@ -86,6 +92,11 @@ json_t *text_to_json(const char *text);
 /* Prints untrusted text to a terminal. Control characters other than \n and \t are escaped. */
 void text_print(FILE *stream, const char *text);
 
-/* Returns a URL in a form that is safe to show or send: without its user, password and query, and
- * without white space or slashes at its ends. The URL need not be valid. */
+/* Returns whether the text can be read only as SCHEME://[USER[:PASSWORD]@]HOST[:PORT][/PATH]. */
+bool url_is_plain(const char *url);
+
+/* Returns any text in a form that is safe to show or send. Of a plain URL, that is its scheme,
+ * host, port and path, with no final slash. "***" stands for a path that may hold a credential, and
+ * for all but the scheme of any other text. Two remotes that work have the same form only if they
+ * are the same, but for a chance of 1 in 65,536 if both paths are hidden. */
 char *url_without_credentials(const char *url);

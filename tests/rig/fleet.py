@@ -77,3 +77,15 @@ class Holder:
         with suppress(ProcessLookupError):
             os.kill(self.worker, signal.SIGKILL)
         self.connection.close()
+
+
+def probe(kiln, **variables):
+    """Has a new daemon try the remote, and returns the remote's state. It compiles nothing.
+
+    Every credential of the tests holds the word 'hush', which no output may show.
+    """
+    kiln.stop()
+    doctor = kiln.run("doctor", "--json", code=None, KILN_ROCM="none", **variables)
+    stats = kiln.run("stats", code=None, KILN_ROCM="none", **variables)
+    assert "hush" not in doctor.stdout + doctor.stderr + stats.stdout + stats.stderr + kiln.log()
+    return json.loads(doctor.stdout)["remote"]

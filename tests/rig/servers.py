@@ -1,18 +1,23 @@
 """Real servers for the remote tier, each on a loopback port of its own."""
 
+import hashlib
+import hmac
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import time
 import urllib.request
 from contextlib import suppress
+from xml.etree import ElementTree
 
 from rig.kiln import ROOT, wait_until
 
 FETCHED = ROOT / ".deps"
 FOLDERS = [FETCHED / "servers/usr/bin", FETCHED / "servers/usr/sbin", FETCHED / "minio/bin"]
 LOOPBACK = "127.0.0.1"
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def find_program(name):
@@ -88,12 +93,17 @@ class Server:
 
 
 class Redis(Server):
-    def __init__(self, folder, *options, certificate=None):
+    def __init__(self, folder, *options, certificate=None, client_authority=None):
+        """Given `client_authority`, Redis keeps its default of asking for a certificate."""
         super().__init__(folder)
         ports = ["--port", self.port]
         if certificate:
-            ports = ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no"]
+            ports = ["--port", 0, "--tls-port", self.port]
             ports += ["--tls-cert-file", certificate[0], "--tls-key-file", certificate[1]]
+            if client_authority:
+                ports += ["--tls-ca-cert-file", client_authority]
+            else:
+                ports += ["--tls-auth-clients", "no"]
         self.command = ["redis-server", "--bind", LOOPBACK, "--save", "", *ports, *options]
         self.variables = {"KILN_REMOTE": f"{'rediss' if certificate else 'redis'}://{self.address}"}
 
@@ -124,13 +134,17 @@ class Nginx(Server):
             server {{ listen {listen}; root data; {directives} }}
         }}"""
 
-    def __init__(self, folder, directives="dav_methods PUT;", certificate=None):
+    def __init__(
+        self, folder, directives="dav_methods PUT;", certificate=None, client_authority=None
+    ):
         super().__init__(folder)
         self.data = folder / "data/kernels"
         self.data.mkdir(parents=True)
         listen = self.address
         if certificate:
             listen += " ssl; ssl_certificate {}; ssl_certificate_key {}".format(*certificate)
+        if client_authority:
+            listen += f"; ssl_verify_client on; ssl_client_certificate {client_authority}"
         text = self.CONFIGURATION.format(listen=listen, directives=directives)
         (folder / "nginx.conf").write_text(text)
         self.command = ["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]
@@ -169,7 +183,30 @@ class Minio(Server):
         }
 
     def is_ready(self):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with suppress(OSError), direct.open(f"http://{self.address}/minio/health/cluster"):
+        with suppress(OSError), DIRECT.open(f"http://{self.address}/minio/health/cluster"):
             return True
         return False
+
+    def temporary_keys(self):
+        """Has the server issue keys with a session token, and returns them as variables."""
+        body = b"Action=AssumeRole&Version=2011-06-15"
+        stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        scope = f"{stamp[:8]}/{self.variables['AWS_REGION']}/sts/aws4_request"
+        request = f"POST\n/\n\nhost:{self.address}\nx-amz-date:{stamp}\n\nhost;x-amz-date\n"
+        request += hashlib.sha256(body).hexdigest()
+        digest = hashlib.sha256(request.encode()).hexdigest()
+        signature = f"AWS4{self.variables['AWS_SECRET_ACCESS_KEY']}".encode()
+        for text in *scope.split("/"), f"AWS4-HMAC-SHA256\n{stamp}\n{scope}\n{digest}":
+            signature = hmac.digest(signature, text.encode(), "sha256")
+        authorization = (
+            f"AWS4-HMAC-SHA256 Credential={self.variables['AWS_ACCESS_KEY_ID']}/{scope}, "
+            f"SignedHeaders=host;x-amz-date, Signature={signature.hex()}"
+        )
+        headers = {"Authorization": authorization, "x-amz-date": stamp}
+        with DIRECT.open(urllib.request.Request(f"http://{self.address}/", body, headers)) as reply:
+            keys = ElementTree.parse(reply)
+        return {
+            "AWS_ACCESS_KEY_ID": keys.findtext(".//{*}AccessKeyId"),
+            "AWS_SECRET_ACCESS_KEY": keys.findtext(".//{*}SecretAccessKey"),
+            "AWS_SESSION_TOKEN": keys.findtext(".//{*}SessionToken"),
+        }
