@@ -209,11 +209,9 @@ struct cache *cache_open(const char *folder, int64_t max_bytes)
         .parts_folder = must_format("%s/" STORE_PARTS_FOLDER, folder),
         .max_bytes = max_bytes,
         .memory.lock = PTHREAD_MUTEX_INITIALIZER,
-        .blocks = {.change_lock = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER},
         .write_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    cache->blocks.cache_folder = cache->folder;
     for (enum store_file file = 0; file < STORE_FILE_COUNT; file++)
         cache->paths[file] = must_format("%s/" STORE_FILE "%s", folder, store_file_suffixes[file]);
     open_writer(cache, NULL);
@@ -237,7 +235,6 @@ void cache_flush(struct cache *cache)
 void cache_close(struct cache *cache)
 {
     cache_flush(cache);
-    block_list_release(&cache->blocks.list);
     close_if_unusable(cache);
     close_connections(cache);
     for (enum store_file file = 0; file < STORE_FILE_COUNT; file++)

@@ -4,7 +4,6 @@
  * the disk unless they say otherwise. */
 #pragma once
 
-#include "cache/block/blocks.h"
 #include "cache/memory_tier.h"
 #include "cache/store/store.h"
 
@@ -16,7 +15,6 @@ struct cache {
     char *paths[STORE_FILE_COUNT]; /* The store's files. */
     int64_t max_bytes;
     struct memory_tier memory;
-    struct blocks blocks;
 
     /* Whoever withdraws an entry raises the epoch, which outdates every reply in the memo. */
     _Atomic uint64_t epoch;

@@ -108,6 +108,12 @@ static bool has_same_files(const struct search *search, const struct entry *entr
            entry_has_its_files(entry, search->tiers->cache->parts_folder);
 }
 
+bool tiers_trusts(const struct secret_id *secret, const struct entry *entry)
+{
+    const char *fetched_with = entry->labels.fetched_with;
+    return !*secret->text || !fetched_with || text_equals(fetched_with, secret->text);
+}
+
 /* This is the second step of a key: checks that what an entry's compile read is unchanged. */
 static enum fit judge(const struct entry *entry, void *context)
 {
@@ -116,7 +122,9 @@ static enum fit judge(const struct entry *entry, void *context)
     bool deserves_more_time = entry->timeout_ms > 0 && lookup->timeout_ms > entry->timeout_ms;
     bool is_too_new = lookup->code_object_version > 0 &&
                       entry->report.code_object_version > lookup->code_object_version;
-    if (deserves_more_time || is_too_new)
+    bool is_untrusted =
+        search->origin == ORIGIN_CACHE && !tiers_trusts(&search->tiers->secret, entry);
+    if (deserves_more_time || is_too_new || is_untrusted)
         return FIT_NONE;
 
     bool is_own = is_of_own_toolchain(search, entry);
@@ -198,8 +206,13 @@ static void search_remote(struct search *search)
     if (search->tiers->remote)
         remote_search(search->tiers->remote, &search->query);
     struct entry *entry = search->query.best;
+    if (!entry)
+        return;
+    /* Nobody else holds the entry yet. */
+    free(entry->labels.fetched_with);
+    entry->labels.fetched_with = must_copy(search->tiers->secret.text);
     AUTO_MAP facts = {0};
-    if (entry && read_system_facts(search, &entry->system, &facts))
+    if (read_system_facts(search, &entry->system, &facts))
         cache_put(search->tiers->cache, entry, &facts, NULL);
 }
 

@@ -6,11 +6,14 @@
 #include "cache/bundle/bundle.h"
 #include "cache/cache.h"
 #include "cache/remote/remote.h"
+#include "client/protocol/secret_id.h"
 
 /* The tiers that serve one client. */
 struct tiers {
     struct cache *cache;   /* Memory and the store, which all clients share. */
     struct remote *remote; /* NULL if there is none. */
+    /* If this is set, an entry that was once fetched serves only if it was signed with it. */
+    struct secret_id secret;
     struct bundle_tier **bundles;
     size_t bundle_count;
     struct bundle_tier *references; /* An installation may do without these. */
@@ -66,6 +69,9 @@ struct found {
 };
 
 struct found tiers_search(const struct tiers *tiers, const struct lookup *lookup, enum reach reach);
+
+/* Whether a client with this secret may use an entry of the cache, or pass it on. */
+bool tiers_trusts(const struct secret_id *secret, const struct entry *entry);
 
 /* Whether an entry that was just compiled for another request may serve this one too. */
 bool tiers_may_serve(const struct tiers *tiers, const struct lookup *lookup,

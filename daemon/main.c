@@ -1,4 +1,5 @@
 /* The command line of kilnd, and its start as a daemon. server/server.c does the rest. */
+#include "daemon/runtime/priority.h"
 #include "daemon/server/server.h"
 
 #include <fcntl.h>
@@ -51,6 +52,8 @@ static bool configure(int argc, char **argv, struct config *config, struct kiln_
         fprintf(stderr, "kilnd: unexpected '%s'; try 'kilnd --help'\n", argv[optind]);
         exit(2);
     }
+    if (background)
+        priority_reset();
     return config_load(config, folder, socket, background, error);
 }
 

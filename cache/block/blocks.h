@@ -1,10 +1,7 @@
-/* The kernels that must not be served. They are listed in blocks.json, so that they outlast a store
- * that is damaged, replaced or too new. Thread-safe; calls may wait for the disk. */
+/* A block is a user's order not to serve a kernel. Calls may wait for the disk. */
 #pragma once
 
 #include "cache/entry/fingerprints.h"
-
-#include <pthread.h>
 
 /* A block covers every kernel that shares a fingerprint with it. Any of its texts may be NULL. */
 struct block {
@@ -17,10 +14,15 @@ struct block {
 
 extern const struct codec block_codec;
 
+/* The caller clears the block with its codec. */
+struct block block_from_json(const json_t *record);
+
+bool block_covers(const struct block *block, const struct fingerprints *fingerprints);
+
 /* Fills in the error that a request for a blocked kernel gets. */
 void block_explain(const struct block *block, struct kiln_error *error);
 
-/* The blocks at one moment, the oldest first. A list is shared, and never changes. */
+/* The blocks at one moment, the oldest first. A list is filled, then shared and never changed. */
 struct block_list {
     struct block *items;
     size_t count;
@@ -34,32 +36,16 @@ extern const struct codec block_list_codec;
 #define AUTO_BLOCK_LIST __attribute__((cleanup(block_list_release))) struct block_list
 void block_list_release(struct block_list **list);
 
-/* Reads a cache's list once. A file that cannot be read is an io_error, never an empty list. */
-struct block_list *block_list_load(const char *cache_folder, struct kiln_error *error);
+/* The caller holds the one reference of a new list. Sharing adds one, and accepts NULL. */
+struct block_list *block_list_new(void);
+struct block_list *block_list_share(struct block_list *list);
+
+/* Adds a block, and returns true, unless the list has one with the same fingerprints. */
+bool block_list_add(struct block_list *list, const json_t *record);
+
+/* Adds a file's blocks. A file that cannot be read is an io_error, and never counts as empty. */
+bool block_list_add_file(struct block_list *list, const char *path, struct kiln_error *error);
 
 /* Returns a block that covers these fingerprints, or NULL. */
 const struct block *block_list_find(const struct block_list *list,
                                     const struct fingerprints *fingerprints);
-
-/* The daemon's view of the file, which it watches (see watch.h) and changes. Its owner sets the
- * folder and the locks, and releases `list` at the end. */
-struct blocks {
-    const char *cache_folder;
-    pthread_mutex_t change_lock; /* Held while the file is written. Readers never take it. */
-
-    pthread_mutex_t lock;    /* Guards what follows. */
-    struct block_list *list; /* NULL if the file cannot be read. */
-    struct stamp stamp;
-    uint64_t generation;
-};
-
-/* Like block_list_load(), but the file is read again only when it has changed. */
-struct block_list *blocks_read(struct blocks *blocks, struct kiln_error *error);
-
-/* Adds a copy of the block, in place of any with the same key. If only the writing of the file
- * fails, the block holds for as long as `blocks` lasts. */
-bool blocks_add(struct blocks *blocks, const struct block *block, struct kiln_error *error);
-
-/* Lifts all blocks that cover these fingerprints, and returns a new list of them. */
-struct block_list *blocks_lift(struct blocks *blocks, const struct fingerprints *fingerprints,
-                               struct kiln_error *error);

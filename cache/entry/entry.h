@@ -28,10 +28,14 @@ struct entry_part {
     char *file_digest; /* That file's digest in hex, or NULL. */
 };
 
-/* Words for people, which are no part of the key. Any of them may be NULL. */
+/* What is known of an entry besides its key. Any member may be NULL. */
 struct entry_labels {
     char *name, *family, *variant, *toolchain;
     json_t *params;
+    json_t *plan; /* A family's launch plan, without which a later release could not use it. */
+    /* For an entry that came from the remote: the id of the secret that it was signed with, or ""
+     * if none was asked for. This label stays on the machine. See client/protocol/secret_id.h. */
+    char *fetched_with;
 };
 
 /* An entry owns all that it points to. */

@@ -67,11 +67,14 @@ static json_t *daemon_environment(const struct settings *settings)
     json_t *variables = json_array();
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach (settings->overrides, name, value)
-        json_array_append_new(variables, json_sprintf("%s=%s", name, json_string_value(value)));
+    json_object_foreach (settings->overrides, name, value) {
+        AUTO_FREE char *variable = text_format("%s=%s", name, json_string_value(value));
+        json_array_append_new(variables, json_string_nocheck(variable));
+    }
     for (char **variable = environ; variable && *variable; variable++) {
         /* What is preloaded into the client, such as the drop-in hipRTC, is not for the daemon. */
-        if (!text_starts_with(*variable, "LD_PRELOAD="))
+        if (!text_starts_with(*variable, "LD_PRELOAD=") &&
+            !text_starts_with(*variable, SETTINGS_REMOTE_PREFIX))
             json_array_append_new(variables, json_string_nocheck(*variable));
     }
     return variables;

@@ -4,17 +4,36 @@
 
 #define FIELD(NAME) MEMBER(struct hello, NAME)
 static const struct codec hello_codec = STRUCT_CODEC(
-    struct hello, FIELD(version), FIELD(pulse), FIELD(rocm), FIELD(rocm_path), FIELD(hip_runtime),
-    FIELD(cuda), FIELD(cuda_home), FIELD(cuda_runtime), FIELD(template_path), FIELD(bundles),
-    FIELD(force_reference), FIELD(record), FIELD(frozen), FIELD(max_bytes), FIELD(remote),
-    FIELD(remote_signed), FIELD(remote_read_only), FIELD(network_file_system), FIELD(file_view),
-    FIELD(folder_ids));
+    struct hello, FIELD(version), FIELD(pulse), FIELD(autostart), FIELD(dir), FIELD(blocks),
+    FIELD(rocm), FIELD(rocm_path), FIELD(hip_runtime), FIELD(cuda), FIELD(cuda_home),
+    FIELD(cuda_runtime), FIELD(template_path), FIELD(bundles), FIELD(force_reference),
+    FIELD(record), FIELD(frozen), FIELD(pch), FIELD(gfx_override), FIELD(remote_secret_id),
+    FIELD(max_bytes), FIELD(remote), FIELD(remote_signed), FIELD(remote_read_only),
+    FIELD(network_file_system), FIELD(file_view), FIELD(folder_ids));
+
+/* The daemon works in /, so it would take a relative path for another file than the client does. */
+static bool check_paths(const struct hello *hello, struct kiln_error *error)
+{
+    AUTO_STRINGS paths = {0};
+    strings_add_all(&paths, &hello->bundles);
+    strings_add_all(&paths, &hello->template_path);
+    const char *const single[] = {hello->dir, hello->blocks, hello->record};
+    for (size_t i = 0; i < COUNT_OF(single); i++)
+        STRINGS_ADD(&paths, single[i]);
+    STRINGS_FOR_EACH (path, &paths) {
+        if (path[0] != '/')
+            return error_set(error, KILN_BAD_SPEC, "'%s' is not an absolute path", path);
+    }
+    return true;
+}
 
 bool hello_read(struct hello *hello, const char *text, size_t size, struct kiln_error *error)
 {
     json_auto_t *json = fields_parse(text, size, error);
-    *hello = (struct hello){.has_remote_read_only = json_object_get(json, "remote_read_only")};
-    return (json && codec_read(&hello_codec, json, hello, error)) || error_prefix(error, "hello");
+    *hello = (struct hello){.pch = true,
+                            .has_remote_read_only = json_object_get(json, "remote_read_only")};
+    return (json && codec_read(&hello_codec, json, hello, error) && check_paths(hello, error)) ||
+           error_prefix(error, "hello");
 }
 
 void hello_clear(struct hello *hello)

@@ -7,13 +7,17 @@
 struct hello {
     char *version;
     bool pulse;
+    bool autostart; /* The client starts another daemon if this one leaves. */
+    char *dir, *blocks;
     char *rocm, *rocm_path, *hip_runtime;
     char *cuda, *cuda_home, *cuda_runtime;
     struct strings template_path, bundles, force_reference;
     char *record;
     bool frozen;
+    bool pch; /* This is true unless the hello says otherwise. */
+    char *gfx_override;
     int64_t max_bytes;
-    char *remote;
+    char *remote, *remote_secret_id;
     bool remote_signed, remote_read_only;
     bool has_remote_read_only; /* The hello gave that field, whether as true or as false. */
     char *network_file_system;

@@ -31,7 +31,7 @@ static bool find_kernel(struct call *call, bool takes_unknown_key,
 {
     struct cache *cache = call->daemon->cache;
     const char *prefix = call_key_prefix(call);
-    AUTO_BLOCK_LIST *blocks = prefix ? blocks_read(&cache->blocks, &call->error) : NULL;
+    AUTO_BLOCK_LIST *blocks = prefix ? block_state_read(call->context->blocks, &call->error) : NULL;
     AUTO_READERS readers = {0};
     if (!blocks || !call_open_readers(call, &readers))
         return false;
@@ -60,7 +60,7 @@ static void add_block(struct call *call, struct block block, const struct entry 
     }
     json_object_update_new(call->answer, codec_write(&block_codec, &block));
     struct kiln_error problem;
-    if (!blocks_add(&call->daemon->cache->blocks, &block, &problem))
+    if (!block_state_add(call->context->blocks, &block, &problem))
         json_object_set_new(call->answer, "unsaved", error_to_json(&problem));
     call->daemon->cache->epoch++;
     log_line("%s: %.12s", block.class, json_get_string(call->answer, "key"));
@@ -102,7 +102,8 @@ static void unblock_kernel(struct call *call)
     AUTO_ENTRY *entry = NULL;
     if (!find_kernel(call, false, &fingerprints, &entry))
         return;
-    AUTO_BLOCK_LIST *lifted = blocks_lift(&cache->blocks, &fingerprints, &call->error);
+    AUTO_BLOCK_LIST *lifted = block_state_lift(call->context->blocks, &fingerprints, &call->error);
+    cache->epoch++;
     if (!lifted)
         return;
     struct digest_hex key = digest_to_hex(&fingerprints.of[FINGERPRINT_KEY]);
@@ -110,7 +111,6 @@ static void unblock_kernel(struct call *call)
         log_line("unblocked: %.12s", key.text);
     json_object_set_new(call->answer, "key", json_string(key.text));
     json_object_set_new(call->answer, "lifted", codec_write(&block_list_codec, lifted));
-    cache->epoch++;
 }
 
 const struct daemon_command daemon_unblock = {"unblock", .work = unblock_kernel};

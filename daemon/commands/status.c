@@ -163,7 +163,7 @@ const struct daemon_command daemon_doctor = {"doctor", examine, finish_examining
 static void stop(struct call *call)
 {
     call_set_integer(call, "pid", getpid());
-    call->daemon->stop(call->daemon, "as a client asked");
+    call->daemon->stop(call->daemon, STOP_SOON, "as a client asked");
 }
 
 const struct daemon_command daemon_stop = {"stop", .complete = stop};

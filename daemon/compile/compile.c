@@ -132,7 +132,7 @@ static struct entry *make_entry(struct compile *compile)
     entry->target = unit->target;
     entry->labels = (struct entry_labels){
         must_copy(unit->name), must_copy(unit->family), must_copy(unit->variant),
-        must_copy(compilation->toolchain->layout.name), json_deep_copy(unit->params)};
+        must_copy(compilation->toolchain->layout.name), .params = json_deep_copy(unit->params)};
     entry->compile_ms = compilation->elapsed_ms;
     entry->timeout_ms = compilation->timeout_ms;
     codec_copy(&report_codec, &compilation->report, &entry->report);
@@ -261,9 +261,9 @@ static void destroy(struct task *task)
 static struct digest identify(const struct miss *miss)
 {
     const struct lookup *lookup = &miss->lookup;
-    json_auto_t *identity =
-        json_pack("[o, s, i, I]", digest_to_json(&lookup->request), lookup->target->id,
-                  lookup->code_object_version, (json_int_t)(intptr_t)miss->toolchain);
+    json_auto_t *identity = json_pack("[o, s, i, I, b]", digest_to_json(&lookup->request),
+                                      lookup->target->id, lookup->code_object_version,
+                                      (json_int_t)(intptr_t)miss->toolchain, miss->remote != NULL);
     /* Requests share a fetch only if their folders match, because an entry may suit one request's
      * files and not another's. */
     if (miss->only_fetches)
@@ -287,7 +287,7 @@ struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
     const struct request_key *key = request_key_ref(miss->key);
     const struct unit *unit = key->unit;
     /* What may hold the time of day is of no use to other machines. */
-    struct remote *remote = key->mentions_clock ? NULL : daemon->remote;
+    struct remote *remote = key->mentions_clock ? NULL : miss->remote;
 
     struct compile *compile = must_alloc(sizeof *compile);
     *compile = (struct compile){
@@ -296,10 +296,10 @@ struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
                  .bytes = estimate_bytes(key), .name = unit->family ? unit->family : unit->name,
                  .variant = unit->variant, .arch = unit->target.id},
         .daemon = daemon,
-        .tiers = {daemon->cache, .remote = remote},
+        .tiers = {daemon->cache, remote, .secret = miss->secret},
         .miss = *miss,
         .compilation = {key->backend, unit, .toolchain = miss->toolchain, .tiers = &compile->tiers,
-                        .may_use_pch = daemon->config->use_pch,
+                        .may_use_pch = daemon->config->use_pch && miss->may_use_pch,
                         .state = must_alloc(key->backend->state_size),
                         .dependencies = {&key->roots, .toolchain = miss->toolchain}},
         .outcome = {.origin = ORIGIN_COMPILE},

@@ -11,6 +11,11 @@ struct miss {
     struct toolchain *toolchain; /* The client's, or NULL if it has none. */
     struct lookup lookup;        /* It points into those two. */
     bool only_fetches;           /* If the remote lacks the entry too, nothing is compiled. */
+
+    /* These are the client's settings. */
+    struct remote *remote;
+    struct secret_id secret;
+    bool may_use_pch;
 };
 
 struct outcome {

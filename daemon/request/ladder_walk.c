@@ -95,7 +95,9 @@ static bool is_listed(const struct block_list *blocks, struct fingerprints print
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
     struct kiln_error *reason = &walk->outcome.error;
-    AUTO_BLOCK_LIST *blocks = blocks_read(&walk->context->tiers.cache->blocks, reason);
+    AUTO_BLOCK_LIST *blocks = block_state_read(walk->context->blocks, reason);
+    if (!blocks)
+        walk->context->tiers.cache->epoch++; /* The memo must not answer in the meantime. */
     if (!blocks || blocks->count == 0)
         return !blocks;
     if (entry)
@@ -142,6 +144,9 @@ static void describe_miss(struct ladder_walk *walk)
     if (miss->lookup.may_compile && walk->spec.cached_only)
         error_set(refusal, KILN_FROZEN, "it is not cached");
     miss->only_fetches = !miss->lookup.may_compile || walk->spec.cached_only;
+    miss->remote = walk->context->tiers.remote;
+    miss->secret = walk->context->tiers.secret;
+    miss->may_use_pch = walk->context->hello.pch;
 }
 
 /* A prebuild fills the remote even with the entries that it need not compile. */

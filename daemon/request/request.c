@@ -17,13 +17,17 @@ struct request {
 static void finish(struct request *request)
 {
     struct ticket *ticket = request->ticket;
-    if (request->reply && !request->walk.spec.cached_only) {
-        stats_count_reply(&ticket->daemon->stats, request->reply);
-        memo_add(ticket->daemon->memo, ticket->context, &ticket->frame, request->reply,
+    /* A request that is cut short by the daemon's end gets no answer, so its client asks again. */
+    bool is_cut_short =
+        ticket->daemon->is_stopping && request->reply && request->reply->reason == KILN_BUSY;
+    struct reply *reply = is_cut_short ? NULL : request->reply;
+    if (reply && !request->walk.spec.cached_only) {
+        stats_count_reply(&ticket->daemon->stats, reply);
+        memo_add(ticket->daemon->memo, ticket->context, &ticket->frame, reply,
                  &request->walk.basis);
     }
     ladder_walk_clear(&request->walk);
-    ticket->answer(ticket, request->reply);
+    ticket->answer(ticket, reply);
     reply_unref(request->reply);
     free(request);
 }

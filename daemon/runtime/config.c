@@ -30,6 +30,8 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
         .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
         .idle_seconds = background ? BACKGROUND_IDLE_SECONDS : 0,
         .use_pch = true,
+        .secret_id = secret_id_of(getenv("KILN_REMOTE_SECRET"), getenv("KILN_REMOTE_SECRET_FILE")),
+        .starter = getppid(),
         .background = background,
     };
     remote_options_load(&config->remote);
@@ -37,7 +39,10 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
         return false;
     config->socket =
         paths_socket(socket ? socket : variable_get("KILN_SOCKET"), config->cache_folder, error);
-    return config->socket && variable_read_bytes("KILN_MAX_SIZE", &config->max_bytes, error) &&
+    return config->socket &&
+           block_files_find(&config->block_files, variable_get("KILN_BLOCKS"), config->cache_folder,
+                            error) &&
+           variable_read_bytes("KILN_MAX_SIZE", &config->max_bytes, error) &&
            variable_read_bytes("KILN_WORKER_MEMORY", &config->worker_bytes, error) &&
            read_count("KILN_WORKERS", 1, MAX_WORKERS, &config->workers, error) &&
            read_count("KILN_IDLE_SECONDS", 0, INT32_MAX, &config->idle_seconds, error) &&
@@ -48,6 +53,7 @@ void config_clear(struct config *config)
 {
     free(config->cache_folder);
     free(config->socket);
+    block_files_clear(&config->block_files);
     remote_options_clear(&config->remote);
     *config = (struct config){0};
 }

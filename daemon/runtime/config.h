@@ -2,16 +2,21 @@
 #pragma once
 
 #include "cache/remote/options.h"
+#include "client/protocol/block_files.h"
+#include "client/protocol/secret_id.h"
 
 struct config {
     char *cache_folder;
     char *socket;
+    struct block_files block_files;
     int64_t max_bytes;
     int64_t workers;
     int64_t worker_bytes; /* The most memory that one compile may hold. */
     int64_t idle_seconds; /* How long the daemon stays without requests; 0 is for ever. */
     bool use_pch;
     struct remote_options remote;
+    struct secret_id secret_id;
+    pid_t starter;   /* The process that started this daemon. */
     bool background; /* A client started this daemon, and would start another. */
 };
 

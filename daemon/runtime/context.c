@@ -1,8 +1,6 @@
 #include "daemon/runtime/context.h"
 
-#include "templates/family/family.h"
-
-#define UNTIL_STOPPED "; run 'kiln stop' to change that"
+#include "daemon/runtime/notices.h"
 
 enum { MAX_KEPT_CONTEXTS = 64, MAX_HELLO_BYTES = 256 << 10 };
 
@@ -23,66 +21,6 @@ bool context_check_template_path(const struct context *context, struct kiln_erro
                error);
 }
 
-static char *notice_of_remote(const struct hello *hello, const struct remote_options *options)
-{
-    if (hello->remote && !text_equals(hello->remote, options->public_url))
-        return must_format("KILN_REMOTE is not in force: the running daemon uses %s" UNTIL_STOPPED,
-                           options->public_url ? options->public_url : "no remote");
-    if (!options->public_url)
-        return NULL;
-    if (!remote_options_are_usable(options))
-        return must_format("KILN_REMOTE is not in force: %s; then run 'kiln stop'",
-                           options->problem.message);
-    if (hello->remote_signed && !options->secret)
-        return must_copy("KILN_REMOTE_SECRET is not in force: the running daemon takes entries "
-                         "that are not signed" UNTIL_STOPPED);
-    if (hello->has_remote_read_only && hello->remote_read_only != options->read_only)
-        return must_format(
-            "KILN_REMOTE_READ_ONLY is not in force: the running daemon %s" UNTIL_STOPPED,
-            options->read_only ? "only reads" : "also writes");
-    return NULL;
-}
-
-/* A misspelt name would leave running the very kernel that its user distrusts. The event loop reads
- * no folders, so a client with families of its own goes unchecked. */
-static char *notice_of_forced_references(const struct hello *hello)
-{
-    if (hello->force_reference.count == 0 || hello->template_path.count > 0)
-        return NULL;
-    AUTO_STRINGS families = family_list_names(&hello->template_path);
-    STRINGS_FOR_EACH (name, &hello->force_reference) {
-        if (!text_equals(name, "all") && !strings_contain(&families, name))
-            return must_format("KILN_FORCE_REFERENCE names '%s', which is no template; "
-                               "'kiln templates' lists them",
-                               name);
-    }
-    return NULL;
-}
-
-/* Returns the first thing that a hello asks for and does not get, or NULL. */
-static char *find_notice(const struct hello *hello, const struct config *config)
-{
-    char *notice = notice_of_remote(hello, &config->remote);
-    if (!notice)
-        notice = notice_of_forced_references(hello);
-    if (notice)
-        return notice;
-    if (hello->network_file_system)
-        return must_format(
-            "the cache folder is on %s, where a store is not safe, so %s stands in for it; set "
-            "KILN_DIR to a local disk, and share kernels with KILN_REMOTE",
-            hello->network_file_system, config->cache_folder);
-    if (hello->version && !text_equals(hello->version, KILN_VERSION))
-        return must_format("this is Kiln %s, and its daemon is of " KILN_VERSION
-                           "; after 'kiln stop', the next request starts its own",
-                           hello->version);
-    if (hello->max_bytes == 0 || hello->max_bytes == config->max_bytes)
-        return NULL;
-    return must_format("KILN_MAX_SIZE is not in force: the running daemon keeps %" PRId64
-                       " bytes" UNTIL_STOPPED,
-                       config->max_bytes);
-}
-
 struct context *context_ref(struct context *context)
 {
     context->references++;
@@ -95,6 +33,7 @@ void context_unref(struct context *context)
         return;
     pthread_mutex_destroy(&context->lock);
     tiers_close(&context->tiers);
+    block_state_free(context->blocks);
     hello_clear(&context->hello);
     free(context->notice);
     free(context->hello_text);
@@ -106,6 +45,68 @@ static void drop_oldest(struct contexts *contexts)
     struct context *oldest = contexts->by_hello;
     HASH_DEL(contexts->by_hello, oldest);
     context_unref(oldest);
+}
+
+static bool sees_same_folder(const struct hello *hello, const char *field, const char *folder)
+{
+    return text_equals(map_get(&hello->folder_ids, field), hello_folder_id(folder).text);
+}
+
+bool context_shares_cache(const struct context *context, const struct config *config)
+{
+    const struct hello *hello = &context->hello;
+    if (!hello->dir || sees_same_folder(hello, "dir", config->cache_folder))
+        return true;
+    bool has_own_folder = context->is_foreign && map_find(&hello->folder_ids, "dir");
+    return text_equals(hello->dir, config->cache_folder) && !has_own_folder;
+}
+
+bool context_shares_blocks(const struct context *context)
+{
+    const struct hello *hello = &context->hello;
+    AUTO_FREE char *folder = hello->blocks ? must(path_parent(hello->blocks)) : NULL;
+    return folder && (!context->is_foreign || sees_same_folder(hello, "blocks", folder));
+}
+
+/* Whoever runs a daemon in the foreground chooses its blocks for all its clients. A daemon in the
+ * background has only the settings of the client that came first. */
+static struct block_state *open_blocks(const struct context *context, const struct config *config)
+{
+    const struct block_files *daemons = &config->block_files;
+    const char *own = context_shares_blocks(context) ? context->hello.blocks : daemons->own;
+    return block_state_new(own, daemons->in_cache, config->background ? NULL : daemons->own);
+}
+
+/* The same goes for the remote. A client that names another is not admitted at all. */
+static void open_tiers(struct context *context, const struct contexts *contexts)
+{
+    const struct config *config = contexts->config;
+    const struct hello *hello = &context->hello;
+    context->uses_remote = config->remote.public_url && (hello->remote || !config->background);
+    context->tiers = tiers_open(contexts->cache, &hello->bundles,
+                                context->uses_remote ? contexts->remote : NULL);
+    if (context->uses_remote)
+        context->tiers.secret = config->secret_id;
+    else if (hello->remote_signed || hello->remote_secret_id)
+        snprintf(context->tiers.secret.text, sizeof context->tiers.secret.text, "%s",
+                 hello->remote_secret_id ? hello->remote_secret_id : "unknown");
+}
+
+/* Takes the hello over. */
+static struct context *context_new(struct contexts *contexts, const struct hello *hello)
+{
+    struct context *context = must_alloc(sizeof *context);
+    *context = (struct context){
+        .id = ++contexts->last_id,
+        .hello = *hello,
+        .is_foreign = hello->file_view && !text_equals(hello->file_view, hello_file_view().text),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .references = 1,
+    };
+    open_tiers(context, contexts);
+    context->blocks = open_blocks(context, contexts->config);
+    context->notice = notices_of_context(context, contexts->config);
+    return context;
 }
 
 struct context *contexts_get(struct contexts *contexts, const char *hello, size_t size,
@@ -127,18 +128,8 @@ struct context *contexts_get(struct contexts *contexts, const char *hello, size_
     }
     if (HASH_COUNT(contexts->by_hello) == MAX_KEPT_CONTEXTS)
         drop_oldest(contexts);
-    context = must_alloc(sizeof *context);
-    *context = (struct context){
-        .id = ++contexts->last_id,
-        .hello = settings,
-        .tiers = tiers_open(contexts->cache, &settings.bundles, contexts->remote),
-        .is_foreign =
-            settings.file_view && !text_equals(settings.file_view, hello_file_view().text),
-        .notice = find_notice(&settings, contexts->config),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .references = 1,
-        .hello_text = must_copy_bytes(hello, size),
-    };
+    context = context_new(contexts, &settings);
+    context->hello_text = must_copy_bytes(hello, size);
     HASH_ADD_KEYPTR(hh, contexts->by_hello, context->hello_text, size, context);
     return context_ref(context);
 }

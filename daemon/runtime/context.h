@@ -2,6 +2,7 @@
  * is ever served under another's. Any thread may read a context. */
 #pragma once
 
+#include "cache/block/block_state.h"
 #include "cache/tiers.h"
 #include "client/protocol/hello.h"
 #include "daemon/runtime/config.h"
@@ -19,8 +20,10 @@ struct context {
     uint64_t id; /* No other context ever has the same. */
     struct hello hello;
     struct tiers tiers;
-    bool is_foreign; /* A path may mean another file to the client than to the daemon. */
-    char *notice;    /* What the client asked for and does not get, or NULL. */
+    struct block_state *blocks;
+    bool uses_remote; /* The daemon's remote is this client's too, even if it is misconfigured. */
+    bool is_foreign;  /* A path may mean another file to the client than to the daemon. */
+    char *notice;     /* What the client should know of its settings, or NULL. */
 
     pthread_mutex_t lock; /* Guards the toolchains. */
     struct found_toolchain toolchains[CONTEXT_MAX_TOOLCHAINS];
@@ -37,6 +40,12 @@ bool context_check_shares_files(const struct context *context, const char *advic
 
 /* The same, but only for a client that has a KILN_TEMPLATE_PATH. */
 bool context_check_template_path(const struct context *context, struct kiln_error *error);
+
+/* Whether the cache that the client names, if it names one, is the daemon's. */
+bool context_shares_cache(const struct context *context, const struct config *config);
+
+/* Whether the client names a file of blocks, and that path means the same to the daemon. */
+bool context_shares_blocks(const struct context *context);
 
 /* The rest is for the event loop. */
 

@@ -4,6 +4,11 @@
 #include "daemon/runtime/context.h"
 #include "daemon/runtime/reply.h"
 
+enum stop_kind {
+    STOP_SOON,
+    STOP_FOR_SUCCESSOR, /* Another daemon takes the new requests, so the old ones get more time. */
+};
+
 struct daemon {
     const struct config *config; /* Any thread may use these three. */
     struct cache *cache;
@@ -17,7 +22,7 @@ struct daemon {
     bool is_outdated; /* Another Kiln has been installed over this one. */
 
     /* Takes no new requests, answers those in flight, and then ends the daemon. */
-    void (*stop)(struct daemon *daemon, const char *why);
+    void (*stop)(struct daemon *daemon, enum stop_kind kind, const char *why);
 };
 
 /* A frame from a client that has yet to be answered. The server makes one for each handler. */
@@ -26,7 +31,8 @@ struct ticket {
     struct context *context; /* Any thread may use these two. */
     struct wire_frame frame; /* A copy, with a NUL after its JSON and another after its data. */
 
-    /* Borrows the reply, which may be NULL if the client has gone, and frees the ticket. */
+    /* Borrows the reply, and frees the ticket. The reply may be NULL if the client has gone, or if
+     * the daemon is stopping: the client then asks the next daemon. */
     void (*answer)(struct ticket *ticket, struct reply *reply);
 
     struct connection *connection;       /* NULL once the client has gone. */

@@ -5,6 +5,7 @@
 #include "daemon/request/memo.h"
 #include "daemon/request/request.h"
 #include "daemon/request/result.h"
+#include "daemon/server/admission.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -66,6 +67,13 @@ struct connection {
 
 static void pump(struct connection *connection);
 static void connection_close(struct connection *connection);
+
+/* Whether the client can still read, even if it has closed its sending side. */
+static bool has_listener(const struct connection *connection)
+{
+    return !uv_is_closing((const uv_handle_t *)&connection->pipe) &&
+           poll(&(struct pollfd){.fd = connection->fd}, 1, 0) == 0;
+}
 
 /* ---- Replies out ---- */
 
@@ -210,8 +218,9 @@ static void answer_ticket(struct ticket *ticket, struct reply *reply)
         DL_DELETE(connection->tickets, ticket);
         connection->unfinished--;
         connection->ticket_bytes -= wire_size(&ticket->frame);
-        queue_reply(connection, ticket->frame.id, reply_ref(reply));
     }
+    if (connection && reply)
+        queue_reply(connection, ticket->frame.id, reply_ref(reply));
     context_unref(ticket->context);
     free((char *)ticket->frame.json);
     free((char *)ticket->frame.data);
@@ -255,13 +264,41 @@ static void take_spec(struct connection *connection, const struct wire_frame *fr
     queue_reply(connection, frame->id, reply);
 }
 
+static bool is_remote_in_use(const struct connections *connections)
+{
+    const struct connection *each = connections->daemon->remote ? connections->list : NULL;
+    while (each && !(each->context && each->context->uses_remote && has_listener(each)))
+        each = each->next;
+    return each != NULL;
+}
+
+static bool take_hello(struct connection *connection, const struct wire_frame *frame,
+                       struct kiln_error *error)
+{
+    struct daemon *daemon = connection->all->daemon;
+    struct context *context =
+        contexts_get(&connection->all->contexts, frame->json, frame->json_size, error);
+    if (!context)
+        return false;
+    enum admission admission = admission_decide(context, daemon->config, connection->fd,
+                                                is_remote_in_use(connection->all), error);
+    if (admission == ADMISSION_GRANTED) {
+        connection->context = context;
+        return true;
+    }
+    context_unref(context);
+    connection->draining = true;
+    if (admission == ADMISSION_HANDS_OVER)
+        daemon->stop(daemon, STOP_FOR_SUCCESSOR, error->message);
+    return admission == ADMISSION_HANDS_OVER;
+}
+
 static bool take_frame(struct connection *connection, const struct wire_frame *frame,
                        struct kiln_error *error)
 {
-    struct contexts *contexts = &connection->all->contexts;
     if (!connection->context && frame->type == WIRE_HELLO)
-        connection->context = contexts_get(contexts, frame->json, frame->json_size, error);
-    else if (connection->context && frame->type == WIRE_COMPILE)
+        return take_hello(connection, frame, error);
+    if (connection->context && frame->type == WIRE_COMPILE)
         take_spec(connection, frame);
     else if (connection->context && frame->type == WIRE_COMMAND)
         commands_start(open_ticket(connection, frame));
@@ -269,7 +306,7 @@ static bool take_frame(struct connection *connection, const struct wire_frame *f
         return error_set(error, KILN_BAD_SPEC,
                          "unexpected frame of type %d: send one hello, then specs and commands",
                          frame->type);
-    return connection->context != NULL;
+    return true;
 }
 
 static bool has_room(const struct connection *connection)
@@ -309,7 +346,7 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *space)
         wire_reader_commit(&connection->reader, (size_t)count);
         struct charge *frame = &connection->unfinished_frame;
         charge_set(&connection->all->unfinished_frames, frame, frame->bytes, count > 0);
-    } else if (count == UV_EOF && poll(&(struct pollfd){.fd = connection->fd}, 1, 0) == 0) {
+    } else if (count == UV_EOF && has_listener(connection)) {
         /* The client has closed only its sending side, and awaits its answers. */
         connection->draining = true;
     } else {
@@ -426,6 +463,14 @@ void connections_drain(struct connections *connections, bool now)
         if (now)
             connection_close(each);
         pump(each);
+    }
+}
+
+void connections_close_abandoned(struct connections *connections)
+{
+    for (struct connection *each = connections->list; each; each = each->next) {
+        if (!each->reading && !has_listener(each))
+            connection_close(each);
     }
 }
 

@@ -32,5 +32,8 @@ void connections_enforce_limits(struct connections *connections);
 /* Reads no more, and closes each connection once it is answered, or at once if `now` is set. */
 void connections_drain(struct connections *connections, bool now);
 
+/* Closes the connections whose clients went away while they were not being read. */
+void connections_close_abandoned(struct connections *connections);
+
 /* Shows each client that is waiting, and has asked for pulses, that the daemon is alive. */
 void connections_pulse(struct connections *connections);

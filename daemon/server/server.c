@@ -16,7 +16,7 @@ enum {
     TICK_INTERVAL_MS = 1000,
     STOPPING_INTERVAL_MS = 2,
     GRACE_MS = 10000,     /* How long compiles in flight get to finish. */
-    HANDOVER_MS = 600000, /* How much longer they get when the daemon leaves for a newer one. */
+    HANDOVER_MS = 600000, /* How much longer they get when the daemon leaves for another. */
     LAST_READS_MS = 1000, /* How long clients then get to read their answers. */
     FLUSH_MS = 5000,      /* How long uploads then get to reach the remote. */
 };
@@ -152,7 +152,7 @@ struct server {
     bool were_replaced;       /* The chores set this, off the event loop. */
 };
 
-static void stop(struct daemon *daemon, const char *why);
+static void stop(struct daemon *daemon, enum stop_kind kind, const char *why);
 
 static void on_connection(uv_stream_t *listener, int status)
 {
@@ -165,7 +165,7 @@ static void on_connection(uv_stream_t *listener, int status)
 static void on_signal(uv_signal_t *handle, int number)
 {
     (void)number;
-    stop(handle->data, "on a signal");
+    stop(handle->data, STOP_SOON, "on a signal");
 }
 
 static void stamp_programs(struct stamp stamps[2])
@@ -197,17 +197,20 @@ static void on_chores_done(void *data)
         return;
     daemon->is_outdated = true;
     log_line("Kiln has been upgraded or removed");
-    if (!daemon->config->background || daemon->is_stopping)
-        return;
-    stop(daemon, "for the new one");
-    server->grace_begins_ms += HANDOVER_MS;
+    if (daemon->config->background)
+        stop(daemon, STOP_FOR_SUCCESSOR, "for the new one");
 }
 
-/* Removes the files that a daemon which was killed has left behind. */
-static void sweep(void *cache)
+/* Copies any blocks out of the cache folder, and removes what a daemon that was killed has left. */
+static void tidy_up(void *data)
 {
+    const struct daemon *daemon = data;
+    const struct block_files *files = &daemon->config->block_files;
+    struct block_state *blocks = block_state_new(files->own, files->in_cache, NULL);
+    AUTO_BLOCK_LIST *list = block_state_read(blocks, NULL);
+    block_state_free(blocks);
     scratch_sweep();
-    collect_orphans(cache, false);
+    collect_orphans(daemon->cache, false);
 }
 
 static bool has_been_idle(struct server *server)
@@ -222,6 +225,7 @@ static bool has_been_idle(struct server *server)
 static void on_tick(uv_timer_t *timer)
 {
     struct server *server = timer->data;
+    connections_close_abandoned(&server->connections);
     connections_pulse(&server->connections);
     if (server->daemon.is_stopping)
         return;
@@ -232,9 +236,9 @@ static void on_tick(uv_timer_t *timer)
         offload(do_chores, on_chores_done, server);
     }
     if (has_been_idle(server))
-        stop(&server->daemon, "when idle");
+        stop(&server->daemon, STOP_SOON, "when idle");
     else if (!endpoint_is_reachable(&server->endpoint))
-        stop(&server->daemon, "as its socket is gone");
+        stop(&server->daemon, STOP_SOON, "as its socket is gone");
 }
 
 static void on_stopping(uv_timer_t *timer)
@@ -253,16 +257,18 @@ static void on_stopping(uv_timer_t *timer)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
 }
 
-static void stop(struct daemon *daemon, const char *why)
+static void stop(struct daemon *daemon, enum stop_kind kind, const char *why)
 {
     struct server *server = (struct server *)daemon;
-    if (daemon->is_stopping) { /* A second request to stop cuts a handover short. */
-        server->grace_begins_ms = MIN(server->grace_begins_ms, clock_monotonic_ms());
+    int64_t grace_begins_ms = clock_monotonic_ms() + (kind == STOP_FOR_SUCCESSOR ? HANDOVER_MS : 0);
+    if (daemon->is_stopping) {
+        /* A second request to stop cuts a handover short. */
+        server->grace_begins_ms = MIN(server->grace_begins_ms, grace_begins_ms);
         return;
     }
     log_line("stopping %s", why);
     daemon->is_stopping = true;
-    server->grace_begins_ms = clock_monotonic_ms();
+    server->grace_begins_ms = grace_begins_ms;
     endpoint_release(&server->endpoint);
     if (daemon->remote)
         remote_give_up_at(daemon->remote, server->grace_begins_ms + GRACE_MS + FLUSH_MS);
@@ -303,7 +309,7 @@ static void serve(struct server *server)
     daemon->stats.started_ms = clock_monotonic_ms();
     connections_init(&server->connections, daemon);
     log_line("kilnd " KILN_VERSION " serves %s at %s", config->cache_folder, config->socket);
-    offload(sweep, NULL, daemon->cache);
+    offload(tidy_up, NULL, daemon);
 
     uv_run(loop, UV_RUN_DEFAULT);
 

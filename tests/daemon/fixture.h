@@ -25,6 +25,8 @@ static inline struct fixture *fixture_new(void)
     assert_non_null(mkdtemp(fixture->folder));
     fixture_write(fixture, "libhiprtc.so", "");
     fixture_write(fixture, "libamd_comgr.so", "");
+    AUTO_FREE char *blocks = must_format("%s/state.json", fixture->folder);
+    assert_true(block_files_find(&fixture->config.block_files, blocks, fixture->folder, NULL));
     fixture->contexts = (struct contexts){.config = &fixture->config,
                                           .cache = cache_open(fixture->folder, 1 << 20)};
     return fixture;
@@ -48,6 +50,7 @@ static inline struct toolchain *fixture_toolchain(struct fixture *fixture)
 static inline void fixture_free(struct fixture *fixture)
 {
     contexts_clear(&fixture->contexts);
+    block_files_clear(&fixture->config.block_files);
     toolchain_free_all();
     cache_close(fixture->contexts.cache);
     file_remove_tree(fixture->folder);

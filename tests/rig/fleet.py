@@ -21,9 +21,9 @@ def kernel(number=0, **fields):
 
 def connect(kiln):
     """Like wire.connect(), but it does not run `doctor`, which would probe the remote."""
-    kiln.stats()
+    remote = kiln.stats()["remote"] or {}
     path = re.findall(r" serves .* at (.*)", kiln.log())[-1]
-    return Connection(path, {"rocm": kiln.env["KILN_ROCM"]} if "KILN_ROCM" in kiln.env else {})
+    return Connection(path, {"rocm": kiln.env.get("KILN_ROCM"), "remote": remote.get("url")})
 
 
 def flush(kiln):

@@ -43,7 +43,10 @@ class Kiln:
             for name, value in os.environ.items()
             if name == "KILN_ROCM" or not name.startswith("KILN_")
         }
-        self.env = {**inherited, "KILN_DIR": str(cache), **variables}
+        # Each cache stands for a machine, so it has blocks of its own too.
+        state = Path(f"{cache}-state")
+        self.blocks = state / "kiln" / "blocks.json"
+        self.env = {**inherited, "KILN_DIR": str(cache), "XDG_STATE_HOME": str(state), **variables}
 
     def environment(self, **variables):
         merged = {**self.env, **variables}

@@ -1,12 +1,10 @@
 """kiln block and kiln unblock."""
 
-import json
 import shutil
 
 import pytest
 
 from rig import wire
-from rig.kiln import wait_until
 from rig.toolchain import copy_toolchain
 
 pytestmark = pytest.mark.seeded("pch")
@@ -57,11 +55,11 @@ def test_the_next_rung_serves_until_the_block_is_lifted(kiln):
 
 
 @pytest.mark.seeded("toolchain")
-def test_a_block_outlasts_the_daemon_and_the_store_and_spares_the_compile(kiln, ask):
+def test_a_block_outlasts_the_daemon_and_the_cache_and_spares_the_compile(kiln, ask):
     key = ask()["key"]
     kiln.run("block", key)
     kiln.stop()
-    (kiln.cache / "cache.db").write_bytes(b"no database" * 100)
+    shutil.rmtree(kiln.cache)
     assert outcome(ask()) == BLOCKED
     assert kiln.stats()["compiles"] == 1
     kiln.run("unblock", key[:8])
@@ -105,28 +103,6 @@ def test_a_key_that_is_not_here_is_blocked_only_by_force(kiln, make_kiln):
     assert outcome(kiln.spec(spec, code=1)) == ("error", "blocked")
 
 
-def test_a_list_copied_from_another_cache_takes_effect(kiln, make_kiln):
-    spec = {"source": PLAIN}
-    other = make_kiln()
-    other.run("block", other.spec(spec)["key"])
-    assert outcome(kiln.spec(spec)) == outcome(kiln.spec(spec)) == OK
-    shutil.copy(other.cache / "blocks.json", kiln.cache)
-    wait_until(lambda: outcome(kiln.spec(spec, code=None)) == ("error", "blocked"), "it is read")
-
-
-@pytest.mark.seeded(None)
-@pytest.mark.parametrize("text", ["", '{"blocks": [', json.dumps({"blocks": [{"key": "3f"}]})])
-def test_a_damaged_list_lifts_nothing_in_silence(kiln, text):
-    kiln.cache.mkdir()
-    (kiln.cache / "blocks.json").write_text(text)
-    result = kiln.spec({"source": PLAIN}, code=3)
-    assert "blocks.json" in result["reason"]["message"]
-    kiln.run("block", "ab" * 32, "--force", code=3)
-    assert (kiln.cache / "blocks.json").read_text() == text
-    (kiln.cache / "blocks.json").unlink()
-    assert outcome(kiln.spec({"source": PLAIN})) == OK
-
-
 def test_a_block_overrides_a_bundle_and_can_name_its_keys(kiln, make_kiln, ask):
     key = ask()["key"]
     kiln.compile("plain.hip", "-DN=1", "--arch", "gfx942")
@@ -162,10 +138,3 @@ def test_a_block_outlasts_a_change_of_toolchain(kiln, ask, tmp_path):
     assert kiln.json("show", new)["block"]["key"] == old
     kiln.run("unblock", new)
     assert outcome(ask()) == OK
-
-
-def test_a_block_that_cannot_be_saved_holds_and_says_so(kiln, ask):
-    key = ask()["key"]
-    (kiln.cache / "blocks.json").mkdir()
-    assert "only until the daemon stops" in kiln.run("block", key, code=3).stderr
-    assert outcome(ask()) == BLOCKED

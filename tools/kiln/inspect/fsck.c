@@ -13,7 +13,7 @@ static struct check examine(const char *bundle)
         check = check_run(readers.items[0].sql, parts_folder);
     else
         problem_list_add(&check.problems, "database", NULL, error.message);
-    AUTO_BLOCK_LIST *blocks = bundle ? NULL : block_list_load(inspect_cache_folder(), &error);
+    AUTO_BLOCK_LIST *blocks = bundle ? NULL : inspect_try_load_blocks(&error);
     if (!bundle && !blocks)
         problem_list_add(&check.problems, "blocks", NULL, error.message);
     return check;

@@ -44,10 +44,19 @@ const char *inspect_cache_folder(void)
     return client_settings(command_client())->cache_folder;
 }
 
+struct block_list *inspect_try_load_blocks(struct kiln_error *error)
+{
+    const struct block_files *files = &client_settings(command_client())->block_files;
+    AUTO_BLOCK_LIST *blocks = block_list_new();
+    bool is_whole = block_list_add_file(blocks, files->own, error) &&
+                    block_list_add_file(blocks, files->in_cache, error);
+    return is_whole ? block_list_share(blocks) : NULL;
+}
+
 struct block_list *inspect_load_blocks(void)
 {
     struct kiln_error error;
-    struct block_list *blocks = block_list_load(inspect_cache_folder(), &error);
+    struct block_list *blocks = inspect_try_load_blocks(&error);
     command_require(blocks, &error);
     return blocks;
 }

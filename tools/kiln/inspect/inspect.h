@@ -16,7 +16,8 @@ int64_t inspect_parse_age(const char *option, const char *text);
 
 const char *inspect_cache_folder(void);
 
-/* Reads the cache's list of blocks, which the caller releases. */
+/* Both read this client's blocks, which the caller releases. */
+struct block_list *inspect_try_load_blocks(struct kiln_error *error);
 struct block_list *inspect_load_blocks(void);
 
 /* Adds one reader: the bundle, or the cache's store if `bundle` is NULL. */

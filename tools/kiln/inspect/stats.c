@@ -250,7 +250,7 @@ static int run(int argc, char **argv)
     bool asks = !bundle && (client_settings(command_client())->autostart || daemon_runs());
     json_auto_t *stats = asks ? command_ask("stats", &error) : read_file(bundle, &error);
     command_require(stats, &error);
-    AUTO_BLOCK_LIST *blocks = bundle ? NULL : block_list_load(inspect_cache_folder(), NULL);
+    AUTO_BLOCK_LIST *blocks = bundle ? NULL : inspect_try_load_blocks(NULL);
     if (blocks)
         json_object_set_new(stats, "blocks", json_integer((json_int_t)blocks->count));
     command_print(stats, prometheus ? print_prometheus : print_stats);

@@ -1,0 +1,21 @@
+/* Finds and reads the files that list a client's blocks. Calls may wait for the disk. */
+#pragma once
+
+#include "client/base/base.h"
+
+struct block_files {
+    /* New blocks go here: KILN_BLOCKS, or a file in the user's state folder. */
+    char *own;
+    /* The cache folder's list is in force too, and the daemon copies its blocks to `own`. It is
+     * the same file as `own` for a user who has no state folder. */
+    char *in_cache;
+};
+
+/* `chosen` is the value of KILN_BLOCKS, or NULL. Clear the files whether this works or not. */
+bool block_files_find(struct block_files *files, const char *chosen, const char *cache_folder,
+                      struct kiln_error *error);
+void block_files_clear(struct block_files *files);
+
+/* Returns a file's blocks as an array of objects that each have a whole `key`. The caller releases
+ * it. A file that is absent has none. One that is damaged or out of reach is an io_error. */
+json_t *block_file_read(const char *path, struct kiln_error *error);

@@ -1,0 +1,11 @@
+/* A secret's id tells one KILN_REMOTE_SECRET from another, so that a client and the daemon can
+ * compare theirs without sending them. It is a checksum of only 32 bits, and proves nothing. */
+#pragma once
+
+struct secret_id {
+    char text[12]; /* Empty if no secret is set. */
+};
+
+/* Takes the values of KILN_REMOTE_SECRET and KILN_REMOTE_SECRET_FILE, which are NULL if they are
+ * unset. A secret that is empty or cannot be read has an id too. May wait for the disk. */
+struct secret_id secret_id_of(const char *secret, const char *file);
