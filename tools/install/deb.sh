@@ -19,6 +19,7 @@ set -- "$root"/usr/bin/* "$root"/usr/lib/libkiln-*.so "$root/usr/lib/libkiln.so.
     "$root/usr/libexec/kiln/kiln-worker"
 strip --strip-unneeded "$@"
 
+# The package depends on the libraries of the system that builds it, so it suits that system.
 # dpkg-shlibdeps reads nothing from debian/control, but will not run without one.
 mkdir "$root/DEBIAN"
 printf 'Source: kiln\n\nPackage: kiln\nArchitecture: any\n' >"$work/debian/control"
@@ -34,7 +35,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: g++, libcurl4, ca-certificates
+Recommends: g++, libcurl4 (>= 7.81), ca-certificates
 Suggests: python3
 Description: JIT compiler and cache daemon for GPU kernels
  Kiln compiles HIP and CUDA kernels on demand, once per machine or fleet, and

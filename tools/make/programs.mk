@@ -31,6 +31,10 @@ $(KILND): private LIBS = $(DAEMON_LIBS)
 $(KILND): $(BUILD)/obj/daemon/main.o $(ARCHIVES)
 	$(link)
 
+# view.c defines open() and its kin, which a fortified <fcntl.h> defines too. Ubuntu's gcc fortifies
+# by default, as do the flags with which most distributions build.
+$(BUILD)/obj/daemon/worker/view.o: private ALL_CFLAGS += -U_FORTIFY_SOURCE
+
 # The worker exports its own open and stat, so that the compiler it loads calls them.
 $(KILN_WORKER): private LIBS = -rdynamic -lelf -lseccomp $(CLIENT_LIBS)
 $(KILN_WORKER): $$(call tracked,WORKER_OBJECTS) $(call archives,arch client)

@@ -1,7 +1,7 @@
 # What must be on the machine before a build: system packages, and a compiler for the daemon.
 # A rule that runs the daemon takes `toolchain` as an order-only prerequisite.
 
-.PHONY: toolchain fetch-conda
+.PHONY: toolchain fetch-ahead
 
 toolchain: | $(call packages,build)
 	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm $${ROCM_PATH:+"$$ROCM_PATH"} /opt/rocm /usr
@@ -15,8 +15,9 @@ $(call packages,bench deb): | $(call packages,build)
 $(call packages,test): | $(call packages,deb)
 $(call packages,lint): | $(call packages,test)
 
-# Fetches ahead of time what test-rocm6, test-s3 and test-nvrtc take from conda-forge.
-fetch-conda: .deps/rocm-conda/.complete .deps/minio/.complete .deps/nvrtc/$$(CUDA_HEADERS)
+# Fetches ahead of time what test-rocm6, test-s3, test-nvrtc and test-oldest need.
+fetch-ahead: .deps/rocm-conda/.complete .deps/minio/.complete .deps/nvrtc/$$(CUDA_HEADERS) \
+             $$(OLDEST_FETCHED)
 
 .deps/ruff/bin/ruff:
 	@tools/setup/fetch-conda.sh "$$PWD/.deps/ruff" ruff

@@ -2,6 +2,7 @@
 
 deps=$PWD/.deps
 conda_rocm=hip-runtime-amd=6.3
+debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -35,6 +36,40 @@ Debug::NoLocking "true";
 Dir::Cache "$apt_state/cache";
 Dir::State::extended_states "$apt_state/extended_states";
 Dir::State::Lists "$apt_state/lists";
+END
+}
+
+# Prints the URL of the machine's Debian mirror, and fails if it has none. Until apt has downloaded
+# its lists it cannot tell which source is Debian's, so the names of Debian's suites are tried too.
+debian_mirror() {
+    command -v apt-get >/dev/null && [ -f "$debian_keyring" ] || return 1
+    own_suite=$(. /etc/os-release && [ "$ID" != debian ] || echo "${VERSION_CODENAME-}")
+    {
+        apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
+        for suite in $own_suite stable testing sid; do
+            apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $suite"
+        done
+    } | grep -m 1 .
+}
+
+# use_debian_suites URL SUITE...: points the private apt at those suites alone. The system's proxies
+# still apply; its hooks, pins and list of installed packages do not.
+use_debian_suites() {
+    url=$1
+    shift
+    mkdir "$apt_state/empty"
+    : >"$apt_state/status"
+    for suite; do
+        echo "deb [arch=$(dpkg --print-architecture) signed-by=$debian_keyring] $url $suite main"
+    done >"$apt_state/sources.list"
+    cat >>"$apt_state/apt.conf" <<END
+#clear Acquire::IndexTargets::deb::DEP-11;
+#clear Acquire::IndexTargets::deb::Contents-deb;
+Dir::Etc::preferences "$apt_state/status";
+Dir::Etc::preferencesparts "$apt_state/empty";
+Dir::Etc::sourcelist "$apt_state/sources.list";
+Dir::Etc::sourceparts "$apt_state/empty";
+Dir::State::status "$apt_state/status";
 END
 }
 
