@@ -9,7 +9,7 @@ shift 3
 
 unset KILN_SOCKET KILN_REMOTE KILN_TEMPLATE_PATH KILN_FROZEN KILN_AUTOSTART KILN_MAX_SIZE
 scratch=$(mktemp -d)
-export KILN_DIR="$scratch/cache" KILN_PCH=0
+export KILN_DIR="$scratch/cache" KILN_BLOCKS="$scratch/blocks.json" KILN_PCH=0
 trap '"$kiln" stop >/dev/null; rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 
