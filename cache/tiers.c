@@ -108,6 +108,16 @@ static bool has_same_files(const struct search *search, const struct entry *entr
            entry_has_its_files(entry, search->tiers->cache->parts_folder);
 }
 
+/* The rows of the remote's index have no labels. */
+static void note_other_toolchain(struct search *search, const struct entry *entry)
+{
+    struct toolchain_identity *own = search->lookup.toolchain;
+    struct digest digest = own->digest(own);
+    const char *name = entry->labels.toolchain;
+    if (!digest_equals(&digest, &entry->toolchain) && !entry_failure(entry))
+        search->found.other_toolchain = short_text_format("%s", name ? name : "another toolchain");
+}
+
 bool tiers_trusts(const struct secret_id *secret, const struct entry *entry)
 {
     const char *fetched_with = entry->labels.fetched_with;
@@ -117,7 +127,7 @@ bool tiers_trusts(const struct secret_id *secret, const struct entry *entry)
 /* This is the second step of a key: checks that what an entry's compile read is unchanged. */
 static enum fit judge(const struct entry *entry, void *context)
 {
-    const struct search *search = context;
+    struct search *search = context;
     const struct lookup *lookup = &search->lookup;
     bool deserves_more_time = entry->timeout_ms > 0 && lookup->timeout_ms > entry->timeout_ms;
     bool is_too_new = lookup->code_object_version > 0 &&
@@ -129,8 +139,12 @@ static enum fit judge(const struct entry *entry, void *context)
 
     bool is_own = is_of_own_toolchain(search, entry);
     bool takes_others = !lookup->may_compile && !(lookup->toolchain && lookup->needs_own_toolchain);
-    if ((!is_own && !takes_others) || !has_same_files(search, entry))
+    if (!has_same_files(search, entry))
         return FIT_NONE;
+    if (!is_own && !takes_others) {
+        note_other_toolchain(search, entry);
+        return FIT_NONE;
+    }
     if (entry_failure(entry))
         return lookup->may_compile ? FIT_GOOD : FIT_LAST_RESORT;
     return is_own || !lookup->toolchain ? FIT_GOOD : FIT_FAIR;

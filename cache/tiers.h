@@ -66,6 +66,8 @@ struct found {
     struct entry *entry; /* NULL for a miss. The caller releases it. */
     enum origin origin;
     struct kiln_error problem; /* It has a class if a bundle is missing, damaged or too new. */
+    /* The name of another toolchain that has built the very kernel that was missed, or "". */
+    struct short_text other_toolchain;
 };
 
 struct found tiers_search(const struct tiers *tiers, const struct lookup *lookup, enum reach reach);

@@ -17,18 +17,28 @@ enum {
     RETRY_MS = 2,
 };
 
+static struct ucred peer_of(int fd)
+{
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer;
+}
+
 bool dial_peer_is_own_user(int fd)
 {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+    return peer_of(fd).uid == geteuid();
+}
+
+pid_t dial_peer_pid(int fd)
+{
+    return peer_of(fd).pid;
 }
 
 /* The send time-out also limits connect(), which waits once a stopped daemon's backlog is full. */
 static int open_socket(int64_t stall_seconds)
 {
     struct timeval send_timeout = {.tv_sec = stall_seconds};
-    static const struct timeval read_timeout = {.tv_sec = DIAL_READ_TIMEOUT_MS / 1000};
+    static const struct timeval read_timeout = {.tv_usec = DIAL_READ_TIMEOUT_MS * 1000L};
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd >= 0) {
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof send_timeout);

@@ -3,6 +3,7 @@
  * and the queue is as new. A queue belongs to one thread at a time. */
 #include "client/connection/client.h"
 #include "client/connection/dial.h"
+#include "client/connection/stall.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -14,6 +15,7 @@ enum {
     /* A request that crashes every daemon that it meets must not be sent for ever. */
     MAX_UNANSWERED_CONNECTIONS = 10,
     MAX_FRAMES_PER_SEND = 256,
+    MAX_COUNTED_GAP_MS = 2000,
 };
 
 /* An encoded frame: the hello, or a request that has no reply yet. */
@@ -25,7 +27,7 @@ struct frame {
     char bytes[];
 };
 
-/* A daemon that is only slow sends a pulse every second, so a long silence means a stopped one. */
+/* The watchdog measures how long the daemon has been silent: see stall.h. */
 struct watchdog {
     bool is_running;    /* The watchdog runs while a connected daemon owes a reply. */
     int64_t checked_ms; /* When a read last found nothing, or 0 if bytes have come since. */
@@ -43,7 +45,8 @@ struct kiln_queue {
     struct frame *hello;
     struct frame *unsent; /* The first frame that has not been sent in full, or NULL. */
     size_t sent_bytes;    /* How much of that frame has been sent. */
-    uint64_t next_id;
+    uint64_t last_id;
+    struct frame *overdue; /* Requests whose `wait_ms` has passed while the daemon was stalled. */
 
     /* A polled queue has an epoll set that holds the socket and the watchdog's timer. In a
      * queue that waits, both descriptors are -1. */
@@ -59,6 +62,34 @@ static bool is_owed_reply(const struct kiln_queue *queue)
     return queue->hello && queue->hello->next;
 }
 
+static struct frame *frame_new(const struct wire_frame *contents, uint64_t id, void *tag)
+{
+    struct wire_frame numbered = *contents;
+    numbered.id = id;
+    struct frame *frame = malloc(sizeof *frame + wire_size(contents));
+    if (!frame)
+        return NULL;
+    *frame = (struct frame){.id = id, .tag = tag, .size = wire_size(contents)};
+    wire_encode(&numbered, frame->bytes);
+    return frame;
+}
+
+/* Puts a new hello at the head of the list, in place of any old one. No connection may be open. */
+static bool renew_hello(struct kiln_queue *queue)
+{
+    AUTO_FREE char *text = settings_current_hello(queue->settings);
+    struct wire_frame contents = {WIRE_HELLO, .json = text, .json_size = text ? strlen(text) : 0};
+    struct frame *hello = text ? frame_new(&contents, 0, NULL) : NULL;
+    if (!hello)
+        return false;
+    AUTO_FREE struct frame *old = queue->hello;
+    if (old)
+        DL_DELETE(queue->hello, old);
+    DL_PREPEND(queue->hello, hello);
+    queue->unsent = hello;
+    return true;
+}
+
 bool queue_add(struct kiln_queue *queue, const struct wire_frame *request, void *tag,
                struct kiln_error *error)
 {
@@ -66,14 +97,9 @@ bool queue_add(struct kiln_queue *queue, const struct wire_frame *request, void 
     if (size > WIRE_MAX_REQUEST_BYTES)
         return error_set(error, KILN_TOO_LARGE, "the request has %zu bytes; the limit is %d", size,
                          WIRE_MAX_REQUEST_BYTES);
-    struct frame *frame = malloc(sizeof *frame + size);
+    struct frame *frame = frame_new(request, ++queue->last_id, tag);
     if (!frame)
         return error_no_memory(error);
-
-    struct wire_frame numbered = *request;
-    numbered.id = queue->next_id++;
-    *frame = (struct frame){.id = numbered.id, .tag = tag, .size = size};
-    wire_encode(&numbered, frame->bytes);
     DL_APPEND(queue->hello, frame);
     if (!queue->unsent)
         queue->unsent = frame;
@@ -131,9 +157,10 @@ static void send_frames(struct kiln_queue *queue)
 /* The timer wakes the caller of a polled queue. Setting it also clears its last expiry. */
 static void set_timer(const struct kiln_queue *queue)
 {
-    time_t seconds = queue->watchdog.is_running ? DIAL_READ_TIMEOUT_MS / 1000 : 0;
+    long wait_ns = queue->watchdog.is_running ? DIAL_READ_TIMEOUT_MS * 1000000L : 0;
     if (queue->timer_fd >= 0)
-        timerfd_settime(queue->timer_fd, 0, &(struct itimerspec){.it_value = {seconds}}, NULL);
+        timerfd_settime(queue->timer_fd, 0, &(struct itimerspec){.it_value.tv_nsec = wait_ns},
+                        NULL);
 }
 
 static void update_watchdog(struct kiln_queue *queue)
@@ -154,14 +181,13 @@ static bool check_watchdog(struct kiln_queue *queue, struct kiln_error *error)
     /* A long gap between reads counts for little: the client may have been frozen as well. */
     int64_t now_ms = clock_monotonic_ms();
     if (watchdog->checked_ms != 0)
-        watchdog->silent_ms +=
-            MIN(now_ms - watchdog->checked_ms, (int64_t)2 * DIAL_READ_TIMEOUT_MS);
+        watchdog->silent_ms += MIN(now_ms - watchdog->checked_ms, MAX_COUNTED_GAP_MS);
     watchdog->checked_ms = now_ms;
     set_timer(queue);
     return watchdog->silent_ms < queue->settings->stall_seconds * 1000 ||
            error_set(error, KILN_BUSY,
-                     "the daemon at %s has given no sign of life for %d s; if it is stopped, let "
-                     "it go on with SIGCONT, or else kill it",
+                     "the daemon at %s has given no sign of life for %d s; if it is suspended, let "
+                     "it go on with SIGCONT, or run 'kiln stop'",
                      queue->settings->socket, (int)queue->settings->stall_seconds);
 }
 
@@ -183,9 +209,7 @@ struct kiln_queue *queue_new(const struct settings *settings, enum queue_mode mo
     if (!queue)
         return NULL;
     *queue = (struct kiln_queue){settings, .fd = -1, .epoll_fd = -1, .timer_fd = -1};
-    struct wire_frame hello = {WIRE_HELLO, .json = settings->hello,
-                               .json_size = strlen(settings->hello)};
-    if (queue_add(queue, &hello, NULL, NULL) && (mode == QUEUE_WAITS || open_epoll_set(queue)))
+    if (renew_hello(queue) && (mode == QUEUE_WAITS || open_epoll_set(queue)))
         return queue;
     kiln_queue_close(queue);
     return NULL;
@@ -225,12 +249,44 @@ static void hang_up(struct kiln_queue *queue)
     queue->sent_bytes = 0;
 }
 
+/* Stops waiting for the requests whose `wait_ms` has passed, if the daemon is stalled. Any others
+ * are sent again on a new connection. Returns whether there were such requests. */
+static bool expire_requests(struct kiln_queue *queue)
+{
+    int64_t silent_ms = queue->watchdog.silent_ms;
+    if (silent_ms == 0 || !stall_is_evident(queue->fd, silent_ms))
+        return false;
+    for (struct frame *frame = queue->hello->next, *next; frame; frame = next) {
+        next = frame->next;
+        int64_t wait_ms = stall_wait_ms_of(frame->bytes, frame->size);
+        if (wait_ms < 0 || wait_ms > silent_ms)
+            continue;
+        DL_DELETE(queue->hello, frame);
+        DL_APPEND(queue->overdue, frame);
+    }
+    if (!queue->overdue)
+        return false;
+    hang_up(queue);
+    queue->unanswered_connections = 0;
+    return true;
+}
+
+/* Removes the first overdue request, and returns its tag. */
+static void *drop_overdue(struct kiln_queue *queue)
+{
+    AUTO_FREE struct frame *request = queue->overdue;
+    DL_DELETE(queue->overdue, request);
+    return request->tag;
+}
+
 /* Drops the connection and every request, and returns false. Every failure ends here. */
 static bool give_up(struct kiln_queue *queue)
 {
     hang_up(queue);
     while (is_owed_reply(queue))
         drop_request(queue, queue->hello->next);
+    while (queue->overdue)
+        drop_overdue(queue);
     queue->unanswered_connections = 0;
     return false;
 }
@@ -254,7 +310,13 @@ static bool reconnect(struct kiln_queue *queue, struct kiln_error *error)
         return error_set(error, KILN_IO_ERROR,
                          "the daemon went away %d times without an answer; see %s/kilnd.log",
                          MAX_UNANSWERED_CONNECTIONS, queue->settings->cache_folder);
-    queue->fd = dial(queue->settings, error);
+    if (!renew_hello(queue))
+        return error_no_memory(error);
+    /* Even connect() waits, once a stalled daemon has a full backlog. */
+    struct settings settings = *queue->settings;
+    if (stall_wait_ms_of(queue->hello->next->bytes, queue->hello->next->size) >= 0)
+        settings.stall_seconds = 1;
+    queue->fd = dial(&settings, error);
     return queue->fd >= 0;
 }
 
@@ -306,7 +368,10 @@ static enum read_status receive(struct kiln_queue *queue, struct kiln_error *err
         poll(&(struct pollfd){queue->fd, .events = POLLIN | POLLOUT}, 1, DIAL_READ_TIMEOUT_MS);
     ssize_t count = recv(queue->fd, space, size, waits && !queue->unsent ? 0 : MSG_DONTWAIT);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) {
-        if (!check_watchdog(queue, error))
+        bool is_alive = check_watchdog(queue, error);
+        if (expire_requests(queue))
+            return READ_TRY_AGAIN;
+        if (!is_alive)
             return READ_FAILED;
         return waits ? READ_TRY_AGAIN : READ_NOTHING_YET;
     }
@@ -341,6 +406,17 @@ static struct kiln_result *accept_reply(struct kiln_queue *queue, const struct w
     return NULL;
 }
 
+static bool take_overdue(struct kiln_queue *queue, struct kiln_result **result, void **tag,
+                         struct kiln_error *error)
+{
+    struct wire_frame reply = stall_pending_reply();
+    void *own_tag = drop_overdue(queue);
+    if (tag)
+        *tag = own_tag;
+    *result = result_new(&reply);
+    return *result || error_no_memory(error) || give_up(queue);
+}
+
 bool kiln_queue_take(struct kiln_queue *queue, struct kiln_result **result, void **tag,
                      struct kiln_error *error)
 {
@@ -349,6 +425,8 @@ bool kiln_queue_take(struct kiln_queue *queue, struct kiln_result **result, void
         return false;
     enum read_status status = READ_TRY_AGAIN;
     while (status == READ_TRY_AGAIN) {
+        if (queue->overdue)
+            return take_overdue(queue, result, tag, error);
         struct wire_frame reply;
         enum wire_progress progress =
             wire_reader_next(&queue->replies, WIRE_MAX_REPLY_BYTES, &reply, error);

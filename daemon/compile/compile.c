@@ -30,6 +30,8 @@ static bool find_entry(struct compile *compile, enum reach reach)
     struct found found = tiers_search(&compile->tiers, &compile->miss.lookup, reach);
     if (reach == REACH_REMOTE_ONLY)
         compile->fetched_ms = clock_monotonic_ms();
+    if (*found.other_toolchain.text)
+        compile->outcome.other_toolchain = found.other_toolchain;
     if (found.entry)
         compile->outcome =
             (struct outcome){found.entry, .origin = found.origin, .is_shareable = true};
@@ -158,9 +160,9 @@ static void record(struct compile *compile)
     settle_dependencies(compile);
     struct entry *entry = make_entry(compile);
     bool is_shareable = !compilation->dependencies.are_incomplete;
-    compile->outcome =
-        (struct outcome){entry, .origin = ORIGIN_COMPILE, .is_shareable = is_shareable,
-                         .used_pch = compilation->used_pch};
+    compile->outcome = (struct outcome){
+        entry, .origin = ORIGIN_COMPILE, .is_shareable = is_shareable,
+        .used_pch = compilation->used_pch, .other_toolchain = compile->outcome.other_toolchain};
 
     enum kiln_class failure = entry_failure(entry);
     if (is_shareable && (!failure || failure_class(failure)->remembered != REMEMBERED_NEVER))
@@ -281,9 +283,15 @@ static size_t estimate_bytes(const struct request_key *key)
     return bytes;
 }
 
+static struct task *renew(const struct task *task)
+{
+    const struct compile *compile = (const struct compile *)task;
+    return compile_task_new(compile->daemon, &compile->miss);
+}
+
 struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
 {
-    static const struct task_type type = {step, ask_remote, on_done, destroy};
+    static const struct task_type type = {step, ask_remote, on_done, destroy, renew};
     const struct request_key *key = request_key_ref(miss->key);
     const struct unit *unit = key->unit;
     /* What may hold the time of day is of no use to other machines. */

@@ -24,6 +24,7 @@ struct outcome {
     enum origin origin;
     bool is_shareable; /* The entry's facts are complete, so others can tell if it serves them. */
     bool used_pch;
+    struct short_text other_toolchain; /* As in `struct found`, for the remote. */
 };
 
 static inline enum kiln_class outcome_failure(const struct outcome *outcome)

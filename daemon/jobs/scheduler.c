@@ -8,6 +8,8 @@ enum {
     MAX_JOBS = 10000,
     MAX_BYTES = 1 << 30,
     CHECK_INTERVAL_MS = 10,
+    /* A compile that is nearly done frees its worker sooner than a new one could start. */
+    PREEMPT_AFTER_MS = 200,
     SHORTEST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 1000
 };
@@ -35,6 +37,9 @@ struct job {
     int64_t waited_ms;  /* The time spent waiting for peers, which counts against the timeout. */
     int64_t counted_ms; /* When that was last brought up to date; 0 if it waits for no peer. */
     int64_t ask_again_ms;
+
+    int64_t queued_ms;
+    enum { NEVER_PREEMPTED, BEING_PREEMPTED, WAS_PREEMPTED } preemption;
 
     struct worker *worker;
     int64_t started_ms;
@@ -162,9 +167,28 @@ static void step(void *data)
     worker_result_clear(&job->result);
 }
 
+/* A task cannot go back to its start, so a new one takes its place. */
+static void start_over(struct job *job)
+{
+    struct scheduler *scheduler = job->scheduler;
+    struct task *old = job->task;
+    HASH_DEL(scheduler->by_identity, job);
+    job->task = old->type->renew(old);
+    old->type->destroy(old);
+    HASH_ADD_KEYPTR(hh, scheduler->by_identity, &job->task->identity, sizeof old->identity, job);
+    job->last = NULL;
+    job->preemption = WAS_PREEMPTED;
+    job->priority = job->waiters ? PRIORITY_INTERACTIVE : PRIORITY_BACKGROUND;
+    on_task_returned(job);
+}
+
 static void on_worker_result(void *data, const struct worker_result *result)
 {
     struct job *job = data;
+    if (result->end == WORKER_PREEMPTED) {
+        start_over(job);
+        return;
+    }
     job->result = *result;
     job->result.timeout_ms = job->timeout_ms;
     job->last = &job->result;
@@ -176,6 +200,8 @@ static void give_worker_back(struct job *job)
     DL_DELETE(job->scheduler->running, job);
     worker_pool_return(&job->scheduler->pool, job->worker);
     job->worker = NULL;
+    if (job->preemption == BEING_PREEMPTED)
+        job->preemption = WAS_PREEMPTED;
     /* Whatever happened to this worker's files has likely happened to the others' too. */
     if (job->task->met_io_error)
         worker_pool_empty(&job->scheduler->pool);
@@ -205,6 +231,7 @@ static void follow_task(struct job *job)
         pause_for_peer(job);
     } else {
         job->state = JOB_QUEUED;
+        job->queued_ms = clock_monotonic_ms();
         DL_APPEND(job->scheduler->queues[job->priority], job);
     }
 }
@@ -250,6 +277,59 @@ static void raise_priority(struct job *job, enum priority priority)
         DL_APPEND(job->scheduler->queues[priority], job);
     }
     job->priority = priority;
+}
+
+/* ---- Preemption: a compile that nobody waits for gives its worker to one that is awaited ---- */
+
+static bool has_patient_waiter(const struct job *job)
+{
+    const struct waiter *waiter = job->waiters;
+    while (waiter && waiter->deadline_ms > 0)
+        waiter = waiter->next;
+    return waiter != NULL;
+}
+
+/* A job that is to be stored gives way only once to requests that may stop waiting. A client that
+ * polls for many kernels would otherwise have them end each other's compiles for ever. */
+static bool must_give_way(const struct job *running, const struct job *queued)
+{
+    if (!running->runs_unawaited)
+        return true;
+    return queued->priority == PRIORITY_INTERACTIVE &&
+           (running->preemption == NEVER_PREEMPTED || has_patient_waiter(queued));
+}
+
+static bool is_in_the_way(const struct job *running, int64_t now_ms)
+{
+    if (running->waiters || !running->task->type->renew)
+        return false;
+    for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++) {
+        for (const struct job *job = running->scheduler->queues[priority]; job; job = job->next) {
+            if (job->waiters && now_ms - job->queued_ms >= PREEMPT_AFTER_MS &&
+                must_give_way(running, job))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* One job is preempted at a time: one that nobody wants, or else the one that started last. A job
+ * whose task is on a thread cannot be interrupted, so it is tried again at the next check. */
+static void preempt(struct scheduler *scheduler, int64_t now_ms)
+{
+    struct job *chosen = NULL;
+    for (struct job *job = scheduler->running; job; job = job->next) {
+        if (job->preemption == BEING_PREEMPTED) {
+            chosen = job;
+            break;
+        }
+        if ((!chosen || is_wanted(chosen) || !is_wanted(job)) && is_in_the_way(job, now_ms))
+            chosen = job;
+    }
+    if (!chosen)
+        return;
+    chosen->preemption = BEING_PREEMPTED;
+    worker_interrupt(chosen->worker, WORKER_PREEMPTED, &scheduler_pending);
 }
 
 /* ---- Limits and deadlines ---- */
@@ -305,6 +385,7 @@ static void on_check_due(uv_timer_t *timer)
             check_pause(job, now_ms);
         check_waiters(job, now_ms, ran_ms);
     }
+    preempt(scheduler, now_ms);
 }
 
 /* ---- The interface ---- */

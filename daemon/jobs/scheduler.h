@@ -49,7 +49,8 @@ void scheduler_close(struct scheduler *scheduler);
 bool scheduler_submit(struct scheduler *scheduler, struct task *task, enum priority priority,
                       int64_t timeout_ms, struct waiter *waiter, struct kiln_error *error);
 
-/* The waiter hears no more. Its job is dropped if it has not started and nobody else wants it. */
+/* The waiter hears no more. If nobody else wants its job, that is dropped unless it has started,
+ * and then runs only until its worker is needed. */
 void scheduler_withdraw(struct waiter *waiter);
 
 /* The error that a waiter gets at its deadline. */

@@ -27,6 +27,8 @@ struct task_type {
     void (*on_done)(struct task *task);
 
     void (*destroy)(struct task *task);
+    /* Returns a new task for the same work. A task that has NULL here is never preempted. */
+    struct task *(*renew)(const struct task *task);
 };
 
 /* The first member of each kind of task. */

@@ -11,7 +11,8 @@ enum worker_end {
     WORKER_CRASHED,
     WORKER_OUT_OF_TIME,
     WORKER_OVER_MEMORY,
-    WORKER_FAULT, /* The machine or the daemon failed, which says nothing about the request. */
+    WORKER_PREEMPTED, /* The scheduler has other work for the worker. No task is told of this. */
+    WORKER_FAULT,     /* The machine or the daemon failed, which says nothing about the request. */
 };
 
 /* How a request ended. Whoever takes a member's contents over leaves zeros in their place. */

@@ -160,6 +160,7 @@ static enum walk_state look_up_rung(struct ladder_walk *walk)
     const struct tiers *tiers = &walk->context->tiers;
     struct outcome *outcome = &walk->outcome;
     *outcome = (struct outcome){.origin = ORIGIN_COMPILE};
+    walk->other_toolchain = (struct short_text){""};
     request_key_unref(walk->miss.key);
     walk->miss.key = request_key_new(walk->spec.ladder.rungs[walk->rung].unit, &outcome->error);
     if (!walk->miss.key)
@@ -171,6 +172,7 @@ static enum walk_state look_up_rung(struct ladder_walk *walk)
 
     describe_miss(walk);
     struct found found = tiers_search(tiers, &walk->miss.lookup, REACH_MACHINE);
+    walk->other_toolchain = found.other_toolchain;
     if (found.problem.kind != KILN_CLASS_NONE)
         result_warn_of_bundle(&walk->result, &found.problem);
     if (found.entry) {
@@ -188,6 +190,8 @@ void ladder_walk_resume(struct ladder_walk *walk, const struct outcome *outcome,
     assert(walk->state == WALK_AT_MISS);
     walk->state = WALK_HAS_OUTCOME;
     walk->has_joined = has_joined;
+    if (!*walk->other_toolchain.text)
+        walk->other_toolchain = outcome->other_toolchain;
     if (!outcome->entry && outcome->error.kind == KILN_CLASS_NONE)
         return; /* The remote lacks it too, so the refusal to compile stands. */
     walk->outcome = *outcome;
@@ -233,6 +237,22 @@ static void note_use(const struct ladder_walk *walk, struct entry *entry)
         remote_upload(tiers->remote, &(struct upload){entry, &facts, .only_if_unlisted = true});
 }
 
+/* Whoever has prebuilt a kernel needs to learn why it is compiled all the same. */
+static void explain_miss(struct ladder_walk *walk)
+{
+    if (!*walk->other_toolchain.text || walk->outcome.origin < ORIGIN_JOINED)
+        return;
+    const struct layout *own = &walk->miss.toolchain->layout;
+    const char *other = walk->other_toolchain.text;
+    struct kiln_error notice;
+    error_set(&notice, KILN_CLASS_NONE,
+              "this missed because of the toolchain: it is cached for %s%s, but this client has %s "
+              "in %s; prebuild with that one, or choose the other (see 'kiln doctor')",
+              text_equals(other, own->name) ? "another build of " : "", other, own->name,
+              own->root);
+    result_warn(&walk->result, &notice);
+}
+
 /* Adds the rung to the result, and chooses the next one. */
 static enum walk_state finish_rung(struct ladder_walk *walk)
 {
@@ -241,6 +261,7 @@ static enum walk_state finish_rung(struct ladder_walk *walk)
         check_entry_is_allowed(walk);
     if (walk->outcome.entry)
         note_use(walk, walk->outcome.entry);
+    explain_miss(walk);
     enum kiln_class failure =
         result_add_rung(&walk->result, &ladder->rungs[walk->rung], walk->miss.key, &walk->outcome);
     if (walk->on_rung)

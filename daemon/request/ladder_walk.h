@@ -28,7 +28,8 @@ struct ladder_walk {
     struct miss miss;       /* What that rung needs. */
     struct outcome outcome; /* At a miss, its error says why the rung may only be fetched. */
     bool has_joined;        /* The outcome is that of another request's compile. */
-    int io_errors;          /* The first is tried again. */
+    struct short_text other_toolchain; /* Another toolchain has built this rung, or "". */
+    int io_errors;                     /* The first is tried again. */
 
     /* `kiln why` sets this to see how each rung ends. Such a walk changes and counts nothing. */
     void (*on_rung)(struct ladder_walk *walk, enum kiln_class failure);

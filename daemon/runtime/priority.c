@@ -29,5 +29,5 @@ static int niceness_of(pid_t pid)
 bool priority_is_below(pid_t pid)
 {
     int own = niceness_of(0);
-    return own > 0 && niceness_of(pid) < own;
+    return own > 0 && pid != 0 && niceness_of(pid) < own;
 }

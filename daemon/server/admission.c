@@ -1,8 +1,7 @@
 #include "daemon/server/admission.h"
 
+#include "client/connection/dial.h"
 #include "daemon/runtime/priority.h"
-
-#include <sys/socket.h>
 
 static bool check_files(const struct context *context, const struct config *config,
                         struct kiln_error *why)
@@ -42,14 +41,6 @@ static const char *compare_remotes(const struct context *context, const struct c
     return NULL;
 }
 
-/* The pid is 0 for a client in another container. */
-static pid_t peer_of(int fd)
-{
-    struct ucred peer = {0};
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer.pid;
-}
-
 enum admission admission_decide(const struct context *context, const struct config *config, int fd,
                                 bool is_remote_in_use, struct kiln_error *why)
 {
@@ -57,7 +48,7 @@ enum admission admission_decide(const struct context *context, const struct conf
         return ADMISSION_REFUSED;
 
     /* The client that started this daemon would only start another just like it. */
-    pid_t peer = peer_of(fd);
+    pid_t peer = dial_peer_pid(fd);
     bool can_restart = config->background && context->hello.autostart && !context->is_foreign;
     bool may_hand_over = can_restart && peer != config->starter;
     const char *difference = compare_remotes(context, config, can_restart);

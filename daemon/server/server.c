@@ -1,5 +1,6 @@
 #include "daemon/server/server.h"
 
+#include "cache/store/ownership.h"
 #include "client/base/paths.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/request/memo.h"
@@ -149,7 +150,10 @@ struct server {
 
     bool is_doing_chores;
     struct stamp programs[2]; /* The stamps that kilnd and its worker had at the start. */
-    bool were_replaced;       /* The chores set this, off the event loop. */
+
+    /* The chores set these, off the event loop. */
+    bool were_replaced;
+    bool is_cache_exposed;
 };
 
 static void stop(struct daemon *daemon, enum stop_kind kind, const char *why);
@@ -184,6 +188,7 @@ static void do_chores(void *data)
     struct stamp now[2];
     stamp_programs(now);
     server->were_replaced = memcmp(now, server->programs, sizeof now) != 0;
+    server->is_cache_exposed = !ownership_check(server->daemon.config->cache_folder, NULL);
     cache_flush(server->daemon.cache);
 }
 
@@ -193,6 +198,8 @@ static void on_chores_done(void *data)
     struct server *server = data;
     struct daemon *daemon = &server->daemon;
     server->is_doing_chores = false;
+    if (server->is_cache_exposed)
+        stop(daemon, STOP_SOON, "as other users can write the cache");
     if (!server->were_replaced || daemon->is_outdated)
         return;
     daemon->is_outdated = true;
@@ -340,6 +347,9 @@ static void log_to_file(const char *folder)
 bool server_run(const struct config *config, struct kiln_error *error)
 {
     struct server server = {.daemon = {config, .scheduler = &server.scheduler, .stop = stop}};
+    ownership_claim(config->cache_folder);
+    if (!ownership_check(config->cache_folder, error))
+        return false;
     if (!endpoint_claim(&server.endpoint, config->socket, error))
         return config->background && error->kind == KILN_BUSY;
     if (!scratch_open(&server.scratch, error)) {

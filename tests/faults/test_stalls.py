@@ -1,16 +1,18 @@
-"""A client tells a daemon that is stopped from one whose compile is merely long."""
+"""Nothing waits for long on a daemon that is suspended, or on a compile that nobody wants."""
 
 import json
 import os
 import signal
+import socket
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 
 from rig import wire
 from rig.faults import inline
-from rig.kiln import TIMEOUT_SECONDS, wait_until
-from rig.sources import ENDLESS, kernel, write
+from rig.kiln import KILN, TIMEOUT_SECONDS, is_running, wait_until
+from rig.sources import ENDLESS, kernel, reason, write
 
 pytestmark = pytest.mark.seeded("pch")
 
@@ -57,3 +59,93 @@ def test_pulses_come_only_if_asked_for(kiln, pulse, kind):
     with wire.connect(kiln, pulse=pulse) as connection:
         connection.send({"source": ENDLESS, "arch": "gfx942", "timeout_ms": 2500})
         assert wire.HEADER.unpack(connection.stream.read(wire.HEADER.size))[2] == kind
+
+
+# With this limit, a client that waited for it would fail its test.
+PATIENT = {"KILN_STALL_SECONDS": "100000"}
+
+
+def test_wait_ms_holds_against_a_suspended_daemon(make_kiln):
+    kiln = make_kiln(**PATIENT)
+    spec = inline() | {"wait_ms": 100}
+    large = spec | {"source": "//" + "x" * 4_000_000 + "\n" + kernel()}
+    with ExitStack() as stack:
+        pause(stack, kiln.stats()["pid"])
+        for each in (spec, large):
+            result = kiln.spec(each, code=1)
+            assert (reason(result), "SIGCONT" in result["reason"]["message"]) == ("pending", True)
+
+
+def test_stop_ends_a_suspended_daemon(make_kiln):
+    kiln = make_kiln(**PATIENT)
+    pid = kiln.stats()["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    kiln.stop()
+    assert not is_running(pid)
+    assert "stopping as a client asked" in kiln.log()
+
+
+def test_a_request_that_outlasts_a_stop_goes_to_the_next_daemon(kiln):
+    kiln.spec(inline("warm"))
+    [worker] = kiln.workers()
+    os.kill(worker, signal.SIGSTOP)
+    write(kiln.cwd / "live.hip", kernel("live"))
+    client = kiln.start("compile", "live.hip", "--arch", "gfx942")
+    wait_until(lambda: kiln.stats()["compiling"], "it compiles")
+    kiln.stop()
+    _, stderr = client.communicate(timeout=TIMEOUT_SECONDS)
+    assert client.returncode == 0, stderr
+    assert kiln.log().count(" serves ") == 2
+
+
+@pytest.mark.parametrize("has_finished_sending", [False, True])
+def test_compiles_whose_clients_have_gone_give_way(make_kiln, has_finished_sending):
+    kiln = make_kiln(KILN_WORKERS="2")
+    with wire.connect(kiln) as connection:
+        for index in range(2):
+            connection.send({"source": f"{ENDLESS}// {index}", "arch": "gfx942"}, index)
+        if has_finished_sending:
+            connection.socket.shutdown(socket.SHUT_WR)
+        wait_until(lambda: len(kiln.stats()["compiling"]) == 2, "they hold both workers")
+    assert kiln.spec(inline())["status"] == "ok"
+    stats = kiln.stats()
+    assert (len(stats["compiling"]), stats["queued"]) == (1, 0)
+
+
+def test_a_compile_that_gave_way_is_still_stored_if_it_was_wanted(make_kiln):
+    kiln = make_kiln(KILN_WORKERS="1")
+    kiln.spec(inline("warm"))
+    [worker] = kiln.workers()
+    os.kill(worker, signal.SIGSTOP)
+    assert reason(kiln.spec(inline("later") | {"wait_ms": 1}, code=1)) == "pending"
+    assert kiln.spec(inline("now"))["status"] == "ok"
+    kiln.settle()
+    assert kiln.spec(inline("later"))["cache"] == "hit"
+
+
+def daemon_started_under(kiln, *launcher):
+    command = [*launcher, KILN, "stats", "--json"]
+    stats = subprocess.run(command, env=kiln.environment(), capture_output=True, check=True).stdout
+    return json.loads(stats)["pid"]
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
+def test_the_daemon_is_not_pinned_as_its_first_client_is(kiln):
+    cores = os.sched_getaffinity(0)
+    pid = daemon_started_under(kiln, "taskset", "-c", str(min(cores)), "chrt", "--batch", "0")
+    assert os.sched_getaffinity(pid) >= cores
+    assert os.sched_getscheduler(pid) == os.SCHED_OTHER
+    pinned = kiln.json("doctor", KILN_ROCM="none", code=None)["max_workers"]
+    kiln.stop()
+    assert kiln.json("doctor", KILN_ROCM="none", code=None)["max_workers"] == pinned
+
+
+@pytest.mark.parametrize("is_privileged", [True, False])
+def test_no_client_is_served_at_the_first_clients_niceness(kiln, is_privileged):
+    """Without privileges a daemon cannot raise its priority, so it hands over to a new one."""
+    lowers = ["setpriv", "--bounding-set=-sys_nice"] if os.geteuid() == 0 else []
+    first = daemon_started_under(kiln, *([] if is_privileged else lowers), "nice", "-n", "19")
+    serving = kiln.stats()["pid"]
+    assert os.getpriority(os.PRIO_PROCESS, serving) <= max(os.nice(0), 0)
+    assert daemon_started_under(kiln, "nice", "-n", "19") == serving
+    wait_until(lambda: first == serving or not is_running(first), "only one daemon is left")

@@ -4,10 +4,12 @@
 #include "tools/kiln/cli/command.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-enum { TIMEOUT_MS = 60000 };
+/* A daemon answers at once. It then gives its compiles 10 s, and its uploads 5 s more. */
+enum { ANSWER_TIMEOUT_SECONDS = 5, LEAVE_TIMEOUT_MS = 30000, KILL_TIMEOUT_MS = 5000 };
 
 static void send_frame(int fd, enum wire_type type, const char *json)
 {
@@ -28,27 +30,51 @@ static pid_t read_pid(int fd)
     return (pid_t)json_get_integer(answer, "pid");
 }
 
-static bool stop(int fd, struct kiln_error *error)
+/* The peer of a socket may be systemd, and a pid from another container means nothing here. */
+static bool is_daemon(pid_t pid)
 {
-    struct ucred peer = {0};
-    struct timeval timeout = {.tv_sec = TIMEOUT_MS / 1000};
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    AUTO_FREE char *name = file_read(short_text_format("/proc/%d/comm", pid).text, 64, NULL, NULL);
+    return text_equals(name, "kilnd\n");
+}
+
+/* Asks the daemon to stop, and returns the pid in its answer, or 0. Fails if it stays silent. */
+static bool ask_to_stop(int fd, pid_t *pid)
+{
+    struct timeval timeout = {.tv_sec = ANSWER_TIMEOUT_SECONDS};
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     send_frame(fd, WIRE_HELLO, "{}");
     send_frame(fd, WIRE_COMMAND, "{\"command\": \"stop\"}");
-    /* The socket's peer may be systemd, so the pid in the answer is better. But a peer of 0 is in
-     * another container, and then that pid means nothing here. */
-    pid_t answered = read_pid(fd);
-    pid_t pid = peer.pid != 0 && answered != 0 ? answered : peer.pid;
+    errno = 0;
+    *pid = read_pid(fd);
+    return *pid != 0 || errno != EAGAIN;
+}
 
+static bool wait_until_gone(int fd, int process_fd, int timeout_ms)
+{
+    struct pollfd process = {.fd = process_fd, .events = POLLIN};
+    struct pollfd socket = {.fd = fd, .events = POLLRDHUP};
+    return poll(process_fd >= 0 ? &process : &socket, 1, timeout_ms) > 0;
+}
+
+/* A daemon that is suspended is woken, and one that is stuck is killed. Neither loses anything,
+ * since its clients ask the next daemon. */
+static bool stop(int fd, struct kiln_error *error)
+{
+    pid_t peer = dial_peer_pid(fd);
+    if (is_daemon(peer))
+        kill(peer, SIGCONT);
+    pid_t answered = 0;
+    bool is_alive = ask_to_stop(fd, &answered);
+    pid_t pid = peer != 0 && answered != 0 ? answered : peer;
     int process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
-    struct pollfd gone = {.fd = process_fd, .events = POLLIN};
-    if (process_fd < 0)
-        gone = (struct pollfd){.fd = fd, .events = POLLRDHUP};
-    bool stopped = poll(&gone, 1, TIMEOUT_MS) > 0;
+    bool is_gone = is_alive && wait_until_gone(fd, process_fd, LEAVE_TIMEOUT_MS);
+    if (!is_gone && is_daemon(pid) && kill(pid, SIGKILL) == 0)
+        is_gone = wait_until_gone(fd, process_fd, KILL_TIMEOUT_MS);
     if (process_fd >= 0)
         close(process_fd);
-    return stopped || error_set(error, KILN_BUSY, "the daemon does not stop; kill process %d", pid);
+    return is_gone || error_set(error, KILN_BUSY,
+                                "the daemon does not stop, and cannot be killed from here; kill "
+                                "kilnd where it runs");
 }
 
 static int run(int argc, char **argv)
@@ -75,7 +101,8 @@ const struct command command_stop = {
     .help = "Usage: kiln stop [--json]\n"
             "\n"
             "Stops the daemon of this cache, and returns once it is gone. It answers what is in\n"
-            "flight first. The next request starts another.\n"
+            "flight first, and a request that takes over 10 s goes to the next daemon. The next\n"
+            "request starts that. A daemon that does not answer is killed.\n"
             "\n"
             "Example:\n"
             "  kiln stop\n",
