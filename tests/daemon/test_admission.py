@@ -72,7 +72,7 @@ def test_a_miss_that_is_due_to_the_toolchain_says_so(kiln, tmp_path):
     assert "because of the toolchain" in missed["notice"]
     assert str(tmp_path / "rocm") in missed["notice"]
     assert "notice" not in kiln.spec({"source": kernel()}, KILN_ROCM=tmp_path / "rocm")
-    assert "notice" not in kiln.spec({"source": kernel("new")}, KILN_ROCM=tmp_path / "rocm")
+    assert "notice" not in kiln.spec({"source": kernel("fresh")}, KILN_ROCM=tmp_path / "rocm")
 
 
 def check_refused(kiln, words):
