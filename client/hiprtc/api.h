@@ -1,6 +1,7 @@
 /*
- * The drop-in hipRTC: libkiln-hiprtc.so exports these 18 functions and nothing else. They are
- * declared here because a toolchain need not have HIP's headers. docs/hiprtc.md is the manual.
+ * The drop-in hipRTC: libkiln-hiprtc.so exports these 18 functions, and dlsym() (see lookup.c).
+ * They are declared here because a toolchain need not have HIP's headers. docs/hiprtc.md is the
+ * manual.
  *
  * Threads may work on different programs at once. One program belongs to one thread at a time.
  */
@@ -57,13 +58,35 @@ KILN_API const char *hiprtcGetErrorString(enum hiprtc_result result);
 
 #define HIPRTC_POINTER(NAME, ...) __typeof__(NAME) *(NAME);
 
-/* The hipRTC that the program would have used without Kiln. */
+/* The most copies of hipRTC that Kiln serves in one process. */
+enum { MAX_REAL_LIBRARIES = 8 };
+
+/* A hipRTC that the program would have used without Kiln. It stays loaded, and never changes. */
 struct real {
+    size_t number; /* Below MAX_REAL_LIBRARIES, and different for each library. */
+    void *handle;
     char *path;    /* The library's file, with links resolved. */
     bool is_rocm6; /* ROCm 6 takes its header folders from ROCM_PATH and HIP_PATH. */
     const char *(*hiprtcGetErrorString)(enum hiprtc_result result);
     HIPRTC_FUNCTIONS(HIPRTC_POINTER)
 };
 
-/* The first call finds the library. Returns NULL if none is loaded or on the library path. */
+/* Returns the library behind the exported functions, which the first call finds. Returns NULL if
+ * none is loaded or on the library path. */
 const struct real *real_library(void);
+
+/* Returns the library that holds a function, or NULL if it is the drop-in or not all of hipRTC. */
+const struct real *real_library_holding(const void *function);
+
+/* Returns a library that an earlier call has found. */
+const struct real *real_library_numbered(size_t number);
+
+/* The dlsym() that the program would have called without Kiln. */
+void *real_dlsym(void *handle, const char *name);
+
+/* These are hiprtcCreateProgram() and hiprtcLinkComplete() for one library, which may be NULL. */
+enum hiprtc_result program_create(const struct real *library, struct program **created,
+                                  const char *source, const char *name, int header_count,
+                                  const char *const *headers, const char *const *header_names);
+enum hiprtc_result real_link_complete(const struct real *library, void *link, void **code,
+                                      size_t *size);

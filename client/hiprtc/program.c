@@ -3,6 +3,7 @@
  * from then on every call is forwarded. */
 #include "client/connection/client.h"
 #include "client/hiprtc/api.h"
+#include "client/hiprtc/environment.h"
 #include "client/hiprtc/service.h"
 
 /* hipRTC has no time limit, so this is the longest that a spec may ask for. */
@@ -10,6 +11,8 @@ enum { TIMEOUT_MS = 24 * 60 * 60 * 1000 };
 
 /* An hiprtcProgram points to this, which owns all that it points to. */
 struct program {
+    const struct real *library; /* The hipRTC that the caller meant, or NULL if it has none. */
+
     /* These are JSON so that a spec can share them. They hold any bytes, UTF-8 or not. */
     json_t *source;
     json_t *name; /* The string is empty if the program has no name. */
@@ -48,9 +51,9 @@ static bool all_have_text(const char *const *strings, int count)
     return count >= 0;
 }
 
-enum hiprtc_result hiprtcCreateProgram(struct program **created, const char *source,
-                                       const char *name, int header_count,
-                                       const char *const *headers, const char *const *header_names)
+enum hiprtc_result program_create(const struct real *library, struct program **created,
+                                  const char *source, const char *name, int header_count,
+                                  const char *const *headers, const char *const *header_names)
 {
     if (!created)
         return HIPRTC_ERROR_INVALID_PROGRAM;
@@ -61,6 +64,7 @@ enum hiprtc_result hiprtcCreateProgram(struct program **created, const char *sou
     if (!program)
         return HIPRTC_ERROR_OUT_OF_MEMORY;
     *program = (struct program){
+        .library = library,
         .source = json_string_nocheck(source),
         .name = json_string_nocheck(name ? name : ""),
         .headers = copy_strings(headers, header_count),
@@ -76,6 +80,14 @@ enum hiprtc_result hiprtcCreateProgram(struct program **created, const char *sou
     return HIPRTC_SUCCESS;
 }
 
+enum hiprtc_result hiprtcCreateProgram(struct program **created, const char *source,
+                                       const char *name, int header_count,
+                                       const char *const *headers, const char *const *header_names)
+{
+    return program_create(real_library(), created, source, name, header_count, headers,
+                          header_names);
+}
+
 enum hiprtc_result hiprtcAddNameExpression(struct program *program, const char *expression)
 {
     if (!all_have_text(&expression, 1))
@@ -83,7 +95,7 @@ enum hiprtc_result hiprtcAddNameExpression(struct program *program, const char *
     if (!program)
         return HIPRTC_ERROR_INVALID_PROGRAM;
     if (program->real)
-        return real_library()->hiprtcAddNameExpression(program->real, expression);
+        return program->library->hiprtcAddNameExpression(program->real, expression);
     return json_array_append_new(program->expressions, json_string_nocheck(expression)) == 0
                ? HIPRTC_SUCCESS
                : HIPRTC_ERROR_OUT_OF_MEMORY;
@@ -98,7 +110,7 @@ enum hiprtc_result hiprtcDestroyProgram(struct program **handle)
     if (!program)
         return HIPRTC_SUCCESS;
     if (program->real)
-        real_library()->hiprtcDestroyProgram(&program->real);
+        program->library->hiprtcDestroyProgram(&program->real);
     json_decref(program->source);
     json_decref(program->name);
     json_decref(program->headers);
@@ -118,14 +130,14 @@ static enum hiprtc_result compile_real(const struct program *program, const json
     AUTO_FREE const char **strings = json_array_lend_strings(options);
     if (!strings)
         return HIPRTC_ERROR_OUT_OF_MEMORY;
-    return real_library()->hiprtcCompileProgram(program->real, (int)json_array_size(options),
-                                                strings);
+    return program->library->hiprtcCompileProgram(program->real, (int)json_array_size(options),
+                                                  strings);
 }
 
 static void replay_expressions(const struct program *program, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
-        real_library()->hiprtcAddNameExpression(
+        program->library->hiprtcAddNameExpression(
             program->real, json_string_value(json_array_get(program->expressions, i)));
 }
 
@@ -137,7 +149,7 @@ static enum hiprtc_result hand_over(struct program *program)
     AUTO_FREE const char **header_names = json_array_lend_strings(program->header_names);
     if (!headers || !header_names)
         return HIPRTC_ERROR_OUT_OF_MEMORY;
-    enum hiprtc_result status = real_library()->hiprtcCreateProgram(
+    enum hiprtc_result status = program->library->hiprtcCreateProgram(
         &program->real, json_string_value(program->source), json_string_value(program->name),
         (int)json_array_size(program->headers), headers, header_names);
     if (status != HIPRTC_SUCCESS)
@@ -162,11 +174,11 @@ static enum hiprtc_result fail(struct program *program, const char *cause)
 static enum hiprtc_result pass_on(struct program *program, const json_t *options,
                                   const struct pass *pass)
 {
-    if (!real_library()) {
+    if (!program->library) {
         fail(program, pass->detail);
         return fail(program, "there is no real libhiprtc.so to compile it instead");
     }
-    service_count_pass(pass);
+    pass_count(pass);
     enum hiprtc_result status = program->real ? HIPRTC_SUCCESS : hand_over(program);
     return status == HIPRTC_SUCCESS ? compile_real(program, options) : status;
 }
@@ -215,7 +227,10 @@ static enum hiprtc_result compile(struct program *program, json_t *options)
     if (program->result || program->real)
         return pass_on(program, options, &pass);
     json_auto_t *spec = make_spec(program, options);
-    program->result = service_compile(spec, &pass);
+    if (!spec)
+        return HIPRTC_ERROR_OUT_OF_MEMORY;
+    if (environment_apply(program->library, spec, &pass))
+        program->result = service_compile(program->library, spec, &pass);
     return program->result ? accept_result(program, options) : pass_on(program, options, &pass);
 }
 
@@ -270,42 +285,42 @@ static enum hiprtc_result get_output(const struct program *program, enum output 
 enum hiprtc_result hiprtcGetProgramLogSize(struct program *program, size_t *size)
 {
     if (program && program->real && size)
-        return real_library()->hiprtcGetProgramLogSize(program->real, size);
+        return program->library->hiprtcGetProgramLogSize(program->real, size);
     return get_output(program, OUTPUT_LOG, size, NULL);
 }
 
 enum hiprtc_result hiprtcGetProgramLog(struct program *program, char *log)
 {
     if (program && program->real && log)
-        return real_library()->hiprtcGetProgramLog(program->real, log);
+        return program->library->hiprtcGetProgramLog(program->real, log);
     return get_output(program, OUTPUT_LOG, NULL, log);
 }
 
 enum hiprtc_result hiprtcGetCodeSize(struct program *program, size_t *size)
 {
     if (program && program->real && size)
-        return real_library()->hiprtcGetCodeSize(program->real, size);
+        return program->library->hiprtcGetCodeSize(program->real, size);
     return get_output(program, OUTPUT_CODE, size, NULL);
 }
 
 enum hiprtc_result hiprtcGetCode(struct program *program, char *code)
 {
     if (program && program->real && code)
-        return real_library()->hiprtcGetCode(program->real, code);
+        return program->library->hiprtcGetCode(program->real, code);
     return get_output(program, OUTPUT_CODE, NULL, code);
 }
 
 enum hiprtc_result hiprtcGetBitcodeSize(struct program *program, size_t *size)
 {
     if (program && program->real && size)
-        return real_library()->hiprtcGetBitcodeSize(program->real, size);
+        return program->library->hiprtcGetBitcodeSize(program->real, size);
     return get_output(program, OUTPUT_BITCODE, size, NULL);
 }
 
 enum hiprtc_result hiprtcGetBitcode(struct program *program, char *bitcode)
 {
     if (program && program->real && bitcode)
-        return real_library()->hiprtcGetBitcode(program->real, bitcode);
+        return program->library->hiprtcGetBitcode(program->real, bitcode);
     return get_output(program, OUTPUT_BITCODE, NULL, bitcode);
 }
 
@@ -323,7 +338,7 @@ enum hiprtc_result hiprtcGetLoweredName(struct program *program, const char *exp
     if (!program)
         return HIPRTC_ERROR_INVALID_PROGRAM;
     if (program->real)
-        return real_library()->hiprtcGetLoweredName(program->real, expression, symbol);
+        return program->library->hiprtcGetLoweredName(program->real, expression, symbol);
     json_t *names =
         program->result ? json_object_get(result_fields(program->result), "names") : NULL;
     const char *added = NULL;

@@ -24,9 +24,7 @@ class Callers:
 
     def loader(self):
         """Returns a command prefix under which a program finds hipRTC and the stand-in HIP."""
-        folders = [str(PROGRAMS / "lib")]
-        if self.toolchain["loader"]:
-            folders.append(str(Path(self.library).parent))
+        folders = [str(PROGRAMS / "lib"), str(Path(self.library).parent)]
         program = self.toolchain["loader"] or "/lib64/ld-linux-x86-64.so.2"
         return [program, "--library-path", ":".join(folders)]
 

@@ -4,9 +4,10 @@ HIPRTC_OBJECTS = $(call objects,client/hiprtc/*.c)
 LIBKILN_HIPRTC := $(BUILD)/lib/libkiln-hiprtc.so
 
 # The drop-in is preloaded into other people's programs, which may have a libkiln of their own. So
-# it holds a private copy of the client, and exports only hipRTC's functions.
+# it holds a private copy of the client, and exports only hipRTC's functions and dlsym(). It binds to
+# its own functions, since a library that wraps them asks dlsym() for the ones behind it.
 $(LIBKILN_HIPRTC): private LIBS = -shared -Wl,-soname,$(@F),-z,defs,--exclude-libs,ALL \
-                                  $(CLIENT_LIBS)
+                                  -Wl,-Bsymbolic-functions $(CLIENT_LIBS)
 $(LIBKILN_HIPRTC): $$(call tracked,HIPRTC_OBJECTS) $$(call archives,client)
 	$(link)
 

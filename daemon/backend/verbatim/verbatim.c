@@ -157,6 +157,9 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     report->dialect = must_copy(dialect_names[DIALECT_HIP]);
     if (has_answered && !last->answer.compiled)
         diagnose(report, &compilation->unit->target, true, NULL);
+    /* clang lists the folder of device libraries, and a listing is not in the trace. */
+    if (strstr(report->log, "cannot find ROCm device library"))
+        compilation->dependencies.are_incomplete = true;
     if (!pch_may_show(compilation))
         return false;
     compilation->may_use_pch = false;
@@ -170,7 +173,7 @@ const struct backend backend_verbatim = {
     .needs_own_toolchain = true, /* The caller expects the object of the library that it has. */
     .traces_clock = true,
     .disassembles = true,
-    .recipe = "verbatim 3",
+    .recipe = "verbatim 4",
     .shims = SHIMS_NONE,
     .start = start,
     .resume = resume,

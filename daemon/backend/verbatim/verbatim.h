@@ -19,10 +19,11 @@ extern const struct spec_form spec_form_verbatim;
 
 enum verbatim_kind {
     VERBATIM_PLAIN,
-    VERBATIM_MACRO,        /* -D or -U. */
-    VERBATIM_FOLDER,       /* An include folder that is searched after hipRTC's own. */
-    VERBATIM_QUOTE_FOLDER, /* An include folder that is searched before hipRTC's own. */
-    VERBATIM_NO_PCH,       /* With a precompiled header, this option would give another object. */
+    VERBATIM_MACRO,            /* -D or -U. */
+    VERBATIM_FOLDER,           /* An include folder that is searched after hipRTC's own. */
+    VERBATIM_QUOTE_FOLDER,     /* An include folder that is searched before hipRTC's own. */
+    VERBATIM_TOOLCHAIN_FOLDER, /* A folder with parts of the toolchain, but not hipRTC's header. */
+    VERBATIM_NO_PCH, /* With a precompiled header, this option would give another object. */
 };
 
 /* The strings are lent, from a table or from the list of options. */

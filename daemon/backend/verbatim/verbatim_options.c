@@ -34,6 +34,7 @@ static const struct {
     {"@(-fgpu-rdc|--hiprtc-no-builtin-header)", VERBATIM_NO_PCH},
     {"-g?([0-3]|line-tables-only|dwarf-[45])", VERBATIM_NO_PCH},
     {"@(-O0|-fno-inline-functions)", VERBATIM_NO_PCH},
+    {"@(--hip-device-lib-path|-resource-dir)=/*", VERBATIM_TOOLCHAIN_FOLDER},
     {"?(-hip-pch)", VERBATIM_PLAIN},
     {"?(-)-std=@(c|gnu)++@(11|14|17|2[036abc])", VERBATIM_PLAIN},
     {"-O?(fast|g)", VERBATIM_PLAIN},

@@ -1,11 +1,14 @@
 """What the drop-in adds to hipRTC: isolation, parallel compiles, and the way round Kiln."""
 
 import json
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from rig import wire
 from rig.hiprtc import DROP_IN, Callers
 from rig.kiln import CASES, KILN
 from rig.sources import ENDLESS
@@ -110,6 +113,31 @@ def test_with_no_daemon_the_real_library_compiles_and_that_is_counted(kiln, call
     assert "KILN_AUTOSTART=0" in counts(kiln)["last_passed"]
 
 
+SILENT_THEN_WELL = """
+import socket
+def compile_and_report():
+    assert Program(DOUBLE).compile(GFX942) == 0
+    print(open(os.environ["KILN_DIR"] + "/hiprtc/last.txt").read())
+listener = socket.socket(socket.AF_UNIX)
+listener.bind(os.environ["KILN_SOCKET"])
+listener.listen()
+compile_and_report()
+compile_and_report()
+os.remove(os.environ["KILN_SOCKET"])
+os.symlink(sys.argv[1], os.environ["KILN_SOCKET"])
+assert Program(DOUBLE).compile(GFX942) == 0
+"""
+
+
+def test_a_silent_daemon_is_waited_for_once_and_asked_again_when_it_works(kiln, callers):
+    socket = wire.socket_of(kiln)
+    silent = {"KILN_SOCKET": socket + "2", "KILN_STALL_SECONDS": 3, "KILN_AUTOSTART": 0}
+    done = callers.python("-c", PREAMBLE + SILENT_THEN_WELL, socket, **silent)
+    first, second = done.stdout.decode().splitlines()
+    assert ("no sign of life" in first, "did not wait again" in second) == (True, True)
+    assert (counts(kiln)["served"], counts(kiln)["passed_by_reason"]) == (1, {"no_daemon": 2})
+
+
 def test_stats_names_the_option_that_was_passed_on(kiln, callers):
     assert compile_in(callers, GFX942 + " -fno-jump-tables") == PASSED
     assert "the option '-fno-jump-tables' is not allowed" in kiln.run("stats").stdout
@@ -142,6 +170,39 @@ def test_rocm_path_matters_to_rocm_6_alone_and_only_for_another_tree(callers, tm
     assert compile_in(callers, ROCM_PATH=own_tree) == SERVED
     is_rocm6 = callers.toolchain["name"].startswith("ROCm 6")
     assert compile_in(callers, ROCM_PATH=tmp_path) == (PASSED if is_rocm6 else SERVED)
+
+
+@pytest.mark.parametrize("folder", ["own", "other"])
+def test_llvm_path_is_served_if_it_is_the_toolchains_own(callers, tmp_path, folder):
+    tree = Path(callers.library.rpartition("/lib/")[0])
+    llvm = next(tree.glob("lib/llvm-*/lib/clang"), tree / "llvm/lib/clang").parents[1]
+    outcome = compile_in(callers, LLVM_PATH=llvm if folder == "own" else tmp_path)
+    assert outcome == (SERVED if folder == "own" else PASSED)
+
+
+def test_the_device_libraries_that_a_variable_names_are_linked_and_tracked(kiln, callers):
+    script = """
+source = "__global__ void k(float *x) { *x = sinf(*x); }"
+program = Program(source)
+print(program.compile(GFX942, "-fuse-cuid=none"), program.fetch("Code").hex())
+"""
+
+    def build(**options):
+        return callers.python("-c", PREAMBLE + script, **options).stdout
+
+    build(drop_in=False, AMD_COMGR_SAVE_TEMPS=1)  # This leaves comgr's own libraries on the disk.
+    folder = next(kiln.cwd.glob("comgr-*/rocm/amdgcn/bitcode"))
+    image = {"HIP_DEVICE_LIB_PATH": folder}
+    (folder / "ocml.bc").rename(folder / "ocml")
+    assert build(**image).startswith(b"6")
+
+    (folder / "ocml").rename(folder / "ocml.bc")
+    real = build(drop_in=False, **image)
+    assert [build(**image), build(**image)] == [real, real]
+    assert (counts(kiln)["hits"], counts(kiln)["passed"]) == (1, 0)
+
+    shutil.copy(folder / "oclc_finite_only_on.bc", folder / "oclc_finite_only_off.bc")
+    assert build(**image) == build(drop_in=False, **image) != real
 
 
 def test_with_no_target_and_no_gpu_the_real_library_fails(kiln, callers):
@@ -179,11 +240,11 @@ def test_a_program_with_no_hiprtc_of_its_own_gets_kilns_toolchain(callers):
     assert compile_in(callers, REAL_HIPRTC=None) == SERVED
 
 
-def test_it_exports_the_functions_of_the_real_library_and_no_others(callers):
+def test_it_exports_the_functions_of_the_real_library_and_dlsym(callers):
     def exported(library):
         command = ["nm", "--dynamic", "--defined-only", "--just-symbols", library]
         return set(subprocess.check_output(command, text=True).split())
 
     functions = {name for name in exported(callers.library) if name.startswith("hiprtc")}
     assert len(functions) == 18
-    assert exported(DROP_IN) == functions
+    assert exported(DROP_IN) == functions | {"dlsym"}
