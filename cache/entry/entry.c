@@ -59,10 +59,9 @@ struct entry_part *entry_add_part(struct entry *entry, const char *name, struct 
 void entry_seal(struct entry *entry)
 {
     entry->request = digest_of_json(entry->inputs);
-    /* Only the files that were read count: they decide which other places a compile tries. */
     json_t *files = json_object();
     MAP_FOR_EACH (fact, &entry->files) {
-        if (fact_is_file(fact->value))
+        if (fact_is_in_key(fact))
             json_object_set_new(files, fact->key, json_string(fact->value));
     }
     json_auto_t *fields =

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-enum { MAX_KNOWN_FILES = 20000, CHUNK_BYTES = 128 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
+enum { MAX_KNOWN_FILES = 20000, CHUNK_BYTES = 32 << 10, OVERLAP_BYTES = 16, READ_ATTEMPTS = 3 };
 
 /* Files are found by their stamp and not their path, so one that has moved is not read again. */
 struct known_file {
@@ -54,7 +54,8 @@ static bool hash_file(int fd, struct contents *contents)
 {
     /* Each chunk is read in behind the end of the last one, so that a macro's name is found even if
      * it spans the two. */
-    AUTO_FREE char *window = must_alloc(OVERLAP_BYTES + CHUNK_BYTES);
+    char window[OVERLAP_BYTES + CHUNK_BYTES];
+    memset(window, 0, OVERLAP_BYTES);
     struct hasher *hasher = digest_begin();
     bool is_text = true;
     ssize_t count = 0;
@@ -77,6 +78,7 @@ static bool read_steadily(const char *path, struct contents *contents)
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
+    contents->is_steady = file_watch_writes(fd, &contents->stamp);
     struct stat status;
     bool complete = hash_file(fd, contents) && fstat(fd, &status) == 0;
     close(fd);
@@ -90,12 +92,22 @@ struct contents contents_of_path(const char *path)
         struct contents contents = {.stamp = stamp_of_path(path)};
         if (contents.stamp.kind != STAMP_FILE || recall(&contents))
             return contents;
-        bool settled = stamp_unsettled_ms(&contents.stamp) == 0;
         if (!read_steadily(path, &contents))
             continue;
-        if (settled)
+        if (contents.is_steady)
             remember(&contents);
         return contents;
     }
     return (struct contents){.stamp.kind = STAMP_UNKNOWABLE};
+}
+
+struct contents contents_of_copy(const char *copy, const struct stamp *stamp)
+{
+    struct contents contents = {.stamp = *stamp};
+    int fd = open(copy, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || !hash_file(fd, &contents))
+        contents.stamp.kind = STAMP_UNKNOWABLE;
+    if (fd >= 0)
+        close(fd);
+    return contents;
 }

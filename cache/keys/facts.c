@@ -4,14 +4,9 @@
 
 #define FOLDER "folder"
 
-char *facts_locate(const char *place, const struct string_map *roots)
-{
-    if (place[0] == '/')
-        return must_copy(place);
-    AUTO_FREE char *name = must_copy_bytes(place, strcspn(place, "/"));
-    const char *root = map_get(roots, name);
-    return root ? must_format("%s%s", root, place + strlen(name)) : NULL;
-}
+/* For this long after a change, a watched file whose stamp may hide a write is read at each look.
+ */
+enum { DISTRUST_WATCHED_MS = 60 * 60 * 1000 };
 
 char *fact_of(const struct contents *contents)
 {
@@ -31,7 +26,13 @@ bool fact_holds(const char *fact, const struct contents *contents)
 
 bool fact_is_file(const char *fact)
 {
-    return fact && strlen(fact) == DIGEST_HEX_LENGTH;
+    return fact && strlen(fact) == DIGEST_HEX_LENGTH && !strchr(fact, '/');
+}
+
+bool fact_is_in_key(const struct string_pair *fact)
+{
+    const char *place = links_place(fact);
+    return place ? !text_equals(place, fact->value) : fact_is_file(fact->value);
 }
 
 static bool place_holds(const char *path, const char *fact, enum facts_check check)
@@ -42,6 +43,10 @@ static bool place_holds(const char *path, const char *fact, enum facts_check che
     if (!path)
         return false;
     struct contents contents = contents_of_path(path);
+    bool may_hide_writes = contents.stamp.kind == STAMP_FILE && !contents.is_steady;
+    if (check != FACTS_CHECK_ONCE && may_hide_writes &&
+        stamp_age_ms(&contents.stamp) < DISTRUST_WATCHED_MS)
+        watch_distrust(path);
     return fact_holds(fact, &contents);
 }
 
@@ -49,11 +54,13 @@ bool facts_hold(const struct string_map *facts, const struct string_map *roots,
                 enum facts_check check)
 {
     MAP_FOR_EACH (fact, facts) {
-        AUTO_FREE char *path = facts_locate(fact->key, roots);
+        if (links_place(fact))
+            continue;
+        AUTO_FREE char *path = place_locate(fact->key, roots);
         if (!place_holds(path, fact->value, check))
             return false;
     }
-    return true;
+    return !links_find_change(facts, roots, check == FACTS_WATCH_PRESENT, &(struct link_change){0});
 }
 
 struct digest facts_digest(const struct string_map *facts)

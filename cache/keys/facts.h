@@ -1,15 +1,13 @@
 /* Facts record what a compile found in the file system. They are the second step of a key.
  *
- * Facts are a map from a place to what was there: a file's digest in hex, "folder", or NULL for
- * nothing. A place is an absolute path, or the name of a root and a path below it, such as
- * "I0/tile.h". Roots are a map from such names to folders, so the same facts can be checked against
- * a source tree that has moved. Thread-safe; calls may wait for the disk. */
+ * Facts are a map from a place (see place.h) to what was there: a file's digest in hex, "folder",
+ * or NULL for nothing. The same map holds the facts of links.h, which say which places were one.
+ * Thread-safe; calls may wait for the disk. */
 #pragma once
 
 #include "cache/keys/contents.h"
-
-/* Returns the path of a place, which the caller frees, or NULL if its root is not among `roots`. */
-char *facts_locate(const char *place, const struct string_map *roots);
+#include "cache/keys/links.h"
+#include "cache/keys/place.h"
 
 /* Returns the fact for these contents, which the caller frees. It is NULL for an absent file. */
 char *fact_of(const struct contents *contents);
@@ -18,6 +16,10 @@ char *fact_of(const struct contents *contents);
 bool fact_holds(const char *fact, const struct contents *contents);
 
 bool fact_is_file(const char *fact);
+
+/* Whether a fact is of a file that was read, or of a link between two places. These go into an
+ * entry's key. They decide which other places a compile tries, so the rest need not. */
+bool fact_is_in_key(const struct string_pair *fact);
 
 enum facts_check {
     FACTS_CHECK_ONCE,

@@ -41,6 +41,16 @@ struct stamp watch_path(const char *path)
     return stamp;
 }
 
+void watch_distrust(const char *path)
+{
+    struct watched *watched = NULL;
+    pthread_mutex_lock(&lock);
+    HASH_FIND_STR(watched_paths, path, watched);
+    if (watched)
+        watched->unsettled = true;
+    pthread_mutex_unlock(&lock);
+}
+
 static bool anything_changed(void)
 {
     for (const struct watched *watched = watched_paths; watched; watched = watched->hh.next) {

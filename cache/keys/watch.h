@@ -9,6 +9,9 @@
 /* Returns the stamp of a path, and watches the path from now on. */
 struct stamp watch_path(const char *path);
 
+/* Starts a new generation at the next look, for a watched path whose stamp may hide a change. */
+void watch_distrust(const char *path);
+
 /* Looks at all paths if a second has passed, and returns the generation, which is never 0. May wait
  * for the disk. */
 uint64_t watch_refresh(void);

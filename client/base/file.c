@@ -3,6 +3,11 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
 
 _Thread_local uint64_t file_accesses;
 
@@ -142,6 +147,14 @@ const char *path_below(const char *path, const char *folder)
     return rest && (*rest == '/' || *rest == '\0') ? rest : NULL;
 }
 
+char *path_follow_beside(const char *path)
+{
+    const char *mark = strstr(path, PATH_BESIDE);
+    AUTO_FREE char *file = mark ? strndup(path, (size_t)(mark - path)) : NULL;
+    AUTO_FREE char *real = file ? realpath(file, NULL) : NULL;
+    return real ? text_format("%s%s", dirname(real), mark + strlen(PATH_BESIDE)) : strdup(path);
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -150,7 +163,11 @@ const char *path_name(const char *path)
 
 /* ---- Stamps ---- */
 
-enum { KERNEL_TICK_MS = 12, COARSE_FILE_SYSTEM_TICK_MS = 2000 };
+enum {
+    KERNEL_TICK_MS = 12,
+    COARSE_FILE_SYSTEM_TICK_MS = 2000,
+    RECENT_MS = 1000, /* A write sets the times before it copies its bytes, and may be under way. */
+};
 
 static int64_t to_ns(struct timespec time)
 {
@@ -164,8 +181,10 @@ struct stamp stamp_from_status(const struct stat *status)
         bool absent = errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG;
         return (struct stamp){.kind = absent ? STAMP_ABSENT : STAMP_UNKNOWABLE};
     }
+    if (S_ISDIR(status->st_mode))
+        return (struct stamp){STAMP_FOLDER, .device = status->st_dev, .inode = status->st_ino};
     if (!S_ISREG(status->st_mode))
-        return (struct stamp){.kind = S_ISDIR(status->st_mode) ? STAMP_FOLDER : STAMP_UNKNOWABLE};
+        return (struct stamp){.kind = STAMP_UNKNOWABLE};
     return (struct stamp){
         .kind = STAMP_FILE,
         .device = status->st_dev,
@@ -200,11 +219,40 @@ bool stamp_is_same_file(const char *path, const char *other)
     return stamp.kind == STAMP_FILE && stamp_equals(&stamp, &other_stamp);
 }
 
+int64_t stamp_age_ms(const struct stamp *stamp)
+{
+    return clock_wall_ms() - stamp->changed_ns / 1000000;
+}
+
 int64_t stamp_unsettled_ms(const struct stamp *stamp)
 {
     bool whole_seconds = stamp->changed_ns % 1000000000 == 0;
     int64_t tick_ms = whole_seconds ? COARSE_FILE_SYSTEM_TICK_MS : KERNEL_TICK_MS;
-    int64_t age_ms = clock_wall_ms() - stamp->changed_ns / 1000000;
+    int64_t age_ms = stamp_age_ms(stamp);
     /* A time far ahead of ours comes from another machine's clock, and no wait would help. */
     return age_ms < tick_ms && age_ms > -tick_ms ? tick_ms - age_ms : 0;
+}
+
+/* Pages on these are never written back. An overlay that cannot map extents may lie on one. */
+static bool may_be_in_memory(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) != 0 || system.f_type == TMPFS_MAGIC ||
+           system.f_type == RAMFS_MAGIC || system.f_type == HUGETLBFS_MAGIC ||
+           system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* A write through a mapping sets a file's times only if it finds its page clean. So this has the
+ * dirty pages written back, after which the next write through any mapping sets them again. */
+bool file_watch_writes(int fd, const struct stamp *stamp)
+{
+    if (stamp_unsettled_ms(stamp) > 0 || imaxabs(stamp_age_ms(stamp)) < RECENT_MS)
+        return false;
+    /* Asking for a file's extents does that without fdatasync()'s wait for the journal and the
+     * drive's cache. Unlike sync_file_range(), it also reaches the file below an overlay. */
+    struct fiemap extents = {.fm_length = 1, .fm_flags = FIEMAP_FLAG_SYNC};
+    if (ioctl(fd, FS_IOC_FIEMAP, &extents) == 0)
+        return true;
+    /* A file system that cannot be written, such as squashfs, gives EINVAL. */
+    return !may_be_in_memory(fd) && (fdatasync(fd) == 0 || errno == EINVAL);
 }

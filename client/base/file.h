@@ -40,6 +40,11 @@ char *path_parent(const char *path);
 /* If `path` is at or below `folder` (which may be NULL), returns the rest: "" or "/...". */
 const char *path_below(const char *path, const char *folder);
 
+/* "FILE/<beside>/NAME" stands for NAME in the folder that really holds FILE, once its links are
+ * followed. Returns the path that such a path stands for, or else a copy. The caller frees it. */
+#define PATH_BESIDE "/<beside>"
+char *path_follow_beside(const char *path);
+
 /* Returns a pointer to the last component of `path`. */
 const char *path_name(const char *path);
 
@@ -50,8 +55,9 @@ enum stamp_kind {
     STAMP_UNKNOWABLE, /* The path is a pipe or a device, or stat() failed for another reason. */
 };
 
-/* A stamp is the part of stat() that shows a change without reading the file. Only a regular file
- * has more than a kind. There is no padding, so a stamp can be hashed or sent. */
+/* A stamp is the part of stat() that shows a change without reading the file. A folder has only
+ * its kind, device and inode, and whatever else is no regular file has only a kind. There is no
+ * padding, so a stamp can be hashed or sent. */
 struct stamp {
     int64_t kind;
     uint64_t device;
@@ -77,3 +83,11 @@ bool stamp_is_same_file(const char *path, const char *other);
 /* A file's times advance in ticks, so a second write within the tick of the first leaves its stamp
  * the same. Returns how long until that can no longer happen, or 0 if the stamp can be trusted. */
 int64_t stamp_unsettled_ms(const struct stamp *stamp);
+
+/* Returns how long ago the file was last changed, as far as its stamp shows. */
+int64_t stamp_age_ms(const struct stamp *stamp);
+
+/* Makes sure that any later write to an open file will change its stamp, and returns false if that
+ * cannot be done: the file is too recent, or it is kept in memory, as on tmpfs. What is read after
+ * a success is valid for as long as the stamp stays the same. */
+bool file_watch_writes(int fd, const struct stamp *stamp);

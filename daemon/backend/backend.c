@@ -1,5 +1,10 @@
 #include "daemon/backend/backend.h"
 
+#include "daemon/worker/trace.h"
+
+/* Raise this when facts come to record more, so that entries which lack them no longer serve. */
+enum { FACTS_VERSION = 2 };
+
 enum shim_set backend_shims(const struct backend *backend, const struct unit *unit)
 {
     return unit_is_built_in(unit) ? SHIMS_DEVICE : backend->shims;
@@ -8,7 +13,8 @@ enum shim_set backend_shims(const struct backend *backend, const struct unit *un
 json_t *backend_key_fields(const struct backend *backend, const struct unit *unit)
 {
     struct digest shims = workdir_digest_shims(backend_shims(backend, unit));
-    return json_pack("{s:o, s:s}", "shims", digest_to_json(&shims), "recipe", backend->recipe);
+    return json_pack("{s:o, s:o}", "shims", digest_to_json(&shims), "recipe",
+                     json_sprintf("%s, facts %d", backend->recipe, FACTS_VERSION));
 }
 
 void compilation_show_folders(const struct compilation *compilation, struct worker_request *request)
@@ -16,6 +22,18 @@ void compilation_show_folders(const struct compilation *compilation, struct work
     map_set_all(&request->roots, compilation->dependencies.user_roots);
     map_set_all(&request->roots, &compilation->toolchain->layout.roots);
     workdir_show(compilation->workdir, compilation->shims, request);
+}
+
+/* The worker gets a link to the folder, since a request is JSON and a path need not be UTF-8. */
+bool compilation_show_current_folder(struct compilation *compilation,
+                                     struct worker_request *request)
+{
+    const char *folder = map_get(compilation->dependencies.user_roots, TRACE_CURRENT_ROOT);
+    AUTO_FREE char *link = must_format("%s/caller", compilation->workdir);
+    map_set(&request->roots, TRACE_CURRENT_ROOT, link);
+    unlink(link);
+    return symlink(must((char *)folder), link) == 0 ||
+           error_from_errno(&compilation->fault, "cannot write %s", link);
 }
 
 bool compilation_take_result(struct compilation *compilation, struct worker_result *result)
@@ -82,4 +100,5 @@ void compilation_clear(struct compilation *compilation)
     codec_clear(&report_codec, &compilation->report);
     map_clear(&compilation->dependencies.files);
     map_clear(&compilation->dependencies.system);
+    map_clear(&compilation->dependencies.identities);
 }

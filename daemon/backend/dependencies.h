@@ -8,8 +8,9 @@
 struct dependencies {
     const struct string_map *user_roots;
     struct toolchain *toolchain;
-    struct string_map files;  /* Facts about the user's files. */
-    struct string_map system; /* Facts about the toolchain's and the system's headers. */
+    struct string_map files;      /* Facts about the user's files. */
+    struct string_map system;     /* Facts about the toolchain's and the system's headers. */
+    struct string_map identities; /* The links_identity() of what the compiler found at a place. */
 
     /* Something that the facts do not hold has decided the outcome, so it must not be stored. */
     bool are_incomplete;

@@ -138,12 +138,35 @@ static void compare_files(struct differences *list, const char *kind, const char
     differences_add(list, kind, path, cached, requested, "the %s %s %s", what, path, change);
 }
 
+static void compare_links(struct differences *list, const char *kind,
+                          const struct string_map *facts, const struct string_map *roots)
+{
+    struct link_change change;
+    if (!links_find_change(facts, roots, false, &change))
+        return;
+    AUTO_FREE char *path = place_locate(change.place, roots);
+    AUTO_FREE char *other = place_locate(change.other, roots);
+    if (!path || !other)
+        return;
+    json_auto_t *twin = text_to_json(other);
+    const char *what = file_is_folder(path) || file_is_folder(other) ? "folder" : "file";
+    if (change.were_one)
+        differences_add(list, kind, path, twin, NULL, "%s and %s were one %s, and are not now",
+                        other, path, what);
+    else
+        differences_add(list, kind, path, NULL, twin, "%s and %s are one %s now, and were not",
+                        other, path, what);
+}
+
 /* Compares facts (see cache/keys/facts.h) with the disk. `kind` is "header" or "system_header". */
 static void compare_facts(struct differences *list, const char *kind,
                           const struct string_map *facts, const struct string_map *roots)
 {
+    size_t before = list->count;
     MAP_FOR_EACH (fact, facts) {
-        AUTO_FREE char *path = facts_locate(fact->key, roots);
+        if (links_place(fact))
+            continue;
+        AUTO_FREE char *path = place_locate(fact->key, roots);
         struct contents contents = path ? contents_of_path(path) : (struct contents){0};
         if (fact_holds(fact->value, &contents))
             continue;
@@ -152,6 +175,9 @@ static void compare_facts(struct differences *list, const char *kind,
         json_auto_t *requested = codec_write(&text_codec, &found);
         compare_files(list, kind, path ? path : fact->key, cached, requested);
     }
+    /* A file that is gone, or has changed apart from its twin, needs no second mention. */
+    if (list->count == before)
+        compare_links(list, kind, facts, roots);
 }
 
 /* ---- Comparing an entry with a request ---- */

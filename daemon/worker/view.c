@@ -1,5 +1,7 @@
 #include "daemon/worker/view.h"
 
+#include "daemon/worker/copies.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -18,6 +20,9 @@ FILE *view_fopen(const char *path, const char *mode) NAMED("fopen");
 int view_stat(const char *path, struct stat *status) NAMED("stat");
 int view_stat64(const char *path, struct stat *status) ALSO_NAMED("stat64", "stat");
 int view_access(const char *path, int mode) NAMED("access");
+ssize_t view_readlink(const char *path, char *target, size_t size) NAMED("readlink");
+ssize_t view_checked_readlink(const char *path, char *target, size_t size)
+    ALSO_NAMED("__readlink_chk", "readlink");
 struct tm *view_localtime(const time_t *time) NAMED("localtime");
 
 /* Libraries that were built against a glibc before 2.33 call stat() by these names. */
@@ -40,15 +45,29 @@ static struct {
     int trace_fd;
     atomic_int trace_errno;
     _Atomic enum phase phase;
+    atomic_bool was_asked; /* The compiler has called one of these functions. */
+    atomic_bool has_led_to_root;
 } view;
 
 /* Where a path that the compiler gave leads. */
 struct place {
-    const char *path; /* The real path, or NULL if the compiler may not go there. */
-    bool traced;
-    size_t root_length; /* The length of "/kiln/NAME", or 0 for a path that is not in a root. */
-    char buffer[PATH_MAX];
+    const char *path;   /* The real path, or NULL if the compiler may not go there. */
+    const char *name;   /* Its name in the trace, or NULL if it is not traced. */
+    size_t root_length; /* The length of VIEW_PREFIX and a root's name, if the path starts so. */
+    char path_buffer[PATH_MAX];
+    char beside_buffer[PATH_MAX];
+    char name_buffer[PATH_MAX + sizeof TRACE_CURRENT_ROOT];
 };
+
+static void trace(const struct trace_record *record, const char *name)
+{
+    int saved_errno = errno;
+    struct iovec parts[] = {{(void *)record, sizeof *record}, {(void *)name, strlen(name) + 1}};
+    ssize_t written = writev(view.trace_fd, parts, COUNT_OF(parts));
+    if (written != (ssize_t)(parts[0].iov_len + parts[1].iov_len))
+        view.trace_errno = written < 0 ? errno : ENOSPC;
+    errno = saved_errno;
+}
 
 static bool climbs_out(const char *path)
 {
@@ -65,6 +84,14 @@ static bool climbs_out(const char *path)
     return false;
 }
 
+static void lead_to(struct place *place, const char *folder, const char *separator,
+                    const char *rest)
+{
+    size_t size = (size_t)snprintf(place->path_buffer, sizeof place->path_buffer, "%s%s%s", folder,
+                                   separator, rest);
+    place->path = size < sizeof place->path_buffer ? place->path_buffer : NULL;
+}
+
 static bool find_in_root(const char *path, const struct string_map *roots, struct place *place)
 {
     const char *rest = text_after(path, VIEW_PREFIX);
@@ -73,10 +100,9 @@ static bool find_in_root(const char *path, const struct string_map *roots, struc
     if (!root)
         return false;
     place->root_length = strlen(VIEW_PREFIX) + strlen(name);
-    size_t size = (size_t)snprintf(place->buffer, sizeof place->buffer, "%s%s", root,
-                                   path + place->root_length);
-    place->path = size < sizeof place->buffer ? place->buffer : NULL;
-    place->traced = true;
+    lead_to(place, root, "", path + place->root_length);
+    if (!atomic_exchange(&view.has_led_to_root, true))
+        trace(&(struct trace_record){.event = TRACE_WORKS}, "");
     return true;
 }
 
@@ -91,7 +117,8 @@ static bool stays_among_headers(const char *path)
 static bool is_for_source(const char *path, bool opening)
 {
     /* Any compiler may ask for these, whatever the source. */
-    if (text_matches(path, "@(/dev/null|/dev/urandom|/proc/cpuinfo|/kiln)") ||
+    if (text_matches(path, "@(/dev/null|/dev/urandom|/proc/cpuinfo)") ||
+        (!view.request->plain && path_below(VIEW_PREFIX, path)) ||
         text_matches(path, view.rules->never_traced))
         return false;
     if (view.phase == PHASE_AFTER_SOURCE)
@@ -99,16 +126,34 @@ static bool is_for_source(const char *path, bool opening)
     return view.phase == PHASE_SOURCE;
 }
 
-static void find_place(const char *path, bool opening, struct place *place)
+/* A plain request's relative path leads where it would for the caller's own compiler. */
+static bool is_in_callers_folder(const char *path, bool opening)
+{
+    return view.request->plain && path[0] != '/' && path[0] != '\0' && is_for_source(path, opening);
+}
+
+static void find_in_callers_folder(const char *path, struct place *place)
+{
+    lead_to(place, must((char *)map_get(&view.request->roots, TRACE_CURRENT_ROOT)), "/", path);
+    snprintf(place->name_buffer, sizeof place->name_buffer, TRACE_CURRENT_ROOT "/%s", path);
+    place->name = place->name_buffer;
+}
+
+static void find_named_place(const char *path, bool opening, struct place *place)
 {
     place->path = path;
-    place->traced = false;
+    place->name = NULL;
     place->root_length = 0;
-    if (!view.request || find_in_root(path, &view.request->roots, place))
+    view.was_asked = true;
+    if (!view.request)
         return;
-    if (find_in_root(path, &view.request->sealed, place)) {
+    if (!view.request->plain && find_in_root(path, &view.request->roots, place)) {
+        place->name = path + strlen(VIEW_PREFIX);
+    } else if (find_in_root(path, &view.request->sealed, place)) {
         if (climbs_out(path + place->root_length))
             place->path = NULL;
+    } else if (is_in_callers_folder(path, opening)) {
+        find_in_callers_folder(path, place);
     } else if (path[0] != '/' || text_starts_with(path, view.folder)) {
         /* The compiler's temporary files are here, and a source may not climb out of them. */
         if (strstr(path, "../") && !stays_among_headers(path))
@@ -116,30 +161,49 @@ static void find_place(const char *path, bool opening, struct place *place)
     } else {
         if (!opening && view.phase == PHASE_SOURCE && text_matches(path, view.rules->driver_start))
             view.phase = PHASE_AFTER_SOURCE;
-        place->traced = is_for_source(path, opening);
+        place->name = is_for_source(path, opening) ? path : NULL;
     }
 }
 
-static void trace(const char *path, const struct stamp *stamp)
+/*
+ * clang asks /proc for the real path of each file that it opens, and #embed looks beside that. The
+ * true answer would tie an entry to the place of its source tree, or name a copy. So clang is told
+ * that the file is in a folder below BESIDE_FOLDER. That folder's name is the path that was opened,
+ * with line breaks for its slashes so that clang does not simplify it.
+ */
+#define BESIDE_FOLDER VIEW_PREFIX "<beside>/"
+
+static _Thread_local struct {
+    char link[32]; /* The name in /proc of the last file that was opened, if it is traced. */
+    char path[PATH_MAX];
+} last_opened;
+
+ssize_t view_readlink(const char *path, char *target, size_t size)
 {
-    int saved_errno = errno;
-    struct iovec parts[] = {{(void *)stamp, sizeof *stamp}, {(void *)path, strlen(path) + 1}};
-    ssize_t written = writev(view.trace_fd, parts, COUNT_OF(parts));
-    if (written != (ssize_t)(parts[0].iov_len + parts[1].iov_len))
-        view.trace_errno = written < 0 ? errno : ENOSPC;
-    errno = saved_errno;
+    if (!view.request || !text_equals(path, last_opened.link))
+        return readlinkat(AT_FDCWD, path, target, size);
+    AUTO_FREE char *folder = must(text_replace(last_opened.path, "/", "\n"));
+    AUTO_FREE char *told = must_format(BESIDE_FOLDER "%s/%s", folder, path_name(last_opened.path));
+    size_t length = MIN(strlen(told), size);
+    memcpy(target, told, length);
+    return (ssize_t)length;
 }
 
-/* Returns an open file's inode, size and times. If the file has just been written, this sleeps
- * until the file system's clock has ticked, so that any later write changes those times. */
-static struct stamp settled_stamp(int fd)
+static void find_place(const char *path, bool opening, struct place *place)
 {
-    struct stat status;
-    struct stamp stamp = stamp_from_status(fd >= 0 && fstat(fd, &status) == 0 ? &status : NULL);
-    int64_t wait_ms = stamp_unsettled_ms(&stamp);
-    if (wait_ms > 0)
-        clock_sleep_ms(wait_ms);
-    return stamp;
+    const char *folder = view.request ? text_after(path, BESIDE_FOLDER) : NULL;
+    if (!folder) {
+        find_named_place(path, opening, place);
+        return;
+    }
+    AUTO_FREE char *name = must_copy_bytes(folder, strcspn(folder, "/"));
+    AUTO_FREE char *file = must(text_replace(name, "\n", "/"));
+    snprintf(place->beside_buffer, sizeof place->beside_buffer, "%s" PATH_BESIDE "%s", file,
+             folder + strlen(name));
+    find_named_place(place->beside_buffer, opening, place);
+    AUTO_FREE char *real = place->path ? must(path_follow_beside(place->path)) : NULL;
+    if (real)
+        lead_to(place, real, "", "");
 }
 
 static int fail(int number)
@@ -148,25 +212,43 @@ static int fail(int number)
     return -1;
 }
 
+/* Opens a place that is traced. What comes back may be a copy: see copies.h. */
+static int open_traced(const struct place *place, int flags, unsigned mode)
+{
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    int fd = openat(AT_FDCWD, place->path, flags | O_NONBLOCK, mode);
+    struct stat status;
+    struct trace_record record = {
+        TRACE_LOOKED, stamp_from_status(fd >= 0 && fstat(fd, &status) == 0 ? &status : NULL)};
+    if (record.stamp.kind == STAMP_FILE) {
+        fd = copies_substitute(view.folder, fd, &record);
+        if (fd < 0)
+            view.trace_errno = errno;
+    } else if (fd >= 0 && record.stamp.kind == STAMP_UNKNOWABLE) {
+        close(fd);
+        fd = fail(ENOTSUP);
+    }
+    trace(&record, place->name);
+    return fd;
+}
+
 static int open_file(const char *path, int flags, unsigned mode)
 {
     struct place place;
     find_place(path, true, &place);
     if (!place.path)
         return fail(ENOENT);
-    if (!place.traced)
-        return openat(AT_FDCWD, place.path, flags, mode);
     if (place.root_length > 0 && !text_starts_with(path, VIEW_PREFIX "pch/"))
         view.phase = PHASE_SOURCE;
-
-    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
-    int fd = openat(AT_FDCWD, place.path, flags | O_NONBLOCK, mode);
-    struct stamp stamp = settled_stamp(fd);
-    trace(path, &stamp);
-    if (fd < 0 || stamp.kind != STAMP_UNKNOWABLE)
-        return fd;
-    close(fd);
-    return fail(ENOTSUP);
+    last_opened.link[0] = '\0';
+    if (!place.name)
+        return openat(AT_FDCWD, place.path, flags, mode);
+    int fd = open_traced(&place, flags, mode);
+    if (fd >= 0) {
+        snprintf(last_opened.link, sizeof last_opened.link, "/proc/self/fd/%d", fd);
+        snprintf(last_opened.path, sizeof last_opened.path, "%s", path);
+    }
+    return fd;
 }
 
 int view_open(const char *path, int flags, ...)
@@ -196,19 +278,46 @@ FILE *view_fopen(const char *path, const char *mode)
     return file;
 }
 
+/* Whether a plain request's options name a folder, perhaps with slashes at its end. */
+static bool is_on_search_path(const char *folder)
+{
+    STRINGS_FOR_EACH (option, &view.request->options) {
+        const char *rest = text_after(option, folder);
+        if (rest && rest[strspn(rest, "/")] == '\0')
+            return view.request->plain;
+    }
+    return false;
+}
+
+/* A file's status is that of what an open() would give, since the compiler compares the two. */
+static int stat_traced(const char *path, const struct place *place, struct stat *status)
+{
+    int result = fstatat(AT_FDCWD, place->path, status, 0);
+    struct trace_record record = {TRACE_LOOKED, stamp_from_status(result == 0 ? status : NULL)};
+    if (record.stamp.kind == STAMP_FOLDER && is_on_search_path(path))
+        record.event = TRACE_SEARCHED;
+    if (record.stamp.kind != STAMP_FILE) {
+        trace(&record, place->name);
+        return result;
+    }
+    int fd = open_traced(place, O_RDONLY | O_CLOEXEC, 0);
+    if (fd >= 0) {
+        result = fstat(fd, status);
+        close(fd);
+    }
+    return result;
+}
+
 int view_stat(const char *path, struct stat *status)
 {
     struct place place;
     find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
-    if (text_equals(path, VIEW_PREFIX VIEW_START_ROOT))
+    if (view.request && text_equals(path, VIEW_PREFIX VIEW_START_ROOT))
         view.phase = PHASE_SOURCE;
-    int result = fstatat(AT_FDCWD, place.path, status, 0);
-    if (place.traced) {
-        struct stamp stamp = stamp_from_status(result == 0 ? status : NULL);
-        trace(path, &stamp);
-    }
+    int result =
+        place.name ? stat_traced(path, &place, status) : fstatat(AT_FDCWD, place.path, status, 0);
     /* The compiler drops an include folder that it has seen under another name, and the trace would
      * then say nothing of a folder that may differ next time. So each root gets its own device. */
     for (size_t i = 0; result == 0 && S_ISDIR(status->st_mode) && i < place.root_length; i++)
@@ -228,10 +337,8 @@ int view_access(const char *path, int mode)
     find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
-    if (place.root_length > 0) {
-        struct stamp stamp = stamp_of_path(place.path);
-        trace(path, &stamp);
-    }
+    if (place.name && place.name[0] != '/')
+        stat_traced(path, &place, &(struct stat){0});
     return faccessat(AT_FDCWD, place.path, mode, 0);
 }
 
@@ -240,7 +347,7 @@ struct tm *view_localtime(const time_t *time)
 {
     static _Thread_local struct tm parts;
     if (view.request)
-        trace(VIEW_CLOCK, &(struct stamp){.kind = STAMP_UNKNOWABLE});
+        trace(&(struct trace_record){.event = TRACE_CLOCK}, "");
     return localtime_r(time, &parts);
 }
 
@@ -251,7 +358,10 @@ bool view_begin(const char *folder, const struct view_rules *rules,
     view.trace_fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     if (view.trace_fd < 0)
         return error_from_errno(error, "cannot write %s", path);
+    copies_clear(folder);
     view.folder = folder;
+    view.was_asked = false;
+    view.has_led_to_root = false;
     view.trace_errno = 0;
     view.phase = PHASE_BEFORE_SOURCE;
     view.rules = rules;
@@ -266,6 +376,10 @@ bool view_end(struct kiln_error *error)
     if (fstat(view.trace_fd, &status) == 0 && status.st_nlink == 0)
         view.trace_errno = ENOENT;
     close(view.trace_fd);
+    if (!view.was_asked)
+        return error_set(error, KILN_NO_TOOLCHAIN,
+                         "Kiln cannot see which files this compiler reads; was it loaded with "
+                         "dlmopen(), or linked with a C library of its own?");
     errno = view.trace_errno;
     return errno == 0 || error_from_errno(error, "cannot write in %s", view.folder);
 }

@@ -73,7 +73,7 @@ static char *read_original(struct compilation *compilation, const char *path)
     const char *place = in_root ? in_root : path;
     const char *fact = map_get(&compilation->dependencies.files, place);
     AUTO_FREE char *real_path =
-        fact ? facts_locate(place, compilation->dependencies.user_roots) : NULL;
+        fact ? place_locate(place, compilation->dependencies.user_roots) : NULL;
     size_t size = 0;
     AUTO_FREE char *text =
         real_path ? file_read(real_path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;

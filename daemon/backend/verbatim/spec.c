@@ -41,28 +41,7 @@ static bool add_files(struct unit *unit, const json_t *spec, struct kiln_error *
     return true;
 }
 
-/* A worker has a current folder of its own, so the caller's is put in front of a relative path. The
- * "/./" marks where that ends, so that it can be taken out of __FILE__ again. */
-static bool add_folder(struct unit *unit, const char *flag, const char *path, const char *folder,
-                       struct kiln_error *error)
-{
-    AUTO_FREE char *usable = unit_resolve_path(folder, path, error);
-    if (!usable)
-        return false;
-    if (path[0] == '/') {
-        STRINGS_ADD(&unit->options, flag, path);
-        return true;
-    }
-    if (strchr(folder, '='))
-        return error_set(error, KILN_FORBIDDEN, "give '%s' as a full path", path);
-    strings_add(&unit->options, flag);
-    strings_addf(&unit->options, "%s/./%s", folder, path);
-    strings_addf(&unit->options, VERBATIM_PREFIX_MAP "%s/./=", folder);
-    return true;
-}
-
-static bool add_lists(struct unit *unit, const json_t *spec, const char *folder,
-                      struct kiln_error *error)
+static bool add_lists(struct unit *unit, const json_t *spec, struct kiln_error *error)
 {
     AUTO_STRINGS words = {0};
     /* The names keep their order, which decides the order of the kernels in the object. */
@@ -73,11 +52,7 @@ static bool add_lists(struct unit *unit, const json_t *spec, const char *folder,
         struct verbatim_option option;
         if (!verbatim_option_take(&words, &i, &option, error))
             return false;
-        bool is_folder = option.kind == VERBATIM_FOLDER || option.kind == VERBATIM_QUOTE_FOLDER;
-        if (!is_folder)
-            STRINGS_ADD(&unit->options, option.flag, option.value);
-        else if (!add_folder(unit, option.flag, option.value, folder, error))
-            return false;
+        STRINGS_ADD(&unit->options, option.flag, option.value);
     }
     return true;
 }
@@ -113,7 +88,10 @@ static bool build_ladder(const json_t *spec, const struct target *target,
     ladder_add(ladder, unit);
     /* As an option, the target is in the key's first step, so no other target's entry serves. */
     strings_addf(&unit->options, VERBATIM_TARGET "%s", target->id);
-    return add_files(unit, spec, error) && add_lists(unit, spec, scope->folder, error);
+    /* hipRTC looks for a relative path in its caller's current folder: see TRACE_CURRENT_ROOT.
+     * If that folder has been deleted, a path that cannot exist takes its place. */
+    strings_add(&unit->pre_dirs, scope->folder ? scope->folder : "/proc/nowhere");
+    return add_files(unit, spec, error) && add_lists(unit, spec, error);
 }
 
 const struct spec_form spec_form_verbatim = {"verbatim", build_ladder};

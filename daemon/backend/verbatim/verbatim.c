@@ -3,6 +3,7 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
+#include "daemon/worker/trace.h"
 
 #define BUILT_IN_HEADER "hiprtc_runtime.h"
 
@@ -84,13 +85,15 @@ static bool use_pch(struct compilation *compilation, struct worker_request *requ
     const struct unit *unit = compilation->unit;
     if (!compilation->may_use_pch || !permits_pch(unit, &compilation->toolchain->layout))
         return false;
+    /* hipRTC takes a header of this name from the current folder, in place of its own. */
+    if (dependencies_probe(&compilation->dependencies, TRACE_CURRENT_ROOT, "./" BUILT_IN_HEADER))
+        return false;
     AUTO_STRINGS for_building = {0};
     AUTO_STRINGS for_using = {0};
     for (size_t i = 0; i < unit->options.count;) {
         struct verbatim_option option;
         verbatim_option_take(&unit->options, &i, &option, NULL);
-        if (is_for_header(&option) ||
-            (option.kind == VERBATIM_PLAIN && !text_starts_with(option.flag, VERBATIM_PREFIX_MAP)))
+        if (is_for_header(&option) || option.kind == VERBATIM_PLAIN)
             STRINGS_ADD(&for_building, option.flag, option.value);
         /* The header may have changed a macro that is built into it. Another -D would undo that. */
         if (!is_for_header(&option))
@@ -139,7 +142,7 @@ static bool start(struct compilation *compilation, struct worker_request *reques
         strings_add_all(&request->options, &unit->options);
     if (!compilation->source)
         compilation->source = must_copy(compilation->text);
-    return true;
+    return compilation_show_current_folder(compilation, request);
 }
 
 /* Whatever killed the worker is reported as a crash. The drop-in would pass any other fault on to

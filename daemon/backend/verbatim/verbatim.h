@@ -13,9 +13,8 @@ extern const struct spec_form spec_form_verbatim;
 
 /* The options that a verbatim spec may give. They reach hipRTC with their order and meaning. */
 
-/* Kiln adds these two options to a unit itself. */
+/* Kiln adds this option to a unit itself. */
 #define VERBATIM_TARGET "--offload-arch="
-#define VERBATIM_PREFIX_MAP "-fmacro-prefix-map="
 
 enum verbatim_kind {
     VERBATIM_PLAIN,

@@ -47,7 +47,10 @@ def test_a_client_with_another_remote_gets_a_daemon_that_has_it(redis, node):
     pid = kiln.stats()["pid"]
     assert kiln.json("stats", KILN_REMOTE=f"redis://:hush@{redis.address}/")["pid"] == pid
     wishes = {"url": ("KILN_REMOTE", f"redis://{redis.address}/1")}
-    wishes |= {"signed": ("KILN_REMOTE_SECRET", "hush"), "read_only": ("KILN_REMOTE_READ_ONLY", "1")}
+    wishes |= {
+        "signed": ("KILN_REMOTE_SECRET", "hush"),
+        "read_only": ("KILN_REMOTE_READ_ONLY", "1"),
+    }
     for field, (name, value) in wishes.items():
         assert kiln.json("stats", **{name: value})["remote"][field] in (value, True)
         assert kiln.stats()["remote"][field] not in (value, True)
