@@ -29,10 +29,13 @@ bool compilation_show_current_folder(struct compilation *compilation,
                                      struct worker_request *request)
 {
     const char *folder = map_get(compilation->dependencies.user_roots, TRACE_CURRENT_ROOT);
+    /* clang crashes unless "." is a folder, as even a deleted one is. */
+    AUTO_FREE char *empty = workdir_empty_folder(compilation->workdir);
+    const char *target = folder && file_is_folder(folder) ? folder : empty;
     AUTO_FREE char *link = must_format("%s/caller", compilation->workdir);
     map_set(&request->roots, TRACE_CURRENT_ROOT, link);
     unlink(link);
-    return symlink(must((char *)folder), link) == 0 ||
+    return symlink(target, link) == 0 ||
            error_from_errno(&compilation->fault, "cannot write %s", link);
 }
 

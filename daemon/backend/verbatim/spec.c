@@ -89,8 +89,9 @@ static bool build_ladder(const json_t *spec, const struct target *target,
     /* As an option, the target is in the key's first step, so no other target's entry serves. */
     strings_addf(&unit->options, VERBATIM_TARGET "%s", target->id);
     /* hipRTC looks for a relative path in its caller's current folder: see TRACE_CURRENT_ROOT.
-     * If that folder has been deleted, a path that cannot exist takes its place. */
-    strings_add(&unit->pre_dirs, scope->folder ? scope->folder : "/proc/nowhere");
+     * If that folder is deleted or closed to the user, a path that cannot exist takes its place. */
+    bool is_open = scope->folder && access(scope->folder, X_OK) == 0;
+    strings_add(&unit->pre_dirs, is_open ? scope->folder : "/proc/nowhere");
     return add_files(unit, spec, error) && add_lists(unit, spec, error);
 }
 
