@@ -155,6 +155,13 @@ static void note_secret(const struct settings *settings, json_t *hello)
     json_object_set_new(hello, "remote_secret_id", json_string(id.text));
 }
 
+/* A template that fails to fill in this variable must not make a machine write to the remote. */
+static void note_empty_read_only(const struct settings *settings, json_t *hello)
+{
+    if (text_equals(json_get_string(settings->overrides, "KILN_REMOTE_READ_ONLY"), ""))
+        json_object_set_new(hello, "remote_read_only", json_true());
+}
+
 char *settings_current_hello(const struct settings *settings)
 {
     if (!settings_get(settings, "KILN_REMOTE_SECRET_FILE"))
@@ -185,6 +192,7 @@ bool settings_write_hello(struct settings *settings, struct kiln_error *error)
     dl_iterate_phdr(note_runtime, hello);
     note_toolchain_folders(hello);
     note_secret(settings, hello);
+    note_empty_read_only(settings, hello);
     if (!note_cache(settings, hello, error) || !note_blocks(settings, hello, error))
         return false;
     settings->hello = json_dumps(hello, JSON_COMPACT);

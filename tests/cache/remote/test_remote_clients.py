@@ -34,7 +34,10 @@ def test_a_daemon_in_the_foreground_gives_its_remote_to_every_client(redis, node
     with subprocess.Popen([KILND], env=kiln.environment(), stderr=subprocess.PIPE) as daemon:
         assert b" serves " in daemon.stderr.readline()
         kiln.spec(kernel(), KILN_REMOTE=None)
-        for name, value in [("KILN_REMOTE_READ_ONLY", "1"), *SIGNED.items()]:
+        for name, value in [
+*(("KILN_REMOTE_READ_ONLY", text) for text in ("1", "")),
+*(("KILN_REMOTE_SECRET", text) for text in ("hush", "")),
+]:
             assert f"{name} is not that of" in kiln.run("stats", code=2, **{name: value}).stderr
         kiln.stop()
     assert len(redis.names("entry")) == 1

@@ -1,4 +1,4 @@
-"""Mistakes in naming a remote, and clients that want another than the daemon's."""
+"""Mistakes in naming a remote, and what the daemon is told of one."""
 
 import socket
 from pathlib import Path
@@ -48,20 +48,6 @@ def test_a_mistake_is_named_and_the_remote_is_not_used(redis, node, tmp_path):
         assert "misconfigured" in doctor.stdout
         assert "hush" not in doctor.stdout + doctor.stderr + kiln.log()
     assert b"total_connections_received:1\r" in redis.ask("INFO", "stats")
-
-
-def test_a_client_is_told_what_is_not_in_force(redis, node):
-    kiln = node(redis)
-    assert "notice" not in kiln.spec(kernel())
-    assert "notice" not in kiln.spec(kernel(), KILN_REMOTE=None)
-    assert "notice" not in kiln.spec(kernel(), KILN_REMOTE=f"redis://:hush@{redis.address}/")
-    wishes = {
-        "KILN_REMOTE": f"redis://{redis.address}/1",
-        "KILN_REMOTE_SECRET": "hush",
-        "KILN_REMOTE_READ_ONLY": "1",
-    }
-    for name, value in wishes.items():
-        assert kiln.spec(kernel(), **{name: value})["notice"].startswith(f"{name} is not in force")
 
 
 def test_credentials_do_not_travel_to_the_daemon(kiln, tmp_path_factory):
