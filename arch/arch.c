@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <pthread.h>
 
 enum {
     XNACK = 1,
@@ -91,7 +92,7 @@ static const char *const vendor_names[] = {
     [VENDOR_CPU] = "cpu",
 };
 
-static const char *const matrix_names[] = {
+const char *const matrix_names[] = {
     [MATRIX_NONE] = "none",
     [MATRIX_MFMA] = "mfma",
     [MATRIX_WMMA] = "wmma",
@@ -167,11 +168,53 @@ json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *ke
 
 /* ---- Finding a processor by name ---- */
 
+/* How each vendor names its processors, as in gfx90a, gfx1250-strict, sm_88 and sm_100f. */
+static const char *const name_patterns[] = {
+    [VENDOR_AMD] = "gfx@([89]|[12][0-9])[0-9][0-9a-z]?(-!(*[!a-z0-9]*|generic|))",
+    [VENDOR_NVIDIA] = "sm_[1-9]?([0-9])[0-9]?([a-z])",
+};
+
+enum { LONGEST_NAME = TARGET_ID_SIZE - sizeof ":sramecc+:xnack+" };
+
+struct unlisted {
+    struct arch arch;
+    char name[LONGEST_NAME + 1];
+    UT_hash_handle hh;
+};
+
+/* An unlisted processor of AMD's may be given any feature, until its facts are known. */
+static const struct arch *find_unlisted(const char *name, enum vendor vendor)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct unlisted *by_name;
+    struct unlisted *row = NULL;
+    pthread_mutex_lock(&lock);
+    HASH_FIND_STR(by_name, name, row);
+    if (!row) {
+        row = must_alloc(sizeof *row);
+        snprintf(row->name, sizeof row->name, "%s", name);
+        row->arch = (struct arch){row->name,
+                                  vendor,
+                                  .has_xnack = vendor == VENDOR_AMD,
+                                  .has_sramecc = vendor == VENDOR_AMD,
+                                  .is_unlisted = true,
+                                  .family = "",
+                                  .products = ""};
+        HASH_ADD_STR(by_name, name, row);
+    }
+    pthread_mutex_unlock(&lock);
+    return &row->arch;
+}
+
 static const struct arch *find_arch(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(arches); i++) {
         if (text_equals(arches[i].name, name))
             return &arches[i];
+    }
+    for (enum vendor vendor = 0; vendor < COUNT_OF(name_patterns); vendor++) {
+        if (strlen(name) <= LONGEST_NAME && text_matches(name, name_patterns[vendor]))
+            return find_unlisted(name, vendor);
     }
     return NULL;
 }
@@ -203,29 +246,36 @@ static int distance_to(const char *word, const struct arch *arch)
 }
 
 /* Returns the names that tie for nearest, between commas. The caller frees the text. */
-static char *list_nearest(const char *word)
+static char *list_nearest(const char *word, const struct strings *others)
 {
-    int least = UNRELATED;
-    for (size_t i = 0; i < COUNT_OF(arches); i++)
-        least = MIN(least, distance_to(word, &arches[i]));
-
     AUTO_STRINGS names = {0};
-    for (size_t i = 0; i < COUNT_OF(arches) && names.count < MOST_SUGGESTED; i++) {
-        if (least != UNRELATED && distance_to(word, &arches[i]) == least)
-            strings_add(&names, arches[i].name);
+    int least = UNRELATED;
+    for (size_t i = 0; i < COUNT_OF(arches) + (others ? others->count : 0); i++) {
+        const struct arch *arch =
+            i < COUNT_OF(arches) ? &arches[i] : find_arch(others->items[i - COUNT_OF(arches)]);
+        int distance = arch ? distance_to(word, arch) : UNRELATED;
+        if (distance < least)
+            strings_clear(&names);
+        least = MIN(least, distance);
+        if (distance != UNRELATED && distance == least && names.count < MOST_SUGGESTED)
+            strings_add_unique(&names, arch->name);
     }
     return strings_join(&names, ", ");
 }
 
-/* Fails with unknown_arch, and names the processors that `word` most likely stands for. */
-static bool unknown_arch(const char *word, struct kiln_error *error)
+bool arch_refuse(const char *word, const struct strings *others, struct kiln_error *error)
 {
     if (text_ends_with(word, "-generic"))
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "'%s' is a generic target, for which hipRTC has no device library; name "
                          "each processor instead (`kiln arches` lists them)",
                          word);
-    AUTO_FREE char *nearest = list_nearest(word);
+    if (text_matches(word, "gfx[67][0-9][0-9]"))
+        return error_set(error, KILN_UNKNOWN_ARCH,
+                         "%s is too old: the compiler cannot read back the code of GPUs before "
+                         "gfx801, so Kiln could not check it",
+                         word);
+    AUTO_FREE char *nearest = list_nearest(word, others);
     if (!*nearest)
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "unknown target '%s'; name a processor such as gfx942 or gfx1100 "
@@ -275,6 +325,16 @@ static bool set_feature(struct target *target, const char *text, struct kiln_err
                      text, target->arch->name);
 }
 
+/* Takes apart a list such as "sramecc+:xnack-", which may be NULL. */
+static bool set_features(struct target *target, char *list, struct kiln_error *error)
+{
+    while (list) {
+        if (!set_feature(target, strsep(&list, ":"), error))
+            return false;
+    }
+    return true;
+}
+
 static void write_id(struct target *target)
 {
     static const char *const sramecc[] = {
@@ -307,14 +367,22 @@ bool target_parse(const char *text, struct target *target, struct kiln_error *er
     const char *name = strsep(&rest, ":");
     struct target parsed = {.arch = find_arch(name)};
     if (!parsed.arch)
-        return unknown_arch(name, error);
-    while (rest) {
-        if (!set_feature(&parsed, strsep(&rest, ":"), error))
-            return false;
-    }
+        return arch_refuse(name, NULL, error);
+    if (!set_features(&parsed, rest, error))
+        return false;
     write_id(&parsed);
     *target = parsed;
     return true;
+}
+
+bool target_check_features(const struct target *target, const struct arch *facts,
+                           struct kiln_error *error)
+{
+    struct target checked = {.arch = facts};
+    AUTO_FREE char *id = must_copy(target->id);
+    char *rest = id;
+    strsep(&rest, ":");
+    return set_features(&checked, rest, error);
 }
 
 bool target_parse_list(const char *text, struct strings *ids, struct kiln_error *error)

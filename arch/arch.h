@@ -1,4 +1,6 @@
-/* The one table of GPU facts, and target ids: a processor with its features. Thread-safe. */
+/* The one table of GPU facts, and target ids: a processor with its features. A processor that the
+ * table lacks is *unlisted*, and only a compiler can tell whether it exists and what it has: see
+ * templates/spec/probe.h. Thread-safe. */
 #pragma once
 
 #include "client/base/base.h"
@@ -15,6 +17,8 @@ enum matrix {
     MATRIX_WMMA,
     MATRIX_MMA,
 };
+
+extern const char *const matrix_names[];
 
 enum fp8_format {
     FP8_NONE,
@@ -41,7 +45,8 @@ struct arch {
     bool has_tile;       /* Whether `matrix` includes the f16 and bf16 tile of <kiln/matrix.h>. */
     bool has_xnack;      /* Whether a target id may set the feature. */
     bool has_sramecc;
-    const struct simd *simd; /* NULL unless the vendor is AMD. */
+    bool is_unlisted;        /* Of the facts above, only the name and the vendor are then known. */
+    const struct simd *simd; /* NULL unless the GPU is AMD's and is listed. */
     const char *family;      /* A name to show, such as "CDNA 3". */
     const char *products;    /* Examples to show. The text may be empty. */
 };
@@ -52,10 +57,19 @@ const struct arch *arch_table(size_t *count);
 /* Returns a row as `kiln arches --json` shows it. The caller releases it. */
 json_t *arch_to_json(const struct arch *arch);
 
+/* Fails with unknown_arch, and names the processors that `word` most likely stands for. These come
+ * from the table, and from `others`, which may be NULL. */
+bool arch_refuse(const char *word, const struct strings *others, struct kiln_error *error);
+
+/* A worker replaces this option with macros for the facts that no source can test for:
+ * KILN_HAS_XNACK, KILN_HAS_SRAMECC, and KILN_MOST_LDS_BYTES, which is the largest array in LDS that
+ * the compiler allows. No spec can give the option. */
+#define ARCH_DEFINE_FACTS "--define-facts"
+
 struct kernel_info;
 
-/* Returns {"waves", "max_waves", "limited_by"}, which the caller releases, or NULL unless the GPU
- * is AMD's. `waves` is an upper bound: it assumes the largest thread block and no dynamic LDS. */
+/* Returns {"waves", "max_waves", "limited_by"}, which the caller releases, or NULL if the GPU has
+ * no `simd`. `waves` is an upper bound: it assumes the largest thread block and no dynamic LDS. */
 json_t *occupancy_describe(const struct arch *arch, const struct kernel_info *kernel);
 
 enum feature {
@@ -74,8 +88,14 @@ struct target {
 };
 
 /* Parses a target id. It accepts any case, any order of features, surrounding white space and the
- * "amdgcn-amd-amdhsa--" that rocminfo prints. Any other text, and NULL, fails with unknown_arch. */
+ * "amdgcn-amd-amdhsa--" that rocminfo prints. A name that has the form of a vendor's, and is not in
+ * the table, gives an unlisted processor. Any other text, and NULL, fails with unknown_arch. Equal
+ * names give the same `arch`, which lasts as long as the process. */
 bool target_parse(const char *text, struct target *target, struct kiln_error *error);
+
+/* Fails with unknown_arch if an unlisted target sets a feature that its processor's facts lack. */
+bool target_check_features(const struct target *target, const struct arch *facts,
+                           struct kiln_error *error);
 
 /* Parses a list that is split by commas, semicolons or white space, and adds the canonical ids that
  * `ids` lacks, in the order given. An empty list is an error. */

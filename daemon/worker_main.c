@@ -1,8 +1,8 @@
 /* kiln-worker is the process in which a compiler runs, and may crash. It sets itself up, and then
  * answers one request after another. See worker/protocol.h. */
 #include "client/protocol/wire.h"
-#include "daemon/worker/compiler.h"
 #include "daemon/worker/confine.h"
+#include "daemon/worker/processor.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -61,7 +61,7 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
     if (!view_begin(worker.folder, &worker.compiler->view, &exchange->request, error))
         return false;
-    bool tried = worker.compiler->compile(exchange, error);
+    bool tried = processor_compile(worker.compiler, exchange, error);
     if (!view_end(error) || !tried)
         return false;
     shorten_log(exchange->answer.report.log);

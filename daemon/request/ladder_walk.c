@@ -49,6 +49,7 @@ static bool read_spec(struct ladder_walk *walk, struct kiln_error *error)
         .force_reference = context->hello.force_reference,
         .refusal_of_paths = allows_paths(context, &refusal) ? NULL : &refusal,
         .forms = backend_forms,
+        .probe = &walk->probe,
     };
     json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
     if (json_object_get(json, "template") && !context_check_template_path(context, error))
@@ -59,6 +60,8 @@ static bool read_spec(struct ladder_walk *walk, struct kiln_error *error)
         if (unit_names_paths(walk->spec.ladder.rungs[i].unit) && !allows_paths(context, error))
             return false;
     }
+    if (walk->spec.awaits_probe)
+        return true;
     result_begin(&walk->result, &walk->spec, context);
     follow_kiln_record(walk, json, scope.folder);
     return true;
@@ -115,6 +118,21 @@ static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 
 /* ---- One rung ---- */
 
+/* With no compiler to ask, only a cached probe shows that an unlisted target exists. */
+static bool may_be_misspelt(const struct ladder_walk *walk)
+{
+    const struct spec *spec = &walk->spec;
+    bool is_confirmed = walk->probe.is_done && walk->probe.failure.kind == KILN_CLASS_NONE;
+    return spec->target.arch->is_unlisted && !is_confirmed && !spec->awaits_probe && !spec->form;
+}
+
+static void doubt_target(const struct arch *arch, struct kiln_error *refusal)
+{
+    struct kiln_error doubt;
+    arch_refuse(arch->name, NULL, &doubt);
+    error_set(refusal, doubt.kind, "%s; if it is a new GPU: %s", doubt.message, refusal->message);
+}
+
 /* Fills in the walk's miss, and the outcome's error if the rung may not be compiled. */
 static void describe_miss(struct ladder_walk *walk)
 {
@@ -143,6 +161,8 @@ static void describe_miss(struct ladder_walk *walk)
     };
     if (miss->lookup.may_compile && walk->spec.cached_only)
         error_set(refusal, KILN_FROZEN, "it is not cached");
+    if (!miss->lookup.may_compile && !walk->spec.cached_only && may_be_misspelt(walk))
+        doubt_target(unit->target.arch, refusal);
     miss->only_fetches = !miss->lookup.may_compile || walk->spec.cached_only;
     miss->remote = walk->context->tiers.remote;
     miss->secret = walk->context->tiers.secret;
@@ -180,6 +200,11 @@ static enum walk_state look_up_rung(struct ladder_walk *walk)
         if (!must_upload_hits(walk))
             memo_basis_declare(&walk->basis, found.entry);
         return WALK_HAS_OUTCOME;
+    }
+    if (walk->spec.awaits_probe && is_dry_run(walk)) {
+        struct kiln_error doubt = {.message = "the compiler is asked first"};
+        doubt_target(walk->spec.target.arch, &doubt);
+        result_warn(&walk->result, &doubt);
     }
     bool can_fetch = tiers->remote && !is_dry_run(walk);
     return walk->miss.only_fetches && !can_fetch ? WALK_HAS_OUTCOME : WALK_AT_MISS;
@@ -253,6 +278,29 @@ static void explain_miss(struct ladder_walk *walk)
     result_warn(&walk->result, &notice);
 }
 
+/* Takes the facts from the probe's outcome, and starts the spec's own ladder. */
+static enum walk_state finish_probe(struct ladder_walk *walk)
+{
+    struct result *result = &walk->result;
+    struct entry *entry = walk->outcome.entry;
+    struct kiln_error error = walk->outcome.error;
+    if (entry && entry_failure(entry))
+        error_set(&error, entry_failure(entry), "%s", entry->report.reason.message);
+    walk->probe = (struct probe){true, error, *walk->spec.target.arch};
+    if (entry && !entry_failure(entry))
+        walk->probe = probe_read(walk->spec.target.arch, &entry->report.kernels);
+    if (entry)
+        result->probe_key = must_copy(digest_to_hex(&entry->key).text);
+    result->pieces++;
+
+    spec_clear(&walk->spec);
+    if (error.kind != KILN_UNKNOWN_ARCH && read_spec(walk, &error))
+        return WALK_AT_RUNG;
+    reason_set(&result->reason, &error);
+    result->origin = ORIGIN_COMPILE;
+    return WALK_DONE;
+}
+
 /* Adds the rung to the result, and chooses the next one. */
 static enum walk_state finish_rung(struct ladder_walk *walk)
 {
@@ -261,6 +309,8 @@ static enum walk_state finish_rung(struct ladder_walk *walk)
         check_entry_is_allowed(walk);
     if (walk->outcome.entry)
         note_use(walk, walk->outcome.entry);
+    if (walk->spec.awaits_probe)
+        return finish_probe(walk);
     explain_miss(walk);
     enum kiln_class failure =
         result_add_rung(&walk->result, &ladder->rungs[walk->rung], walk->miss.key, &walk->outcome);

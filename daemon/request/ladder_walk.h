@@ -24,6 +24,8 @@ struct ladder_walk {
     struct result result;
     struct memo_basis basis;
 
+    struct probe probe; /* It is done first, and only for an unlisted target. */
+
     size_t rung;
     struct miss miss;       /* What that rung needs. */
     struct outcome outcome; /* At a miss, its error says why the rung may only be fetched. */

@@ -23,6 +23,7 @@ void result_clear(struct result *result)
     entry_unref(result->entry);
     free(result->log.text);
     free(result->bundle_problem);
+    free(result->probe_key);
 }
 
 void result_warn(struct result *result, const struct kiln_error *problem)
@@ -224,6 +225,8 @@ struct reply *result_reply(const struct result *result)
     json_auto_t *json = write_fields(result);
     if (result->attempts.count > 0)
         json_object_set_new(json, "attempts", codec_write(&attempts_codec, &result->attempts));
+    if (result->probe_key)
+        json_object_set_new(json, "probe_key", json_string(result->probe_key));
     if (form)
         json_object_set_new(json, form->field, json_true());
 

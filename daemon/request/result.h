@@ -22,6 +22,7 @@ struct result {
     struct buffer log;
     struct string_map notices; /* Only the keys count, so that each text is told once. */
     char *bundle_problem;
+    char *probe_key; /* The entry that gave an unlisted target's facts, or NULL. */
 
     /* The rung that serves, or else the one that `reason` is about. */
     const struct rung *rung;

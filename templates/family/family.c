@@ -216,8 +216,7 @@ static int compare_path(const void *path, const void *file)
     return strcmp(path, ((const struct embedded_file *)file)->path);
 }
 
-/* Finds a built-in file, such as "group_norm/tuned.hip". Returns NULL if there is none. */
-static const struct embedded_file *find_embedded(const char *path)
+const struct embedded_file *family_find_embedded(const char *path)
 {
     return bsearch(path, embedded_templates.files, embedded_templates.count,
                    sizeof *embedded_templates.files, compare_path);
@@ -243,7 +242,8 @@ static const char *read_file_name(const struct family *family, struct parser *pa
     const char *file = parser_string(parser, json, "file");
     AUTO_FREE char *path =
         must_format("%s/%s", family->folder ? family->folder : family->name, file);
-    if (strchr(file, '/') || !(family->folder ? file_is_regular(path) : !!find_embedded(path)))
+    if (strchr(file, '/') ||
+        !(family->folder ? file_is_regular(path) : !!family_find_embedded(path)))
         parser_fail(parser, "file: there is no '%s' beside the manifest", file);
     return file;
 }
@@ -332,7 +332,7 @@ static void family_free(struct family *family)
 static struct family *family_read(const char *name, const char *folder, struct kiln_error *error)
 {
     AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, folder ? folder : name);
-    const struct embedded_file *file = folder ? NULL : find_embedded(path);
+    const struct embedded_file *file = folder ? NULL : family_find_embedded(path);
     struct family *family = must_alloc(sizeof *family);
     family->name = must_copy(name);
     family->folder = must_copy(folder);
@@ -426,7 +426,7 @@ const struct family *family_open(const struct strings *search_path, const char *
         }
     }
     AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, name);
-    const struct embedded_file *manifest = find_embedded(path);
+    const struct embedded_file *manifest = family_find_embedded(path);
     if (manifest)
         return open_built_in(name, manifest, error);
     report_unknown(search_path, name, error);

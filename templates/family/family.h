@@ -2,6 +2,7 @@
  * may share it. Its texts point into the manifest's JSON. Finding one may wait for the disk. */
 #pragma once
 
+#include "arch/embedded.h"
 #include "client/launch/plan/plan.h"
 #include "templates/unit/unit.h"
 
@@ -65,3 +66,6 @@ bool family_resolve_params(const struct family *family, const json_t *given, uni
 json_t *family_params_to_json(const struct family *family, const union value *values);
 json_t *family_target_facts(const struct arch *arch);
 json_t *family_to_json(const struct family *family);
+
+/* Finds a built-in file, such as "group_norm/tuned.hip". Returns NULL if there is none. */
+const struct embedded_file *family_find_embedded(const char *path);

@@ -141,7 +141,8 @@ static bool build(struct builder *builder, struct kiln_error *error)
         return error_set(error, KILN_NO_KERNEL,
                          "cpu runs only built-in families, not the one in %s", family->folder);
     builder->params = family_params_to_json(family, builder->values);
-    builder->facts = family_target_facts(target->arch);
+    builder->facts =
+        family_target_facts(builder->request->facts ? builder->request->facts : target->arch);
     size_t slot = family->param_count; /* In every plan, the facts follow the parameters. */
     const char *name = NULL;
     json_t *fact = NULL;

@@ -9,7 +9,8 @@ struct template_request {
     const char *family;
     const json_t *params; /* This is the spec's `params`, and may be NULL. */
     const struct target *target;
-    const char *variant; /* The ladder starts at this variant, or at the best if it is NULL. */
+    const struct arch *facts; /* What a probe found, or NULL for the target's row of the table. */
+    const char *variant;      /* The ladder starts at this variant, or at the best if it is NULL. */
     bool exact;
     bool force_reference;
 };

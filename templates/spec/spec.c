@@ -1,5 +1,6 @@
 #include "templates/spec/spec.h"
 
+#include "templates/family/family.h"
 #include "templates/family/template.h"
 #include "templates/options/options.h"
 
@@ -247,6 +248,19 @@ static void hint_at_file(const char *name, const char *folder, struct kiln_error
                   name, name);
 }
 
+/* A variant is shaped by the target's facts, so only the reference can do without them. */
+static void use_probe(struct template_request *request, const struct probe *probe,
+                      struct ladder *ladder)
+{
+    request->facts = &probe->facts;
+    if (probe->failure.kind == KILN_CLASS_NONE || request->force_reference ||
+        text_equals(request->variant, FAMILY_REFERENCE))
+        return;
+    request->force_reference = true;
+    error_set(&ladder->passed_over, probe->failure.kind, "the facts of %s are not known: %s",
+              probe->facts.name, probe->failure.message);
+}
+
 static bool read_template(struct spec *spec, const json_t *json, const struct spec_scope *scope,
                           struct kiln_error *error)
 {
@@ -267,6 +281,8 @@ static bool read_template(struct spec *spec, const json_t *json, const struct sp
     request.params = params;
     request.force_reference = strings_contain(&scope->force_reference, request.family) ||
                               strings_contain(&scope->force_reference, "all");
+    if (scope->probe && scope->probe->is_done)
+        use_probe(&request, scope->probe, &spec->ladder);
     if (template_build_ladder(&request, &spec->ladder, error))
         return true;
     hint_at_file(request.family, scope->folder, error);
@@ -291,7 +307,8 @@ static bool check_fields(const json_t *json, struct kiln_error *error)
     return true;
 }
 
-static bool read_target(struct spec *spec, const json_t *json, struct kiln_error *error)
+static bool read_target(struct spec *spec, const json_t *json, const struct probe *probe,
+                        struct kiln_error *error)
 {
     const char *arch = NULL;
     if (!fields_string(json, "arch", &arch, error))
@@ -299,7 +316,28 @@ static bool read_target(struct spec *spec, const json_t *json, struct kiln_error
     if (!arch)
         return error_set(error, KILN_BAD_SPEC,
                          "no target is given; set 'arch', such as gfx942 (see 'kiln arches')");
-    return target_parse(arch, &spec->target, error);
+    return target_parse(arch, &spec->target, error) &&
+           (!probe || !probe->is_done ||
+            target_check_features(&spec->target, &probe->facts, error));
+}
+
+/* The probe is either what the spec asks for, or the first step towards that. */
+static bool add_probe_rung(struct spec *spec, const json_t *json, bool is_asked_for,
+                           struct kiln_error *error)
+{
+    static const char *const kernel_fields[] = {TEMPLATE_FIELDS, SOURCE_FIELDS, NULL};
+    for (const char *const *field = kernel_fields; is_asked_for && *field; field++) {
+        if (json_object_get(json, *field))
+            return error_set(error, KILN_BAD_SPEC, "'%s' does not go with 'probe'", *field);
+    }
+    if (spec->target.arch->vendor == VENDOR_CPU)
+        return error_set(error, KILN_BAD_SPEC, "cpu has no compiler to probe");
+    ladder_add(&spec->ladder, probe_unit_new(&spec->target));
+    spec->awaits_probe = !is_asked_for;
+    /* Without its probe a template could serve only its reference, which it would wait for too. */
+    if (json_object_get(json, "template"))
+        spec->wait_ms = -1;
+    return true;
 }
 
 static bool build_ladder(struct spec *spec, const json_t *json, const struct spec_scope *scope,
@@ -314,6 +352,11 @@ static bool build_ladder(struct spec *spec, const json_t *json, const struct spe
             return spec->form->build_ladder(json, &spec->target, scope, &spec->ladder, error);
         }
     }
+    bool wants_probe = false;
+    if (!fields_boolean(json, "probe", &wants_probe, error))
+        return false;
+    if (wants_probe || (spec->target.arch->is_unlisted && !(scope->probe && scope->probe->is_done)))
+        return add_probe_rung(spec, json, wants_probe, error);
     if (json_object_get(json, "template"))
         return read_template(spec, json, scope, error);
     return read_source(spec, json, scope, error);
@@ -344,7 +387,7 @@ bool spec_read(struct spec *spec, const json_t *json, const struct spec_scope *s
                struct kiln_error *error)
 {
     *spec = (struct spec){.timeout_ms = DEFAULT_TIMEOUT_MS, .wait_ms = -1};
-    return check_fields(json, error) && read_target(spec, json, error) &&
+    return check_fields(json, error) && read_target(spec, json, scope->probe, error) &&
            fields_strings(json, "kernels", &spec->kernels, error) &&
            fields_integer(json, "timeout_ms", 1, LONGEST_MS, &spec->timeout_ms, error) &&
            fields_integer(json, "wait_ms", 0, LONGEST_MS, &spec->wait_ms, error) &&

@@ -2,6 +2,7 @@
  * may wait for the disk. */
 #pragma once
 
+#include "templates/spec/probe.h"
 #include "templates/unit/ladder.h"
 
 #define TEMPLATE_FIELDS "template", "params", "variant", "exact"
@@ -10,7 +11,7 @@
         "cuda_arch"
 #define SPEC_FIELDS                                                                      \
     "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only", \
-        "code_object_version", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim"
+        "code_object_version", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", "probe"
 
 struct spec {
     struct target target;
@@ -21,6 +22,9 @@ struct spec {
     const struct spec_form *form; /* NULL for a template or an ordinary source. */
     bool background;              /* The request yields to other requests. */
     bool cached_only; /* The request only asks what would be served, and is not counted. */
+    /* The target is unlisted, and the ladder holds only its probe. Once that is done, read the spec
+     * again, with the probe in the scope. */
+    bool awaits_probe;
 };
 
 /* Call spec_clear() whether this works or not. */

@@ -24,6 +24,7 @@ struct spec_scope {
     struct strings force_reference;            /* Names of families, or "all". */
     const struct kiln_error *refusal_of_paths; /* Why no file may be read, or NULL. */
     const struct spec_form *const *forms;      /* A list that ends with NULL; may be NULL. */
+    const struct probe *probe; /* What is known of an unlisted target; may be NULL. */
 };
 
 /* A kind of spec that a back end reads for itself. A spec chooses it by setting `field` to true. */

@@ -28,6 +28,10 @@ static void ids_become_canonical(void **state)
         {"amdgcn-amd-amdhsa--gfx950:sramecc+:xnack-", "gfx950:sramecc+:xnack-"},
         {"SM_90", "sm_90"},
         {"cpu", "cpu"},
+        {"GFX1170", "gfx1170"},
+        {"amdgcn-amd-amdhsa--gfx1250-strict:xnack-:sramecc+", "gfx1250-strict:sramecc+:xnack-"},
+        {"sm_88", "sm_88"},
+        {"sm_100f", "sm_100f"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct target target = parsed(cases[i][0]);
@@ -41,8 +45,13 @@ static void mistakes_are_explained(void **state)
     static const char *const cases[][2] = {
         {NULL, "no target"},
         {" ", "no target"},
-        {"gfx943", "nearest: gfx940, gfx941, gfx942 "},
-        {"gfx9500", "nearest: gfx950 "},
+        {"gfx94", "nearest: gfx940, gfx941, gfx942 "},
+        {"gfx11000", "nearest: gfx1100 "},
+        {"gfx1250-", "nearest: gfx1250 "},
+        {"gfx1250-a/b", "nearest: gfx1250 "},
+        {"gfx1250-withanamethatdoesnotfitinanid", "unknown target"},
+        {"gfx702", "too old"},
+        {"sm_88:xnack+", "sm_88 has no xnack"},
         {"gxf1100", "nearest: gfx1100 "},
         {"942", "nearest: gfx942 "},
         {"sm90", "nearest: sm_90 "},
@@ -64,6 +73,19 @@ static void mistakes_are_explained(void **state)
         assert_int_equal(error.kind, KILN_UNKNOWN_ARCH);
         assert_contains(error.message, cases[i][1]);
     }
+}
+
+static void an_unlisted_processor_serves_only_itself(void **state)
+{
+    (void)state;
+    struct target strict = parsed("gfx1250-strict");
+    struct target again = parsed("gfx1250-strict:xnack-");
+    struct target plain = parsed("gfx1250");
+    struct target other = parsed("gfx1170");
+    assert_true(strict.arch->is_unlisted && !plain.arch->is_unlisted);
+    assert_true(target_serves(&strict, &again));
+    assert_false(target_serves(&strict, &plain) || target_serves(&plain, &strict));
+    assert_false(target_serves(&strict, &other));
 }
 
 static void a_long_text_is_refused(void **state)
@@ -175,6 +197,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_become_canonical),
         cmocka_unit_test(mistakes_are_explained),
+        cmocka_unit_test(an_unlisted_processor_serves_only_itself),
         cmocka_unit_test(a_long_text_is_refused),
         cmocka_unit_test(lists_are_taken_as_people_write_them),
         cmocka_unit_test(code_serves_exactly_where_it_runs),

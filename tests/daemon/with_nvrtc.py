@@ -181,3 +181,15 @@ def test_a_kernel_that_reads_the_grids_barrier_is_cooperative(cuda):
     kernels = cuda.spec(source(text))["kernels"]
     found = {kernel["name"] for kernel in kernels if kernel.get("cooperative")}
     assert found == {"direct", "calls", "runs"}
+
+
+def test_a_target_that_the_table_lacks_takes_its_facts_from_nvrtc(cuda):
+    """CUDA 13 has sm_88, which has matrix tiles. CUDA 12 has sm_70, which has none."""
+    known = cuda.json("doctor", KILN_ROCM="none")["processors"]
+    arch, variant = ("sm_88", "matrix") if "sm_88" in known else ("sm_70", "portable")
+    (row,) = cuda.json("arches", arch)
+    assert (row["wave_size"], row["lds_bytes"], row["matrix"]) == (32, 48 << 10, "mma")
+    result = cuda.compile("attention", "dtype=f16", "head_dim=64", "--arch", arch)
+    assert (result["status"], result["variant"]) == ("ok", variant)
+    misspelt = cuda.spec(source("", arch="sm_98"), code=2)["reason"]
+    assert (misspelt["class"], "sm_90" in misspelt["message"]) == ("unknown_arch", True)

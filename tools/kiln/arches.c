@@ -1,6 +1,6 @@
 /* kiln arches: lists the table of GPU facts. */
-#include "arch/arch.h"
 #include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/targets.h"
 
 static json_t *all_rows(void)
 {
@@ -21,7 +21,9 @@ static void add_named_rows(json_t *rows, const char *list)
     STRINGS_FOR_EACH (id, &ids) {
         struct target target;
         target_parse(id, &target, NULL);
-        json_t *row = arch_to_json(target.arch);
+        struct arch facts;
+        command_require(targets_find_facts(&target, &facts, &error), &error);
+        json_t *row = arch_to_json(&facts);
         json_object_set_new(row, "id", json_string(id));
         json_array_append_new(rows, row);
     }
@@ -71,6 +73,9 @@ const struct command command_arches = {
             "Lists the processors that Kiln knows, or checks the given targets and shows their\n"
             "canonical ids. A target is a processor, then any of its features with + or -. Code\n"
             "that is built without naming a feature runs with it on or off.\n"
+            "\n"
+            "Any other processor that your compiler knows is a target too. Name it to see the\n"
+            "facts that the compiler has for it.\n"
             "\n"
             "Example:\n"
             "  kiln arches gfx942:xnack-:sramecc+ gfx1100\n",

@@ -27,7 +27,7 @@ enum {
     THREADS_PER_COMPUTE_UNIT = 2048,
 };
 
-static const struct {
+static struct device {
     const char *target;
     int compute_units;
     unsigned machine; /* The low byte of the ELF header's flags. */
@@ -53,6 +53,13 @@ static const char *setting(const char *name)
     char variable[160];
     snprintf(variable, sizeof variable, "STAND_IN_%s", name);
     return getenv(variable);
+}
+
+/* With STAND_IN_UNLISTED, the second device is one that Kiln's table lacks. */
+__attribute__((constructor)) static void choose_devices(void)
+{
+    if (setting("UNLISTED"))
+        devices[1] = (struct device){"gfx803", 36, 0x2a};
 }
 
 static int fail(int code)

@@ -2,11 +2,13 @@
 #include "templates/family/family.h"
 #include "templates/family/template.h"
 #include "tools/kiln/cli/command.h"
+#include "tools/kiln/cli/targets.h"
 #include "tools/kiln/run/run_options.h"
 
 struct verification {
     struct run_options *options; /* Their family and parameters change as each is tried in turn. */
     struct target target;
+    struct arch facts;
     json_t *rows; /* This is what --json prints: one row for each variant that was tried. */
     size_t passed_count;
 };
@@ -49,6 +51,7 @@ static void verify_ladder(struct verification *verification)
                                        .family = options->family,
                                        .params = params,
                                        .target = &verification->target,
+                                       .facts = &verification->facts,
                                        .variant = options->variant,
                                        .exact = options->exact};
     struct ladder ladder = {0};
@@ -136,6 +139,7 @@ static int run(int argc, char **argv)
     char id[TARGET_ID_SIZE];
     command_require(kiln_device_target(options->device, id, sizeof id, &error), &error);
     command_require(target_parse(id, &verification.target, &error), &error);
+    command_require(targets_find_facts(&verification.target, &verification.facts, &error), &error);
     if (options->family) {
         verify_family(&verification, options->family);
     } else {

@@ -87,7 +87,8 @@ KILN_FUNCTION void kiln_wave_barrier()
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-#if KILN_WAVE_SIZE == 64 && (defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__))
+/* Every GPU from RDNA 1 on has this builtin. */
+#if KILN_WAVE_SIZE == 64 && __has_builtin(__builtin_amdgcn_permlanex16)
 #error "<kiln/device.h> needs waves of 32 on RDNA, where a shuffle cannot cross the halves of 64"
 #endif
 

@@ -38,19 +38,24 @@
 KILN_AMD_MULTIPLY(kiln_f16, _Float16, 2, __builtin_amdgcn_mfma_f32_16x16x32_f16, 0, 0, 0)
 KILN_AMD_MULTIPLY(kiln_bf16, __bf16, 2, __builtin_amdgcn_mfma_f32_16x16x32_bf16, 0, 0, 0)
 
-#elif KILN_WAVE_SIZE == 64 && __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k)
+/* gfx908 lacks this instruction, although the compiler declares its builtin. */
+#elif KILN_WAVE_SIZE == 64 && __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16bf16_1k) && \
+    !defined(__gfx908__)
 
 #define KILN_AMD_OPERAND_RUN 4
 KILN_AMD_MULTIPLY(kiln_f16, _Float16, 1, __builtin_amdgcn_mfma_f32_16x16x16f16, 0, 0, 0)
 KILN_AMD_MULTIPLY(kiln_bf16, short, 1, __builtin_amdgcn_mfma_f32_16x16x16bf16_1k, 0, 0, 0)
 
-#elif defined(__GFX12__) && !defined(__gfx1250__) && !defined(__gfx1251__)
+/* GFX 12.5 has only deeper instructions, although some compilers declare these builtins for it. */
+#elif defined(__GFX12__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12) && \
+    !__has_builtin(__builtin_amdgcn_wmma_f32_16x16x32_f16)
 
 #define KILN_AMD_OPERAND_RUN 8
 KILN_AMD_MULTIPLY(kiln_f16, _Float16, 1, __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12)
 KILN_AMD_MULTIPLY(kiln_bf16, short, 1, __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12)
 
-#elif defined(__GFX11__)
+/* gfx1170 is of GFX 11, but lacks these instructions. */
+#elif defined(__GFX11__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32)
 
 #define KILN_AMD_OPERAND_RUN 16
 KILN_AMD_MULTIPLY(kiln_f16, _Float16, 1, __builtin_amdgcn_wmma_f32_16x16x16_f16_w32)

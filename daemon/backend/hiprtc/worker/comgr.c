@@ -1,6 +1,7 @@
 #include "daemon/backend/hiprtc/worker/comgr.h"
 
 #include "daemon/backend/hiprtc/worker/checks.h"
+#include "daemon/worker/processor.h"
 
 #define ISA_PREFIX "amdgcn-amd-amdhsa--"
 
@@ -17,6 +18,7 @@ typedef uint64_t handle;
 static struct {
     int (*get_isa_count)(size_t *count);
     int (*get_isa_name)(size_t index, const char **name);
+    int (*get_isa_metadata)(const char *isa, handle *node);
     int (*create_data)(int kind, handle *data);
     int (*set_data)(handle data, size_t size, const char *bytes);
     int (*get_data)(handle data, size_t *size, char *bytes);
@@ -35,11 +37,32 @@ static struct {
     int (*destroy_disassembler)(handle disassembler);
 } comgr;
 
+static void add_features(const char *isa)
+{
+    static const char *const names[] = {"xnack", "sramecc"};
+    handle metadata = 0;
+    handle features = 0;
+    if (comgr.get_isa_metadata(isa, &metadata) != 0)
+        return;
+    if (comgr.metadata_lookup(metadata, "Features", &features) == 0) {
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            handle feature = 0;
+            if (comgr.metadata_lookup(features, names[i], &feature) != 0)
+                continue;
+            processor_add_feature(text_after(isa, ISA_PREFIX), names[i]);
+            comgr.destroy_metadata(feature);
+        }
+        comgr.destroy_metadata(features);
+    }
+    comgr.destroy_metadata(metadata);
+}
+
 bool comgr_load(const char *path, struct strings *processors, struct kiln_error *error)
 {
     static const struct library_symbol symbols[] = {
         {"get_isa_count", &comgr.get_isa_count},
         {"get_isa_name", &comgr.get_isa_name},
+        {"get_isa_metadata", &comgr.get_isa_metadata},
         {"create_data", &comgr.create_data},
         {"set_data", &comgr.set_data},
         {"get_data", &comgr.get_data},
@@ -61,8 +84,10 @@ bool comgr_load(const char *path, struct strings *processors, struct kiln_error 
     for (size_t i = 0; i < count; i++) {
         const char *isa = "";
         comgr.get_isa_name(i, &isa);
-        if (text_starts_with(isa, ISA_PREFIX))
-            strings_add(processors, text_after(isa, ISA_PREFIX));
+        if (!text_starts_with(isa, ISA_PREFIX))
+            continue;
+        strings_add(processors, text_after(isa, ISA_PREFIX));
+        add_features(isa);
     }
     return true;
 }

@@ -14,6 +14,7 @@
 
 enum {
     FIRST_VERSION_WITH_CACHE = 1209,
+    FIRST_VERSION_WITH_FAMILIES = 1209,
     SYMBOL_IS_KERNEL = 0x10, /* This flag is in a symbol's st_other. */
     FORMAT_SIZED = 4,        /* Bytes follow the attribute's header. Other formats have none. */
     RESERVED_LDS_BYTES = 1024,
@@ -47,6 +48,14 @@ static struct {
     int (*get_archs)(int *archs);
 } nvrtc;
 
+static int read_version(void)
+{
+    int major = 0;
+    int minor = 0;
+    nvrtc.version(&major, &minor);
+    return major * 100 + minor;
+}
+
 static void list_processors(void)
 {
     int count = 0;
@@ -58,6 +67,9 @@ static void list_processors(void)
         /* From sm_90 on, the suffix "a" adds the instructions that later GPUs need not keep. */
         if (archs[i] >= 90)
             strings_addf(&processors, "sm_%da", archs[i]);
+        /* From CUDA 12.9 on, "f" adds those that the later GPUs of one family keep. */
+        if (archs[i] >= 100 && read_version() >= FIRST_VERSION_WITH_FAMILIES)
+            strings_addf(&processors, "sm_%df", archs[i]);
     }
 }
 
@@ -224,10 +236,7 @@ static void mark_cooperative(struct kernel_list *kernels, char *ptx)
 /* NVRTC's own cache would start the GPU's driver in every worker. */
 static void turn_off_cache(struct strings *options)
 {
-    int major = 0;
-    int minor = 0;
-    nvrtc.version(&major, &minor);
-    if (major * 100 + minor >= FIRST_VERSION_WITH_CACHE)
+    if (read_version() >= FIRST_VERSION_WITH_CACHE)
         strings_add(options, "--no-cache");
 }
 
