@@ -4,7 +4,7 @@ set -euo pipefail
 
 cases=$(cd "$(dirname "$0")/../tests/cases/fail" && pwd)
 folder=$(mktemp -d)
-export KILN_DIR=$folder/cache
+export KILN_DIR=$folder/cache KILN_BLOCKS=$folder/blocks.json
 unset KILN_SOCKET KILN_AUTOSTART KILN_FROZEN KILN_FORCE_REFERENCE KILN_BUNDLES KILN_REMOTE
 trap 'kiln stop >/dev/null; rm -rf "$folder"' EXIT
 cp "$cases/ptx_float.cu" "$cases/plain.cu" "$folder"

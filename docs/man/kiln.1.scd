@@ -27,6 +27,9 @@ Every command that reports takes *--json*.
 *KILN_DIR*
 	The cache. The default is _$XDG_CACHE_HOME/kiln_.
 
+*KILN_BLOCKS*
+	The blocked kernels. The default is _$XDG_STATE_HOME/kiln/blocks.json_.
+
 *KILN_ROCM*
 	The root of the ROCm to compile with, or *none*.
 

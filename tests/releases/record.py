@@ -48,8 +48,9 @@ def record(release, folder):
     try:
         fill_store(owner)
         (release / "cache").mkdir()
-        for name in ("kernels.db", "cache/cache.db", "cache/blocks.json"):
+        for name in ("kernels.db", "cache/cache.db"):
             shutil.copyfile(folder / name, release / name)
+        shutil.copyfile(owner.blocks, release / "cache/blocks.json")
         return {
             "store": read_entries(owner),
             "bundle": read_entries(server, "--bundle", "kernels.db"),

@@ -47,7 +47,8 @@ class Rig:
         self.kiln = str(build / "bin/kiln")
         self.cache = scratch / "cache"
         kept = {name: value for name, value in os.environ.items() if name not in IGNORED_SETTINGS}
-        self.environment = {**kept, "KILN_DIR": str(self.cache)}
+        own = {"KILN_DIR": str(self.cache), "KILN_BLOCKS": str(scratch / "blocks.json")}
+        self.environment = kept | own
         self.serial = 0
         self.toolchain: dict[str, Any] = {}  # The daemon's compiler, as `kiln doctor` describes it.
 
