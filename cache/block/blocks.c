@@ -27,7 +27,7 @@ const struct codec block_codec = STRUCT_CODEC(
     {"code", offsetof(BLOCK, fingerprints.of[FINGERPRINT_CODE]), &fingerprint_codec, false},
     MEMBER(BLOCK, class), MEMBER(BLOCK, message), MEMBER(BLOCK, created_ms), MEMBER(BLOCK, arch),
     MEMBER(BLOCK, name), {"template", offsetof(BLOCK, family), &text_codec, false},
-    MEMBER(BLOCK, variant), MEMBER(BLOCK, settings));
+    MEMBER(BLOCK, variant), MEMBER(BLOCK, settings), OPTIONAL(BLOCK, inputs));
 const struct codec block_list_codec = LIST_CODEC(&block_codec);
 
 /* A block needs only its key, so one that was written by hand holds despite a bad label. */

@@ -10,6 +10,8 @@ struct block {
     char *message;
     int64_t created_ms;
     char *arch, *name, *family, *variant, *settings; /* These only label the block for people. */
+    /* The first step of a source's key, or NULL. With it the drop-in knows the kernel unaided. */
+    json_t *inputs;
 };
 
 extern const struct codec block_codec;

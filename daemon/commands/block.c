@@ -57,6 +57,7 @@ static void add_block(struct call *call, struct block block, const struct entry 
         block.family = entry->labels.family;
         block.variant = entry->labels.variant;
         block.settings = settings;
+        block.inputs = block.family ? NULL : entry->inputs;
     }
     json_object_update_new(call->answer, codec_write(&block_codec, &block));
     struct kiln_error problem;
