@@ -57,3 +57,8 @@ bool outage_check(const char *socket_path, struct kiln_error *error)
     atomic_compare_exchange_strong(&pause_ends_ms, &ends_ms, 0);
     return true;
 }
+
+bool outage_finds_listener(const char *socket_path)
+{
+    return probe(socket_path) != DAEMON_ABSENT;
+}

@@ -3,8 +3,9 @@
  * from then on every call is forwarded. */
 #include "client/connection/client.h"
 #include "client/hiprtc/api.h"
+#include "client/hiprtc/blocking.h"
 #include "client/hiprtc/environment.h"
-#include "client/hiprtc/service.h"
+#include "client/hiprtc/naming.h"
 
 /* hipRTC has no time limit, so this is the longest that a spec may ask for. */
 enum { TIMEOUT_MS = 24 * 60 * 60 * 1000 };
@@ -22,8 +23,9 @@ struct program {
     /* These are set once Kiln has answered. */
     struct kiln_result *result;
     json_t *options;
+    json_t *spec;
     size_t compiled_expressions; /* How many expressions had been added before that compile. */
-    bool is_fatal; /* The source is blocked or crashes the compiler, so it is never passed on. */
+    bool is_fatal; /* The source is blocked or crashes the compiler, so it yields nothing more. */
     char *log;
 
     struct program *real; /* The real library's handle, once it has taken over. */
@@ -117,6 +119,7 @@ enum hiprtc_result hiprtcDestroyProgram(struct program **handle)
     json_decref(program->header_names);
     json_decref(program->expressions);
     json_decref(program->options);
+    json_decref(program->spec);
     kiln_result_free(program->result);
     free(program->log);
     free(program);
@@ -171,31 +174,47 @@ static enum hiprtc_result fail(struct program *program, const char *cause)
     return HIPRTC_ERROR_COMPILATION;
 }
 
-static enum hiprtc_result pass_on(struct program *program, const json_t *options,
-                                  const struct pass *pass)
+static enum hiprtc_result fail_for_good(struct program *program, const struct kiln_error *error)
 {
-    if (!program->library) {
+    program->is_fatal = true;
+    return fail(program, error->message);
+}
+
+/* This is the only way to the real library's compiler, so that no blocked kernel gets through. */
+static enum hiprtc_result pass_on(struct program *program, const json_t *options,
+                                  const json_t *spec, const struct pass *pass)
+{
+    const struct real *library = program->library;
+    if (!library) {
         fail(program, pass->detail);
         return fail(program, "there is no real libhiprtc.so to compile it instead");
     }
+    struct kiln_error error;
+    bool replays_compile = program->result && !program->real;
+    if (!blocking_allows_pass(library, spec, pass, &error) ||
+        (replays_compile && !blocking_allows_pass(library, program->spec, pass, &error)))
+        return fail_for_good(program, &error);
     pass_count(pass);
     enum hiprtc_result status = program->real ? HIPRTC_SUCCESS : hand_over(program);
-    return status == HIPRTC_SUCCESS ? compile_real(program, options) : status;
+    if (status != HIPRTC_SUCCESS)
+        return status;
+    status = compile_real(program, options);
+    return blocking_allows_code(library, program->real, &error) ? status
+                                                                : fail_for_good(program, &error);
 }
 
-static enum hiprtc_result accept_result(struct program *program, json_t *options)
+static enum hiprtc_result accept_result(struct program *program, json_t *options, json_t *spec)
 {
-    const char *log = kiln_result_field(program->result, "log");
     free(program->log);
-    program->log = strdup(log ? log : "");
+    program->log = naming_restore_log(program->result, json_string_value(program->name));
     program->options = json_incref(options);
+    program->spec = json_incref(spec);
     program->compiled_expressions = json_array_size(program->expressions);
     struct kiln_error reason;
     if (!kiln_result_reason(program->result, &reason))
         return HIPRTC_SUCCESS;
-    /* A failure that is not fatal is the compiler's own error, which its log already explains. */
-    program->is_fatal = failure_class(reason.kind)->remembered != REMEMBERED_UNTIL_INPUTS_CHANGE;
-    return program->is_fatal ? fail(program, reason.message) : HIPRTC_ERROR_COMPILATION;
+    return service_is_fatal(program->result) ? fail_for_good(program, &reason)
+                                             : HIPRTC_ERROR_COMPILATION;
 }
 
 static json_t *pair_headers(const struct program *program)
@@ -221,17 +240,24 @@ static json_t *make_spec(const struct program *program, json_t *options)
 
 static enum hiprtc_result compile(struct program *program, json_t *options)
 {
-    struct pass pass = {"recompile", "a program was compiled for a second time"};
     if (program->is_fatal)
         return HIPRTC_ERROR_COMPILATION;
-    if (program->result || program->real)
-        return pass_on(program, options, &pass);
     json_auto_t *spec = make_spec(program, options);
     if (!spec)
         return HIPRTC_ERROR_OUT_OF_MEMORY;
-    if (environment_apply(program->library, spec, &pass))
-        program->result = service_compile(program->library, spec, &pass);
-    return program->result ? accept_result(program, options) : pass_on(program, options, &pass);
+    struct pass pass;
+    bool can_serve = environment_apply(program->library, spec, &pass);
+    if (program->result || program->real)
+        can_serve = pass_set(&pass, "recompile", "a program was compiled for a second time");
+    if (!can_serve)
+        return pass_on(program, options, spec, &pass);
+
+    struct kiln_error error;
+    if (!blocking_allows_name(program->library, spec, &error))
+        return fail_for_good(program, &error);
+    program->result = naming_compile(program->library, spec, &pass);
+    return program->result ? accept_result(program, options, spec)
+                           : pass_on(program, options, spec, &pass);
 }
 
 enum hiprtc_result hiprtcCompileProgram(struct program *program, int option_count,
@@ -247,6 +273,11 @@ enum hiprtc_result hiprtcCompileProgram(struct program *program, int option_coun
 
 /* ---- Reading what a compile has left ---- */
 
+static bool is_forwarded(const struct program *program)
+{
+    return program && program->real && !program->is_fatal;
+}
+
 enum output { OUTPUT_LOG, OUTPUT_CODE, OUTPUT_BITCODE };
 
 /* Returns NULL if the program has no such output. -fgpu-rdc gives bitcode in place of code. */
@@ -258,7 +289,7 @@ static const void *find_output(const struct program *program, enum output output
         return program->log;
     }
     bool has_bitcode = json_array_has_string(program->options, "-fgpu-rdc");
-    if (!program->result || has_bitcode != (output == OUTPUT_BITCODE))
+    if (!program->result || program->is_fatal || has_bitcode != (output == OUTPUT_BITCODE))
         return NULL;
     return kiln_result_code(program->result, size);
 }
@@ -284,42 +315,42 @@ static enum hiprtc_result get_output(const struct program *program, enum output 
 
 enum hiprtc_result hiprtcGetProgramLogSize(struct program *program, size_t *size)
 {
-    if (program && program->real && size)
+    if (is_forwarded(program) && size)
         return program->library->hiprtcGetProgramLogSize(program->real, size);
     return get_output(program, OUTPUT_LOG, size, NULL);
 }
 
 enum hiprtc_result hiprtcGetProgramLog(struct program *program, char *log)
 {
-    if (program && program->real && log)
+    if (is_forwarded(program) && log)
         return program->library->hiprtcGetProgramLog(program->real, log);
     return get_output(program, OUTPUT_LOG, NULL, log);
 }
 
 enum hiprtc_result hiprtcGetCodeSize(struct program *program, size_t *size)
 {
-    if (program && program->real && size)
+    if (is_forwarded(program) && size)
         return program->library->hiprtcGetCodeSize(program->real, size);
     return get_output(program, OUTPUT_CODE, size, NULL);
 }
 
 enum hiprtc_result hiprtcGetCode(struct program *program, char *code)
 {
-    if (program && program->real && code)
+    if (is_forwarded(program) && code)
         return program->library->hiprtcGetCode(program->real, code);
     return get_output(program, OUTPUT_CODE, NULL, code);
 }
 
 enum hiprtc_result hiprtcGetBitcodeSize(struct program *program, size_t *size)
 {
-    if (program && program->real && size)
+    if (is_forwarded(program) && size)
         return program->library->hiprtcGetBitcodeSize(program->real, size);
     return get_output(program, OUTPUT_BITCODE, size, NULL);
 }
 
 enum hiprtc_result hiprtcGetBitcode(struct program *program, char *bitcode)
 {
-    if (program && program->real && bitcode)
+    if (is_forwarded(program) && bitcode)
         return program->library->hiprtcGetBitcode(program->real, bitcode);
     return get_output(program, OUTPUT_BITCODE, NULL, bitcode);
 }
@@ -337,7 +368,7 @@ enum hiprtc_result hiprtcGetLoweredName(struct program *program, const char *exp
         return HIPRTC_ERROR_INVALID_INPUT;
     if (!program)
         return HIPRTC_ERROR_INVALID_PROGRAM;
-    if (program->real)
+    if (is_forwarded(program))
         return program->library->hiprtcGetLoweredName(program->real, expression, symbol);
     json_t *names =
         program->result ? json_object_get(result_fields(program->result), "names") : NULL;

@@ -87,3 +87,16 @@ struct kiln_result *service_compile(const struct real *library, const json_t *sp
     kiln_result_free(result);
     return NULL;
 }
+
+bool service_is_fatal(struct kiln_result *result)
+{
+    struct kiln_error reason;
+    return kiln_result_reason(result, &reason) &&
+           failure_class(reason.kind)->remembered != REMEMBERED_UNTIL_INPUTS_CHANGE;
+}
+
+bool service_is_running(const struct real *library)
+{
+    const struct kiln_client *client = find_client(library, NULL);
+    return client && outage_finds_listener(client_settings(client)->socket);
+}

@@ -1,5 +1,6 @@
 """Programs that call hipRTC, run with the drop-in or without it."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -46,3 +47,7 @@ class Callers:
         """Runs a Python interpreter that can import the modules in caller/."""
         settings = {"REAL_HIPRTC": self.library, "PYTHONPATH": CALLER, **options}
         return self.run(*self.loader(), sys.executable, "-B", *arguments, **settings)
+
+    def build(self, *programs, **options):
+        """Compiles programs in one process. Each is the keywords of build() in caller/batch.py."""
+        return json.loads(self.python(CALLER / "batch.py", json.dumps(programs), **options).stdout)

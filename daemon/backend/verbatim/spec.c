@@ -59,13 +59,15 @@ static bool add_lists(struct unit *unit, const json_t *spec, struct kiln_error *
 
 static bool check_spec(const json_t *spec, const struct target *target, struct kiln_error *error)
 {
-    static const char *const foreign[] = {"template",           "file",    "defines",
-                                          "include_dirs",       "dialect", "cuda_arch",
-                                          "code_object_version"};
+    static const char *const foreign[] = {"template",     "file",    "defines",
+                                          "include_dirs", "dialect", "cuda_arch"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++) {
         if (json_object_get(spec, foreign[i]))
             return error_set(error, KILN_BAD_SPEC, "'%s' does not go with 'verbatim'", foreign[i]);
     }
+    /* The options choose the version of a new object, so the field can only narrow a search. */
+    if (json_object_get(spec, "code_object_version") && !json_get_boolean(spec, "cached_only"))
+        return error_set(error, KILN_BAD_SPEC, "'code_object_version' does not go with 'verbatim'");
     if (json_is_object(json_object_get(spec, "fallback")))
         return error_set(error, KILN_BAD_SPEC, "a verbatim spec has no fallback");
     const char *arch = json_get_string(spec, "arch");

@@ -3,6 +3,7 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
+#include "daemon/backend/verbatim/name_use.h"
 #include "daemon/worker/trace.h"
 
 #define BUILT_IN_HEADER "hiprtc_runtime.h"
@@ -145,12 +146,45 @@ static bool start(struct compilation *compilation, struct worker_request *reques
     return compilation_show_current_folder(compilation, request);
 }
 
+struct state {
+    bool is_testing_name; /* The outcome is known, and the last request only tested it. */
+};
+
+/* Returns true if it has filled in a request that fails if the source asks for its name. */
+static bool examine_name(struct compilation *compilation, struct worker_request *next)
+{
+    enum name_use use = name_use_find(compilation);
+    if (use == NAME_UNUSED)
+        name_use_deny(&compilation->report);
+    if (use != NAME_MENTIONED)
+        return false;
+    struct state *state = compilation->state;
+    compilation->may_use_pch = false;
+    state->is_testing_name = start(compilation, next);
+    name_use_forbid(&next->options);
+    return state->is_testing_name;
+}
+
+static void finish_name_test(struct compilation *compilation, const struct worker_result *last)
+{
+    compilation->elapsed_ms += last->elapsed_ms;
+    if (last->end != WORKER_ANSWERED)
+        compilation->dependencies.are_incomplete = true;
+    else if (last->answer.compiled)
+        name_use_deny(&compilation->report);
+}
+
 /* Whatever killed the worker is reported as a crash. The drop-in would pass any other fault on to
  * the real library, which would then take the caller down. */
 static bool resume(struct compilation *compilation, struct worker_result *last,
                    struct worker_request *next)
 {
     struct report *report = &compilation->report;
+    const struct state *state = compilation->state;
+    if (state->is_testing_name) {
+        finish_name_test(compilation, last);
+        return false;
+    }
     if (!compilation_take_result(compilation, last))
         return false;
     AUTO_FREE char *log = report->log;
@@ -164,7 +198,7 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     if (strstr(report->log, "cannot find ROCm device library"))
         compilation->dependencies.are_incomplete = true;
     if (!pch_may_show(compilation))
-        return false;
+        return has_answered && examine_name(compilation, next);
     compilation->may_use_pch = false;
     return start(compilation, next);
 }
@@ -180,4 +214,5 @@ const struct backend backend_verbatim = {
     .shims = SHIMS_NONE,
     .start = start,
     .resume = resume,
+    .state_size = sizeof(struct state),
 };

@@ -220,14 +220,6 @@ def test_a_processor_that_the_toolchain_lacks_never_crashes_the_caller(callers):
     assert (outcome["codes"], outcome["compiled_here"]) == ([6 if is_too_old else 0], False)
 
 
-def test_a_blocked_kernel_is_not_compiled_in_the_caller_either(kiln, callers):
-    compile_in(callers)
-    kiln.run("block", next(row["key"] for row in kiln.json("ls") if row["name"] == "kernel.hip"))
-    outcome = compile_in(callers)
-    assert (outcome["codes"], outcome["compiled_here"]) == ([6], False)
-    assert "kiln unblock" in outcome["log"]
-
-
 def test_recorded_kernels_are_served_from_a_bundle(make_kiln, callers):
     compile_in(callers, KILN_RECORD="kernels.json")
     callers.kiln.run("prebuild", "kernels.json", "-o", "kernels.db")

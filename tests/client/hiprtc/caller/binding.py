@@ -19,7 +19,7 @@ notes = []
 
 
 def encode(text):
-    return text.encode() if isinstance(text, str) else text
+    return text.encode(errors="surrogateescape") if isinstance(text, str) else text
 
 
 def strings(items):
