@@ -62,7 +62,8 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
     if (!view_begin(worker.folder, &worker.compiler->view, &exchange->request, error))
         return false;
     bool tried = processor_compile(worker.compiler, exchange, error);
-    if (!view_end(error) || !tried)
+    /* A request that was refused has its error already, and its trace is of no interest. */
+    if (!view_end(tried ? error : NULL) || !tried)
         return false;
     shorten_log(exchange->answer.report.log);
     return exchange->output.size <= WORKER_MAX_OBJECT_BYTES ||
