@@ -2,6 +2,8 @@
  */
 #include "client/hiprtc/outage.h"
 
+#include "client/connection/stall.h"
+
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -18,34 +20,61 @@ enum daemon_state { DAEMON_ABSENT, DAEMON_SILENT, DAEMON_ALIVE };
 static _Atomic int64_t pause_ends_ms; /* 0 outside an outage. */
 static _Atomic enum daemon_state state_at_failure;
 
-/* A daemon that runs hangs up on a client that has nothing to say. One that is stopped does not. */
-static enum daemon_state probe(const char *socket_path)
+static atomic_bool was_seen_awake; /* The daemon was not suspended, and has not failed since. */
+
+/* Connects without waiting. Returns -1, with errno set, on failure. */
+static int connect_now(const char *socket_path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s", socket_path);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0)
-        return DAEMON_ABSENT;
-    enum daemon_state state = DAEMON_SILENT;
-    if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
-        state = errno == EAGAIN ? DAEMON_SILENT : DAEMON_ABSENT;
-    else if (shutdown(fd, SHUT_WR) == 0 &&
-             poll(&(struct pollfd){fd, .events = POLLIN}, 1, PROBE_MS) > 0)
-        state = DAEMON_ALIVE;
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+        return fd;
+    int cause = errno;
     close(fd);
-    return state;
+    errno = cause;
+    return -1;
+}
+
+static bool is_suspended(const char *socket_path)
+{
+    int fd = connect_now(socket_path);
+    if (fd < 0)
+        return false;
+    bool is_evident = stall_is_evident(fd, 0);
+    close(fd);
+    return is_evident;
+}
+
+/* A daemon that runs hangs up on a client that has nothing to say. One that is stuck does not. */
+static enum daemon_state probe(const char *socket_path)
+{
+    int fd = connect_now(socket_path);
+    if (fd < 0)
+        return errno == EAGAIN ? DAEMON_SILENT : DAEMON_ABSENT;
+    shutdown(fd, SHUT_WR);
+    bool hangs_up = poll(&(struct pollfd){fd, .events = POLLIN}, 1, PROBE_MS) > 0;
+    close(fd);
+    return hangs_up ? DAEMON_ALIVE : DAEMON_SILENT;
 }
 
 void outage_note_failure(const char *socket_path, int64_t waited_ms)
 {
     if (waited_ms < HARMLESS_WAIT_MS)
         return;
+    was_seen_awake = false;
     state_at_failure = probe(socket_path);
     pause_ends_ms = clock_monotonic_ms() + waited_ms * PAUSE_FOR_EACH_WAIT;
 }
 
 bool outage_check(const char *socket_path, struct kiln_error *error)
 {
+    if (!was_seen_awake && is_suspended(socket_path))
+        return error_set(
+            error, KILN_BUSY,
+            "the daemon at %s is suspended; let it go on with SIGCONT, or run 'kiln stop'",
+            socket_path);
+    was_seen_awake = true;
     int64_t ends_ms = pause_ends_ms;
     if (ends_ms == 0)
         return true;
@@ -60,5 +89,8 @@ bool outage_check(const char *socket_path, struct kiln_error *error)
 
 bool outage_finds_listener(const char *socket_path)
 {
-    return probe(socket_path) != DAEMON_ABSENT;
+    int fd = connect_now(socket_path);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
 }

@@ -7,8 +7,8 @@
 /* Notes a request that got no answer. */
 void outage_note_failure(const char *socket_path, int64_t waited_ms);
 
-/* Fails while the daemon is not worth asking. Outside an outage it makes no system call. */
+/* Fails while the daemon is not worth asking. Outside an outage only the first call looks. */
 bool outage_check(const char *socket_path, struct kiln_error *error);
 
-/* Returns whether anything listens on the socket. It waits a moment at most. */
+/* Returns whether the socket takes a connection at once. */
 bool outage_finds_listener(const char *socket_path);

@@ -20,6 +20,9 @@ static json_t *toolchain_settings(const struct real *real)
 static struct kiln_client *open_client(const struct real *library, struct kiln_error *error)
 {
     json_auto_t *settings = library ? toolchain_settings(library) : json_object();
+    /* The real library can take over, so the drop-in waits for no more than three missed pulses. */
+    if (library && !variable_get("KILN_STALL_SECONDS"))
+        json_object_set_new(settings, "KILN_STALL_SECONDS", json_string("3"));
     AUTO_FREE char *text = json_dumps(settings, JSON_COMPACT);
     if (!text)
         error_set(error, KILN_NO_TOOLCHAIN, "the path of hipRTC is not UTF-8");

@@ -1,6 +1,7 @@
 """What the drop-in adds to hipRTC: isolation, parallel compiles, and the way round Kiln."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,7 @@ from rig.sources import ENDLESS
 pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 PREAMBLE = """
-import json, os, subprocess, sys, threading, time
+import json, os, signal, subprocess, sys, threading, time
 from binding import Program, compiler_is_loaded
 from sequence import DOUBLE, GFX942
 """
@@ -131,11 +132,27 @@ assert Program(DOUBLE).compile(GFX942) == 0
 
 def test_a_silent_daemon_is_waited_for_once_and_asked_again_when_it_works(kiln, callers):
     socket = wire.socket_of(kiln)
-    silent = {"KILN_SOCKET": socket + "2", "KILN_STALL_SECONDS": 3, "KILN_AUTOSTART": 0}
+    silent = {"KILN_SOCKET": socket + "2", "KILN_AUTOSTART": 0}
     done = callers.python("-c", PREAMBLE + SILENT_THEN_WELL, socket, **silent)
     first, second = done.stdout.decode().splitlines()
-    assert ("no sign of life" in first, "did not wait again" in second) == (True, True)
+    assert ("no sign of life for 3 s" in first, "did not wait again" in second) == (True, True)
     assert (counts(kiln)["served"], counts(kiln)["passed_by_reason"]) == (1, {"no_daemon": 2})
+
+
+def test_a_suspended_daemon_is_not_waited_for_and_serves_once_it_goes_on(kiln, callers):
+    script = """
+assert Program(DOUBLE).compile(GFX942) == 0
+os.kill(int(sys.argv[1]), signal.SIGCONT)
+assert Program(DOUBLE).compile(GFX942) == 0
+"""
+    daemon = kiln.stats()["pid"]
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        callers.python("-c", PREAMBLE + script, str(daemon))
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    assert (counts(kiln)["served"], counts(kiln)["passed_by_reason"]) == (1, {"no_daemon": 1})
+    assert "is suspended; let" in counts(kiln)["last_passed"]
 
 
 def test_stats_names_the_option_that_was_passed_on(kiln, callers):

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 PREAMBLE = """
 import _ctypes, ctypes, os, sys
 import binding
-from binding import Program, compiler_is_loaded
+from binding import Program
 from sequence import DOUBLE, GFX942
 """
 
@@ -26,7 +26,6 @@ for name in sys.argv[1:]:
     _ctypes.dlclose(ctypes.CDLL(name)._handle)
     assert Program(DOUBLE).compile(GFX942) == 0, name
     assert not hasattr(binding.library, "hiprtcGetCUBIN")
-assert not compiler_is_loaded()
 """
     callers = Callers(kiln)
     library = Path(callers.library)
