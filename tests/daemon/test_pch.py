@@ -106,6 +106,21 @@ def test_a_call_to_the_host_inside_it_is_reported_as_without(kiln, fast, tmp_pat
     assert quick == plain
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "header", ["string", pytest.param("string_view", marks=pytest.mark.matrix)]
+)
+def test_a_call_to_the_host_that_the_optimiser_removes_compiles_either_way(fast, tmp_path, header):
+    body = '*x = std::string_view("abcdef", 6).substr(2).size();'
+    arguments = [write(tmp_path / "a.hip", f"#include <{header}>\n" + kernel(body=body))]
+    cold = fast.compile(*arguments, "--arch=gfx942", "-o", "cold.co")
+    fast.settle()
+    fast.run("rm", cold["key"])
+    warm = fast.compile(*arguments, "--arch=gfx942", "-o", "warm.co")
+    assert (warm["cache"], warm["pch"], warm["key"]) == ("miss", True, cold["key"])
+    assert (tmp_path / "warm.co").read_bytes() == (tmp_path / "cold.co").read_bytes()
+
+
 def test_a_users_header_that_shadows_one_in_it_wins(fast, tmp_path):
     (tmp_path / "include").mkdir()
     source = write(tmp_path / "a.hip", "#include <cstdint>\n" + kernel())

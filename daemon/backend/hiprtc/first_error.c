@@ -1,6 +1,6 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include "daemon/worker/protocol.h"
+#include "daemon/backend/pch/pch.h"
 
 #define MARKER "error: "
 /* This pattern matches the name of any file but Kiln's own. */
@@ -58,7 +58,7 @@ static bool read_place(struct log_error *place, const char *line, const char *pa
 static void find_place(struct log_error *first, const char *error, const char *end)
 {
     for (const char *line = error; line < end && !first->file; line = next_line(line))
-        read_place(first, line, VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*");
+        read_place(first, line, USERS_FILES);
     if (!first->file)
         read_place(first, error, NOT_KILNS);
 }

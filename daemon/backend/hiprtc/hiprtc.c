@@ -177,52 +177,85 @@ static char *write_wrapper(const struct unit *unit, const struct source_scan *sc
 
 /* ---- The compile ---- */
 
+/* How a request treats the wrapper's head. For one scan, each try is further down this list. */
+enum head {
+    HEAD_AS_CACHED,   /* The cache had no precompiled header for all of it. */
+    HEAD_TO_BUILD,    /* The request precompiles it: see pch_may_forget_error(). */
+    HEAD_PRECOMPILED, /* All of it is precompiled. */
+    HEAD_AS_TEXT,     /* No precompiled header may be used. */
+};
+
 /* A source is compiled as its scan suggests, and again if a failure shows a better way. If it then
  * lacks something that other GPUs may have, a one-line source is compiled for each, so that the
  * error can name them. A table could not say which they are, since an instruction's operands count,
  * and so does the release of the compiler. */
 struct state {
     struct source_scan scan;
-    bool avoids_pch;          /* The last result may have been the precompiled header's doing. */
+    enum head head;
     char *trial;              /* The one-line source; NULL until the trials begin. */
     const struct arch *tried; /* The GPU of the last trial. */
     struct strings capable;   /* The names of the GPUs whose trial compiled. */
 };
 
-static bool use_pch(struct compilation *compilation, const struct source_scan *scan,
-                    struct worker_request *request)
+static bool use_cached_pch(struct compilation *compilation, struct worker_request *request)
 {
+    struct state *state = compilation->state;
+    const struct source_scan *scan = &state->scan;
     const struct unit *unit = compilation->unit;
-    /* -O0 keeps all of a header's functions in the object, and their order would differ. */
-    if (!compilation->may_use_pch || scan->mode == MODE_LEAN ||
-        strings_contain(&unit->options, "-O0"))
-        return false;
     AUTO_STRINGS options = list_options(unit, scan, &compilation->toolchain->layout);
-    /* A head without the source's leading headers saves less time, but serves more sources. */
     AUTO_FREE char *head = write_head(unit, scan, true).text;
+    if (pch_use(compilation, head, &options, &scan->search_path, request)) {
+        state->head = HEAD_PRECOMPILED;
+        return true;
+    }
+    /* A head without the source's leading headers saves less time, but serves more sources. */
     AUTO_FREE char *short_head = write_head(unit, scan, false).text;
-    return (scan->leading_headers.count > 0 &&
-            pch_use(compilation, head, &options, &scan->search_path, request)) ||
+    return scan->leading_headers.count > 0 &&
            pch_use(compilation, short_head, &options, &scan->search_path, request);
 }
 
-static bool request_compile(struct compilation *compilation, struct worker_request *request)
+static void write_request(const struct compilation *compilation, struct worker_request *request)
 {
     const struct unit *unit = compilation->unit;
     const struct state *state = compilation->state;
-    const struct source_scan *scan = &state->scan;
     request->arch = must_copy(unit->target.id);
+    request->options = list_options(unit, &state->scan, &compilation->toolchain->layout);
+    if (state->head != HEAD_TO_BUILD)
+        add_diagnostic_options(&request->options, unit, &state->scan);
+    search_path_apply(&state->scan.search_path, compilation, request);
+}
+
+static bool request_head(struct compilation *compilation, struct worker_request *request)
+{
+    struct state *state = compilation->state;
+    state->head = HEAD_TO_BUILD;
+    write_request(compilation, request);
+    request->source = write_head(compilation->unit, &state->scan, true).text;
+    pch_request_build(request);
+    return true;
+}
+
+static bool request_compile(struct compilation *compilation, enum head head,
+                            struct worker_request *request)
+{
+    const struct unit *unit = compilation->unit;
+    struct state *state = compilation->state;
+    const struct source_scan *scan = &state->scan;
+    /* -O0 keeps all of a header's functions in the object, and their order would differ. */
+    bool suits_pch = scan->mode != MODE_LEAN && !strings_contain(&unit->options, "-O0");
+    state->head = suits_pch ? head : HEAD_AS_TEXT;
+    write_request(compilation, request);
     request->source = write_wrapper(unit, scan);
     request->check = !unit_is_built_in(unit);
     strings_add_all(&request->names, &unit->names);
-
-    request->options = list_options(unit, scan, &compilation->toolchain->layout);
-    add_diagnostic_options(&request->options, unit, scan);
-    search_path_apply(&scan->search_path, compilation, request);
     repairs_apply(&scan->repairs, request);
-    compilation->used_pch = !state->avoids_pch && use_pch(compilation, scan, request);
     free(compilation->source);
     compilation->source = wrapper_expand(request->source, unit, compilation->text);
+
+    if (state->head == HEAD_PRECOMPILED)
+        return (compilation->used_pch = pch_use_own(compilation, request));
+    compilation->used_pch = state->head == HEAD_AS_CACHED && compilation->may_use_pch &&
+                            use_cached_pch(compilation, request);
     return true;
 }
 
@@ -231,7 +264,7 @@ static bool start(struct compilation *compilation, struct worker_request *reques
     struct state *state = compilation->state;
     source_scan(&state->scan, compilation);
     return workdir_add_files(compilation->workdir, compilation->unit, &compilation->fault) &&
-           request_compile(compilation, request);
+           request_compile(compilation, HEAD_AS_CACHED, request);
 }
 
 static bool request_trial(struct compilation *compilation, struct worker_request *request)
@@ -265,14 +298,22 @@ static bool continue_trials(struct compilation *compilation, const struct worker
     return false;
 }
 
-static bool should_try_again(const struct compilation *compilation, struct state *state)
+/* Fills in another request for the source if the last result calls for one. */
+static bool try_again(struct compilation *compilation, struct worker_request *next)
 {
+    struct state *state = compilation->state;
     enum kiln_class failure = compilation->report.reason.class;
     const char *log = compilation->report.log;
-    if (failure && failure != KILN_TIMEOUT && source_scan_revise(&state->scan, failure, log))
-        return true;
-    state->avoids_pch = pch_is_suspect(compilation);
-    return state->avoids_pch || source_scan_add_headers(&state->scan, failure, log);
+    if (failure == KILN_TIMEOUT || state->head == HEAD_TO_BUILD)
+        return false;
+    if (failure && state->head == HEAD_AS_CACHED && pch_may_forget_error(log))
+        return request_head(compilation, next);
+    if (failure && source_scan_revise(&state->scan, failure, log))
+        return request_compile(compilation, HEAD_AS_CACHED, next);
+    if (pch_is_suspect(compilation))
+        return request_compile(compilation, HEAD_AS_TEXT, next);
+    return source_scan_add_headers(&state->scan, failure, log) &&
+           request_compile(compilation, HEAD_AS_CACHED, next);
 }
 
 static bool resume(struct compilation *compilation, struct worker_result *last,
@@ -284,13 +325,16 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
         return continue_trials(compilation, last, next);
     if (!compilation_take_result(compilation, last))
         return false;
+    if (state->head == HEAD_TO_BUILD && last->end == WORKER_ANSWERED)
+        return request_compile(compilation, last->answer.compiled ? HEAD_PRECOMPILED : HEAD_AS_TEXT,
+                               next);
     report->dialect = must_copy(dialect_names[state->scan.dialect]);
     AUTO_FREE char *trial = NULL;
     if (compilation_explain_result(compilation, last))
         diagnose(report, &compilation->unit->target, state->scan.has_hip_headers, &trial);
 
-    if (should_try_again(compilation, state))
-        return request_compile(compilation, next);
+    if (try_again(compilation, next))
+        return true;
 
     size_t arch_count = 0;
     state->tried = arch_table(&arch_count);
@@ -311,7 +355,7 @@ const struct backend backend_hiprtc = {
     .toolchain = &toolchain_rocm,
     .traces_clock = true,
     .disassembles = true,
-    .recipe = "hiprtc 3",
+    .recipe = "hiprtc 4",
     .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,

@@ -31,6 +31,16 @@ void search_path_apply(const struct search_path *path, const struct compilation 
 
 /* ---- Building a header ---- */
 
+void pch_request_build(struct worker_request *request)
+{
+    /* hipRTC hands over whatever the front end wrote if it is asked for bitcode, by -fgpu-rdc. That
+     * option's macro is undefined, or it would reach every user of the header. */
+    request->bitcode = true;
+    STRINGS_ADD(&request->options, "-fgpu-rdc", "-U__CLANG_RDC__", "-Xclang", "-emit-pch",
+                "-Xclang", "-fmodules-embed-all-files", "-Xclang", "-fno-pch-timestamp", "-Xclang",
+                "-fpch-instantiate-templates");
+}
+
 struct build {
     struct task task;
     struct compilation compilation; /* This has no unit, and its text is the head. */
@@ -65,12 +75,7 @@ static void write_request(struct build *build, struct worker_request *request)
     request->source = must_copy(build->compilation.text);
     strings_add_all(&request->options, &build->options);
     search_path_apply(&(struct search_path){early, late}, &build->compilation, request);
-    /* hipRTC hands over whatever the front end wrote if it is asked for bitcode, by -fgpu-rdc. That
-     * option's macro is undefined, or it would reach every user of the header. */
-    request->bitcode = true;
-    STRINGS_ADD(&request->options, "-fgpu-rdc", "-U__CLANG_RDC__", "-Xclang", "-emit-pch",
-                "-Xclang", "-fmodules-embed-all-files", "-Xclang", "-fno-pch-timestamp", "-Xclang",
-                "-fpch-instantiate-templates");
+    pch_request_build(request);
 }
 
 /* Writes the header's file, and makes it a part of the entry. */
@@ -236,6 +241,14 @@ static void add_missing_facts(struct string_map *facts, const struct string_map 
     }
 }
 
+static void include_header(struct worker_request *request, const char *folder, const char *name)
+{
+    AUTO_FREE char *file = must_format(VIEW_PREFIX "pch/%s", name);
+    map_set(&request->sealed, "pch", folder);
+    STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", file, "-Xclang",
+                "-fno-validate-pch");
+}
+
 bool pch_use(struct compilation *compilation, const char *head, const struct strings *options,
              const struct search_path *path, struct worker_request *request)
 {
@@ -250,12 +263,34 @@ bool pch_use(struct compilation *compilation, const char *head, const struct str
     add_missing_facts(&compilation->dependencies.files, &absences);
     add_missing_facts(&compilation->dependencies.system, &system);
 
-    AUTO_FREE char *file = entry_part_path(VIEW_PREFIX "pch", &pch->key, PART_NAME);
-    map_set(&request->sealed, "pch", cache->parts_folder);
-    STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", file, "-Xclang",
-                "-fno-validate-pch");
+    AUTO_FREE char *file = entry_part_path(cache->parts_folder, &pch->key, PART_NAME);
+    include_header(request, cache->parts_folder, path_name(file));
     cache_note_use(cache, &pch->key);
     return true;
+}
+
+bool pch_use_own(struct compilation *compilation, struct worker_request *request)
+{
+    AUTO_FREE char *folder = must_format("%s/pch", compilation->workdir);
+    AUTO_FREE char *file = must_format("%s/own." PART_NAME, folder);
+    include_header(request, folder, path_name(file));
+    return file_make_folder(folder, &compilation->fault) &&
+           file_write(file, compilation->code.data, compilation->code.size, &compilation->fault);
+}
+
+/* clang follows a deferred error with the calls that led to it. Indented lines quote the source. */
+bool pch_may_forget_error(const char *log)
+{
+    AUTO_FREE char *lines = must_copy(log);
+    bool is_in_header = false;
+    for (char *rest = lines; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (text_matches(line, "[! ]*: error: *"))
+            is_in_header = !text_matches(line, USERS_FILES);
+        else if (is_in_header && text_matches(line, "[! ]*: note: called by *"))
+            return true;
+    }
+    return false;
 }
 
 size_t pch_count_functions(struct blob code, const char *pattern)

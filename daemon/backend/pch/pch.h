@@ -10,6 +10,9 @@
 
 #include "daemon/backend/backend.h"
 
+/* This pattern for text_matches() fits a text that starts with a path in the user's roots. */
+#define USERS_FILES VIEW_PREFIX "@(src|mem|[IP]+([0-9]))/*"
+
 /* The roots of the user's include folders: those before the shims, and those after all others. */
 struct search_path {
     struct strings early;
@@ -25,6 +28,23 @@ void search_path_apply(const struct search_path *path, const struct compilation 
  * header, or if `path` is NULL and the header has looked for any file along the search path. */
 bool pch_use(struct compilation *compilation, const char *head, const struct strings *options,
              const struct search_path *path, struct worker_request *request);
+
+/*
+ * clang defers an error in an inline function for both host and device, such as a call of host
+ * code, until a kernel uses that function. A precompiled header forgets such errors, so the kernel
+ * then compiles if the optimiser removes the call. That outcome is the one that counts. A compile
+ * that has met such an error therefore builds a header of its own, whatever the cache holds.
+ */
+
+/* Whether a log has a deferred error outside the user's files. */
+bool pch_may_forget_error(const char *log);
+
+/* Makes a request give the precompiled header of its source, in place of an object. */
+void pch_request_build(struct worker_request *request);
+
+/* Makes a request use the header that the compilation's last request gave. Returns false if it has
+ * set the compilation's `fault`. */
+bool pch_use_own(struct compilation *compilation, struct worker_request *request);
 
 /* Whether the compilation's last result may be the precompiled header's doing. */
 bool pch_is_suspect(const struct compilation *compilation);

@@ -225,8 +225,9 @@ static const char *header_name(const char *path)
 const struct compiler compiler_hiprtc = {
     .name = "hiprtc",
     .processors = &processors,
-    /* A precompiled header names the temporary files of the worker that made it. */
-    .view.never_traced = "*/scratch-*/[0-9]*/comgr-*",
+    /* A precompiled header names the temporary files of the worker that made it. The driver that
+     * makes one looks for Apple's SDK, which has no bearing on it. */
+    .view.never_traced = "@(*/scratch-*/[0-9]*/comgr-*|/SDKSettings.json)",
     .view.driver_start = "*clang.cfg",
     .view.driver_reads = "@(/etc/*-release|*/.hipVersion|*/share/hip/version)",
     .view.header_name = header_name,
