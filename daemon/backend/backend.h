@@ -70,8 +70,8 @@ json_t *backend_key_fields(const struct backend *backend, const struct unit *uni
 void compilation_show_folders(const struct compilation *compilation,
                               struct worker_request *request);
 
-/* Lets a plain request's relative paths start from the first of the unit's `pre_dirs`, which it
- * must have. Returns false if it has set the compilation's `fault`. */
+/* Lets a plain request's relative paths start from the first of the unit's `pre_dirs`. Returns
+ * false if it has set the compilation's `fault`. */
 bool compilation_show_current_folder(struct compilation *compilation,
                                      struct worker_request *request);
 

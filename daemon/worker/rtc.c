@@ -65,6 +65,14 @@ bool rtc_compile(const struct worker_request *request, struct exchange *exchange
     STRINGS_FOR_EACH (expression, &request->names)
         rtc.add_name_expression(program, expression);
     status = rtc.compile_program(program, (int)request->options.count, request->options.items);
+    /* Such a compiler does not see a plain request's current folder, so its errors mean nothing. */
+    if (!view_was_asked() && (status == 0 || request->plain)) {
+        rtc.destroy_program(&program);
+        return error_set(error, KILN_NO_TOOLCHAIN,
+                         "Kiln cannot see which files this %s reads, as happens if it is loaded "
+                         "with dlmopen(); name the library itself",
+                         rtc.title);
+    }
 
     struct worker_answer *answer = &exchange->answer;
     answer->compiled = status == 0;

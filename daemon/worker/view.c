@@ -261,6 +261,14 @@ int view_open(const char *path, int flags, ...)
     return open_file(path, flags, mode);
 }
 
+/* NVRTC reads its sources through fopen(), and takes a byte order mark for a stray token. */
+static void skip_byte_order_mark(int fd)
+{
+    char start[sizeof TEXT_BOM] = "";
+    if (pread(fd, start, strlen(TEXT_BOM), 0) > 0 && text_equals(start, TEXT_BOM))
+        lseek(fd, (off_t)strlen(TEXT_BOM), SEEK_SET);
+}
+
 /* The C library's own fopen() would not call the open() above. */
 FILE *view_fopen(const char *path, const char *mode)
 {
@@ -272,6 +280,8 @@ FILE *view_fopen(const char *path, const char *mode)
     else if (mode[0] != 'r')
         flags |= O_WRONLY;
     int fd = open_file(path, flags, 0666);
+    if (fd >= 0 && view.request && flags == O_CLOEXEC)
+        skip_byte_order_mark(fd);
     FILE *file = fd >= 0 ? fdopen(fd, mode) : NULL;
     if (fd >= 0 && !file)
         close(fd);
@@ -369,6 +379,11 @@ bool view_begin(const char *folder, const struct view_rules *rules,
     return true;
 }
 
+bool view_was_asked(void)
+{
+    return view.was_asked;
+}
+
 bool view_end(struct kiln_error *error)
 {
     view.request = NULL;
@@ -376,10 +391,6 @@ bool view_end(struct kiln_error *error)
     if (fstat(view.trace_fd, &status) == 0 && status.st_nlink == 0)
         view.trace_errno = ENOENT;
     close(view.trace_fd);
-    if (!view.was_asked)
-        return error_set(error, KILN_NO_TOOLCHAIN,
-                         "Kiln cannot see which files this compiler reads; was it loaded with "
-                         "dlmopen(), or linked with a C library of its own?");
     errno = view.trace_errno;
     return errno == 0 || error_from_errno(error, "cannot write in %s", view.folder);
 }

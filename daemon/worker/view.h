@@ -27,5 +27,8 @@ struct view_rules {
 bool view_begin(const char *folder, const struct view_rules *rules,
                 const struct worker_request *request, struct kiln_error *error);
 
-/* Fails if the trace is not complete, or if the compiler went round the view altogether. */
+/* Whether anything has asked the view for a file since view_begin(). */
+bool view_was_asked(void);
+
+/* Fails if the trace is not complete. */
 bool view_end(struct kiln_error *error);

@@ -1,11 +1,13 @@
 """Compiling for NVIDIA targets. `make test-nvrtc` runs these; the rest of Kiln needs no CUDA."""
 
 import os
+import shutil
 import struct
 
 import pytest
 
 from rig.kiln import Kiln
+from rig.sources import kernel, names, write
 
 EM_CUDA = 190
 FAMILIES = [
@@ -193,3 +195,23 @@ def test_a_target_that_the_table_lacks_takes_its_facts_from_nvrtc(cuda):
     assert (result["status"], result["variant"]) == ("ok", variant)
     misspelt = cuda.spec(source("", arch="sm_98"), code=2)["reason"]
     assert (misspelt["class"], "sm_90" in misspelt["message"]) == ("unknown_arch", True)
+
+
+def test_which_paths_were_one_file_is_in_the_key(cuda, tmp_path):
+    header = write(
+        tmp_path / "a.h", "#pragma once\n#ifdef SEEN\n#define k twice\n#endif\n#define SEEN\n"
+    )
+    main = write(tmp_path / "main.cu", '#include "a.h"\n#include "b.h"\n' + kernel("k"))
+    shutil.copy(header, tmp_path / "b.h")
+    assert names(cuda.compile(main, "--arch=sm_80")) == ["twice"]
+    (tmp_path / "b.h").unlink()
+    (tmp_path / "b.h").symlink_to("a.h")
+    linked = cuda.compile(main, "--arch=sm_80")
+    assert (linked["cache"], names(linked)) == ("miss", ["k"])
+
+
+def test_a_byte_order_mark_is_skipped(cuda, tmp_path):
+    write(tmp_path / "disk.h", "\ufeff#define NAME marked\n")
+    text = '\ufeff#include "disk.h"\n#include "memory.h"\n' + kernel("NAME")
+    spec = {"file": str(write(tmp_path / "main.cu", text)), "headers": {"memory.h": "\ufeff//"}}
+    assert names(cuda.spec({**spec, "arch": "sm_90"})) == ["marked"]

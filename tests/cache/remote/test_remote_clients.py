@@ -35,9 +35,9 @@ def test_a_daemon_in_the_foreground_gives_its_remote_to_every_client(redis, node
         assert b" serves " in daemon.stderr.readline()
         kiln.spec(kernel(), KILN_REMOTE=None)
         for name, value in [
-*(("KILN_REMOTE_READ_ONLY", text) for text in ("1", "")),
-*(("KILN_REMOTE_SECRET", text) for text in ("hush", "")),
-]:
+            *(("KILN_REMOTE_READ_ONLY", text) for text in ("1", "")),
+            *(("KILN_REMOTE_SECRET", text) for text in ("hush", "")),
+        ]:
             assert f"{name} is not that of" in kiln.run("stats", code=2, **{name: value}).stderr
         kiln.stop()
     assert len(redis.names("entry")) == 1
