@@ -1,5 +1,7 @@
 #include "cache/cache.h"
 
+#include "cache/store/salvage.h"
+
 #include <dirent.h>
 
 /* ---- Counting hits ---- */
@@ -69,6 +71,8 @@ static void open_writer(struct cache *cache, struct kiln_error *error)
     }
     for (enum store_file file = 0; file < STORE_FILE_COUNT; file++)
         cache->inodes[file] = stamp_of_path(cache->paths[file]).inode;
+    if (!cache->has_salvage_failed && salvage_is_due(cache->paths[STORE_DATABASE]))
+        cache->is_salvage_due = true;
 }
 
 static struct sql *take_spare_reader(struct cache *cache)
@@ -79,11 +83,16 @@ static struct sql *take_spare_reader(struct cache *cache)
     return store;
 }
 
-/* The writer is closed last, since only it can fold the log back into the database. */
-static void close_connections(struct cache *cache)
+static void close_spare_readers(struct cache *cache)
 {
     for (struct sql *reader; (reader = take_spare_reader(cache));)
         sql_close(reader);
+}
+
+/* The writer is closed last, since only it can fold the log back into the database. */
+static void close_connections(struct cache *cache)
+{
+    close_spare_readers(cache);
     sql_close(cache->writer);
     cache->writer = NULL;
     cache->inodes[STORE_DATABASE] = 0;
@@ -99,9 +108,12 @@ static bool has_moved(struct cache *cache, enum store_file file)
  * The caller holds the write lock. */
 static void close_if_unusable(struct cache *cache)
 {
-    bool is_damaged = atomic_exchange(&cache->is_damaged, false);
-    if (is_damaged)
+    bool is_damaged = cache->is_damaged;
+    if (is_damaged) {
         schema_set_aside(cache->paths[STORE_DATABASE]);
+        cache->is_salvage_due = true;
+        cache->is_damaged = false;
+    }
     bool is_lost = has_moved(cache, STORE_DATABASE);
     /* A log that has outlived its database would be replayed into the next one. */
     for (enum store_file file = STORE_LOG; is_lost && file < STORE_FILE_COUNT; file++) {
@@ -118,14 +130,34 @@ static void close_if_unusable(struct cache *cache)
     }
 }
 
+/* Lookups wait for a salvage, or they would compile what is about to be saved. One that fails is
+ * not tried again unasked, since it would fill the disk again. The caller holds the write lock. */
+static void salvage_if_due(struct cache *cache)
+{
+    if (!cache->is_salvage_due)
+        return;
+    if (!cache->writer)
+        open_writer(cache, NULL);
+    const char *path = cache->paths[STORE_DATABASE];
+    if (cache->writer && salvage_is_due(path)) {
+        struct kiln_error problem;
+        cache->has_salvage_failed =
+            !salvage_run(path, cache->writer, cache->parts_folder, &problem);
+        set_problem(cache, cache->has_salvage_failed ? &problem : NULL, NULL);
+        cache->epoch++;
+    }
+    cache->is_salvage_due = false;
+}
+
 void cache_check_store(struct cache *cache)
 {
     uint64_t inode = cache->inodes[STORE_DATABASE];
-    if (!cache->is_damaged &&
+    if (!cache->is_damaged && !cache->is_salvage_due &&
         (inode == 0 || stamp_of_watched_path(cache->paths[STORE_DATABASE]).inode == inode))
         return;
     pthread_mutex_lock(&cache->write_lock);
     close_if_unusable(cache);
+    salvage_if_due(cache);
     pthread_mutex_unlock(&cache->write_lock);
 }
 
@@ -144,7 +176,13 @@ static bool check_connection(struct cache *cache, struct sql *store, struct kiln
 struct sql *cache_begin_read(struct cache *cache, struct kiln_error *error)
 {
     struct sql *store = take_spare_reader(cache);
-    return store ? store : schema_open_for_reading(cache->paths[STORE_DATABASE], error);
+    const char *path = cache->paths[STORE_DATABASE];
+    if (!store)
+        store = schema_open_for_reading(path, error);
+    /* The writer remembers the store's first page, so only a new reader sees damage to it. */
+    if (!store && cache->inodes[STORE_DATABASE] != 0 && schema_is_damaged(path))
+        cache->is_damaged = true;
+    return store;
 }
 
 bool cache_end_read(struct cache *cache, struct sql *store, struct kiln_error *error)
@@ -154,7 +192,8 @@ bool cache_end_read(struct cache *cache, struct sql *store, struct kiln_error *e
         store->is_snapshot ? sql_check(store, error) : check_connection(cache, store, error);
     bool is_reusable = is_well && !store->is_snapshot && !sql_has_moved(store);
     pthread_mutex_lock(&cache->lock);
-    bool is_kept = is_reusable && cache->spare_count < CACHE_MAX_SPARE_READERS;
+    bool is_kept =
+        is_reusable && !cache->is_in_place && cache->spare_count < CACHE_MAX_SPARE_READERS;
     if (is_kept)
         cache->spare_readers[cache->spare_count++] = store;
     pthread_mutex_unlock(&cache->lock);
@@ -171,7 +210,30 @@ struct sql *cache_begin_write(struct cache *cache, struct kiln_error *error)
         close_connections(cache);
     if (!cache->writer)
         open_writer(cache, error);
+    salvage_if_due(cache);
     if (!cache->writer) {
+        pthread_mutex_unlock(&cache->write_lock);
+        return NULL;
+    }
+    sql_run(cache->writer, "BEGIN IMMEDIATE", "");
+    return cache->writer;
+}
+
+static void stop_writing_in_place(struct cache *cache)
+{
+    close_connections(cache);
+    cache->is_in_place = false;
+    open_writer(cache, NULL);
+}
+
+struct sql *cache_begin_write_in_place(struct cache *cache, struct kiln_error *error)
+{
+    pthread_mutex_lock(&cache->write_lock);
+    cache->is_in_place = true;
+    close_connections(cache);
+    cache->writer = schema_open_in_place(cache->paths[STORE_DATABASE], error);
+    if (!cache->writer) {
+        stop_writing_in_place(cache);
         pthread_mutex_unlock(&cache->write_lock);
         return NULL;
     }
@@ -181,12 +243,14 @@ struct sql *cache_begin_write(struct cache *cache, struct kiln_error *error)
 
 bool cache_commit(struct cache *cache, struct kiln_error *error)
 {
-    sql_run(cache->writer, "COMMIT", "");
+    sql_commit(cache->writer);
     bool committed = check_connection(cache, cache->writer, error);
     if (committed)
         set_problem(cache, NULL, NULL);
     /* A process that kept its lock through one wait may keep it for hours, so stop waiting. */
     sql_wait_for_locks(cache->writer, committed);
+    if (cache->is_in_place)
+        stop_writing_in_place(cache);
     pthread_mutex_unlock(&cache->write_lock);
     return committed;
 }
@@ -245,6 +309,48 @@ void cache_close(struct cache *cache)
     free(cache);
 }
 
+void cache_search_store(struct cache *cache, struct query *query)
+{
+    for (int tries = 0; tries < 2; tries++) {
+        struct sql *store = cache_begin_read(cache, NULL);
+        if (store)
+            store_search(store, query);
+        if (store && cache_end_read(cache, store, NULL))
+            return;
+        cache_check_store(cache);
+    }
+}
+
+struct check cache_examine(struct cache *cache, bool is_thorough)
+{
+    if (salvage_is_due(cache->paths[STORE_DATABASE]))
+        cache->is_salvage_due = true;
+    cache_check_store(cache);
+    close_spare_readers(cache); /* They remember pages as they were. */
+    struct check check = {0};
+    struct sql *store = cache_begin_read(cache, NULL);
+    if (store) {
+        check = is_thorough ? check_run(store, cache->parts_folder) : check_quickly(store);
+        if (check.is_broken && !store->is_snapshot && !sql_has_moved(store))
+            cache->is_damaged = true;
+        cache_end_read(cache, store, NULL);
+    }
+    cache_check_store(cache);
+    return check;
+}
+
+bool cache_check_salvage(struct cache *cache, struct kiln_error *error)
+{
+    const char *path = cache->paths[STORE_DATABASE];
+    if (!salvage_is_due(path))
+        return true;
+    return error_set(error, KILN_IO_ERROR,
+                     "the store was damaged, and its entries could not all be copied out of "
+                     "%s" STORE_DAMAGED_SUFFIX " (entries saved so far: %" PRId64 "); make room on "
+                     "that disk and run 'kiln fsck --repair', or delete that file",
+                     path, cache_totals(cache).entries[ENTRY_KERNEL]);
+}
+
 bool cache_system_facts(struct cache *cache, const struct digest *system, struct string_map *facts)
 {
     if (memory_tier_system_facts(&cache->memory, system, facts))
@@ -295,16 +401,6 @@ void cache_forget(struct cache *cache, const struct key_list *keys)
             unlink(file->key);
     }
     cache->epoch++;
-}
-
-bool cache_evict_and_commit(struct cache *cache, struct sql *store, struct kiln_error *error)
-{
-    AUTO_KEYS evicted = {0};
-    store_evict(store, cache->max_bytes, &evicted);
-    bool committed = cache_commit(cache, error);
-    if (committed)
-        cache_forget(cache, &evicted);
-    return committed;
 }
 
 void cache_put(struct cache *cache, struct entry *entry, const struct string_map *system_facts,

@@ -174,6 +174,17 @@ void memory_tier_remove(struct memory_tier *memory, const struct digest *key)
     pthread_mutex_unlock(&memory->lock);
 }
 
+void memory_tier_remove_failures(struct memory_tier *memory, enum entry_kind kind)
+{
+    pthread_mutex_lock(&memory->lock);
+    for (struct memory_item *item = memory->by_key, *next; item; item = next) {
+        next = item->hh.next;
+        if (item->entry->kind == kind && entry_failure(item->entry))
+            drop_item(memory, item);
+    }
+    pthread_mutex_unlock(&memory->lock);
+}
+
 void memory_tier_clear(struct memory_tier *memory)
 {
     pthread_mutex_lock(&memory->lock);

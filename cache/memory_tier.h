@@ -38,4 +38,5 @@ bool memory_tier_system_facts(struct memory_tier *memory, const struct digest *s
                               struct string_map *facts);
 
 void memory_tier_remove(struct memory_tier *memory, const struct digest *key);
+void memory_tier_remove_failures(struct memory_tier *memory, enum entry_kind kind);
 void memory_tier_clear(struct memory_tier *memory);

@@ -1,5 +1,9 @@
 #include "cache/bundle/bundle.h"
 
+#include "cache/entry/redact.h"
+#include "cache/store/pages.h"
+
+#include <endian.h>
 #include <fcntl.h>
 
 enum { BUNDLE_APPLICATION_ID = 0x4b494c42 }; /* "KILB" */
@@ -124,19 +128,44 @@ static char *real_place(const char *path)
     return real ? real : must(path_resolve(NULL, path));
 }
 
-static bool is_store(const char *path)
+static bool is_not_an_entry(const struct row *row, void *found)
 {
-    struct sql *store = schema_open_for_reading(path, NULL);
-    sql_close(store);
-    return store != NULL;
+    struct blob packed = row->columns[1].bytes;
+    *(bool *)found = blob_is_intact(packed.data, packed.size);
+    return !*(bool *)found;
+}
+
+/* The header is read without SQLite, which refuses a file that is damaged anywhere in its first
+ * page. A file that has lost even the header is known by the digest of what it holds. */
+static bool is_bundle(const char *path)
+{
+    struct {
+        char magic[16];
+        char other_fields[52];
+        uint32_t application;
+    } header = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_read = fd >= 0 && read(fd, &header, sizeof header) > 0;
+    if (fd >= 0)
+        close(fd);
+    if (!is_read || be32toh(header.application) == BUNDLE_APPLICATION_ID)
+        return is_read;
+    bool has_entry = false;
+    if (memcmp(header.magic, "SQLite format 3", sizeof header.magic) != 0)
+        pages_visit_rows(path, is_not_an_entry, &has_entry, NULL);
+    return has_entry && !text_starts_with(path_name(path), STORE_FILE);
 }
 
 bool bundle_check_place(const char *path, struct kiln_error *error)
 {
     AUTO_FREE char *place = real_place(path);
     AUTO_FREE char *folder = must(path_parent(place));
-    if (access(place, F_OK) == 0 && (!file_is_regular(place) || is_store(place)))
-        return error_set(error, KILN_BAD_SPEC, "a bundle cannot replace %s; name another file",
+    struct stamp present = stamp_of_path(place);
+    bool may_go = present.kind == STAMP_FILE && (present.size == 0 || is_bundle(place));
+    if (access(place, F_OK) == 0 && !may_go)
+        return error_set(error, KILN_BAD_SPEC,
+                         "a bundle cannot replace %s, which is no bundle; name another file, or "
+                         "remove it",
                          path);
     return access(folder, W_OK) == 0 || error_from_errno(error, "cannot write %s", path);
 }
@@ -146,12 +175,26 @@ static int compare_keys(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct digest));
 }
 
+/* Replaces a copy that has no source by another reader's, if any has the entry with its source. */
+static void prefer_copy_with_source(struct entry_copy *copy, const struct readers *sources)
+{
+    for (size_t i = 0; i < sources->count && !copy->source; i++) {
+        AUTO_ENTRY_COPY other = {0};
+        if (!entry_copy_load(&other, sources->items[i].sql, &copy->entry->key) || !other.source)
+            continue;
+        entry_copy_clear(copy);
+        *copy = other;
+        other = (struct entry_copy){0};
+    }
+}
+
 /* Makes the tables in an empty database, and copies the entries in the order of their keys. */
 static bool fill(struct sql *draft, struct key_list *keys, const struct readers *sources,
-                 struct kiln_error *error)
+                 bool with_source, struct kiln_error *error)
 {
     AUTO_FREE char *mark = must_format("PRAGMA application_id = %d", BUNDLE_APPLICATION_ID);
-    sql_script(draft, "PRAGMA page_size = 4096; BEGIN");
+    schema_set_page_size(draft);
+    sql_script(draft, "BEGIN");
     schema_create_tables(draft);
     sql_script(draft, mark);
     sql_script(draft, "CREATE INDEX entries_by_kernel ON entries (kernel)");
@@ -162,50 +205,51 @@ static bool fill(struct sql *draft, struct key_list *keys, const struct readers 
     for (size_t i = 0; i < keys->count; i++) {
         if (store_has(draft, &keys->items[i]))
             continue;
-        if (!readers_load(sources, &keys->items[i], &copy, NULL))
-            return error_set(error, KILN_IO_ERROR,
-                             "the entry %.12s is damaged or gone from the cache; see 'kiln fsck'",
-                             digest_to_hex(&keys->items[i]).text);
-        store_put(draft, copy.entry, &copy.system_facts, copy.source);
+        if (!readers_load(sources, &keys->items[i], &copy, error)) {
+            error->kind = KILN_IO_ERROR; /* Even an entry that is absent is no fault of the user. */
+            return false;
+        }
+        if (with_source)
+            prefer_copy_with_source(&copy, sources);
+        entry_redact(copy.entry, with_source);
+        store_put(draft, copy.entry, &copy.system_facts, with_source ? copy.source : NULL);
     }
     sql_script(draft, "UPDATE entries SET compile_ms = 0, created_ms = 0, used_ms = 0; COMMIT");
     return true;
 }
 
-/* Any user may read a bundle, whatever the umask of the user who built it. */
-static bool publish(const char *partial, const char *place, struct kiln_error *error)
-{
-    int fd = open(partial, O_RDONLY | O_CLOEXEC);
-    bool done =
-        (fd >= 0 && fchmod(fd, 0644) == 0 && fsync(fd) == 0 && rename(partial, place) == 0) ||
-        error_from_errno(error, "cannot write %s", place);
-    if (fd >= 0)
-        close(fd);
-    return done;
-}
-
-/* The draft's pages bear traces of the times that were in them, so VACUUM writes them afresh. */
+/* The draft's pages bear traces of the times that were in them, so VACUUM writes them afresh. The
+ * file is made first, so that from its first byte it has the mode that the umask gives it. */
 static bool write_out(struct sql *draft, const char *path, struct kiln_error *error)
 {
     AUTO_FREE char *place = real_place(path);
     AUTO_FREE char *partial = must_format("%s.%d.partial", place, gettid());
     unlink(partial);
+    int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_from_errno(error, "cannot write %s", path);
     sql_run(draft, "VACUUM INTO ?", "t", partial);
-    int failure = draft->failure;
-    bool written = failure == SQLITE_OK ? publish(partial, place, error)
-                                        : error_set(error, KILN_IO_ERROR, "cannot write %s: %s",
-                                                    path, sqlite3_errstr(failure));
+    bool written = draft->failure == SQLITE_OK && fsync(fd) == 0 && rename(partial, place) == 0;
+    if (draft->failure != SQLITE_OK)
+        error_set(error, KILN_IO_ERROR, "cannot write %s: %s", path,
+                  sqlite3_errstr(draft->failure));
+    else if (!written)
+        error_from_errno(error, "cannot write %s", path);
+    close(fd);
     unlink(partial);
     return written;
 }
 
-int64_t bundle_write(const char *path, struct key_list *keys, const struct readers *sources,
-                     struct kiln_error *error)
+bool bundle_write(const char *path, struct key_list *keys, const struct readers *sources,
+                  bool with_source, struct bundle_counts *counts, struct kiln_error *error)
 {
     struct sql *draft = sql_open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    bool written = bundle_check_place(path, error) && fill(draft, keys, sources, error) &&
-                   write_out(draft, path, error);
-    int64_t entries = written ? sql_run(draft, "SELECT count(*) FROM entries", "") : -1;
+    bool written = bundle_check_place(path, error) &&
+                   fill(draft, keys, sources, with_source, error) && write_out(draft, path, error);
+    if (written) {
+        counts->entries = sql_run(draft, "SELECT count(*) FROM entries", "");
+        counts->sources = sql_run(draft, "SELECT count(source) FROM payloads", "");
+    }
     sql_close(draft);
-    return entries;
+    return written;
 }

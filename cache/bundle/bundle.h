@@ -17,14 +17,20 @@ bool bundle_verify(struct sql *bundle, struct kiln_error *error);
 /* Adds all entries to `store` or none, in the caller's transaction. *added counts the new ones. */
 bool bundle_import(struct sql *bundle, struct sql *store, int64_t *added, struct kiln_error *error);
 
-/* Checks that a bundle could be written at this path, for a caller with much work to do first. */
+/* Checks that a bundle could be written at this path, for a caller with much work to do first. It
+ * replaces only an empty file or another bundle, which may be damaged. */
 bool bundle_check_place(const char *path, struct kiln_error *error);
 
+struct bundle_counts {
+    int64_t entries;
+    int64_t sources; /* The number of entries that have their source. */
+};
+
 /* Writes a bundle of the entries with these keys, and sorts the keys. Each entry comes from the
- * first of `sources` that has it. Equal entries give equal bytes, and readers see the old file or
- * the new. Returns the number of entries, or -1. */
-int64_t bundle_write(const char *path, struct key_list *keys, const struct readers *sources,
-                     struct kiln_error *error);
+ * first of `sources` that has it, and is redacted (see redact.h). Equal entries give equal bytes,
+ * and readers see the old file or the new. `error` may not be NULL. */
+bool bundle_write(const char *path, struct key_list *keys, const struct readers *sources,
+                  bool with_source, struct bundle_counts *counts, struct kiln_error *error);
 
 /* A bundle tier serves entries from the bundle at one path. The file may be missing, damaged or
  * replaced at any time, so it is watched (see watch.h). Thread-safe. */

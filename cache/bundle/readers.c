@@ -133,7 +133,12 @@ void readers_explain_absence(const struct readers *readers, const struct digest 
     entry_unref(tombstone.entry);
     for (size_t i = 0; i < readers->count; i++) {
         const struct reader *reader = &readers->items[i];
-        if (store_has(reader->sql, key))
+        if (!reader->is_bundle && store_awaits_system_facts(reader->sql, key))
+            error_set(error, KILN_IO_ERROR,
+                      "%s: the entry %.12s lost its list of system headers when the store was "
+                      "damaged; request the kernel again to restore it",
+                      reader->path, hex.text);
+        else if (store_has(reader->sql, key))
             error_set(error, KILN_IO_ERROR, "%s: the entry %.12s is damaged; see 'kiln fsck'",
                       reader->path, hex.text);
     }

@@ -1,6 +1,8 @@
 /* The server holds three kinds of value. An entry is stored under its key, and its system facts
  * under their digest. An index lists the entries of one request for one processor, so that a search
  * can choose among them before it fetches one. No value is trusted for the name that it has. */
+#include "cache/entry/redact.h"
+#include "cache/remote/delivery.h"
 #include "cache/remote/state.h"
 
 #include <openssl/crypto.h>
@@ -64,9 +66,12 @@ static bool get_value(struct remote *remote, struct value_name name, struct blob
     return true;
 }
 
-/* Signs a value, sends it and frees it. */
-static bool put_value(struct remote *remote, struct value_name name, struct blob value)
+/* Signs a value, sends it and frees it. `error` is left alone if a breaker is open. */
+static bool put_value(struct remote *remote, struct value_name name, struct blob value,
+                      struct kiln_error *error)
 {
+    if (!value.data)
+        return error_set(error, KILN_IO_ERROR, "the entry cannot be packed");
     struct digest signature = sign(remote->options->secret, name, &value);
     AUTO_FREE char *stored = must_resize(value.data, DIGEST_BYTES + value.size, 1);
     memmove(stored + DIGEST_BYTES, stored, value.size);
@@ -74,6 +79,8 @@ static bool put_value(struct remote *remote, struct value_name name, struct blob
     struct exchange put = {VERB_PUT, name, .sent = {stored, DIGEST_BYTES + value.size}};
     bool done = remote_exchange(remote, &put);
     free(put.received.text);
+    if (!done)
+        *error = put.error;
     return done;
 }
 
@@ -142,7 +149,7 @@ static bool is_in_index(struct remote *remote, const struct entry *entry)
 }
 
 /* If two machines add to one index within a round trip, one of the two rows may be lost. */
-static bool add_to_index(struct remote *remote, const struct entry *entry)
+static bool add_to_index(struct remote *remote, const struct entry *entry, struct kiln_error *error)
 {
     struct value_name name = index_name(&entry->request, &entry->target);
     pthread_mutex_t *lock = &remote->index_locks[entry->request.bytes[0] % INDEX_LOCKS];
@@ -153,7 +160,7 @@ static bool add_to_index(struct remote *remote, const struct entry *entry)
         if (json_array_size(rows) < MAX_INDEX_ROWS && !is_row_of(json_array_get(earlier, i), entry))
             json_array_append(rows, json_array_get(earlier, i));
     }
-    bool added = earlier && put_value(remote, name, blob_pack_json(rows));
+    bool added = earlier && put_value(remote, name, blob_pack_json(rows), error);
     pthread_mutex_unlock(lock);
     return added;
 }
@@ -224,6 +231,7 @@ struct queued_upload {
     struct string_map system_facts;
     bool only_if_unlisted;
     struct lease *lease;
+    json_t *refusals; /* Only a delivery has these. */
 };
 
 static int64_t bytes_in_memory(const struct entry *entry)
@@ -231,16 +239,30 @@ static int64_t bytes_in_memory(const struct entry *entry)
     return (int64_t)entry_code(entry).size + BYTES_BESIDE_CODE;
 }
 
-/* The index is written last, so that whoever finds a row also finds the values that it names. */
-static void write_entry(struct remote *remote, const struct entry *entry,
-                        const struct string_map *system_facts)
+/* Others hold the entry, so a copy is redacted. The blob is empty if none can be read back. */
+static struct blob pack_redacted(const struct entry *entry)
 {
+    AUTO_BLOB whole = entry_pack(entry);
+    AUTO_ENTRY *copy = entry_unpack(whole.data, whole.size);
+    if (!copy)
+        return (struct blob){0};
+    entry_redact(copy, false);
+    return entry_pack(copy);
+}
+
+/* The index is written last, so that whoever finds a row also finds the values that it names. */
+static bool write_entry(const struct queued_upload *upload, struct kiln_error *error)
+{
+    struct remote *remote = upload->remote;
+    const struct entry *entry = upload->entry;
     bool written =
-        put_value(remote, value_name("system", &entry->system), blob_pack_facts(system_facts)) &&
-        put_value(remote, value_name("entry", &entry->key), entry_pack(entry)) &&
-        add_to_index(remote, entry);
+        put_value(remote, value_name("system", &entry->system),
+                  blob_pack_facts(&upload->system_facts), error) &&
+        put_value(remote, value_name("entry", &entry->key), pack_redacted(entry), error) &&
+        add_to_index(remote, entry, error);
     remote->counters.writes += written;
     remote->counters.lost_writes += !written;
+    return written;
 }
 
 static void run_upload(void *data)
@@ -249,7 +271,7 @@ static void run_upload(void *data)
     struct remote *remote = upload->remote;
     if (upload->entry) {
         if (!upload->only_if_unlisted || !is_in_index(remote, upload->entry))
-            write_entry(remote, upload->entry, &upload->system_facts);
+            write_entry(upload, &(struct kiln_error){0});
         remote->pending_bytes -= bytes_in_memory(upload->entry);
         remote->counters.pending_writes--;
     }
@@ -291,4 +313,60 @@ void remote_upload(struct remote *remote, const struct upload *upload)
 void remote_flush(struct remote *remote)
 {
     thread_pool_wait(remote->writers);
+}
+
+/* ---- Deliveries, which also run on the writer threads ---- */
+
+void remote_forget_failures(struct remote *remote)
+{
+    pthread_mutex_lock(&remote->lock);
+    remote->breakers[CIRCUIT_ALL].retry_ms = 0;
+    remote->breakers[CIRCUIT_WRITES].retry_ms = 0;
+    pthread_mutex_unlock(&remote->lock);
+}
+
+/* A row is not enough, because a server may evict any value, or accept one and not keep it. */
+static bool gives_out(struct remote *remote, const struct entry *entry)
+{
+    AUTO_MAP facts = {0};
+    AUTO_ENTRY *fetched = is_in_index(remote, entry) ? fetch_entry(remote, entry) : NULL;
+    return fetched && remote_system_facts(remote, &entry->system, &facts);
+}
+
+static void note_refusal(const struct queued_upload *upload, const struct kiln_error *error)
+{
+    struct remote *remote = upload->remote;
+    pthread_mutex_lock(&remote->lock);
+    const char *cause = "it does not keep what it accepts; is it too small?";
+    for (enum circuit circuit = 0; circuit <= CIRCUIT_WRITES; circuit++) {
+        if (remote->breakers[circuit].retry_ms > 0)
+            cause = remote->breakers[circuit].problem.message;
+    }
+    json_object_set_new(upload->refusals, digest_to_hex(&upload->entry->key).text,
+                        text_to_json(*error->message ? error->message : cause));
+    pthread_mutex_unlock(&remote->lock);
+}
+
+static void run_delivery(void *data)
+{
+    AUTO_FREE struct queued_upload *upload = data;
+    struct remote *remote = upload->remote;
+    struct kiln_error error = {0};
+    bool is_there = gives_out(remote, upload->entry) ||
+                    (write_entry(upload, &error) && gives_out(remote, upload->entry));
+    if (!is_there)
+        note_refusal(upload, &error);
+    entry_unref(upload->entry);
+    map_clear(&upload->system_facts);
+}
+
+void remote_deliver(struct remote *remote, struct entry *entry,
+                    const struct string_map *system_facts, json_t *refusals)
+{
+    if (!is_shareable(entry))
+        return;
+    struct queued_upload *queued = must_alloc(sizeof *queued);
+    *queued = (struct queued_upload){remote, entry_ref(entry), .refusals = refusals};
+    map_set_all(&queued->system_facts, system_facts);
+    thread_pool_add(remote->writers, run_delivery, queued);
 }

@@ -20,9 +20,9 @@ struct problem *problem_list_add(struct problem_list *list, const char *kind, co
     return APPEND(list->items, list->count, problem);
 }
 
-static void check_pages(struct check *check, struct sql *sql)
+static void check_pages(struct check *check, struct sql *sql, const char *pragma)
 {
-    sqlite3_stmt *rows = sql_query(sql, "PRAGMA integrity_check(5)", "");
+    sqlite3_stmt *rows = sql_query(sql, pragma, "");
     while (sql_next(sql, rows)) {
         if (text_equals(sql_column_text(rows, 0), "ok"))
             continue;
@@ -51,7 +51,8 @@ static void check_entries(struct check *check, struct sql *sql, const char *part
         int64_t id = sqlite3_column_int64(rows, 0);
         struct digest key = sql_column_digest(rows, 1);
         const char *fault = NULL;
-        if (!entry_copy_load(&copy, sql, &key))
+        bool is_whole = entry_copy_load(&copy, sql, &key);
+        if (!is_whole && !(parts_folder && store_awaits_system_facts(sql, &key)))
             fault = "its contents are missing, or do not match their digest";
         else if (!row_agrees(sql, id, copy.entry))
             fault = "it is filed under other inputs than its own";
@@ -83,22 +84,50 @@ static void check_accounts(struct check *check, struct sql *sql)
     }
 }
 
+static void check_digests(struct check *check, struct sql *sql)
+{
+    sqlite3_stmt *rows = sql_query(sql,
+                                   "SELECT packed FROM payloads UNION ALL"
+                                   " SELECT source FROM payloads WHERE source NOT NULL UNION ALL"
+                                   " SELECT packed FROM system_facts",
+                                   "");
+    while (sql_next(sql, rows)) {
+        const void *packed = sqlite3_column_blob(rows, 0);
+        if (!blob_is_intact(packed, (size_t)sqlite3_column_bytes(rows, 0)))
+            problem_list_add(&check->problems, "entry", NULL, "it does not match its digest");
+    }
+}
+
+/* Counts a statement that failed as a problem. */
+static void check_statements(struct check *check, struct sql *sql)
+{
+    int failure = sql->failure;
+    struct kiln_error error;
+    if (!sql_check(sql, &error))
+        problem_list_add(&check->problems, "database", NULL, error.message);
+    check->is_broken |=
+        failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB || failure == SQLITE_ERROR;
+}
+
 struct check check_run(struct sql *sql, const char *parts_folder)
 {
     struct check check = {0};
     /* All is read in one transaction, since a daemon may be writing. */
     sql_script(sql, "SAVEPOINT checking");
-    check_pages(&check, sql);
+    check_pages(&check, sql, "PRAGMA integrity_check(5)");
     check_entries(&check, sql, parts_folder);
     check_accounts(&check, sql);
     sql_script(sql, "RELEASE checking");
+    check_statements(&check, sql);
+    return check;
+}
 
-    int failure = sql->failure;
-    struct kiln_error error;
-    if (!sql_check(sql, &error))
-        problem_list_add(&check.problems, "database", NULL, error.message);
-    check.is_broken |=
-        failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB || failure == SQLITE_ERROR;
+struct check check_quickly(struct sql *sql)
+{
+    struct check check = {0};
+    check_pages(&check, sql, "PRAGMA quick_check(1)");
+    check_digests(&check, sql);
+    check_statements(&check, sql);
     return check;
 }
 

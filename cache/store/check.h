@@ -29,5 +29,8 @@ struct check {
 /* `parts_folder` is NULL for a bundle. What cannot be read is a problem, so this never fails. */
 struct check check_run(struct sql *sql, const char *parts_folder);
 
+/* Checks only SQLite's pages and the digests of what is packed, which is several times as fast. */
+struct check check_quickly(struct sql *sql);
+
 /* Removes damaged entries and whatever belongs to no entry, in the caller's transaction. */
 void check_repair(const struct check *check, struct sql *store);

@@ -141,20 +141,54 @@ static enum condition examine(struct sql *sql, const char *path, struct kiln_err
     return objects == 0 ? CONDITION_EMPTY : CONDITION_DAMAGED;
 }
 
+bool schema_is_damaged(const char *path)
+{
+    struct sql *sql = sql_open(path, SQLITE_OPEN_READONLY);
+    enum condition condition = examine(sql, path, NULL);
+    sql_close(sql);
+    return condition == CONDITION_DAMAGED;
+}
+
+void schema_delete_damaged(const char *path)
+{
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++) {
+        AUTO_FREE char *name =
+            must_format("%s" STORE_DAMAGED_SUFFIX "%s", path, store_file_suffixes[file]);
+        unlink(name);
+    }
+    AUTO_FREE char *outcome = must_format("%s" STORE_OUTCOME_SUFFIX, path);
+    unlink(outcome);
+}
+
+static void rename_files_as_damaged(const char *path)
+{
+    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++) {
+        AUTO_FREE char *from = must_format("%s%s", path, store_file_suffixes[file]);
+        AUTO_FREE char *to =
+            must_format("%s" STORE_DAMAGED_SUFFIX "%s", path, store_file_suffixes[file]);
+        rename(from, to);
+    }
+}
+
 void schema_set_aside(const char *path)
 {
     struct sql *sql = sql_open(path, SQLITE_OPEN_READONLY);
     bool is_newer = schema_version(sql) > SCHEMA_VERSION;
     sql_close(sql);
-    if (is_newer)
+    if (is_newer || !file_is_regular(path))
         return;
-    log_line("%s is damaged; it is set aside as %s.damaged", path, path);
-    for (enum store_file file = 0; file < STORE_FILE_COUNT; file++) {
-        AUTO_FREE char *from = must_format("%s%s", path, store_file_suffixes[file]);
-        AUTO_FREE char *to = must_format("%s.damaged%s", path, store_file_suffixes[file]);
-        unlink(to);
-        rename(from, to);
-    }
+    log_line("%s is damaged; it is set aside as %s" STORE_DAMAGED_SUFFIX, path, path);
+    schema_delete_damaged(path);
+    rename_files_as_damaged(path);
+}
+
+/* A kill may have parted a store that was being set aside from its log, which has its newest rows.
+ */
+static void finish_setting_aside(const char *path)
+{
+    AUTO_FREE char *damaged = must_format("%s" STORE_DAMAGED_SUFFIX, path);
+    if (stamp_of_path(path).kind == STAMP_ABSENT && file_is_regular(damaged))
+        rename_files_as_damaged(path);
 }
 
 static void finish_schema(struct sql *sql)
@@ -163,6 +197,12 @@ static void finish_schema(struct sql *sql)
                                          APPLICATION_ID, SCHEMA_VERSION);
     sql_script(sql, triggers);
     sql_script(sql, header);
+}
+
+void schema_set_page_size(struct sql *sql)
+{
+    AUTO_FREE char *pragma = must_format("PRAGMA page_size = %d", SCHEMA_PAGE_BYTES);
+    sql_script(sql, pragma);
 }
 
 void schema_create_tables(struct sql *sql)
@@ -184,7 +224,7 @@ static void make_current(struct sql *sql)
             sql_script(sql, migrations[version].upgrade);
         finish_schema(sql);
     }
-    sql_script(sql, "COMMIT");
+    sql_commit(sql);
 }
 
 static enum condition prepare_to_write(struct sql *sql, const char *path, struct kiln_error *error)
@@ -193,8 +233,10 @@ static enum condition prepare_to_write(struct sql *sql, const char *path, struct
     if (condition == CONDITION_DAMAGED || condition == CONDITION_UNUSABLE)
         return condition;
     /* An empty store has nothing to lose, so it is created without waiting for the disk. */
-    if (condition == CONDITION_EMPTY)
+    if (condition == CONDITION_EMPTY) {
+        schema_set_page_size(sql);
         sql_script(sql, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
+    }
     sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304;"
                     "PRAGMA secure_delete = FAST");
     if (condition != CONDITION_CURRENT)
@@ -218,6 +260,7 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
     /* SQLite would quietly open a read-only file for reading, and create a read-only log for it. */
     if (!files_are_writable(path, error))
         return NULL;
+    finish_setting_aside(path);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     struct sql *sql = sql_open(path, flags);
     enum condition condition = prepare_to_write(sql, path, error);
@@ -233,20 +276,59 @@ struct sql *schema_open_for_writing(const char *path, struct kiln_error *error)
     return NULL;
 }
 
-/* Even a reader creates the log's files. Where it cannot, SQLite is told that nobody writes. */
-static struct sql *open_read_only(const char *path)
+struct sql *schema_open_in_place(const char *path, struct kiln_error *error)
 {
-    AUTO_FREE char *folder = must(path_parent(path));
-    AUTO_FREE char *log = must_format("%s%s", path, store_file_suffixes[STORE_LOG]);
-    if (access(log, F_OK) == 0 || (access(folder, W_OK) == 0 && files_are_writable(path, NULL)))
-        return sql_open(path, SQLITE_OPEN_READONLY);
+    if (!files_are_writable(path, error))
+        return NULL;
+    struct sql *sql = sql_open(path, SQLITE_OPEN_READWRITE);
+    /* With an exclusive lock, SQLite reads the log without making the file that indexes it. */
+    sql_script(sql, "PRAGMA locking_mode = EXCLUSIVE");
+    enum condition condition = examine(sql, path, error);
+    if (condition == CONDITION_CURRENT || condition == CONDITION_OLDER) {
+        sql_script(sql, "PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY;"
+                        "PRAGMA secure_delete = FAST");
+        if (sql_check(sql, error))
+            return sql;
+    }
+    sql_close(sql);
+    return NULL;
+}
+
+/* A reader sorts in memory, since the disk may have no room for a temporary file. */
+static struct sql *open_reader(const char *name, int flags)
+{
+    struct sql *sql = sql_open(name, SQLITE_OPEN_READONLY | flags);
+    sql_script(sql, "PRAGMA temp_store = MEMORY");
+    return sql;
+}
+
+/* Tells SQLite that nobody writes, so that it needs no log. */
+static struct sql *open_immutable(const char *path)
+{
     AUTO_FREE char *no_percent = must(text_replace(path, "%", "%25"));
     AUTO_FREE char *no_query = must(text_replace(no_percent, "?", "%3f"));
     AUTO_FREE char *escaped = must(text_replace(no_query, "#", "%23"));
     AUTO_FREE char *uri = must_format("file:%s?immutable=1", escaped);
-    struct sql *sql = sql_open(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    struct sql *sql = open_reader(uri, SQLITE_OPEN_URI);
     sql_begin_snapshot(sql);
     return sql;
+}
+
+/* Even a reader creates the log's files, which it cannot in a read-only folder or on a full disk.
+ */
+static struct sql *open_read_only(const char *path)
+{
+    AUTO_FREE char *folder = must(path_parent(path));
+    AUTO_FREE char *log = must_format("%s%s", path, store_file_suffixes[STORE_LOG]);
+    if (access(log, F_OK) != 0 && (access(folder, W_OK) != 0 || !files_are_writable(path, NULL)))
+        return open_immutable(path);
+    struct sql *sql = open_reader(path, 0);
+    schema_version(sql);
+    bool lacks_room = sql->failure == SQLITE_IOERR || sql->failure == SQLITE_FULL;
+    if (!lacks_room || stamp_of_path(log).size > 0)
+        return sql;
+    sql_close(sql);
+    return open_immutable(path);
 }
 
 struct sql *schema_open_for_reading(const char *path, struct kiln_error *error)

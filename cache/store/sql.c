@@ -151,6 +151,20 @@ int64_t sql_run(struct sql *sql, const char *text, const char *types, ...)
     return first;
 }
 
+void sql_commit(struct sql *sql)
+{
+    /* SQLite acts on a hint of the size only if it has been told in what chunks a file grows. */
+    int chunk_bytes = (int)sql_run(sql, "PRAGMA page_size", "");
+    sqlite3_int64 bytes = sql_run(sql, "PRAGMA page_count", "") * chunk_bytes;
+    sqlite3_file_control(sql->database, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk_bytes);
+    if (sql->failure == SQLITE_OK &&
+        sqlite3_file_control(sql->database, "main", SQLITE_FCNTL_SIZE_HINT, &bytes) != SQLITE_OK) {
+        sql->failure = SQLITE_FULL;
+        snprintf(sql->message, sizeof sql->message, "%s", sqlite3_errstr(SQLITE_FULL));
+    }
+    sql_run(sql, "COMMIT", "");
+}
+
 struct blob sql_first_blob(struct sql *sql, sqlite3_stmt *rows)
 {
     const void *bytes = sql_next(sql, rows) ? sqlite3_column_blob(rows, 0) : NULL;

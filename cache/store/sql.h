@@ -42,6 +42,10 @@ void sql_wait_for_locks(struct sql *sql, bool wait);
 /* Runs several statements, which take no parameters. */
 void sql_script(struct sql *sql, const char *script);
 
+/* Commits, after it has made the database's file as long as the transaction leaves the database.
+ * Folding the log into that file then needs no more of the disk, however full it has become. */
+void sql_commit(struct sql *sql);
+
 /* Starts a statement. `text` must be a literal, because prepared statements are found again by its
  * address. Each letter of `types` takes one argument, which must outlast the rows: i, an int64_t;
  * t, a string or NULL; d, a digest's address; b, a struct blob's address. */

@@ -74,6 +74,13 @@ bool store_get_system_facts(struct sql *store, const struct digest *system,
     return blob_unpack_facts(packed.data, packed.size, system, facts);
 }
 
+bool store_awaits_system_facts(struct sql *store, const struct digest *key)
+{
+    AUTO_ENTRY *entry = store_get(store, key);
+    return entry &&
+           !sql_run(store, "SELECT 1 FROM system_facts WHERE digest = ?", "d", &entry->system);
+}
+
 void store_totals_add(struct store_totals *totals, const char *kind, int64_t entries)
 {
     for (size_t i = 0; entry_kind_names[i]; i++) {
@@ -98,8 +105,8 @@ struct store_totals store_totals(struct sql *store)
 
 /* ---- Writing ---- */
 
-static void put_system_facts(struct sql *store, const struct digest *system,
-                             const struct string_map *facts)
+void store_put_system_facts(struct sql *store, const struct digest *system,
+                            const struct string_map *facts)
 {
     AUTO_BLOB present = load_packed_facts(store, system);
     if (blob_is_intact(present.data, present.size))
@@ -137,8 +144,9 @@ void store_put(struct sql *store, const struct entry *entry, const struct string
     for (size_t i = 0; i < entry->parts.count; i++)
         bytes += entry->parts.items[i].file_digest ? entry->parts.items[i].size : 0;
 
-    sql_run(store, "DELETE FROM entries WHERE key = ?", "d", &entry->key);
-    put_system_facts(store, &entry->system, system_facts);
+    store_delete(store, &entry->key);
+    if (system_facts)
+        store_put_system_facts(store, &entry->system, system_facts);
     int64_t id = insert_row(store, entry, bytes);
     sql_run(store, "INSERT OR REPLACE INTO payloads (id, packed, source) VALUES (?, ?, ?)", "ibb",
             id, &packed, &packed_source);
@@ -250,6 +258,11 @@ struct tombstone store_get_tombstone(struct sql *store, const struct digest *key
     return tombstone;
 }
 
+void store_delete(struct sql *store, const struct digest *key)
+{
+    sql_run(store, "DELETE FROM entries WHERE key = ?", "d", key);
+}
+
 void store_remove(struct sql *store, const struct key_list *keys, size_t first, size_t end,
                   enum removal cause, int64_t max_bytes)
 {
@@ -257,9 +270,23 @@ void store_remove(struct sql *store, const struct key_list *keys, size_t first, 
         /* The tombstones of the earlier keys in a long list would only be trimmed again. */
         if (keys->count - i <= (size_t)max_tombstones(max_bytes))
             add_tombstone(store, &keys->items[i], cause);
-        sql_run(store, "DELETE FROM entries WHERE key = ?", "d", &keys->items[i]);
+        store_delete(store, &keys->items[i]);
     }
     trim_tombstones(store, max_bytes);
+}
+
+/* The count is read first, so that a store which is full of kernels is not searched each time. */
+bool store_find_pch_to_evict(struct sql *store, int64_t max_bytes, struct digest *key)
+{
+    struct store_totals totals = store_totals(store);
+    if (totals.bytes <= max_bytes || totals.entries[ENTRY_PCH] <= 0)
+        return false;
+    sqlite3_stmt *row = sql_query(
+        store, "SELECT key FROM entries WHERE kind = 'pch' ORDER BY +used_ms, id LIMIT 1", "");
+    bool found = sql_next(store, row);
+    *key = sql_column_digest(row, 0);
+    sqlite3_reset(row);
+    return found && store_has(store, key); /* A key that is damaged is left to store_evict(). */
 }
 
 /* The entry is deleted by its row id, so that this works even if its key is damaged. */

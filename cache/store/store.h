@@ -29,10 +29,16 @@ bool store_has(struct sql *store, const struct digest *key);
 bool store_get_system_facts(struct sql *store, const struct digest *system,
                             struct string_map *facts);
 
+/* Whether an intact entry has this key, and its system facts are absent. A salvage leaves such
+ * entries. They serve again once any compile has stored the same facts. */
+bool store_awaits_system_facts(struct sql *store, const struct digest *key);
+
 /* Replaces any entry with the same key. Call it within a transaction. `source` is the text that was
- * compiled, for people to read, and may be NULL. */
+ * compiled, for people to read, and may be NULL. So may `system_facts`, if they are put apart. */
 void store_put(struct sql *store, const struct entry *entry, const struct string_map *system_facts,
                const char *source);
+void store_put_system_facts(struct sql *store, const struct digest *system,
+                            const struct string_map *facts);
 void store_mark_used(struct sql *store, const struct digest *key, int64_t used_ms, int64_t hits);
 
 /* An entry and all that is stored with it. It starts as all zeros, and may be loaded many times. */
@@ -77,6 +83,12 @@ struct tombstone store_get_tombstone(struct sql *store, const struct digest *key
 /* Removes keys[first] up to keys[end], and leaves as many tombstones as suit the size limit. */
 void store_remove(struct sql *store, const struct key_list *keys, size_t first, size_t end,
                   enum removal cause, int64_t max_bytes);
+
+/* Removes the entry with this key, and leaves no tombstone, so the store cannot grow by it. */
+void store_delete(struct sql *store, const struct digest *key);
+
+/* If the store is over its limit, finds the least recently used precompiled header. */
+bool store_find_pch_to_evict(struct sql *store, int64_t max_bytes, struct digest *key);
 
 /* Removes the least recently used entries until the rest fit, and adds their keys to the list. */
 void store_evict(struct sql *store, int64_t max_bytes, struct key_list *evicted);

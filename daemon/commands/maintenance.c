@@ -1,5 +1,5 @@
 /* The commands that change what the store holds: remove, gc, repair and import. */
-#include "cache/store/check.h"
+#include "cache/store/salvage.h"
 #include "daemon/commands/commands.h"
 
 /* ---- remove ---- */
@@ -49,9 +49,12 @@ static bool find_all_removable(struct call *call, struct key_list *keys)
 /* All keys are found before any entry is removed, so that a mistake removes nothing. */
 static void remove_entries(struct call *call)
 {
+    struct cache *cache = call->daemon->cache;
+    cache_check_store(cache);
     AUTO_KEYS keys = {0};
     if (find_all_removable(call, &keys) &&
-        collect_remove(call->daemon->cache, &keys, REMOVAL_BY_RM, &call->error))
+        collect_remove(cache, &keys, REMOVAL_BY_RM, &call->error) &&
+        collect_space(cache, &call->error))
         json_object_set_new(call->answer, "keys", codec_write(&key_list_codec, &keys));
 }
 
@@ -70,6 +73,8 @@ static void collect_garbage(struct call *call)
         !fields_boolean(call->arguments, "dry_run", &dry_run, &call->error))
         return;
 
+    if (!dry_run)
+        collect_damaged(cache, max_bytes == 0);
     int64_t used_before_ms = age_ms < 0 ? 0 : clock_wall_ms() + 1 - age_ms;
     AUTO_KEYS keys = {0};
     struct store_totals removed = {0};
@@ -95,18 +100,14 @@ const struct daemon_command daemon_gc = {"gc", .work = collect_garbage};
 
 /* ---- repair ---- */
 
-/* Beginning a write also replaces a file that is no store at all, and so could not be checked. */
-static void apply_repairs(struct cache *cache, const struct check *check, struct kiln_error *error)
+static void remove_damaged_entries(struct cache *cache, const struct check *check,
+                                   struct kiln_error *error)
 {
     struct sql *store = cache_begin_write(cache, error);
     if (!store)
         return;
-    if (check->is_broken)
-        schema_set_aside(cache->paths[STORE_DATABASE]);
-    else
-        check_repair(check, store);
-    cache_commit(cache, check->is_broken ? NULL : error);
-    cache_check_store(cache);
+    check_repair(check, store);
+    cache_commit(cache, error);
 
     AUTO_KEYS damaged = {0};
     for (size_t i = 0; i < check->problems.count; i++) {
@@ -120,15 +121,18 @@ static void apply_repairs(struct cache *cache, const struct check *check, struct
 static void repair(struct call *call)
 {
     struct cache *cache = call->daemon->cache;
-    struct sql *store = cache_begin_read(cache, NULL);
-    struct check check = {0};
-    if (store) {
-        check = check_run(store, cache->parts_folder);
-        cache_end_read(cache, store, NULL);
-    }
-    apply_repairs(cache, &check, &call->error);
-    json_object_set_new(call->answer, "set_aside", json_boolean(check.is_broken));
+    const char *path = cache->paths[STORE_DATABASE];
+    struct check check = cache_examine(cache, true);
+    if (!check.is_broken)
+        remove_damaged_entries(cache, &check, &call->error);
     codec_clear(&problem_list_codec, &check.problems);
+    if (!cache_check_salvage(cache, &call->error))
+        return;
+
+    AUTO_FREE char *outcome = salvage_describe(path);
+    json_object_set_new(call->answer, "set_aside", json_boolean(outcome != NULL));
+    json_object_set_new(call->answer, "salvage", text_to_json(outcome));
+    schema_delete_damaged(path);
 }
 
 const struct daemon_command daemon_repair = {"repair", .work = repair};

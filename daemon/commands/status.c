@@ -1,12 +1,13 @@
-/* The commands that are about the daemon itself: stats, doctor, stop, flush and template. */
+/* The commands that are about the daemon itself: stats, doctor, stop and template. */
+#include "daemon/commands/status.h"
+
+#include "cache/store/salvage.h"
 #include "client/protocol/pass_counts.h"
-#include "daemon/commands/commands.h"
 #include "daemon/compile/request_key.h"
 #include "daemon/jobs/scheduler.h"
 #include "templates/family/family.h"
 
-/* Adds the field `remote`, which is null if no remote is named. */
-static void describe_remote(struct call *call)
+void call_describe_remote(struct call *call)
 {
     const struct remote_options *options = &call->daemon->config->remote;
     json_t *state = json_null();
@@ -73,7 +74,7 @@ static void read_counters(struct call *call)
                            json_pack("{s:I, s:I}", "served", (json_int_t)stats->drop_in_served,
                                      "hits", (json_int_t)stats->drop_in_hits));
     scheduler_describe(call->daemon->scheduler, fields);
-    describe_remote(call);
+    call_describe_remote(call);
 }
 
 const struct daemon_command daemon_stats = {"stats", read_totals, .complete = read_counters};
@@ -117,6 +118,55 @@ static void examine_toolchains(struct call *call)
     call->request.op = WORKER_DESCRIBE;
 }
 
+/* Reading a store takes a few seconds for each GiB, so a larger one is left to `kiln fsck`. */
+static void search_for_damage(struct call *call)
+{
+    enum { MAX_CHECKED_BYTES = 1 << 30 };
+    struct cache *cache = call->daemon->cache;
+    const char *path = cache->paths[STORE_DATABASE];
+    bool is_checked = stamp_of_path(path).size <= MAX_CHECKED_BYTES;
+    json_object_set_new(call->answer, "store_checked", json_boolean(is_checked));
+    if (!is_checked) {
+        cache_check_store(cache);
+        if (!call->context->notice)
+            json_object_set_new(call->answer, "notice",
+                                json_string("the store is too large to read here; 'kiln fsck' "
+                                            "checks it for damage"));
+        return;
+    }
+    uint64_t inode = stamp_of_path(path).inode;
+    struct check check = cache_examine(cache, false);
+    bool was_replaced = stamp_of_path(path).inode != inode;
+    if (check.problems.count > 0 && !was_replaced) {
+        struct kiln_error problem;
+        error_set(&problem, KILN_IO_ERROR,
+                  "%s is damaged (places: %zu); run 'kiln fsck --repair', which keeps all else",
+                  path, check.problems.count);
+        add_problem(&problem, call);
+    }
+    codec_clear(&problem_list_codec, &check.problems);
+}
+
+static void examine_store(struct call *call)
+{
+    struct cache *cache = call->daemon->cache;
+    const char *path = cache->paths[STORE_DATABASE];
+    search_for_damage(call);
+    struct kiln_error problem;
+    if (!cache_is_well(cache, &problem))
+        add_problem(&problem, call);
+    if (!cache_check_salvage(cache, &problem))
+        add_problem(&problem, call);
+    AUTO_FREE char *outcome = salvage_describe(path);
+    if (!outcome)
+        return;
+    error_set(&problem, KILN_IO_ERROR,
+              "the store was damaged, and has been rebuilt (%s); check the disk, and then run "
+              "'kiln fsck --repair', which deletes %s" STORE_DAMAGED_SUFFIX,
+              outcome, path);
+    add_problem(&problem, call);
+}
+
 static void examine(struct call *call)
 {
     const struct config *config = call->daemon->config;
@@ -128,9 +178,7 @@ static void examine(struct call *call)
                   "max_workers", (json_int_t)config->workers, "problems", "notice",
                   text_to_json(call->context->notice)));
 
-    struct kiln_error problem;
-    if (!cache_is_well(call->daemon->cache, &problem))
-        add_problem(&problem, call);
+    examine_store(call);
     tiers_verify_bundles(&call->context->tiers, add_problem, call);
     examine_toolchains(call);
 }
@@ -147,7 +195,7 @@ static void finish_examining(struct call *call)
         add_problem(&call->error, call);
     call->error.kind = KILN_CLASS_NONE;
 
-    describe_remote(call);
+    call_describe_remote(call);
     const json_t *remote = json_object_get(call->answer, "remote");
     const char *message = json_get_string(remote, "problem");
     if (message) {
@@ -167,13 +215,6 @@ static void stop(struct call *call)
 }
 
 const struct daemon_command daemon_stop = {"stop", .complete = stop};
-
-static void flush(struct call *call)
-{
-    cache_flush(call->daemon->cache);
-}
-
-const struct daemon_command daemon_flush = {"flush", flush, describe_remote, remote_flush};
 
 static void describe_family(struct call *call)
 {

@@ -65,3 +65,29 @@ def test_a_client_that_wants_another_limit_is_told(kiln):
     kiln.stats()
     told = kiln.run("compile", "group_norm", "dtype=f32", "--arch", "cpu", KILN_MAX_SIZE="1G")
     assert "KILN_MAX_SIZE is not in force" in told.stderr
+
+
+@pytest.mark.seeded("pch")
+def test_a_precompiled_header_gives_way_first_and_is_not_built_again(kiln):
+    def ask(name):
+        result = kiln.spec({"source": kernel(name)})
+        kiln.settle()
+        return result
+
+    # The header is used after the first kernel, so by age that kernel would go.
+    ask("old")
+    ask("newer")
+    size = kiln.stats()["bytes"]
+    chosen = kiln.json("gc", "--dry-run", "--max-size", size - 1)
+    assert (chosen["removed_entries"], chosen["removed_pchs"]) == (0, 1)
+    kiln.stop()
+    kiln.env["KILN_MAX_SIZE"] = str(size + 100)
+    assert ask("newest")["pch"]
+    assert [kiln.stats()[kind] for kind in ("entries", "pchs")] == [3, 0]
+    assert not list((kiln.cache / "pch").iterdir())
+
+    kiln.spec({"source": kernel("later")})
+    stats = kiln.stats()
+    assert (stats["entries"], stats["queued"], stats["pch_building"]) == (4, 0, 0)
+    kiln.settle()
+    assert kiln.log().count("precompiled header") == 1

@@ -1,10 +1,11 @@
 /*
- * Fails the Nth write to the store, for every N, through SQLite's own hook for that. It runs from
- * the top of the source tree.
+ * Fails the Nth write to the store, for every N, through SQLite's own hook for that, and zeroes the
+ * Nth page. It runs from the top of the source tree.
  */
 #include "cache/tiers.h"
 #include "tests/unit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -181,6 +182,40 @@ static bool migrate_through(const char *folder, long first_failing)
     return failed;
 }
 
+static void zero_page(const char *path, int64_t index)
+{
+    static const char zeros[SCHEMA_PAGE_BYTES];
+    int fd = open(path, O_WRONLY);
+    assert_int_equal(pwrite(fd, zeros, sizeof zeros, index * SCHEMA_PAGE_BYTES), sizeof zeros);
+    close(fd);
+}
+
+static void stock(const char *folder, int count)
+{
+    fault.first_failing = 0;
+    struct cache *cache = cache_open(folder, INT64_MAX);
+    for (int i = 0; i < count; i++)
+        assert_true(put(cache, i));
+    cache_close(cache);
+}
+
+/* A salvage that was cut short must be finished by the next daemon. */
+static bool salvage_through(const char *folder, long first_failing)
+{
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, folder);
+    stock(folder, 1);
+    zero_page(path, 0);
+    bool failed = open_in_child(folder, first_failing);
+
+    struct cache *cache = cache_open(folder, INT64_MAX);
+    assert_true(holds(cache, 0));
+    assert_true(cache_check_salvage(cache, NULL));
+    assert_sound(cache);
+    cache_close(cache);
+    file_remove_tree(folder);
+    return failed;
+}
+
 static void fail_each_write(bool (*run)(const char *, long), enum fault_kind kind)
 {
     char folder[] = "/dev/shm/kiln-test-XXXXXX";
@@ -212,6 +247,68 @@ static void test_a_migration_survives_a_fault_at_any_write(void **state)
     fail_each_write(migrate_through, KILLS);
 }
 
+static void test_a_salvage_survives_a_full_disk_or_a_kill_at_any_write(void **state)
+{
+    (void)state;
+    fail_each_write(salvage_through, STAYS_FULL);
+    fail_each_write(salvage_through, KILLS);
+}
+
+static enum fit take_any(const struct entry *entry, void *context)
+{
+    (void)entry, (void)context;
+    return FIT_GOOD;
+}
+
+/* Counts the entries that the first lookups find in a store with these bytes. */
+static int count_survivors(const char *folder, const char *path, int count)
+{
+    struct cache *cache = cache_open(folder, INT64_MAX);
+    int found = 0;
+    for (int i = 0; i < count; i++) {
+        AUTO_ENTRY *wanted = make_entry(i);
+        struct query query = {wanted->request, &wanted->target, .judge = take_any};
+        cache_check_store(cache);
+        cache_search_store(cache, &query);
+        found += query.best != NULL;
+        entry_unref(query.best);
+    }
+    struct check check = cache_examine(cache, false);
+    codec_clear(&problem_list_codec, &check.problems);
+    assert_sound(cache);
+    cache_close(cache);
+    schema_delete_damaged(path);
+    return found;
+}
+
+/* A leaf of `payloads` holds the start of two of these entries, and an overflow page part of one.
+ */
+static void test_a_lost_page_costs_only_the_entries_on_it(void **state)
+{
+    (void)state;
+    enum { COUNT = 6 };
+    char folder[] = "/dev/shm/kiln-test-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    AUTO_FREE char *path = must_format("%s/" STORE_FILE, folder);
+    stock(folder, COUNT);
+    size_t size = 0;
+    AUTO_FREE char *whole = file_read(path, 1 << 20, &size, NULL);
+
+    int lost_in_all = 0;
+    for (size_t page = 0; page < size / SCHEMA_PAGE_BYTES; page++) {
+        assert_true(file_write(path, whole, size, NULL));
+        zero_page(path, (int64_t)page);
+        int lost = COUNT - count_survivors(folder, path, COUNT);
+        assert_in_range(lost, 0, 2);
+        lost_in_all += lost;
+    }
+    assert_int_equal(lost_in_all, COUNT * (CODE_BYTES / SCHEMA_PAGE_BYTES + 1));
+
+    assert_true(file_write(path, whole, size - SCHEMA_PAGE_BYTES - 100, NULL));
+    assert_in_range(count_survivors(folder, path, COUNT), COUNT - 2, COUNT - 1);
+    file_remove_tree(folder);
+}
+
 static void test_a_reader_of_an_old_store_outlasts_its_migration(void **state)
 {
     (void)state;
@@ -240,6 +337,8 @@ int main(void)
         cmocka_unit_test(test_any_one_write_may_fail),
         cmocka_unit_test(test_the_disk_may_fill_at_any_write),
         cmocka_unit_test(test_a_migration_survives_a_fault_at_any_write),
+        cmocka_unit_test(test_a_salvage_survives_a_full_disk_or_a_kill_at_any_write),
+        cmocka_unit_test(test_a_lost_page_costs_only_the_entries_on_it),
         cmocka_unit_test(test_a_reader_of_an_old_store_outlasts_its_migration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

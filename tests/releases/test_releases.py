@@ -91,7 +91,7 @@ def test_the_bundle_opens_whole(kiln, promises):
 
 def test_the_bundle_is_imported_and_exported_again(kiln, promises):
     assert kiln.json("import", "kernels.db")["added"] == len(promises["bundle"])
-    kiln.run("export", "again.db")
+    kiln.run("export", "again.db", "--with-source")
     entries = {key: without(entry, "bytes") for key, entry in promises["bundle"].items()}
     assert_whole(kiln, entries, "--bundle", "again.db")
 

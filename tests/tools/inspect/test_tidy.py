@@ -162,7 +162,7 @@ def test_repair_sets_the_accounts_right(kiln, statement):
 
 
 @pytest.mark.parametrize("page", [0, 2, 4])
-def test_a_store_with_a_broken_page_is_replaced_and_its_blocks_stay(kiln, page):
+def test_a_store_with_a_broken_page_is_salvaged_and_its_blocks_stay(kiln, page):
     keys = stock(kiln, 2)
     kiln.run("block", keys[0])
     kiln.stop()
@@ -172,8 +172,8 @@ def test_a_store_with_a_broken_page_is_replaced_and_its_blocks_stay(kiln, page):
     assert kiln.json("fsck", code=3)["problems"][0]["kind"] == "database"
     kiln.run("fsck", "--repair")
     assert kiln.spec(tiny(0))["reason"]["class"] == "blocked"
-    assert kiln.spec(tiny(1))["status"] == "ok"
-    assert kiln.json("fsck")["entries"] == 2
+    assert kiln.spec(tiny(1))["cache"] == "hit"
+    assert kiln.json("fsck")["problems"] == []
 
 
 def test_fsck_reads_a_bundle(kiln, tmp_path):

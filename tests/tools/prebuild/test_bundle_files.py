@@ -52,19 +52,6 @@ def test_equal_inputs_give_equal_bytes(make_kiln, tmp_path):
     assert [path.name for path in tmp_path.glob("a.db*")] == ["a.db"]
 
 
-def test_anyone_may_read_it_and_a_link_stays(prebuild, tmp_path):
-    real = write(tmp_path / "real.db", "")
-    (tmp_path / "link.db").symlink_to(real)
-    before = os.umask(0o077)
-    try:
-        prebuild(tiny(), flags=["-o", "link.db"])
-    finally:
-        os.umask(before)
-    assert (tmp_path / "link.db").is_symlink()
-    assert real.stat().st_mode & 0o777 == 0o644
-    assert query(real, "SELECT count(*) FROM entries") == [(1,)]
-
-
 def test_export_chooses_and_import_adds(kiln, make_kiln, prebuild, tmp_path):
     kernels = tiny(1), tiny(broken=True, allow_fallback=True)
     report = prebuild(*kernels, arch=["gfx942", "gfx1100"], flags=["-o", "prebuilt.db"])

@@ -87,13 +87,14 @@ def test_an_unexpected_fallback_fails_the_review(kiln, tmp_path):
     write(tmp_path / "plain.hip", kernel())
     ported = {"file": "ptx_float.cu", "fallback": {"file": "plain.hip"}}
     write_manifest(tmp_path / "m.json", ported)
-    write(tmp_path / "old.db", "the last good bundle")
+    kiln.run("prebuild", write_manifest(tmp_path / "good.json", tiny()), "-o", "old.db")
+    last_good = (tmp_path / "old.db").read_bytes()
     done = kiln.run("prebuild", "m.json", "-o", "old.db", code=1)
     assert re.search(
         r"FALLBACK: ptx_float.cu for gfx942: ptx_on_amd: \S+/ptx_float.cu:\d+: ", done.stderr
     )
     assert "ptx_float.cu  FALLBACK" in done.stdout
-    assert (tmp_path / "old.db").read_text() == "the last good bundle"
+    assert (tmp_path / "old.db").read_bytes() == last_good
 
 
 @pytest.mark.parametrize(
@@ -149,6 +150,21 @@ def test_check_of_a_bundle_is_not_answered_by_the_cache(prebuild, make_kiln, tmp
     assert outcomes(prebuild(tiny([1, 2]), flags=check, code=1)) == ["cached", "missing"]
     assert outcomes(prebuild(tiny(1), flags=check, on=make_kiln())) == ["cached"]
     assert (tmp_path / "b.db").read_bytes() == before
+
+
+def test_check_fails_on_a_bundle_that_is_not_there_though_the_cache_has_all(kiln, prebuild):
+    prebuild(tiny())
+    failed = prebuild(tiny(), flags=["--check"], code=3, KILN_BUNDLES="absent.db")
+    assert "cannot read the bundle" in failed["reason"]["message"]
+
+
+def test_with_only_a_socket_the_bundle_comes_from_that_daemons_cache(kiln, prebuild, tmp_path):
+    socket = kiln.json("doctor", KILN_FROZEN=1)["socket"]
+    guest = {"KILN_SOCKET": socket, "KILN_AUTOSTART": 0, "XDG_CACHE_HOME": tmp_path / "own"}
+    report = prebuild(tiny(), flags=["-o", "b.db"], KILN_DIR=None, **guest)
+    assert report["bundle"]["entries"] == 1
+    prebuild(tiny(), flags=["--check", "-o", "b.db"], KILN_DIR=None, **guest)
+    prebuild(tiny(), flags=["--check"], code=2, KILN_DIR=tmp_path / "empty", **guest)
 
 
 def test_what_would_compile_again_is_reported(prebuild):

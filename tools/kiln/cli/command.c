@@ -51,14 +51,18 @@ static int refuse_option(const char *word, const struct option *options)
     return command_usage_error("unknown option '%s'", word);
 }
 
-static void take_flag(const struct flag *flag)
+/* An option that takes one value may not be given another, since the first would be lost. */
+static void take_flag(const struct flag *flag, bool is_repeated)
 {
     if (flag->is_given)
         *flag->is_given = true;
     else if (flag->values)
         strings_add(flag->values, optarg);
-    else
+    else if (!is_repeated || text_equals(*flag->value, optarg))
         *flag->value = optarg;
+    else
+        exit(command_usage_error("--%s takes one value, and was given '%.100s' and '%.100s'",
+                                 flag->name, *flag->value, optarg));
 }
 
 char **command_parse(int argc, char **argv, const struct flag *flags)
@@ -81,15 +85,17 @@ char **command_parse(int argc, char **argv, const struct flag *flags)
     }
 
     AUTO_FREE char *letters = buffer_finish(&short_forms);
+    bool was_given[COUNT_OF(by_code)] = {0};
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         if (code == ':')
             exit(command_usage_error("'%s' needs a value", argv[optind - 1]));
         if (code == '?')
             exit(refuse_option(argv[optind - 1], options));
         if (by_code[code])
-            take_flag(by_code[code]);
+            take_flag(by_code[code], was_given[code]);
         else
             wants_json = true;
+        was_given[code] = true;
     }
     return argv + optind;
 }

@@ -23,8 +23,8 @@ int command_run(const struct command *command, int argc, char **argv);
 
 /* One option of a command. Exactly one of the three pointers says where the option goes. */
 struct flag {
-    const char *name; /* The long form, or NULL. A row with neither form ends a table. */
-    const char **value;
+    const char *name;       /* The long form, or NULL. A row with neither form ends a table. */
+    const char **value;     /* Such an option has a long form, and is refused a second value. */
     struct strings *values; /* This is for an option that may be repeated. */
     bool *is_given;         /* This is for an option that takes no value. */
     char letter;            /* The short form, or 0. */

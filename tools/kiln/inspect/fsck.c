@@ -34,11 +34,6 @@ static void repair(struct check *check, struct problem_list *repaired)
 {
     struct kiln_error error;
     json_auto_t *answer = command_ask("repair", &error);
-    if (!answer)
-        command_report("error", &error);
-    if (json_get_boolean(answer, "set_aside"))
-        fputs("kiln: warning: the store is set aside as cache.db.damaged, and starts empty\n",
-              stderr);
     struct problem_list before = check->problems;
     *check = examine(NULL);
     for (size_t i = 0; i < before.count; i++) {
@@ -47,6 +42,17 @@ static void repair(struct check *check, struct problem_list *repaired)
             problem_list_add(repaired, problem->kind, problem->key, problem->message);
     }
     codec_clear(&problem_list_codec, &before);
+    if (!answer)
+        problem_list_add(&check->problems, "repair", NULL, error.message);
+    if (json_get_string(answer, "salvage"))
+        problem_list_add(repaired, "salvage", NULL, json_get_string(answer, "salvage"));
+}
+
+static bool has_damaged_copy(void)
+{
+    AUTO_FREE char *path =
+        must_format("%s/" STORE_FILE STORE_DAMAGED_SUFFIX, inspect_cache_folder());
+    return file_is_regular(path);
 }
 
 static void print_problems(const char *label, const struct problem_list *list)
@@ -87,7 +93,7 @@ static int run(int argc, char **argv)
 
     struct check check = examine(bundle);
     struct problem_list repaired = {0};
-    if (repairs && check.problems.count > 0)
+    if (repairs && (check.problems.count > 0 || has_damaged_copy()))
         repair(&check, &repaired);
     print_report(bundle ? bundle : inspect_cache_folder(), &check, &repaired);
     bool is_sound = check.problems.count == 0;
@@ -111,7 +117,7 @@ const struct command command_fsck = {
         "Checks SQLite's pages, every entry and precompiled header against its digest, and the\n"
         "list of blocks. Exits with 0 if all is sound, and with 3 if not.\n"
         "\n"
-        "  --repair       Have the daemon remove what is damaged\n"
+        "  --repair       Have the daemon remove what is damaged, and keep all else\n"
         "  --bundle FILE  Check this bundle instead of the cache\n"
         "\n"
         "Example:\n"

@@ -44,8 +44,8 @@ const struct command command_gc = {
     .summary = "Evict by size or age, and give disk space back",
     .help = "Usage: kiln gc [--max-size SIZE] [--older-than TIME] [--dry-run] [--json]\n"
             "\n"
-            "Evicts the least recently used, removes precompiled headers' files that have no\n"
-            "entry, and shrinks the store's file. Blocks stay.\n"
+            "Evicts precompiled headers, then the least recently used kernels. Removes files\n"
+            "that have no entry, and shrinks the store, even on a full disk. Blocks stay.\n"
             "\n"
             "  --max-size SIZE    Until the rest fits, such as 2G (KILN_MAX_SIZE); 0 empties it\n"
             "  --older-than TIME  All that were not used for this long, such as 30d\n"

@@ -157,7 +157,7 @@ void listing_visit(struct listing *listing,
     AUTO_BLOCK_LIST *blocks = inspect_load_blocks();
     struct kiln_error error;
     command_require(inspect_open_one(&listing->readers, listing->bundle, &error), &error);
-    struct sql *sql = listing->readers.items[0].sql;
+    struct sql *sql = listing->readers.items[listing->readers.count - 1].sql;
     sqlite3_stmt *rows = sql_query(sql, queries[order][listing->reverse], "tttii", targets,
                                    families, listing->name, used_before_ms, used_after_ms);
     for (int64_t visited = 0; visited < limit && sql_next(sql, rows);) {
@@ -179,9 +179,7 @@ static void add_key(const struct listing_row *row, void *keys)
     key_list_add(keys, &row->key);
 }
 
-struct key_list listing_keys(struct listing *listing)
+void listing_add_keys(struct listing *listing, struct key_list *keys)
 {
-    struct key_list keys = {0};
-    listing_visit(listing, add_key, &keys);
-    return keys;
+    listing_visit(listing, add_key, keys);
 }

@@ -13,7 +13,7 @@ struct listing {
     const char *bundle, *order, *limit;
     bool reverse;
 
-    struct readers readers; /* listing_visit() opens the store or the bundle as the one reader. */
+    struct readers readers; /* listing_visit() adds the store or the bundle that it opens. */
 };
 
 #define AUTO_LISTING __attribute__((cleanup(listing_clear))) struct listing
@@ -47,5 +47,5 @@ struct listing_row {
 void listing_visit(struct listing *listing,
                    void (*visit)(const struct listing_row *row, void *context), void *context);
 
-/* Does the same, and returns the kernels' keys. */
-struct key_list listing_keys(struct listing *listing);
+/* Does the same, and adds the kernels' keys to the list. */
+void listing_add_keys(struct listing *listing, struct key_list *keys);

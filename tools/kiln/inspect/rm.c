@@ -19,7 +19,9 @@ static int run(int argc, char **argv)
                       listing.name || listing.older_than || listing.newer_than;
     if (has_filter == (*named != NULL))
         return command_usage_error("give either keys or filters");
-    AUTO_KEYS chosen = has_filter ? listing_keys(&listing) : (struct key_list){0};
+    AUTO_KEYS chosen = {0};
+    if (has_filter)
+        listing_add_keys(&listing, &chosen);
     readers_clear(&listing.readers);
 
     json_t *keys = codec_write(&key_list_codec, &chosen);

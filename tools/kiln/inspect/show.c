@@ -1,5 +1,6 @@
 /* kiln show: prints all that is known of one entry. */
 #include "cache/keys/facts.h"
+#include "tools/kiln/cli/overwrite.h"
 #include "tools/kiln/inspect/listing.h"
 
 /* ---- The entry as JSON ---- */
@@ -128,6 +129,7 @@ static void print_head(const json_t *shown, const struct block *block)
     }
     table_add_pair(table, "toolchain", json_get_string(shown, "toolchain"));
     table_add_pair(table, "bundle", json_get_string(shown, "bundle"));
+    table_add_pair(table, "source", json_get_string(shown, "source") ? NULL : "not included");
     table_add(table, "size");
     table_add(table, "%s of code, stored in %s",
               format_bytes(json_get_integer(shown, "object_bytes")).text,
@@ -221,6 +223,9 @@ static void write_object(const struct entry *entry, const char *path)
 {
     if (entry_code(entry).size == 0)
         command_refuse("that entry holds no object to write; drop -o");
+    /* The drop-in's entries may hold LLVM bitcode, alone or in an offload bundle. */
+    static const char *const signatures[] = {"\177ELF", "BC\xc0\xde", "__CLANG_OFFLOAD", NULL};
+    overwrite_refuse_other_kinds(path, "code object", signatures);
     struct kiln_error error;
     command_require(file_write(path, entry_code(entry).data, entry_code(entry).size, &error),
                     &error);
@@ -260,6 +265,10 @@ static int run(int argc, char **argv)
     const struct reader *reader = readers_load(&readers, &key, &copy, &error);
     if (!reader)
         return command_fail(&error);
+    if (source_only && !copy.source)
+        command_refuse("%.12s has no source here: the remote never holds it, and a bundle only if "
+                       "it was written with --with-source",
+                       digest_to_hex(&key).text);
     if (output)
         write_object(copy.entry, output);
 
@@ -269,7 +278,7 @@ static int run(int argc, char **argv)
     if (command_wants_json())
         command_print_json(shown);
     else if (source_only)
-        print_source(copy.source ? copy.source : "");
+        print_source(copy.source);
     else
         print_entry(shown, block, all_headers);
     return 0;

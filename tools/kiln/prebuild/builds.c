@@ -24,6 +24,7 @@ const struct build_outcome_row build_outcomes[BUILD_OUTCOME_COUNT] = {
     [BUILD_FAILED] = {"failed", "FAILED", false},
     [BUILD_MISSING] = {"missing", "MISSING", false},
     [BUILD_NOT_KEPT] = {"not_kept", "NOT KEPT", false},
+    [BUILD_NOT_SHARED] = {"not_shared", "NOT SHARED", false},
 };
 
 const struct codec build_result_codec =
@@ -143,6 +144,8 @@ static void read_result(struct build *build, const json_t *result)
     for (size_t i = 0; i < json_array_size(attempts); i++)
         read_attempt(build, json_array_get(attempts, i), falls_back);
     add_key(build, build->result.key);
+    /* A server with no compiler learns of a GPU that the table lacks from this entry. */
+    add_key(build, json_get_string(result, "probe_key"));
 }
 
 /* ---- Showing progress: a bar on a terminal, and plain lines in a log ---- */

@@ -13,7 +13,8 @@ enum build_outcome {
     BUILD_FALLBACK,
     BUILD_FAILED,
     BUILD_MISSING,
-    BUILD_NOT_KEPT, /* The build has usable code, but a server would compile it again. */
+    BUILD_NOT_KEPT,   /* The build has usable code, but a server would compile it again. */
+    BUILD_NOT_SHARED, /* The build is in the cache, but the remote did not take it. */
     BUILD_OUTCOME_COUNT,
 };
 

@@ -3,12 +3,19 @@
 
 #include "tools/kiln/inspect/listing.h"
 
-json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources)
+json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources,
+                    bool with_source)
 {
     struct kiln_error error;
-    json_int_t entries = bundle_write(path, keys, sources, &error);
-    command_require(entries >= 0, &error);
-    return json_pack("{s:o, s:I, s:I}", "path", text_to_json(path), "entries", entries, "bytes",
+    struct bundle_counts counts;
+    command_require(bundle_write(path, keys, sources, with_source, &counts, &error), &error);
+    if (with_source && counts.sources < counts.entries)
+        fprintf(stderr,
+                "kiln: warning: %" PRId64 " of %" PRId64 " entries have no source, because they "
+                "came from the remote or from a bundle without it\n",
+                counts.entries - counts.sources, counts.entries);
+    return json_pack("{s:o, s:I, s:I, s:I}", "path", text_to_json(path), "entries",
+                     (json_int_t)counts.entries, "sources", (json_int_t)counts.sources, "bytes",
                      (json_int_t)stamp_of_path(path).size);
 }
 
@@ -23,7 +30,14 @@ void export_print(const json_t *bundle)
 static int run(int argc, char **argv)
 {
     AUTO_LISTING listing = {0};
-    const struct flag flags[] = {FILTER_FLAGS(listing), {"bundle", .value = &listing.bundle}, {0}};
+    AUTO_STRINGS bundles = {0};
+    bool with_source = false;
+    const struct flag flags[] = {
+        FILTER_FLAGS(listing),
+        {"bundle", .values = &bundles},
+        {"with-source", .is_given = &with_source},
+        {0},
+    };
     char **paths = command_parse(argc, argv, flags);
     if (!paths[0] || paths[1])
         return command_usage_error("name one bundle to write");
@@ -31,10 +45,14 @@ static int run(int argc, char **argv)
     /* Blocks are not exported, so a blocked kernel would be served wherever the bundle goes. */
     if (listing.statuses.count == 0)
         strings_add(&listing.statuses, "ok,failed");
-    AUTO_KEYS keys = listing_keys(&listing);
+    AUTO_KEYS keys = {0};
+    for (size_t i = 0; i < MAX(bundles.count, 1); i++) {
+        listing.bundle = strings_get(&bundles, i); /* With no bundle, this is NULL for the cache. */
+        listing_add_keys(&listing, &keys);
+    }
     if (keys.count == 0)
         command_refuse("no entry matches, so %s is not written; see 'kiln ls'", paths[0]);
-    json_auto_t *bundle = export_keys(paths[0], &keys, &listing.readers);
+    json_auto_t *bundle = export_keys(paths[0], &keys, &listing.readers, with_source);
     command_print(bundle, export_print);
     return 0;
 }
@@ -47,7 +65,9 @@ const struct command command_export = {
             "Writes what 'kiln ls' lists with the same options: objects and remembered failures.\n"
             "Blocked kernels are left out, unless --status names them.\n"
             "\n" FILTER_HELP
-            "  --bundle FILE      Take the entries from this bundle instead of the cache\n"
+            "  --bundle FILE      Take the entries from this bundle instead of the cache. Give it\n"
+            "                     more than once to merge bundles\n"
+            "  --with-source      Include each kernel's source, and the lines that its log quotes\n"
             "  --json             Print the result as JSON\n"
             "\n"
             "Example:\n"

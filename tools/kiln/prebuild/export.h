@@ -3,9 +3,10 @@
 
 #include "cache/bundle/bundle.h"
 
-/* Returns the new bundle's `path`, `entries` and `bytes`, which the caller releases. A failure ends
- * the program. */
-json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources);
+/* Returns the new bundle's `path`, `entries`, `sources` and `bytes`, which the caller releases. A
+ * failure ends the program. */
+json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources,
+                    bool with_source);
 
 /* Prints what export_keys() returned, for people. */
 void export_print(const json_t *bundle);

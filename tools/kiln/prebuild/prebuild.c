@@ -1,11 +1,14 @@
 /* kiln prebuild: compiles all that a manifest lists into the cache, and perhaps into a bundle. */
+#include "client/connection/client.h"
+#include "tools/kiln/cli/overwrite.h"
 #include "tools/kiln/cli/spec_arguments.h"
 #include "tools/kiln/inspect/inspect.h"
-#include "tools/kiln/prebuild/builds.h"
 #include "tools/kiln/prebuild/export.h"
+#include "tools/kiln/prebuild/sharing.h"
 
 enum {
-    MAX_MISSING_EXPLAINED = 10, /* Missing builds tend to be many, and to have one reason. */
+    /* Builds that are missing or not shared tend to be many, and to have one reason. */
+    MAX_ALIKE_EXPLAINED = 10,
     MAX_LABEL_WIDTH = 72,
 };
 
@@ -13,11 +16,11 @@ enum {
 
 static void explain_failures(const struct builds *builds)
 {
-    size_t missing = 0;
+    size_t alike = 0;
     for (size_t i = 0; i < builds->count; i++) {
         const struct build *build = &builds->items[i];
-        if (build_passes(build) ||
-            (build->outcome == BUILD_MISSING && ++missing > MAX_MISSING_EXPLAINED))
+        bool is_alike = build->outcome == BUILD_MISSING || build->outcome == BUILD_NOT_SHARED;
+        if (build_passes(build) || (is_alike && ++alike > MAX_ALIKE_EXPLAINED))
             continue;
         struct kiln_error reason;
         error_from_json(&reason, build->result.reason);
@@ -121,6 +124,8 @@ static void print_report(const struct builds *builds, const json_t *bundle)
 
 /* ---- JUnit XML ---- */
 
+#define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites"
+
 /* `text` is UTF-8. XML cannot hold most control characters, U+FFFE or U+FFFF, even escaped. */
 static void write_text(FILE *xml, const char *text)
 {
@@ -175,7 +180,7 @@ static void write_junit(const struct builds *builds, const char *path)
     AUTO_FREE char *text = NULL;
     size_t size = 0;
     FILE *xml = must(open_memstream(&text, &size));
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"kiln prebuild\"", xml);
+    fputs(JUNIT_START " name=\"kiln prebuild\"", xml);
     write_counts(xml, builds, NULL);
     STRINGS_FOR_EACH (arch, &builds->manifest->targets) {
         fprintf(xml, "  <testsuite name=\"%s\"", arch);
@@ -194,15 +199,38 @@ static void write_junit(const struct builds *builds, const char *path)
 
 /* ---- The command ---- */
 
-/* A build may have been served from the cache, so its entries are sought in the bundle too. */
-static void check_bundle(struct builds *builds, const char *path)
+struct options {
+    const char *bundle, *junit; /* Each is NULL if it was not given. */
+    bool only_checks, with_source;
+};
+
+/* Ends the program unless the bundle is there and whole. The caller closes it. */
+static struct sql *open_verified(const char *path)
 {
-    setenv("KILN_BUNDLES", path, true);
     struct kiln_error error;
     struct sql *bundle = bundle_open(path, &error);
     command_require(bundle && bundle_verify(bundle, &error), &error);
+    return bundle;
+}
+
+/* The cache or the remote may answer for every build, and so hide a bundle that is not there. */
+static void check_settings(struct builds *builds)
+{
+    STRINGS_FOR_EACH (path, &command_hello()->bundles)
+        sql_close(open_verified(path));
+    builds_look_up(builds, true);
+}
+
+/* A build may have been served from the cache, so its entries are sought in the bundle too. */
+static void check_bundle(struct builds *builds, const char *path)
+{
+    if (strchr(path, ':'))
+        command_refuse("%s cannot serve, because a ':' splits KILN_BUNDLES; rename it", path);
+    setenv("KILN_BUNDLES", path, true);
+    struct sql *bundle = open_verified(path);
     builds_look_up(builds, true);
 
+    struct kiln_error error;
     AUTO_ENTRY_COPY copy = {0};
     error_set(&error, KILN_FROZEN, "it is not in %s", path);
     for (size_t i = 0; i < builds->count; i++) {
@@ -215,26 +243,41 @@ static void check_bundle(struct builds *builds, const char *path)
     sql_close(bundle);
 }
 
-static void compile_all(struct builds *builds, const char *bundle)
+static void compile_all(struct builds *builds)
 {
-    struct kiln_error error;
-    command_require(!bundle || bundle_check_place(bundle, &error), &error);
     builds_look_up(builds, false);
     builds_compile(builds);
-    /* A CI job's machine may be gone a moment later, so wait until the remote has all entries. */
-    json_auto_t *answer = command_ask("flush", NULL);
-    command_warn_of_notice(json_get_string(json_object_get(answer, "remote"), "problem"));
+    sharing_confirm(builds);
 }
 
-static json_t *write_bundle(const struct builds *builds, const char *path)
+/* With KILN_SOCKET and no KILN_DIR, the results are in whichever cache that daemon serves. */
+static struct readers open_sources(void)
+{
+    const struct settings *settings = client_settings(command_client());
+    if (!settings_get(settings, "KILN_SOCKET") || settings_get(settings, "KILN_DIR"))
+        return inspect_open_all(NULL);
+    json_auto_t *answer = command_send(json_pack("{s:s}", "command", "flush"));
+    const char *folder = json_get_string(answer, "cache");
+    if (!folder || !file_is_folder(folder))
+        command_refuse(
+            "the cache of the daemon at KILN_SOCKET is out of reach (another container?), "
+            "so no bundle can be written from it; unset KILN_SOCKET");
+    struct readers sources = {0};
+    struct kiln_error error;
+    command_require(readers_add_store(&sources, folder, &error), &error);
+    readers_add_served_bundles(&sources, &command_hello()->bundles);
+    return sources;
+}
+
+static json_t *write_bundle(const struct builds *builds, const struct options *options)
 {
     AUTO_KEYS keys = {0};
     for (size_t i = 0; i < builds->count; i++) {
         for (size_t key = 0; key < builds->items[i].keys.count; key++)
             key_list_add(&keys, &builds->items[i].keys.items[key]);
     }
-    AUTO_READERS sources = inspect_open_all(NULL);
-    return export_keys(path, &keys, &sources);
+    AUTO_READERS sources = open_sources();
+    return export_keys(options->bundle, &keys, &sources, options->with_source);
 }
 
 static void refuse_source_as_output(const struct manifest *manifest, const char *path)
@@ -245,31 +288,62 @@ static void refuse_source_as_output(const struct manifest *manifest, const char 
     }
 }
 
-/* `bundle` and `junit` are NULL if they were not given. Returns the exit code. */
-static int run_manifest(const struct manifest *manifest, const char *bundle, const char *junit,
-                        bool only_checks)
+/* Returns where a file is or would be, whichever way its path is spelt. The caller frees it. */
+static char *locate(const char *path)
 {
+    char *real = realpath(path, NULL);
+    if (real)
+        return real;
+    AUTO_FREE char *parent = must(path_parent(path));
+    AUTO_FREE char *folder = realpath(parent, NULL);
+    return must_format("%s/%s", folder ? folder : parent, path_name(path));
+}
+
+/* Ends the program, before any work is done, if an output would replace what it should not. */
+static void check_outputs(const struct manifest *manifest, const struct options *options)
+{
+    const char *bundle = options->bundle;
+    const char *junit = options->junit;
+    if (stamp_is_same_file(manifest->path, bundle) || stamp_is_same_file(manifest->path, junit))
+        exit(command_usage_error("that would write over the manifest"));
+    AUTO_FREE char *bundle_place = bundle ? locate(bundle) : NULL;
+    AUTO_FREE char *junit_place = junit ? locate(junit) : NULL;
+    if (bundle && text_equals(bundle_place, junit_place))
+        exit(command_usage_error("-o and --junit name the same file"));
+
+    /* A source may be empty, and so look like a file that can be replaced. */
     refuse_source_as_output(manifest, bundle);
     refuse_source_as_output(manifest, junit);
+    overwrite_refuse_other_kinds(junit, "JUnit report of Kiln's",
+                                 (const char *const[]){JUNIT_START, NULL});
+    struct kiln_error error;
+    command_require(!bundle || options->only_checks || bundle_check_place(bundle, &error), &error);
+}
+
+/* Returns the exit code. */
+static int run_manifest(const struct manifest *manifest, const struct options *options)
+{
     /* With a server's settings, a prebuild would build only references, or rewrite its manifest. */
     unsetenv("KILN_FORCE_REFERENCE");
     unsetenv("KILN_RECORD");
 
     struct builds builds = builds_list(manifest);
-    if (!only_checks)
-        compile_all(&builds, bundle);
-    else if (bundle)
-        check_bundle(&builds, bundle);
+    if (!options->only_checks)
+        compile_all(&builds);
+    else if (options->bundle)
+        check_bundle(&builds, options->bundle);
     else
-        builds_look_up(&builds, true);
+        check_settings(&builds);
 
     int code = 0;
-    for (size_t i = 0; i < builds.count; i++)
-        code = MAX(code, build_exit_code(&builds.items[i]));
-    if (junit)
-        write_junit(&builds, junit);
-    json_auto_t *written =
-        bundle && !only_checks && code == 0 ? write_bundle(&builds, bundle) : NULL;
+    bool writes_bundle = options->bundle && !options->only_checks;
+    for (const struct build *build = builds.items; build < builds.items + builds.count; build++) {
+        code = MAX(code, build_exit_code(build));
+        writes_bundle &= build_passes(build) || build->outcome == BUILD_NOT_SHARED;
+    }
+    if (options->junit)
+        write_junit(&builds, options->junit);
+    json_auto_t *written = writes_bundle ? write_bundle(&builds, options) : NULL;
     print_report(&builds, written);
     builds_clear(&builds);
     return code;
@@ -278,14 +352,13 @@ static int run_manifest(const struct manifest *manifest, const char *bundle, con
 static int run(int argc, char **argv)
 {
     AUTO_STRINGS lists = {0};
-    const char *bundle = NULL;
-    const char *junit = NULL;
-    bool only_checks = false;
+    struct options options = {0};
     const struct flag flags[] = {
         {"arch", .values = &lists},
-        {"output", .value = &bundle, .letter = 'o'},
-        {"check", .is_given = &only_checks},
-        {"junit", .value = &junit},
+        {"output", .value = &options.bundle, .letter = 'o'},
+        {"with-source", .is_given = &options.with_source},
+        {"check", .is_given = &options.only_checks},
+        {"junit", .value = &options.junit},
         {0},
     };
     char **paths = command_parse(argc, argv, flags);
@@ -295,15 +368,15 @@ static int run(int argc, char **argv)
     if (paths[1])
         return command_usage_error(
             "unexpected '%s': give one manifest, and put a list of targets in quotes", paths[1]);
-    if (stamp_is_same_file(paths[0], bundle) || stamp_is_same_file(paths[0], junit))
-        return command_usage_error("that would write over the manifest");
-    if (bundle && text_equals(bundle, junit))
-        return command_usage_error("-o and --junit name the same file");
+    if (options.with_source && (!options.bundle || options.only_checks))
+        return command_usage_error(
+            "--with-source is for writing a bundle: give -o, and no --check");
 
     struct manifest manifest;
     struct kiln_error error;
     command_require(manifest_read(&manifest, paths[0], &targets, &error), &error);
-    int code = run_manifest(&manifest, bundle, junit, only_checks);
+    check_outputs(&manifest, &options);
+    int code = run_manifest(&manifest, &options);
     manifest_clear(&manifest);
     return code;
 }
@@ -315,10 +388,12 @@ const struct command command_prebuild = {
         "Usage: kiln prebuild MANIFEST [OPTION...]\n"
         "\n"
         "Compiles every kernel for every target, on all cores and with no GPU. What is cached\n"
-        "is not compiled again, so a second run goes on where the first one stopped.\n"
+        "is not compiled again, so a second run goes on where the first one stopped. With\n"
+        "a remote that may be written, it fails unless the remote has every result.\n"
         "\n"
         "  --arch LIST          These targets, not the manifest's: 'gfx942;gfx1100'\n"
-        "  -o, --output BUNDLE  Write a bundle, if everything passes\n"
+        "  -o, --output BUNDLE  Write a bundle, if every kernel is built\n"
+        "  --with-source        Include the kernels' sources in the bundle\n"
         "  --check              Compile nothing, and fail on anything missing. With -o, check\n"
         "                       that bundle and leave it as it is\n"
         "  --junit FILE         Write the outcomes as JUnit XML\n"
