@@ -40,14 +40,27 @@ static void remember(const struct contents *contents)
     free(dropped);
 }
 
-bool contents_tell_time(const char *text, size_t size)
+/* Headers are full of underscores, so it is much quicker to look for the name's first letter. */
+static bool holds_macro(const char *text, size_t size, const char *macro)
 {
-    static const char *const macros[] = {"__TIME__", "__DATE__", "__TIMESTAMP__"};
-    for (size_t i = 0; i < COUNT_OF(macros); i++) {
-        if (memmem(text, size, macros[i], strlen(macros[i])))
+    const size_t underscores = strlen("__");
+    size_t length = strlen(macro);
+    for (size_t at = 0; at + length <= size; at++) {
+        const char *letter =
+            memchr(text + at + underscores, macro[underscores], size - length - at + 1);
+        if (!letter)
+            return false;
+        at = (size_t)(letter - text) - underscores;
+        if (memcmp(text + at, macro, length) == 0)
             return true;
     }
     return false;
+}
+
+bool contents_tell_time(const char *text, size_t size)
+{
+    return holds_macro(text, size, "__TIME__") || holds_macro(text, size, "__DATE__") ||
+           holds_macro(text, size, "__TIMESTAMP__");
 }
 
 static bool hash_file(int fd, struct contents *contents)

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from rig.kiln import wait_until
 from rig.sources import kernel, names, write
 
 pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
@@ -119,3 +120,16 @@ def test_embed_looks_beside_the_file_that_a_link_leads_to_in_this_tree(kiln, tmp
     (first / "table.h").unlink()
     (first / "table.h").symlink_to("b/table.h")
     assert embedded(first) == ("miss", b"b")
+
+
+@pytest.mark.parametrize("other", ["system", "user"])
+def test_a_link_to_a_system_header(kiln, tmp_path, other):
+    """Kiln takes all that is below a lib/gcc for the system's."""
+    header = write(tmp_path / "lib/gcc/t.h", COUNTED)
+    twin = header.with_name("twin.h") if other == "system" else tmp_path / "twin.h"
+    twin.symlink_to(header)
+    write(tmp_path / "main.hip", f'#include "{header}"\n#include "{twin}"\n' + kernel("NAME"))
+    assert [ask(kiln, tmp_path) for _ in range(2)] == [("miss", "once"), ("hit", "once")]
+    twin.unlink()
+    shutil.copy(header, twin)
+    wait_until(lambda: ask(kiln, tmp_path) == ("miss", "twice"), "the copy is noticed")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from rig.kiln import wait_until
 from rig.sources import kernel, names, write
 
 pytestmark = [pytest.mark.core, pytest.mark.seeded("pch")]
@@ -85,3 +86,17 @@ def test_an_entry_has_the_digest_of_what_was_compiled(kiln, folder):
         (read,) = [each for each in kiln.json("show", key)["headers"] if each["origin"] == "disk"]
         text = f"#define NAME {compiled[key]}\n"
         assert read["digest"] == hashlib.sha256(text.encode()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    "folder", ["disk", pytest.param("tmpfs", marks=pytest.mark.matrix)], indirect=True
+)
+def test_a_system_header_that_stays_mapped(kiln, folder):
+    """Kiln takes all that is below a lib/gcc for the system's."""
+    path = folder / "lib/gcc/name.h"
+    header = map_file(path, "#define NAME name0\n")
+    write(folder / "main.hip", f'#include "{path}"\n' + kernel("NAME"))
+    replace(header, "name0", "name1")
+    assert [ask(kiln, folder) for _ in range(2)] == [("miss", "name1"), ("hit", "name1")]
+    replace(header, "name1", "name2")
+    wait_until(lambda: ask(kiln, folder) == ("miss", "name2"), "the write is noticed")

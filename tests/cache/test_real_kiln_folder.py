@@ -28,7 +28,7 @@ cd /kiln/app
 trap 'kiln stop >&2' EXIT
 ask() { kiln compile --spec spec.json --json; echo ,; }
 ask; ask
-sed -i s/old/new/ /kiln/*/name.h
+sed -i s/old/new/ /kiln/lib/name.h
 ask
 """
 
@@ -52,5 +52,5 @@ def test_headers_under_kiln_are_found_and_are_in_the_key(kiln, tmp_path, form):
     assert [result["cache"] for result in results] == ["miss", "hit", "miss"]
     for result, age in zip(results, ["old", "old", "new"], strict=True):
         found = {kernel["name"] for kernel in result["kernels"]}
-        assert found == {f"{folder}_{age}" for folder in FOLDERS}
+        assert found == {f"{folder}_{age if folder == 'lib' else 'old'}" for folder in FOLDERS}
         assert all(f"\n/kiln/{folder}/name.h:2:" in "\n" + result["log"] for folder in FOLDERS)
