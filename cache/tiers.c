@@ -182,30 +182,36 @@ static void search_each_bundle(struct search *search, const json_t *inputs)
 {
     for (size_t i = 0; i < search->tiers->bundle_count && !query_is_settled(&search->query); i++) {
         search->bundle = search->tiers->bundles[i];
-        bundle_tier_search(search->bundle, &search->query, inputs, &search->found.problem);
+        bundle_tier_search(search->bundle, &search->query, inputs, &search->lookup.family,
+                           &search->found.problem);
     }
 }
 
 static void search_bundles(struct search *search)
 {
-    const struct lookup *lookup = &search->lookup;
     search_each_bundle(search, NULL);
-    /* Like another toolchain's object, another release's is better than none. */
-    if (!search->query.best && !lookup->may_compile && lookup->takes_other_releases)
-        search_each_bundle(search, lookup->inputs);
 }
 
 /* Falling back must need no compiler, so the references serve whatever toolchain a client has. */
 static void search_references(struct search *search)
 {
-    search->bundle = search->tiers->references;
-    if (!search->lookup.is_built_in_reference)
+    struct lookup own = search->lookup;
+    if (!own.is_built_in_reference)
         return;
+    search->bundle = search->tiers->references;
     search->lookup.toolchain = NULL;
     search->lookup.may_compile = false;
-    bundle_tier_search(search->bundle, &search->query, NULL, &search->found.problem);
+    bundle_tier_search(search->bundle, &search->query, NULL, NULL, &search->found.problem);
+    search->lookup = own;
     if (!search->query.best)
         bundle_tier_verify(search->bundle, &search->found.problem);
+}
+
+/* Like another toolchain's object, another release's is better than none. */
+static void search_other_releases(struct search *search)
+{
+    if (!search->query.best && !search->lookup.may_compile && search->lookup.inputs)
+        search_each_bundle(search, search->lookup.inputs);
 }
 
 /* A damaged bundle looks like a miss, so the first miss is the time to read each one whole. */
@@ -235,11 +241,9 @@ static const struct tier {
     void (*search)(struct search *search);
     enum origin origin;
 } order[] = {
-    {search_memory, ORIGIN_CACHE},
-    {search_store, ORIGIN_CACHE},
-    {search_bundles, ORIGIN_BUNDLE},
-    {search_references, ORIGIN_BUNDLE},
-    {verify_bundles_after_miss, ORIGIN_BUNDLE},
+    {search_memory, ORIGIN_CACHE},          {search_store, ORIGIN_CACHE},
+    {search_bundles, ORIGIN_BUNDLE},        {search_references, ORIGIN_BUNDLE},
+    {search_other_releases, ORIGIN_BUNDLE}, {verify_bundles_after_miss, ORIGIN_BUNDLE},
     {search_remote, ORIGIN_REMOTE},
 };
 

@@ -39,10 +39,10 @@ struct lookup {
     const struct string_map *user_roots;  /* NULL if the caller checks an entry's `files` itself. */
     struct toolchain_identity *toolchain; /* NULL if the client has none. */
 
-    bool may_compile;          /* If it may not, another toolchain's entry is better than none. */
-    bool needs_own_toolchain;  /* Even then, only its own toolchain's entries will do. */
-    bool takes_other_releases; /* A bundle that another release of Kiln built may serve. */
+    bool may_compile;         /* If it may not, another toolchain's entry is better than none. */
+    bool needs_own_toolchain; /* Even then, only its own toolchain's entries will do. */
     bool is_built_in_reference;
+    struct family_search family; /* Its name is NULL unless the request is for a family. */
 };
 
 /* Where a result came from, the cheapest first. */

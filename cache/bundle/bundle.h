@@ -40,10 +40,19 @@ struct bundle_tier;
 struct bundle_tier *bundle_tier_new(const char *path, bool is_optional);
 void bundle_tier_free(struct bundle_tier *tier);
 
+/* How to find a family's entries of other releases, whose inputs have little in common. */
+struct family_search {
+    const char *name, *variant;
+    const json_t *params; /* May be NULL. An entry that has another value for one is passed over. */
+    bool (*accepts)(const struct entry *entry, const void *context); /* It must not wait. */
+    const void *context;
+};
+
 /* Offers the exact target's entries first, and fills in `problem` if the file is known to have one.
- * Given a request's `inputs`, it offers the entries that any release of Kiln made for those. */
+ * Given a request's `inputs`, it offers the entries that any release of Kiln made for those, or for
+ * `family` if that has a name. */
 void bundle_tier_search(struct bundle_tier *tier, struct query *query, const json_t *inputs,
-                        struct kiln_error *problem);
+                        const struct family_search *family, struct kiln_error *problem);
 
 /* Reads the whole file, once for each version of it. Intact entries are served even if it fails. */
 bool bundle_tier_verify(struct bundle_tier *tier, struct kiln_error *problem);

@@ -113,13 +113,49 @@ static void collect_any_release(struct sql *bundle, const json_t *inputs,
     }
 }
 
+/* This spares unpacking most of a family's entries. `settings` is as entry_settings() writes it. */
+static bool may_have_params(const char *settings, const json_t *params)
+{
+    AUTO_FREE char *words = must_copy(settings ? settings : "");
+    for (char *rest = words; rest;) {
+        char *value = strsep(&rest, " ");
+        const json_t *wanted = json_object_get(params, strsep(&value, "="));
+        AUTO_FREE char *literal = json_dumps(wanted, JSON_ENCODE_ANY);
+        if (wanted &&
+            !text_equals(value, json_is_string(wanted) ? json_string_value(wanted) : literal))
+            return false;
+    }
+    return true;
+}
+
+static void collect_family(struct sql *bundle, const struct family_search *family,
+                           const struct target *target, struct candidates *candidates)
+{
+    sqlite3_stmt *rows =
+        sql_query(bundle,
+                  "SELECT key, settings FROM entries WHERE family = ? AND variant = ?"
+                  " AND instr(arch, ?) = 1 ORDER BY arch = ? DESC, id",
+                  "tttt", family->name, family->variant, target->arch->name, target->id);
+    while (sql_next(bundle, rows)) {
+        struct digest key = sql_column_digest(rows, 0);
+        bool is_likely = may_have_params(sql_column_text(rows, 1), family->params);
+        AUTO_ENTRY *entry = is_likely ? store_get(bundle, &key) : NULL;
+        if (entry && text_equals(entry->labels.family, family->name) &&
+            text_equals(entry->labels.variant, family->variant) &&
+            family->accepts(entry, family->context))
+            collect(entry, candidates);
+    }
+}
+
 void bundle_tier_search(struct bundle_tier *tier, struct query *query, const json_t *inputs,
-                        struct kiln_error *problem)
+                        const struct family_search *family, struct kiln_error *problem)
 {
     struct candidates candidates = {0};
     struct query all = {query->request, query->target, .judge = collect, .context = &candidates};
     begin_use(tier);
-    if (tier->bundle && inputs)
+    if (tier->bundle && inputs && family->name)
+        collect_family(tier->bundle, family, query->target, &candidates);
+    else if (tier->bundle && inputs)
         collect_any_release(tier->bundle, inputs, query->target, &candidates);
     else if (tier->bundle)
         store_search(tier->bundle, &all);

@@ -13,7 +13,7 @@ static const struct codec parts_codec = LIST_CODEC(&part_codec);
 #define LABEL(NAME) OPTIONAL(struct entry_labels, NAME)
 static const struct codec labels_codec =
     STRUCT_CODEC(struct entry_labels, LABEL(name), LABEL(family), LABEL(variant), LABEL(toolchain),
-                 LABEL(params), LABEL(plan), LABEL(fetched_with));
+                 LABEL(params), LABEL(manifest), LABEL(fetched_with));
 
 #define ENTRY struct entry
 static const struct codec entry_codec =

@@ -32,7 +32,7 @@ struct entry_part {
 struct entry_labels {
     char *name, *family, *variant, *toolchain;
     json_t *params;
-    json_t *plan; /* A family's launch plan, without which a later release could not use it. */
+    char *manifest; /* A built-in family's manifest, which has the launch plan of this object. */
     /* For an entry that came from the remote: the id of the secret that it was signed with, or ""
      * if none was asked for. This label stays on the machine. See client/protocol/secret_id.h. */
     char *fetched_with;

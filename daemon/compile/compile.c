@@ -1,5 +1,7 @@
 #include "daemon/compile/compile.h"
 
+#include "templates/family/template.h"
+
 #include "daemon/jobs/scheduler.h"
 
 enum {
@@ -133,8 +135,9 @@ static struct entry *make_entry(struct compile *compile)
     entry->inputs = json_deep_copy(compile->miss.key->inputs);
     entry->target = unit->target;
     entry->labels = (struct entry_labels){
-        must_copy(unit->name), must_copy(unit->family), must_copy(unit->variant),
-        must_copy(compilation->toolchain->layout.name), .params = json_deep_copy(unit->params)};
+        must_copy(unit->name),        must_copy(unit->family),
+        must_copy(unit->variant),     must_copy(compilation->toolchain->layout.name),
+        json_deep_copy(unit->params), .manifest = must_copy(template_manifest_of(unit))};
     entry->compile_ms = compilation->elapsed_ms;
     entry->timeout_ms = compilation->timeout_ms;
     codec_copy(&report_codec, &compilation->report, &entry->report);
@@ -312,6 +315,7 @@ struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
                         .dependencies = {&key->roots, .toolchain = miss->toolchain}},
         .outcome = {.origin = ORIGIN_COMPILE},
     };
+    compile->miss.lookup.family = (struct family_search){0}; /* It points into the request. */
     return &compile->task;
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/request/ladder_walk.h"
 
+#include "daemon/request/other_release.h"
 #include "daemon/request/recorder.h"
 #include "templates/options/options.h"
 
@@ -133,6 +134,13 @@ static void doubt_target(const struct arch *arch, struct kiln_error *refusal)
     error_set(refusal, doubt.kind, "%s; if it is a new GPU: %s", doubt.message, refusal->message);
 }
 
+static bool serves_rung(const struct entry *entry, const void *context)
+{
+    const struct ladder_walk *walk = context;
+    const struct ladder *ladder = &walk->spec.ladder;
+    return other_release_serves(ladder, &ladder->rungs[walk->rung], walk->miss.key, entry);
+}
+
 /* Fills in the walk's miss, and the outcome's error if the rung may not be compiled. */
 static void describe_miss(struct ladder_walk *walk)
 {
@@ -154,8 +162,7 @@ static void describe_miss(struct ladder_walk *walk)
         .toolchain = miss->toolchain ? &miss->toolchain->identity : NULL,
         .may_compile = miss->toolchain && !walk->context->hello.frozen,
         .needs_own_toolchain = key->backend->needs_own_toolchain,
-        /* A family's object is of no use without its launch plan, which is this release's. */
-        .takes_other_releases = !unit->family,
+        .family = {unit->family, unit->variant, unit->params, serves_rung, walk},
         .is_built_in_reference =
             unit->family && !unit->folder && text_equals(unit->variant, "reference"),
     };
@@ -195,6 +202,9 @@ static enum walk_state look_up_rung(struct ladder_walk *walk)
     walk->other_toolchain = found.other_toolchain;
     if (found.problem.kind != KILN_CLASS_NONE)
         result_warn_of_bundle(&walk->result, &found.problem);
+    if (found.entry && !digest_equals(&found.entry->request, &walk->miss.key->digest))
+        other_release_take_plan(&walk->spec.ladder, &walk->spec.ladder.rungs[walk->rung],
+                                found.entry);
     if (found.entry) {
         *outcome = (struct outcome){found.entry, .origin = found.origin};
         if (!must_upload_hits(walk))

@@ -242,8 +242,9 @@ static const char *read_file_name(const struct family *family, struct parser *pa
     const char *file = parser_string(parser, json, "file");
     AUTO_FREE char *path =
         must_format("%s/%s", family->folder ? family->folder : family->name, file);
-    if (strchr(file, '/') ||
-        !(family->folder ? file_is_regular(path) : !!family_find_embedded(path)))
+    bool is_there = family->is_from_entry ||
+                    (family->folder ? file_is_regular(path) : !!family_find_embedded(path));
+    if (strchr(file, '/') || !is_there)
         parser_fail(parser, "file: there is no '%s' beside the manifest", file);
     return file;
 }
@@ -347,6 +348,18 @@ static struct family *family_read(const char *name, const char *folder, struct k
     return NULL;
 }
 
+const struct family *family_from_entry(const char *name, const char *manifest)
+{
+    struct family *family = must_alloc(sizeof *family);
+    family->name = must_copy(name);
+    family->is_from_entry = true;
+    family->manifest = fields_parse(manifest, strlen(manifest), NULL);
+    if (family->manifest && read_manifest(family, &(struct kiln_error){0}))
+        return family;
+    family_free(family);
+    return NULL;
+}
+
 /* ---- Finding a family ---- */
 
 static bool holds_family(const char *parent, const char *name)
@@ -435,6 +448,6 @@ const struct family *family_open(const struct strings *search_path, const char *
 
 void family_close(const struct family **family)
 {
-    if (*family && (*family)->folder)
+    if (*family && ((*family)->folder || (*family)->is_from_entry))
         family_free((struct family *)*family);
 }

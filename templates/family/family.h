@@ -30,7 +30,8 @@ struct variant {
 
 struct family {
     char *name;
-    char *folder; /* This is an absolute path, or NULL for a built-in family. */
+    char *folder;       /* This is an absolute path, or NULL for a built-in family. */
+    bool is_from_entry; /* It is another release's, so its files are not here. */
     json_t *manifest;
     enum prelude prelude;
     enum dialect dialect;
@@ -47,6 +48,9 @@ struct family {
  * is read once. A user's is read each time, so that an edit shows at once. */
 const struct family *family_open(const struct strings *search_path, const char *name,
                                  struct kiln_error *error);
+
+/* Reads the manifest that an entry of a built-in family carries. Returns NULL if it cannot. */
+const struct family *family_from_entry(const char *name, const char *manifest);
 
 /* Declares a variable whose family, which may be NULL, is closed when it leaves scope. */
 #define AUTO_FAMILY __attribute__((cleanup(family_close))) const struct family

@@ -15,13 +15,14 @@ struct builder {
     union value values[SCOPE_MAX_SLOTS]; /* Each variant overwrites the slots of its defines. */
 };
 
+/* A built-in family's manifest is among its unit's files, so that it is a part of the key. An entry
+ * then never carries an outdated one. */
 static void add_embedded_files(struct unit *unit, const char *folder)
 {
     AUTO_FREE char *prefix = must_format("%s/", folder);
     for (size_t i = 0; i < embedded_templates.count; i++) {
         const struct embedded_file *file = &embedded_templates.files[i];
-        const char *name = text_after(file->path, prefix);
-        if (name && !text_equals(name, FAMILY_MANIFEST))
+        if (text_starts_with(file->path, prefix))
             unit_add_file(unit, file->path, file->data, file->size);
     }
 }
@@ -141,8 +142,6 @@ static bool build(struct builder *builder, struct kiln_error *error)
         return error_set(error, KILN_NO_KERNEL,
                          "cpu runs only built-in families, not the one in %s", family->folder);
     builder->params = family_params_to_json(family, builder->values);
-    builder->facts =
-        family_target_facts(builder->request->facts ? builder->request->facts : target->arch);
     size_t slot = family->param_count; /* In every plan, the facts follow the parameters. */
     const char *name = NULL;
     json_t *fact = NULL;
@@ -168,9 +167,37 @@ bool template_build_ladder(const struct template_request *request, struct ladder
     AUTO_FAMILY *family = family_open(request->search_path, request->family, error);
     if (!family)
         return false;
-    struct builder builder = {request, family, .ladder = ladder};
+    json_auto_t *facts =
+        family_target_facts(request->facts ? request->facts : request->target->arch);
+    struct builder builder = {request, family, ladder, .facts = facts};
+    ladder->given_params = json_incref((json_t *)request->params);
+    ladder->is_exact = request->exact;
     bool ok = build(&builder, error) || error_prefix(error, "%s", request->family);
     json_decref(builder.params);
-    json_decref(builder.facts);
     return ok;
+}
+
+const char *template_manifest_of(const struct unit *unit)
+{
+    if (!unit->family || unit->folder)
+        return NULL;
+    AUTO_FREE char *path = must_format("%s/" FAMILY_MANIFEST, unit->family);
+    const struct unit_file *file = unit_find_file(unit, path);
+    return file ? file->data : NULL;
+}
+
+bool template_rebuild_rung(const struct ladder *ladder, const struct rung *rung,
+                           const char *manifest, struct ladder *rebuilt)
+{
+    const struct unit *unit = rung->unit;
+    struct template_request request = {.params = ladder->given_params,
+                                       .target = &unit->target,
+                                       .variant = unit->variant,
+                                       .exact = ladder->is_exact};
+    AUTO_FAMILY *family = family_from_entry(unit->family, manifest);
+    struct builder builder = {&request, family, rebuilt,
+                              .facts = json_object_get(rung->plan, "target")};
+    bool ok = family && build(&builder, &(struct kiln_error){0});
+    json_decref(builder.params);
+    return ok && text_equals(rebuilt->rungs[0].unit->variant, unit->variant);
 }

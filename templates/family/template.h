@@ -19,3 +19,11 @@ struct template_request {
  * plan lists under "kernels" what its object must hold. Clear the ladder even after a failure. */
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error);
+
+/* Lends the text of a built-in family's manifest. Returns NULL for any other unit. */
+const char *template_manifest_of(const struct unit *unit);
+
+/* Makes the same request as for `ladder` of another release's manifest, so that `rebuilt` starts at
+ * that release's form of the rung. Fails if it had none. Clear `rebuilt` even after a failure. */
+bool template_rebuild_rung(const struct ladder *ladder, const struct rung *rung,
+                           const char *manifest, struct ladder *rebuilt);

@@ -30,6 +30,7 @@ void ladder_clear(struct ladder *ladder)
 {
     ladder_truncate(ladder, 0);
     free(ladder->rungs);
+    json_decref(ladder->given_params);
     map_clear(&ladder->notices);
     *ladder = (struct ladder){0};
 }

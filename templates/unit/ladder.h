@@ -15,6 +15,10 @@ struct ladder {
     size_t count;
     struct kiln_error passed_over; /* Why a pinned variant is not the first rung, if it is not. */
     struct string_map notices;     /* Its keys tell the user of options that are not followed. */
+
+    /* For a family, these are the spec's own `params`, which may be NULL, and its `exact`. */
+    json_t *given_params;
+    bool is_exact;
 };
 
 /* The client's settings that bear on reading a spec. All of them are borrowed. */
