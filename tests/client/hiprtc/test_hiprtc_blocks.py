@@ -76,7 +76,10 @@ def test_other_kernels_are_passed_on_unless_their_code_is_the_blocked_one(caller
     assert "gives NaN" in withheld["log"]
 
 
-@pytest.mark.parametrize("damage", ["text", "folder", "link"])
+@pytest.mark.parametrize(
+    "damage",
+    ["text", *(pytest.param(kind, marks=pytest.mark.matrix) for kind in ("folder", "link"))],
+)
 def test_a_list_that_cannot_be_read_fails_the_compile(kiln, callers, damage):
     kiln.blocks.parent.mkdir(parents=True, exist_ok=True)
     if damage == "text":

@@ -189,7 +189,7 @@ def test_rocm_path_matters_to_rocm_6_alone_and_only_for_another_tree(callers, tm
     assert compile_in(callers, ROCM_PATH=tmp_path) == (PASSED if is_rocm6 else SERVED)
 
 
-@pytest.mark.parametrize("folder", ["own", "other"])
+@pytest.mark.parametrize("folder", ["own", pytest.param("other", marks=pytest.mark.matrix)])
 def test_llvm_path_is_served_if_it_is_the_toolchains_own(callers, tmp_path, folder):
     tree = Path(callers.library.rpartition("/lib/")[0])
     llvm = next(tree.glob("lib/llvm-*/lib/clang"), tree / "llvm/lib/clang").parents[1]

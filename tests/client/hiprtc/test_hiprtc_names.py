@@ -45,11 +45,11 @@ def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
     "program",
     [
         {"source": '#include "size.h"\n' + kernel("*n = SIZE"), "attempts": [["-I."]]},
-        {"source": f'#if __has_include("another.cu")\n{kernel("")}#endif\n'},
         *(
             pytest.param(program, marks=pytest.mark.matrix)
             for program in [
                 {"source": kernel("*x = __FILE_NAME__")},
+                {"source": f'#if __has_include("another.cu")\n{kernel("")}#endif\n'},
                 {"source": kernel("*n = __builtin_FILE_NAME()[0]")},
                 {"source": kernel("*n = N"), "attempts": [["-DN=sizeof(__FILE_NAME__)"]]},
                 {"source": 'static_assert(sizeof(__FILE_NAME__) == 11, "");'},
@@ -71,13 +71,13 @@ def test_what_depends_on_the_name_is_as_with_the_real_library(kiln, program):
     "program",
     [
         {"source": "#define JOIN(a, b) a##b\n" + kernel("*x = JOIN(__FI, LE__)")},
-        {"source": kernel(""), "attempts": [["-fgpu-rdc"]]},
         *(
             pytest.param(program, marks=pytest.mark.matrix)
             for program in [
                 {"source": "#include <assert.h>\n" + kernel("assert(*n)"), "attempts": [["-w"]]},
                 {"source": kernel("*x = __builtin_FILE()")},
                 {"source": kernel(""), "attempts": [["-g"]]},
+                {"source": kernel(""), "attempts": [["-fgpu-rdc"]]},
             ]
         ),
     ],
