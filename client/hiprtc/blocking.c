@@ -179,18 +179,32 @@ static bool is_full_path(const char *name)
     return name && name[0] == '/';
 }
 
-/* If the list cannot be read, the request that follows finds that out. */
-bool blocking_allows_name(const struct real *library, const json_t *spec, struct kiln_error *error)
+/* Returns whether the block may be of this program, under a name or a target that the daemon will
+ * not be asked about: another temporary path, or other features of the same processor. */
+static bool may_be_respelt(const json_t *block, const json_t *spec)
 {
-    json_auto_t *blocks = is_full_path(json_get_string(spec, "name")) ? read_blocks(error) : NULL;
+    const char *name = json_get_string(block, "name");
+    const char *target = json_get_string(block, "arch");
+    bool both_are_paths = is_full_path(name) && is_full_path(json_get_string(spec, "name"));
+    if (!target || !(both_are_paths || has_same_name(block, spec)) ||
+        !may_be_same_processor(block, spec))
+        return false;
+    return (both_are_paths && !text_equals(name, NEUTRAL_NAME)) ||
+           !text_equals(target, json_get_string(spec, "arch"));
+}
+
+/* If the list cannot be read, the request that follows finds that out. */
+bool blocking_allows_request(const struct real *library, const json_t *spec,
+                             struct kiln_error *error)
+{
+    json_auto_t *blocks = read_blocks(error);
     for (size_t i = 0; i < json_array_size(blocks); i++) {
         const json_t *block = json_array_get(blocks, i);
-        const char *name = json_get_string(block, "name");
-        if (!is_full_path(name) || text_equals(name, NEUTRAL_NAME) ||
-            !may_be_same_processor(block, spec))
+        if (!may_be_respelt(block, spec))
             continue;
         json_auto_t *question = make_question(spec);
-        json_object_set_new(question, "name", json_string(name));
+        json_object_set(question, "name", json_object_get(block, "name"));
+        json_object_set(question, "arch", json_object_get(block, "arch"));
         if (!check_result(service_compile(library, question, &(struct pass){0}), error))
             return false;
     }

@@ -5,9 +5,10 @@
 
 #include "client/hiprtc/service.h"
 
-/* Call this before Kiln compiles. It finds the same program blocked under another temporary name.
- */
-bool blocking_allows_name(const struct real *library, const json_t *spec, struct kiln_error *error);
+/* Call this before Kiln compiles. It finds the same program blocked under another temporary name,
+ * or for other features of its processor. */
+bool blocking_allows_request(const struct real *library, const json_t *spec,
+                             struct kiln_error *error);
 
 /* Call this before the real library compiles. It needs no daemon. */
 bool blocking_allows_pass(const struct real *library, const json_t *spec, const struct pass *pass,

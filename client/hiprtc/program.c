@@ -253,7 +253,7 @@ static enum hiprtc_result compile(struct program *program, json_t *options)
         return pass_on(program, options, spec, &pass);
 
     struct kiln_error error;
-    if (!blocking_allows_name(program->library, spec, &error))
+    if (!blocking_allows_request(program->library, spec, &error))
         return fail_for_good(program, &error);
     program->result = naming_compile(program->library, spec, &pass);
     return program->result ? accept_result(program, options, spec)

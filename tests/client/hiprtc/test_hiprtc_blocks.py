@@ -39,6 +39,7 @@ def test_no_way_to_the_real_library_compiles_a_blocked_kernel(kiln, callers):
     key = block(callers)
     ways = [
         {},
+        {"target": "--offload-arch=gfx942:sramecc+:xnack-"},
         DATED,
         {**DATED, "name": "other.hip", "target": "--offload-arch=gfx942:xnack-"},
         {"variables": {"AMD_COMGR_SAVE_TEMPS": "1"}},
