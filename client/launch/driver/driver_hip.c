@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#define SYMBOL_SINCE_ROCM_6 "hipGetDevicePropertiesR0600"
+
 /* Kiln reads two fields of hipDeviceProp_tR0600, whose layout is the same in every ROCm. */
 struct properties {
     _Alignas(8) char before_compute_units[388];
@@ -41,7 +43,7 @@ static const struct driver_symbol symbols[] = {
     {"hipMemcpyHtoD", &driver_hip.upload, REQUIRED_SYMBOL},
     {"hipMemcpyDtoH", &driver_hip.download, REQUIRED_SYMBOL},
     {"hipRuntimeGetVersion", &hip.get_version, REQUIRED_SYMBOL},
-    {"hipGetDevicePropertiesR0600", &hip.get_properties, REQUIRED_SYMBOL},
+    {SYMBOL_SINCE_ROCM_6, &hip.get_properties, REQUIRED_SYMBOL},
     {"hipGetDevice", &hip.get_device, REQUIRED_SYMBOL},
     {"hipSetDevice", &hip.set_device, REQUIRED_SYMBOL},
     {"hipGetLastError", &hip.take_last_error, REQUIRED_SYMBOL},
@@ -52,37 +54,75 @@ static const struct driver_symbol symbols[] = {
     {0},
 };
 
+/* A Python wheel may leave the version out of the name, or put a hash into it. */
 static int note_loaded_runtime(struct dl_phdr_info *library, size_t size, void *path)
 {
     (void)size;
-    if (!text_starts_with(path_name(library->dlpi_name), "libamdhip64."))
+    if (!text_matches(path_name(library->dlpi_name), "libamdhip64?(-+([0-9a-f])).so*"))
         return 0;
     *(const char **)path = library->dlpi_name;
     return 1;
 }
 
-static void *open_under(const char *root)
+struct search {
+    void *handle;
+    char *unfit; /* The first library that was there but would not do, for the error to name. */
+};
+
+static void try_library(struct search *search, const char *path)
 {
-    static const char *const names[] = {"libamdhip64.so.7", "libamdhip64.so.6"};
-    void *handle = NULL;
-    for (size_t i = 0; i < COUNT_OF(names) && !handle; i++) {
-        AUTO_FREE char *path = text_format("%s%s%s", root, *root ? "/lib/" : "", names[i]);
-        handle = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (handle && dlsym(handle, SYMBOL_SINCE_ROCM_6)) {
+        search->handle = handle;
+        return;
     }
-    return handle;
+    if (!search->unfit && (handle || (strchr(path, '/') && file_is_regular(path))))
+        search->unfit = strdup(path);
+    if (handle)
+        dlclose(handle);
 }
 
-/* A runtime that is loaded already, such as PyTorch's, wins: the caller's streams belong to it. */
+/* An empty prefix stands for the library path. */
+static void try_prefix(struct search *search, const char *prefix)
+{
+    static const char *const endings[] = {".7", ".6", ""};
+    for (size_t i = 0; i < COUNT_OF(endings) && !search->handle; i++) {
+        AUTO_FREE char *path = text_format("%slibamdhip64.so%s", prefix, endings[i]);
+        if (path)
+            try_library(search, path);
+    }
+}
+
+/* A root is an install, a flat folder such as a wheel's, or a library in one. It may be NULL. */
+static void try_root(struct search *search, const char *root)
+{
+    static const char *const folders[] = {"lib/", "lib64/", ""};
+    if (!root || !*root)
+        return;
+    AUTO_FREE char *top = file_is_regular(root) ? path_parent(root) : strdup(root);
+    for (size_t i = 0; top && i < COUNT_OF(folders); i++) {
+        AUTO_FREE char *prefix = text_format("%s/%s", top, folders[i]);
+        if (prefix)
+            try_prefix(search, prefix);
+    }
+}
+
+/* A runtime that is loaded already, such as PyTorch's, wins: the caller's streams belong to it.
+ * KILN_ROCM comes last, since it is meant to choose only the compiler. */
 static void *open_runtime(void)
 {
     const char *loaded = NULL;
     if (dl_iterate_phdr(note_loaded_runtime, (void *)&loaded))
         return dlopen(loaded, RTLD_NOW | RTLD_LOCAL);
-    const char *const roots[] = {getenv("ROCM_PATH"), "", "/opt/rocm"};
-    void *handle = NULL;
-    for (size_t i = 0; i < COUNT_OF(roots) && !handle; i++)
-        handle = roots[i] ? open_under(roots[i]) : NULL;
-    return handle;
+    struct search search = {0};
+    try_root(&search, getenv("ROCM_PATH"));
+    try_prefix(&search, "");
+    try_root(&search, "/opt/rocm");
+    try_root(&search, getenv("KILN_ROCM"));
+    /* After a failure, one more try leaves the error that says the most. */
+    AUTO_FREE char *unfit = search.unfit;
+    return search.handle ? search.handle
+                         : dlopen(unfit ? unfit : "libamdhip64.so", RTLD_NOW | RTLD_LOCAL);
 }
 
 /* HIP's last error is cleared, or the program would find it after an unrelated launch. */
@@ -123,7 +163,8 @@ struct driver driver_hip = {
     .name = "hip",
     .dlpack_type = KILN_DL_ROCM,
     .title = "the HIP runtime",
-    .advice = "install ROCm 6 or later, or point ROCM_PATH at it",
+    .advice =
+        "install ROCm 6 or later, or point ROCM_PATH at it or at a PyTorch wheel's lib folder",
     .open = open_runtime,
     .symbols = symbols,
     .end_of_extra = (void *)3,

@@ -49,6 +49,10 @@ struct run_options *run_options_parse(int argc, char **argv)
         add_pair(&options.outputs, word, "--out NAME=FILE");
     if (!options.device)
         command_refuse("say where to run: --device cpu, hip:N or cuda:N");
+    /* The runtime is loaded before the client is opened, so that the compiler beside it is used. A
+     * device that fails here is reported when it is used. */
+    char target[TARGET_ID_SIZE];
+    kiln_device_target(options.device, target, sizeof target, NULL);
     options.family = words[0];
     if (options.family)
         take_values(&options, words + 1);
