@@ -52,8 +52,8 @@ static void replace_root(char **text, const char *root, const char *folder)
 static char *with_real_paths(const char *seen, const struct request_key *key)
 {
     static const char *const own_roots[][2] = {
-        {"mem", ""},          {"shims", "<shims>"}, {"hip", "<rocm>"},
-        {"clang", "<clang>"}, {"cuda", "<cuda>"},   {"cccl", "<cccl>"},
+        {"mem", ""},        {"shims", "<shims>"}, {"hip", "<rocm>"}, {"clang", "<clang>"},
+        {"cuda", "<cuda>"}, {"cccl", "<cccl>"},   {"crt", "<cuda>"},
     };
     char *text = must_copy(seen);
     if (!text || !strstr(text, VIEW_PREFIX))

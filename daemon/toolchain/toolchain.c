@@ -1,10 +1,13 @@
 #include "daemon/toolchain/toolchain.h"
 
-#include "cache/keys/contents.h"
 #include "cache/keys/watch.h"
+#include "daemon/toolchain/library.h"
 
 #include <glob.h>
+#include <regex.h>
 #include <utlist.h>
+
+enum { MAX_PROBED_BYTES = 1 << 20 };
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct toolchain *registry;
@@ -12,7 +15,12 @@ static struct toolchain *registry;
 #define FIELD(NAME) MEMBER(struct layout, NAME)
 static const struct codec layout_codec =
     STRUCT_CODEC(struct layout, FIELD(name), FIELD(root), FIELD(library_folder), FIELD(loader),
-                 FIELD(libraries), FIELD(identity), FIELD(roots));
+                 FIELD(libraries), FIELD(identity), FIELD(roots), FIELD(version), FIELD(advice));
+
+void layout_clear(struct layout *layout)
+{
+    codec_clear(&layout_codec, layout);
+}
 
 /* One installation can be reached through several roots, so its root does not count. */
 static bool layout_equals(const struct layout *a, const struct layout *b)
@@ -26,7 +34,10 @@ static bool layout_equals(const struct layout *a, const struct layout *b)
 
 static struct digest digest_stamps(const struct layout *layout, struct stamp (*look)(const char *))
 {
+    /* The store keeps digests by their stamps. Change this with the way that they are made. */
+    static const char method[] = "sections";
     struct hasher *hasher = digest_begin();
+    digest_add(hasher, method, sizeof method);
     STRINGS_FOR_EACH (path, &layout->identity) {
         struct stamp stamp = look(path);
         digest_add(hasher, &stamp, sizeof stamp);
@@ -56,9 +67,12 @@ static bool hash_libraries(const struct toolchain *toolchain, struct digest *dig
     struct hasher *hasher = digest_begin();
     bool complete = true;
     STRINGS_FOR_EACH (path, &toolchain->layout.identity) {
-        struct contents contents = contents_of_path(path);
-        complete = complete && contents.stamp.kind == STAMP_FILE;
-        digest_add(hasher, &contents.digest, sizeof contents.digest);
+        /* A write in the same tick of the clock as the last would not show in the stamp. */
+        struct stamp stamp = stamp_of_path(path);
+        clock_sleep_ms(stamp_unsettled_ms(&stamp));
+        struct digest library = {0};
+        complete = complete && library_digest(path, &library);
+        digest_add(hasher, &library, sizeof library);
     }
     *digest = digest_finish(hasher);
     complete = complete && toolchain_is_intact(toolchain);
@@ -115,7 +129,7 @@ static struct toolchain *intern(struct layout *layout, struct cache *cache)
                           layout_equals(&toolchain->layout, layout)))
         toolchain = toolchain->next;
     if (toolchain) {
-        codec_clear(&layout_codec, layout);
+        layout_clear(layout);
     } else {
         toolchain = toolchain_new(layout, &stamps, cache);
         LL_PREPEND(registry, toolchain);
@@ -168,7 +182,7 @@ void toolchain_free_all(void)
         registry = toolchain->next;
         uv_thread_join(&toolchain->hasher);
         uv_sem_destroy(&toolchain->has_digest);
-        codec_clear(&layout_codec, &toolchain->layout);
+        layout_clear(&toolchain->layout);
         free(toolchain);
     }
 }
@@ -214,6 +228,28 @@ char *probe_first(const char *folder, const char *const *patterns)
     for (; *patterns && !found; patterns++)
         found = probe_path(folder, *patterns);
     return found;
+}
+
+bool probe_exists(const char *folder, const char *file)
+{
+    AUTO_FREE char *path = must_format("%s/%s", folder, file);
+    return watch_path(path).kind != STAMP_ABSENT;
+}
+
+char *probe_text(const char *folder, const char *file, const char *expression)
+{
+    AUTO_FREE char *path = must_format("%s/%s", folder, file);
+    bool is_file = watch_path(path).kind == STAMP_FILE;
+    AUTO_FREE char *text = is_file ? file_read(path, MAX_PROBED_BYTES, NULL, NULL) : NULL;
+    regex_t compiled;
+    regmatch_t groups[2];
+    int status = regcomp(&compiled, expression, REG_EXTENDED | REG_NEWLINE);
+    assert(status == 0);
+    bool matches = text && regexec(&compiled, text, COUNT_OF(groups), groups, 0) == 0;
+    regfree(&compiled);
+    return matches ? must_copy_bytes(text + groups[1].rm_so,
+                                     (size_t)(groups[1].rm_eo - groups[1].rm_so))
+                   : NULL;
 }
 
 const char *probe_version(const char *library)

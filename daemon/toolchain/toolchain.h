@@ -10,6 +10,7 @@
 struct layout {
     const char *compiler; /* A literal: the name by which a worker chooses how to load it. */
     char *name;           /* The maker's name and any version, such as "ROCm 7.2.53211". */
+    char *version;        /* The version that its headers must have, or NULL if it is not known. */
     char *root;
     char *library_folder;
     char *loader; /* The dynamic loader that it must run under, or NULL for the system's. */
@@ -18,7 +19,10 @@ struct layout {
     /* Its header folders, any of which may be missing. In ROCm, "hip" holds hip/hip_runtime.h,
      * "clang" is the compiler's resource folder, and "sdk" is one that it searches unasked. */
     struct string_map roots;
+    char *advice; /* How to get the headers that it lacks, or NULL if it has them all. */
 };
+
+void layout_clear(struct layout *layout);
 
 /* How to find one maker's toolchain. Each back end names one. */
 struct toolchain_kind {
@@ -47,7 +51,7 @@ struct toolchain *toolchain_find(const struct toolchain_kind *kind, struct conte
                                  struct kiln_error *error);
 void toolchain_free_all(void);
 
-/* The digest of the libraries' contents. It takes a while when these files are first seen. */
+/* The digest of the libraries' code and data. It takes a while when these files are first seen. */
 struct digest toolchain_digest(struct toolchain *toolchain);
 
 /* Whether the libraries are still the files that the digest stands for. */
@@ -61,6 +65,13 @@ char *probe_path(const char *folder, const char *pattern);
 
 /* The same for the first of several patterns that matches. A NULL ends the patterns. */
 char *probe_first(const char *folder, const char *const *patterns);
+
+/* Returns what the first group of an extended regular expression matches in FOLDER/FILE, or NULL.
+ * The file is watched even if it is absent. */
+char *probe_text(const char *folder, const char *file, const char *expression);
+
+/* Whether FOLDER/FILE exists. It is watched even if it does not. */
+bool probe_exists(const char *folder, const char *file);
 
 /* Returns what follows ".so." in a library's name, which may be empty. */
 const char *probe_version(const char *library);

@@ -1,15 +1,19 @@
 """Compiling for NVIDIA targets. `make test-nvrtc` runs these; the rest of Kiln needs no CUDA."""
 
 import os
+import re
 import shutil
 import struct
+from pathlib import Path
 
 import pytest
 
-from rig.kiln import Kiln
+from rig import wire
+from rig.kiln import Kiln, wait_until
 from rig.sources import kernel, names, write
 
 EM_CUDA = 190
+CCCL_FOLDERS = "cccl", "cub", "cuda", "nv", "thrust"
 FAMILIES = [
     "group_norm dtype=f16 param_dtype=bf16 autocast=true",
     "layer_norm_modulate dtype=bf16 hidden=3072",
@@ -215,3 +219,76 @@ def test_a_byte_order_mark_is_skipped(cuda, tmp_path):
     text = '\ufeff#include "disk.h"\n#include "memory.h"\n' + kernel("NAME")
     spec = {"file": str(write(tmp_path / "main.cu", text)), "headers": {"memory.h": "\ufeff//"}}
     assert names(cuda.spec({**spec, "arch": "sm_90"})) == ["marked"]
+
+
+COOPERATIVE = source(
+    "#include <cooperative_groups.h>\n#include <cuda/std/type_traits>\n"
+    "__global__ void k() { cooperative_groups::this_thread_block().sync(); }"
+)
+
+
+def link_all(folder, paths):
+    folder.mkdir(parents=True)
+    for path in paths:
+        (folder / path.name).symlink_to(path)
+
+
+@pytest.fixture
+def parts(cuda):
+    """The files of the tests' CUDA, by the wheel that holds them."""
+    library = Path(cuda.json("doctor")["cuda_toolchain"]["library"])
+    include = (library.parent / "../include").resolve()
+    cccl = [path for path in include.iterdir() if path.name in CCCL_FOLDERS]
+    runtime = [path for path in include.iterdir() if path.name not in (*CCCL_FOLDERS, "crt")]
+    return {"nvrtc": list(library.parent.glob("libnvrtc*.so.*")), "cccl": cccl, "runtime": runtime}
+
+
+def install_wheels(parts, nvidia):
+    """Lays out what PyTorch installs for CUDA 12. Returns the folder of its runtime."""
+    (nvidia / "cuda_nvrtc/lib").mkdir(parents=True)
+    for library in parts["nvrtc"]:
+        if not library.is_symlink() and ".alt." not in library.name:
+            shutil.copy(library, nvidia / "cuda_nvrtc/lib")
+    link_all(nvidia / "cuda_runtime/include", parts["runtime"])
+    (nvidia / "cuda_runtime/lib").mkdir()
+    return nvidia / "cuda_runtime/lib"
+
+
+def test_a_wheel_takes_what_it_lacks_from_a_toolkit_of_its_version(cuda, parts, tmp_path):
+    toolkit = tmp_path / "toolkit"
+    link_all(toolkit / "include", parts["runtime"] + parts["cccl"])
+    write(toolkit / "include/crt/mma.h", "")
+    runtime = install_wheels(parts, tmp_path / "site-packages/nvidia")
+    (toolkit / "lib").mkdir()
+    for library in (runtime / "../../cuda_nvrtc/lib").iterdir():
+        os.link(library, toolkit / "lib" / library.name)
+
+    built = cuda.spec(COOPERATIVE, KILN_CUDA=toolkit)
+    with wire.connect(cuda, cuda_runtime=str(runtime), cuda_home=str(toolkit)) as connection:
+        after_import = connection.ask(COOPERATIVE).fields
+    assert (after_import["cache"], after_import["key"]) == ("hit", built["key"])
+    named = cuda.spec(COOPERATIVE | {"defines": {"N": 1}}, KILN_CUDA=runtime, CUDA_HOME=toolkit)
+    assert named["toolchain"] == f"{built['toolchain']} (Python package nvidia)"
+
+
+def test_a_wheel_with_no_toolkit_says_which_wheel_has_the_headers(cuda, parts, tmp_path):
+    nvidia = tmp_path / "site-packages/nvidia"
+    runtime = install_wheels(parts, nvidia)
+    # Kiln reads the version from this name, and no toolkit has such a version.
+    (builtins,) = (nvidia / "cuda_nvrtc/lib").glob("libnvrtc-builtins*")
+    major = builtins.name.split(".")[2]
+    builtins.rename(builtins.with_name(f"libnvrtc-builtins.so.{major}.99"))
+
+    failure = cuda.spec(COOPERATIVE, code=1, KILN_CUDA=runtime)["reason"]
+    assert failure["class"] == "missing_header"
+    assert re.search(
+        rf"pip install 'nvidia-cuda-cccl(-cu12)?=={major}\.99\.\*'", failure["message"]
+    )
+
+    # That wheel has no subfolder cccl/, which CUDA 13 adds.
+    inner = [path for folder in parts["cccl"] if folder.name == "cccl" for path in folder.iterdir()]
+    link_all(nvidia / "cuda_cccl/include", inner or parts["cccl"])
+    wait_until(
+        lambda: cuda.spec(COOPERATIVE, code=None, KILN_CUDA=runtime)["status"] == "ok",
+        "the new headers are found",
+    )

@@ -3,6 +3,7 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/source_scan.h"
 #include "daemon/backend/wrapper.h"
+#include "daemon/toolchain/headers.h"
 
 /* ---- The options ---- */
 
@@ -263,6 +264,7 @@ static bool start(struct compilation *compilation, struct worker_request *reques
 {
     struct state *state = compilation->state;
     source_scan(&state->scan, compilation);
+    headers_note_missing(&compilation->toolchain->layout, &compilation->dependencies.system);
     return workdir_add_files(compilation->workdir, compilation->unit, &compilation->fault) &&
            request_compile(compilation, HEAD_AS_CACHED, request);
 }
@@ -332,6 +334,9 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     AUTO_FREE char *trial = NULL;
     if (compilation_explain_result(compilation, last))
         diagnose(report, &compilation->unit->target, state->scan.has_hip_headers, &trial);
+    if (report->reason.class == KILN_MISSING_HEADER &&
+        strstr(report->reason.message, "HIP's headers"))
+        headers_advise(&compilation->toolchain->layout, &report->reason);
 
     if (try_again(compilation, next))
         return true;

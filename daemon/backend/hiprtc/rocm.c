@@ -1,10 +1,11 @@
 /* Finds ROCm: hipRTC, comgr, and the headers that go with them. */
 #include "daemon/backend/hiprtc/hiprtc.h"
 
-#include "arch/code_object.h"
 #include "client/base/paths.h"
+#include "daemon/toolchain/headers.h"
+#include "daemon/toolchain/library.h"
 
-#include <fcntl.h>
+#include <elf.h>
 
 enum { OLDEST_MAJOR_VERSION = 6 };
 
@@ -45,29 +46,10 @@ static char *find_prefix(const char *library_folder)
     return prefix;
 }
 
-/* Returns the names of the shared libraries that a library needs. */
-static struct strings list_needed_libraries(const char *path)
-{
-    struct strings names = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return names;
-    AUTO_ELF *library = elf_begin(fd, ELF_C_READ, NULL);
-    GElf_Shdr header;
-    Elf_Data *dynamic = code_object_find_section(library, SHT_DYNAMIC, &header);
-    GElf_Dyn item;
-    for (int i = 0; gelf_getdyn(dynamic, i, &item); i++) {
-        if (item.d_tag == DT_NEEDED)
-            STRINGS_ADD(&names, elf_strptr(library, header.sh_link, item.d_un.d_val));
-    }
-    close(fd);
-    return names;
-}
-
 /* Adds the parts of LLVM that comgr does not hold itself. Returns LLVM's major version, or 0. */
 static int add_llvm(struct layout *layout, const char *comgr)
 {
-    AUTO_STRINGS needed = list_needed_libraries(comgr);
+    AUTO_STRINGS needed = library_list_names(comgr, DT_NEEDED);
     int major = 0;
     STRINGS_FOR_EACH (name, &needed) {
         if (!strstr(name, "LLVM") && !strstr(name, "clang") && !strstr(name, "liblld"))
@@ -82,11 +64,21 @@ static int add_llvm(struct layout *layout, const char *comgr)
     return major;
 }
 
+/* hipRTC on Linux holds its built-in header itself, so PyTorch's wheels leave this library out. */
+static void add_builtins(struct layout *layout, const char *hiprtc)
+{
+    AUTO_STRINGS needed = library_list_names(hiprtc, DT_NEEDED);
+    STRINGS_FOR_EACH (name, &needed) {
+        AUTO_FREE char *path =
+            strstr(name, "builtins") ? probe_path(layout->library_folder, name) : NULL;
+        STRINGS_ADD(&layout->identity, path);
+    }
+}
+
 /* Adds a folder as the root `name`, if it holds `file`. */
 static void add_root(struct layout *layout, const char *name, const char *folder, const char *file)
 {
-    AUTO_FREE char *found = folder ? probe_path(folder, file) : NULL;
-    if (found)
+    if (folder && probe_exists(folder, file))
         map_set(&layout->roots, name, folder);
 }
 
@@ -103,6 +95,45 @@ static void add_headers(struct layout *layout, int llvm_major)
     const char *const places[] = {"lib/llvm/lib/clang/*", "llvm/lib/clang/*", debian, plain, NULL};
     AUTO_FREE char *resources = probe_first(prefix, places);
     add_root(layout, "clang", resources, "include/stddef.h");
+}
+
+static char *read_header_version(const char *include)
+{
+    static const char *const parts[] = {"MAJOR", "MINOR", "PATCH"};
+    AUTO_STRINGS numbers = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        AUTO_FREE char *line = must_format("^#define HIP_VERSION_%s +([0-9]+)", parts[i]);
+        AUTO_FREE char *number = probe_text(include, "hip/hip_version.h", line);
+        STRINGS_ADD(&numbers, number);
+    }
+    return numbers.count == COUNT_OF(parts) ? strings_join(&numbers, ".") : NULL;
+}
+
+/* Returns HIP's own version, or NULL. AMD's libraries have the release's in their names instead.
+ * PyTorch's wheels have none there, and record it in torch/version.py. */
+static char *find_hip_version(const struct layout *layout)
+{
+    const char *include = map_get(&layout->roots, "hip");
+    if (include)
+        return read_header_version(include);
+    return probe_text(layout->library_folder, "../version.py",
+                      "^hip[^=]*= *['\"]([0-9]+[.][0-9]+[.][0-9]+)");
+}
+
+/* Returns the version in a library's name, or else in its soname. It may be empty. */
+static char *find_library_version(const char *path)
+{
+    AUTO_STRINGS sonames = library_list_names(path, DT_SONAME);
+    return must_copy(
+        probe_version(*probe_version(path) || !sonames.count ? path : sonames.items[0]));
+}
+
+/* Takes the more exact of the two versions. A library in a wheel has only its major one. */
+static char *make_name(const char *library_version, const char *hip_version)
+{
+    const char *version =
+        hip_version && !strchr(library_version, '.') ? hip_version : library_version;
+    return must_format("ROCm%s%.*s", *version ? " " : "", (int)strcspn(version, "-"), version);
 }
 
 /* A toolchain that was unpacked with a C library of its own runs only under that library's dynamic
@@ -123,7 +154,7 @@ static bool read_layout(const char *root, struct layout *layout, struct kiln_err
     json_auto_t *as_text = json_string(hiprtc);
     if (!as_text)
         return error_set(error, KILN_NO_TOOLCHAIN, "no libhiprtc.so is in %s", root);
-    const char *version = probe_version(hiprtc);
+    AUTO_FREE char *version = find_library_version(hiprtc);
     if (*version && strtol(version, NULL, 10) < OLDEST_MAJOR_VERSION)
         return error_set(error, KILN_NO_TOOLCHAIN, "the ROCm in %s is too old (%s)", root, version);
     AUTO_FREE char *folder = must(path_parent(hiprtc));
@@ -133,19 +164,36 @@ static bool read_layout(const char *root, struct layout *layout, struct kiln_err
 
     *layout = (struct layout){
         .compiler = "hiprtc",
-        .name = must_format("ROCm%s%.*s", *version ? " " : "", (int)strcspn(version, "-"), version),
         .root = must_copy(root),
         .library_folder = must_copy(folder),
         .loader = find_private_loader(folder),
     };
     STRINGS_ADD(&layout->libraries, comgr, hiprtc);
-    AUTO_FREE char *builtins = find_library(folder, "libhiprtc-builtins"); /* It may be NULL. */
-    STRINGS_ADD(&layout->identity, comgr, hiprtc, builtins);
+    STRINGS_ADD(&layout->identity, comgr, hiprtc);
+    add_builtins(layout, hiprtc);
     add_headers(layout, add_llvm(layout, comgr));
+    layout->version = find_hip_version(layout);
+    layout->name = make_name(version, layout->version);
+    if (!map_get(&layout->roots, "hip"))
+        layout->advice = must_copy("they are borrowed from a full install of that version, in "
+                                   "$ROCM_PATH or /opt/rocm*");
     return true;
 }
 
-static bool find(const struct hello *hello, struct layout *layout, struct kiln_error *error)
+/* Two copies of one build are of one version, even if nothing says which. */
+static bool is_same_version(const struct layout *a, const struct layout *b)
+{
+    if (a->version && b->version)
+        return text_equals(a->version, b->version);
+    struct digest hiprtc_of_a;
+    struct digest hiprtc_of_b;
+    return library_digest(a->libraries.items[1], &hiprtc_of_a) &&
+           library_digest(b->libraries.items[1], &hiprtc_of_b) &&
+           digest_equals(&hiprtc_of_a, &hiprtc_of_b);
+}
+
+static bool find_compiler(const struct hello *hello, const char *fetched, struct layout *layout,
+                          struct kiln_error *error)
 {
     const char *chosen = hello->rocm;
     if (text_equals(chosen, "none"))
@@ -153,7 +201,6 @@ static bool find(const struct hello *hello, struct layout *layout, struct kiln_e
     if (chosen)
         return read_layout(chosen, layout, error) || error_prefix(error, "KILN_ROCM");
 
-    AUTO_FREE char *fetched = paths_installed("libexec/kiln/rocm");
     const char *const roots[] = {
         hello->hip_runtime, hello->rocm_path, "/opt/rocm", "/usr", fetched,
     };
@@ -164,6 +211,20 @@ static bool find(const struct hello *hello, struct layout *layout, struct kiln_e
     return error_set(
         error, KILN_NO_TOOLCHAIN,
         "no compiler was found; install ROCm 6 or later, or set KILN_ROCM to its folder");
+}
+
+static bool find(const struct hello *hello, struct layout *layout, struct kiln_error *error)
+{
+    AUTO_FREE char *fetched = paths_installed("libexec/kiln/rocm");
+    if (!find_compiler(hello, fetched, layout, error))
+        return false;
+    const char *const roots[] = {"/opt/rocm", "/opt/rocm-*", "/opt/rocm/core-*",
+                                 "/usr",      fetched,       NULL};
+    struct install_search search = {roots, hello->rocm_path, read_layout, is_same_version};
+    /* A compiler that the user has named is never replaced, and the drop-in names its program's. */
+    headers_complete(layout, &search,
+                     !hello->rocm && text_equals(layout->root, hello->hip_runtime));
+    return true;
 }
 
 static const char *chosen_folder(const struct hello *hello)

@@ -1,6 +1,8 @@
 /* Finds NVRTC and CUDA's headers. */
 #include "daemon/backend/nvrtc/nvrtc.h"
 
+#include "daemon/toolchain/headers.h"
+
 enum { OLDEST_MAJOR_VERSION = 12 };
 
 /* The last place is where NVIDIA's wheels for CUDA 12 put it, seen from their runtime's folder. */
@@ -17,23 +19,60 @@ static char *find_nvrtc(const char *root)
     return probe_first(root, places);
 }
 
-/* Adds CUDA's headers and CCCL's, where they exist. CUDA 13 keeps CCCL's in a subfolder. */
-static void add_headers(struct layout *layout)
+/* Returns the first of several folders, seen from the library's, that holds `file`, or NULL. */
+static char *find_folder(const struct layout *layout, const char *const *places, const char *file)
 {
-    static const char *const places[] = {
-        "../include/cuda_fp16.h",
-        "../../cuda_runtime/include/cuda_fp16.h",
-        "../../include/cuda_fp16.h",
-        NULL,
-    };
-    AUTO_FREE char *header = probe_first(layout->library_folder, places);
-    if (!header)
-        return;
-    AUTO_FREE char *include = must(path_parent(header));
-    AUTO_FREE char *cccl = probe_path(include, "cccl");
-    map_set(&layout->roots, "cuda", include);
-    if (cccl)
-        map_set(&layout->roots, "cccl", cccl);
+    for (; *places; places++) {
+        AUTO_FREE char *folder = must_format("%s/%s", layout->library_folder, *places);
+        if (probe_exists(folder, file))
+            return realpath(folder, NULL);
+    }
+    return NULL;
+}
+
+/* The parts of CUDA's headers. NVIDIA's wheels for CUDA 12 give each a folder of its own, and
+ * PyTorch installs only the first. CUDA 13 keeps CCCL in a subfolder. */
+static const struct header_part {
+    const char *root;
+    const char *file; /* This file shows that the part is there. */
+    const char *places[6];
+    const char *package_for_12, *package; /* Its wheel for CUDA 12, and for later ones. */
+} header_parts[] = {
+    {"cuda",
+     "cuda_fp16.h",
+     {"../include", "../../cuda_runtime/include", "../../include"},
+     "nvidia-cuda-runtime-cu12",
+     "nvidia-cuda-runtime"},
+    {"cccl",
+     "cuda/std/type_traits",
+     {"../include/cccl", "../include", "../../cuda_cccl/include", "../../include/cccl",
+      "../../include"},
+     "nvidia-cuda-cccl-cu12",
+     "nvidia-cuda-cccl"},
+    {"crt",
+     "crt/mma.h",
+     {"../include", "../../cuda_nvcc/include", "../../include"},
+     "nvidia-cuda-nvcc-cu12",
+     "nvidia-cuda-crt"},
+};
+
+static void add_headers(struct layout *layout, long major)
+{
+    struct buffer missing = {0};
+    for (size_t i = 0; i < COUNT_OF(header_parts); i++) {
+        const struct header_part *part = &header_parts[i];
+        AUTO_FREE char *folder = find_folder(layout, part->places, part->file);
+        if (!folder)
+            buffer_printf(&missing, " '%s==%s.*'",
+                          major == 12 ? part->package_for_12 : part->package, layout->version);
+        else if (!text_equals(folder, map_get(&layout->roots, "cuda")))
+            map_set(&layout->roots, part->root, folder);
+    }
+    AUTO_FREE char *packages = missing.text;
+    if (packages)
+        layout->advice = must_format("install the full toolkit %s in $CUDA_HOME or /usr/local, or "
+                                     "add the headers to a wheel with `pip install%s`",
+                                     layout->version, packages);
 }
 
 static bool read_layout(const char *root, struct layout *layout, struct kiln_error *error)
@@ -51,19 +90,23 @@ static bool read_layout(const char *root, struct layout *layout, struct kiln_err
     if (!builtins)
         return error_set(error, KILN_NO_TOOLCHAIN, "no libnvrtc-builtins.so is beside %s", nvrtc);
 
+    const char *dot = strchr(probe_version(builtins), '.');
+    long minor = strtol(dot ? dot + 1 : "", NULL, 10);
     *layout = (struct layout){
         .compiler = "nvrtc",
         .name = must_format("CUDA %s", probe_version(builtins)),
+        .version = must_format("%ld.%ld", major, minor),
         .root = must_copy(root),
         .library_folder = must_copy(folder),
     };
     STRINGS_ADD(&layout->libraries, builtins, nvrtc);
     STRINGS_ADD(&layout->identity, builtins, nvrtc);
-    add_headers(layout);
+    add_headers(layout, major);
     return true;
 }
 
-static bool find(const struct hello *hello, struct layout *layout, struct kiln_error *error)
+static bool find_compiler(const struct hello *hello, struct layout *layout,
+                          struct kiln_error *error)
 {
     const char *chosen = hello->cuda;
     if (text_equals(chosen, "none"))
@@ -86,6 +129,22 @@ static bool find(const struct hello *hello, struct layout *layout, struct kiln_e
     return error_set(
         error, KILN_NO_TOOLCHAIN,
         "NVRTC was not found; install CUDA 12 or later, or set KILN_CUDA to its folder");
+}
+
+static bool is_same_version(const struct layout *a, const struct layout *b)
+{
+    return text_equals(a->version, b->version);
+}
+
+static bool find(const struct hello *hello, struct layout *layout, struct kiln_error *error)
+{
+    static const char *const roots[] = {"/usr/local/cuda", "/usr/local/cuda-*", "/usr", NULL};
+    if (!find_compiler(hello, layout, error))
+        return false;
+    struct install_search search = {roots, hello->cuda_home, read_layout, is_same_version};
+    headers_complete(layout, &search,
+                     !hello->cuda && text_equals(layout->root, hello->cuda_runtime));
+    return true;
 }
 
 static const char *chosen_folder(const struct hello *hello)

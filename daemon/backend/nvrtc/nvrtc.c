@@ -1,6 +1,7 @@
 #include "daemon/backend/nvrtc/nvrtc.h"
 
 #include "daemon/backend/wrapper.h"
+#include "daemon/toolchain/headers.h"
 
 /* ---- Writing the request ---- */
 
@@ -32,8 +33,10 @@ static void add_search_path(const struct compilation *compilation, struct worker
     strings_add(&request->options, "-I" VIEW_PREFIX "mem");
     for (size_t i = 0; i < compilation->unit->include_dirs.count; i++)
         strings_addf(&request->options, "-I" VIEW_PREFIX "I%zu", i);
-    MAP_FOR_EACH (root, &layout->roots)
-        strings_addf(&request->options, "-I" VIEW_PREFIX "%s", root->key);
+    MAP_FOR_EACH (root, &layout->roots) {
+        if (!text_equals(root->key, HEADERS_ROOT))
+            strings_addf(&request->options, "-I" VIEW_PREFIX "%s", root->key);
+    }
     STRINGS_ADD(&request->options, "-I" VIEW_PREFIX "shims/kiln/nvrtc", "-I" VIEW_PREFIX "shims");
     compilation_show_folders(compilation, request);
 }
@@ -52,6 +55,7 @@ static bool start(struct compilation *compilation, struct worker_request *reques
     strings_add_all(&request->names, &unit->names);
     add_options(&request->options, unit);
     add_search_path(compilation, request);
+    headers_note_missing(&compilation->toolchain->layout, &compilation->dependencies.system);
     compilation->source = wrapper_expand(request->source, unit, compilation->text);
     return workdir_add_files(compilation->workdir, unit, &compilation->fault);
 }
@@ -132,6 +136,14 @@ static void diagnose(struct report *report)
         add_place(&report->reason, line);
 }
 
+static bool lacks_toolkit_header(const struct reason *reason)
+{
+    return reason->class == KILN_MISSING_HEADER &&
+           text_matches(
+               reason->message,
+               "*\"@(cub/|cuda|crt/|nv/|thrust/|cooperative_groups|mma.h|vector_types.h)*");
+}
+
 static bool resume(struct compilation *compilation, struct worker_result *last,
                    struct worker_request *next)
 {
@@ -141,6 +153,8 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     compilation->report.dialect = must_copy(dialect_names[DIALECT_CUDA]);
     if (compilation_explain_result(compilation, last))
         diagnose(&compilation->report);
+    if (lacks_toolkit_header(&compilation->report.reason))
+        headers_advise(&compilation->toolchain->layout, &compilation->report.reason);
     return false;
 }
 

@@ -1,4 +1,4 @@
-"""The HIP runtime of a PyTorch wheel, which lies in a flat folder and has no version in its name."""
+"""The HIP runtime of a PyTorch wheel, which is in a flat folder and has no version in its name."""
 
 import shutil
 import subprocess
