@@ -1,5 +1,6 @@
 #include "cache/cache.h"
 
+#include "cache/store/ownership.h"
 #include "cache/store/salvage.h"
 
 #include <dirent.h>
@@ -63,7 +64,7 @@ static void set_problem(struct cache *cache, const struct kiln_error *problem,
 static void open_writer(struct cache *cache, struct kiln_error *error)
 {
     struct kiln_error problem;
-    if (file_make_folder(cache->folder, &problem))
+    if (file_make_folder(cache->folder, &problem) && ownership_check(cache->folder, &problem))
         cache->writer = schema_open_for_writing(cache->paths[STORE_DATABASE], &problem);
     if (!cache->writer) {
         set_problem(cache, &problem, error);
@@ -177,6 +178,8 @@ struct sql *cache_begin_read(struct cache *cache, struct kiln_error *error)
 {
     struct sql *store = take_spare_reader(cache);
     const char *path = cache->paths[STORE_DATABASE];
+    if (!store && !ownership_check(cache->folder, error))
+        return NULL;
     if (!store)
         store = schema_open_for_reading(path, error);
     /* The writer remembers the store's first page, so only a new reader sees damage to it. */

@@ -24,6 +24,7 @@ static size_t estimate_bytes(const struct entry *entry)
     size_t bytes = sizeof *entry + entry_code(entry).size + (report->log ? strlen(report->log) : 0);
     bytes += json_dumpb(entry->inputs, NULL, 0, JSON_COMPACT) * BYTES_PER_JSON_CHARACTER;
     bytes += (map_count(&entry->files) + map_count(&report->names)) * BYTES_PER_PAIR;
+    bytes += entry->labels.manifest ? strlen(entry->labels.manifest) : 0;
     return bytes + report->kernels.count * BYTES_PER_KERNEL;
 }
 

@@ -169,11 +169,7 @@ static void search_memory(struct search *search)
 static void search_store(struct search *search)
 {
     struct cache *cache = search->tiers->cache;
-    struct sql *store = cache_begin_read(cache, NULL);
-    if (!store)
-        return;
-    store_search(store, &search->query);
-    cache_end_read(cache, store, NULL);
+    cache_search_store(cache, &search->query);
     if (search->query.best)
         memory_tier_add(&cache->memory, search->query.best);
 }

@@ -92,8 +92,9 @@ static bool read_all(struct sql *bundle, struct sql *store, int64_t *added,
         intact = entry_copy_load(&copy, bundle, &key) && entry_has_its_files(copy.entry, NULL);
         if (!intact || !store)
             continue;
-        /* An entry that the store has keeps its history, but must not be evicted for the rest. */
-        if (entry_copy_load(&present, store, &key)) {
+        /* An entry that the store has keeps its history, but must not be evicted for the rest. A
+         * copy that came from the remote gives way, since not every client trusts it. */
+        if (entry_copy_load(&present, store, &key) && !present.entry->labels.fetched_with) {
             store_mark_used(store, &key, clock_wall_ms(), 0);
         } else {
             store_put(store, copy.entry, &copy.system_facts, copy.source);

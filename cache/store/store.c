@@ -221,6 +221,7 @@ static void add_tombstone(struct sql *store, const struct digest *key, enum remo
     codec_clear(&kernel_list_codec, &entry->report.kernels);
     codec_clear(&map_codec, &entry->report.names);
     codec_clear(&text_codec, &entry->report.log);
+    codec_clear(&text_codec, &entry->labels.manifest);
     for (size_t i = 0; i < entry->parts.count; i++)
         entry->parts.items[i].size = 0;
     AUTO_BLOB packed = entry_pack(entry);

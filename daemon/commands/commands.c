@@ -106,13 +106,13 @@ static void submit_to_worker(void *data)
 static void use_remote(void *data)
 {
     const struct running_call *running = data;
-    running->command->use_remote(running->call.daemon->remote);
+    running->command->use_remote(running->call.context->tiers.remote);
 }
 
 static void on_worked(void *data)
 {
     const struct running_call *running = data;
-    if (running->command && running->command->use_remote && running->call.daemon->remote)
+    if (running->command && running->command->use_remote && running->call.context->tiers.remote)
         offload_waiting(use_remote, submit_to_worker, data);
     else
         submit_to_worker(data);

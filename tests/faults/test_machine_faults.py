@@ -224,7 +224,7 @@ def test_a_full_disk(make_kiln, tmp_path):
     assert {reason(result) for result in both_full if result["status"] != "ok"} == {"io_error"}
 
 
-def test_sigterm_finishes_what_it_can_and_answers_the_rest(make_kiln):
+def test_sigterm_finishes_what_it_can_and_leaves_the_rest_to_the_next_daemon(make_kiln):
     kiln = make_kiln(KILN_WORKERS="2")
     daemon, scratch = kiln.stats()["pid"], scratch_of(kiln)
     with wire.connect(kiln) as connection:
@@ -235,9 +235,9 @@ def test_sigterm_finishes_what_it_can_and_answers_the_rest(make_kiln):
         wait_until(lambda: (s := kiln.stats())["requests"] or len(s["compiling"]) == 2, "both do")
         workers = kiln.workers()
         os.kill(daemon, signal.SIGTERM)
-        cut_short, finished = sorted(connection.receive() for _ in range(2))
+        finished = connection.receive()
         assert connection.receive() is None
-    assert (reason(cut_short.fields), finished.fields["status"]) == ("busy", "ok")
+    assert (finished.id, finished.fields["status"]) == (2, "ok")
     wait_until(lambda: not any(map(is_running, [daemon, *workers])), "all have left")
     assert not scratch.exists()
     assert kiln.spec(inline())["cache"] == "hit"

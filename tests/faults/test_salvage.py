@@ -114,3 +114,9 @@ def test_a_store_of_format_1_is_salvaged(make_kiln):
     zero_page(old, 1)
     assert old.stats()["entries"] == 3
     assert histories(old) == before
+
+
+def test_the_request_that_meets_the_damage_hits(kiln):
+    kiln.stop()
+    zero_page(kiln, root_of(kiln, "entries_by_request"))
+    assert kiln.spec(tiny(0), KILN_FROZEN=1)["cache"] == "hit"

@@ -93,6 +93,7 @@ def test_a_prebuild_signs_only_what_it_can_vouch_for(redis, node, tmp_path):
     assert kiln.spec(kernel())["cache"] == "remote"
     manifest = {"arch": ["gfx942"], "kernels": [{"source": kernel()["source"]}]}
     write(tmp_path / "kernels.json", json.dumps(manifest))
+    assert "left out: 1" in kiln.run("export", "kernels.db", code=2, **SIGNED).stderr
     kiln.run("prebuild", "kernels.json", **SIGNED)
     assert kiln.json("stats", **SIGNED)["compiles"] == 1
     assert node(redis, **SIGNED).spec(kernel())["cache"] == "remote"

@@ -1,6 +1,7 @@
 #include "tools/kiln/inspect/inspect.h"
 
 #include "client/connection/client.h"
+#include "client/connection/dial.h"
 
 #include <strings.h>
 
@@ -39,9 +40,26 @@ int64_t inspect_parse_age(const char *option, const char *text)
     return 0;
 }
 
+bool inspect_daemon_runs(void)
+{
+    int fd = dial_running(client_settings(command_client()), NULL);
+    return fd >= 0 && close(fd) == 0;
+}
+
 const char *inspect_cache_folder(void)
 {
-    return client_settings(command_client())->cache_folder;
+    static char *daemons_folder;
+    const struct settings *settings = client_settings(command_client());
+    bool is_daemons_choice =
+        settings_get(settings, "KILN_SOCKET") && !settings_get(settings, "KILN_DIR");
+    if (is_daemons_choice && !daemons_folder && inspect_daemon_runs()) {
+        json_auto_t *answer = command_send(json_pack("{s:s}", "command", "flush"));
+        daemons_folder = must_copy(json_get_string(answer, "cache"));
+        if (!daemons_folder || !file_is_folder(daemons_folder))
+            command_refuse("the cache of the daemon at KILN_SOCKET is out of reach (another "
+                           "container?); run this command there, or unset KILN_SOCKET");
+    }
+    return daemons_folder ? daemons_folder : settings->cache_folder;
 }
 
 struct block_list *inspect_try_load_blocks(struct kiln_error *error)

@@ -14,6 +14,10 @@ struct strings inspect_parse_targets(const struct strings *lists);
 /* Parses an option's value, such as "90s", "15m", "7 days" or "2w", into milliseconds. */
 int64_t inspect_parse_age(const char *option, const char *text);
 
+/* Asking this never starts a daemon. */
+bool inspect_daemon_runs(void);
+
+/* With KILN_SOCKET and no KILN_DIR, this is whichever cache the daemon at that socket serves. */
 const char *inspect_cache_folder(void);
 
 /* Both read this client's blocks, which the caller releases. */

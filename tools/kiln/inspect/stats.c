@@ -1,6 +1,5 @@
 /* kiln stats: prints what the cache holds, and what the daemon has done. */
 #include "client/connection/client.h"
-#include "client/connection/dial.h"
 #include "client/protocol/pass_counts.h"
 #include "tools/kiln/inspect/inspect.h"
 
@@ -213,13 +212,6 @@ static void print_prometheus(const json_t *stats)
 
 /* ---- The command ---- */
 
-/* Asking never starts a daemon. */
-static bool daemon_runs(void)
-{
-    int fd = dial_running(client_settings(command_client()), NULL);
-    return fd >= 0 && close(fd) == 0;
-}
-
 /* Reads the totals of a bundle or the store with no daemon, whose counters are then 0. */
 static json_t *read_file(const char *bundle, struct kiln_error *error)
 {
@@ -247,7 +239,7 @@ static int run(int argc, char **argv)
         return command_usage_error("give --json or --prometheus, not both");
 
     struct kiln_error error;
-    bool asks = !bundle && (client_settings(command_client())->autostart || daemon_runs());
+    bool asks = !bundle && (client_settings(command_client())->autostart || inspect_daemon_runs());
     json_auto_t *stats = asks ? command_ask("stats", &error) : read_file(bundle, &error);
     command_require(stats, &error);
     AUTO_BLOCK_LIST *blocks = bundle ? NULL : inspect_try_load_blocks(NULL);

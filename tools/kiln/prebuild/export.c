@@ -1,6 +1,8 @@
 /* kiln export: writes entries of the cache as a bundle. */
 #include "tools/kiln/prebuild/export.h"
 
+#include "cache/store/ownership.h"
+#include "cache/tiers.h"
 #include "tools/kiln/inspect/listing.h"
 
 json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources,
@@ -27,6 +29,25 @@ void export_print(const json_t *bundle)
                format_bytes(json_get_integer(bundle, "bytes")).text);
 }
 
+/* A bundle is trusted whole, so it gets nothing from the cache that this client would not take. */
+static void drop_untrusted(struct key_list *keys, struct sql *store)
+{
+    struct secret_id secret =
+        secret_id_of(getenv("KILN_REMOTE_SECRET"), getenv("KILN_REMOTE_SECRET_FILE"));
+    size_t kept = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        AUTO_ENTRY *entry = *secret.text ? store_get(store, &keys->items[i]) : NULL;
+        if (!entry || tiers_trusts(&secret, entry))
+            keys->items[kept++] = keys->items[i];
+    }
+    if (kept < keys->count)
+        fprintf(stderr,
+                "kiln: warning: entries that were fetched without this KILN_REMOTE_SECRET are left "
+                "out: %zu\n",
+                keys->count - kept);
+    keys->count = kept;
+}
+
 static int run(int argc, char **argv)
 {
     AUTO_LISTING listing = {0};
@@ -42,6 +63,9 @@ static int run(int argc, char **argv)
     if (!paths[0] || paths[1])
         return command_usage_error("name one bundle to write");
 
+    struct kiln_error error;
+    command_require(bundles.count > 0 || ownership_check(inspect_cache_folder(), &error), &error);
+
     /* Blocks are not exported, so a blocked kernel would be served wherever the bundle goes. */
     if (listing.statuses.count == 0)
         strings_add(&listing.statuses, "ok,failed");
@@ -50,6 +74,8 @@ static int run(int argc, char **argv)
         listing.bundle = strings_get(&bundles, i); /* With no bundle, this is NULL for the cache. */
         listing_add_keys(&listing, &keys);
     }
+    if (bundles.count == 0)
+        drop_untrusted(&keys, listing.readers.items[0].sql);
     if (keys.count == 0)
         command_refuse("no entry matches, so %s is not written; see 'kiln ls'", paths[0]);
     json_auto_t *bundle = export_keys(paths[0], &keys, &listing.readers, with_source);

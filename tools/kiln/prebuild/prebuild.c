@@ -250,25 +250,6 @@ static void compile_all(struct builds *builds)
     sharing_confirm(builds);
 }
 
-/* With KILN_SOCKET and no KILN_DIR, the results are in whichever cache that daemon serves. */
-static struct readers open_sources(void)
-{
-    const struct settings *settings = client_settings(command_client());
-    if (!settings_get(settings, "KILN_SOCKET") || settings_get(settings, "KILN_DIR"))
-        return inspect_open_all(NULL);
-    json_auto_t *answer = command_send(json_pack("{s:s}", "command", "flush"));
-    const char *folder = json_get_string(answer, "cache");
-    if (!folder || !file_is_folder(folder))
-        command_refuse(
-            "the cache of the daemon at KILN_SOCKET is out of reach (another container?), "
-            "so no bundle can be written from it; unset KILN_SOCKET");
-    struct readers sources = {0};
-    struct kiln_error error;
-    command_require(readers_add_store(&sources, folder, &error), &error);
-    readers_add_served_bundles(&sources, &command_hello()->bundles);
-    return sources;
-}
-
 static json_t *write_bundle(const struct builds *builds, const struct options *options)
 {
     AUTO_KEYS keys = {0};
@@ -276,7 +257,7 @@ static json_t *write_bundle(const struct builds *builds, const struct options *o
         for (size_t key = 0; key < builds->items[i].keys.count; key++)
             key_list_add(&keys, &builds->items[i].keys.items[key]);
     }
-    AUTO_READERS sources = open_sources();
+    AUTO_READERS sources = inspect_open_all(NULL);
     return export_keys(options->bundle, &keys, &sources, options->with_source);
 }
 
