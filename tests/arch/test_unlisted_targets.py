@@ -4,9 +4,11 @@ The only such GPUs of ROCm 7.2 and 6.3 are older than the table, so gfx803 stand
 tests/daemon/with_nvrtc.py has NVIDIA's.
 """
 
+import json
+
 import pytest
 
-from rig.sources import kernel, reason
+from rig.sources import kernel, reason, write
 from rig.stand_in import ON_STAND_IN
 
 pytestmark = pytest.mark.seeded("toolchain")
@@ -95,3 +97,11 @@ def test_a_mistake_is_explained_where_nothing_is_compiled(plain_kiln):
     why = plain_kiln.json("why", "scaled_residual_add", "dtype=f32", "--arch=gfx924", code=None)
     assert "gfx942" in why["notice"]
     assert "gfx942" in plain_kiln.run("arches", "gfx924", code=2).stderr
+
+
+def test_a_prebuilt_bundle_holds_the_facts(kiln, make_kiln, tmp_path):
+    write(tmp_path / "m.json", json.dumps({"kernels": [FAMILY]}))
+    kiln.run("prebuild", "m.json", "-o", "b.db")
+    kiln.run("prebuild", "m.json", "-o", "b.db", "--check")
+    result = make_kiln(KILN_BUNDLES="b.db", KILN_FROZEN=1).spec(FAMILY)
+    assert (result["status"], result["variant"], result["cache"]) == ("ok", "tuned", "bundle")
