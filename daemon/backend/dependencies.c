@@ -27,8 +27,10 @@ static void add_fact(struct dependencies *dependencies, struct string_map *facts
     if (contents.tells_time && facts == &dependencies->files)
         dependencies->mention_clock = true;
 
-    /* Only a file that still has the stamp that the compiler saw has the contents that it read. */
-    if (seen->kind == STAMP_UNKNOWABLE || !stamp_equals(&contents.stamp, seen)) {
+    /* Only a file that still has the stamp that the compiler saw has the contents that it read. The
+     * copy of a file that has changed since may be half written, and is not worth an entry. */
+    struct stamp now = copy ? stamp_of_path(path) : contents.stamp;
+    if (contents.stamp.kind == STAMP_UNKNOWABLE || !stamp_equals(&now, seen)) {
         dependencies->are_incomplete = true;
         return;
     }

@@ -184,9 +184,7 @@ ssize_t view_readlink(const char *path, char *target, size_t size)
         return readlinkat(AT_FDCWD, path, target, size);
     AUTO_FREE char *folder = must(text_replace(last_opened.path, "/", "\n"));
     AUTO_FREE char *told = must_format(BESIDE_FOLDER "%s/%s", folder, path_name(last_opened.path));
-    size_t length = MIN(strlen(told), size);
-    memcpy(target, told, length);
-    return (ssize_t)length;
+    return stpncpy(target, told, size) - target;
 }
 
 static void find_place(const char *path, bool opening, struct place *place)
@@ -324,7 +322,7 @@ int view_stat(const char *path, struct stat *status)
     find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
-    if (view.request && text_equals(path, VIEW_PREFIX VIEW_START_ROOT))
+    if (view.request && strcmp(path, VIEW_PREFIX VIEW_START_ROOT) == 0)
         view.phase = PHASE_SOURCE;
     int result =
         place.name ? stat_traced(path, &place, status) : fstatat(AT_FDCWD, place.path, status, 0);

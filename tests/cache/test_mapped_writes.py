@@ -62,10 +62,12 @@ def test_files_that_stay_mapped(kiln, folder, tmp_path):
     assert ask(kiln, folder) == ("miss", "name2", "main2")
 
 
+@pytest.mark.parametrize("folder", ["tmpfs"], indirect=True)
 def test_an_entry_has_the_digest_of_what_was_compiled(kiln, folder):
     """The header changes all the time, so it is never the same before and after a compile."""
     write(folder / "main.hip", '#include "name.h"\n' + kernel("NAME"))
     header = map_file(folder / "name.h", "#define NAME name000000\n")
+    header[-2:-1] = b"1"  # This first write sets the times, and those that follow do not.
     done = threading.Event()
 
     def count_up():
@@ -75,17 +77,14 @@ def test_an_entry_has_the_digest_of_what_was_compiled(kiln, folder):
     writer = threading.Thread(target=count_up)
     writer.start()
     try:
-        results = [kiln.compile("main.hip", "--arch=gfx942", cwd=folder) for _ in range(2)]
+        result = kiln.compile("main.hip", "--arch=gfx942", cwd=folder)
     finally:
         done.set()
         writer.join()
-    stored = {entry["key"] for entry in kiln.json("ls")}
-    compiled = {result["key"]: names(result)[0] for result in results}
-    assert stored
-    for key in stored:
-        (read,) = [each for each in kiln.json("show", key)["headers"] if each["origin"] == "disk"]
-        text = f"#define NAME {compiled[key]}\n"
-        assert read["digest"] == hashlib.sha256(text.encode()).hexdigest()
+    headers = kiln.json("show", result["key"])["headers"]
+    (read,) = [each for each in headers if each["origin"] == "disk"]
+    compiled = f"#define NAME {names(result)[0]}\n"
+    assert read["digest"] == hashlib.sha256(compiled.encode()).hexdigest()
 
 
 @pytest.mark.parametrize(

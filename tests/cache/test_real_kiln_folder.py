@@ -16,7 +16,9 @@ SCRIPT = """
 mkdir root
 mount -t tmpfs root root
 for entry in /*; do
-    if [ -L "$entry" ]; then cp -P "$entry" root; elif [ -d "$entry" ] && [ "$entry" != /kiln ]; then
+    if [ -L "$entry" ]; then
+        cp -P "$entry" root
+    elif [ -d "$entry" ] && [ "$entry" != /kiln ]; then
         mkdir "root$entry" && mount --rbind "$entry" "root$entry"
     fi
 done
