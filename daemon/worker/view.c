@@ -148,7 +148,7 @@ static void find_named_place(const char *path, bool opening, struct place *place
     if (!view.request)
         return;
     if (!view.request->plain && find_in_root(path, &view.request->roots, place)) {
-        place->name = path + strlen(VIEW_PREFIX);
+        place->name = text_after(path, VIEW_PREFIX);
     } else if (find_in_root(path, &view.request->sealed, place)) {
         if (climbs_out(path + place->root_length))
             place->path = NULL;
