@@ -76,7 +76,8 @@ static bool make_paths_relative(json_t *source, const struct roots *roots)
         option_words_change_paths(&options, roots->spec, portable_path, roots);
         json_object_set_new(source, "options", codec_write(&strings_codec, &options));
     }
-    bool any = make_relative(json_object_get(source, "file"), roots) || options.count > 0;
+    bool any = make_relative(json_object_get(source, "file"), roots) || options.count > 0 ||
+               json_get_boolean(source, "verbatim");
     const json_t *folders = json_object_get(source, "include_dirs");
     for (size_t i = 0; i < json_array_size(folders); i++)
         any = make_relative(json_array_get(folders, i), roots) || any;

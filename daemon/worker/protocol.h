@@ -28,7 +28,7 @@ struct worker_request {
     struct strings header_names;
     struct strings header_texts;
 
-    /* The compiler sees each of these folders as /kiln/NAME. Its use of `roots` is traced. */
+    /* The compiler sees each of these folders as VIEW_PREFIX NAME. `roots` are traced. */
     struct string_map roots;
     struct string_map sealed; /* Kiln's own folders, which no path can climb out of. */
 
@@ -48,18 +48,16 @@ struct worker_answer {
 
 extern const struct codec worker_request_codec, worker_answer_codec;
 
-#define VIEW_PREFIX "/kiln/"
+/* Nobody can make a folder in /proc, so these names never hide a real file. */
+#define VIEW_PREFIX "/proc/kiln/"
 
 /* The trace begins when the compiler opens a file in a root. A request whose source is in no root
  * puts this empty root first on the search path, and its trace begins when the compiler looks
  * there. */
 #define VIEW_START_ROOT "start"
 
-/* This path appears in the trace if the compiler asked for the time of day. */
-#define VIEW_CLOCK VIEW_PREFIX "clock"
-
-/* Two files in the worker's folder. They start empty for each request, and survive a crash. The
- * trace is a series of struct stamp, each followed by a path as the compiler gave it, and a NUL. */
+/* Two files in the worker's folder. They start empty for each request, and survive a crash.
+ * trace.h describes the first. */
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
 

@@ -9,7 +9,7 @@ from rig.sources import write
 
 pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
-FOLDERS = ["inc", "lib"]
+FOLDERS = ["inc", "lib", "src", "I0", "pch", "start", "mem", "shims"]
 
 # The script gives itself a root with all the machine's folders, and `project` as /kiln.
 SCRIPT = """
