@@ -21,6 +21,8 @@ void compilation_show_folders(const struct compilation *compilation, struct work
 {
     map_set_all(&request->roots, compilation->dependencies.user_roots);
     map_set_all(&request->roots, &compilation->toolchain->layout.roots);
+    if (compilation->toolchain->layout.advice && !request->hidden)
+        request->hidden = must_copy(compilation->toolchain->layout.foreign_headers);
     workdir_show(compilation->workdir, compilation->shims, request);
 }
 

@@ -20,6 +20,8 @@ struct layout {
      * "clang" is the compiler's resource folder, and "sdk" is one that it searches unasked. */
     struct string_map roots;
     char *advice; /* How to get the headers that it lacks, or NULL if it has them all. */
+    /* A literal pattern, or NULL. While it lacks headers, it would find another version's there. */
+    const char *foreign_headers;
 };
 
 void layout_clear(struct layout *layout);

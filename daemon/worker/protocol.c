@@ -8,7 +8,7 @@ const struct codec worker_request_codec =
     STRUCT_CODEC(struct worker_request, MEMBER_AS(struct worker_request, op, &op_codec),
                  FIELD(arch), FIELD(name), FIELD(source), FIELD(options), FIELD(names),
                  FIELD(header_names), FIELD(header_texts), FIELD(roots), FIELD(sealed),
-                 FIELD(plain), FIELD(bitcode), FIELD(check), FIELD(object));
+                 FIELD(hidden), FIELD(plain), FIELD(bitcode), FIELD(check), FIELD(object));
 
 #define ANSWER struct worker_answer
 const struct codec worker_answer_codec =

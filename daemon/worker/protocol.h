@@ -32,6 +32,8 @@ struct worker_request {
     struct string_map roots;
     struct string_map sealed; /* Kiln's own folders, which no path can climb out of. */
 
+    char *hidden; /* A pattern of paths that the compiler is not to find, or NULL. */
+
     bool plain;   /* Call the library just as a program would, and add nothing to the source. */
     bool bitcode; /* Return bitcode, which is also how a precompiled header comes out. */
     bool check;   /* Fail the compile if its object would crash or mix warp widths. */

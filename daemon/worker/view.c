@@ -152,6 +152,8 @@ static void find_named_place(const char *path, bool opening, struct place *place
     } else if (find_in_root(path, &view.request->sealed, place)) {
         if (climbs_out(path + place->root_length))
             place->path = NULL;
+    } else if (text_matches(path, view.request->hidden)) {
+        place->path = NULL;
     } else if (is_in_callers_folder(path, opening)) {
         find_in_callers_folder(path, place);
     } else if (path[0] != '/' || text_starts_with(path, view.folder)) {

@@ -2,8 +2,6 @@
 
 #include "templates/family/family.h"
 
-#define PROBE_FILE "probe.hip"
-
 struct unit *probe_unit_new(const struct target *target)
 {
     const struct embedded_file *file = family_find_embedded(PROBE_FILE);

@@ -5,6 +5,8 @@
 #include "client/protocol/report.h"
 #include "templates/unit/unit.h"
 
+#define PROBE_FILE "probe.hip"
+
 /* What came of a probe. */
 struct probe {
     bool is_done;

@@ -65,6 +65,8 @@ def test_its_kernels_are_stored_inspected_and_served_with_no_compiler(kiln, make
     server = make_kiln(KILN_BUNDLES="all.db", KILN_FROZEN=1, KILN_ROCM="none")
     assert [server.spec(spec)["key"] for spec in (SOURCE, FAMILY)] == keys
     assert reason(server.spec(SOURCE | {"source": kernel("other")}, code=1)) == "frozen"
+    kiln.run("export", "one.db", "--template", "scaled_residual_add")
+    assert server.spec(FAMILY, KILN_BUNDLES="one.db")["key"] == keys[1]
 
 
 def test_the_drop_ins_spec_is_compiled(plain_kiln):

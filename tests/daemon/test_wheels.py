@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from rig import wire
+from rig.faults import run_in_namespace
 from rig.sources import kernel, reason, write
 
 pytestmark = [pytest.mark.once, pytest.mark.seeded("toolchain")]
@@ -69,7 +70,6 @@ def ask_beside_runtime(kiln, hiprtc, full, spec):
         return connection.ask({"arch": "gfx942", **spec}).fields
 
 
-@pytest.mark.skipif(not shutil.which("patchelf"), reason="patchelf is not installed")
 def test_a_patched_copy_is_the_same_compiler(kiln, full, tmp_path):
     hiprtc = make_torch(full, tmp_path, version=None)
     for change in ["--force-rpath", "--set-rpath", "$ORIGIN"], ["--add-needed", "libdl.so.2"]:
@@ -123,6 +123,18 @@ def test_the_headers_of_another_version_are_not_borrowed(kiln, make_kiln, full, 
     kiln.run("prebuild", "m.json", "-o", "ci.db")
     server = make_kiln(KILN_ROCM=hiprtc.parent, KILN_BUNDLES="ci.db")
     assert server.spec(WITH_HEADER)["cache"] == "bundle"
+
+
+def test_another_versions_headers_in_a_system_folder_are_not_found(kiln, full, tmp_path):
+    hiprtc = make_torch(full, tmp_path, "7.99.1")
+    write(tmp_path / "system/hip/hip_version.h", "#define HIP_VERSION 50700000\n")
+    write(tmp_path / "k.hip", WITH_HEADER["source"])
+    script = f"""
+        mount --bind system /usr/local/include
+        trap 'kiln stop >&2' EXIT
+        KILN_ROCM={hiprtc} kiln compile k.hip --arch gfx942 --json || true
+    """
+    assert reason(json.loads(run_in_namespace(kiln, script))) == "missing_header"
 
 
 def test_amds_wheel_has_headers_of_its_own_and_is_named_by_them(kiln, full, tmp_path):

@@ -164,6 +164,7 @@ static bool read_layout(const char *root, struct layout *layout, struct kiln_err
 
     *layout = (struct layout){
         .compiler = "hiprtc",
+        .foreign_headers = "/usr?(/local)/include/hip?(/*)",
         .root = must_copy(root),
         .library_folder = must_copy(folder),
         .loader = find_private_loader(folder),

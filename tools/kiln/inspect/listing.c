@@ -139,6 +139,26 @@ static char *to_parameter(struct strings list)
     return must(json_dumps(array, 0));
 }
 
+/* A target that the table lacks is most likely misspelt, if the cache has nothing for it either. */
+static void refuse_unknown_targets(const struct listing *listing, struct sql *store)
+{
+    AUTO_STRINGS ids = inspect_parse_targets(&listing->arches);
+    STRINGS_FOR_EACH (id, &ids) {
+        struct target target;
+        struct kiln_error error;
+        if (!target_parse(id, &target, NULL) || !target.arch->is_unlisted ||
+            sql_run(
+                store,
+                "SELECT 1 FROM entries WHERE ? IN (arch, substr(arch, 1, instr(arch, ':') - 1))",
+                "t", target.arch->name))
+            continue;
+        arch_refuse(target.arch->name, NULL, &error);
+        error_set(&error, error.kind, "%s; if it is a new GPU, nothing is cached for it",
+                  error.message);
+        exit(command_fail(&error));
+    }
+}
+
 void listing_visit(struct listing *listing,
                    void (*visit)(const struct listing_row *row, void *context), void *context)
 {
@@ -158,6 +178,8 @@ void listing_visit(struct listing *listing,
     struct kiln_error error;
     command_require(inspect_open_one(&listing->readers, listing->bundle, &error), &error);
     struct sql *sql = listing->readers.items[listing->readers.count - 1].sql;
+    if (!listing->bundle)
+        refuse_unknown_targets(listing, sql);
     sqlite3_stmt *rows = sql_query(sql, queries[order][listing->reverse], "tttii", targets,
                                    families, listing->name, used_before_ms, used_after_ms);
     for (int64_t visited = 0; visited < limit && sql_next(sql, rows);) {

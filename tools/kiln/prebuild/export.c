@@ -3,6 +3,7 @@
 
 #include "cache/store/ownership.h"
 #include "cache/tiers.h"
+#include "templates/spec/probe.h"
 #include "tools/kiln/inspect/listing.h"
 
 json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources,
@@ -48,6 +49,30 @@ static void drop_untrusted(struct key_list *keys, struct sql *store)
     keys->count = kept;
 }
 
+struct selection {
+    struct key_list *keys;
+    struct listing probes; /* Its targets are the unlisted ones among the chosen entries. */
+};
+
+static void select_row(const struct listing_row *row, void *context)
+{
+    struct selection *selection = context;
+    struct target target;
+    key_list_add(selection->keys, &row->key);
+    if (target_parse(row->arch, &target, NULL) && target.arch->is_unlisted)
+        strings_add_unique(&selection->probes.arches, target.arch->name);
+}
+
+/* A kernel for a GPU that the table lacks takes along the probe with that GPU's facts. */
+static void add_keys_and_probes(struct listing *listing, struct key_list *keys)
+{
+    struct selection selection = {keys, {.name = PROBE_FILE, .bundle = listing->bundle}};
+    listing_visit(listing, select_row, &selection);
+    if (selection.probes.arches.count > 0)
+        listing_add_keys(&selection.probes, keys);
+    listing_clear(&selection.probes);
+}
+
 static int run(int argc, char **argv)
 {
     AUTO_LISTING listing = {0};
@@ -72,7 +97,7 @@ static int run(int argc, char **argv)
     AUTO_KEYS keys = {0};
     for (size_t i = 0; i < MAX(bundles.count, 1); i++) {
         listing.bundle = strings_get(&bundles, i); /* With no bundle, this is NULL for the cache. */
-        listing_add_keys(&listing, &keys);
+        add_keys_and_probes(&listing, &keys);
     }
     if (bundles.count == 0)
         drop_untrusted(&keys, listing.readers.items[0].sql);

@@ -2,6 +2,7 @@
 #include "client/connection/client.h"
 #include "tools/kiln/cli/overwrite.h"
 #include "tools/kiln/cli/spec_arguments.h"
+#include "tools/kiln/cli/targets.h"
 #include "tools/kiln/inspect/inspect.h"
 #include "tools/kiln/prebuild/export.h"
 #include "tools/kiln/prebuild/sharing.h"
@@ -330,6 +331,23 @@ static int run_manifest(const struct manifest *manifest, const struct options *o
     return code;
 }
 
+/* Only the compiler can tell whether a target that the table lacks is misspelt. */
+static void refuse_unknown_targets(const struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->kernel_count; i++) {
+        STRINGS_FOR_EACH (id, &manifest->kernels[i].targets) {
+            struct target target;
+            struct arch facts;
+            struct kiln_error error;
+            if (!target_parse(id, &target, NULL) || targets_find_facts(&target, &facts, &error) ||
+                error.kind != KILN_UNKNOWN_ARCH)
+                continue;
+            error_prefix(&error, "%s: kernels[%zu]", manifest->path, manifest->kernels[i].index);
+            exit(command_fail(&error));
+        }
+    }
+}
+
 static int run(int argc, char **argv)
 {
     AUTO_STRINGS lists = {0};
@@ -357,6 +375,8 @@ static int run(int argc, char **argv)
     struct kiln_error error;
     command_require(manifest_read(&manifest, paths[0], &targets, &error), &error);
     check_outputs(&manifest, &options);
+    if (!options.only_checks)
+        refuse_unknown_targets(&manifest);
     int code = run_manifest(&manifest, &options);
     manifest_clear(&manifest);
     return code;
