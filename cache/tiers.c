@@ -118,12 +118,6 @@ static void note_other_toolchain(struct search *search, const struct entry *entr
         search->found.other_toolchain = short_text_format("%s", name ? name : "another toolchain");
 }
 
-bool tiers_trusts(const struct secret_id *secret, const struct entry *entry)
-{
-    const char *fetched_with = entry->labels.fetched_with;
-    return !*secret->text || !fetched_with || text_equals(fetched_with, secret->text);
-}
-
 /* This is the second step of a key: checks that what an entry's compile read is unchanged. */
 static enum fit judge(const struct entry *entry, void *context)
 {
@@ -133,7 +127,7 @@ static enum fit judge(const struct entry *entry, void *context)
     bool is_too_new = lookup->code_object_version > 0 &&
                       entry->report.code_object_version > lookup->code_object_version;
     bool is_untrusted =
-        search->origin == ORIGIN_CACHE && !tiers_trusts(&search->tiers->secret, entry);
+        search->origin == ORIGIN_CACHE && !entry_is_trusted(entry, &search->tiers->secret);
     if (deserves_more_time || is_too_new || is_untrusted)
         return FIT_NONE;
 

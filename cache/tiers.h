@@ -6,7 +6,6 @@
 #include "cache/bundle/bundle.h"
 #include "cache/cache.h"
 #include "cache/remote/remote.h"
-#include "client/protocol/secret_id.h"
 
 /* The tiers that serve one client. */
 struct tiers {
@@ -71,9 +70,6 @@ struct found {
 };
 
 struct found tiers_search(const struct tiers *tiers, const struct lookup *lookup, enum reach reach);
-
-/* Whether a client with this secret may use an entry of the cache, or pass it on. */
-bool tiers_trusts(const struct secret_id *secret, const struct entry *entry);
 
 /* Whether an entry that was just compiled for another request may serve this one too. */
 bool tiers_may_serve(const struct tiers *tiers, const struct lookup *lookup,

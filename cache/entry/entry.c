@@ -77,6 +77,12 @@ enum kiln_class entry_failure(const struct entry *entry)
     return entry->report.reason.class;
 }
 
+bool entry_is_trusted(const struct entry *entry, const struct secret_id *secret)
+{
+    const char *fetched_with = entry->labels.fetched_with;
+    return !*secret->text || !fetched_with || text_equals(fetched_with, secret->text);
+}
+
 struct blob entry_code(const struct entry *entry)
 {
     for (size_t i = 0; i < entry->parts.count; i++) {

@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "cache/entry/blob.h"
 #include "client/protocol/report.h"
+#include "client/protocol/secret_id.h"
 
 #include <stdatomic.h>
 
@@ -85,6 +86,9 @@ void entry_seal(struct entry *entry);
 
 /* Returns why the compile failed, or KILN_CLASS_NONE. */
 enum kiln_class entry_failure(const struct entry *entry);
+
+/* Whether a client with this secret may use an entry of the cache, or pass it on. */
+bool entry_is_trusted(const struct entry *entry, const struct secret_id *secret);
 
 /* Lends the bytes of the part "code". They are empty if there is none. */
 struct blob entry_code(const struct entry *entry);

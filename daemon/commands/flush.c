@@ -8,12 +8,12 @@ static bool load(struct call *call, const struct readers *readers, const struct 
 {
     const struct tiers *tiers = &call->context->tiers;
     copy->entry = memory_tier_get(&tiers->cache->memory, key);
-    if (copy->entry && tiers_trusts(&tiers->secret, copy->entry) &&
+    if (copy->entry && entry_is_trusted(copy->entry, &tiers->secret) &&
         cache_system_facts(tiers->cache, &copy->entry->system, &copy->system_facts))
         return true;
     for (size_t i = 0; i < readers->count; i++) {
         if (entry_copy_load(copy, readers->items[i].sql, key) &&
-            tiers_trusts(&tiers->secret, copy->entry))
+            entry_is_trusted(copy->entry, &tiers->secret))
             return true;
     }
     return false;

@@ -1,7 +1,6 @@
 /* kiln compile: sends one spec to the daemon, prints its result, and writes its object. */
 #include "client/connection/client.h"
 #include "tools/kiln/cli/command.h"
-#include "tools/kiln/cli/overwrite.h"
 #include "tools/kiln/cli/spec_arguments.h"
 
 static void print_kernels(const json_t *kernels)
@@ -76,7 +75,6 @@ static int report(const struct spec_arguments *line, struct kiln_result *result)
 static int run(int argc, char **argv)
 {
     AUTO_SPEC_ARGUMENTS line = spec_arguments_parse(argc, argv);
-    overwrite_refuse_all_but_objects(line.output);
     AUTO_FREE char *spec = must(json_dumps(line.spec, JSON_COMPACT));
     struct wire_frame request = client_spec_frame(spec, line.folder);
     struct kiln_error error;

@@ -13,8 +13,9 @@ export KILN_DIR="$scratch/cache" KILN_BLOCKS="$scratch/blocks.json" KILN_PCH=0
 trap '"$kiln" stop >/dev/null; rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 
-# The bundle may be up to date already. Without a toolchain to hash, that check is quick.
-if KILN_ROCM=none "$kiln" prebuild "$manifest" --arch "$*" --check -o "$bundle" >/dev/null 2>&1; then
+# The bundle may be up to date already. The check needs the toolchain, since a client that has none
+# would also take the entries of an earlier build.
+if "$kiln" prebuild "$manifest" --arch "$*" --check -o "$bundle" >/dev/null 2>&1; then
     touch "$bundle"
     exit
 fi

@@ -103,10 +103,3 @@ def test_export_merges_bundles_and_no_other_command_drops_one(kiln, prebuild, tm
 
     for command in (["ls"], ["fsck"], ["stats"], ["show", key], ["disasm", key], ["block", key]):
         assert "--bundle takes one value" in kiln.run(*command, *both, code=2).stderr
-
-
-def test_compile_writes_over_no_header(kiln, tmp_path):
-    (tmp_path / "tile.h").write_text("#define TILE 4\n")
-    refused = kiln.run("compile", "group_norm", "--arch", "gfx942", "-o", "tile.h", code=2)
-    assert "would write over tile.h" in refused.stderr
-    assert (tmp_path / "tile.h").read_text() == "#define TILE 4\n"

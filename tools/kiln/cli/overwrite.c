@@ -20,10 +20,3 @@ void overwrite_refuse_other_kinds(const char *path, const char *kind, const char
     command_refuse("that would write over %s, which is no %s; name another file, or remove it",
                    path, kind);
 }
-
-void overwrite_refuse_all_but_objects(const char *path)
-{
-    /* The drop-in's entries may hold LLVM bitcode, alone or in an offload bundle. */
-    static const char *const signatures[] = {"\177ELF", "BC\xc0\xde", "__CLANG_OFFLOAD", NULL};
-    overwrite_refuse_other_kinds(path, "code object", signatures);
-}

@@ -5,6 +5,3 @@
  * end with NULL. `kind` names what is to be written, as in "JUnit report". `path` may be NULL. */
 void overwrite_refuse_other_kinds(const char *path, const char *kind,
                                   const char *const *signatures);
-
-/* The same, for a code object. */
-void overwrite_refuse_all_but_objects(const char *path);

@@ -223,7 +223,9 @@ static void write_object(const struct entry *entry, const char *path)
 {
     if (entry_code(entry).size == 0)
         command_refuse("that entry holds no object to write; drop -o");
-    overwrite_refuse_all_but_objects(path);
+    /* The drop-in's entries may hold LLVM bitcode, alone or in an offload bundle. */
+    static const char *const signatures[] = {"\177ELF", "BC\xc0\xde", "__CLANG_OFFLOAD", NULL};
+    overwrite_refuse_other_kinds(path, "code object", signatures);
     struct kiln_error error;
     command_require(file_write(path, entry_code(entry).data, entry_code(entry).size, &error),
                     &error);

@@ -2,7 +2,6 @@
 #include "tools/kiln/prebuild/export.h"
 
 #include "cache/store/ownership.h"
-#include "cache/tiers.h"
 #include "templates/spec/probe.h"
 #include "tools/kiln/inspect/listing.h"
 
@@ -38,7 +37,7 @@ static void drop_untrusted(struct key_list *keys, struct sql *store)
     size_t kept = 0;
     for (size_t i = 0; i < keys->count; i++) {
         AUTO_ENTRY *entry = *secret.text ? store_get(store, &keys->items[i]) : NULL;
-        if (!entry || tiers_trusts(&secret, entry))
+        if (!entry || entry_is_trusted(entry, &secret))
             keys->items[kept++] = keys->items[i];
     }
     if (kept < keys->count)
