@@ -4,6 +4,7 @@
 #include "cache/keys/watch.h"
 #include "client/protocol/block_files.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 
 enum { EMPTY_LIST_LASTS_MS = 1000 };
@@ -53,8 +54,7 @@ static void copy_out_of_cache(const struct block_state *state)
                                ? block_file_read(state->in_cache, &error)
                                : NULL;
     AUTO_BLOCK_LIST *present = block_list_new();
-    for (size_t i = 0; i < json_array_size(edit.records); i++)
-        block_list_add(present, json_array_get(edit.records, i));
+    block_list_add_all(present, edit.records);
     for (size_t i = 0; i < json_array_size(records); i++) {
         if (block_list_add(present, json_array_get(records, i)))
             json_array_append(edit.records, json_array_get(records, i));
@@ -63,27 +63,36 @@ static void copy_out_of_cache(const struct block_state *state)
         log_line("the blocks of %s are not copied: %s", state->in_cache, error.message);
 }
 
-static bool add_watched_file(struct block_list *list, const char *path, struct kiln_error *error)
+/* Returns the paths of the files, of which `own` is the first and `in_cache` the second. */
+static json_t *list_files(const struct block_state *state, struct kiln_error *error)
 {
-    watch_path(path);
-    return block_list_add_file(list, path, error);
+    AUTO_FREE char *files_register = must(block_files_register(state->in_cache));
+    watch_path(files_register);
+    json_t *paths = block_files_list(state->own, state->in_cache, error);
+    if (paths && state->also)
+        json_array_append_new(paths, json_string_nocheck(state->also));
+    return paths;
 }
 
 static struct block_list *load(const struct block_state *state, struct kiln_error *error)
 {
     AUTO_BLOCK_LIST *list = block_list_new();
-    if (!add_watched_file(list, state->own, error))
+    json_auto_t *paths = list_files(state, error);
+    if (!paths)
         return NULL;
-    size_t own_count = list->count;
-    if (!add_watched_file(list, state->in_cache, error))
-        return NULL;
-    if (list->count > own_count)
-        copy_out_of_cache(state);
-    if (state->also && !add_watched_file(list, state->also, error))
-        return NULL;
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        const char *path = json_string_value(json_array_get(paths, i));
+        watch_path(path);
+        json_auto_t *records = block_file_read(path, error);
+        if (!records)
+            return NULL;
+        size_t known = list->count;
+        block_list_add_all(list, records);
+        if (i == 1 && list->count > known)
+            copy_out_of_cache(state);
+    }
     pthread_mutex_lock(&unsaved_lock);
-    for (size_t i = 0; i < json_array_size(unsaved); i++)
-        block_list_add(list, json_array_get(unsaved, i));
+    block_list_add_all(list, unsaved);
     pthread_mutex_unlock(&unsaved_lock);
     return block_list_share(list);
 }
@@ -134,6 +143,28 @@ static bool remove_covering(json_t *records, const struct fingerprints *fingerpr
     return json_array_size(records) < before;
 }
 
+/* A cache that cannot be written goes without. Two daemons need no lock to append. */
+static void register_own_file(const struct block_state *state)
+{
+    json_auto_t *known = block_files_list(state->in_cache, state->in_cache, NULL);
+    if (json_array_has_string(known, state->own))
+        return;
+    AUTO_FREE char *path = must(block_files_register(state->in_cache));
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd < 0 || !file_write_all(fd, state->own, strlen(state->own) + 1))
+        log_line("cannot write %s: %s", path, strerrordesc_np(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
+bool block_state_has_unsaved(void)
+{
+    pthread_mutex_lock(&unsaved_lock);
+    bool has_any = json_array_size(unsaved) > 0;
+    pthread_mutex_unlock(&unsaved_lock);
+    return has_any;
+}
+
 bool block_state_add(struct block_state *state, const struct block *block, struct kiln_error *error)
 {
     struct fingerprints same_key = {.of[FINGERPRINT_KEY] = block->fingerprints.of[FINGERPRINT_KEY]};
@@ -144,6 +175,8 @@ bool block_state_add(struct block_state *state, const struct block *block, struc
         json_array_append_new(edit.records, codec_write(&block_codec, block));
         is_saved = block_edit_save(&edit, error);
     }
+    if (is_saved)
+        register_own_file(state);
     pthread_mutex_lock(&unsaved_lock);
     remove_covering(unsaved, &same_key, NULL);
     if (!is_saved) {
@@ -173,9 +206,11 @@ struct block_list *block_state_lift(struct block_state *state,
                                     struct kiln_error *error)
 {
     AUTO_BLOCK_LIST *lifted = block_list_new();
-    bool is_done = lift_from_file(state->in_cache, fingerprints, lifted, error) &&
-                   lift_from_file(state->own, fingerprints, lifted, error) &&
-                   (!state->also || lift_from_file(state->also, fingerprints, lifted, error));
+    json_auto_t *paths = list_files(state, error);
+    bool is_done = paths && lift_from_file(state->in_cache, fingerprints, lifted, error);
+    for (size_t i = 0; is_done && i < json_array_size(paths); i++)
+        is_done = lift_from_file(json_string_value(json_array_get(paths, i)), fingerprints, lifted,
+                                 error);
     pthread_mutex_lock(&unsaved_lock);
     remove_covering(unsaved, fingerprints, lifted);
     pthread_mutex_unlock(&unsaved_lock);

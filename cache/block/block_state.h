@@ -20,6 +20,9 @@ struct block_list *block_state_read(struct block_state *state, struct kiln_error
 bool block_state_add(struct block_state *state, const struct block *block,
                      struct kiln_error *error);
 
+/* Whether this process holds such a block. It never waits. */
+bool block_state_has_unsaved(void);
+
 /* Lifts all blocks that cover these fingerprints, and returns a new list of them. */
 struct block_list *block_state_lift(struct block_state *state,
                                     const struct fingerprints *fingerprints,

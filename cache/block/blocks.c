@@ -1,7 +1,5 @@
 #include "cache/block/blocks.h"
 
-#include "client/protocol/block_files.h"
-
 /* ---- One block ---- */
 
 static json_t *write_fingerprint(const void *fingerprint)
@@ -138,10 +136,8 @@ bool block_list_add(struct block_list *list, const json_t *record)
     return true;
 }
 
-bool block_list_add_file(struct block_list *list, const char *path, struct kiln_error *error)
+void block_list_add_all(struct block_list *list, const json_t *records)
 {
-    json_auto_t *records = block_file_read(path, error);
     for (size_t i = 0; i < json_array_size(records); i++)
         block_list_add(list, json_array_get(records, i));
-    return records != NULL;
 }

@@ -1,4 +1,4 @@
-/* A block is a user's order not to serve a kernel. Calls may wait for the disk. */
+/* A block is a user's order not to serve a kernel. */
 #pragma once
 
 #include "cache/entry/fingerprints.h"
@@ -44,9 +44,7 @@ struct block_list *block_list_share(struct block_list *list);
 
 /* Adds a block, and returns true, unless the list has one with the same fingerprints. */
 bool block_list_add(struct block_list *list, const json_t *record);
-
-/* Adds a file's blocks. A file that cannot be read is an io_error, and never counts as empty. */
-bool block_list_add_file(struct block_list *list, const char *path, struct kiln_error *error);
+void block_list_add_all(struct block_list *list, const json_t *records); /* Accepts NULL records. */
 
 /* Returns a block that covers these fingerprints, or NULL. */
 const struct block *block_list_find(const struct block_list *list,

@@ -181,7 +181,8 @@ static void prefer_copy_with_source(struct entry_copy *copy, const struct reader
 {
     for (size_t i = 0; i < sources->count && !copy->source; i++) {
         AUTO_ENTRY_COPY other = {0};
-        if (!entry_copy_load(&other, sources->items[i].sql, &copy->entry->key) || !other.source)
+        if (!entry_copy_load(&other, sources->items[i].sql, &copy->entry->key) || !other.source ||
+            !entry_is_trusted(other.entry, &sources->secret))
             continue;
         entry_copy_clear(copy);
         *copy = other;

@@ -149,7 +149,8 @@ const struct reader *readers_load(const struct readers *readers, const struct di
                                   struct entry_copy *copy, struct kiln_error *error)
 {
     for (size_t i = 0; i < readers->count; i++) {
-        if (entry_copy_load(copy, readers->items[i].sql, key))
+        if (entry_copy_load(copy, readers->items[i].sql, key) &&
+            entry_is_trusted(copy->entry, &readers->secret))
             return &readers->items[i];
     }
     readers_explain_absence(readers, key, error);

@@ -15,6 +15,7 @@ struct reader {
 struct readers {
     struct reader *items;
     size_t count;
+    struct secret_id secret; /* If it is set, an entry that it does not trust is never loaded. */
 };
 
 #define AUTO_READERS __attribute__((cleanup(readers_clear))) struct readers

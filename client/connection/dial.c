@@ -84,7 +84,7 @@ static json_t *daemon_environment(const struct settings *settings)
     for (char **variable = environ; variable && *variable; variable++) {
         /* What is preloaded into the client, such as the drop-in hipRTC, is not for the daemon. */
         if (!text_starts_with(*variable, "LD_PRELOAD=") &&
-            !text_starts_with(*variable, SETTINGS_REMOTE_PREFIX))
+            !text_matches(*variable, SETTINGS_OF_REMOTE))
             json_array_append_new(variables, json_string_nocheck(*variable));
     }
     return variables;

@@ -34,7 +34,7 @@ static bool keep_remote_variables(struct settings *settings, struct kiln_error *
 {
     for (char **variable = environ; variable && *variable; variable++) {
         const char *value = strchr(*variable, '=');
-        if (!value || !text_starts_with(*variable, SETTINGS_REMOTE_PREFIX))
+        if (!value || !text_matches(*variable, SETTINGS_OF_REMOTE))
             continue;
         AUTO_FREE char *name = strndup(*variable, (size_t)(value - *variable));
         if (!json_object_get(settings->overrides, name) &&

@@ -3,8 +3,8 @@
 
 #include "client/protocol/block_files.h"
 
-/* The names of all the variables of the remote start with this. */
-#define SETTINGS_REMOTE_PREFIX "KILN_REMOTE"
+/* A pattern for the NAME=VALUE of each variable that tells one remote from another. */
+#define SETTINGS_OF_REMOTE "@(KILN_REMOTE|AWS_ENDPOINT_URL|AWS_REGION|AWS_DEFAULT_REGION)*"
 
 struct settings {
     /* The object given to kiln_client_open(), and the remote's variables. A new daemon gets it. */

@@ -152,7 +152,10 @@ static void note_secret(const struct settings *settings, json_t *hello)
     if (!*id.text)
         return;
     json_object_set_new(hello, "remote_signed", json_true());
-    json_object_set_new(hello, "remote_secret_id", json_string(id.text));
+    if (text_equals(id.text, SECRET_ID_UNKNOWN))
+        json_object_del(hello, "remote_secret_id");
+    else
+        json_object_set_new(hello, "remote_secret_id", json_string(id.text));
 }
 
 /* A template that fails to fill in this variable must not make a machine write to the remote. */
@@ -193,6 +196,9 @@ bool settings_write_hello(struct settings *settings, struct kiln_error *error)
     note_toolchain_folders(hello);
     note_secret(settings, hello);
     note_empty_read_only(settings, hello);
+    AUTO_FREE char *s3_server = json_object_get(hello, "remote") ? hello_s3_server() : NULL;
+    if (s3_server)
+        json_object_set_new(hello, "s3_server", text_to_json(s3_server));
     if (!note_cache(settings, hello, error) || !note_blocks(settings, hello, error))
         return false;
     settings->hello = json_dumps(hello, JSON_COMPACT);

@@ -21,11 +21,7 @@ static json_t *read_blocks(struct kiln_error *error)
     if (!block_files_find(&files, variable_get("KILN_BLOCKS"),
                           cache_folder ? cache_folder : "/dev/null", error))
         return NULL;
-    json_auto_t *blocks = block_file_read(files.own, error);
-    json_auto_t *in_cache = blocks ? block_file_read(files.in_cache, error) : NULL;
-    if (!in_cache || (json_array_extend(blocks, in_cache) != 0 && !error_no_memory(error)))
-        return NULL;
-    return json_incref(blocks);
+    return block_files_read(&files, error);
 }
 
 static bool refuse(const json_t *block, struct kiln_error *error)

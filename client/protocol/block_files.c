@@ -23,7 +23,10 @@ static char *default_file(const char *in_cache)
         return strdup(in_cache);
     /* A container's user often has a home that is someone else's, or is not there at all. */
     AUTO_FREE char *file = text_format("%s/.local/state/kiln/" FILE_NAME, home);
-    return file ? strdup(exists(file) || access(home, W_OK) == 0 ? file : in_cache) : NULL;
+    return file ? strdup(exists(file) || (file_is_folder(home) && access(home, W_OK) == 0)
+                             ? file
+                             : in_cache)
+                : NULL;
 }
 
 bool block_files_find(struct block_files *files, const char *chosen, const char *cache_folder,
@@ -92,4 +95,46 @@ json_t *block_file_read(const char *path, struct kiln_error *error)
               "%s %s a list of blocked kernels; repair it, or remove it to lift its blocks", path,
               kind == STAMP_FILE ? "cannot be read as" : "is not a file, so it cannot be");
     return NULL;
+}
+
+/* ---- All the files ---- */
+
+char *block_files_register(const char *in_cache)
+{
+    return text_format("%s.files", in_cache);
+}
+
+/* In the register, each path ends with a NUL. */
+json_t *block_files_list(const char *own, const char *in_cache, struct kiln_error *error)
+{
+    AUTO_FREE char *path = block_files_register(in_cache);
+    json_auto_t *paths =
+        json_pack("[o, o]", json_string_nocheck(own), json_string_nocheck(in_cache));
+    if (!path || !paths) {
+        error_no_memory(error);
+        return NULL;
+    }
+    if (stamp_of_watched_path(path).kind == STAMP_ABSENT)
+        return json_incref(paths);
+    size_t size = 0;
+    AUTO_FREE char *text = file_read(path, FIELDS_MAX_FILE_BYTES, &size, error);
+    for (size_t at = 0; text && at < size; at += strlen(text + at) + 1) {
+        if (text[at] == '/' && !json_array_has_string(paths, text + at))
+            json_array_append_new(paths, json_string_nocheck(text + at));
+    }
+    if (!text)
+        error_prefix(error, "cannot find the blocked kernels");
+    return text ? json_incref(paths) : NULL;
+}
+
+json_t *block_files_read(const struct block_files *files, struct kiln_error *error)
+{
+    json_auto_t *paths = block_files_list(files->own, files->in_cache, error);
+    json_auto_t *all = json_array();
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        json_auto_t *blocks = block_file_read(json_string_value(json_array_get(paths, i)), error);
+        if (!blocks || (json_array_extend(all, blocks) != 0 && !error_no_memory(error)))
+            return NULL;
+    }
+    return paths ? json_incref(all) : NULL;
 }

@@ -8,8 +8,8 @@ static const struct codec hello_codec = STRUCT_CODEC(
     FIELD(rocm), FIELD(rocm_path), FIELD(hip_runtime), FIELD(cuda), FIELD(cuda_home),
     FIELD(cuda_runtime), FIELD(template_path), FIELD(bundles), FIELD(force_reference),
     FIELD(record), FIELD(frozen), FIELD(pch), FIELD(gfx_override), FIELD(remote_secret_id),
-    FIELD(max_bytes), FIELD(remote), FIELD(remote_signed), FIELD(remote_read_only),
-    FIELD(network_file_system), FIELD(file_view), FIELD(folder_ids));
+    FIELD(s3_server), FIELD(max_bytes), FIELD(remote), FIELD(remote_signed),
+    FIELD(remote_read_only), FIELD(network_file_system), FIELD(file_view), FIELD(folder_ids));
 
 /* The daemon works in /, so it would take a relative path for another file than the client does. */
 static bool check_paths(const struct hello *hello, struct kiln_error *error)
@@ -59,4 +59,17 @@ struct file_identity hello_folder_id(const char *path)
     snprintf(id.text, sizeof id.text, "%lu:%lu", (unsigned long)status.st_dev,
              (unsigned long)status.st_ino);
     return id;
+}
+
+static const char *either_variable(const char *name, const char *otherwise)
+{
+    return variable_get(name) ? variable_get(name) : variable_get(otherwise);
+}
+
+char *hello_s3_server(void)
+{
+    const char *endpoint = either_variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
+    const char *region = either_variable("AWS_REGION", "AWS_DEFAULT_REGION");
+    AUTO_FREE char *url = endpoint ? url_without_credentials(endpoint) : NULL;
+    return url ? text_format("%s %s", url, region ? region : "") : NULL;
 }

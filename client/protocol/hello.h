@@ -17,7 +17,7 @@ struct hello {
     bool pch; /* This is true unless the hello says otherwise. */
     char *gfx_override;
     int64_t max_bytes;
-    char *remote, *remote_secret_id;
+    char *remote, *remote_secret_id, *s3_server;
     bool remote_signed, remote_read_only;
     bool has_remote_read_only; /* The hello gave that field, whether as true or as false. */
     char *network_file_system;
@@ -38,3 +38,7 @@ struct file_identity hello_file_view(void);
 
 /* Identifies a folder by its device and inode. */
 struct file_identity hello_folder_id(const char *path);
+
+/* Returns S3's endpoint and region in this process's environment, without credentials, or NULL if
+ * it names no endpoint. The caller frees the text. */
+char *hello_s3_server(void);

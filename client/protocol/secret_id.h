@@ -6,6 +6,10 @@ struct secret_id {
     char text[12]; /* Empty if no secret is set. */
 };
 
+/* The id of a secret that cannot be read here. No entry is ever fetched under it. */
+#define SECRET_ID_UNKNOWN "unknown"
+
 /* Takes the values of KILN_REMOTE_SECRET and KILN_REMOTE_SECRET_FILE, which are NULL if they are
- * unset. A secret that is empty or cannot be read has an id too. May wait for the disk. */
+ * unset. The second function reads those variables itself. Both may wait for the disk. */
 struct secret_id secret_id_of(const char *secret, const char *file);
+struct secret_id secret_id_of_environment(void);

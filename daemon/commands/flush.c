@@ -11,12 +11,7 @@ static bool load(struct call *call, const struct readers *readers, const struct 
     if (copy->entry && entry_is_trusted(copy->entry, &tiers->secret) &&
         cache_system_facts(tiers->cache, &copy->entry->system, &copy->system_facts))
         return true;
-    for (size_t i = 0; i < readers->count; i++) {
-        if (entry_copy_load(copy, readers->items[i].sql, key) &&
-            entry_is_trusted(copy->entry, &tiers->secret))
-            return true;
-    }
-    return false;
+    return readers_load(readers, key, copy, NULL) != NULL;
 }
 
 /* Every machine has the built-in references, so the remote need not. */
@@ -25,7 +20,8 @@ static bool is_reference(const struct readers *references, const struct digest *
     return references->count > 0 && store_has(references->items[0].sql, key);
 }
 
-/* `refusals` is for the entries that cannot be sent. The answer's own is the writer threads'. */
+/* The remote's threads fill in `not_taken` until the flush ends. So the reasons for the entries
+ * that cannot even be sent are gathered apart, in `refusals`, and finish_flushing() adds them. */
 static void deliver(struct call *call, const struct key_list *keys, json_t *refusals)
 {
     struct remote *remote = call->context->tiers.remote;
@@ -33,6 +29,7 @@ static void deliver(struct call *call, const struct key_list *keys, json_t *refu
     AUTO_READERS references = {0};
     if (!call_open_readers(call, &readers))
         return;
+    readers.secret = call->context->tiers.secret;
     readers_add_served_bundles(&references, &(struct strings){0});
     if (remote)
         remote_forget_failures(remote);

@@ -10,6 +10,7 @@ enum {
     CHECK_INTERVAL_MS = 10,
     /* A compile that is nearly done frees its worker sooner than a new one could start. */
     PREEMPT_AFTER_MS = 200,
+    POLLING_MARGIN_MS = 1000,
     SHORTEST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 1000
 };
@@ -39,7 +40,9 @@ struct job {
     int64_t ask_again_ms;
 
     int64_t queued_ms;
-    enum { NEVER_PREEMPTED, BEING_PREEMPTED, WAS_PREEMPTED } preemption;
+    int64_t asked_ms; /* When a request last asked for it, or was still waiting for it. */
+    int times_preempted;
+    bool is_being_preempted;
 
     struct worker *worker;
     int64_t started_ms;
@@ -177,7 +180,7 @@ static void start_over(struct job *job)
     old->type->destroy(old);
     HASH_ADD_KEYPTR(hh, scheduler->by_identity, &job->task->identity, sizeof old->identity, job);
     job->last = NULL;
-    job->preemption = WAS_PREEMPTED;
+    job->times_preempted++;
     job->priority = job->waiters ? PRIORITY_INTERACTIVE : PRIORITY_BACKGROUND;
     on_task_returned(job);
 }
@@ -200,8 +203,7 @@ static void give_worker_back(struct job *job)
     DL_DELETE(job->scheduler->running, job);
     worker_pool_return(&job->scheduler->pool, job->worker);
     job->worker = NULL;
-    if (job->preemption == BEING_PREEMPTED)
-        job->preemption = WAS_PREEMPTED;
+    job->is_being_preempted = false;
     /* Whatever happened to this worker's files has likely happened to the others' too. */
     if (job->task->met_io_error)
         worker_pool_empty(&job->scheduler->pool);
@@ -279,7 +281,8 @@ static void raise_priority(struct job *job, enum priority priority)
     job->priority = priority;
 }
 
-/* ---- Preemption: a compile that nobody waits for gives its worker to one that is awaited ---- */
+/* ---- Preemption: a compile that nobody waits for gives its worker to one that is wanted more ----
+ */
 
 static bool has_patient_waiter(const struct job *job)
 {
@@ -289,28 +292,39 @@ static bool has_patient_waiter(const struct job *job)
     return waiter != NULL;
 }
 
-/* A job that is to be stored gives way only once to requests that may stop waiting. A client that
- * polls for many kernels would otherwise have them end each other's compiles for ever. */
-static bool must_give_way(const struct job *running, const struct job *queued)
+static bool runs_awaited_job(const struct scheduler *scheduler)
 {
-    if (!running->runs_unawaited)
-        return true;
-    return queued->priority == PRIORITY_INTERACTIVE &&
-           (running->preemption == NEVER_PREEMPTED || has_patient_waiter(queued));
+    const struct job *job = scheduler->running;
+    while (job && !job->waiters)
+        job = job->next;
+    return job != NULL;
 }
 
-static bool is_in_the_way(const struct job *running, int64_t now_ms)
+/* Nobody waits for the running job, but a client may still be polling for it. So it gives way to
+ * one that was asked for later, by a margin that grows each time. A client that polls for many
+ * kernels would otherwise have them end each other's compiles for ever. */
+static bool must_give_way(const struct job *running, const struct job *queued)
+{
+    bool is_interactive = queued->priority == PRIORITY_INTERACTIVE;
+    if (!running->runs_unawaited || (is_interactive && has_patient_waiter(queued)))
+        return true;
+    int64_t margin_ms = (int64_t)POLLING_MARGIN_MS << MIN(running->times_preempted, 16);
+    return queued->asked_ms - running->asked_ms >= margin_ms &&
+           (is_interactive || !runs_awaited_job(running->scheduler));
+}
+
+/* Returns the first queued job that a running one must give way to, or NULL. */
+static struct job *find_successor(const struct job *running, int64_t now_ms)
 {
     if (running->waiters || !running->task->type->renew)
-        return false;
-    for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++) {
-        for (const struct job *job = running->scheduler->queues[priority]; job; job = job->next) {
-            if (job->waiters && now_ms - job->queued_ms >= PREEMPT_AFTER_MS &&
-                must_give_way(running, job))
-                return true;
+        return NULL;
+    for (enum priority priority = PRIORITY_INTERACTIVE; priority < PRIORITY_COUNT; priority++) {
+        for (struct job *job = running->scheduler->queues[priority]; job; job = job->next) {
+            if (now_ms - job->queued_ms >= PREEMPT_AFTER_MS && must_give_way(running, job))
+                return job;
         }
     }
-    return false;
+    return NULL;
 }
 
 /* One job is preempted at a time: one that nobody wants, or else the one that started last. A job
@@ -319,16 +333,21 @@ static void preempt(struct scheduler *scheduler, int64_t now_ms)
 {
     struct job *chosen = NULL;
     for (struct job *job = scheduler->running; job; job = job->next) {
-        if (job->preemption == BEING_PREEMPTED) {
+        if (job->is_being_preempted) {
             chosen = job;
             break;
         }
-        if ((!chosen || is_wanted(chosen) || !is_wanted(job)) && is_in_the_way(job, now_ms))
+        if ((!chosen || is_wanted(chosen) || !is_wanted(job)) && find_successor(job, now_ms))
             chosen = job;
     }
     if (!chosen)
         return;
-    chosen->preemption = BEING_PREEMPTED;
+    struct job *successor = find_successor(chosen, now_ms);
+    if (successor) {
+        DL_DELETE(scheduler->queues[successor->priority], successor);
+        DL_PREPEND(scheduler->queues[successor->priority], successor);
+    }
+    chosen->is_being_preempted = true;
     worker_interrupt(chosen->worker, WORKER_PREEMPTED, &scheduler_pending);
 }
 
@@ -383,6 +402,8 @@ static void on_check_due(uv_timer_t *timer)
             check_limits(job, ran_ms);
         if (job->state == JOB_WAITING_FOR_PEER)
             check_pause(job, now_ms);
+        if (job->waiters)
+            job->asked_ms = now_ms;
         check_waiters(job, now_ms, ran_ms);
     }
     preempt(scheduler, now_ms);
@@ -426,6 +447,7 @@ bool scheduler_submit(struct scheduler *scheduler, struct task *task, enum prior
     if (!job)
         return false;
 
+    job->asked_ms = clock_monotonic_ms();
     job->timeout_ms = MAX(job->timeout_ms, timeout_ms);
     job->runs_unawaited = job->runs_unawaited || !waiter;
     if (waiter) {

@@ -1,6 +1,7 @@
 #include "daemon/runtime/config.h"
 
 #include "client/base/paths.h"
+#include "client/protocol/hello.h"
 
 #define GIB (INT64_C(1) << 30)
 
@@ -30,11 +31,13 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
         .worker_bytes = MIN(8 * GIB, machine.memory_bytes / 2),
         .idle_seconds = background ? BACKGROUND_IDLE_SECONDS : 0,
         .use_pch = true,
-        .secret_id = secret_id_of(getenv("KILN_REMOTE_SECRET"), getenv("KILN_REMOTE_SECRET_FILE")),
+        .s3_server = hello_s3_server(),
         .starter = getppid(),
         .background = background,
     };
     remote_options_load(&config->remote);
+    const char *secret = config->remote.secret;
+    config->secret_id = secret ? secret_id_of(secret, NULL) : secret_id_of_environment();
     if (!config->cache_folder)
         return false;
     config->socket =
@@ -53,6 +56,7 @@ void config_clear(struct config *config)
 {
     free(config->cache_folder);
     free(config->socket);
+    free(config->s3_server);
     block_files_clear(&config->block_files);
     remote_options_clear(&config->remote);
     *config = (struct config){0};

@@ -16,6 +16,7 @@ struct config {
     bool use_pch;
     struct remote_options remote;
     struct secret_id secret_id;
+    char *s3_server; /* See hello_s3_server(). */
     pid_t starter;   /* The process that started this daemon. */
     bool background; /* A client started this daemon, and would start another. */
 };

@@ -8,8 +8,16 @@
 
 enum { IDLE_NICENESS = 20, IOPRIO_OF_PROCESS = 1, IOPRIO_DEFAULT = 0 };
 
+/* The limits that would make compiles fail. */
+static const int limits[] = {RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE};
+
 void priority_reset(void)
 {
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        struct rlimit limit;
+        if (getrlimit(limits[i], &limit) == 0)
+            setrlimit(limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
     cpu_set_t all;
     memset(&all, 0xff, sizeof all);
     sched_setaffinity(0, sizeof all, &all);
@@ -26,8 +34,20 @@ static int niceness_of(pid_t pid)
     return errno != 0 || sched_getscheduler(pid) == SCHED_IDLE ? IDLE_NICENESS : MAX(niceness, 0);
 }
 
+/* The other process must be behind in nothing, or two clients would take turns at handing over. */
 bool priority_is_below(pid_t pid)
 {
-    int own = niceness_of(0);
-    return own > 0 && pid != 0 && niceness_of(pid) < own;
+    int own_niceness = niceness_of(0);
+    int niceness = niceness_of(pid);
+    bool is_ahead = niceness < own_niceness;
+    bool is_behind = niceness > own_niceness;
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        struct rlimit own = {0};
+        struct rlimit other = {0};
+        getrlimit(limits[i], &own);
+        prlimit(pid, limits[i], NULL, &other);
+        is_ahead = is_ahead || other.rlim_max > own.rlim_max;
+        is_behind = is_behind || other.rlim_max < own.rlim_max;
+    }
+    return is_ahead && !is_behind;
 }

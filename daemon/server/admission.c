@@ -31,6 +31,9 @@ static const char *compare_remotes(const struct context *context, const struct c
         return "KILN_REMOTE";
     if (!context->uses_remote)
         return NULL;
+    if (hello->remote && text_starts_with(hello->remote, "s3:") && (hello->s3_server || is_exact) &&
+        !text_equals(hello->s3_server, config->s3_server))
+        return "AWS_ENDPOINT_URL or AWS_REGION";
     bool has_secret = hello->remote_signed || hello->remote_secret_id;
     if ((has_secret && !*secret) || (!has_secret && *secret && is_exact) ||
         (hello->remote_secret_id && !text_equals(hello->remote_secret_id, secret)))
@@ -47,10 +50,11 @@ enum admission admission_decide(const struct context *context, const struct conf
     if (!check_files(context, config, why))
         return ADMISSION_REFUSED;
 
-    /* The client that started this daemon would only start another just like it. */
+    /* The client that started this daemon would only start another just like it. A block that
+     * could not be saved would end with the daemon. */
     pid_t peer = dial_peer_pid(fd);
     bool can_restart = config->background && context->hello.autostart && !context->is_foreign;
-    bool may_hand_over = can_restart && peer != config->starter;
+    bool may_hand_over = can_restart && peer != config->starter && !block_state_has_unsaved();
     const char *difference = compare_remotes(context, config, can_restart);
     if (difference && may_hand_over && !is_remote_in_use) {
         error_set(why, KILN_BUSY, "for a client with another %s", difference);
@@ -66,7 +70,7 @@ enum admission admission_decide(const struct context *context, const struct conf
         return ADMISSION_REFUSED;
     }
     if (may_hand_over && (context->uses_remote || !is_remote_in_use) && priority_is_below(peer)) {
-        error_set(why, KILN_BUSY, "for a client with a higher priority");
+        error_set(why, KILN_BUSY, "for a client with a higher priority or limits");
         return ADMISSION_HANDS_OVER;
     }
     return ADMISSION_GRANTED;

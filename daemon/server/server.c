@@ -223,7 +223,7 @@ static void tidy_up(void *data)
 static bool has_been_idle(struct server *server)
 {
     int64_t now_ms = (int64_t)uv_now(uv_default_loop());
-    if (!scheduler_is_idle(&server->scheduler))
+    if (!scheduler_is_idle(&server->scheduler) || block_state_has_unsaved())
         server->connections.active_ms = now_ms;
     int64_t limit_ms = server->daemon.config->idle_seconds * 1000;
     return limit_ms > 0 && now_ms - server->connections.active_ms >= limit_ms;

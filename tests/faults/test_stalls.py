@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -123,6 +124,18 @@ def test_a_compile_that_gave_way_is_still_stored_if_it_was_wanted(make_kiln):
     assert kiln.spec(inline("later"))["cache"] == "hit"
 
 
+@pytest.mark.parametrize("first_wait", [{}, {"wait_ms": 0}], ids=["awaited", "unawaited"])
+def test_they_also_give_way_to_a_client_that_polls_and_to_a_prebuild(make_kiln, first_wait):
+    kiln = make_kiln(KILN_WORKERS="1")
+    with wire.connect(kiln) as connection:
+        connection.send({"source": ENDLESS, "arch": "gfx942", **first_wait})
+        wait_until(lambda: kiln.stats()["compiling"], "it holds the worker")
+    polled = inline("polled") | {"wait_ms": 0}
+    wait_until(lambda: kiln.spec(polled, code=None)["status"] == "ok", "it is compiled")
+    manifest = {"arch": ["gfx942"], "kernels": [{"source": kernel("prebuilt")}]}
+    kiln.run("prebuild", write(kiln.cwd / "all.json", json.dumps(manifest)))
+
+
 def daemon_started_under(kiln, *launcher):
     command = [*launcher, KILN, "stats", "--json"]
     stats = subprocess.run(command, env=kiln.environment(), capture_output=True, check=True).stdout
@@ -149,3 +162,10 @@ def test_no_client_is_served_at_the_first_clients_niceness(kiln, is_privileged):
     assert os.getpriority(os.PRIO_PROCESS, serving) <= max(os.nice(0), 0)
     assert daemon_started_under(kiln, "nice", "-n", "19") == serving
     wait_until(lambda: first == serving or not is_running(first), "only one daemon is left")
+
+
+@pytest.mark.parametrize("limit", ["--fsize=51200", "--fsize=51200:", "--cpu=1000"])
+def test_no_client_is_served_under_the_first_clients_limits(kiln, limit):
+    daemon_started_under(kiln, "prlimit", limit)
+    for kind in resource.RLIMIT_FSIZE, resource.RLIMIT_CPU:
+        assert resource.prlimit(kiln.stats()["pid"], kind)[0] == resource.getrlimit(kind)[1]

@@ -1,5 +1,7 @@
 """Helpers for the tests of the remote tier, in which several daemons share one server."""
 
+import ctypes
+import hashlib
 import json
 import os
 import re
@@ -89,3 +91,21 @@ def probe(kiln, **variables):
     stats = kiln.run("stats", code=None, KILN_ROCM="none", **variables)
     assert "hush" not in doctor.stdout + doctor.stderr + stats.stdout + stats.stderr + kiln.log()
     return json.loads(doctor.stdout)["remote"]
+
+
+ZSTD = ctypes.CDLL("libzstd.so.1")
+
+
+def with_zstd(function, data, *level):
+    output = ctypes.create_string_buffer(1 << 20)
+    size = function(output, ctypes.c_size_t(len(output)), data, ctypes.c_size_t(len(data)), *level)
+    assert size > 0
+    return output.raw[:size]
+
+
+def forge(value, edit):
+    """Returns an edited value with a correct digest, as anyone with write access could make."""
+    contents = with_zstd(ZSTD.ZSTD_decompress, value[64:])
+    assert edit(contents) != contents
+    frame = with_zstd(ZSTD.ZSTD_compress, edit(contents), 1)
+    return value[:32] + hashlib.sha256(frame).digest() + frame

@@ -56,8 +56,8 @@ static bool wait_until_gone(int fd, int process_fd, int timeout_ms)
     return poll(process_fd >= 0 ? &process : &socket, 1, timeout_ms) > 0;
 }
 
-/* A daemon that is suspended is woken, and one that is stuck is killed. Neither loses anything,
- * since its clients ask the next daemon. */
+/* A daemon that is suspended is woken, and one that is stuck is killed. Either way, its clients ask
+ * the next daemon. */
 static bool stop(int fd, struct kiln_error *error)
 {
     pid_t peer = dial_peer_pid(fd);

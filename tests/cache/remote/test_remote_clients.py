@@ -1,13 +1,15 @@
 """Clients of one cache whose settings for the remote differ."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
 from rig import wire
-from rig.fleet import connect, flush, kernel, publish
+from rig.fleet import connect, flush, forge, kernel, publish
 from rig.kiln import KILND
+from rig.servers import Nginx
 from rig.sources import write
 
 pytestmark = pytest.mark.seeded("pch")
@@ -97,3 +99,36 @@ def test_a_prebuild_signs_only_what_it_can_vouch_for(redis, node, tmp_path):
     kiln.run("prebuild", "kernels.json", **SIGNED)
     assert kiln.json("stats", **SIGNED)["compiles"] == 1
     assert node(redis, **SIGNED).spec(kernel())["cache"] == "remote"
+
+
+def test_a_bundle_gets_the_copy_that_the_client_trusts(redis, node, tmp_path):
+    spec = {"source": kernel()["source"]}
+    write(tmp_path / "kernels.json", json.dumps({"arch": ["gfx942"], "kernels": [spec]}))
+    node(redis).run("prebuild", "kernels.json", "-o", "trusted.db")
+    [name] = redis.names("entry")
+    redis.write(name, forge(redis.read(name), lambda entry: entry[:-1] + b"\xff"))
+    kiln = node(redis)
+    assert kiln.spec(spec)["cache"] == "remote"
+    signed = SIGNED | {"KILN_REMOTE": None, "KILN_BUNDLES": "trusted.db"}
+    kiln.run("prebuild", "kernels.json", "-o", "out.db", **signed)
+    assert (tmp_path / "out.db").read_bytes() == (tmp_path / "trusted.db").read_bytes()
+
+
+def test_secrets_that_come_through_a_pipe_are_told_apart(redis, node, tmp_path):
+    publish(node(redis, **SIGNED), kernel())
+    os.mkfifo(tmp_path / "pipe")
+    kiln = node(redis, KILN_REMOTE_SECRET_FILE=tmp_path / "pipe", KILN_FROZEN="1")
+    for secret, status in [("hush", "ok"), ("another", "error")]:
+        with subprocess.Popen(["sh", "-c", f"echo {secret} >pipe"], cwd=tmp_path):
+            assert kiln.spec(kernel(), code=None)["status"] == status
+        kiln.stop()
+
+
+def test_a_client_with_another_s3_server_does_not_use_the_first_ones(serve, make_kiln):
+    first, second = serve(Nginx), serve(Nginx)
+    kiln = make_kiln(KILN_REMOTE="s3://kernels")
+    pids = [
+        kiln.json("stats", AWS_ENDPOINT_URL=f"http://{server.address}", AWS_REGION=region)["pid"]
+        for server, region in [(first, "a"), (first, "a"), (second, "a"), (second, "b")]
+    ]
+    assert (pids[0] == pids[1], len(set(pids))) == (True, 3)

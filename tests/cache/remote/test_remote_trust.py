@@ -1,34 +1,17 @@
 """Entries that were tampered with, signatures, credentials and TLS."""
 
 import base64
-import ctypes
 import hashlib
 import hmac
 
 import pytest
 
-from rig.fleet import flush, kernel, publish
+from rig.fleet import flush, forge, kernel, publish
 from rig.servers import Minio, Nginx, Redis, make_certificate
 
 pytestmark = pytest.mark.seeded("pch")
 
 SIGNED = {"KILN_REMOTE_SECRET": "a shared secret, hush"}
-ZSTD = ctypes.CDLL("libzstd.so.1")
-
-
-def with_zstd(function, data, *level):
-    output = ctypes.create_string_buffer(1 << 20)
-    size = function(output, ctypes.c_size_t(len(output)), data, ctypes.c_size_t(len(data)), *level)
-    assert size > 0
-    return output.raw[:size]
-
-
-def forge(value, edit):
-    """Returns an edited value with a correct digest, as anyone with write access could make."""
-    contents = with_zstd(ZSTD.ZSTD_decompress, value[64:])
-    assert edit(contents) != contents
-    frame = with_zstd(ZSTD.ZSTD_compress, edit(contents), 1)
-    return value[:32] + hashlib.sha256(frame).digest() + frame
 
 
 def check_refused_and_rebuilt(server, node, built, **variables):

@@ -35,7 +35,7 @@ def test_blocks_are_the_users_state_and_hold_in_every_cache(make_kiln, tmp_path)
     assert failure(other) == "blocked"
 
 
-@pytest.mark.parametrize("home", [None, "/proc/nobody"])
+@pytest.mark.parametrize("home", [None, "/proc/nobody", "/dev/null"])
 def test_a_user_with_no_home_keeps_blocks_in_the_cache(make_kiln, home):
     kiln = make_kiln(XDG_STATE_HOME=None, HOME=home)
     assert {block(kiln)} == keys_in(kiln.cache / "blocks.json")
@@ -45,12 +45,23 @@ def test_a_user_with_no_home_keeps_blocks_in_the_cache(make_kiln, home):
 def test_each_client_of_a_daemon_has_the_blocks_that_it_names(kiln, make_kiln):
     key = block(kiln, KILN_BLOCKS="shared.json")
     assert failure(kiln, KILN_BLOCKS="shared.json") == "blocked"
-    assert failure(kiln) is None
-    other = make_kiln(KILN_BLOCKS="shared.json")
-    assert failure(other) == "blocked"
+    other = make_kiln()
+    assert (failure(other), failure(other, KILN_BLOCKS="shared.json")) == (None, "blocked")
     kiln.run("unblock", key, KILN_BLOCKS="shared.json")
-    wait_until(lambda: failure(other) is None, "the other daemon has noticed")
+    wait_until(
+        lambda: failure(other, KILN_BLOCKS="shared.json") is None, "the other daemon has noticed"
+    )
     assert "no folder" in kiln.run("stats", code=2, KILN_BLOCKS="unmounted/blocks.json").stderr
+
+
+def test_a_block_holds_for_the_caches_clients_that_have_another_home(kiln, tmp_path):
+    key = block(kiln)
+    for service in ({"XDG_STATE_HOME": tmp_path / "other"}, {"XDG_STATE_HOME": None, "HOME": None}):
+        kiln.stop()
+        assert failure(kiln, **service) == "blocked"
+        assert len(kiln.json("block", "--list", **service)) == 1
+    kiln.run("unblock", key, **service)
+    assert failure(kiln) is None
 
 
 def test_blocks_in_the_cache_folder_are_copied_out_of_it(kiln, make_kiln):
@@ -131,6 +142,7 @@ def test_a_block_that_cannot_be_saved_holds_and_says_so(kiln):
     key = kiln.spec(SPEC)["key"]
     kiln.blocks.with_suffix(".json.lock").mkdir(parents=True)
     assert "only until the daemon stops" in kiln.run("block", key, code=3).stderr
+    assert "kiln stop" in kiln.run("stats", code=2, KILN_REMOTE="redis://127.0.0.1:1").stderr
     assert failure(kiln) == "blocked"
     kiln.run("unblock", key)
     assert failure(kiln) is None

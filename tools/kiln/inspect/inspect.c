@@ -64,11 +64,10 @@ const char *inspect_cache_folder(void)
 
 struct block_list *inspect_try_load_blocks(struct kiln_error *error)
 {
-    const struct block_files *files = &client_settings(command_client())->block_files;
-    AUTO_BLOCK_LIST *blocks = block_list_new();
-    bool is_whole = block_list_add_file(blocks, files->own, error) &&
-                    block_list_add_file(blocks, files->in_cache, error);
-    return is_whole ? block_list_share(blocks) : NULL;
+    json_auto_t *records = block_files_read(&client_settings(command_client())->block_files, error);
+    struct block_list *blocks = records ? block_list_new() : NULL;
+    block_list_add_all(blocks, records);
+    return blocks;
 }
 
 struct block_list *inspect_load_blocks(void)

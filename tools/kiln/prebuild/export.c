@@ -10,7 +10,9 @@ json_t *export_keys(const char *path, struct key_list *keys, const struct reader
 {
     struct kiln_error error;
     struct bundle_counts counts;
-    command_require(bundle_write(path, keys, sources, with_source, &counts, &error), &error);
+    struct readers trusted = *sources;
+    trusted.secret = secret_id_of_environment();
+    command_require(bundle_write(path, keys, &trusted, with_source, &counts, &error), &error);
     if (with_source && counts.sources < counts.entries)
         fprintf(stderr,
                 "kiln: warning: %" PRId64 " of %" PRId64 " entries have no source, because they "
@@ -32,8 +34,7 @@ void export_print(const json_t *bundle)
 /* A bundle is trusted whole, so it gets nothing from the cache that this client would not take. */
 static void drop_untrusted(struct key_list *keys, struct sql *store)
 {
-    struct secret_id secret =
-        secret_id_of(getenv("KILN_REMOTE_SECRET"), getenv("KILN_REMOTE_SECRET_FILE"));
+    struct secret_id secret = secret_id_of_environment();
     size_t kept = 0;
     for (size_t i = 0; i < keys->count; i++) {
         AUTO_ENTRY *entry = *secret.text ? store_get(store, &keys->items[i]) : NULL;
