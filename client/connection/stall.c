@@ -39,5 +39,6 @@ struct wire_frame stall_pending_reply(void)
         "\"variant\": null, \"kernels\": [], \"log\": \"\", \"compile_ms\": 0, \"reason\": "
         "{\"class\": \"pending\", \"message\": \"the daemon gives no sign of life; if it is "
         "suspended, let it go on with SIGCONT, or run 'kiln stop'\"}}";
-    return (struct wire_frame){WIRE_REPLY, KILN_ERROR, .json = json, .json_size = strlen(json)};
+    return (struct wire_frame){WIRE_REPLY, KILN_ERROR, .json = json, .json_size = strlen(json),
+                               .data = ""};
 }
