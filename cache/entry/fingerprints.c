@@ -1,6 +1,6 @@
 #include "cache/entry/fingerprints.h"
 
-#include "arch/code_object.h"
+#include "client/protocol/code_sections.h"
 
 bool fingerprint_is_known(const struct digest *fingerprint)
 {
@@ -38,23 +38,15 @@ struct fingerprints fingerprints_of_request(const json_t *inputs, const struct e
     return (struct fingerprints){.of[FINGERPRINT_KERNEL] = digest_of_json(kernel)};
 }
 
-/* Symbols are left out, because clang names one after a digest of the source and its comments. */
+static void hash_section(void *hasher, const void *bytes, size_t size)
+{
+    digest_add(hasher, bytes, size);
+}
+
 static struct digest digest_code(struct blob code)
 {
     struct hasher *hasher = digest_begin();
-    size_t hashed_bytes = 0;
-    AUTO_ELF *object = code_object_open(code.data, code.size);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
-        GElf_Shdr header;
-        const Elf_Data *data = elf_rawdata(section, NULL);
-        if (!data || !gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
-            (header.sh_type != SHT_PROGBITS && header.sh_type != SHT_NOTE))
-            continue;
-        digest_add(hasher, data->d_buf, data->d_size);
-        hashed_bytes += data->d_size;
-    }
-    if (hashed_bytes == 0)
-        digest_add(hasher, code.data, code.size);
+    code_sections_visit(code.data, code.size, hash_section, hasher);
     return digest_finish(hasher);
 }
 

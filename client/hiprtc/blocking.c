@@ -3,6 +3,7 @@
 #include "client/base/paths.h"
 #include "client/hiprtc/naming.h"
 #include "client/hiprtc/sha256.h"
+#include "client/protocol/block_doubt.h"
 #include "client/protocol/block_files.h"
 #include "client/protocol/neutral_name.h"
 
@@ -24,11 +25,12 @@ static json_t *read_blocks(struct kiln_error *error)
     return block_files_read(&files, error);
 }
 
+#define REFUSAL "the kernel is blocked"
+
 static bool refuse(const json_t *block, struct kiln_error *error)
 {
     const char *message = json_get_string(block, "message");
-    return error_set(error, KILN_BLOCKED,
-                     "the kernel is blocked%s%.800s; 'kiln unblock %.12s' serves it again",
+    return error_set(error, KILN_BLOCKED, REFUSAL "%s%.800s; 'kiln unblock %.12s' serves it again",
                      message ? ": " : "", message ? message : "", json_get_string(block, "key"));
 }
 
@@ -50,39 +52,53 @@ static bool may_be_same_processor(const json_t *block, const json_t *spec)
     return strncasecmp(target, processor.text, strlen(processor.text)) == 0;
 }
 
-/* Returns the options that choose among the kernels of one source: macros, and the level of
- * optimisation. Adding any other option must not be a way round a block. */
-static json_t *list_choices(const json_t *options)
+/* Returns the options that start with one of the flags, each joined to its value. */
+static json_t *list_options(const json_t *owner, const char *flags)
 {
-    json_t *choices = json_array();
+    const json_t *options = json_object_get(owner, "options");
+    struct short_text with_value = short_text_format("%s*", flags);
+    json_t *list = json_array();
     for (size_t i = 0; i < json_array_size(options); i++) {
         const char *option = json_string_value(json_array_get(options, i));
-        if (!option || option[0] != '-' || !option[1] || !strchr("DUO", option[1]))
+        if (!option || !text_matches(option, with_value.text))
             continue;
-        bool takes_next = option[1] != 'O' && !option[2];
+        bool takes_next = text_matches(option, flags) && !text_equals(option, "-O");
         const char *value = takes_next ? json_string_value(json_array_get(options, ++i)) : NULL;
-        AUTO_FREE char *choice = text_format("%s%s", option, value ? value : "");
-        json_array_append_new(choices, text_to_json(choice));
+        AUTO_FREE char *joined = text_format("%s%s", option, value ? value : "");
+        json_array_append_new(list, text_to_json(joined));
     }
-    return choices;
+    return list;
 }
 
+/* Macros and the level of optimisation choose among the kernels of one source. Adding any other
+ * option must not be a way round a block. */
 static bool has_same_choices(const json_t *inputs, const json_t *spec)
 {
-    json_auto_t *blocked = list_choices(json_object_get(inputs, "options"));
-    json_auto_t *asked = list_choices(json_object_get(spec, "options"));
+    json_auto_t *blocked = list_options(inputs, "-[DUO]");
+    json_auto_t *asked = list_options(spec, "-[DUO]");
     return !blocked || !asked || json_equal(blocked, asked);
 }
 
-static bool has_all_expressions(const json_t *inputs, const json_t *spec)
+static bool has_all(const json_t *list, const json_t *wanted)
 {
-    const json_t *blocked = json_object_get(inputs, "names");
-    for (size_t i = 0; i < json_array_size(blocked); i++) {
-        const char *expression = json_string_value(json_array_get(blocked, i));
-        if (expression && !json_array_has_string(json_object_get(spec, "names"), expression))
+    for (size_t i = 0; i < json_array_size(wanted); i++) {
+        const char *text = json_string_value(json_array_get(wanted, i));
+        if (text && !json_array_has_string(list, text))
             return false;
     }
     return true;
+}
+
+/* A program that includes headers may be another kernel if it lacks a place where the blocked one
+ * sought them. Only its code can then tell, as for a program that Kiln serves. */
+static bool may_read_same_headers(const json_t *inputs, const json_t *spec)
+{
+    static const char flags[] = "-@(I|isystem|cxx-isystem|idirafter|iquote|include)";
+    json_auto_t *blocked = list_options(inputs, flags);
+    json_auto_t *asked = list_options(spec, flags);
+    bool includes = strstr(json_get_string(spec, "source"), "include") ||
+                    json_array_has_string(json_object_get(inputs, "options"), "-include");
+    return !includes || !asked || has_all(asked, blocked);
 }
 
 static bool add_digest(json_t *digests, const json_t *text, struct kiln_error *error)
@@ -139,7 +155,8 @@ static bool check_list(const json_t *blocks, const json_t *spec, struct kiln_err
         if (!json_is_object(inputs) && has_same_name(block, spec))
             return refuse(block, error);
         if (!is_of_drop_in(inputs) || !has_same_choices(inputs, spec) ||
-            !has_all_expressions(inputs, spec))
+            !may_read_same_headers(inputs, spec) ||
+            !has_all(json_object_get(spec, "names"), json_object_get(inputs, "names")))
             continue;
         digests = digests ? digests : digest_texts(spec, error);
         if (!digests)
@@ -152,11 +169,19 @@ static bool check_list(const json_t *blocks, const json_t *spec, struct kiln_err
 
 /* ---- Asking the daemon ---- */
 
+bool blocking_explain(struct kiln_result *result, struct kiln_error *error)
+{
+    bool is_blocked = kiln_result_reason(result, error) &&
+                      failure_class(error->kind)->remembered == REMEMBERED_UNTIL_LIFTED;
+    if (is_blocked)
+        error_prefix(error, REFUSAL);
+    return is_blocked;
+}
+
 /* Frees the result, which may be NULL. */
 static bool check_result(struct kiln_result *result, struct kiln_error *error)
 {
-    bool is_blocked = result && kiln_result_reason(result, error) &&
-                      failure_class(error->kind)->remembered == REMEMBERED_UNTIL_LIFTED;
+    bool is_blocked = result && blocking_explain(result, error);
     kiln_result_free(result);
     return !is_blocked;
 }
@@ -175,18 +200,13 @@ static bool is_full_path(const char *name)
     return name && name[0] == '/';
 }
 
-/* Returns whether the block may be of this program, under a name or a target that the daemon will
- * not be asked about: another temporary path, or other features of the same processor. */
-static bool may_be_respelt(const json_t *block, const json_t *spec)
+/* Returns whether the block may be of this program, under another temporary path that the daemon
+ * will not be asked about. */
+static bool may_be_renamed(const json_t *block, const json_t *spec)
 {
     const char *name = json_get_string(block, "name");
-    const char *target = json_get_string(block, "arch");
-    bool both_are_paths = is_full_path(name) && is_full_path(json_get_string(spec, "name"));
-    if (!target || !(both_are_paths || has_same_name(block, spec)) ||
-        !may_be_same_processor(block, spec))
-        return false;
-    return (both_are_paths && !text_equals(name, NEUTRAL_NAME)) ||
-           !text_equals(target, json_get_string(spec, "arch"));
+    return is_full_path(name) && is_full_path(json_get_string(spec, "name")) &&
+           !text_equals(name, NEUTRAL_NAME) && may_be_same_processor(block, spec);
 }
 
 /* If the list cannot be read, the request that follows finds that out. */
@@ -194,13 +214,16 @@ bool blocking_allows_request(const struct real *library, const json_t *spec,
                              struct kiln_error *error)
 {
     json_auto_t *blocks = read_blocks(error);
+    /* Bitcode has another key and no code, so the daemon would match it with no block. */
+    if (json_array_has_string(json_object_get(spec, "options"), "-fgpu-rdc") &&
+        !check_list(blocks, spec, error))
+        return false;
     for (size_t i = 0; i < json_array_size(blocks); i++) {
         const json_t *block = json_array_get(blocks, i);
-        if (!may_be_respelt(block, spec))
+        if (!may_be_renamed(block, spec))
             continue;
         json_auto_t *question = make_question(spec);
         json_object_set(question, "name", json_object_get(block, "name"));
-        json_object_set(question, "arch", json_object_get(block, "arch"));
         if (!check_result(service_compile(library, question, &(struct pass){0}), error))
             return false;
     }
@@ -232,11 +255,11 @@ static bool check_key(const struct real *library, const json_t *spec, const json
                      json_get_string(block, "key"), pass.detail);
 }
 
-/* A daemon in the foreground has a list of its own. Only the words tell that it cannot read it. */
+/* A daemon in the foreground has a list of its own, which it may be unable to read. */
 static bool check_daemons_list(const struct pass *pass, struct kiln_error *error)
 {
     return failure_class_find(pass->reason) != KILN_IO_ERROR ||
-           !strstr(pass->detail, " blocked kernels") ||
+           !text_starts_with(pass->detail, BLOCK_DOUBT) ||
            error_set(error, KILN_IO_ERROR, "%s", pass->detail);
 }
 
@@ -261,6 +284,19 @@ bool blocking_allows_pass(const struct real *library, const json_t *spec, const 
 
 /* ---- The real library's object ---- */
 
+static bool check_code(const json_t *blocks, const char *object, size_t size,
+                       struct kiln_error *error)
+{
+    struct short_text code;
+    if (!sha256_of_code(object, size, &code, error))
+        return false;
+    for (size_t i = 0; i < json_array_size(blocks); i++) {
+        if (text_equals(json_get_string(json_array_get(blocks, i), "code"), code.text))
+            return refuse(json_array_get(blocks, i), error);
+    }
+    return true;
+}
+
 bool blocking_allows_code(const struct real *library, struct program *real_program,
                           struct kiln_error *error)
 {
@@ -273,12 +309,11 @@ bool blocking_allows_code(const struct real *library, struct program *real_progr
     if (!object)
         return error_no_memory(error);
     library->hiprtcGetCode(real_program, object);
-    struct short_text code;
-    if (!sha256_of_code(object, size, &code, error))
-        return false;
-    for (size_t i = 0; i < json_array_size(blocks); i++) {
-        if (text_equals(json_get_string(json_array_get(blocks, i), "code"), code.text))
-            return refuse(json_array_get(blocks, i), error);
-    }
-    return true;
+    return check_code(blocks, object, size, error);
+}
+
+bool blocking_allows_linked(const char *object, size_t size, struct kiln_error *error)
+{
+    json_auto_t *blocks = read_blocks(error);
+    return blocks && (json_array_size(blocks) == 0 || check_code(blocks, object, size, error));
 }

@@ -1,5 +1,6 @@
 #include "client/hiprtc/environment.h"
 
+#include "client/hiprtc/embedded_libraries.h"
 #include "client/launch/driver/device.h"
 
 #include <glob.h>
@@ -108,11 +109,14 @@ static bool add_path_option(json_t *options, const char *flag, const char *path)
     return option && add_option(options, option);
 }
 
-/* clang links the device libraries in this folder in place of those that comgr holds. */
-static bool add_device_libraries(json_t *options)
+/* clang links the device libraries in this folder in place of those that comgr holds. If they are
+ * the same, the spec is that of a program without the variable. */
+static bool add_device_libraries(const struct real *library, json_t *options)
 {
     const char *folder = variable_get("HIP_DEVICE_LIB_PATH");
-    return !folder || add_path_option(options, "--hip-device-lib-path=", folder);
+    AUTO_FREE char *full = folder ? path_resolve(NULL, folder) : NULL;
+    return !folder || (full && embedded_libraries_equal(library, full)) ||
+           add_path_option(options, "--hip-device-lib-path=", folder);
 }
 
 static bool add_clang_folder(const struct real *library, json_t *options)
@@ -163,7 +167,7 @@ static bool add_options(const struct real *library, json_t *spec, struct pass *p
 {
     json_auto_t *all = json_array();
     bool added =
-        add_device_libraries(all) && add_clang_folder(library, all) && add_wgp_mode(all) &&
+        add_device_libraries(library, all) && add_clang_folder(library, all) && add_wgp_mode(all) &&
         add_appended(all) && json_array_extend(all, json_object_get(spec, "options")) == 0 &&
         add_folders(all, "CPATH", "-I") && add_folders(all, "CPLUS_INCLUDE_PATH", "-cxx-isystem");
     return (added && json_object_set(spec, "options", all) == 0) || pass_out_of_memory(pass);

@@ -18,25 +18,6 @@ static bool is_ordinary_path(const char *name)
     return true;
 }
 
-/* Searches a string, or all the strings in a list of any depth. */
-static bool mentions(const json_t *texts, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        if (mentions(json_array_get(texts, i), text))
-            return true;
-    }
-    return json_is_string(texts) && strstr(json_string_value(texts), text);
-}
-
-/* A quoted #include first looks beside the source, where it finds the source by its own name. */
-static bool may_include_itself(const json_t *spec, const char *name)
-{
-    AUTO_FREE char *ending = text_format("%s\"", path_name(name));
-    return !ending || mentions(json_object_get(spec, "source"), ending) ||
-           mentions(json_object_get(spec, "headers"), ending) ||
-           mentions(json_object_get(spec, "options"), ending);
-}
-
 /* Bitcode and debug information always hold the name, so a neutral one would waste a compile. */
 static bool always_holds_name(const json_t *options)
 {
@@ -52,8 +33,8 @@ static bool always_holds_name(const json_t *options)
 static bool may_be_neutral(const json_t *spec)
 {
     const char *name = json_get_string(spec, "name");
-    return is_ordinary_path(name) && !always_holds_name(json_object_get(spec, "options")) &&
-           !may_include_itself(spec, name);
+    return is_ordinary_path(name) && text_matches(name, NEUTRAL_STANDS_FOR) &&
+           !always_holds_name(json_object_get(spec, "options"));
 }
 
 /* Returns the log without the daemon's note, or NULL if it has no such note. */

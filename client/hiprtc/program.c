@@ -213,6 +213,7 @@ static enum hiprtc_result accept_result(struct program *program, json_t *options
     struct kiln_error reason;
     if (!kiln_result_reason(program->result, &reason))
         return HIPRTC_SUCCESS;
+    blocking_explain(program->result, &reason);
     return service_is_fatal(program->result) ? fail_for_good(program, &reason)
                                              : HIPRTC_ERROR_COMPILATION;
 }

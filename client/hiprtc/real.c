@@ -1,6 +1,6 @@
 /* Finds each real hipRTC, and forwards to it the calls that Kiln never serves. */
 #include "client/hiprtc/api.h"
-#include "client/hiprtc/pass.h"
+#include "client/hiprtc/blocking.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -187,7 +187,19 @@ enum hiprtc_result real_link_complete(const struct real *library, void *link, vo
                                       size_t *size)
 {
     pass_count(&(struct pass){"link", "Kiln does not link"});
-    return library ? library->hiprtcLinkComplete(link, code, size) : HIPRTC_ERROR_INTERNAL_ERROR;
+    if (!library)
+        return HIPRTC_ERROR_INTERNAL_ERROR;
+    enum hiprtc_result status = library->hiprtcLinkComplete(link, code, size);
+    struct kiln_error error;
+    if (status != HIPRTC_SUCCESS || blocking_allows_linked(*code, *size, &error))
+        return status;
+    *code = NULL;
+    *size = 0;
+    /* A link has no log. */
+    AUTO_FREE char *line = text_format("kiln: error: %s\n", error.message);
+    if (line)
+        text_print(stderr, line);
+    return HIPRTC_ERROR_LINKING;
 }
 
 enum hiprtc_result hiprtcLinkComplete(void *link, void **code, size_t *size)

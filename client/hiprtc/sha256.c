@@ -2,8 +2,9 @@
  * links neither. It loads OpenSSL only once there is a block to compare. */
 #include "client/hiprtc/sha256.h"
 
+#include "client/protocol/code_sections.h"
+
 #include <dlfcn.h>
-#include <elf.h>
 #include <openssl/opensslv.h>
 #include <openssl/sha.h>
 
@@ -25,32 +26,22 @@ bool sha256_of_bytes(const void *data, size_t size, struct short_text *hex,
            error_set(error, KILN_IO_ERROR, "cannot look for a block: " LIBCRYPTO " has no SHA-256");
 }
 
-/* Copies a part of the object, and fails if that does not lie within it. */
-static bool read_part(void *part, size_t part_size, const char *object, size_t size, size_t offset)
+static void write_section(void *stream, const void *bytes, size_t size)
 {
-    if (offset > size || part_size > size - offset)
-        return false;
-    memcpy(part, object + offset, part_size);
-    return true;
+    fwrite(bytes, 1, size, stream);
 }
 
 bool sha256_of_code(const char *object, size_t size, struct short_text *hex,
                     struct kiln_error *error)
 {
-    AUTO_FREE char *loaded = malloc(size);
-    if (!loaded)
+    AUTO_FREE char *sections = NULL;
+    size_t sections_size = 0;
+    FILE *stream = open_memstream(&sections, &sections_size);
+    if (!stream)
         return error_no_memory(error);
-    size_t loaded_size = 0;
-    Elf64_Ehdr file = {0};
-    read_part(&file, sizeof file, object, size, 0);
-    for (size_t i = 0; i < file.e_shnum; i++) {
-        Elf64_Shdr section = {0};
-        read_part(&section, sizeof section, object, size, file.e_shoff + i * sizeof section);
-        bool counts = (section.sh_flags & SHF_ALLOC) &&
-                      (section.sh_type == SHT_PROGBITS || section.sh_type == SHT_NOTE);
-        if (counts && section.sh_size <= size - loaded_size &&
-            read_part(loaded + loaded_size, section.sh_size, object, size, section.sh_offset))
-            loaded_size += section.sh_size;
-    }
-    return sha256_of_bytes(loaded, loaded_size, hex, error);
+    code_sections_visit(object, size, write_section, stream);
+    bool is_whole = !ferror(stream);
+    if (fclose(stream) != 0 || !is_whole)
+        return error_no_memory(error);
+    return sha256_of_bytes(sections, sections_size, hex, error);
 }

@@ -3,6 +3,7 @@
 #include "cache/keys/facts.h"
 #include "daemon/worker/protocol.h"
 #include "daemon/worker/trace.h"
+#include "daemon/worker/view.h"
 
 enum { MAX_TRACE_BYTES = 64 << 20 };
 
@@ -178,6 +179,8 @@ void dependencies_read_trace(struct dependencies *dependencies, const char *work
             shows_tracing = true;
         else if (record.event == TRACE_CLOCK)
             dependencies->read_clock = true;
+        else if (text_equals(place, VIEW_SOUGHT_SOURCE))
+            dependencies->sought_source = true;
         else
             add_record(dependencies, workdir, &record, place, &searched);
         offset += sizeof record + strlen(place) + 1;

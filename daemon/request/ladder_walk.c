@@ -1,5 +1,7 @@
 #include "daemon/request/ladder_walk.h"
 
+#include "client/protocol/block_doubt.h"
+#include "daemon/backend/verbatim/verbatim.h"
 #include "daemon/request/other_release.h"
 #include "daemon/request/recorder.h"
 #include "templates/options/options.h"
@@ -94,14 +96,32 @@ static bool is_listed(const struct block_list *blocks, struct fingerprints print
     return block != NULL;
 }
 
+/* A verbatim key holds the target's features and a part of the toolchain among its options, and a
+ * block must outlast a change in either. */
+static bool is_listed_as_verbatim(const struct block_list *blocks, const struct request_key *key,
+                                  struct kiln_error *reason)
+{
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct block *block = &blocks->items[i];
+        if (!block->arch || !text_equals(block->name, key->unit->name))
+            continue;
+        json_auto_t *inputs = verbatim_retarget(key->inputs, block->arch, block->inputs);
+        if (is_listed(blocks, fingerprints_of_request(inputs, NULL, &key->unit->target), reason))
+            return true;
+    }
+    return false;
+}
+
 /* Checks the rung against the block list, and fills in the outcome's error if it is listed or the
  * list cannot be read. Some blocks match only an entry, so this is called again with that. */
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
     struct kiln_error *reason = &walk->outcome.error;
     AUTO_BLOCK_LIST *blocks = block_state_read(walk->context->blocks, reason);
-    if (!blocks)
+    if (!blocks) {
+        error_prefix(reason, BLOCK_DOUBT);
         walk->context->tiers.cache->epoch++; /* The memo must not answer in the meantime. */
+    }
     if (!blocks || blocks->count == 0)
         return !blocks;
     if (entry)
@@ -109,6 +129,8 @@ static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 
     const struct request_key *key = walk->miss.key;
     const struct unit *unit = key->unit;
+    if (unit->form == &spec_form_verbatim && is_listed_as_verbatim(blocks, key, reason))
+        return true;
     struct entry_labels labels = {
         .family = unit->family, .variant = unit->variant, .params = unit->params};
     json_auto_t *plain = without_nvcc_choices(key);

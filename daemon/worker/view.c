@@ -1,5 +1,6 @@
 #include "daemon/worker/view.h"
 
+#include "client/protocol/neutral_name.h"
 #include "daemon/worker/copies.h"
 
 #include <fcntl.h>
@@ -113,6 +114,30 @@ static bool stays_among_headers(const char *path)
     return name && !climbs_out(name);
 }
 
+/* A plain request's source and headers are written below one temporary folder in the worker's.
+ * Returns the part of a path that is below such a folder, or NULL. */
+static const char *below_temporary_folder(const char *path)
+{
+    const char *rest = view.request->plain ? path_below(path, view.folder) : NULL;
+    return rest && *rest ? strchr(rest + 1, '/') : NULL;
+}
+
+static bool stays_among_inputs(const char *path)
+{
+    const char *rest = below_temporary_folder(path);
+    return rest && !text_starts_with(path + strlen(view.folder), "/.") && !climbs_out(rest);
+}
+
+/* hipRTC writes the source below "input", under the folders and the name that its caller gave. */
+static void trace_search_for_source(const char *path)
+{
+    const char *rest = below_temporary_folder(path);
+    const char *name = rest && view.phase == PHASE_SOURCE ? strstr(rest, "/input/") : NULL;
+    if (name && !text_equals(rest, "/input" NEUTRAL_NAME) &&
+        (strstr(rest, "/..") || text_matches(name, NEUTRAL_STANDS_FOR)))
+        trace(&(struct trace_record){.event = TRACE_LOOKED}, VIEW_SOUGHT_SOURCE);
+}
+
 /* Says whether the source, and not the compiler, asks for a path that lies outside all roots. */
 static bool is_for_source(const char *path, bool opening)
 {
@@ -158,8 +183,9 @@ static void find_named_place(const char *path, bool opening, struct place *place
         find_in_callers_folder(path, place);
     } else if (path[0] != '/' || text_starts_with(path, view.folder)) {
         /* The compiler's temporary files are here, and a source may not climb out of them. */
-        if (strstr(path, "../") && !stays_among_headers(path))
+        if (strstr(path, "../") && !stays_among_headers(path) && !stays_among_inputs(path))
             place->path = NULL;
+        trace_search_for_source(path);
     } else {
         if (!opening && view.phase == PHASE_SOURCE && text_matches(path, view.rules->driver_start))
             view.phase = PHASE_AFTER_SOURCE;

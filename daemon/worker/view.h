@@ -11,6 +11,10 @@
 #include "client/base/base.h"
 #include "daemon/worker/protocol.h"
 
+/* The trace has this place if a plain request's source looked for something that it might have
+ * found under another name: see client/protocol/neutral_name.h. */
+#define VIEW_SOUGHT_SOURCE "<source>"
+
 /* What a compiler does with files for its own sake. Each member may be NULL. */
 struct view_rules {
     /* These three are patterns for text_matches(). */

@@ -1,6 +1,5 @@
 #include "daemon/backend/verbatim/name_use.h"
 
-#include "cache/keys/facts.h"
 #include "client/protocol/neutral_name.h"
 
 /* An object can depend on the name without holding it, as through sizeof(__FILE__). These are the
@@ -11,49 +10,8 @@ static const char *const askers[] = {
     "source_location", "__PRETTY_FUNCTION__",
 };
 
-static bool mentions_asker(const char *text, size_t size)
-{
-    for (size_t i = 0; i < COUNT_OF(askers); i++) {
-        if (memmem(text, size, askers[i], strlen(askers[i])))
-            return true;
-    }
-    return false;
-}
-
-static bool any_mentions_asker(const struct strings *texts)
-{
-    STRINGS_FOR_EACH (text, texts) {
-        if (mentions_asker(text, strlen(text)))
-            return true;
-    }
-    return false;
-}
-
-/* System headers are left out, since they only pass the name on whole, as assert() does. */
-static bool header_mentions_asker(const struct dependencies *dependencies)
-{
-    MAP_FOR_EACH (fact, &dependencies->files) {
-        if (!fact_is_file(fact->value))
-            continue;
-        size_t size = 0;
-        AUTO_FREE char *path = place_locate(fact->key, dependencies->user_roots);
-        AUTO_FREE char *text = path ? file_read(path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;
-        if (!text || mentions_asker(text, size))
-            return true;
-    }
-    return false;
-}
-
-static bool may_ask_for_name(const struct compilation *compilation)
-{
-    const struct unit *unit = compilation->unit;
-    for (size_t i = 0; i < unit->file_count; i++) {
-        if (mentions_asker(unit->files[i].data, unit->files[i].size))
-            return true;
-    }
-    return any_mentions_asker(&unit->options) || any_mentions_asker(&unit->names) ||
-           header_mentions_asker(&compilation->dependencies);
-}
+/* The compiler names this macro in the error that it gives where an asker is expanded. */
+#define TRAP "__kiln_name_is_used"
 
 /* The drop-in replaces the whole name in the log, but not one that the linker has made from it. */
 static bool shows_name(const struct compilation *compilation)
@@ -64,20 +22,26 @@ static bool shows_name(const struct compilation *compilation)
            (code.size > 0 && memmem(code.data, code.size, NEUTRAL_STEM, strlen(NEUTRAL_STEM)));
 }
 
-enum name_use name_use_find(const struct compilation *compilation)
+bool name_use_needs_test(const struct compilation *compilation)
 {
-    if (!text_equals(compilation->unit->name, NEUTRAL_NAME) || shows_name(compilation))
-        return NAME_MATTERS;
-    if (!may_ask_for_name(compilation))
-        return NAME_UNUSED;
-    return compilation->report.reason.class ? NAME_MATTERS : NAME_MENTIONED;
+    return text_equals(compilation->unit->name, NEUTRAL_NAME) && !shows_name(compilation) &&
+           !compilation->dependencies.sought_source && !strstr(compilation->text, NEUTRAL_STEM);
 }
 
+/* A macro with too many arguments is an error as soon as it is expanded, even if the result would
+ * only be made into a string or dropped. */
 void name_use_forbid(struct strings *options)
 {
-    strings_add(options, "-w");
+    STRINGS_ADD(options, "-w", "-D" TRAP "(one)=");
     for (size_t i = 0; i < COUNT_OF(askers); i++)
-        strings_addf(options, "-D%s=@", askers[i]);
+        strings_addf(options, "-D%s=" TRAP "(1,2)", askers[i]);
+}
+
+bool name_use_is_ruled_out(const struct compilation *compilation, const struct worker_result *test)
+{
+    const char *log = test->answer.report.log;
+    return test->answer.compiled ||
+           (compilation->report.reason.class && log && *log && !strstr(log, TRAP));
 }
 
 void name_use_deny(struct report *report)

@@ -1,6 +1,8 @@
 /* Reads a verbatim spec into a unit. */
 #include "daemon/backend/verbatim/verbatim.h"
 
+#include "daemon/backend/verbatim/device_libraries.h"
+
 /* hipRTC writes a file under each name, so a name must not lead out of its folder. */
 static bool check_file(const char *name, const json_t *text, struct kiln_error *error)
 {
@@ -48,12 +50,20 @@ static bool add_lists(struct unit *unit, const json_t *spec, struct kiln_error *
     if (!fields_strings(spec, "options", &words, error) ||
         !fields_strings(spec, "names", &unit->names, error))
         return false;
+    AUTO_STRINGS kept = {0};
+    const char *libraries = NULL; /* clang takes the last such folder. */
     for (size_t i = 0; i < words.count;) {
         struct verbatim_option option;
         if (!verbatim_option_take(&words, &i, &option, error))
             return false;
-        STRINGS_ADD(&unit->options, option.flag, option.value);
+        if (text_starts_with(option.flag, DEVICE_LIBRARIES_OPTION))
+            libraries = text_after(option.flag, DEVICE_LIBRARIES_OPTION);
+        else
+            STRINGS_ADD(&kept, option.flag, option.value);
     }
+    if (libraries && !device_libraries_add(unit, libraries, error))
+        return false;
+    strings_add_all(&unit->options, &kept);
     return true;
 }
 
@@ -95,6 +105,26 @@ static bool build_ladder(const json_t *spec, const struct target *target,
     bool is_open = scope->folder && access(scope->folder, X_OK) == 0;
     strings_add(&unit->pre_dirs, is_open ? scope->folder : "/proc/nowhere");
     return add_files(unit, spec, error) && add_lists(unit, spec, error);
+}
+
+/* A unit's first option is its target, and the next is any folder of device libraries. */
+static json_t *find_device_libraries(const json_t *inputs)
+{
+    json_t *option = json_array_get(json_object_get(inputs, "options"), 1);
+    const char *text = json_string_value(option);
+    return text && text_starts_with(text, DEVICE_LIBRARIES_OPTION) ? option : NULL;
+}
+
+json_t *verbatim_retarget(const json_t *inputs, const char *target, const json_t *other)
+{
+    json_t *changed = json_deep_copy(inputs);
+    json_t *options = json_object_get(changed, "options");
+    json_array_set_new(options, 0, json_sprintf(VERBATIM_TARGET "%s", target));
+    if (find_device_libraries(changed))
+        json_array_remove(options, 1);
+    if (find_device_libraries(other))
+        json_array_insert(options, 1, find_device_libraries(other));
+    return changed;
 }
 
 const struct spec_form spec_form_verbatim = {"verbatim", build_ladder};

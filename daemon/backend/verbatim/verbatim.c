@@ -3,6 +3,7 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/pch/pch.h"
+#include "daemon/backend/verbatim/device_libraries.h"
 #include "daemon/backend/verbatim/name_use.h"
 #include "daemon/worker/trace.h"
 
@@ -143,7 +144,8 @@ static bool start(struct compilation *compilation, struct worker_request *reques
         strings_add_all(&request->options, &unit->options);
     if (!compilation->source)
         compilation->source = must_copy(compilation->text);
-    return compilation_show_current_folder(compilation, request);
+    return device_libraries_show(compilation, request) &&
+           compilation_show_current_folder(compilation, request);
 }
 
 struct state {
@@ -153,13 +155,10 @@ struct state {
 /* Returns true if it has filled in a request that fails if the source asks for its name. */
 static bool examine_name(struct compilation *compilation, struct worker_request *next)
 {
-    enum name_use use = name_use_find(compilation);
-    if (use == NAME_UNUSED)
-        name_use_deny(&compilation->report);
-    if (use != NAME_MENTIONED)
+    if (!name_use_needs_test(compilation))
         return false;
     struct state *state = compilation->state;
-    compilation->may_use_pch = false;
+    compilation->may_use_pch = compilation->used_pch;
     state->is_testing_name = start(compilation, next);
     name_use_forbid(&next->options);
     return state->is_testing_name;
@@ -170,7 +169,7 @@ static void finish_name_test(struct compilation *compilation, const struct worke
     compilation->elapsed_ms += last->elapsed_ms;
     if (last->end != WORKER_ANSWERED)
         compilation->dependencies.are_incomplete = true;
-    else if (last->answer.compiled)
+    else if (name_use_is_ruled_out(compilation, last))
         name_use_deny(&compilation->report);
 }
 
@@ -194,9 +193,6 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     report->dialect = must_copy(dialect_names[DIALECT_HIP]);
     if (has_answered && !last->answer.compiled)
         diagnose(report, &compilation->unit->target, true, NULL);
-    /* clang lists the folder of device libraries, and a listing is not in the trace. */
-    if (strstr(report->log, "cannot find ROCm device library"))
-        compilation->dependencies.are_incomplete = true;
     if (!pch_may_show(compilation))
         return has_answered && examine_name(compilation, next);
     compilation->may_use_pch = false;
@@ -210,7 +206,7 @@ const struct backend backend_verbatim = {
     .needs_own_toolchain = true, /* The caller expects the object of the library that it has. */
     .traces_clock = true,
     .disassembles = true,
-    .recipe = "verbatim 4",
+    .recipe = "verbatim 5",
     .shims = SHIMS_NONE,
     .start = start,
     .resume = resume,

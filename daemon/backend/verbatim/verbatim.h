@@ -11,6 +11,10 @@ extern const struct backend backend_verbatim;
  * start with a number and a colon, because their order and repeats change ROCm 7's object. */
 extern const struct spec_form spec_form_verbatim;
 
+/* Returns the inputs of a verbatim key as they would be for another target, and with the device
+ * libraries of `other`, which are inputs too or NULL. The caller releases them. */
+json_t *verbatim_retarget(const json_t *inputs, const char *target, const json_t *other);
+
 /* The options that a verbatim spec may give. They reach hipRTC with their order and meaning. */
 
 /* Kiln adds this option to a unit itself. */

@@ -7,6 +7,7 @@ import pytest
 
 from rig.hiprtc import Callers
 from rig.kiln import KILND, wait_until
+from rig.sources import write
 
 pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
@@ -22,14 +23,14 @@ def callers(kiln):
     return Callers(kiln)
 
 
-def block(callers, **variables):
-    callers.build(KERNEL)
+def block(callers, program=KERNEL, **variables):
+    callers.build(program)
     (key,) = (row["key"] for row in callers.kiln.json("ls") if row["name"] == "kernel.hip")
     callers.kiln.run("block", key, "-m", "gives NaN", **variables)
     return key
 
 
-def check_refused(outcomes, words="gives NaN; 'kiln unblock"):
+def check_refused(outcomes, words="the kernel is blocked: gives NaN; 'kiln unblock"):
     for outcome in outcomes:
         assert (outcome["status"], outcome["code"], outcome["compiled_here"]) == (6, "", False)
         assert words in outcome["log"]
@@ -44,6 +45,7 @@ def test_no_way_to_the_real_library_compiles_a_blocked_kernel(kiln, callers):
         {**DATED, "name": "other.hip", "target": "--offload-arch=gfx942:xnack-"},
         {"variables": {"AMD_COMGR_SAVE_TEMPS": "1"}},
         FORBIDDEN,
+        {"attempts": [["-DN=1", "-fgpu-rdc"]]},
         {"attempts": [["-DN=1", "--offload-arch=gfx942"]], "target": "--offload-arch=gfx90a"},
         {"attempts": [["-DN=2"], ["-DN=1"]]},
         {"headers": [*KERNEL["headers"], ["unused.h", "// caf\udce9"]]},
@@ -75,6 +77,47 @@ def test_other_kernels_are_passed_on_unless_their_code_is_the_blocked_one(caller
     assert [outcome["status"] for outcome in passed] == [0, 0, 0]
     assert (withheld["status"], withheld["code"]) == (6, "")
     assert "gives NaN" in withheld["log"]
+
+
+def test_the_same_text_with_other_include_folders_is_judged_by_its_code(kiln, callers):
+    for folder, value in ("a", 1), ("b", 2):
+        write(kiln.cwd / folder / "one.h", f"#define ONE {value}\n")
+
+    def program(*options):
+        return {"source": SOURCE, "attempts": [["-DN=1", *options]]}
+
+    block(callers, program("-Ia"))
+    ways = ["-Inone", "-I", "a"], ["-Ib"], ["-I./a"]
+    wider, other, respelt = callers.build(*({**program(*way), **DATED} for way in ways))
+    check_refused([wider])
+    assert (other["status"], respelt["status"], respelt["code"]) == (0, 6, "")
+
+
+def test_the_linker_withholds_blocked_code(kiln, callers):
+    if callers.toolchain["name"].startswith("ROCm 6"):
+        pytest.skip("ROCm 6 links nothing for the stand-in device")
+    script = """
+from binding import Program, link, notes
+for value in 7, 8:
+    program = Program('extern "C" __global__ void k(int *x) { *x = %d; } // Edited.' % value)
+    assert program.compile("--offload-arch=gfx942:sramecc+:xnack-", "-fgpu-rdc") == 0
+    link(program.fetch("Bitcode"))
+    print(notes[-3][1], notes[-2][0] > 0)
+"""
+    source = 'extern "C" __global__ void k(int *x) { *x = 7; }'
+    block(callers, {"source": source, "target": "--offload-arch=gfx942:sramecc+:xnack-"})
+    done = callers.python("-c", script)
+    assert done.stdout.decode().splitlines() == ["100 False", "0 True"]
+    assert b"the kernel is blocked: gives NaN" in done.stderr
+
+
+def test_the_daemon_holds_a_block_for_other_features_and_device_libraries(kiln, tmp_path):
+    spec = {"verbatim": True, "source": "__global__ void k() {}", "arch": "gfx942"}
+    kiln.run("block", kiln.spec(spec)["key"])
+    for change in {"arch": "gfx942:xnack-"}, {"options": [f"--hip-device-lib-path={tmp_path}"]}:
+        assert kiln.spec({**spec, **change}, code=None)["reason"]["class"] == "blocked"
+    other = kiln.spec({**spec, "arch": "gfx90a", "cached_only": True}, code=None)
+    assert other["reason"]["class"] == "frozen"
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -195,31 +194,6 @@ def test_llvm_path_is_served_if_it_is_the_toolchains_own(callers, tmp_path, fold
     llvm = next(tree.glob("lib/llvm-*/lib/clang"), tree / "llvm/lib/clang").parents[1]
     outcome = compile_in(callers, LLVM_PATH=llvm if folder == "own" else tmp_path)
     assert outcome == (SERVED if folder == "own" else PASSED)
-
-
-def test_the_device_libraries_that_a_variable_names_are_linked_and_tracked(kiln, callers):
-    script = """
-source = "__global__ void k(float *x) { *x = sinf(*x); }"
-program = Program(source)
-print(program.compile(GFX942, "-fuse-cuid=none"), program.fetch("Code").hex())
-"""
-
-    def build(**options):
-        return callers.python("-c", PREAMBLE + script, **options).stdout
-
-    build(drop_in=False, AMD_COMGR_SAVE_TEMPS=1)  # This leaves comgr's own libraries on the disk.
-    folder = next(kiln.cwd.glob("comgr-*/rocm/amdgcn/bitcode"))
-    image = {"HIP_DEVICE_LIB_PATH": folder}
-    (folder / "ocml.bc").rename(folder / "ocml")
-    assert build(**image).startswith(b"6")
-
-    (folder / "ocml").rename(folder / "ocml.bc")
-    real = build(drop_in=False, **image)
-    assert [build(**image), build(**image)] == [real, real]
-    assert (counts(kiln)["hits"], counts(kiln)["passed"]) == (1, 0)
-
-    shutil.copy(folder / "oclc_finite_only_on.bc", folder / "oclc_finite_only_off.bc")
-    assert build(**image) == build(drop_in=False, **image) != real
 
 
 def test_with_no_target_and_no_gpu_the_real_library_fails(kiln, callers):

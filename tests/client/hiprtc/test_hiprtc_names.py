@@ -9,10 +9,15 @@ from rig.hiprtc import Callers
 pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 NAMES = "/tmp/tmpk2v_x9/3f9a.hsaco.cu", "/scratch/job 7/tmp0b/another.cu"
+MACROS = "#define S(x) #x\n#define XS(x) S(x)\n#define CAT(a, b) a##b\n"
 
 
 def kernel(body):
     return f'extern "C" __global__ void k(const char **x, long *n) {{ {body}; }}\n'
+
+
+def if_found(header):
+    return f"#if __has_include({header})\n{kernel('')}#endif\n"
 
 
 def under_each_name(program):
@@ -28,8 +33,15 @@ def outputs(outcomes):
     [
         "#warning look\n#define WHERE __FILE__\nstatic __device__ int v;\n" + kernel("*n = v++"),
         kernel("nonsense"),
+        pytest.param(
+            "#warning look\n"
+            + if_found('"cupy/absent.cuh"')
+            + MACROS
+            + kernel("CAT(lo, ng) v = 1; *n = v"),
+            marks=pytest.mark.matrix,
+        ),
     ],
-    ids=["success", "error"],
+    ids=["success", "error", "macros"],
 )
 def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
     callers = Callers(kiln)
@@ -45,11 +57,19 @@ def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
     "program",
     [
         {"source": '#include "size.h"\n' + kernel("*n = SIZE"), "attempts": [["-I."]]},
+        {"source": MACROS + kernel("*n = sizeof(XS(CAT(__FILE, _NAME__)))")},
+        {"source": if_found('"../../job 7/tmp0b/another.cu"')},
         *(
             pytest.param(program, marks=pytest.mark.matrix)
             for program in [
                 {"source": kernel("*x = __FILE_NAME__")},
-                {"source": f'#if __has_include("another.cu")\n{kernel("")}#endif\n'},
+                {"source": MACROS + kernel("*n = sizeof(CAT(__FILE, _NAME__))")},
+                {"source": kernel("*n = sizeof(__FILE_\\\nNAME__)")},
+                {"source": MACROS + 'static_assert(sizeof(CAT(__FILE, _NAME__)) == 11, "");'},
+                {"source": MACROS + if_found("XS(CAT(ano, ther).cu)")},
+                {"source": if_found('"../tmp0b/another.cu"')},
+                {"source": if_found("<../input/scratch/job 7/tmp0b/another.cu>")},
+                {"source": if_found('"another.cu"')},
                 {"source": kernel("*n = __builtin_FILE_NAME()[0]")},
                 {"source": kernel("*n = N"), "attempts": [["-DN=sizeof(__FILE_NAME__)"]]},
                 {"source": 'static_assert(sizeof(__FILE_NAME__) == 11, "");'},
@@ -88,6 +108,19 @@ def test_an_object_that_holds_its_path_has_its_own(kiln, program):
     for name, outcome in zip(NAMES, outcomes, strict=True):
         assert f"/input{name}".encode() in bytes.fromhex(outcome["code"])
         assert not outcome["compiled_here"]
+
+
+@pytest.mark.matrix
+def test_a_precompiled_header_hides_no_use_of_the_name(make_kiln):
+    kiln = make_kiln(KILN_PCH="1")
+    callers = Callers(kiln)
+    callers.build({"source": kernel("")})
+    kiln.settle()
+    before = kiln.stats()["compiles"]
+    callers.build(*under_each_name({"source": kernel("*n = 5")}))
+    assert kiln.stats()["compiles"] - before == 1
+    programs = under_each_name({"source": kernel("*n = sizeof(__FILE_NAME__)")})
+    assert outputs(callers.build(*programs)) == outputs(callers.build(*programs, drop_in=False))
 
 
 def test_they_are_recorded_once_and_served_from_a_bundle_under_any_name(make_kiln, kiln):
