@@ -1,5 +1,5 @@
 /* Finds out whether a compile under the neutral name has used that name: see
- * client/protocol/neutral_name.h. */
+ * client/protocol/neutral_name.h. Calls may wait for the disk. */
 #pragma once
 
 #include "daemon/backend/backend.h"
@@ -8,8 +8,8 @@
  * Otherwise only the compiler can tell, since a macro may paste __FILE__ together from parts. */
 bool name_use_needs_test(const struct compilation *compilation);
 
-/* Adds options with which a source fails to compile if it asks for a file's name. */
-void name_use_forbid(struct strings *options);
+/* Adds options with which a source fails to compile if it asks for its name. */
+void name_use_forbid(const struct compilation *compilation, struct strings *options);
 
 /* Judges the worker's answer to a second request, which had those options. */
 bool name_use_is_ruled_out(const struct compilation *compilation, const struct worker_result *test);

@@ -10,6 +10,11 @@ pytestmark = [pytest.mark.core, pytest.mark.seeded("toolchain")]
 
 NAMES = "/tmp/tmpk2v_x9/3f9a.hsaco.cu", "/scratch/job 7/tmp0b/another.cu"
 MACROS = "#define S(x) #x\n#define XS(x) S(x)\n#define CAT(a, b) a##b\n"
+# A lambda's type ends with its file's name, a line and a column.
+LETTER_OF_TYPE = """template <class T> __device__ int letter(T) {
+    return __PRETTY_FUNCTION__[sizeof(__PRETTY_FUNCTION__) - 12];
+}"""
+FIRST_LETTER = "__device__ int first(const char *name = __builtin_FILE_NAME()) { return *name; }"
 
 
 def kernel(body):
@@ -40,12 +45,16 @@ def outputs(outcomes):
             + kernel("CAT(lo, ng) v = 1; *n = v"),
             marks=pytest.mark.matrix,
         ),
+        '#warning look\n#include "checked.h"\n' + kernel("*n = 1"),
     ],
-    ids=["success", "error", "macros"],
+    ids=["success", "error", "macros", "assert in a header"],
 )
 def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
+    (kiln.cwd / "checked.h").write_text(
+        "#include <assert.h>\ntemplate <int N> __device__ void check() { assert(N); }\n"
+    )
     callers = Callers(kiln)
-    programs = under_each_name({"source": source})
+    programs = under_each_name({"source": source, "attempts": [["-I."]]})
     before = kiln.stats()["compiles"]
     served = callers.build(*programs)
     assert kiln.stats()["compiles"] - before == 1
@@ -63,6 +72,14 @@ def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
             pytest.param(program, marks=pytest.mark.matrix)
             for program in [
                 {"source": kernel("*x = __FILE_NAME__")},
+                {
+                    "source": '#include "h.h"\n' + kernel("*n = letter([] {})"),
+                    "headers": [["h.h", LETTER_OF_TYPE]],
+                },
+                {
+                    "source": '#include "h.h"\n' + kernel("*n = first()"),
+                    "headers": [["h.h", FIRST_LETTER]],
+                },
                 {"source": MACROS + kernel("*n = sizeof(CAT(__FILE, _NAME__))")},
                 {"source": kernel("*n = sizeof(__FILE_\\\nNAME__)")},
                 {"source": MACROS + 'static_assert(sizeof(CAT(__FILE, _NAME__)) == 11, "");'},
