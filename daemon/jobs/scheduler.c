@@ -268,6 +268,8 @@ static void dispatch(struct scheduler *scheduler)
             offload(step, on_task_returned, job);
         }
     }
+    if (!scheduler->queues[PRIORITY_INTERACTIVE] && !scheduler->queues[PRIORITY_BACKGROUND])
+        scheduler->preemptions = 0;
 }
 
 static void raise_priority(struct job *job, enum priority priority)
@@ -300,17 +302,23 @@ static bool runs_awaited_job(const struct scheduler *scheduler)
     return job != NULL;
 }
 
+static bool gives_way_at_once(const struct job *running, const struct job *queued)
+{
+    return !running->runs_unawaited ||
+           (queued->priority == PRIORITY_INTERACTIVE && has_patient_waiter(queued));
+}
+
 /* Nobody waits for the running job, but a client may still be polling for it. So it gives way to
- * one that was asked for later, by a margin that grows each time. A client that polls for many
- * kernels would otherwise have them end each other's compiles for ever. */
+ * one that was asked for later, by a margin that doubles with each preemption. Kernels that are
+ * polled for, or a stream of new ones, would otherwise end each other's compiles for ever. */
 static bool must_give_way(const struct job *running, const struct job *queued)
 {
-    bool is_interactive = queued->priority == PRIORITY_INTERACTIVE;
-    if (!running->runs_unawaited || (is_interactive && has_patient_waiter(queued)))
+    if (gives_way_at_once(running, queued))
         return true;
-    int64_t margin_ms = (int64_t)POLLING_MARGIN_MS << MIN(running->times_preempted, 16);
+    int doublings = MAX(running->times_preempted, running->scheduler->preemptions);
+    int64_t margin_ms = (int64_t)POLLING_MARGIN_MS << MIN(doublings, 16);
     return queued->asked_ms - running->asked_ms >= margin_ms &&
-           (is_interactive || !runs_awaited_job(running->scheduler));
+           (queued->priority == PRIORITY_INTERACTIVE || !runs_awaited_job(running->scheduler));
 }
 
 /* Returns the first queued job that a running one must give way to, or NULL. */
@@ -344,6 +352,8 @@ static void preempt(struct scheduler *scheduler, int64_t now_ms)
         return;
     struct job *successor = find_successor(chosen, now_ms);
     if (successor) {
+        if (!chosen->is_being_preempted && !gives_way_at_once(chosen, successor))
+            scheduler->preemptions++;
         DL_DELETE(scheduler->queues[successor->priority], successor);
         DL_PREPEND(scheduler->queues[successor->priority], successor);
     }

@@ -36,6 +36,7 @@ struct scheduler {
     struct job *by_identity;
     struct job *queues[PRIORITY_COUNT];
     struct job *running;
+    int preemptions;  /* Those for polling clients, since the queues were last empty. */
     size_t bytes;     /* What all tasks hold together. */
     uv_timer_t timer; /* This runs while there are jobs. */
 };

@@ -34,13 +34,12 @@ static int niceness_of(pid_t pid)
     return errno != 0 || sched_getscheduler(pid) == SCHED_IDLE ? IDLE_NICENESS : MAX(niceness, 0);
 }
 
-/* The other process must be behind in nothing, or two clients would take turns at handing over. */
+/* Limits come before niceness, since they make compiles fail. The other process must be behind in
+ * none of them, or two clients would take turns at handing over. */
 bool priority_is_below(pid_t pid)
 {
-    int own_niceness = niceness_of(0);
-    int niceness = niceness_of(pid);
-    bool is_ahead = niceness < own_niceness;
-    bool is_behind = niceness > own_niceness;
+    bool is_ahead = niceness_of(pid) < niceness_of(0);
+    bool is_behind = false;
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct rlimit own = {0};
         struct rlimit other = {0};

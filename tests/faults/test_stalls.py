@@ -1,11 +1,13 @@
 """Nothing waits for long on a daemon that is suspended, or on a compile that nobody wants."""
 
+import itertools
 import json
 import os
 import resource
 import signal
 import socket
 import subprocess
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -136,6 +138,18 @@ def test_they_also_give_way_to_a_client_that_polls_and_to_a_prebuild(make_kiln, 
     kiln.run("prebuild", write(kiln.cwd / "all.json", json.dumps(manifest)))
 
 
+def test_compiles_go_on_under_a_stream_of_new_kernels_that_nobody_waits_for(make_kiln):
+    kiln = make_kiln(KILN_WORKERS="1")
+    specs = (inline() | {"source": f"{ENDLESS}// {index}"} for index in itertools.count())
+
+    def one_compile_outlasts_later_requests():
+        kiln.spec(next(specs) | {"wait_ms": 0}, code=1)
+        time.sleep(0.3)
+        return any(row["elapsed_ms"] > 1800 for row in kiln.stats()["compiling"])
+
+    wait_until(one_compile_outlasts_later_requests, "a compile is left to run")
+
+
 def daemon_started_under(kiln, *launcher):
     command = [*launcher, KILN, "stats", "--json"]
     stats = subprocess.run(command, env=kiln.environment(), capture_output=True, check=True).stdout
@@ -169,3 +183,12 @@ def test_no_client_is_served_under_the_first_clients_limits(kiln, limit):
     daemon_started_under(kiln, "prlimit", limit)
     for kind in resource.RLIMIT_FSIZE, resource.RLIMIT_CPU:
         assert resource.prlimit(kiln.stats()["pid"], kind)[0] == resource.getrlimit(kind)[1]
+
+
+def test_higher_limits_count_for_more_than_a_higher_priority(kiln):
+    limited = daemon_started_under(kiln, "prlimit", "--cpu=1000")
+    serving = daemon_started_under(kiln, "nice", "-n", "5")
+    limits = resource.prlimit(serving, resource.RLIMIT_CPU)
+    assert limits[0] == resource.getrlimit(resource.RLIMIT_CPU)[1]
+    assert daemon_started_under(kiln, "prlimit", "--cpu=1000") == serving
+    wait_until(lambda: limited == serving or not is_running(limited), "only one daemon is left")
