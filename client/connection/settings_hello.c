@@ -152,10 +152,7 @@ static void note_secret(const struct settings *settings, json_t *hello)
     if (!*id.text)
         return;
     json_object_set_new(hello, "remote_signed", json_true());
-    if (text_equals(id.text, SECRET_ID_UNKNOWN))
-        json_object_del(hello, "remote_secret_id");
-    else
-        json_object_set_new(hello, "remote_secret_id", json_string(id.text));
+    json_object_set_new(hello, "remote_secret_id", json_string(id.text));
 }
 
 /* A template that fails to fill in this variable must not make a machine write to the remote. */

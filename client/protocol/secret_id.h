@@ -6,8 +6,11 @@ struct secret_id {
     char text[12]; /* Empty if no secret is set. */
 };
 
-/* The id of a secret that cannot be read here. No entry is ever fetched under it. */
-#define SECRET_ID_UNKNOWN "unknown"
+/* The id of a secret that cannot be read here, such as one in a pipe, starts with this mark and
+ * stands for the file's name. No entry is ever fetched under such an id. */
+#define SECRET_ID_UNREAD "?"
+
+struct secret_id secret_id_of_file_name(const char *file);
 
 /* Takes the values of KILN_REMOTE_SECRET and KILN_REMOTE_SECRET_FILE, which are NULL if they are
  * unset. The second function reads those variables itself. Both may wait for the disk. */

@@ -54,8 +54,9 @@ static void flush(struct call *call)
     const struct config *config = call->daemon->config;
     cache_flush(call->daemon->cache);
     json_object_update_new(call->answer,
-                           json_pack("{s:o, s:{}, s:{}}", "cache",
-                                     text_to_json(config->cache_folder), "not_taken", "not_sent"));
+                           json_pack("{s:o, s:s, s:{}, s:{}}", "cache",
+                                     text_to_json(config->cache_folder), "secret_id",
+                                     call->context->tiers.secret.text, "not_taken", "not_sent"));
     AUTO_KEYS keys = {0};
     const json_t *named = json_object_get(call->arguments, "keys");
     if (named && !codec_read(&key_list_codec, named, &keys, &call->error))

@@ -38,6 +38,7 @@ bool config_load(struct config *config, const char *folder, const char *socket, 
     remote_options_load(&config->remote);
     const char *secret = config->remote.secret;
     config->secret_id = secret ? secret_id_of(secret, NULL) : secret_id_of_environment();
+    config->secret_file_id = secret_id_of_file_name(variable_get("KILN_REMOTE_SECRET_FILE"));
     if (!config->cache_folder)
         return false;
     config->socket =

@@ -16,9 +16,10 @@ struct config {
     bool use_pch;
     struct remote_options remote;
     struct secret_id secret_id;
-    char *s3_server; /* See hello_s3_server(). */
-    pid_t starter;   /* The process that started this daemon. */
-    bool background; /* A client started this daemon, and would start another. */
+    struct secret_id secret_file_id; /* What a client sends that cannot read the daemon's file. */
+    char *s3_server;                 /* See hello_s3_server(). */
+    pid_t starter;                   /* The process that started this daemon. */
+    bool background;                 /* A client started this daemon, and would start another. */
 };
 
 /* `folder` and `socket` may be NULL. Clear the config whether this works or not. */

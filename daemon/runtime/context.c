@@ -89,7 +89,7 @@ static void open_tiers(struct context *context, const struct contexts *contexts)
         context->tiers.secret = config->secret_id;
     else if (hello->remote_signed || hello->remote_secret_id)
         snprintf(context->tiers.secret.text, sizeof context->tiers.secret.text, "%s",
-                 hello->remote_secret_id ? hello->remote_secret_id : SECRET_ID_UNKNOWN);
+                 hello->remote_secret_id ? hello->remote_secret_id : SECRET_ID_UNREAD);
 }
 
 /* Takes the hello over. */

@@ -36,7 +36,8 @@ static const char *compare_remotes(const struct context *context, const struct c
         return "AWS_ENDPOINT_URL or AWS_REGION";
     bool has_secret = hello->remote_signed || hello->remote_secret_id;
     if ((has_secret && !*secret) || (!has_secret && *secret && is_exact) ||
-        (hello->remote_secret_id && !text_equals(hello->remote_secret_id, secret)))
+        (hello->remote_secret_id && !text_equals(hello->remote_secret_id, secret) &&
+         !text_equals(hello->remote_secret_id, config->secret_file_id.text)))
         return "KILN_REMOTE_SECRET";
     if ((hello->has_remote_read_only || is_exact) && remote_options_are_usable(&config->remote) &&
         hello->remote_read_only != config->remote.read_only)

@@ -124,6 +124,35 @@ def test_secrets_that_come_through_a_pipe_are_told_apart(redis, node, tmp_path):
         kiln.stop()
 
 
+def test_a_secret_that_the_client_cannot_read_is_not_the_running_daemons(redis, node, tmp_path):
+    kiln = node(redis, **SIGNED)
+    os.mkfifo(tmp_path / "pipe")
+    unread = {"KILN_REMOTE_SECRET": None, "KILN_REMOTE_SECRET_FILE": tmp_path / "absent"}
+    publish(kiln, kernel(1))
+    kiln.spec(kernel(2), **unread)
+    assert "cannot read" in kiln.json("stats", **unread)["remote"]["problem"]
+    assert len(redis.names("entry")) == 1
+
+    kiln = node(redis, **SIGNED, KILN_FROZEN="1")
+    kiln.stats()
+    unread["KILN_REMOTE_SECRET_FILE"] = tmp_path / "pipe"
+    with subprocess.Popen(["sh", "-c", "echo another >pipe"], cwd=tmp_path) as writer:
+        status = kiln.spec(kernel(1), code=None, **unread)["status"]
+        writer.kill()
+    assert status == "error"
+
+
+def test_what_came_under_a_secret_from_a_pipe_goes_into_bundles(redis, node, tmp_path):
+    spec = {"source": kernel()["source"]}
+    write(tmp_path / "kernels.json", json.dumps({"arch": ["gfx942"], "kernels": [spec]}))
+    node(redis, **SIGNED).run("prebuild", "kernels.json")
+    os.mkfifo(tmp_path / "pipe")
+    kiln = node(redis, KILN_REMOTE_SECRET_FILE=tmp_path / "pipe")
+    with subprocess.Popen(["sh", "-c", "echo hush >pipe"], cwd=tmp_path):
+        assert kiln.json("prebuild", "kernels.json", "-o", "a.db")["bundle"]["entries"] == 1
+    assert (kiln.json("export", "b.db")["entries"], kiln.stats()["compiles"]) == (1, 0)
+
+
 def test_a_client_with_another_s3_server_does_not_use_the_first_ones(serve, make_kiln):
     first, second = serve(Nginx), serve(Nginx)
     kiln = make_kiln(KILN_REMOTE="s3://kernels")

@@ -5,13 +5,24 @@
 #include "templates/spec/probe.h"
 #include "tools/kiln/inspect/listing.h"
 
+/* A secret that came through a pipe is known only to the daemon that read it. */
+static struct secret_id find_secret(void)
+{
+    struct secret_id id = secret_id_of_environment();
+    if (text_starts_with(id.text, SECRET_ID_UNREAD) && inspect_daemon_runs()) {
+        json_auto_t *answer = command_send(json_pack("{s:s}", "command", "flush"));
+        snprintf(id.text, sizeof id.text, "%s", json_get_string(answer, "secret_id"));
+    }
+    return id;
+}
+
 json_t *export_keys(const char *path, struct key_list *keys, const struct readers *sources,
                     bool with_source)
 {
     struct kiln_error error;
     struct bundle_counts counts;
     struct readers trusted = *sources;
-    trusted.secret = secret_id_of_environment();
+    trusted.secret = find_secret();
     command_require(bundle_write(path, keys, &trusted, with_source, &counts, &error), &error);
     if (with_source && counts.sources < counts.entries)
         fprintf(stderr,
@@ -34,7 +45,7 @@ void export_print(const json_t *bundle)
 /* A bundle is trusted whole, so it gets nothing from the cache that this client would not take. */
 static void drop_untrusted(struct key_list *keys, struct sql *store)
 {
-    struct secret_id secret = secret_id_of_environment();
+    struct secret_id secret = find_secret();
     size_t kept = 0;
     for (size_t i = 0; i < keys->count; i++) {
         AUTO_ENTRY *entry = *secret.text ? store_get(store, &keys->items[i]) : NULL;
