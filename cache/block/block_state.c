@@ -143,18 +143,20 @@ static bool remove_covering(json_t *records, const struct fingerprints *fingerpr
     return json_array_size(records) < before;
 }
 
-/* A cache that cannot be written goes without. Two daemons need no lock to append. */
-static void register_own_file(const struct block_state *state)
+/* Two daemons need no lock to append. */
+static bool register_own_file(const struct block_state *state, struct kiln_error *error)
 {
     json_auto_t *known = block_files_list(state->in_cache, state->in_cache, NULL);
     if (json_array_has_string(known, state->own))
-        return;
+        return true;
     AUTO_FREE char *path = must(block_files_register(state->in_cache));
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (fd < 0 || !file_write_all(fd, state->own, strlen(state->own) + 1))
-        log_line("cannot write %s: %s", path, strerrordesc_np(errno));
+    bool is_written = fd >= 0 && file_write_all(fd, state->own, strlen(state->own) + 1);
+    if (!is_written)
+        error_from_errno(error, "it is saved for you, but the cache's other clients need %s", path);
     if (fd >= 0)
         close(fd);
+    return is_written;
 }
 
 bool block_state_has_unsaved(void)
@@ -173,10 +175,8 @@ bool block_state_add(struct block_state *state, const struct block *block, struc
     if (is_saved) {
         remove_covering(edit.records, &same_key, NULL);
         json_array_append_new(edit.records, codec_write(&block_codec, block));
-        is_saved = block_edit_save(&edit, error);
+        is_saved = block_edit_save(&edit, error) && register_own_file(state, error);
     }
-    if (is_saved)
-        register_own_file(state);
     pthread_mutex_lock(&unsaved_lock);
     remove_covering(unsaved, &same_key, NULL);
     if (!is_saved) {
