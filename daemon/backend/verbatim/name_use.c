@@ -1,15 +1,11 @@
 #include "daemon/backend/verbatim/name_use.h"
 
-#include "cache/keys/facts.h"
 #include "client/protocol/neutral_name.h"
 
 /* The compiler names this macro in the error that it gives where a name is asked for. */
 #define TRAP "__kiln_name_is_used"
 #define TRAP_ANYWHERE TRAP "(1,2)"
 #define TRAP_IN_SOURCE "__kiln_at(__INCLUDE_LEVEL__)"
-
-/* This holds the program's name in the type of a lambda, even in a header's template. */
-#define PRETTY_FUNCTION "__PRETTY_FUNCTION__"
 
 /*
  * An object can depend on the name without holding it, as through sizeof(__FILE__). These options
@@ -31,36 +27,15 @@ static const char *const traps[] = {
     "-D__builtin_FILE=" TRAP_ANYWHERE,
     "-D__builtin_FILE_NAME=" TRAP_ANYWHERE,
     "-D__builtin_source_location=" TRAP_ANYWHERE,
+    /* This holds the program's name in the type of a lambda, even in a header's template. */
+    "-D__PRETTY_FUNCTION__=" TRAP_ANYWHERE,
+    /* assert() only passes that text on whole, so the object shows any name in it. Pasting keeps
+     * the argument from being expanded, and leaves the function's own declaration as it was. */
+    "-D__assert_fail(test,file,line,function)=__assert_fail(test,file,line,__kiln_##function)",
+    "-D__kiln___PRETTY_FUNCTION__=\"function\"",
+    "-D__kiln___ASSERT_FUNCTION=\"function\"",
+    "-D__kiln_const=const",
 };
-
-static bool mentions_pretty_function(const char *text, size_t size)
-{
-    return memmem(text, size, PRETTY_FUNCTION, strlen(PRETTY_FUNCTION)) != NULL;
-}
-
-/* System headers are left out, since they only pass the text on whole, as assert() does. */
-static bool user_mentions_pretty_function(const struct compilation *compilation)
-{
-    const struct unit *unit = compilation->unit;
-    for (size_t i = 0; i < unit->file_count; i++) {
-        if (mentions_pretty_function(unit->files[i].data, unit->files[i].size))
-            return true;
-    }
-    STRINGS_FOR_EACH (option, &unit->options) {
-        if (mentions_pretty_function(option, strlen(option)))
-            return true;
-    }
-    MAP_FOR_EACH (fact, &compilation->dependencies.files) {
-        if (!fact_is_file(fact->value))
-            continue;
-        size_t size = 0;
-        AUTO_FREE char *path = place_locate(fact->key, compilation->dependencies.user_roots);
-        AUTO_FREE char *text = path ? file_read(path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;
-        if (!text || mentions_pretty_function(text, size))
-            return true;
-    }
-    return false;
-}
 
 /* The drop-in replaces the whole name in the log, but not one that the linker has made from it. */
 static bool shows_name(const struct compilation *compilation)
@@ -77,12 +52,10 @@ bool name_use_needs_test(const struct compilation *compilation)
            !compilation->dependencies.sought_source && !strstr(compilation->text, NEUTRAL_STEM);
 }
 
-void name_use_forbid(const struct compilation *compilation, struct strings *options)
+void name_use_forbid(struct strings *options)
 {
     for (size_t i = 0; i < COUNT_OF(traps); i++)
         strings_add(options, traps[i]);
-    strings_addf(options, "-D" PRETTY_FUNCTION "=%s",
-                 user_mentions_pretty_function(compilation) ? TRAP_ANYWHERE : TRAP_IN_SOURCE);
 }
 
 bool name_use_is_ruled_out(const struct compilation *compilation, const struct worker_result *test)

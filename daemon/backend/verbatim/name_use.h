@@ -9,7 +9,7 @@
 bool name_use_needs_test(const struct compilation *compilation);
 
 /* Adds options with which a source fails to compile if it asks for its name. */
-void name_use_forbid(const struct compilation *compilation, struct strings *options);
+void name_use_forbid(struct strings *options);
 
 /* Judges the worker's answer to a second request, which had those options. */
 bool name_use_is_ruled_out(const struct compilation *compilation, const struct worker_result *test);

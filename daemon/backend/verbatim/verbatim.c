@@ -160,7 +160,7 @@ static bool examine_name(struct compilation *compilation, struct worker_request 
     struct state *state = compilation->state;
     compilation->may_use_pch = compilation->used_pch;
     state->is_testing_name = start(compilation, next);
-    name_use_forbid(compilation, &next->options);
+    name_use_forbid(&next->options);
     return state->is_testing_name;
 }
 

@@ -14,6 +14,7 @@ MACROS = "#define S(x) #x\n#define XS(x) S(x)\n#define CAT(a, b) a##b\n"
 LETTER_OF_TYPE = """template <class T> __device__ int letter(T) {
     return __PRETTY_FUNCTION__[sizeof(__PRETTY_FUNCTION__) - 12];
 }"""
+PASTED_LETTER = MACROS + LETTER_OF_TYPE.replace("__PRETTY_FUNCTION__", "CAT(__PRETTY_, FUNCTION__)")
 FIRST_LETTER = "__device__ int first(const char *name = __builtin_FILE_NAME()) { return *name; }"
 
 
@@ -51,7 +52,8 @@ def outputs(outcomes):
 )
 def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
     (kiln.cwd / "checked.h").write_text(
-        "#include <assert.h>\ntemplate <int N> __device__ void check() { assert(N); }\n"
+        "#include <assert.h> // It expands __PRETTY_FUNCTION__.\n"
+        "template <int N> __device__ void check() { assert(N); }\n"
     )
     callers = Callers(kiln)
     programs = under_each_name({"source": source, "attempts": [["-I."]]})
@@ -67,6 +69,10 @@ def test_two_names_are_one_compile_and_each_log_has_its_own(kiln, source):
     [
         {"source": '#include "size.h"\n' + kernel("*n = SIZE"), "attempts": [["-I."]]},
         {"source": MACROS + kernel("*n = sizeof(XS(CAT(__FILE, _NAME__)))")},
+        {
+            "source": '#include "h.h"\n' + kernel("*n = letter([] {})"),
+            "headers": [["h.h", PASTED_LETTER]],
+        },
         {"source": if_found('"../../job 7/tmp0b/another.cu"')},
         *(
             pytest.param(program, marks=pytest.mark.matrix)
