@@ -72,12 +72,18 @@ static void end_request(struct worker *worker, enum worker_end end)
     worker->on_result(worker->data, &worker->result);
 }
 
+/* The answer shares values with the JSON, so that is released before another thread gets them. */
+static bool read_answer(const struct wire_frame *frame, struct worker_answer *answer)
+{
+    json_auto_t *json = json_loadb(frame->json, frame->json_size, 0, NULL);
+    return json && codec_read(&worker_answer_codec, json, answer, NULL);
+}
+
 static void take_answer(struct worker *worker, const struct wire_frame *frame)
 {
     struct worker_result *result = &worker->result;
-    json_auto_t *json = json_loadb(frame->json, frame->json_size, 0, NULL);
     const struct reason *refusal = &result->answer.refusal;
-    if (!json || !codec_read(&worker_answer_codec, json, &result->answer, NULL))
+    if (!read_answer(frame, &result->answer))
         error_set(&result->error, KILN_IO_ERROR, "the worker's answer cannot be read");
     else if (refusal->class != KILN_CLASS_NONE)
         error_set(&result->error, refusal->class, "%s", refusal->message);
