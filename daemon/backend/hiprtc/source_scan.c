@@ -20,7 +20,7 @@ static const char *const well_known_headers[] = {
     "?(c)@(stdio|stdlib|string|time)?(.h)",
     "@(algorithm|array|atomic|chrono|complex|functional|initializer_list|iterator|map|memory)",
     "@(numeric|optional|random|set|stdexcept|tuple|type_traits|unordered_map|utility|vector)",
-    "@(iostream|fstream|sstream|iomanip)",
+    "@(iostream|fstream|sstream|iomanip|string_view)",
 };
 
 static const char *const signs_of_host_code[] = {
