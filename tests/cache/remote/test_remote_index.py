@@ -1,21 +1,11 @@
 """The stored form of an index, which daemons of different releases must agree on."""
 
-import ctypes
 import hashlib
 import json
 
 import pytest
 
-from rig.fleet import kernel, publish
-
-ZSTD = ctypes.CDLL("libzstd.so.1")
-
-
-def with_zstd(function, data, *level):
-    output = ctypes.create_string_buffer(1 << 20)
-    size = function(output, ctypes.c_size_t(len(output)), data, ctypes.c_size_t(len(data)), *level)
-    assert size > 0
-    return output.raw[:size]
+from rig.fleet import ZSTD, kernel, publish, with_zstd
 
 
 def read_rows(server):
