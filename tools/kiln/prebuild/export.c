@@ -6,12 +6,14 @@
 #include "tools/kiln/inspect/listing.h"
 
 /* A secret that came through a pipe is known only to the daemon that read it. */
-static struct secret_id find_secret(void)
+struct secret_id export_find_secret(void)
 {
     struct secret_id id = secret_id_of_environment();
     if (text_starts_with(id.text, SECRET_ID_UNREAD) && inspect_daemon_runs()) {
         json_auto_t *answer = command_send(json_pack("{s:s}", "command", "flush"));
-        snprintf(id.text, sizeof id.text, "%s", json_get_string(answer, "secret_id"));
+        const char *daemons_id = json_get_string(answer, "secret_id");
+        if (daemons_id)
+            snprintf(id.text, sizeof id.text, "%s", daemons_id);
     }
     return id;
 }
@@ -21,9 +23,7 @@ json_t *export_keys(const char *path, struct key_list *keys, const struct reader
 {
     struct kiln_error error;
     struct bundle_counts counts;
-    struct readers trusted = *sources;
-    trusted.secret = find_secret();
-    command_require(bundle_write(path, keys, &trusted, with_source, &counts, &error), &error);
+    command_require(bundle_write(path, keys, sources, with_source, &counts, &error), &error);
     if (with_source && counts.sources < counts.entries)
         fprintf(stderr,
                 "kiln: warning: %" PRId64 " of %" PRId64 " entries have no source, because they "
@@ -43,13 +43,13 @@ void export_print(const json_t *bundle)
 }
 
 /* A bundle is trusted whole, so it gets nothing from the cache that this client would not take. */
-static void drop_untrusted(struct key_list *keys, struct sql *store)
+static void drop_untrusted(struct key_list *keys, const struct readers *cache)
 {
-    struct secret_id secret = find_secret();
     size_t kept = 0;
     for (size_t i = 0; i < keys->count; i++) {
-        AUTO_ENTRY *entry = *secret.text ? store_get(store, &keys->items[i]) : NULL;
-        if (!entry || entry_is_trusted(entry, &secret))
+        AUTO_ENTRY *entry =
+            *cache->secret.text ? store_get(cache->items[0].sql, &keys->items[i]) : NULL;
+        if (!entry || entry_is_trusted(entry, &cache->secret))
             keys->items[kept++] = keys->items[i];
     }
     if (kept < keys->count)
@@ -110,8 +110,9 @@ static int run(int argc, char **argv)
         listing.bundle = strings_get(&bundles, i); /* With no bundle, this is NULL for the cache. */
         add_keys_and_probes(&listing, &keys);
     }
+    listing.readers.secret = export_find_secret();
     if (bundles.count == 0)
-        drop_untrusted(&keys, listing.readers.items[0].sql);
+        drop_untrusted(&keys, &listing.readers);
     if (keys.count == 0)
         command_refuse("no entry matches, so %s is not written; see 'kiln ls'", paths[0]);
     json_auto_t *bundle = export_keys(paths[0], &keys, &listing.readers, with_source);

@@ -259,6 +259,7 @@ static json_t *write_bundle(const struct builds *builds, const struct options *o
             key_list_add(&keys, &builds->items[i].keys.items[key]);
     }
     AUTO_READERS sources = inspect_open_all(NULL);
+    sources.secret = export_find_secret();
     return export_keys(options->bundle, &keys, &sources, options->with_source);
 }
 
