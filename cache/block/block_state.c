@@ -153,7 +153,8 @@ static bool register_own_file(const struct block_state *state, struct kiln_error
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     bool is_written = fd >= 0 && file_write_all(fd, state->own, strlen(state->own) + 1);
     if (!is_written)
-        error_from_errno(error, "it is saved for you, but the cache's other clients need %s", path);
+        error_from_errno(error, "this affects only the cache's other clients: cannot write %s",
+                         path);
     if (fd >= 0)
         close(fd);
     return is_written;

@@ -3,7 +3,6 @@
 #include "client/base/paths.h"
 #include "client/hiprtc/naming.h"
 #include "client/hiprtc/sha256.h"
-#include "client/protocol/block_doubt.h"
 #include "client/protocol/block_files.h"
 #include "client/protocol/neutral_name.h"
 
@@ -52,10 +51,11 @@ static bool may_be_same_processor(const json_t *block, const json_t *spec)
     return strncasecmp(target, processor.text, strlen(processor.text)) == 0;
 }
 
-/* Returns the options that start with one of the flags, each joined to its value. */
-static json_t *list_options(const json_t *owner, const char *flags)
+/* Returns the options that start with one of the flags, each joined to its value. `flags` is a
+ * pattern for text_matches(). */
+static json_t *list_options(const json_t *spec_or_inputs, const char *flags)
 {
-    const json_t *options = json_object_get(owner, "options");
+    const json_t *options = json_object_get(spec_or_inputs, "options");
     struct short_text with_value = short_text_format("%s*", flags);
     json_t *list = json_array();
     for (size_t i = 0; i < json_array_size(options); i++) {
@@ -259,7 +259,7 @@ static bool check_key(const struct real *library, const json_t *spec, const json
 static bool check_daemons_list(const struct pass *pass, struct kiln_error *error)
 {
     return failure_class_find(pass->reason) != KILN_IO_ERROR ||
-           !text_starts_with(pass->detail, BLOCK_DOUBT) ||
+           !text_starts_with(pass->detail, BLOCKS_UNREADABLE_PREFIX) ||
            error_set(error, KILN_IO_ERROR, "%s", pass->detail);
 }
 

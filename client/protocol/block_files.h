@@ -3,6 +3,10 @@
 
 #include "client/base/base.h"
 
+/* The daemon starts an io_error with these words when it cannot read a list of blocks. The drop-in
+ * passes any other io_error on to the real library, and must not pass this one. */
+#define BLOCKS_UNREADABLE_PREFIX "the kernel may be blocked"
+
 struct block_files {
     /* New blocks go here: KILN_BLOCKS, or a file in the user's state folder. */
     char *own;

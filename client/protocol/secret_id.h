@@ -10,6 +10,7 @@ struct secret_id {
  * stands for the file's name. No entry is ever fetched under such an id. */
 #define SECRET_ID_UNREAD "?"
 
+/* Returns such an id without opening the file. */
 struct secret_id secret_id_of_file_name(const char *file);
 
 /* Takes the values of KILN_REMOTE_SECRET and KILN_REMOTE_SECRET_FILE, which are NULL if they are

@@ -15,7 +15,7 @@ struct dependencies {
     /* Something that the facts do not hold has decided the outcome, so it must not be stored. */
     bool are_incomplete;
     bool mention_clock; /* A text of the user's holds __TIME__ or the like, if only in a comment. */
-    bool sought_source; /* The trace has VIEW_SOUGHT_SOURCE. */
+    bool sought_source; /* The source looked for what may be itself: see VIEW_SOUGHT_SOURCE. */
     bool read_clock;    /* The compiler asked for the time. */
 };
 

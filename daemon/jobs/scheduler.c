@@ -302,6 +302,7 @@ static bool runs_awaited_job(const struct scheduler *scheduler)
     return job != NULL;
 }
 
+/* No margin protects a job that nobody wants, or one that holds up a request with no wait_ms. */
 static bool gives_way_at_once(const struct job *running, const struct job *queued)
 {
     return !running->runs_unawaited ||

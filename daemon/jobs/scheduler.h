@@ -36,9 +36,11 @@ struct scheduler {
     struct job *by_identity;
     struct job *queues[PRIORITY_COUNT];
     struct job *running;
-    int preemptions;  /* Those for polling clients, since the queues were last empty. */
     size_t bytes;     /* What all tasks hold together. */
     uv_timer_t timer; /* This runs while there are jobs. */
+    /* How many wanted jobs have been preempted for a request that may stop waiting, or that runs in
+     * the background, since the queues were last empty. */
+    int preemptions;
 };
 
 /* Close a scheduler once it is idle, and keep its memory until the event loop has ended. */

@@ -1,6 +1,6 @@
 #include "daemon/request/ladder_walk.h"
 
-#include "client/protocol/block_doubt.h"
+#include "client/protocol/block_files.h"
 #include "daemon/backend/verbatim/verbatim.h"
 #include "daemon/request/other_release.h"
 #include "daemon/request/recorder.h"
@@ -119,7 +119,7 @@ static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
     struct kiln_error *reason = &walk->outcome.error;
     AUTO_BLOCK_LIST *blocks = block_state_read(walk->context->blocks, reason);
     if (!blocks) {
-        error_prefix(reason, BLOCK_DOUBT);
+        error_prefix(reason, BLOCKS_UNREADABLE_PREFIX);
         walk->context->tiers.cache->epoch++; /* The memo must not answer in the meantime. */
     }
     if (!blocks || blocks->count == 0)

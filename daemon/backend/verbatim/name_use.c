@@ -29,8 +29,9 @@ static const char *const traps[] = {
     "-D__builtin_source_location=" TRAP_ANYWHERE,
     /* This holds the program's name in the type of a lambda, even in a header's template. */
     "-D__PRETTY_FUNCTION__=" TRAP_ANYWHERE,
-    /* assert() only passes that text on whole, so the object shows any name in it. Pasting keeps
-     * the argument from being expanded, and leaves the function's own declaration as it was. */
+    /* assert() only passes that text on whole, so the object shows any name in it. Pasting
+     * __kiln_ onto the last argument keeps it from being expanded. In the function's declaration
+     * that argument starts with `const`, which the last macro restores. */
     "-D__assert_fail(test,file,line,function)=__assert_fail(test,file,line,__kiln_##function)",
     "-D__kiln___PRETTY_FUNCTION__=\"function\"",
     "-D__kiln___ASSERT_FUNCTION=\"function\"",

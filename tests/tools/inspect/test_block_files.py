@@ -148,7 +148,7 @@ def test_a_block_that_cannot_be_saved_holds_and_says_so(kiln):
     assert failure(kiln) is None
 
 
-def test_so_does_a_block_that_the_caches_other_clients_would_not_find(kiln, tmp_path):
+def test_a_block_that_cannot_be_registered_holds_for_other_clients_and_says_so(kiln, tmp_path):
     key = kiln.spec(SPEC)["key"]
     (kiln.cache / "blocks.json.files").symlink_to("unmounted/files")
     assert "other clients" in kiln.run("block", key, code=3).stderr
