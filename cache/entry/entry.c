@@ -2,7 +2,8 @@
 
 #include "cache/keys/facts.h"
 
-const char *const entry_kind_names[] = {[ENTRY_KERNEL] = "kernel", [ENTRY_PCH] = "pch", NULL};
+const char *const entry_kind_names[] = {
+    [ENTRY_KERNEL] = "kernel", [ENTRY_PCH] = "pch", [ENTRY_PROBE] = "probe", NULL};
 static const struct codec kind_codec = ENUM_CODEC(entry_kind_names);
 
 #define PART struct entry_part

@@ -13,6 +13,7 @@
 enum entry_kind {
     ENTRY_KERNEL, /* It has the part "code", unless its compile failed. */
     ENTRY_PCH,    /* A precompiled header. Its part "pch" is kept in a file. */
+    ENTRY_PROBE,  /* What a compiler printed when it was asked a question. It stays local. */
     ENTRY_KIND_COUNT,
 };
 

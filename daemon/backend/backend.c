@@ -5,6 +5,18 @@
 /* Raise this when facts come to record more, so that entries which lack them no longer serve. */
 enum { FACTS_VERSION = 2 };
 
+struct toolchain *backend_find_toolchain(const struct backend *backend, const struct unit *unit,
+                                         struct context *context, struct kiln_error *error)
+{
+    return backend->toolchain ? toolchain_find(backend->toolchain, context, error)
+                              : backend->find_toolchain(unit, context->tiers.cache, error);
+}
+
+bool backend_is_probe(const struct backend *backend, const struct unit *unit)
+{
+    return backend->is_probe && backend->is_probe(unit);
+}
+
 enum shim_set backend_shims(const struct backend *backend, const struct unit *unit)
 {
     return unit_is_built_in(unit) ? SHIMS_DEVICE : backend->shims;

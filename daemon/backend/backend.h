@@ -35,11 +35,19 @@ struct compilation {
 };
 
 struct backend {
-    /* A unit goes to the back end that has its target's vendor and its spec's form. */
+    /* A unit goes to the back end that has its spec's form, or with none, its target's vendor. */
     enum vendor vendor;
     const struct spec_form *form;
 
+    /* The client's settings choose a toolchain of this kind. If it is NULL, each unit names its own
+     * compiler, and `find_toolchain` fails with no_toolchain unless that is there. */
     const struct toolchain_kind *toolchain;
+    struct toolchain *(*find_toolchain)(const struct unit *unit, struct cache *cache,
+                                        struct kiln_error *error);
+
+    /* Whether a unit only asks the compiler a question, and so makes no code. May be NULL. */
+    bool (*is_probe)(const struct unit *unit);
+
     bool needs_own_toolchain; /* An object of another toolchain will never do. */
     bool traces_clock;        /* The compiler asks for the time only to expand __TIME__ or such. */
     bool disassembles;        /* Its toolchain's workers answer WORKER_DISASSEMBLE. */
@@ -59,6 +67,11 @@ struct backend {
     size_t state_size;
     void (*clear_state)(void *state); /* May be NULL. */
 };
+
+struct toolchain *backend_find_toolchain(const struct backend *backend, const struct unit *unit,
+                                         struct context *context, struct kiln_error *error);
+
+bool backend_is_probe(const struct backend *backend, const struct unit *unit);
 
 /* Returns the back end's shims, or SHIMS_DEVICE for a built-in family, which needs no others. */
 enum shim_set backend_shims(const struct backend *backend, const struct unit *unit);

@@ -27,6 +27,8 @@ static void examine_toolchains(struct call *call)
     bool lacks_named = false;
     for (const struct backend *const *backend = backends; *backend; backend++) {
         const struct toolchain_kind *kind = (*backend)->toolchain;
+        if (!kind)
+            continue;
         const char *chosen = kind->chosen(&call->context->hello);
         struct kiln_error error;
         struct toolchain *toolchain = toolchain_find(kind, call->context, &error);

@@ -11,7 +11,7 @@ const struct spec_form *const backend_forms[] = {&spec_form_verbatim, NULL};
 const struct backend *backend_find(enum vendor vendor, const struct spec_form *form)
 {
     const struct backend *const *backend = backends;
-    while (*backend && ((*backend)->vendor != vendor || (*backend)->form != form))
+    while (*backend && ((*backend)->form != form || (!form && (*backend)->vendor != vendor)))
         backend++;
     return *backend;
 }
@@ -94,6 +94,8 @@ struct request_key *request_key_new(struct unit *unit, struct kiln_error *error)
     }
     add_roots(&key->roots, 'I', &unit->include_dirs);
     add_roots(&key->roots, 'P', &unit->pre_dirs);
+    if (unit->form_inputs)
+        json_object_set_new(key->inputs, unit->form->field, json_deep_copy(unit->form_inputs));
     json_object_update_new(key->inputs, backend_key_fields(key->backend, unit));
     key->digest = digest_of_json(key->inputs);
     return key;

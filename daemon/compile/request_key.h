@@ -11,7 +11,7 @@ extern const struct backend *const backends[];
 /* The forms of spec that back ends read for themselves, and then NULL. */
 extern const struct spec_form *const backend_forms[];
 
-/* Returns the back end for a vendor's GPUs and a form of spec, which may be NULL; else NULL. */
+/* Returns the back end for a form of spec, or if that is NULL, for a vendor's GPUs; else NULL. */
 const struct backend *backend_find(enum vendor vendor, const struct spec_form *form);
 
 struct request_key {

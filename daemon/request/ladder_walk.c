@@ -30,7 +30,8 @@ static bool allows_paths(const struct context *context, struct kiln_error *error
 static void follow_kiln_record(struct ladder_walk *walk, const json_t *spec, const char *folder)
 {
     const char *manifest = walk->context->hello.record;
-    if (!manifest || walk->spec.cached_only || is_dry_run(walk))
+    bool is_build_step = walk->spec.form && walk->spec.form->is_build_step;
+    if (!manifest || walk->spec.cached_only || is_dry_run(walk) || is_build_step)
         return;
     struct kiln_error problem;
     if (walk->context->is_foreign)
@@ -170,8 +171,10 @@ static void describe_miss(struct ladder_walk *walk)
     const struct request_key *key = miss->key;
     const struct unit *unit = key->unit;
     struct kiln_error *refusal = &walk->outcome.error;
-    miss->toolchain = toolchain_find(key->backend->toolchain, walk->context, refusal);
-    if (walk->context->hello.frozen)
+    miss->toolchain = backend_find_toolchain(key->backend, unit, walk->context, refusal);
+    bool is_probe = backend_is_probe(key->backend, unit);
+    bool is_frozen = walk->context->hello.frozen && !is_probe;
+    if (is_frozen)
         error_set(refusal, KILN_FROZEN,
                   "it is not cached, and KILN_FROZEN forbids compiling; add it to the prebuild");
     miss->lookup = (struct lookup){
@@ -182,7 +185,7 @@ static void describe_miss(struct ladder_walk *walk)
         .timeout_ms = walk->spec.timeout_ms,
         .user_roots = &key->roots,
         .toolchain = miss->toolchain ? &miss->toolchain->identity : NULL,
-        .may_compile = miss->toolchain && !walk->context->hello.frozen,
+        .may_compile = miss->toolchain && !is_frozen,
         .needs_own_toolchain = key->backend->needs_own_toolchain,
         .family = {unit->family, unit->variant, unit->params, serves_rung, walk},
         .is_built_in_reference =
@@ -193,7 +196,7 @@ static void describe_miss(struct ladder_walk *walk)
     if (!miss->lookup.may_compile && !walk->spec.cached_only && may_be_misspelt(walk))
         doubt_target(unit->target.arch, refusal);
     miss->only_fetches = !miss->lookup.may_compile || walk->spec.cached_only;
-    miss->remote = walk->context->tiers.remote;
+    miss->remote = is_probe ? NULL : walk->context->tiers.remote;
     miss->secret = walk->context->tiers.secret;
     miss->may_use_pch = walk->context->hello.pch;
 }
@@ -392,7 +395,7 @@ static struct reply *walk_from_top(struct ladder_walk *walk)
 
     /* On `cpu` the client has the code, and needs only the plan of the last rung. */
     const struct ladder *ladder = &walk->spec.ladder;
-    if (walk->spec.target.arch->vendor == VENDOR_CPU) {
+    if (walk->spec.target.arch->vendor == VENDOR_CPU && !walk->spec.form) {
         walk->result.rung = &ladder->rungs[ladder->count - 1];
         walk->result.serves = true;
         memo_basis_finish(&walk->basis, walk->result.pieces);

@@ -219,6 +219,19 @@ static json_t *write_fields(const struct result *result)
     return codec_write(&fields_codec, &fields);
 }
 
+/* The code is sent as raw bytes. An entry's other parts are texts, which go into `parts`. */
+static void add_text_parts(json_t *fields, const struct entry *entry)
+{
+    json_auto_t *parts = json_object();
+    for (size_t i = 0; i < entry->parts.count; i++) {
+        const struct entry_part *part = &entry->parts.items[i];
+        if (part->data && !text_equals(part->name, ENTRY_PART_CODE))
+            json_object_set_new(parts, part->name, json_stringn(part->data, (size_t)part->size));
+    }
+    if (json_object_size(parts) > 0)
+        json_object_set(fields, "parts", parts);
+}
+
 struct reply *result_reply(const struct result *result)
 {
     const struct spec_form *form = result->spec ? result->spec->form : NULL;
@@ -229,12 +242,15 @@ struct reply *result_reply(const struct result *result)
         json_object_set_new(json, "probe_key", json_string(result->probe_key));
     if (form)
         json_object_set_new(json, form->field, json_true());
+    if (result->entry)
+        add_text_parts(json, result->entry);
 
     struct reply *reply = reply_new(json);
     reply->status = find_status(result);
     reply->reason = result->reason.class;
     reply->origin = result->origin;
-    reply->is_for_drop_in = form != NULL;
+    reply->is_probe = result->entry && result->entry->kind == ENTRY_PROBE;
+    reply->is_for_drop_in = form && !form->is_build_step;
     reply->entry = result->serves && result->entry ? entry_ref(result->entry) : NULL;
     return reply;
 }

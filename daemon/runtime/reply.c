@@ -49,6 +49,8 @@ struct wire_frame reply_frame(const struct reply *reply, uint64_t id)
 
 void stats_count_reply(struct stats *stats, const struct reply *reply)
 {
+    if (reply->is_probe)
+        return;
     stats->requests++;
     stats->by_origin[reply->origin]++;
     if (reply->status == KILN_FALLBACK)

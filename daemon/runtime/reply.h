@@ -18,6 +18,7 @@ struct reply {
     enum kiln_class reason;
     enum origin origin;
     bool is_for_drop_in;
+    bool is_probe; /* The answer to a probe is no kernel, and is not counted. */
 };
 
 /* Returns a reply with the status KILN_OK. The caller holds the one reference. */

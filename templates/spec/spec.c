@@ -344,8 +344,8 @@ static bool build_ladder(struct spec *spec, const json_t *json, const struct spe
                          struct kiln_error *error)
 {
     for (const struct spec_form *const *form = scope->forms; form && *form; form++) {
-        bool is_chosen = false;
-        if (!fields_boolean(json, (*form)->field, &is_chosen, error))
+        bool is_chosen = json_is_object(json_object_get(json, (*form)->field));
+        if (!is_chosen && !fields_boolean(json, (*form)->field, &is_chosen, error))
             return false;
         if (is_chosen) {
             spec->form = *form;

@@ -31,12 +31,15 @@ struct spec_scope {
     const struct probe *probe; /* What is known of an unlisted target; may be NULL. */
 };
 
-/* A kind of spec that a back end reads for itself. A spec chooses it by setting `field` to true. */
+/* A kind of spec that a back end reads for itself. A spec chooses it by setting `field` to true, or
+ * to an object with the form's own fields. */
 struct spec_form {
     const char *field;
     bool (*build_ladder)(const json_t *spec, const struct target *target,
                          const struct spec_scope *scope, struct ladder *ladder,
                          struct kiln_error *error);
+    /* Its specs are steps of another tool's build, which no manifest could repeat. */
+    bool is_build_step;
 };
 
 /* Fails with the scope's `refusal_of_paths`, if it has one. */

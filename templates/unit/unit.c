@@ -42,6 +42,7 @@ void unit_unref(struct unit *unit)
     strings_clear(&unit->options);
     strings_clear(&unit->names);
     json_decref(unit->params);
+    json_decref(unit->form_inputs);
     free(unit);
 }
 

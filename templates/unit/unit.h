@@ -40,6 +40,7 @@ struct unit {
     atomic_int references;
     struct target target;
     const struct spec_form *form; /* NULL for a template or an ordinary source. */
+    json_t *form_inputs;          /* What only its form has. The key holds this under its field. */
     char *name;                   /* The main file: one of `files`, or a file in `folder`. */
     char *folder;                 /* An absolute path, or NULL if the main file is in memory. */
     struct unit_file *files;      /* #include searches these first. */

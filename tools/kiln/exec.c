@@ -1,29 +1,50 @@
-/* kiln exec: runs a program with the drop-in hipRTC preloaded. */
+/* kiln exec and kiln env: the variables that send a program's own builds through Kiln. */
+#include "client/base/codec.h"
 #include "client/base/paths.h"
 #include "tools/kiln/cli/command.h"
 
 /* These are the exit codes that env and the shell use. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-/* The drop-in goes last in LD_PRELOAD, since a sanitizer or an allocator must stay first. */
-static bool preload(struct kiln_error *error)
+/* Returns the path of one of Kiln's files, to be put in a variable that `separators` divide. */
+static char *find_installed(const char *relative, const char *variable, const char *separators)
 {
-    AUTO_FREE char *library = must(paths_installed("lib/libkiln-hiprtc.so"));
-    if (!file_is_regular(library))
-        return error_set(error, KILN_IO_ERROR, "%s is missing; install Kiln again", library);
-    if (strpbrk(library, ": "))
-        return error_set(error, KILN_IO_ERROR,
-                         "LD_PRELOAD cannot name '%s'; move Kiln to a path with no space or colon",
-                         library);
-    const char *earlier = getenv("LD_PRELOAD");
-    if (earlier && strstr(earlier, library))
-        return true;
-    AUTO_FREE char *list =
-        earlier && *earlier ? must_format("%s:%s", earlier, library) : must_copy(library);
-    return setenv("LD_PRELOAD", list, 1) == 0 || error_no_memory(error);
+    char *path = must(paths_installed(relative));
+    struct kiln_error error = {0};
+    if (stamp_of_path(path).kind == STAMP_ABSENT)
+        error_set(&error, KILN_IO_ERROR, "%s is missing; install Kiln again", path);
+    else if (strpbrk(path, separators))
+        error_set(&error, KILN_IO_ERROR,
+                  "%s cannot name '%s'; move Kiln to a path with no space or colon", variable,
+                  path);
+    command_require(error.kind == KILN_CLASS_NONE, &error);
+    return path;
 }
 
-static int run(int argc, char **argv)
+static void add_to_list(struct string_map *variables, const char *name, const char *item,
+                        bool goes_first)
+{
+    const char *earlier = variable_get(name);
+    AUTO_FREE char *framed = must_format(":%s:", earlier ? earlier : item);
+    AUTO_FREE char *wanted = must_format(":%s:", item);
+    AUTO_FREE char *list = NULL;
+    if (strstr(framed, wanted))
+        list = must_copy(earlier ? earlier : item);
+    else
+        list = must_format("%s:%s", goes_first ? item : earlier, goes_first ? earlier : item);
+    map_set(variables, name, list);
+}
+
+static struct string_map list_variables(void)
+{
+    struct string_map variables = {0};
+    /* The drop-in goes last, since a sanitizer or an allocator must stay first. */
+    AUTO_FREE char *drop_in = find_installed("lib/libkiln-hiprtc.so", "LD_PRELOAD", ": ");
+    add_to_list(&variables, "LD_PRELOAD", drop_in, false);
+    return variables;
+}
+
+static int run_exec(int argc, char **argv)
 {
     bool has_dashes = argc > 1 && text_equals(argv[1], "--");
     char **program = argv + 1 + has_dashes;
@@ -31,10 +52,13 @@ static int run(int argc, char **argv)
         return command_usage_error("give a program to run");
     if (!has_dashes && program[0][0] == '-')
         return command_usage_error("unknown option '%s'", program[0]);
-    /* Report a bad setting now. The drop-in would only pass every call to the real library. */
+    /* Report a bad setting now. Otherwise every build would only go to the real compiler. */
     command_client();
     struct kiln_error error;
-    command_require(preload(&error), &error);
+    AUTO_MAP variables = list_variables();
+    MAP_FOR_EACH (variable, &variables)
+        command_require(setenv(variable->key, variable->value, 1) == 0 || error_no_memory(&error),
+                        &error);
     execvp(program[0], program);
     int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     error_from_errno(&error, "cannot run %s", program[0]);
@@ -44,17 +68,53 @@ static int run(int argc, char **argv)
 
 const struct command command_exec = {
     .name = "exec",
-    .summary = "Run a program, and serve its hipRTC calls from the cache",
-    .help =
-        "Usage: kiln exec -- PROGRAM [ARGUMENT...]\n"
-        "\n"
-        "Runs the program with the drop-in hipRTC in LD_PRELOAD. It and its children get the\n"
-        "cache, parallel compiles and crash isolation, from the ROCm that they load themselves.\n"
-        "What Kiln cannot serve goes to the real library, and 'kiln stats' counts it.\n"
-        "\n"
-        "The exit code is the program's; 126 if it cannot be run, 127 if it is not found.\n"
-        "\n"
-        "Example:\n"
-        "  kiln exec -- python3 train.py\n",
-    .run = run,
+    .summary = "Run a program, and serve its hipcc, Triton and hipRTC builds",
+    .help = "Usage: kiln exec -- PROGRAM [ARGUMENT...]\n"
+            "\n"
+            "Runs the program with the variables of 'kiln env'. Its own builds, and those of its\n"
+            "children, then get the cache, parallel compiles and crash isolation, from their own\n"
+            "compilers. What Kiln cannot serve goes to the real compiler, and 'kiln stats' counts\n"
+            "it.\n"
+            "\n"
+            "The exit code is the program's; 126 if it cannot be run, 127 if it is not found.\n"
+            "\n"
+            "Example:\n"
+            "  kiln exec -- python3 -m their.server\n",
+    .run = run_exec,
+};
+
+/* A value is quoted only if it must be, in the way that a shell and a Dockerfile both read. */
+static void print_variables(const json_t *variables)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)variables, name, value) {
+        const char *text = json_string_value(value);
+        AUTO_FREE char *escaped = must(text_replace(text, "'", "'\\''"));
+        bool is_plain = text_consists_of(text, TEXT_NAME_CHARACTERS "/:.,+-@");
+        printf(is_plain ? "%s=%s\n" : "%s='%s'\n", name, escaped);
+    }
+}
+
+static int run_env(int argc, char **argv)
+{
+    command_refuse_operands(command_parse(argc, argv, NULL));
+    AUTO_MAP variables = list_variables();
+    json_auto_t *fields = codec_write(&map_codec, &variables);
+    command_print(fields, print_variables);
+    return 0;
+}
+
+const struct command command_env = {
+    .name = "env",
+    .summary = "Print the variables that 'kiln exec' sets",
+    .help = "Usage: kiln env [--json]\n"
+            "\n"
+            "Prints NAME=VALUE for each variable that sends hipcc's, Triton's and hipRTC's builds\n"
+            "through Kiln. A list keeps what it holds now. In a Dockerfile, put ENV before each\n"
+            "line.\n"
+            "\n"
+            "Example:\n"
+            "  kiln env\n",
+    .run = run_env,
 };

@@ -127,4 +127,4 @@ json_t *verbatim_retarget(const json_t *inputs, const char *target, const json_t
     return changed;
 }
 
-const struct spec_form spec_form_verbatim = {"verbatim", build_ladder};
+const struct spec_form spec_form_verbatim = {.field = "verbatim", .build_ladder = build_ladder};
