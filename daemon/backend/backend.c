@@ -114,6 +114,7 @@ void compilation_clear(struct compilation *compilation)
     free(compilation->text);
     free(compilation->source);
     free(compilation->code.data);
+    map_clear(&compilation->text_parts);
     codec_clear(&report_codec, &compilation->report);
     map_clear(&compilation->dependencies.files);
     map_clear(&compilation->dependencies.system);

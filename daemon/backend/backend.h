@@ -27,7 +27,8 @@ struct compilation {
     struct kiln_error fault; /* If it has a class, the machine failed and nothing is recorded. */
     struct report report;
     struct blob code;
-    char *source; /* All that was compiled, as `kiln show` prints it. */
+    struct string_map text_parts; /* The entry's parts besides its code, by name. */
+    char *source;                 /* All that was compiled, as `kiln show` prints it. */
     int64_t elapsed_ms;
     int64_t timeout_ms; /* The time limit that the compile ran into, or 0. */
     bool used_pch;
@@ -63,6 +64,11 @@ struct backend {
     /* Reads what came of the last request. Returns true if it has filled in another. */
     bool (*resume)(struct compilation *compilation, struct worker_result *last,
                    struct worker_request *next);
+
+    /* Only a back end whose clients run its compiler has this, and it has no `start`. It reads the
+     * result that a spec may bring, for `resume`, and then leaves `answer.fields` set. */
+    bool (*read_client_result)(const json_t *spec, struct worker_result *result,
+                               struct kiln_error *error);
 
     size_t state_size;
     void (*clear_state)(void *state); /* May be NULL. */

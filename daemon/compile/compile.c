@@ -150,6 +150,9 @@ static struct entry *make_entry(struct compile *compile)
         entry_add_part(entry, ENTRY_PART_CODE, compilation->code);
         compilation->code = (struct blob){0};
     }
+    MAP_FOR_EACH (part, &compilation->text_parts)
+        entry_add_part(entry, part->key,
+                       (struct blob){must_copy(part->value), strlen(part->value)});
     if (failure_class(entry_failure(entry))->remembered == REMEMBERED_BRIEFLY)
         entry->expires_ms = clock_monotonic_ms() + BRIEFLY_MS;
     dependencies_seal(&compilation->dependencies, entry);
@@ -211,7 +214,7 @@ static enum task_need step(struct task *task, const char *workdir, struct worker
     if (need != TASK_NEEDS_COMPILER)
         return need;
     if (last ? compilation->backend->resume(compilation, last, next)
-             : start_backend(compile, workdir, next))
+             : task->runs_in_client || start_backend(compile, workdir, next))
         return TASK_NEEDS_COMPILER;
 
     /* When a compile has run out of time, a peer that it gave up on may have finished since. */
@@ -304,8 +307,10 @@ struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
     *compile = (struct compile){
         .task = {&type, miss->toolchain, identify(miss),
                  .need = remote || miss->only_fetches ? TASK_NEEDS_REMOTE : TASK_NEEDS_WORKER,
-                 .bytes = estimate_bytes(key), .name = unit->family ? unit->family : unit->name,
-                 .variant = unit->variant, .arch = unit->target.id},
+                 .bytes = estimate_bytes(key),
+                 .runs_in_client = key->backend->read_client_result != NULL,
+                 .name = unit->family ? unit->family : unit->name, .variant = unit->variant,
+                 .arch = unit->target.id},
         .daemon = daemon,
         .tiers = {daemon->cache, remote, .secret = miss->secret},
         .miss = *miss,

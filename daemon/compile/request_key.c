@@ -3,10 +3,12 @@
 #include "cache/keys/contents.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
+#include "daemon/backend/triton/triton.h"
 #include "daemon/backend/verbatim/verbatim.h"
 
-const struct backend *const backends[] = {&backend_hiprtc, &backend_verbatim, &backend_nvrtc, NULL};
-const struct spec_form *const backend_forms[] = {&spec_form_verbatim, NULL};
+const struct backend *const backends[] = {&backend_hiprtc, &backend_verbatim, &backend_nvrtc,
+                                          &backend_triton, NULL};
+const struct spec_form *const backend_forms[] = {&spec_form_verbatim, &spec_form_triton, NULL};
 
 const struct backend *backend_find(enum vendor vendor, const struct spec_form *form)
 {

@@ -12,7 +12,10 @@ enum {
     PREEMPT_AFTER_MS = 200,
     POLLING_MARGIN_MS = 1000,
     SHORTEST_PAUSE_MS = 100,
-    LONGEST_PAUSE_MS = 1000
+    LONGEST_PAUSE_MS = 1000,
+    /* One client may die. If the next brings nothing either, the work probably fails for all, and
+     * they need not find that out one after another. */
+    MAX_LOST_LEASES = 2,
 };
 
 /* follow_task() makes every change of state, except that dispatch() starts a queued job. */
@@ -21,6 +24,10 @@ enum job_state {
     JOB_WAITING_FOR_PEER, /* It pauses before it asks the remote again. */
     JOB_QUEUED,
     JOB_RUNNING, /* It has a worker. Either its task is on a thread, or the worker is busy. */
+
+    /* A task that runs in a client has these two states in place of the last two. */
+    JOB_STEPPING, /* Its task is on a thread. */
+    JOB_LEASED,   /* A waiter's client is doing the work. */
 };
 
 /* One task on its way to its end, and those who wait for it. */
@@ -43,6 +50,8 @@ struct job {
     int64_t asked_ms; /* When a request last asked for it, or was still waiting for it. */
     int times_preempted;
     bool is_being_preempted;
+
+    int lost_leases; /* How many leases have ended with no result. */
 
     struct worker *worker;
     int64_t started_ms;
@@ -93,12 +102,12 @@ static void end_job(struct job *job, const struct kiln_error *error)
     free(job);
 }
 
-/* A job that is running or asking the remote is left alone, since a thread may be using it. */
+/* A job that a thread or a worker may be using is left alone. */
 static void drop_unstarted(struct job *job)
 {
     if (job->state == JOB_QUEUED)
         DL_DELETE(job->scheduler->queues[job->priority], job);
-    if (job->state == JOB_QUEUED || job->state == JOB_WAITING_FOR_PEER)
+    if (job->state == JOB_QUEUED || job->state == JOB_WAITING_FOR_PEER || job->state == JOB_LEASED)
         end_job(job, &stopping);
 }
 
@@ -163,8 +172,9 @@ static void step(void *data)
     struct job *job = data;
     struct task *task = job->task;
     struct worker_request request = {0};
-    task->need = task->type->step(task, worker_folder(job->worker), job->last, &request);
-    if (task->need == TASK_NEEDS_COMPILER)
+    const char *workdir = job->worker ? worker_folder(job->worker) : NULL;
+    task->need = task->type->step(task, workdir, job->last, &request);
+    if (task->need == TASK_NEEDS_COMPILER && job->worker)
         job->message = worker_message_of(&request);
     codec_clear(&worker_request_codec, &request);
     worker_result_clear(&job->result);
@@ -209,10 +219,49 @@ static void give_worker_back(struct job *job)
         worker_pool_empty(&job->scheduler->pool);
 }
 
+/* Gives the task a result that a client has brought, in place of a worker's. */
+static void take_result(struct job *job, struct waiter *bringer)
+{
+    for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
+        waiter->has_joined = waiter != bringer;
+    job->result = *bringer->result;
+    *bringer->result = (struct worker_result){0};
+    job->last = &job->result;
+    job->state = JOB_STEPPING;
+    offload(step, on_task_returned, job);
+}
+
+/* Sees to it that some client is doing the job's work, or has done it. This may end the job. */
+static void find_client(struct job *job)
+{
+    bool is_leased = false;
+    for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next) {
+        if (waiter->result) {
+            take_result(job, waiter);
+            return;
+        }
+        is_leased = is_leased || waiter->has_lease;
+    }
+    job->state = JOB_LEASED;
+    for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next) {
+        if (waiter->has_lease || (is_leased && job->lost_leases < MAX_LOST_LEASES))
+            continue;
+        is_leased = waiter->has_lease = true;
+        job->started_ms = clock_monotonic_ms();
+        waiter->on_lease(waiter->owner);
+    }
+    if (!is_leased)
+        end_job(job, &stopping);
+}
+
 /* Moves a job, which is in no queue, to the state that its task needs. This may end the job. */
 static void follow_task(struct job *job)
 {
     enum task_need need = job->task->need;
+    if (need == TASK_NEEDS_COMPILER && job->task->runs_in_client) {
+        find_client(job);
+        return;
+    }
     if (need == TASK_NEEDS_COMPILER) {
         assert(job->state == JOB_RUNNING);
         worker_run(job->worker, job->message, on_worker_result, job);
@@ -231,6 +280,9 @@ static void follow_task(struct job *job)
         start_asking_remote(job);
     } else if (need == TASK_NEEDS_PEER) {
         pause_for_peer(job);
+    } else if (job->task->runs_in_client) {
+        job->state = JOB_STEPPING;
+        offload_waiting(step, on_task_returned, job); /* It may claim the remote's lease. */
     } else {
         job->state = JOB_QUEUED;
         job->queued_ms = clock_monotonic_ms();
@@ -403,11 +455,28 @@ static void check_waiters(struct job *job, int64_t now_ms, int64_t ran_ms)
     }
 }
 
+/* A client that is stopped or stuck must not hold up the others. It may still bring its result. */
+static void expire_leases(struct job *job)
+{
+    struct kiln_error why;
+    explain_timeout(job->timeout_ms, &why);
+    struct waiter *waiter = NULL;
+    struct waiter *next = NULL;
+    DL_FOREACH_SAFE (job->waiters, waiter, next) {
+        if (waiter->has_lease)
+            release_waiter(job, waiter, &why);
+    }
+    job->lost_leases++;
+    find_client(job);
+}
+
 static void on_check_due(uv_timer_t *timer)
 {
     struct scheduler *scheduler = timer->data;
     int64_t now_ms = clock_monotonic_ms();
-    for (struct job *job = scheduler->by_identity; job; job = job->hh.next) {
+    struct job *job = NULL;
+    struct job *next = NULL;
+    HASH_ITER (hh, scheduler->by_identity, job, next) {
         int64_t ran_ms = job->state == JOB_RUNNING ? now_ms - job->started_ms : 0;
         if (job->state == JOB_RUNNING)
             check_limits(job, ran_ms);
@@ -416,6 +485,8 @@ static void on_check_due(uv_timer_t *timer)
         if (job->waiters)
             job->asked_ms = now_ms;
         check_waiters(job, now_ms, ran_ms);
+        if (job->state == JOB_LEASED && now_ms - job->started_ms >= job->timeout_ms)
+            expire_leases(job);
     }
     preempt(scheduler, now_ms);
 }
@@ -467,7 +538,9 @@ bool scheduler_submit(struct scheduler *scheduler, struct task *task, enum prior
         waiter->job = job;
         DL_APPEND(job->waiters, waiter);
     }
-    if (joins)
+    if (joins && job->state == JOB_LEASED)
+        find_client(job);
+    else if (joins)
         raise_priority(job, priority);
     else
         follow_task(job);
@@ -479,7 +552,10 @@ void scheduler_withdraw(struct waiter *waiter)
 {
     struct job *job = waiter->job;
     remove_waiter(job, waiter);
-    if (!is_wanted(job))
+    job->lost_leases += waiter->has_lease;
+    if (job->state == JOB_LEASED)
+        find_client(job);
+    else if (!is_wanted(job))
         drop_unstarted(job);
 }
 
@@ -488,7 +564,8 @@ void scheduler_cancel(struct scheduler *scheduler, enum cancel which)
     struct job *job = NULL;
     struct job *next = NULL;
     HASH_ITER (hh, scheduler->by_identity, job, next) {
-        if (job->waiters && which == CANCEL_UNAWAITED)
+        /* A daemon that is stopping takes no more frames, so no client could bring its result. */
+        if (job->waiters && which == CANCEL_UNAWAITED && job->state != JOB_LEASED)
             continue;
         if (job->state == JOB_RUNNING)
             worker_interrupt(job->worker, WORKER_FAULT, &stopping);
@@ -511,8 +588,9 @@ void scheduler_describe(const struct scheduler *scheduler, json_t *fields)
         const struct task *task = job->task;
         json_int_t elapsed_ms = clock_monotonic_ms() - job->started_ms;
         pchs += job->priority == PRIORITY_PCH;
-        queued += job->state != JOB_RUNNING;
-        if (job->state == JOB_RUNNING && task->name)
+        bool is_compiling = job->state == JOB_RUNNING || job->state == JOB_LEASED;
+        queued += !is_compiling;
+        if (is_compiling && task->name)
             json_array_append_new(compiling, json_pack("{s:s, s:s, s:s, s:I}", "name", task->name,
                                                        "variant", task->variant, "arch", task->arch,
                                                        "elapsed_ms", elapsed_ms));

@@ -21,8 +21,15 @@ struct waiter {
     void *owner;
     int64_t deadline_ms; /* On the monotonic clock, or 0 for none. The job goes on afterwards. */
 
-    /* scheduler_submit() sets the rest. */
-    bool has_joined; /* The job was there already, with a task of its own. */
+    /* For a task that runs in a client, a waiter either brings the result, whose contents the
+     * scheduler may take over, or else may be given a lease: its client is to do the work, and
+     * send the result with another waiter. `on_lease` may be called from scheduler_submit(). */
+    struct worker_result *result;
+    void (*on_lease)(void *owner);
+
+    /* The scheduler sets the rest. */
+    bool has_joined; /* The job's outcome is that of another waiter's task, or result. */
+    bool has_lease;
     int64_t timeout_ms;
     struct job *job; /* NULL when it is not waiting. */
     struct waiter *prev, *next;

@@ -1,5 +1,6 @@
 /* A task is work that needs a worker process, such as a compile or the build of a precompiled
- * header. The scheduler calls its functions in turn, and each says what the task needs next. */
+ * header, or that a client does in its own. The scheduler calls its functions in turn, and each
+ * says what the task needs next. */
 #pragma once
 
 #include "daemon/jobs/worker.h"
@@ -38,6 +39,9 @@ struct task {
     struct digest identity; /* Tasks that have the same identity share one job. */
     enum task_need need;
     size_t bytes; /* The memory that it holds while it waits. */
+
+    /* A waiter's client stands in for the worker, so step() has no workdir: see `struct waiter`. */
+    bool runs_in_client;
 
     /* `kiln stats` lists a running task by these, unless they are NULL. */
     const char *name, *variant, *arch;

@@ -10,6 +10,7 @@ void ladder_walk_clear(struct ladder_walk *walk)
 {
     entry_unref(walk->outcome.entry);
     request_key_unref(walk->miss.key);
+    worker_result_clear(&walk->client_result);
     result_clear(&walk->result);
     spec_clear(&walk->spec);
 }
@@ -42,6 +43,14 @@ static void follow_kiln_record(struct ladder_walk *walk, const json_t *spec, con
     result_warn(&walk->result, &problem);
 }
 
+static bool read_client_result(struct ladder_walk *walk, const json_t *spec,
+                               struct kiln_error *error)
+{
+    const struct backend *backend = backend_find(walk->spec.target.arch->vendor, walk->spec.form);
+    return !backend || !backend->read_client_result ||
+           backend->read_client_result(spec, &walk->client_result, error);
+}
+
 static bool read_spec(struct ladder_walk *walk, struct kiln_error *error)
 {
     const struct wire_frame *frame = walk->frame;
@@ -58,7 +67,8 @@ static bool read_spec(struct ladder_walk *walk, struct kiln_error *error)
     json_auto_t *json = fields_parse(frame->json, frame->json_size, error);
     if (json_object_get(json, "template") && !context_check_template_path(context, error))
         return false;
-    if (!json || !spec_read(&walk->spec, json, &scope, error))
+    if (!json || !spec_read(&walk->spec, json, &scope, error) ||
+        !read_client_result(walk, json, error))
         return false;
     for (size_t i = 0; i < walk->spec.ladder.count; i++) {
         if (unit_names_paths(walk->spec.ladder.rungs[i].unit) && !allows_paths(context, error))
@@ -177,6 +187,9 @@ static void describe_miss(struct ladder_walk *walk)
     if (is_frozen)
         error_set(refusal, KILN_FROZEN,
                   "it is not cached, and KILN_FROZEN forbids compiling; add it to the prebuild");
+    /* An entry that a client has compiled serves all others, so not every client may make one. */
+    bool is_barred = key->backend->read_client_result &&
+                     !context_check_shares_files(walk->context, "it cannot add entries", refusal);
     miss->lookup = (struct lookup){
         .inputs = key->inputs,
         .request = key->digest,
@@ -185,7 +198,7 @@ static void describe_miss(struct ladder_walk *walk)
         .timeout_ms = walk->spec.timeout_ms,
         .user_roots = &key->roots,
         .toolchain = miss->toolchain ? &miss->toolchain->identity : NULL,
-        .may_compile = miss->toolchain && !is_frozen,
+        .may_compile = miss->toolchain && !is_frozen && !is_barred,
         .needs_own_toolchain = key->backend->needs_own_toolchain,
         .family = {unit->family, unit->variant, unit->params, serves_rung, walk},
         .is_built_in_reference =

@@ -26,6 +26,10 @@ struct ladder_walk {
 
     struct probe probe; /* It is done first, and only for an unlisted target. */
 
+    /* What came of a compile that the client has run itself. It has fields if the spec brings one.
+     */
+    struct worker_result client_result;
+
     size_t rung;
     struct miss miss;       /* What that rung needs. */
     struct outcome outcome; /* At a miss, its error says why the rung may only be fetched. */

@@ -1,5 +1,6 @@
 /* A request is in one of two places until finish() frees it: on a thread, where it walks its
- * ladder, or among the waiters of the job that settles its miss. */
+ * ladder, or among the waiters of the job that settles its miss. One that is given a lease is
+ * answered at once, and stays among the waiters for as long as the lease lasts. */
 #include "daemon/request/request.h"
 
 #include "daemon/jobs/scheduler.h"
@@ -43,19 +44,33 @@ static void on_advanced(void *data);
 static void on_wait_ended(void *owner, struct task *task, const struct kiln_error *error)
 {
     struct request *request = owner;
+    if (request->waiter.has_lease) {
+        finish(request);
+        return;
+    }
     struct outcome outcome =
         task ? *compile_outcome(task) : (struct outcome){.error = *error, .origin = ORIGIN_COMPILE};
     ladder_walk_resume(&request->walk, &outcome, request->waiter.has_joined);
     offload(advance, on_advanced, request);
 }
 
+static void on_lease(void *owner)
+{
+    struct ticket *ticket = ((struct request *)owner)->ticket;
+    struct reply *reply = result_lease();
+    ticket->answer_early(ticket, reply);
+    reply_unref(reply);
+}
+
 static void submit_miss(struct request *request)
 {
     struct daemon *daemon = request->ticket->daemon;
-    const struct ladder_walk *walk = &request->walk;
+    struct ladder_walk *walk = &request->walk;
     int64_t wait_ms = ladder_walk_wait_ms(walk);
     int64_t deadline_ms = wait_ms >= 0 ? request->arrived_ms + wait_ms : 0;
-    request->waiter = (struct waiter){on_wait_ended, request, .deadline_ms = deadline_ms};
+    request->waiter = (struct waiter){on_wait_ended, request, deadline_ms, .on_lease = on_lease};
+    if (walk->client_result.answer.fields)
+        request->waiter.result = &walk->client_result;
     bool waits = wait_ms < 0 || clock_monotonic_ms() < deadline_ms;
     enum priority priority =
         waits && !walk->spec.background ? PRIORITY_INTERACTIVE : PRIORITY_BACKGROUND;

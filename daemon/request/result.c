@@ -255,6 +255,16 @@ struct reply *result_reply(const struct result *result)
     return reply;
 }
 
+struct reply *result_lease(void)
+{
+    struct reason reason = {KILN_PENDING, .message = (char *)"it is for this client to compile"};
+    json_auto_t *json = write_fields(&(struct result){.origin = ORIGIN_COMPILE, .reason = reason});
+    json_object_set_new(json, "lease", json_true());
+    struct reply *reply = reply_new(json);
+    reply->status = KILN_ERROR;
+    return reply;
+}
+
 struct reply *result_refusal(const struct kiln_error *error)
 {
     struct reason reason = {error->kind, .message = (char *)error->message};

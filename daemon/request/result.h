@@ -55,5 +55,8 @@ char *result_notice(const struct result *result);
 
 struct reply *result_reply(const struct result *result);
 
+/* Returns the reply that tells a client to compile the unit itself: see docs/protocol.md. */
+struct reply *result_lease(void);
+
 /* Returns the reply to a spec that was refused before it had a ladder. */
 struct reply *result_refusal(const struct kiln_error *error);

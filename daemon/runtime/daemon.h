@@ -35,6 +35,10 @@ struct ticket {
      * the daemon is stopping: the client then asks the next daemon. */
     void (*answer)(struct ticket *ticket, struct reply *reply);
 
+    /* Sends the reply but keeps the ticket, so that its handler learns when the client goes. The
+     * handler ends by calling `answer` with no reply. */
+    void (*answer_early)(struct ticket *ticket, struct reply *reply);
+
     struct connection *connection;       /* NULL once the client has gone. */
     void (*on_abandoned)(void *handler); /* A handler sets this if it can cut its work short. */
     void *handler;

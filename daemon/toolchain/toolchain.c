@@ -119,8 +119,7 @@ static struct toolchain *toolchain_new(const struct layout *layout, const struct
     return toolchain;
 }
 
-/* Returns the one toolchain that has this layout. Takes the layout over. */
-static struct toolchain *intern(struct layout *layout, struct cache *cache)
+struct toolchain *toolchain_intern(struct layout *layout, struct cache *cache)
 {
     struct digest stamps = digest_stamps(layout, watch_path);
     pthread_mutex_lock(&registry_lock);
@@ -167,7 +166,8 @@ struct toolchain *toolchain_find(const struct toolchain_kind *kind, struct conte
         struct layout layout = {0};
         bool exists =
             check_same_folder(kind, context, error) && kind->find(&context->hello, &layout, error);
-        struct toolchain *toolchain = exists ? intern(&layout, context->tiers.cache) : NULL;
+        struct toolchain *toolchain =
+            exists ? toolchain_intern(&layout, context->tiers.cache) : NULL;
         *found = (struct found_toolchain){kind, toolchain, generation};
     }
     struct toolchain *toolchain = found->toolchain;

@@ -51,6 +51,9 @@ struct toolchain {
 /* Returns a client's toolchain of one kind, or fails with no_toolchain. */
 struct toolchain *toolchain_find(const struct toolchain_kind *kind, struct context *context,
                                  struct kiln_error *error);
+
+/* Returns the one toolchain that has this layout. Takes the layout over. */
+struct toolchain *toolchain_intern(struct layout *layout, struct cache *cache);
 void toolchain_free_all(void);
 
 /* The digest of the libraries' code and data. It takes a while when these files are first seen. */

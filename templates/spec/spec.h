@@ -11,7 +11,7 @@
         "cuda_arch"
 #define SPEC_FIELDS                                                                      \
     "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only", \
-        "code_object_version", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", "cc", "probe"
+        "code_object_version", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", "cc", "triton", "probe"
 
 struct spec {
     struct target target;

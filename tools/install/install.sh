@@ -49,6 +49,9 @@ put 644 lib "$BUILD"/lib/libkiln-*.so
 put_as 644 "$BUILD/lib/libkiln.so.1" "lib/libkiln.so.$VERSION"
 link "libkiln.so.$VERSION" lib/libkiln.so.1
 link libkiln.so.1 lib/libkiln.so
+note share/kiln/python # Python adds its compiled files there.
+put 644 share/kiln/python client/python/hook/*.py
+put 644 share/kiln/python/_kiln_triton client/python/hook/_kiln_triton/*.py
 put 644 include client/kiln.h client/kiln_launch.h
 fill lib/pkgconfig kiln.pc
 put 644 lib/cmake/Kiln "$here/KilnConfig.cmake"

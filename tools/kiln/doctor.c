@@ -1,4 +1,5 @@
 /* kiln doctor: shows what Kiln has found on this machine, and whether it works. */
+#include "client/base/paths.h"
 #include "tools/kiln/cli/command.h"
 
 /* __TIME__ keeps this spec out of the cache, so the compiler really runs. */
@@ -17,6 +18,41 @@ static void try_compiling(json_t *answer)
     if (failed && problem.kind != KILN_FROZEN)
         json_array_append_new(json_object_get(answer, "problems"), error_to_json(&problem));
     kiln_result_free(result);
+}
+
+/* Only a Python can tell whether the hook knows its Triton. Its last line is the answer. */
+static json_t *list_tritons(void)
+{
+    static const char command[] =
+        "python3 -c 'import os, sys; "
+        "sys.path = list(filter(None, sys.path)) + [os.environ[\"KILN_HOOK\"]]; "
+        "from _kiln_triton import doctor; doctor.main()' </dev/null 2>/dev/null";
+    AUTO_FREE char *hook = must(paths_installed("share/kiln/python"));
+    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
+    FILE *output = setenv("KILN_HOOK", hook, 1) == 0 ? popen(command, "re") : NULL;
+    if (!output)
+        return json_array();
+    AUTO_FREE char *line = NULL;
+    json_auto_t *last = NULL;
+    for (size_t room = 0; getline(&line, &room, output) > 0;) {
+        json_decref(last);
+        last = json_loads(line, 0, NULL);
+    }
+    pclose(output);
+    return json_is_array(last) ? json_incref(last) : json_array();
+}
+
+static void add_tritons(struct table *table, const json_t *tritons)
+{
+    for (size_t i = 0; i < json_array_size(tritons); i++) {
+        const json_t *triton = json_array_get(tritons, i);
+        const char *problem = json_get_string(triton, "problem");
+        table_add(table, "Triton");
+        table_add(table, "%s in %s: %s%s", json_get_string(triton, "version"),
+                  json_get_string(triton, "folder"),
+                  problem ? "unknown, so the hook steps aside; " : "served under 'kiln exec'",
+                  problem ? problem : "");
+    }
 }
 
 static const char *describe_confinement(const json_t *confinement)
@@ -48,6 +84,7 @@ static void print_answer(const json_t *answer)
     }
     table_add_pair(table, "NVRTC",
                    json_get_string(json_object_get(answer, "cuda_toolchain"), "library"));
+    add_tritons(table, json_object_get(answer, "triton"));
     const json_t *compiles = json_object_get(answer, "compiles");
     const json_t *confinement = json_object_get(answer, "confinement");
     if (compiles) {
@@ -77,6 +114,7 @@ static int run(int argc, char **argv)
     json_auto_t *answer = command_send(json_pack("{s:s}", "command", "doctor"));
     if (json_object_get(answer, "processors"))
         try_compiling(answer);
+    json_object_set_new(answer, "triton", list_tritons());
     command_print(answer, print_answer);
     return report_problems(json_object_get(answer, "problems"));
 }
@@ -88,7 +126,8 @@ const struct command command_doctor = {
             "\n"
             "Shows the daemon, the cache and the toolchain that these settings lead to, and\n"
             "compiles a small kernel. Exits with 0 if it finds no problem. One compiler is\n"
-            "enough: ROCm's or CUDA's.\n"
+            "enough: ROCm's or CUDA's. It also lists the Triton of the python3 on PATH, and any\n"
+            "other that 'kiln exec' has had to leave alone.\n"
             "\n"
             "Example:\n"
             "  kiln doctor\n",

@@ -41,6 +41,9 @@ static struct string_map list_variables(void)
     /* The drop-in goes last, since a sanitizer or an allocator must stay first. */
     AUTO_FREE char *drop_in = find_installed("lib/libkiln-hiprtc.so", "LD_PRELOAD", ": ");
     add_to_list(&variables, "LD_PRELOAD", drop_in, false);
+    /* Python runs only the first sitecustomize that it finds. Kiln's then runs the next. */
+    AUTO_FREE char *hook = find_installed("share/kiln/python", "PYTHONPATH", ":");
+    add_to_list(&variables, "PYTHONPATH", hook, true);
     return variables;
 }
 

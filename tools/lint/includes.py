@@ -27,6 +27,7 @@ ORDER = [
     "daemon/compile",
     "daemon/backend/nvrtc/worker",
     "daemon/backend/hiprtc/worker",
+    "daemon/backend/triton",
     "daemon/backend/nvrtc",
     "daemon/backend/verbatim",
     "daemon/backend/hiprtc",

@@ -1,0 +1,21 @@
+"""Sends Triton's compiles through Kiln. docs/triton.md describes it.
+
+../sitecustomize.py calls install() once Triton has been imported. This package has a name of its
+own, and binds libkiln itself, so that it neither needs nor hides an installed `kiln`.
+"""
+
+from types import ModuleType
+
+from . import support
+
+
+def install(triton: ModuleType) -> None:
+    """Hooks a Triton that is known. Any other is left as it is, with a note for `kiln doctor`."""
+    if not support.is_triton(triton):
+        return
+    problem = support.find_problem(triton)
+    support.leave_note(triton, problem)
+    if not problem:
+        from . import hook
+
+        hook.install()

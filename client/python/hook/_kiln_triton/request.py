@@ -1,0 +1,120 @@
+"""Gets one kernel: from the daemon, or by compiling it under a lease and handing it in."""
+
+import json
+import os
+import re
+import time
+from contextlib import suppress
+from typing import Any
+
+from . import assembly
+from .daemon import Connection
+from .entry import Entry
+from .errors import KernelError, KilnError, tell_once
+from .source import Source, place_of
+
+# Once a process has held a lease for this long, another gets one too.
+LEASE_MS = 120_000
+
+BLOCKED = ("blocked", "mismatch")
+REMEMBERED = ("ptx_on_amd", "unsupported_asm", "compiler_crash")
+
+
+def _list_params(source: Source) -> dict[str, str]:
+    """These tell a kernel's entries apart in `kiln ls`."""
+    params = {"num_warps": source.options.num_warps, "num_stages": source.options.num_stages}
+    for path, value in source.src.constants.items():
+        if len(path) == 1 and isinstance(plain := getattr(value, "value", value), int | float):
+            params[source.src.fn.arg_names[path[0]]] = plain
+    return {name: str(value) for name, value in params.items()}
+
+
+def _explain(problem: Exception) -> None:
+    tell_once(f"Triton compiles without Kiln: {problem}")
+
+
+class Request:
+    """docs/protocol.md describes its messages. Closing it frees any lease that it holds."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._connection = Connection()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def get_kernel(self) -> Any:
+        try:
+            result, code = self._ask()
+            if result["status"] == "ok":
+                return self._load(result, code)
+            if not result.get("lease"):
+                raise self._failure(result)
+        except KilnError as problem:
+            _explain(problem)
+        else:
+            return self._compile_for_all()
+        return self.source.compile_without_kiln()
+
+    def _ask(self, **more: Any) -> tuple[dict[str, Any], bytes]:
+        source = self.source
+        fields = {"name": source.src.name, "inputs": source.inputs, "params": _list_params(source)}
+        arch = re.sub(r"^sm_?", "sm_", str(source.options.arch))
+        spec = {"triton": fields | more, "arch": arch, "timeout_ms": LEASE_MS}
+        result, code = self._connection.ask(spec)
+        if result.get("notice"):
+            tell_once(result["notice"])
+        return result, code
+
+    def _load(self, result: dict[str, Any], code: bytes) -> Any:
+        try:
+            return self.source.load(Entry(code, json.loads(result["parts"]["metadata"])))
+        except Exception as problem:
+            advice = f"remove it with 'kiln rm {result['key'][:12]}'"
+            raise KilnError(f"cannot use an entry ({problem}); {advice}") from None
+
+    def _failure(self, result: dict[str, Any]) -> Exception:
+        """A remembered failure gets this process's file, and the instruction that bundles omit."""
+        kind, text = result["reason"]["class"], result["reason"]["message"]
+        place = place_of(self.source.src)
+        if kind in BLOCKED:
+            return KernelError(kind, f"{self.source.src.name}: {text}", *place)
+        if kind in REMEMBERED:
+            with suppress(LookupError, TypeError, ValueError):
+                index = json.loads(result["parts"]["metadata"])["statement"]
+                statement = assembly.list_statements(self.source.ir, place)[index]
+                text = f"cannot assemble '{statement.text}': " + text.rpartition("': ")[2]
+                return KernelError(kind, text, statement.file, statement.line, statement.text)
+        return KilnError(text)
+
+    def _compile_for_all(self) -> Any:
+        began = time.monotonic()
+        try:
+            kernel = self.source.compile()
+        except KernelError as error:
+            file = os.path.basename(error.file)
+            reason = {"class": error.kind, "message": error.text, "file": file, "line": error.line}
+            self._hand_in(began, {"statement": self.source.guard.refused}, reason=reason)
+            raise
+        try:
+            entry = Entry.of_kernel(kernel, self.source.initial_metadata(kernel.hash))
+        except KilnError as problem:
+            _explain(problem)
+        else:
+            self._hand_in(began, entry.metadata, code=entry.code.hex())
+        return kernel
+
+    def _hand_in(self, began: float, metadata: dict[str, Any], **outcome: Any) -> None:
+        outcome["compile_ms"] = round((time.monotonic() - began) * 1000)
+        outcome["metadata"] = json.dumps(metadata, sort_keys=True)
+        outcome["source"] = self.source.src.fn.src
+        try:
+            result, _ = self._ask(outcome=outcome)
+        except KilnError as problem:
+            _explain(problem)
+            return
+        kind = result.get("reason", {}).get("class")
+        if kind in BLOCKED:  # A block on a kernel's code shows only once there is code.
+            raise self._failure(result)
+        if kind and kind not in REMEMBERED:
+            _explain(self._failure(result))
