@@ -1,6 +1,6 @@
 /*
  * Declares cuBLAS, so that the host code in a kernel's file compiles. None of cuBLAS's kernels are
- * in the code object.
+ * in the code object, and a host object that calls it is refused.
  */
 #ifndef KILN_CUBLAS_V2_H
 #define KILN_CUBLAS_V2_H

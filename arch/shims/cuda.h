@@ -1,4 +1,4 @@
-/* CUDA's driver API, declared for host code. */
+/* CUDA's driver API, for host code. */
 #ifndef KILN_CUDA_H
 #define KILN_CUDA_H
 
@@ -21,7 +21,13 @@ struct alignas(64) CUtensorMap {
 /* HIP defines this as a runtime error code, but sources overload on the two types of error. */
 #undef CUDA_SUCCESS
 typedef hipTextureObject_t CUtexObject;
+#ifdef KILN_HOST_RUNS
+#include <kiln/host/driver_twin.h>
+#endif
 #include <kiln/names/driver.h>
+#ifdef KILN_HOST_RUNS
+#include <kiln/host/driver.h>
+#endif
 #endif
 
 #endif

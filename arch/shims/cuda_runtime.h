@@ -1,11 +1,10 @@
-/*
- * CUDA's runtime API. Device code gets all that it needs from the prelude. Host code is parsed only
- * to find the kernels that it instantiates, and is never run, so it needs only declarations.
- */
+/* CUDA's runtime API, for host code. Device code gets all that it needs from the prelude. */
 #ifndef KILN_CUDA_RUNTIME_H
 #define KILN_CUDA_RUNTIME_H
 
-#define CUDART_VERSION 12060
+#include <kiln/compat/base.h>
+
+#define CUDART_VERSION KILN_CUDA_VERSION
 #define CUDART_CB
 #define CUDARTAPI
 
@@ -18,7 +17,10 @@
 #include <kiln/compat/host_names.h>
 #include <kiln/names/runtime_extra.h>
 
+/* <kiln/host/success.h> serves the remaining case. */
+#if defined(KILN_DIALECT_CUDA) || !defined(KILN_HOST_RUNS)
 #define cudaSuccess hipSuccess
+#endif
 
 /* These are defined here because HIP's launch attributes lack those of recent NVIDIA GPUs. */
 enum cudaLaunchAttributeID {
@@ -63,6 +65,10 @@ struct cudaGraphExecUpdateResultInfo {
     cudaGraphExecUpdateResult result;
     cudaGraphNode_t errorNode, errorFromNode;
 };
+
+#ifdef KILN_HOST_RUNS
+#include <kiln/host/launch.h>
+#endif
 #endif
 
 #endif

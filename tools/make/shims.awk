@@ -50,6 +50,16 @@ function alias(word,    sides) {
     return word " " second substr(word, length(first) + 1)
 }
 
+function unsupported(type, name) {
+    return "KILN_UNSUPPORTED_CALL(, " type ", " name ", " name ")"
+}
+
+function emit_twin(word,    sides) {
+    split(alias(word), sides, " ")
+    emit("#ifdef KILN_HOST_RUNS\nKILN_DRIVER_TWIN(" sides[1] ", " sides[2] ")")
+    emit("#else\n" unsupported("CUresult", sides[1]) "\n#endif")
+}
+
 function handle(word) {
     if (kind == "alias")
         emit("#define " alias(word))
@@ -58,9 +68,15 @@ function handle(word) {
     else if (kind == "predefined")
         emit("#define " word " __" word "__")
     else if (kind == "call")
-        emit("KILN_HOST_CALL(" arguments ", " word ")")
+        emit(unsupported(arguments, word))
+    else if (kind == "written")
+        emit("#ifndef KILN_HOST_RUNS\n" unsupported(arguments, word) "\n#endif")
+    else if (kind == "twin")
+        emit_twin(word)
+    else if (kind == "ignored")
+        emit("KILN_IGNORED_CALL(" arguments ", " word ")")
     else if (kind == "methods")
-        emit("KILN_HOST_CALL(static hipError_t, " word ")")
+        emit("KILN_UNSUPPORTED_CALL(static, hipError_t, " word ", cub_" first "_" word ")")
     else if (kind == "enum")
         emit(word ",")
     else if (kind == "handles")
@@ -82,8 +98,9 @@ function handle(word) {
         emit("#include <kiln/compat/hip_float16.h>")
     } else if (kind == "standard") {
         start_file(word)
+        emit("#include <kiln/compat/base.h>\n#ifdef KILN_USES_LIBHIPCXX\n#include_next <" word ">")
         sub(/.*\//, "", word)
-        emit("#include <" word ">\n#include <kiln/compat/cuda_std.h>")
+        emit("#else\n#include <" word ">\n#include <kiln/compat/cuda_std.h>\n#endif")
     } else {
         print FILENAME ":" FNR ": unknown section @" kind >"/dev/stderr"
         exit 1
@@ -116,7 +133,7 @@ function expand(word,    before, after, choices, count, i) {
     if (kind == "file")
         start_guarded_file(first)
     if (kind == "enum" || kind == "methods") {
-        emit((kind == "enum" ? "enum " : "struct ") first " {")
+        emit((kind == "enum" ? "enum " : "struct ") arguments " {")
         closing = "};"
     }
     next

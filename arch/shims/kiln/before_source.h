@@ -49,17 +49,21 @@
  * A __CUDA_ARCH__ that the request gives also applies in the hip dialect. It is defined only here,
  * after HIP's headers, because it would mislead them.
  */
-#if defined(KILN_CUDA_ARCH) && !defined(__CUDA_ARCH__)
+#if defined(KILN_CUDA_ARCH) && !defined(__CUDA_ARCH__) && !defined(KILN_HOST_PASS)
 #define __CUDA_ARCH__ KILN_CUDA_ARCH
 #endif
 
 /* This is clang's name for its CUDA mode. Without it, libraries take __CUDA_ARCH__ to mean nvcc. */
-#if defined(__CUDA_ARCH__) && !defined(__CUDA__)
+#if (defined(__CUDA_ARCH__) || defined(KILN_CUDA_ARCH)) && !defined(__CUDA__)
 #define __CUDA__ 1
 #endif
 
 /* ROCm 7.2 dropped these two macros. An #if would silently read them as 0, so they are restored. */
-#if !defined(KILN_DIALECT_CUDA) && !defined(__AMDGCN_WAVEFRONT_SIZE__)
+#if !defined(KILN_DIALECT_CUDA) && defined(KILN_HOST_PASS)
+#undef __AMDGCN_WAVEFRONT_SIZE__
+#undef __AMDGCN_WAVEFRONT_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE__ KILN_HOST_WAVE_SIZE
+#elif !defined(KILN_DIALECT_CUDA) && !defined(__AMDGCN_WAVEFRONT_SIZE__)
 #if __has_builtin(__builtin_amdgcn_ballot_w32)
 #define __AMDGCN_WAVEFRONT_SIZE__ 32
 #else
@@ -103,7 +107,12 @@ KILN_INLINE bool kiln_cuda::checks_cut_ballots()
 #include <kiln/compat/missing_return.h>
 #endif
 
-#ifdef KILN_UNUSED_PTX
+#if defined(KILN_HOST_RUNS) && !defined(KILN_DIALECT_CUDA)
+#include <kiln/host/success.h>
+#endif
+
+/* The host pass ignores the assembly in device functions by itself, and must keep the host's. */
+#if defined(KILN_UNUSED_PTX) && !defined(KILN_HOST_PASS)
 #include <kiln/compat/unused_ptx.h>
 #endif
 

@@ -1,4 +1,4 @@
-/* NVTX's marks and ranges, declared for host code. */
+/* NVTX's marks and ranges. They do nothing, as on NVIDIA without a profiler. */
 #ifndef KILN_NVTOOLSEXT_H
 #define KILN_NVTOOLSEXT_H
 

@@ -2,9 +2,25 @@
 #ifndef KILN_COMPAT_BASE_H
 #define KILN_COMPAT_BASE_H
 
+/* The release of CUDA whose API the shims follow. */
+#define KILN_CUDA_VERSION 12060
+
+/* The pass is noted here because <kiln/before_source.h> may undefine the compiler's own macro. */
+#if defined(KILN_HOST_RUNS) && !defined(__HIP_DEVICE_COMPILE__)
+#define KILN_HOST_PASS
+#ifndef KILN_HOST_WAVE_SIZE
+#define KILN_HOST_WAVE_SIZE 64
+#endif
+#endif
+
+/* ROCm's port of libcu++ has the same header names as the shims, and is left to serve them. */
+#if defined(KILN_HOST_RUNS) && defined(KILN_DIALECT_HIP) && __has_include(<hip/std/type_traits>)
+#define KILN_USES_LIBHIPCXX
+#endif
+
 /*
- * Only device code is ever emitted, so every shim can be declared for the host too, even one that
- * uses device builtins.
+ * Every shim can be declared for the host too, even one that uses device builtins. If the host's
+ * code really calls such a one, clang reports that as an error.
  */
 #define KILN_INLINE __host__ __device__ inline __attribute__((always_inline))
 
@@ -20,11 +36,36 @@
  */
 #define KILN_SUPPLY template <class = void> KILN_OVERRIDE
 
-/* Declares a library's host function so that it takes any arguments. Host code is never run. */
-#define KILN_HOST_CALL(Result, name)                                           \
-    template <class... Named, class... Arguments> Result name(Arguments &&...) \
-    {                                                                          \
-        __builtin_trap();                                                      \
+/* Replaces a function on the device only, so that host code still gets the C library's. */
+#ifdef KILN_HOST_RUNS
+#define KILN_DEVICE_OVERRIDE __device__ inline __attribute__((always_inline, enable_if(true, "")))
+#else
+#define KILN_DEVICE_OVERRIDE KILN_OVERRIDE
+#endif
+
+/*
+ * Declares a host function that the source's own version wins over. It is static because its body
+ * may depend on the dialect, which can differ between the files of one program.
+ */
+#define KILN_HOST_SUPPLY template <class = void> static inline
+
+/*
+ * Defines a host function that cannot work on AMD, so that it takes any arguments and host code
+ * parses. An object that calls it refers to an undefined symbol that ends with `full_name`. The
+ * daemon looks for such symbols, and refuses the object.
+ */
+#define KILN_UNSUPPORTED_CALL(specifier, Result, name, full_name)                                \
+    template <class... Named, class... Arguments> specifier Result name(Arguments &&...)         \
+    {                                                                                            \
+        Result kiln_unsupported_call_##full_name() __asm__("kiln_unsupported_call_" #full_name); \
+        return kiln_unsupported_call_##full_name();                                              \
+    }
+
+/* Defines a host function that only gives a hint, so that it does nothing and returns zero. */
+#define KILN_IGNORED_CALL(Result, name)                        \
+    template <class... Arguments> Result name(Arguments &&...) \
+    {                                                          \
+        return {};                                             \
     }
 
 namespace kiln_cuda

@@ -65,42 +65,42 @@ KILN_INLINE double bessel_downwards(unsigned order, double x)
 } // namespace kiln_cuda
 
 /* HIP's j1 drops the sign of a zero. */
-KILN_OVERRIDE double j1(double x)
+KILN_DEVICE_OVERRIDE double j1(double x)
 {
     return x == 0 ? x : kiln_hip::j1(x);
 }
 
-KILN_OVERRIDE float j1f(float x)
+KILN_DEVICE_OVERRIDE float j1f(float x)
 {
     return x == 0 ? x : kiln_hip::j1f(x);
 }
 
 /* This function is odd, so it is computed on |x|. HIP's gives NaN for most negative doubles. */
-KILN_OVERRIDE double cyl_bessel_i1(double x)
+KILN_DEVICE_OVERRIDE double cyl_bessel_i1(double x)
 {
     return __builtin_copysign(kiln_hip::cyl_bessel_i1(__builtin_fabs(x)), x);
 }
 
 /* Miller's algorithm is right for any x, but takes over |x| steps, so a large x goes upwards. */
-KILN_OVERRIDE double jn(int order, double x)
+KILN_DEVICE_OVERRIDE double jn(int order, double x)
 {
     if (order >= 0 && __builtin_fabs(x) < __builtin_fmax(order, 32))
         return kiln_cuda::bessel_downwards(order, x);
     return kiln_cuda::bessel_upwards(order, x, j0(x), j1(x));
 }
 
-KILN_OVERRIDE double yn(int order, double x)
+KILN_DEVICE_OVERRIDE double yn(int order, double x)
 {
     return kiln_cuda::bessel_upwards(order, x, y0(x), y1(x));
 }
 
 /* The float versions compute in double. In float, every few orders would lose a digit. */
-KILN_OVERRIDE float jnf(int order, float x)
+KILN_DEVICE_OVERRIDE float jnf(int order, float x)
 {
     return float(jn(order, double(x)));
 }
 
-KILN_OVERRIDE float ynf(int order, float x)
+KILN_DEVICE_OVERRIDE float ynf(int order, float x)
 {
     return float(yn(order, double(x)));
 }

@@ -14,7 +14,7 @@
 #include <kiln/compat/base.h>
 
 /* The code generator must not see these functions, and only the optimiser removes them. */
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && !defined(KILN_HOST_PASS)
 
 namespace kiln_cuda
 {

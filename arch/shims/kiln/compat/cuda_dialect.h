@@ -9,8 +9,12 @@
 #define KILN_CUDA_ARCH 800
 #endif
 
+#ifdef KILN_HOST_PASS
+#define __CUDA_ARCH_LIST__ KILN_CUDA_ARCH
+#else
 #define __CUDA_ARCH__ KILN_CUDA_ARCH
 #define __CUDA_ARCH_LIST__ __CUDA_ARCH__
+#endif
 #define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 6

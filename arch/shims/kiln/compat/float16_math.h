@@ -41,8 +41,13 @@ KILN_ARITHMETIC(__hadd, +, unfused_sum(x, y));
 KILN_ARITHMETIC(__hsub, -, unfused_sum(x, KILN_F16_NATIVE(-y)));
 KILN_ARITHMETIC(__hmul, *, unfused_product(x, y));
 KILN_BINARY(__hdiv, __h2div, float(x) / float(y));
+#ifdef KILN_HOST_PASS
+KILN_EXTREME(__hmax, kiln_host::maximum);
+KILN_EXTREME(__hmin, kiln_host::minimum);
+#else
 KILN_EXTREME(__hmax, __builtin_fmaxf);
 KILN_EXTREME(__hmin, __builtin_fminf);
+#endif
 KILN_TERNARY(__hfma, __hfma2, fused(x, y, z));
 KILN_TERNARY(__hfma_relu, __hfma2_relu, rectify(fused(x, y, z)));
 KILN_UNARY(__habs, __habs2, __builtin_fabsf(x));

@@ -4,6 +4,10 @@
 
 #include <kiln/compat/rounding.h>
 
+#ifdef KILN_HOST_PASS
+#include <kiln/host/float16.h>
+#endif
+
 namespace kiln_cuda
 {
 

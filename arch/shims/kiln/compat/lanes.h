@@ -11,7 +11,10 @@
 namespace kiln_cuda
 {
 
-#if __has_builtin(__builtin_amdgcn_ballot_w32)
+#if defined(KILN_HOST_PASS)
+constexpr int wave_size = KILN_HOST_WAVE_SIZE;
+#define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w64 /* The host pass only parses it. */
+#elif __has_builtin(__builtin_amdgcn_ballot_w32)
 constexpr int wave_size = 32;
 #define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w32
 #else

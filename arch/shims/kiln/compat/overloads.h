@@ -5,15 +5,16 @@
 #include <kiln/compat/math_fixes.h>
 
 /* A float to an integer power is computed in double, as the C++ standard says and nvcc does. */
-KILN_OVERRIDE double pow(float x, int exponent)
+KILN_DEVICE_OVERRIDE double pow(float x, int exponent)
 {
     return pow(double(x), double(exponent));
 }
 
 /* That rule does not apply to an enumerator as the exponent, so a float stays a float. */
 template <class Real, class Enum>
-KILN_OVERRIDE typename kiln_cuda::Enable<__is_floating_point(Real) && __is_enum(Enum), Real>::Type
-pow(Real x, Enum exponent)
+KILN_DEVICE_OVERRIDE
+    typename kiln_cuda::Enable<__is_floating_point(Real) && __is_enum(Enum), Real>::Type
+    pow(Real x, Enum exponent)
 {
     return pow(x, Real(exponent));
 }

@@ -43,8 +43,8 @@ KILN_INTEGER_EXTREME(max, greater);
 
 #undef KILN_INTEGER_EXTREME
 
-#ifdef KILN_HOST_CODE
-/* On the host, HIP's min and max take only ints. */
+#if defined(KILN_HOST_CODE) && !defined(KILN_HOST_RUNS)
+/* On the host, HIP's min and max take only ints. <kiln/host/math.h> has the ones that can run. */
 template <class Left, class Right> kiln_cuda::CommonReal<Left, Right> min(Left a, Right b);
 template <class Left, class Right> kiln_cuda::CommonReal<Left, Right> max(Left a, Right b);
 #endif
@@ -80,20 +80,20 @@ KILN_OVERRIDE unsigned __fns(unsigned mask, unsigned base, int offset)
     return __fns32(mask, base, offset);
 }
 
-KILN_OVERRIDE long clock()
+KILN_DEVICE_OVERRIDE long clock()
 {
     return clock64();
 }
 
 /* These return an int, as in CUDA. HIP's return a bool. */
-#define KILN_CLASSIFY(name, test)      \
-    KILN_OVERRIDE int name(double x)   \
-    {                                  \
-        return test(x) != 0;           \
-    }                                  \
-    KILN_OVERRIDE int name##f(float x) \
-    {                                  \
-        return test(x) != 0;           \
+#define KILN_CLASSIFY(name, test)             \
+    KILN_DEVICE_OVERRIDE int name(double x)   \
+    {                                         \
+        return test(x) != 0;                  \
+    }                                         \
+    KILN_DEVICE_OVERRIDE int name##f(float x) \
+    {                                         \
+        return test(x) != 0;                  \
     }
 
 KILN_CLASSIFY(__finite, __builtin_isfinite);
@@ -136,16 +136,16 @@ using ::remquo;
  * These follow NVIDIA where C leaves the result open. ilogb of a NaN is INT_MIN, and remquo keeps
  * three bits of the quotient where HIP's keeps seven.
  */
-#define KILN_ILOGB_AND_REMQUO(Real, f)                          \
-    KILN_OVERRIDE int ilogb##f(Real x)                          \
-    {                                                           \
-        return x != x ? -__INT_MAX__ - 1 : kiln_hip::ilogb(x);  \
-    }                                                           \
-    KILN_OVERRIDE Real remquo##f(Real x, Real y, int *quotient) \
-    {                                                           \
-        Real rest = kiln_hip::remquo(x, y, quotient);           \
-        *quotient %= 8;                                         \
-        return rest;                                            \
+#define KILN_ILOGB_AND_REMQUO(Real, f)                                 \
+    KILN_DEVICE_OVERRIDE int ilogb##f(Real x)                          \
+    {                                                                  \
+        return x != x ? -__INT_MAX__ - 1 : kiln_hip::ilogb(x);         \
+    }                                                                  \
+    KILN_DEVICE_OVERRIDE Real remquo##f(Real x, Real y, int *quotient) \
+    {                                                                  \
+        Real rest = kiln_hip::remquo(x, y, quotient);                  \
+        *quotient %= 8;                                                \
+        return rest;                                                   \
     }
 
 KILN_ILOGB_AND_REMQUO(float, f);

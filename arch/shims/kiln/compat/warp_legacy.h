@@ -37,7 +37,7 @@ KILN_SUPPLY int __all(int predicate)
  */
 KILN_SUPPLY unsigned __ballot(int predicate, KILN_CALLER)
 {
-    constexpr bool is_for_hip = __CUDA_ARCH__ >= 700 && kiln_cuda::wave_size == 64;
+    constexpr bool is_for_hip = KILN_CUDA_ARCH >= 700 && kiln_cuda::wave_size == 64;
     kiln_cuda::refuse_if<kiln_cuda::Record::needs_64_lanes>(is_for_hip, caller);
     return __ballot_sync(~0u, predicate);
 }

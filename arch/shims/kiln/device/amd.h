@@ -11,7 +11,9 @@
  * Newer compilers have no macro for the wave size, so this tests for a builtin that exists only
  * with 32 lanes. The test also follows -mwavefrontsize64.
  */
-#if __has_builtin(__builtin_amdgcn_ballot_w32)
+#if defined(KILN_HOST_PASS)
+#define KILN_HARDWARE_WAVE_SIZE KILN_HOST_WAVE_SIZE
+#elif __has_builtin(__builtin_amdgcn_ballot_w32)
 #define KILN_HARDWARE_WAVE_SIZE 32
 #else
 #define KILN_HARDWARE_WAVE_SIZE 64

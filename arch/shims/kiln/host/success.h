@@ -1,0 +1,24 @@
+/*
+ * Supplies cudaSuccess as a constant in the hip dialect, where ported projects often define it too,
+ * as a constant or as a macro. A second definition of the constant would be an error, and one that
+ * hid this one would make its uses ambiguous. So the first mention of the name, which is the
+ * project's definition if it has one, is turned into another name. That also removes the macro.
+ */
+#ifndef KILN_HOST_SUCCESS_H
+#define KILN_HOST_SUCCESS_H
+
+#ifndef cudaSuccess
+namespace kiln_success
+{
+constexpr hipError_t cudaSuccess = hipSuccess, kiln_first_cudaSuccess = hipSuccess;
+}
+using namespace kiln_success;
+
+#pragma push_macro("cudaSuccess")
+#define cudaSuccess _Pragma("pop_macro(\"cudaSuccess\")") kiln_first_cudaSuccess
+#endif
+
+/* A ported project may define any of CUDA's names as a macro, in other words than the shims do. */
+#pragma clang diagnostic ignored "-Wmacro-redefined"
+
+#endif

@@ -1,0 +1,201 @@
+"""The host half of a shimmed source really runs: the real hipcc builds it, and the CPU runs it."""
+
+import math
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from rig.kiln import BUILD, ROOT
+
+pytestmark = [pytest.mark.once, pytest.mark.slow]
+
+HERE = Path(__file__).parent / "host"
+ROCM = ROOT / ".deps" / "hipcc"
+HIPCC = ROCM / "bin" / "hipcc"
+
+over_dialects = pytest.mark.parametrize("dialect", ["cuda", "hip"])
+
+
+def compile_with_shims(folder, text, dialect, *options):
+    """Makes folder/main.o. Returns the names of the calls for which that object is refused."""
+    (folder / "main.cu").write_text(text)
+    (folder / "wrapper.h").write_text(
+        f"#define KILN_DIALECT_{dialect.upper()}\n#define KILN_HOST_CODE\n#define KILN_HOST_RUNS\n"
+        "#include <kiln/prelude.h>\n#include <kiln/before_source.h>\n"
+    )
+    shims = []
+    for root in ROOT / "arch/shims", BUILD / "gen/shims":
+        shims += ["-isystem", root, "-I", root / "kiln/ahead"]
+    run(
+        folder,
+        HIPCC,
+        "--offload-arch=gfx950",
+        *options,
+        *shims,
+        "-include",
+        "wrapper.h",
+        "-c",
+        "main.cu",
+    )
+    return re.findall(r"kiln_unsupported_call_(\w+)", run(folder, "nm", "-u", "main.o"))
+
+
+def run(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def output_of(folder, text, dialect, *options, objects=()):
+    assert compile_with_shims(folder, text, dialect, *options) == []
+    run(folder, HIPCC, "main.o", *objects, "-o", "main")
+    return run(folder, "./main")
+
+
+def results_in(text):
+    """Reads the lines of values.cu: hashes stay text, and other results become numbers."""
+    lines = re.findall(r"^(.*) ([=~]) (.*)$", text, re.MULTILINE)
+    return {
+        name: value if kind == "=" else [float(word) for word in value.split()]
+        for name, kind, value in lines
+    }
+
+
+def is_close(ours, nvidias):
+    if math.isnan(nvidias):
+        return math.isnan(ours)
+    same_sign = math.copysign(1, ours) == math.copysign(1, nvidias)
+    return same_sign and math.isclose(ours, nvidias, rel_tol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "level"),
+    [("cuda", "-O0"), ("hip", "-O2"), pytest.param("cuda", "-O3", marks=pytest.mark.matrix)],
+)
+def test_host_functions_give_nvccs_values(tmp_path, dialect, level):
+    expected = results_in((HERE / "values.expected").read_text())
+    ours = results_in(output_of(tmp_path, (HERE / "values.cu").read_text(), dialect, level))
+    left_to_hips_types = 0 if dialect == "cuda" else 10
+    assert len(ours) == len(expected) - left_to_hips_types > 90
+    for name, value in ours.items():
+        if isinstance(value, str):
+            assert value == expected[name], name
+        else:
+            assert all(map(is_close, value, expected[name])), (name, value)
+    # An engine may link with a GCC whose library lacks these routines.
+    assert not re.findall(r"__(?:trunc|extend)\w+", run(tmp_path, "nm", "-u", "main.o"))
+
+
+@pytest.fixture(scope="module")
+def fake_runtime(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fake_runtime")
+    run(
+        folder,
+        HIPCC,
+        "-x",
+        "c++",
+        "-O0",
+        "-D__HIP_PLATFORM_AMD__",
+        "-idirafter",
+        ROCM / "include",
+        "-c",
+        HERE / "fake_runtime.cpp",
+    )
+    return folder / "fake_runtime.o"
+
+
+DEVICES = {
+    "cuda": ["warp 32 32", "capability 8.0 8.0 80"],
+    "hip": ["warp 64 64", "capability 9.5 9.5 95"],
+}
+
+
+@over_dialects
+def test_runtime_calls_reach_hip_with_cudas_meaning(tmp_path, fake_runtime, dialect):
+    source = (HERE / "runtime.cu").read_text()
+    output = output_of(tmp_path, source, dialect, objects=[fake_runtime])
+    [kernel] = set(re.findall(r"_Z5probe\w+", output))
+    assert f"{kernel}.kd".encode() in (tmp_path / "main").read_bytes()
+    assert output.replace(kernel, "probe").splitlines() == [
+        "architecture 0",
+        "set probe 8 65536",
+        "launch probe <<<1, 32, 16>>> 1",
+        "launch probe <<<2, 64, 0>>> 2",
+        "cooperative probe <<<2, 64, 0>>> 2",
+        "launch probe <<<3, 96, 512>>> 3",
+        "cooperative probe <<<3, 96, 512>>> 4",
+        "launch probe <<<3, 96, 512>>> 5",
+        "record 0x20",
+        "launch probe <<<3, 96, 512>>> 6",
+        "refused hipErrorInvalidConfiguration hipErrorInvalidConfiguration",
+        *DEVICES[dialect],
+        "kernel found 1 1",
+        "shared 163840, clusters 0, version 12060",
+        "driver hipErrorOutOfMemory 1 1",
+        "fill 0x7f0000001008 deadbeef 4",
+        "channels 16 16 0, fill 7 64",
+    ]
+
+
+CALLS_A_LIBRARY = """
+#include <cub/cub.cuh>
+#include <cublas_v2.h>
+#include <cufft.h>
+
+inline void never_called(cufftHandle plan) { cufftDestroy(plan); }
+template <bool uses_blas> void start(cublasHandle_t *handle)
+{
+    if constexpr (uses_blas)
+        cublasCreate(handle);
+}
+void reduce(float *x, size_t bytes)
+{
+    start<false>(nullptr);
+    cub::DeviceReduce::Reduce(nullptr, bytes, x, x, 1, [](float a, float b) { return a + b; }, 0);
+}
+"""
+
+
+def test_only_a_call_that_would_be_made_is_refused(tmp_path):
+    refused = compile_with_shims(tmp_path, CALLS_A_LIBRARY, "cuda", "-O0")
+    assert refused == ["cub_DeviceReduce_Reduce"]
+
+
+PORTED = """
+#include <hip/hip_runtime.h>
+
+#include <cuda/std/type_traits>
+#include <cuda_runtime.h>
+#include <omp.h>
+#include <thrust/complex.h>
+
+%s
+static_assert(cudaSuccess == hipSuccess && ::cudaSuccess == 0);
+static_assert(real_openmp && real_thrust && real_libhipcxx);
+"""
+
+ROCM_HEADERS = {
+    "omp.h": "constexpr bool real_openmp = true;",
+    "thrust/complex.h": "constexpr bool real_thrust = true;",
+    "thrust/rocthrust_version.hpp": "",
+    "cuda/std/type_traits": "constexpr bool real_libhipcxx = true;",
+    "hip/std/type_traits": "",
+}
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "inline constexpr auto cudaSuccess = hipSuccess;",
+        pytest.param("#define cudaSuccess hipSuccess", marks=pytest.mark.matrix),
+    ],
+)
+def test_a_ported_project_keeps_its_own_names_and_rocms_headers(tmp_path, definition):
+    for name, text in ROCM_HEADERS.items():
+        path = tmp_path / "rocm" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n")
+    options = ["-Werror", "-idirafter", "rocm"]
+    assert compile_with_shims(tmp_path, PORTED % definition, "hip", *options) == []
