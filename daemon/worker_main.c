@@ -11,8 +11,8 @@
 enum { DAEMON_FD = STDIN_FILENO, RESERVED_STDERR_BYTES = 4096 };
 
 /* Each of these is defined in daemon/backend/NAME/worker/. */
-extern const struct compiler compiler_hiprtc, compiler_nvrtc;
-static const struct compiler *const compilers[] = {&compiler_hiprtc, &compiler_nvrtc};
+extern const struct compiler compiler_hiprtc, compiler_nvrtc, compiler_cc;
+static const struct compiler *const compilers[] = {&compiler_hiprtc, &compiler_nvrtc, &compiler_cc};
 
 static struct {
     const struct compiler *compiler;
@@ -61,7 +61,10 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
     if (!view_begin(worker.folder, &worker.compiler->view, &exchange->request, error))
         return false;
-    bool tried = processor_compile(worker.compiler, exchange, error);
+    /* A program checks its own target, and a crash in it leaves this process unharmed. */
+    bool tried = worker.compiler->runs_programs
+                     ? worker.compiler->compile(exchange, error)
+                     : processor_compile(worker.compiler, exchange, error);
     /* A request that was refused has its error already, and its trace is of no interest. */
     if (!view_end(tried ? error : NULL) || !tried)
         return false;
@@ -144,7 +147,8 @@ int main(int argc, char **argv)
     prctl(PR_SET_NAME, "kiln-worker");
     worker.folder = argv[1];
     if (enter_folder(worker.folder, &worker.start_error)) {
-        worker.confinement = confine_to_folder(worker.folder);
+        worker.confinement =
+            confine_to_folder(worker.folder, worker.compiler->runs_programs ? argv + 4 : NULL);
         worker.compiler->load(argv + 3, &worker.start_error);
     }
 

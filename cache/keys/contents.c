@@ -1,5 +1,6 @@
 #include "cache/keys/contents.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 
@@ -99,13 +100,32 @@ static bool read_steadily(const char *path, struct contents *contents)
     return stamp_equals(&after, &contents->stamp);
 }
 
+/* Hashes the names in a folder, and fails as read_steadily() does. */
+static bool read_listing(const char *listing, struct contents *contents)
+{
+    AUTO_FREE char *folder = must(path_parent(listing));
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    bool complete = count >= 0 || errno == ENOTDIR;
+    struct hasher *hasher = digest_begin();
+    for (int i = 0; i < count; i++) {
+        digest_add(hasher, entries[i]->d_name, strlen(entries[i]->d_name) + 1);
+        free(entries[i]);
+    }
+    contents->digest = digest_finish(hasher);
+    contents->is_steady = stamp_is_settled(&contents->stamp);
+    struct stamp after = stamp_of_path(listing);
+    return complete && stamp_equals(&after, &contents->stamp);
+}
+
 struct contents contents_of_path(const char *path)
 {
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
         struct contents contents = {.stamp = stamp_of_path(path)};
         if (contents.stamp.kind != STAMP_FILE || recall(&contents))
             return contents;
-        if (!read_steadily(path, &contents))
+        bool is_listing = text_ends_with(path, PATH_LISTING);
+        if (!(is_listing ? read_listing : read_steadily)(path, &contents))
             continue;
         if (contents.is_steady)
             remember(&contents);

@@ -14,9 +14,16 @@ enum {
     BYTES_BESIDE_CODE = 8 << 10, /* Roughly what the rest of an entry takes in memory. */
 };
 
-/* Machines share objects, and failures that would be the same anywhere. Other entries are local. */
-static bool is_shareable(const struct entry *entry)
+bool remote_shares_target(const struct remote *remote, const struct target *target)
 {
+    return target->arch->vendor != VENDOR_CPU || remote->options->secret;
+}
+
+/* Machines share objects, and failures that would be the same anywhere. Other entries are local. */
+static bool is_shareable(const struct remote *remote, const struct entry *entry)
+{
+    if (!remote_shares_target(remote, &entry->target))
+        return false;
     if (entry_failure(entry))
         return failure_class(entry_failure(entry))->remembered == REMEMBERED_UNTIL_INPUTS_CHANGE;
     return entry->kind == ENTRY_KERNEL && entry_code(entry).size > 0;
@@ -189,7 +196,7 @@ static struct entry *fetch_entry(struct remote *remote, const struct entry *row)
     AUTO_BLOB packed = {0};
     get_value(remote, name, &packed);
     AUTO_ENTRY *entry = entry_unpack(packed.data, packed.size);
-    if (entry && digest_equals(&entry->key, &row->key) && is_shareable(entry)) {
+    if (entry && digest_equals(&entry->key, &row->key) && is_shareable(remote, entry)) {
         entry->compile_ms =
             row->compile_ms > 0 && row->compile_ms <= INT32_MAX ? row->compile_ms : 0;
         return entry_ref(entry);
@@ -284,7 +291,7 @@ static void run_upload(void *data)
 static bool admit_upload(struct remote *remote, const struct upload *upload)
 {
     if (!upload->entry || !upload->system_facts || remote->options->read_only ||
-        !is_shareable(upload->entry))
+        !is_shareable(remote, upload->entry))
         return false;
     if (remote->pending_bytes + bytes_in_memory(upload->entry) > MAX_PENDING_BYTES) {
         remote->counters.lost_writes++;
@@ -363,7 +370,7 @@ static void run_delivery(void *data)
 void remote_deliver(struct remote *remote, struct entry *entry,
                     const struct string_map *system_facts, json_t *refusals)
 {
-    if (!is_shareable(entry))
+    if (!is_shareable(remote, entry))
         return;
     struct queued_upload *queued = must_alloc(sizeof *queued);
     *queued = (struct queued_upload){remote, entry_ref(entry), .refusals = refusals};

@@ -18,6 +18,9 @@ void remote_give_up_at(struct remote *remote, int64_t deadline_ms);
 /* Finishes the writes first. Release every lease before this. Accepts NULL. */
 void remote_close(struct remote *remote);
 
+/* Code for the CPU runs with all of its user's rights, so only a remote with a secret holds any. */
+bool remote_shares_target(const struct remote *remote, const struct target *target);
+
 /* Fetches the entry that the query's judge likes best, and sets `compile_ms` in it. The judge is
  * first shown the rows of an index, as entries that have no inputs and no code. */
 void remote_search(struct remote *remote, struct query *query);

@@ -201,8 +201,21 @@ struct stamp stamp_of_path(const char *path)
     return stamp_of_watched_path(path);
 }
 
+/* No real file has a negative size, so a listing's stamp is never that of its path. */
+static struct stamp stamp_of_listing(const char *listing)
+{
+    AUTO_FREE char *path = strndup(listing, strlen(listing) - strlen(PATH_LISTING));
+    struct stat status;
+    if (!path || fstatat(AT_FDCWD, path, &status, 0) != 0)
+        return stamp_from_status(NULL);
+    int64_t changed_ns = S_ISDIR(status.st_mode) ? to_ns(status.st_ctim) : 0;
+    return (struct stamp){STAMP_FILE, status.st_dev, status.st_ino, -1, .changed_ns = changed_ns};
+}
+
 struct stamp stamp_of_watched_path(const char *path)
 {
+    if (text_ends_with(path, PATH_LISTING))
+        return stamp_of_listing(path);
     struct stat status;
     return stamp_from_status(fstatat(AT_FDCWD, path, &status, 0) == 0 ? &status : NULL);
 }
@@ -233,6 +246,11 @@ int64_t stamp_unsettled_ms(const struct stamp *stamp)
     return age_ms < tick_ms && age_ms > -tick_ms ? tick_ms - age_ms : 0;
 }
 
+bool stamp_is_settled(const struct stamp *stamp)
+{
+    return stamp_unsettled_ms(stamp) == 0 && imaxabs(stamp_age_ms(stamp)) >= RECENT_MS;
+}
+
 /* Pages on these are never written back. An overlay that cannot map extents may lie on one. */
 static bool may_be_in_memory(int fd)
 {
@@ -246,7 +264,7 @@ static bool may_be_in_memory(int fd)
  * dirty pages written back, after which the next write through any mapping sets them again. */
 bool file_watch_writes(int fd, const struct stamp *stamp)
 {
-    if (stamp_unsettled_ms(stamp) > 0 || imaxabs(stamp_age_ms(stamp)) < RECENT_MS)
+    if (!stamp_is_settled(stamp))
         return false;
     /* Asking for a file's extents does that without fdatasync()'s wait for the journal and the
      * drive's cache. Unlike sync_file_range(), it also reaches the file below an overlay. */

@@ -45,6 +45,10 @@ const char *path_below(const char *path, const char *folder);
 #define PATH_BESIDE "/<beside>"
 char *path_follow_beside(const char *path);
 
+/* "PATH/<listing>" stands for a file that lists the names in the folder PATH. It is empty if PATH
+ * is a file, so it shows only that the file is there. It has a stamp, but cannot be opened. */
+#define PATH_LISTING "/<listing>"
+
 /* Returns a pointer to the last component of `path`. */
 const char *path_name(const char *path);
 
@@ -86,6 +90,9 @@ int64_t stamp_unsettled_ms(const struct stamp *stamp);
 
 /* Returns how long ago the file was last changed, as far as its stamp shows. */
 int64_t stamp_age_ms(const struct stamp *stamp);
+
+/* Returns whether the file is old enough for its stamp to show any change that is to come. */
+bool stamp_is_settled(const struct stamp *stamp);
 
 /* Makes sure that any later write to an open file will change its stamp, and returns false if that
  * cannot be done: the file is too recent, or it is kept in memory, as on tmpfs. What is read after

@@ -139,22 +139,13 @@ static char *default_cache_folder(struct kiln_error *error)
     return runtime ? text_format("%s/cache", runtime) : NULL;
 }
 
-/* This is FNV-1a. A weak hash will do, since it only tells one user's caches apart. */
-static uint64_t hash_path(const char *path)
-{
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (; *path; path++)
-        hash = (hash ^ (unsigned char)*path) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 /* Returns the local folder that replaces a cache folder on a network file system. */
 static char *local_stand_in(const char *folder, const char *file_system, struct kiln_error *error)
 {
     AUTO_FREE char *runtime = paths_runtime_folder(error);
     AUTO_FREE char *local = runtime ? resolve_links(runtime) : NULL;
     if (local && !netfs_name(local))
-        return text_format("%s/cache-%016" PRIx64, local, hash_path(folder));
+        return text_format("%s/cache-%016" PRIx64, local, text_hash(folder));
     error_set(error, KILN_IO_ERROR,
               "%s is on %s, where a store is not safe; set KILN_DIR to a local disk or to a folder "
               "in /dev/shm",
@@ -179,7 +170,7 @@ char *paths_cache_folder(const char *chosen, const char **network_file_system,
 static char *default_socket(const char *cache_folder, struct kiln_error *error)
 {
     AUTO_FREE char *runtime = paths_runtime_folder(error);
-    return runtime ? text_format("%s/%016" PRIx64 ".sock", runtime, hash_path(cache_folder)) : NULL;
+    return runtime ? text_format("%s/%016" PRIx64 ".sock", runtime, text_hash(cache_folder)) : NULL;
 }
 
 char *paths_socket(const char *chosen, const char *cache_folder, struct kiln_error *error)

@@ -56,6 +56,14 @@ bool text_consists_of(const char *text, const char *characters)
     return text[strspn(text, characters)] == '\0';
 }
 
+uint64_t text_hash(const char *text)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    return hash;
+}
+
 bool text_is_identifier(const char *text)
 {
     return *text && !isdigit((unsigned char)*text) && text_consists_of(text, TEXT_NAME_CHARACTERS);

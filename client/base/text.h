@@ -80,6 +80,9 @@ __attribute__((format(printf, 1, 2))) struct short_text short_text_format(const 
 /* Returns a copy with every `from` replaced by `to`. */
 char *text_replace(const char *text, const char *from, const char *to);
 
+/* Returns the 64-bit FNV-1a hash, which is quick, and no defence against a forgery. */
+uint64_t text_hash(const char *text);
+
 /* Returns the edit distance, ignoring case. Swapping two neighbouring letters is one edit. */
 size_t text_distance(const char *a, const char *b);
 

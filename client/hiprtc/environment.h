@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/hiprtc/api.h"
-#include "client/hiprtc/pass.h"
+#include "client/protocol/pass.h"
 
 /* Gives a verbatim spec its target, and the options that variables stand for. Fills `pass` and
  * returns false if a spec cannot say it all, but even then adds what it can. `library` may be

@@ -194,7 +194,7 @@ static enum hiprtc_result pass_on(struct program *program, const json_t *options
     if (!blocking_allows_pass(library, spec, pass, &error) ||
         (replays_compile && !blocking_allows_pass(library, program->spec, pass, &error)))
         return fail_for_good(program, &error);
-    pass_count(pass);
+    pass_count("hiprtc", pass);
     enum hiprtc_result status = program->real ? HIPRTC_SUCCESS : hand_over(program);
     if (status != HIPRTC_SUCCESS)
         return status;

@@ -186,7 +186,7 @@ enum hiprtc_result hiprtcLinkAddData(void *link, int type, void *image, size_t s
 enum hiprtc_result real_link_complete(const struct real *library, void *link, void **code,
                                       size_t *size)
 {
-    pass_count(&(struct pass){"link", "Kiln does not link"});
+    pass_count("hiprtc", &(struct pass){"link", "Kiln does not link"});
     if (!library)
         return HIPRTC_ERROR_INTERNAL_ERROR;
     enum hiprtc_result status = library->hiprtcLinkComplete(link, code, size);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/hiprtc/api.h"
-#include "client/hiprtc/pass.h"
+#include "client/protocol/pass.h"
 
 /* Waits for the result of a verbatim spec, which the caller frees. That result is final even if it
  * is a failure. Returns NULL and fills `pass` if the real library must compile instead. With no

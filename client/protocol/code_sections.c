@@ -1,7 +1,5 @@
 #include "client/protocol/code_sections.h"
 
-#include <elf.h>
-
 static bool lies_within(size_t size, size_t offset, size_t length)
 {
     return offset <= size && length <= size - offset;
@@ -14,8 +12,7 @@ static Elf64_Shdr read_section(const char *table, size_t index)
     return section;
 }
 
-/* Returns how many sections there are, and finds their table. What is not ELF has none. */
-static size_t find_sections(const char *object, size_t size, const char **table)
+size_t code_sections_find(const char *object, size_t size, const char **table)
 {
     Elf64_Ehdr file;
     if (size < sizeof file)
@@ -35,7 +32,7 @@ void code_sections_visit(const char *object, size_t size,
                          void (*take)(void *context, const void *bytes, size_t size), void *context)
 {
     const char *table = NULL;
-    size_t count = find_sections(object, size, &table);
+    size_t count = code_sections_find(object, size, &table);
     size_t taken_bytes = 0;
     for (size_t i = 1; i < count; i++) {
         Elf64_Shdr section = read_section(table, i);

@@ -4,8 +4,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#define FOLDER "%s/hiprtc"
+/* No reason has a dot in its name. */
 #define LAST_DETAIL "last.txt"
+#define HITS "hits.count"
+#define MISSES "misses.count"
 
 enum { MAX_DETAIL_BYTES = 4096 };
 
@@ -17,19 +19,38 @@ bool pass_counts_includes(enum kiln_class reason)
            failure_class(reason)->remembered == REMEMBERED_NEVER;
 }
 
-void pass_counts_add(const char *cache_folder, const char *reason, const char *detail)
+static bool count(const char *folder, const char *name)
 {
-    AUTO_FREE char *folder = text_format(FOLDER, cache_folder);
-    AUTO_FREE char *counter = text_format(FOLDER "/%s", cache_folder, reason);
-    AUTO_FREE char *last = text_format(FOLDER "/" LAST_DETAIL, cache_folder);
-    if (!folder || !counter || !last || !file_make_folder(folder, NULL))
-        return;
+    AUTO_FREE char *counter = folder ? path_resolve(folder, name) : NULL;
+    if (!counter || (!file_is_folder(folder) && !file_make_folder(folder, NULL)))
+        return false;
     int fd = open(counter, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0)
-        return;
-    if (file_write_all(fd, ".", 1))
-        file_write(last, detail, strlen(detail), NULL);
+        return false;
+    bool is_counted = file_write_all(fd, ".", 1);
     close(fd);
+    return is_counted;
+}
+
+void pass_counts_add(const char *cache_folder, const char *tool, const char *reason,
+                     const char *detail)
+{
+    AUTO_FREE char *folder = path_resolve(cache_folder, tool);
+    AUTO_FREE char *last = count(folder, reason) ? path_resolve(folder, LAST_DETAIL) : NULL;
+    if (last)
+        file_write(last, detail, strlen(detail), NULL);
+}
+
+void pass_counts_add_served(const char *cache_folder, const char *tool, bool is_hit)
+{
+    AUTO_FREE char *folder = path_resolve(cache_folder, tool);
+    count(folder, is_hit ? HITS : MISSES);
+}
+
+static json_int_t read_count(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = folder ? path_resolve(folder, name) : NULL;
+    return path ? stamp_of_path(path).size : 0;
 }
 
 static json_int_t read_counts(const char *folder, json_t *by_reason)
@@ -39,24 +60,25 @@ static json_int_t read_counts(const char *folder, json_t *by_reason)
         return 0;
     json_int_t total = 0;
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        AUTO_FREE char *path = path_resolve(folder, entry->d_name);
-        int64_t count = path && text_is_identifier(entry->d_name) ? stamp_of_path(path).size : 0;
-        if (count > 0)
-            json_object_set_new(by_reason, entry->d_name, json_integer(count));
-        total += count;
+        json_int_t passes =
+            text_is_identifier(entry->d_name) ? read_count(folder, entry->d_name) : 0;
+        if (passes > 0)
+            json_object_set_new(by_reason, entry->d_name, json_integer(passes));
+        total += passes;
     }
     closedir(listing);
     return total;
 }
 
-json_t *pass_counts_read(const char *cache_folder)
+json_t *pass_counts_read(const char *cache_folder, const char *tool)
 {
-    AUTO_FREE char *folder = text_format(FOLDER, cache_folder);
-    AUTO_FREE char *last = text_format(FOLDER "/" LAST_DETAIL, cache_folder);
+    AUTO_FREE char *folder = path_resolve(cache_folder, tool);
+    AUTO_FREE char *last = folder ? path_resolve(folder, LAST_DETAIL) : NULL;
     AUTO_FREE char *detail = last ? file_read(last, MAX_DETAIL_BYTES, NULL, NULL) : NULL;
     json_t *by_reason = json_object();
     json_int_t total = folder ? read_counts(folder, by_reason) : 0;
-    return json_pack("{s:i, s:i, s:I, s:o, s:o?}", "served", 0, "hits", 0, "passed", total,
-                     "passed_by_reason", by_reason, "last_passed",
+    json_int_t hits = read_count(folder, HITS);
+    return json_pack("{s:I, s:I, s:I, s:o, s:o?}", "served", hits + read_count(folder, MISSES),
+                     "hits", hits, "passed", total, "passed_by_reason", by_reason, "last_passed",
                      detail ? text_to_json(detail) : NULL);
 }

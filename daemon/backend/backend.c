@@ -19,6 +19,8 @@ bool backend_is_probe(const struct backend *backend, const struct unit *unit)
 
 enum shim_set backend_shims(const struct backend *backend, const struct unit *unit)
 {
+    if (unit->prelude == PRELUDE_VERBATIM)
+        return SHIMS_NONE;
     return unit_is_built_in(unit) ? SHIMS_DEVICE : backend->shims;
 }
 
@@ -116,7 +118,5 @@ void compilation_clear(struct compilation *compilation)
     free(compilation->code.data);
     map_clear(&compilation->text_parts);
     codec_clear(&report_codec, &compilation->report);
-    map_clear(&compilation->dependencies.files);
-    map_clear(&compilation->dependencies.system);
-    map_clear(&compilation->dependencies.identities);
+    dependencies_clear(&compilation->dependencies);
 }

@@ -79,7 +79,7 @@ struct toolchain *backend_find_toolchain(const struct backend *backend, const st
 
 bool backend_is_probe(const struct backend *backend, const struct unit *unit);
 
-/* Returns the back end's shims, or SHIMS_DEVICE for a built-in family, which needs no others. */
+/* Returns the back end's shims, or fewer if the unit's prelude needs no more. */
 enum shim_set backend_shims(const struct backend *backend, const struct unit *unit);
 
 /* Returns the fields of a key that stand for what Kiln adds to a unit. The caller releases them. */

@@ -4,6 +4,7 @@
 #include "daemon/worker/protocol.h"
 #include "daemon/worker/trace.h"
 #include "daemon/worker/view.h"
+#include "templates/unit/unit.h"
 
 enum { MAX_TRACE_BYTES = 64 << 20 };
 
@@ -73,7 +74,7 @@ static void add_place(struct dependencies *dependencies, const char *place,
 static void tally_digests(const struct string_map *facts, struct string_map *digests)
 {
     MAP_FOR_EACH (fact, facts) {
-        if (fact_is_file(fact->value))
+        if (fact_is_file(fact->value) && !text_ends_with(fact->key, PATH_LISTING))
             map_set(digests, fact->value, map_find(digests, fact->value) ? "repeated" : NULL);
     }
 }
@@ -179,6 +180,8 @@ void dependencies_read_trace(struct dependencies *dependencies, const char *work
             shows_tracing = true;
         else if (record.event == TRACE_CLOCK)
             dependencies->read_clock = true;
+        else if (record.event == TRACE_WROTE)
+            dependencies->wrote_elsewhere = true;
         else if (text_equals(place, VIEW_SOUGHT_SOURCE))
             dependencies->sought_source = true;
         else
@@ -199,6 +202,34 @@ bool dependencies_probe(struct dependencies *dependencies, const char *root, con
     struct stamp stamp = stamp_of_path(real_path);
     add_fact(dependencies, &dependencies->files, place, real_path, &stamp, NULL);
     return stamp.kind != STAMP_ABSENT;
+}
+
+char *dependencies_read_file(struct dependencies *dependencies, const char *path)
+{
+    const char *in_root = text_after(path, VIEW_PREFIX);
+    bool is_relative = path[0] != '/';
+    AUTO_FREE char *place =
+        must_format("%s%s", is_relative ? TRACE_CURRENT_ROOT "/" : "", in_root ? in_root : path);
+    const char *fact = map_get(&dependencies->files, place);
+    AUTO_FREE char *real_path = fact ? place_locate(place, dependencies->user_roots) : NULL;
+    size_t size = 0;
+    AUTO_FREE char *text =
+        real_path ? file_read(real_path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;
+    if (!text || strlen(text) != size)
+        return NULL;
+    struct digest digest = digest_of_bytes(text, size);
+    if (!text_equals(digest_to_hex(&digest).text, fact))
+        dependencies->are_incomplete = true;
+    return must_copy(text);
+}
+
+void dependencies_clear(struct dependencies *dependencies)
+{
+    map_clear(&dependencies->files);
+    map_clear(&dependencies->system);
+    map_clear(&dependencies->identities);
+    *dependencies =
+        (struct dependencies){dependencies->user_roots, .toolchain = dependencies->toolchain};
 }
 
 void dependencies_seal(struct dependencies *dependencies, struct entry *entry)

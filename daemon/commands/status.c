@@ -26,7 +26,8 @@ static void read_totals(struct call *call)
     call_set_integer(call, "pchs", totals.entries[ENTRY_PCH]);
     call_set_integer(call, "bytes", totals.bytes);
     call_set_integer(call, "max_bytes", cache->max_bytes);
-    json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache->folder));
+    json_object_set_new(call->answer, "hiprtc", pass_counts_read(cache->folder, "hiprtc"));
+    json_object_set_new(call->answer, "cc", pass_counts_read(cache->folder, "cc"));
 }
 
 /* Adds a field `name` that maps each failure class to its count, and returns their sum. */

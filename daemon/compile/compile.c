@@ -132,6 +132,7 @@ static struct entry *make_entry(struct compile *compile)
     struct compilation *compilation = &compile->compilation;
     const struct unit *unit = compilation->unit;
     struct entry *entry = entry_new();
+    entry->kind = backend_is_probe(compilation->backend, unit) ? ENTRY_PROBE : ENTRY_KERNEL;
     entry->inputs = json_deep_copy(compile->miss.key->inputs);
     entry->target = unit->target;
     entry->labels = (struct entry_labels){
@@ -240,13 +241,17 @@ static void on_done(struct task *task)
 {
     struct compile *compile = (struct compile *)task;
     struct daemon *daemon = compile->daemon;
-    if (!compile->outcome.entry || compile->outcome.origin != ORIGIN_COMPILE)
+    const struct entry *entry = compile->outcome.entry;
+    if (!entry || entry->kind == ENTRY_PROBE || compile->outcome.origin != ORIGIN_COMPILE)
         return;
     daemon->stats.compiles++;
     daemon->stats.compile_ms += compile->compilation.elapsed_ms;
     for (struct task *build;
-         !daemon->is_stopping && (build = take_pch_build(&compile->compilation));)
-        scheduler_submit(daemon->scheduler, build, PRIORITY_PCH, PCH_TIMEOUT_MS, NULL, NULL);
+         !daemon->is_stopping && (build = take_pch_build(&compile->compilation));) {
+        /* A build that can be preempted is a long one, which must not hold up other compiles. */
+        enum priority priority = build->type->renew ? PRIORITY_BACKGROUND : PRIORITY_PCH;
+        scheduler_submit(daemon->scheduler, build, priority, PCH_TIMEOUT_MS, NULL, NULL);
+    }
 }
 
 static void destroy(struct task *task)
@@ -301,7 +306,9 @@ struct task *compile_task_new(struct daemon *daemon, const struct miss *miss)
     const struct request_key *key = request_key_ref(miss->key);
     const struct unit *unit = key->unit;
     /* What may hold the time of day is of no use to other machines. */
-    struct remote *remote = key->mentions_clock ? NULL : miss->remote;
+    bool is_shared =
+        miss->remote && !key->mentions_clock && remote_shares_target(miss->remote, &unit->target);
+    struct remote *remote = is_shared ? miss->remote : NULL;
 
     struct compile *compile = must_alloc(sizeof *compile);
     *compile = (struct compile){

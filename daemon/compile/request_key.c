@@ -1,14 +1,16 @@
 #include "daemon/compile/request_key.h"
 
 #include "cache/keys/contents.h"
+#include "daemon/backend/cc/cc.h"
 #include "daemon/backend/hiprtc/hiprtc.h"
 #include "daemon/backend/nvrtc/nvrtc.h"
 #include "daemon/backend/triton/triton.h"
 #include "daemon/backend/verbatim/verbatim.h"
 
 const struct backend *const backends[] = {&backend_hiprtc, &backend_verbatim, &backend_nvrtc,
-                                          &backend_triton, NULL};
-const struct spec_form *const backend_forms[] = {&spec_form_verbatim, &spec_form_triton, NULL};
+                                          &backend_cc,     &backend_triton,   NULL};
+const struct spec_form *const backend_forms[] = {&spec_form_verbatim, &spec_form_cc,
+                                                 &spec_form_triton, NULL};
 
 const struct backend *backend_find(enum vendor vendor, const struct spec_form *form)
 {

@@ -587,7 +587,7 @@ void scheduler_describe(const struct scheduler *scheduler, json_t *fields)
     for (const struct job *job = scheduler->by_identity; job; job = job->hh.next) {
         const struct task *task = job->task;
         json_int_t elapsed_ms = clock_monotonic_ms() - job->started_ms;
-        pchs += job->priority == PRIORITY_PCH;
+        pchs += task->is_pch;
         bool is_compiling = job->state == JOB_RUNNING || job->state == JOB_LEASED;
         queued += !is_compiling;
         if (is_compiling && task->name)

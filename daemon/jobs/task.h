@@ -46,6 +46,7 @@ struct task {
     /* `kiln stats` lists a running task by these, unless they are NULL. */
     const char *name, *variant, *arch;
 
+    bool is_pch;       /* `kiln stats` counts it among the precompiled headers being built. */
     bool met_io_error; /* A step sets this, so that later tasks get new workers. */
     bool is_impatient; /* The scheduler sets this once the task has waited enough for a peer. */
     struct task *next; /* For whoever holds tasks that are not yet submitted. */

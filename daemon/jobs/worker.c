@@ -58,9 +58,9 @@ void worker_result_clear(struct worker_result *result)
 struct worker_message worker_message_of(const struct worker_request *request)
 {
     json_auto_t *json = codec_write(&worker_request_codec, request);
-    /* LLVM keeps an -mllvm option in force for later compiles. */
-    return (struct worker_message){must(json_dumps(json, JSON_COMPACT)),
-                                   strings_contain(&request->options, "-mllvm")};
+    /* LLVM keeps an -mllvm option in force for later compiles, unless it runs as a program. */
+    bool taints = strings_contain(&request->options, "-mllvm") && request->environment.count == 0;
+    return (struct worker_message){must(json_dumps(json, JSON_COMPACT)), taints};
 }
 
 static void end_request(struct worker *worker, enum worker_end end)
@@ -299,16 +299,31 @@ void worker_interrupt(struct worker *worker, enum worker_end end, const struct k
     worker->state = WORKER_INTERRUPTED;
     worker->result = (struct worker_result){.end = end, .error = *why};
     worker->is_tainted = true;
-    uv_process_kill(&worker->process->handle, SIGKILL);
+    /* The process leads a group, which holds any programs that it has started. */
+    uv_kill(-worker->process->handle.pid, SIGKILL);
+}
+
+/* Counts the pages of a process, and of the programs that it has started. */
+static int64_t count_resident_pages(long pid)
+{
+    enum { MAX_FILE_BYTES = 4096 };
+    AUTO_FREE char *path = must_format("/proc/%ld/statm", pid);
+    AUTO_FREE char *sizes = file_read(path, MAX_FILE_BYTES, NULL, NULL);
+    int64_t pages = sizes ? strtoll(sizes + strcspn(sizes, " "), NULL, 10) : 0;
+
+    AUTO_FREE char *list_path = must_format("/proc/%ld/task/%ld/children", pid, pid);
+    AUTO_FREE char *children = file_read(list_path, MAX_FILE_BYTES, NULL, NULL);
+    long child = 0;
+    for (char *rest = children; rest && (child = strtol(rest, &rest, 10)) > 0;)
+        pages += count_resident_pages(child);
+    return pages;
 }
 
 int64_t worker_resident_bytes(const struct worker *worker)
 {
     if (worker->state != WORKER_BUSY)
         return 0;
-    AUTO_FREE char *path = must_format("/proc/%d/statm", worker->process->handle.pid);
-    AUTO_FREE char *pages = file_read(path, 256, NULL, NULL);
-    return pages ? strtoll(pages + strcspn(pages, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+    return count_resident_pages(worker->process->handle.pid) * sysconf(_SC_PAGESIZE);
 }
 
 /* ---- The pool ---- */

@@ -46,7 +46,7 @@ void worker_run(struct worker *worker, struct worker_message message,
 /* Kills the process, so that the request in hand ends in this way. An idle worker is left alone. */
 void worker_interrupt(struct worker *worker, enum worker_end end, const struct kiln_error *why);
 
-/* The memory that the process holds, or 0 if the worker is idle. */
+/* The memory that the process and its children hold, or 0 if the worker is idle. */
 int64_t worker_resident_bytes(const struct worker *worker);
 
 /* A pool keeps idle workers, with their compiler loaded, for the next job. Set the first two

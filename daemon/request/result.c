@@ -212,7 +212,9 @@ static json_t *write_fields(const struct result *result)
         fields.compile_ms = entry->compile_ms;
     }
     if (entry && result->serves) {
-        fields.kernels = entry->report.kernels;
+        /* A build loads no kernel by name, and may have thousands. */
+        if (!result->spec->form || !result->spec->form->is_build_step)
+            fields.kernels = entry->report.kernels;
         fields.names = entry->report.names;
         fields.code_object_version = entry->report.code_object_version;
     }

@@ -17,6 +17,7 @@ struct compiler {
     const char *name;
     const struct strings *processors; /* The targets that it knows, which load() fills in. */
     struct view_rules view;
+    bool runs_programs; /* All its `libraries` but the first are programs, or folders of them. */
 
     /* `libraries` are the paths that the toolchain gave, and then NULL. */
     bool (*load)(char *const *libraries, struct kiln_error *error);

@@ -58,7 +58,7 @@ static bool allow(int ruleset_fd, const char *path, uint64_t access)
 }
 
 /* Returns the version of Landlock that is now in force, or 0. */
-static int apply_landlock(const char *folder)
+static int apply_landlock(const char *folder, char *const *programs)
 {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     if (version <= 0)
@@ -68,6 +68,8 @@ static int apply_landlock(const char *folder)
     if (fd < 0)
         return 0;
     allow(fd, "/dev/null", LANDLOCK_ACCESS_FS_WRITE_FILE);
+    for (; programs && *programs; programs++)
+        allow(fd, *programs, LANDLOCK_ACCESS_FS_EXECUTE);
     bool applied = allow(fd, folder, denied.files & ~FS_NOWHERE) &&
                    syscall(SYS_landlock_restrict_self, fd, 0) == 0;
     close(fd);
@@ -75,12 +77,11 @@ static int apply_landlock(const char *folder)
 }
 
 /* Landlock does not cover UDP or named sockets on most kernels, and some kernels lack it. */
-static bool apply_seccomp(void)
+static bool apply_seccomp(bool runs_programs)
 {
     /* io_uring is refused because it can open sockets too. */
     static const int refused_calls[] = {SCMP_SYS(socket), SCMP_SYS(socketpair),
-                                        SCMP_SYS(io_uring_setup), SCMP_SYS(execve),
-                                        SCMP_SYS(execveat)};
+                                        SCMP_SYS(io_uring_setup), SCMP_SYS(execveat)};
     const uint32_t refuse = SCMP_ACT_ERRNO(EACCES);
     scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ALLOW));
     /* Without this, older kernels turn on a defence against speculation that slows compiles. */
@@ -89,6 +90,7 @@ static bool apply_seccomp(void)
     bool built = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, refuse) == 0;
     for (size_t i = 0; built && i < COUNT_OF(refused_calls); i++)
         built = seccomp_rule_add(filter, refuse, refused_calls[i], 0) == 0;
+    built = built && (runs_programs || seccomp_rule_add(filter, refuse, SCMP_SYS(execve), 0) == 0);
     bool applied = built && seccomp_load(filter) == 0;
     seccomp_release(filter);
     return applied;
@@ -114,11 +116,11 @@ static void limit_file_size(void)
     sigaction(SIGXFSZ, &once, NULL);
 }
 
-struct confinement confine_to_folder(const char *folder)
+struct confinement confine_to_folder(const char *folder, char *const *programs)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     limit_file_size();
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    int landlock_version = apply_landlock(folder);
-    return (struct confinement){landlock_version, apply_seccomp()};
+    int landlock_version = apply_landlock(folder, programs);
+    return (struct confinement){landlock_version, apply_seccomp(programs != NULL)};
 }

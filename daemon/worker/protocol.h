@@ -38,6 +38,12 @@ struct worker_request {
     bool bitcode; /* Return bitcode, which is also how a precompiled header comes out. */
     bool check;   /* Fail the compile if its object would crash or mix warp widths. */
 
+    /* A compiler that is a program runs `options` as a command, with just these variables. It runs
+     * in the root TRACE_CURRENT_ROOT, and `name` is the code object that it writes, or NULL. */
+    struct strings environment;
+    bool is_background;    /* It gets only the time that other programs leave idle. */
+    bool hides_own_folder; /* It cannot learn the path of its current folder. */
+
     char *object; /* The code object to disassemble, in hex. */
 };
 
@@ -58,10 +64,11 @@ extern const struct codec worker_request_codec, worker_answer_codec;
  * there. */
 #define VIEW_START_ROOT "start"
 
-/* Two files in the worker's folder. They start empty for each request, and survive a crash.
- * trace.h describes the first. */
+/* Files in the worker's folder. They start empty for each request, and survive a crash. trace.h
+ * describes the first, and only a compiler that is a program has the last. */
 #define WORKER_TRACE_FILE "trace"
 #define WORKER_STDERR_FILE "stderr"
+#define WORKER_STDOUT_FILE "stdout"
 
 /* If `check` fails with these words, the daemon compiles again with KILN_CHECK_CUT_BALLOTS. */
 #define WORKER_HALF_OF_BALLOT "only the lower half of this ballot is read"

@@ -11,6 +11,7 @@ enum trace_event {
     TRACE_SEARCHED, /* An option put this folder on the search path, under its real identity. */
     TRACE_WORKS, /* The compiler came through the view to a root. No trace is whole without it. */
     TRACE_CLOCK, /* The compiler asked for the time of day. */
+    TRACE_WROTE, /* A program tried to write outside the worker's folder, and was refused. */
 };
 
 struct trace_record {

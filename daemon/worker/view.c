@@ -67,6 +67,9 @@ static void trace(const struct trace_record *record, const char *name)
     ssize_t written = writev(view.trace_fd, parts, COUNT_OF(parts));
     if (written != (ssize_t)(parts[0].iov_len + parts[1].iov_len))
         view.trace_errno = written < 0 ? errno : ENOSPC;
+    /* Nobody calls view_end() in a program, so it must not go on with a gap in its trace. */
+    if (view.trace_errno && view.rules->is_program)
+        _exit(VIEW_STATUS_NOT_TRACED);
     errno = saved_errno;
 }
 
@@ -258,8 +261,19 @@ static int open_traced(const struct place *place, int flags, unsigned mode)
     return fd;
 }
 
+/* No entry could repeat a write to one of the user's files. */
+static bool writes_elsewhere(const char *path, int flags)
+{
+    return view.request && view.rules->is_program && (flags & O_ACCMODE) != O_RDONLY &&
+           !path_below(path, view.folder) && !text_equals(path, "/dev/null");
+}
+
 static int open_file(const char *path, int flags, unsigned mode)
 {
+    if (writes_elsewhere(path, flags)) {
+        trace(&(struct trace_record){.event = TRACE_WROTE}, "");
+        return fail(EACCES);
+    }
     struct place place;
     find_place(path, true, &place);
     if (!place.path)
@@ -325,6 +339,15 @@ static bool is_on_search_path(const char *folder)
     return false;
 }
 
+void view_trace_listing(const char *path)
+{
+    AUTO_FREE char *listing = must_format("%s" PATH_LISTING, path);
+    struct place place;
+    find_place(listing, false, &place);
+    if (place.path && place.name)
+        trace(&(struct trace_record){TRACE_LOOKED, stamp_of_path(place.path)}, place.name);
+}
+
 /* A file's status is that of what an open() would give, since the compiler compares the two. */
 static int stat_traced(const char *path, const struct place *place, struct stat *status)
 {
@@ -334,6 +357,10 @@ static int stat_traced(const char *path, const struct place *place, struct stat 
         record.event = TRACE_SEARCHED;
     if (record.stamp.kind != STAMP_FILE) {
         trace(&record, place->name);
+        return result;
+    }
+    if (view.rules->is_driver) {
+        view_trace_listing(path);
         return result;
     }
     int fd = open_traced(place, O_RDONLY | O_CLOEXEC, 0);
@@ -373,7 +400,7 @@ int view_access(const char *path, int mode)
     find_place(path, false, &place);
     if (!place.path)
         return fail(ENOENT);
-    if (place.name && place.name[0] != '/')
+    if (place.name && (place.name[0] != '/' || view.rules->is_program))
         stat_traced(path, &place, &(struct stat){0});
     return faccessat(AT_FDCWD, place.path, mode, 0);
 }
@@ -387,14 +414,13 @@ struct tm *view_localtime(const time_t *time)
     return localtime_r(time, &parts);
 }
 
-bool view_begin(const char *folder, const struct view_rules *rules,
-                const struct worker_request *request, struct kiln_error *error)
+static bool open_trace(const char *folder, int flags, const struct view_rules *rules,
+                       const struct worker_request *request, struct kiln_error *error)
 {
     AUTO_FREE char *path = must_format("%s/" WORKER_TRACE_FILE, folder);
-    view.trace_fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+    view.trace_fd = open_file(path, flags | O_WRONLY | O_APPEND | O_CLOEXEC, 0600);
     if (view.trace_fd < 0)
         return error_from_errno(error, "cannot write %s", path);
-    copies_clear(folder);
     view.folder = folder;
     view.was_asked = false;
     view.has_led_to_root = false;
@@ -402,6 +428,23 @@ bool view_begin(const char *folder, const struct view_rules *rules,
     view.phase = PHASE_BEFORE_SOURCE;
     view.rules = rules;
     view.request = request;
+    return true;
+}
+
+bool view_begin(const char *folder, const struct view_rules *rules,
+                const struct worker_request *request, struct kiln_error *error)
+{
+    copies_clear(folder);
+    return open_trace(folder, O_CREAT | O_TRUNC, rules, request, error);
+}
+
+bool view_join(const char *folder, const struct view_rules *rules,
+               const struct worker_request *request)
+{
+    if (!open_trace(folder, 0, rules, request, NULL))
+        return false;
+    view.phase = PHASE_SOURCE;
+    trace(&(struct trace_record){.event = TRACE_WORKS}, "");
     return true;
 }
 

@@ -34,6 +34,7 @@ void unit_unref(struct unit *unit)
     free(unit->files);
     free(unit->name);
     free(unit->folder);
+    free(unit->library_path);
     free(unit->family);
     free(unit->variant);
     strings_clear(&unit->include_dirs);

@@ -10,7 +10,8 @@
 enum prelude {
     PRELUDE_SHIMS,    /* HIP's headers and Kiln's shims, in the unit's dialect. */
     PRELUDE_LEAN,     /* Nothing, not even ROCm's math: for sources that use only <kiln/...>. */
-    PRELUDE_VERBATIM, /* What hipRTC puts there. The unit's options hold its macros and folders. */
+    PRELUDE_VERBATIM, /* What the compiler puts there. The unit's options hold its macros and
+                         folders. */
 };
 
 enum dialect {
@@ -58,6 +59,9 @@ struct unit {
     /* The options ask for DEFAULT_CUDA_ARCH, which the source gets even if it turns out HIP. */
     bool asks_for_default_cuda_arch;
     int code_object_version; /* The newest that the client can load; 0 for any. */
+
+    /* The client's LD_LIBRARY_PATH, or NULL. Only the toolchain that it leads to is in the key. */
+    char *library_path;
 
     /* These are no part of the key. Listings show them, and blocks find a family's kernel by them.
      */

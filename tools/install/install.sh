@@ -45,6 +45,12 @@ fill() {
 
 put 755 bin "$BUILD/bin/kiln" "$BUILD/bin/kilnd"
 put 755 libexec/kiln "$BUILD/libexec/kiln/kiln-worker"
+put 644 libexec/kiln "$BUILD/libexec/kiln/libkiln-view.so"
+put 755 libexec "$BUILD/libexec/kiln-cc"
+mkdir -p "$root/libexec/kiln/clang"
+for tool in "$BUILD"/libexec/kiln/clang/*; do
+    link ../../kiln-cc "libexec/kiln/clang/${tool##*/}"
+done
 put 644 lib "$BUILD"/lib/libkiln-*.so
 put_as 644 "$BUILD/lib/libkiln.so.1" "lib/libkiln.so.$VERSION"
 link "libkiln.so.$VERSION" lib/libkiln.so.1

@@ -1,6 +1,7 @@
-/* kiln exec and kiln env: the variables that send a program's own builds through Kiln. */
+/* kiln exec, kiln cc and kiln env: the variables that send a program's own builds through Kiln. */
 #include "client/base/codec.h"
 #include "client/base/paths.h"
+#include "client/protocol/cc_spec.h"
 #include "tools/kiln/cli/command.h"
 
 /* These are the exit codes that env and the shell use. */
@@ -35,9 +36,20 @@ static void add_to_list(struct string_map *variables, const char *name, const ch
     map_set(variables, name, list);
 }
 
+/* hipcc runs the clang++ in HIP_CLANG_PATH. The stand-in goes on to the one that was there. */
+static void add_stand_in(struct string_map *variables)
+{
+    AUTO_FREE char *folder = find_installed(CC_STAND_IN_FOLDER, "HIP_CLANG_PATH", " ");
+    const char *earlier = variable_get("HIP_CLANG_PATH");
+    if (earlier && !text_ends_with(earlier, CC_STAND_IN_FOLDER))
+        map_set(variables, "KILN_CLANG_PATH", earlier);
+    map_set(variables, "HIP_CLANG_PATH", folder);
+}
+
 static struct string_map list_variables(void)
 {
     struct string_map variables = {0};
+    add_stand_in(&variables);
     /* The drop-in goes last, since a sanitizer or an allocator must stay first. */
     AUTO_FREE char *drop_in = find_installed("lib/libkiln-hiprtc.so", "LD_PRELOAD", ": ");
     add_to_list(&variables, "LD_PRELOAD", drop_in, false);
@@ -45,6 +57,20 @@ static struct string_map list_variables(void)
     AUTO_FREE char *hook = find_installed("share/kiln/python", "PYTHONPATH", ":");
     add_to_list(&variables, "PYTHONPATH", hook, true);
     return variables;
+}
+
+/* Returns only if the program cannot be run. */
+static int become(char **program, const struct string_map *variables)
+{
+    struct kiln_error error;
+    MAP_FOR_EACH (variable, variables)
+        command_require(setenv(variable->key, variable->value, 1) == 0 || error_no_memory(&error),
+                        &error);
+    execvp(program[0], program);
+    int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    error_from_errno(&error, "cannot run %s", program[0]);
+    command_report("error", &error);
+    return code;
 }
 
 static int run_exec(int argc, char **argv)
@@ -57,16 +83,8 @@ static int run_exec(int argc, char **argv)
         return command_usage_error("unknown option '%s'", program[0]);
     /* Report a bad setting now. Otherwise every build would only go to the real compiler. */
     command_client();
-    struct kiln_error error;
     AUTO_MAP variables = list_variables();
-    MAP_FOR_EACH (variable, &variables)
-        command_require(setenv(variable->key, variable->value, 1) == 0 || error_no_memory(&error),
-                        &error);
-    execvp(program[0], program);
-    int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    error_from_errno(&error, "cannot run %s", program[0]);
-    command_report("error", &error);
-    return code;
+    return become(program, &variables);
 }
 
 const struct command command_exec = {
@@ -84,6 +102,35 @@ const struct command command_exec = {
             "Example:\n"
             "  kiln exec -- python3 -m their.server\n",
     .run = run_exec,
+};
+
+static int run_cc(int argc, char **argv)
+{
+    if (argc < 2 || argv[1][0] == '-')
+        return command_usage_error("give a compiler and its arguments");
+    AUTO_MAP variables = {0};
+    if (text_starts_with(path_name(argv[1]), "hipcc")) {
+        add_stand_in(&variables);
+        return become(argv + 1, &variables);
+    }
+    AUTO_FREE char *launcher = find_installed(CC_STAND_IN, "", "");
+    argv[0] = launcher;
+    return become(argv, &variables);
+}
+
+const struct command command_cc = {
+    .name = "cc",
+    .summary = "Run one command of hipcc or clang through the cache",
+    .help =
+        "Usage: kiln cc COMPILER [ARGUMENT...]\n"
+        "\n"
+        "Launches a compiler, as ccache does. Kiln serves -c of one HIP or CUDA source, and the\n"
+        "questions that a build asks of its compiler. Anything else goes to the real compiler,\n"
+        "and 'kiln stats' counts it. The exit code is the compiler's.\n"
+        "\n"
+        "Example:\n"
+        "  kiln cc hipcc -c saxpy.hip --offload-arch=gfx942\n",
+    .run = run_cc,
 };
 
 /* A value is quoted only if it must be, in the way that a shell and a Dockerfile both read. */

@@ -5,8 +5,8 @@ static const struct command *const commands[] = {
     &command_compile, &command_run_kernel, &command_verify, &command_prebuild, &command_export,
     &command_import,  &command_ls,         &command_show,   &command_disasm,   &command_why,
     &command_stats,   &command_rm,         &command_block,  &command_unblock,  &command_gc,
-    &command_fsck,    &command_templates,  &command_arches, &command_exec,     &command_env,
-    &command_doctor,  &command_stop,
+    &command_fsck,    &command_templates,  &command_arches, &command_exec,     &command_cc,
+    &command_env,     &command_doctor,     &command_stop,
 };
 
 static void print_help(FILE *stream)

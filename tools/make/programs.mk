@@ -5,7 +5,8 @@ arch_OBJECTS = $(call objects,arch/*.c) $(BUILD)/obj/gen/embedded_shims.o
 templates_OBJECTS = $(call objects_under,$(addprefix templates/,unit options family spec)) \
                     $(BUILD)/obj/gen/embedded_templates.o
 cache_OBJECTS = $(call objects_under,cache)
-daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o,$(call objects_under,daemon)) \
+daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o %/preload.o, \
+                     $(call objects_under,daemon)) \
                  $(call objects,daemon/worker/protocol.c)
 WORKER_OBJECTS = $(call objects,daemon/worker_main.c daemon/worker/*.c daemon/backend/*/worker/*.c)
 COMMAND_OBJECTS = $(call objects_under,tools/kiln)

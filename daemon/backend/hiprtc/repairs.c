@@ -1,6 +1,5 @@
 #include "daemon/backend/hiprtc/repairs.h"
 
-#include "cache/keys/facts.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 
 #include <ctype.h>
@@ -61,28 +60,12 @@ struct edits {
     bool misses_a_return; /* A function lacks a return, in a place that cannot be edited. */
 };
 
-/* Returns the text of one of the user's files, or NULL. If it has changed since the compiler read
- * it, the outcome is marked as not to be stored. */
+/* Returns the text of one of the user's files, or NULL. */
 static char *read_original(struct compilation *compilation, const char *path)
 {
     const char *in_memory = text_after(path, VIEW_PREFIX "mem/");
     const struct unit_file *file = in_memory ? unit_find_file(compilation->unit, in_memory) : NULL;
-    if (file)
-        return must_copy(file->data);
-    const char *in_root = text_after(path, VIEW_PREFIX);
-    const char *place = in_root ? in_root : path;
-    const char *fact = map_get(&compilation->dependencies.files, place);
-    AUTO_FREE char *real_path =
-        fact ? place_locate(place, compilation->dependencies.user_roots) : NULL;
-    size_t size = 0;
-    AUTO_FREE char *text =
-        real_path ? file_read(real_path, UNIT_MAX_FILE_BYTES, &size, NULL) : NULL;
-    if (!text || strlen(text) != size)
-        return NULL;
-    struct digest digest = digest_of_bytes(text, size);
-    if (!text_equals(digest_to_hex(&digest).text, fact))
-        compilation->dependencies.are_incomplete = true;
-    return must_copy(text);
+    return file ? must_copy(file->data) : dependencies_read_file(&compilation->dependencies, path);
 }
 
 /* Adds the file to the repaired ones if it is new. Returns NULL if it is not one of the user's. */

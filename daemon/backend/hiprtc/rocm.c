@@ -148,7 +148,7 @@ static char *find_private_loader(const char *library_folder)
     return NULL;
 }
 
-static bool read_layout(const char *root, struct layout *layout, struct kiln_error *error)
+bool rocm_read_layout(const char *root, struct layout *layout, struct kiln_error *error)
 {
     AUTO_FREE char *hiprtc = find_hiprtc(root);
     json_auto_t *as_text = json_string(hiprtc);
@@ -200,13 +200,13 @@ static bool find_compiler(const struct hello *hello, const char *fetched, struct
     if (text_equals(chosen, "none"))
         return error_set(error, KILN_NO_TOOLCHAIN, "it is not cached, and KILN_ROCM is none");
     if (chosen)
-        return read_layout(chosen, layout, error) || error_prefix(error, "KILN_ROCM");
+        return rocm_read_layout(chosen, layout, error) || error_prefix(error, "KILN_ROCM");
 
     const char *const roots[] = {
         hello->hip_runtime, hello->rocm_path, "/opt/rocm", "/usr", fetched,
     };
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
-        if (roots[i] && read_layout(roots[i], layout, NULL))
+        if (roots[i] && rocm_read_layout(roots[i], layout, NULL))
             return true;
     }
     return error_set(
@@ -221,7 +221,7 @@ static bool find(const struct hello *hello, struct layout *layout, struct kiln_e
         return false;
     const char *const roots[] = {"/opt/rocm", "/opt/rocm-*", "/opt/rocm/core-*",
                                  "/usr",      fetched,       NULL};
-    struct install_search search = {roots, hello->rocm_path, read_layout, is_same_version};
+    struct install_search search = {roots, hello->rocm_path, rocm_read_layout, is_same_version};
     /* A compiler that the user has named is never replaced, and the drop-in names its program's. */
     headers_complete(layout, &search,
                      !hello->rocm && text_equals(layout->root, hello->hip_runtime));

@@ -79,16 +79,10 @@ static void write_request(struct build *build, struct worker_request *request)
 }
 
 /* Writes the header's file, and makes it a part of the entry. */
-static bool add_file(struct entry *entry, const struct compilation *built,
-                     const struct cache *cache, struct kiln_error *error)
+static bool add_file(struct entry *entry, const struct compilation *built, struct kiln_error *error)
 {
-    const struct report *report = &built->report;
+    const struct cache *cache = built->tiers->cache;
     struct blob header = built->code;
-    if (report->reason.class)
-        return error_set(error, report->reason.class, "%s", report->reason.message);
-    /* Whoever used a header that drew warnings would not get to see them. */
-    if (header.size == 0 || strstr(report->log, "warning: "))
-        return error_set(error, KILN_COMPILE_ERROR, "%.300s", report->log);
     if (built->dependencies.are_incomplete || built->dependencies.read_clock)
         return error_set(error, KILN_IO_ERROR, "its headers changed as it was built");
     if ((int64_t)header.size > cache->max_bytes / 2)
@@ -104,26 +98,39 @@ static bool add_file(struct entry *entry, const struct compilation *built,
     return true;
 }
 
-static void record(struct build *build)
+void pch_record(struct compilation *built, const json_t *inputs, const struct target *target,
+                struct kiln_error failure)
 {
-    struct compilation *built = &build->compilation;
     AUTO_ENTRY *entry = entry_new();
     entry->kind = ENTRY_PCH;
-    entry->inputs = json_deep_copy(build->inputs);
-    entry->target = build->target;
+    entry->inputs = json_deep_copy(inputs);
+    entry->target = *target;
     entry->labels.name = must_copy("precompiled header");
     entry->labels.toolchain = must_copy(built->toolchain->layout.name);
     entry->compile_ms = built->elapsed_ms;
+    entry->report.log = must_copy(built->report.log);
+    map_set_all(&entry->report.names, &built->report.names);
     dependencies_seal(&built->dependencies, entry);
 
-    struct kiln_error error;
-    if (!add_file(entry, built, build->tiers.cache, &error)) {
+    if (failure.kind != KILN_CLASS_NONE || !add_file(entry, built, &failure)) {
         /* The failure is kept in memory for a while, so that not every compile tries again. */
-        log_line("no precompiled header for %s: %s", build->target.id, error.message);
-        reason_set(&entry->report.reason, &error);
+        log_line("no precompiled header for %s: %s", target->id, failure.message);
+        reason_set(&entry->report.reason, &failure);
         entry->expires_ms = clock_monotonic_ms() + RETRY_AFTER_MS;
     }
-    cache_put(build->tiers.cache, entry, &built->dependencies.system, built->text);
+    cache_put(built->tiers->cache, entry, &built->dependencies.system, built->text);
+}
+
+static void record(struct build *build)
+{
+    const struct report *report = &build->compilation.report;
+    struct kiln_error failure = {0};
+    if (report->reason.class)
+        error_set(&failure, report->reason.class, "%s", report->reason.message);
+    /* Whoever used a header that drew warnings would not get to see them. */
+    else if (build->compilation.code.size == 0 || strstr(report->log, "warning: "))
+        error_set(&failure, KILN_COMPILE_ERROR, "%.300s", report->log);
+    pch_record(&build->compilation, build->inputs, &build->target, failure);
 }
 
 static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
@@ -159,13 +166,14 @@ static struct build *build_new(const struct compilation *compilation, const char
     static const struct task_type type = {.step = step, .destroy = destroy};
     struct build *build = must_alloc(sizeof *build);
     *build = (struct build){
-        .task = {&type, compilation->toolchain, .need = TASK_NEEDS_WORKER},
+        .task = {&type, compilation->toolchain, .need = TASK_NEEDS_WORKER, .is_pch = true},
         .tiers = {.cache = compilation->tiers->cache},
         .inputs = backend_key_fields(compilation->backend, compilation->unit),
         .target = compilation->unit->target,
         .compilation = {.text = must_copy(head),
                         .shims = compilation->shims,
                         .toolchain = compilation->toolchain,
+                        .tiers = &build->tiers,
                         .dependencies = {&build->roots, .toolchain = compilation->toolchain}},
     };
     strings_add_all(&build->options, options);
@@ -241,11 +249,29 @@ static void add_missing_facts(struct string_map *facts, const struct string_map 
     }
 }
 
-static void include_header(struct worker_request *request, const char *folder, const char *name)
+static char *show_file(const char *file, struct worker_request *request)
 {
-    AUTO_FREE char *file = must_format(VIEW_PREFIX "pch/%s", name);
+    AUTO_FREE char *folder = must(path_parent(file));
     map_set(&request->sealed, "pch", folder);
-    STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", file, "-Xclang",
+    return must_format(VIEW_PREFIX "pch/%s", path_name(file));
+}
+
+char *pch_show(const struct entry *pch, struct cache *cache, struct worker_request *request)
+{
+    AUTO_FREE char *file = entry_part_path(cache->parts_folder, &pch->key, PART_NAME);
+    cache_note_use(cache, &pch->key);
+    return show_file(file, request);
+}
+
+bool pch_can_be_shown(const struct cache *cache)
+{
+    json_auto_t *as_utf8 = json_string(cache->parts_folder);
+    return as_utf8 != NULL;
+}
+
+static void include_header(struct worker_request *request, const char *path)
+{
+    STRINGS_ADD(&request->options, "-Xclang", "-include-pch", "-Xclang", path, "-Xclang",
                 "-fno-validate-pch");
 }
 
@@ -256,16 +282,15 @@ bool pch_use(struct compilation *compilation, const char *head, const struct str
     AUTO_ENTRY *pch = find(compilation, head, options);
     AUTO_MAP absences = {0};
     AUTO_MAP system = {0};
-    json_auto_t *sendable = json_string(cache->parts_folder); /* NULL unless it is UTF-8. */
-    if (!pch || entry_failure(pch) || !sendable || is_shadowed(pch, compilation, path, &absences) ||
+    if (!pch || entry_failure(pch) || !pch_can_be_shown(cache) ||
+        is_shadowed(pch, compilation, path, &absences) ||
         !cache_system_facts(cache, &pch->system, &system))
         return false;
     add_missing_facts(&compilation->dependencies.files, &absences);
     add_missing_facts(&compilation->dependencies.system, &system);
 
-    AUTO_FREE char *file = entry_part_path(cache->parts_folder, &pch->key, PART_NAME);
-    include_header(request, cache->parts_folder, path_name(file));
-    cache_note_use(cache, &pch->key);
+    AUTO_FREE char *shown = pch_show(pch, cache, request);
+    include_header(request, shown);
     return true;
 }
 
@@ -273,7 +298,8 @@ bool pch_use_own(struct compilation *compilation, struct worker_request *request
 {
     AUTO_FREE char *folder = must_format("%s/pch", compilation->workdir);
     AUTO_FREE char *file = must_format("%s/own." PART_NAME, folder);
-    include_header(request, folder, path_name(file));
+    AUTO_FREE char *shown = show_file(file, request);
+    include_header(request, shown);
     return file_make_folder(folder, &compilation->fault) &&
            file_write(file, compilation->code.data, compilation->code.size, &compilation->fault);
 }

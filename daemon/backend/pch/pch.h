@@ -49,5 +49,17 @@ bool pch_use_own(struct compilation *compilation, struct worker_request *request
 /* Whether the compilation's last result may be the precompiled header's doing. */
 bool pch_is_suspect(const struct compilation *compilation);
 
+/* Stores the header that is a compilation's `code`, with its report's log and names. If `failure`
+ * has a class, that is remembered for a while instead. */
+void pch_record(struct compilation *built, const json_t *inputs, const struct target *target,
+                struct kiln_error failure);
+
+/* Whether a request can name the cache's headers, which it cannot if their path is not UTF-8. */
+bool pch_can_be_shown(const struct cache *cache);
+
+/* Lets a request read an entry's header, and returns the path to give clang. The caller frees it.
+ */
+char *pch_show(const struct entry *pch, struct cache *cache, struct worker_request *request);
+
 /* Counts the functions of an object whose names fit a pattern for text_matches(). */
 size_t pch_count_functions(struct blob code, const char *pattern);

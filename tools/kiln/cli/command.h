@@ -16,7 +16,8 @@ struct command {
 extern const struct command command_compile, command_run_kernel, command_verify, command_prebuild,
     command_export, command_import, command_ls, command_show, command_disasm, command_why,
     command_stats, command_rm, command_block, command_unblock, command_gc, command_fsck,
-    command_templates, command_arches, command_exec, command_env, command_doctor, command_stop;
+    command_templates, command_arches, command_exec, command_cc, command_env, command_doctor,
+    command_stop;
 
 /* Answers --help, or runs the command. Returns the exit code. */
 int command_run(const struct command *command, int argc, char **argv);

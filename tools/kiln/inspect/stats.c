@@ -225,7 +225,7 @@ static json_t *read_file(const char *bundle, struct kiln_error *error)
                      "hits", 0, "compiles", 0, "fallbacks", 0, "entries",
                      (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
                      (json_int_t)totals.entries[ENTRY_PCH], "bytes", (json_int_t)totals.bytes,
-                     "hiprtc", bundle ? NULL : pass_counts_read(inspect_cache_folder()));
+                     "hiprtc", bundle ? NULL : pass_counts_read(inspect_cache_folder(), "hiprtc"));
 }
 
 static int run(int argc, char **argv)

@@ -5,6 +5,9 @@
 #include "daemon/backend/hiprtc/worker/comgr.h"
 #include "daemon/worker/call_graph.h"
 
+/* Reads the kernels of the exchange's output, and runs the checks below if its request asks. */
+bool checks_examine(struct exchange *exchange, struct kiln_error *error);
+
 /* Fails the compile for each function in which some path goes on past the last instruction. */
 void control_flow_check(const struct listing *listing, struct worker_answer *answer);
 

@@ -152,17 +152,6 @@ static bool build_with_pointers(struct exchange *exchange, struct kiln_error *er
     return true;
 }
 
-/* The compiler reports success for some objects that would crash or compute something else. */
-static bool check_instructions(struct exchange *exchange, struct kiln_error *error)
-{
-    AUTO_LISTING listing = {0};
-    if (!comgr_disassemble(exchange->request.arch, exchange->output, &listing, error))
-        return false;
-    control_flow_check(&listing, &exchange->answer);
-    warp_widths_check(&listing, exchange);
-    return true;
-}
-
 static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
     const struct worker_request *request = &exchange->request;
@@ -177,9 +166,7 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
                                 : rtc_compile(request, exchange, NULL, error);
     if (!tried || !exchange->answer.compiled || request->bitcode)
         return tried;
-    if (!comgr_read_kernels(exchange->output, &exchange->answer.report))
-        return error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no code object");
-    return !request->check || check_instructions(exchange, error);
+    return checks_examine(exchange, error);
 }
 
 static json_t *function_to_json(const struct function *function)

@@ -51,7 +51,8 @@ static char *describe_place(const struct check *check, const struct record *reco
     const char *memory = map_get(&check->exchange->request.sealed, "mem");
     AUTO_FREE char *in_memory = must_format("%s/%s", memory, file);
     const char *folder = file_is_regular(in_memory) ? VIEW_PREFIX "mem/" : VIEW_PREFIX "src/";
-    return must_format("%s%s:%u:1", file[0] == '/' ? "" : folder, file, (unsigned)record->line);
+    bool is_whole = file[0] == '/' || check->exchange->request.plain;
+    return must_format("%s%s:%u:1", is_whole ? "" : folder, file, (unsigned)record->line);
 }
 
 static bool is_in(const struct record *record, const struct function *function)

@@ -1,10 +1,10 @@
-/* Why the drop-in passes a piece of work to the real library. Thread-safe. */
+/* Why a stand-in passes a piece of work to the real hipRTC or clang. Thread-safe. */
 #pragma once
 
 #include "client/base/base.h"
 
 struct pass {
-    const char *reason; /* A string literal: one of the reasons in docs/hiprtc.md. */
+    const char *reason; /* A string literal: one of the reasons in docs/hiprtc.md or hipcc.md. */
     char detail[1024];
 };
 
@@ -14,4 +14,4 @@ __attribute__((format(printf, 3, 4))) bool pass_set(struct pass *pass, const cha
 bool pass_out_of_memory(struct pass *pass);
 
 /* Counts a pass for `kiln stats`. It needs no daemon. */
-void pass_count(const struct pass *pass);
+void pass_count(const char *tool, const struct pass *pass);

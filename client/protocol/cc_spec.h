@@ -1,0 +1,32 @@
+/* What the stand-in for clang and the daemon agree on: the field `cc` of a spec, and the parts of
+ * its result. docs/protocol.md describes them. */
+#pragma once
+
+#include "client/base/codec.h"
+
+/* Where the stand-in is installed, and the folder of links by which hipcc finds it. */
+#define CC_STAND_IN "libexec/kiln-cc"
+#define CC_STAND_IN_FOLDER "libexec/kiln/clang"
+
+struct cc_spec {
+    struct strings command;     /* A probe, or a pass without the options that name its outputs. */
+    struct strings link;        /* For a GPU's pass: the command that makes its code object. */
+    struct strings environment; /* For a probe: NAME=VALUE, for each variable that steers clang. */
+    char *library_path;         /* LD_LIBRARY_PATH, or NULL. */
+    bool shims;                 /* Compile the pass behind Kiln's shims. */
+};
+
+extern const struct codec cc_spec_codec;
+
+/* In `link`, these stand for the pass's object and for the code object that is made from it. */
+#define CC_OBJECT "<object>"
+#define CC_CODE "<code>"
+
+/* A pass has the first of these parts: the files that it read, one to a line. A probe has the other
+ * two. The result's `log` is the standard error of either. */
+#define CC_PART_DEPENDENCIES "dependencies"
+#define CC_PART_STDOUT "stdout"
+#define CC_PART_STATUS "status"
+
+/* Returns whether NAME=VALUE is one of the variables that clang's driver reads. */
+bool cc_variable_steers_clang(const char *variable);

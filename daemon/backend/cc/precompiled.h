@@ -1,0 +1,62 @@
+/*
+ * Precompiled headers for passes. Each stands for one head under one toolchain and one set of
+ * options. A pass preprocesses its source first, and so learns exactly which heads it has. clang is
+ * told to check nothing. Calls may wait for the disk.
+ */
+#pragma once
+
+#include "daemon/backend/cc/command.h"
+#include "daemon/backend/cc/head.h"
+
+/* The file beside the source from which a head is compiled. Only the compiler sees it. */
+#define PRECOMPILED_HEAD_FILE ".kiln-head"
+
+/* One pass's use of precompiled headers. It starts as all zeros, and owns its members. */
+struct precompiled {
+    struct heads heads;
+    char *log;               /* What the preprocessor said of the source. */
+    struct entry *entry;     /* The header that the last request used, or NULL. */
+    const struct head *head; /* The head that it stands for. */
+};
+
+void precompiled_clear(struct precompiled *precompiled);
+
+/* Takes in the result of ACTION_PREPROCESS. Returns false if it has set the `fault`. */
+bool precompiled_find_heads(struct precompiled *precompiled, struct compilation *compilation);
+
+/* Chooses the longest head that has a header. Returns false if none has. */
+bool precompiled_choose(struct precompiled *precompiled, struct compilation *compilation,
+                        const struct frontend *frontend);
+
+/* Fills in a request that compiles with that header. Returns false if it has set the `fault`. */
+bool precompiled_compile(const struct precompiled *precompiled, struct compilation *compilation,
+                         const struct frontend *frontend, struct worker_request *request);
+
+/* After that request has given an object, adds the header's warnings to the log. Returns false if
+ * the object or the log may differ from a plain compile's. */
+bool precompiled_finish(const struct precompiled *precompiled, struct compilation *compilation,
+                        struct blob object);
+
+/* After any compile has given an object, plans the headers that would speed up later ones. */
+void precompiled_plan(const struct precompiled *precompiled, struct compilation *compilation,
+                      const struct frontend *frontend, struct blob object);
+
+/* ---- What precompiled.c and precompile.c share ---- */
+
+/* Returns the first step of the key of a head's header. The caller releases it. */
+json_t *precompiled_inputs(const struct compilation *compilation, const struct frontend *frontend,
+                           const struct head *head);
+
+/* Returns the entry that has these inputs, which may be a failure, or NULL. */
+struct entry *precompiled_find(const struct compilation *compilation, const json_t *inputs);
+
+/* Maps the path of each of a head's open files to its text without the head. Fails if one has lines
+ * that cannot be left out. */
+bool precompiled_skip_head(struct compilation *compilation, const struct head *head,
+                           struct string_map *texts);
+
+/* Fills in a request that compiles a source with the header at `path`, as the compiler sees that,
+ * and with `texts` in place of their files. Returns false if it has set the `fault`. */
+bool precompiled_request(struct compilation *compilation, const struct frontend *frontend,
+                         const char *path, const char *source, const struct string_map *texts,
+                         struct worker_request *request);
