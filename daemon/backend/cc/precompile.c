@@ -9,6 +9,7 @@
 #include "daemon/backend/cc/precompiled.h"
 
 #include "cache/keys/facts.h"
+#include "daemon/backend/hiprtc/diagnose.h"
 
 #include <utlist.h>
 
@@ -68,8 +69,7 @@ static bool request_stage(struct build *build, struct worker_request *request)
     /* An object holds the name of its source, so the two that are compared must have the same. */
     const char *file = build->stage == STAGE_HEAD_PLAIN ? source : head_file;
     if (build->stage <= STAGE_HEAD_PLAIN)
-        return command_run_frontend(compilation, &plan->frontend, actions[build->stage], file,
-                                    request) &&
+        return command_run_frontend(compilation, &plan->frontend, actions[build->stage], file, request) &&
                command_replace_file(compilation, file, plan->head_text, request);
 
     AUTO_MAP empty = {0};
@@ -137,6 +137,16 @@ static void record(struct build *build, const char *problem)
     pch_record(built, build->plan.inputs, &build->plan.unit->target, failure);
 }
 
+static char *explain_failure(const struct compilation *compilation)
+{
+    if (compilation->fault.kind != KILN_CLASS_NONE)
+        return must_copy(compilation->fault.message);
+    if (compilation->report.reason.class != KILN_CLASS_NONE)
+        return must_copy(compilation->report.reason.message);
+    AUTO_LOG_ERROR first = log_first_error(compilation->report.log);
+    return must_copy(first.message);
+}
+
 static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
                            struct worker_request *next)
 {
@@ -151,7 +161,8 @@ static enum task_need step(struct task *task, const char *workdir, struct worker
     struct compilation *compilation = compilation_of(build);
     bool has_run = command_take_result(compilation, last) && last->answer.compiled;
     AUTO_BLOB output = has_run ? command_read_output(compilation) : (struct blob){0};
-    const char *problem = output.data ? check_output(build, &output) : "it does not compile";
+    AUTO_FREE char *failure = output.data ? NULL : explain_failure(compilation);
+    const char *problem = failure ? failure : check_output(build, &output);
     if (!problem && ++build->stage < STAGE_DONE)
         return request_stage(build, next) ? TASK_NEEDS_COMPILER : TASK_DONE;
     record(build, problem);
