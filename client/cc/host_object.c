@@ -103,10 +103,10 @@ struct buffer host_object_embed(const char *object, size_t size, const char *bun
     return bytes;
 }
 
-/* The CUID is in a few symbols' names, as 16 hexadecimal digits. The GPUs' code keeps its own. */
+/* The CUID is in a few symbols' names, as up to 16 hexadecimal digits. The GPUs' code, in which it
+ * cannot clash, keeps its own. */
 void host_object_change_cuid(char *object, size_t size, const char *origin)
 {
-    enum { DIGITS = 16 };
     size_t count = 0;
     AUTO_FREE Elf64_Shdr *sections = read_sections(object, size, &count);
     const Elf64_Shdr *names = sections ? find_names(sections, count) : NULL;
@@ -115,10 +115,10 @@ void host_object_change_cuid(char *object, size_t size, const char *origin)
     char *at = object + names->sh_offset;
     char *end = at + names->sh_size;
     const char *symbol = memmem(at, names->sh_size, CUID_SYMBOL, strlen(CUID_SYMBOL));
-    if (!symbol || symbol + strlen(CUID_SYMBOL) + DIGITS > end)
-        return;
-    AUTO_FREE char *old = must_copy_bytes(symbol + strlen(CUID_SYMBOL), DIGITS);
+    const char *digits = symbol ? symbol + strlen(CUID_SYMBOL) : end;
     AUTO_FREE char *new = must_format("%016" PRIx64, text_hash(origin));
-    for (; (at = memmem(at, (size_t)(end - at), old, DIGITS)); at += DIGITS)
-        memcpy(at, new, DIGITS);
+    size_t length = strnlen(digits, MIN((size_t)(end - digits), strlen(new)));
+    AUTO_FREE char *old = must_copy_bytes(digits, length);
+    for (; length > 0 && (at = memmem(at, (size_t)(end - at), old, length)); at += length)
+        memcpy(at, new, length);
 }

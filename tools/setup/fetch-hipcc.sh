@@ -31,18 +31,29 @@ llvm=$(dirname "$folder"/debian/usr/lib/llvm-*/bin)
 # Debian's other headers belong to its newer C library, so only HIP's are put on the include path.
 ln -s ../debian/usr/include/hip ../debian/usr/include/hsa include
 ln -s debian/usr/share share
-ln -sr "$libraries"/libamdhip64.so* "$libraries/cmake" "$llvm" lib
+ln -sr "$libraries"/libamdhip64.so* "$llvm" lib
 ln -sr "$llvm" llvm
 ln -sr "$llvm"/lib/clang/*/amdgcn amdgcn
 mv debian/usr/bin/hipcc debian/usr/bin/hipconfig bin
 ln -sr debian/usr/bin/rocm_agent_enumerator bin
 loader=$(echo "$libraries"/ld-linux*.so.*)
 
+# CMake looks in lib/cmake, and Debian's files for it find the headers from one folder further down.
+triplet=${libraries##*/}
+mkdir "lib/$triplet"
+mv "$libraries/cmake" "lib/$triplet"
+ln -sr "$libraries"/libamdhip64.so* "lib/$triplet"
+for package in hip hip-lang; do
+    mkdir -p "lib/cmake/$package"
+    echo "include(\"$folder/lib/$triplet/cmake/$package/$package-config.cmake\")" \
+        >"lib/cmake/$package/$package-config.cmake"
+done
+
 # A library's own search path would override the program's, which leads to all of them.
 patchelf --remove-rpath "$libraries"/libLLVM.so.[0-9]*.* "$libraries"/libclang-cpp.so.*.*
 for program in bin/hip* debian/usr/bin/rocminfo llvm/bin/amdgpu-arch llvm/bin/clang \
     llvm/bin/clang-linker-wrapper llvm/bin/clang-offload-bundler llvm/bin/llc llvm/bin/lld \
-    llvm/bin/llvm-ar llvm/bin/llvm-mc llvm/bin/llvm-offload-binary; do
+    llvm/bin/llvm-ar llvm/bin/llvm-mc llvm/bin/llvm-objcopy llvm/bin/llvm-offload-binary; do
     patchelf --set-interpreter "$loader" "$program"
     patchelf --force-rpath --set-rpath "$libraries" "$program"
 done

@@ -129,7 +129,8 @@ bool command_run_frontend(struct compilation *compilation, const struct frontend
     static const char *const actions[][5] = {
         [ACTION_PREPROCESS] = {"-E", "-dD", "-dI"},
         /* The head's own file will not be there when the header is used, so files are embedded. */
-        [ACTION_PRECOMPILE] = {"-emit-pch", "-fmodules-embed-all-files", "-fpch-instantiate-templates", "-fno-pch-timestamp"},
+        [ACTION_PRECOMPILE] = {"-emit-pch", "-fmodules-embed-all-files",
+                               "-fpch-instantiate-templates", "-fno-pch-timestamp"},
         [ACTION_COMPILE] = {"-emit-obj"},
     };
     AUTO_FREE char *output = own_file(compilation, OUTPUT);

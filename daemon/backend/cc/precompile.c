@@ -69,7 +69,8 @@ static bool request_stage(struct build *build, struct worker_request *request)
     /* An object holds the name of its source, so the two that are compared must have the same. */
     const char *file = build->stage == STAGE_HEAD_PLAIN ? source : head_file;
     if (build->stage <= STAGE_HEAD_PLAIN)
-        return command_run_frontend(compilation, &plan->frontend, actions[build->stage], file, request) &&
+        return command_run_frontend(compilation, &plan->frontend, actions[build->stage], file,
+                                    request) &&
                command_replace_file(compilation, file, plan->head_text, request);
 
     AUTO_MAP empty = {0};
