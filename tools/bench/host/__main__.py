@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import commands, compiles, hits
+from . import commands, compiles, hits, triton
 from .process import BenchError
 from .report import Report
 from .rig import open_rig
@@ -17,6 +17,7 @@ SUITES = {
     "disk": (hits.disk, "hits from a large store, beside hits from a small one"),
     "prebuild": (commands.prebuild, "a manifest on all cores, beside a loop that calls hipRTC"),
     "drop-in": (compiles.drop_in, "a caller of hipRTC on the drop-in, beside the real library"),
+    "triton": (triton.processes, "processes that compile Triton kernels, beside plain Triton"),
     "inspect": (commands.inspect, "ls and stats on a large store, beside a bare start of kiln"),
 }
 

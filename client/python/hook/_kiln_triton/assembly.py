@@ -3,9 +3,12 @@
 import os
 import re
 from dataclasses import dataclass
+from typing import Any
 
-OPERATION = "tt.elementwise_inline_asm"
-SITE = re.compile(OPERATION + r' "([^"]*)" \{.*?constraints = "([^"]*)".*?(?: loc\((.*)\))?$', re.M)
+from .child import Run
+from .errors import KernelError
+
+SITE = re.compile(r'_inline_asm "([^"]*)" \{.*?constraints = "([^"]*)".*?(?: loc\((.*)\))?$', re.M)
 ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)$", re.M)
 OPERAND = re.compile(r"\$\d+|\$\{[^}]*\}")
 
@@ -57,7 +60,7 @@ def _locate(location: str, aliases: dict[str, str]) -> tuple[str, int] | None:
     return _locate(aliases.get(alias[0], ""), aliases) if alias else None
 
 
-def list_statements(ir: str, default_place: tuple[str, int]) -> list[Statement]:
+def _list_statements(ir: str, default_place: tuple[str, int]) -> list[Statement]:
     """The IR has no places under TRITON_DISABLE_LINE_INFO, and `default_place` then serves."""
     aliases = dict(ALIAS.findall(ir))
     statements = []
@@ -68,18 +71,13 @@ def list_statements(ir: str, default_place: tuple[str, int]) -> list[Statement]:
     return statements
 
 
-def first_error(log: str) -> str | None:
-    match = LLVM_ERROR.search(log) or TOOL_ERROR.search(log)
-    return match[1] if match else None
-
-
 def _numbered_line(pattern: str, log: str, text: object) -> str:
     """Returns the line of `text` whose number the log gives, or else an empty one."""
     number = re.search(pattern, log)
     return "".join(str(text).split("\n")[int(number[1]) - 1 :][:1]) if number else ""
 
 
-def find_refused(statements: list[Statement], log: str, outputs: dict[str, object]) -> list[int]:
+def _find_refused(statements: list[Statement], log: str, outputs: dict[str, object]) -> list[int]:
     """Returns the index of each statement that the log points to. `outputs` are the stages'."""
     above_caret = re.search(r"^(?:<inline asm>\S* )?error: .*\n(.*)\n\s*[~^]+$", log, re.M)
     of_ptx = _numbered_line(r"ptxas .*, line (\d+); (?:error|fatal)", log, outputs.get("ptx"))
@@ -99,3 +97,53 @@ def find_refused(statements: list[Statement], log: str, outputs: dict[str, objec
         )
 
     return [index for index, statement in enumerate(statements) if is_refused(statement)]
+
+
+class Assembly:
+    """All the inline assembly of one kernel. Its checks raise KernelError."""
+
+    def __init__(self, ir: str, target: Any, default_place: tuple[str, int]) -> None:
+        self._target = target
+        self._statements = _list_statements(ir, default_place)
+        self._ptx_on_amd = [
+            index
+            for index, each in enumerate(self._statements)
+            if target.backend == "hip" and (each.is_ptx() or each.has_constraint(PTX_CONSTRAINTS))
+        ]
+
+    def error(self, kind: str, cause: str, index: int) -> KernelError:
+        """Bundles leave out what stands between these quotes: see cache/entry/redact.c."""
+        statement = self._statements[index]
+        text = f"cannot assemble '{statement.text}': " + cause.replace("': ", "', ")
+        return KernelError(kind, text, statement.file, statement.line, statement.text, index)
+
+    def _blame(self, kind: str, cause: str, suspects: list[int]) -> KernelError:
+        """Names the first suspect that is an instruction, and not a directive or a comment."""
+        instructions = [each for each in suspects if self._statements[each].text[:1] not in "./;#"]
+        return self.error(kind, cause, (instructions or suspects)[0])
+
+    def _blame_ptx(self, suspects: list[int]) -> KernelError:
+        advice = "use Triton's own operation there, or AMD's assembly"
+        return self._blame(
+            "ptx_on_amd", f"it is PTX, not for {self._target.arch}; {advice}", suspects
+        )
+
+    def check_for_ptx(self) -> None:
+        if self._ptx_on_amd:
+            raise self._blame_ptx(self._ptx_on_amd)
+
+    def check_compile(self, run: Run) -> None:
+        """Triton ignores its assembler's errors, so even a compile that ended well may be wrong."""
+        refused = _find_refused(self._statements, run.log, run.outputs)
+        llvm_error = LLVM_ERROR.search(run.log)
+        if not refused and not llvm_error and run.status == 0:
+            return
+        suspects = refused or self._ptx_on_amd or list(range(len(self._statements)))
+        if suspects[0] in self._ptx_on_amd and (refused or llvm_error):
+            raise self._blame_ptx(suspects)
+        error = llvm_error or TOOL_ERROR.search(run.log)
+        cause = error[1].split(" string: '")[0] if error else "it gave no reason"
+        if refused or run.status == 0:
+            raise self._blame("unsupported_asm", cause, suspects)
+        ending = f"signal {-run.status}" if run.status < 0 else f"status {run.status}"
+        raise self._blame("compiler_crash", f"the compiler ended with {ending}; {cause}", suspects)

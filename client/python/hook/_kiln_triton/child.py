@@ -1,43 +1,73 @@
-"""Runs a compile's stages in a Python of its own, for guard.py. The IR is on standard input."""
+"""Runs a compile's stages in a fresh Python. A fork would not do: threads may hold LLVM's locks."""
 
+import io
 import os
 import pickle
 import resource
+import subprocess
 import sys
 import traceback
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from triton.compiler import compiler
+from .stages import Job
+
+START = """
+import sys
+sys.path[:] = sys.argv[2:]
+from _kiln_triton import child
+child.main(sys.argv[1])
+"""
 
 # Start-up code may print, so the answer begins with this. Then comes a pickle for each stage.
 READY = b"\0kiln: ready\0"
 
 
-def main(job_in_hex: str) -> None:
-    target, given_options, language, names, metadata = pickle.loads(bytes.fromhex(job_in_hex))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    backend = compiler.make_backend(target)
-    stages: dict[str, Any] = {}
-    backend.add_stages(stages, backend.parse_options(given_options), *language)
-    context = compiler.ir.context()
-    compiler.ir.load_dialects(context)
-    backend.load_dialects(context)
-    module = compiler.ir.parse_mlir_module("/dev/stdin", context)
-    module.context = context
+@dataclass
+class Run:
+    """How far the child got. Its status is 0 unless it died."""
 
+    status: int
+    log: str
+    outputs: dict[str, object] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+def run(ir: str, job: Job) -> Run | None:
+    """Returns None if the child did not get as far as the first stage. It needs no disk."""
+    paths = [*map(str, sys.path), os.path.dirname(os.path.dirname(__file__))]
+    try:
+        command = [sys.executable, "-c", START, pickle.dumps(job).hex(), *paths]
+        done = subprocess.run(command, input=ir.encode(), capture_output=True)
+    except (OSError, TypeError, AttributeError, pickle.PicklingError):
+        return None
+    _, ready, pickles = done.stdout.partition(READY)
+    result = Run(done.returncode, done.stderr.decode(errors="replace"))
+    stream = io.BytesIO(pickles)
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            name, output, result.metadata = pickle.load(stream)
+            result.outputs[name] = output
+    return result if ready else None
+
+
+def main(job_in_hex: str) -> None:
+    """This is the child."""
+    job = pickle.loads(bytes.fromhex(job_in_hex))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    steps = job.run("/dev/stdin")
     sys.stdout.flush()
     with os.fdopen(os.dup(1), "wb") as answer:
         os.dup2(2, 1)
         answer.write(READY)
+        answer.flush()
         try:
-            for name in names:
+            for name, output in steps:
+                pickle.dump((name, output, job.metadata), answer)
                 answer.flush()
-                module = stages[name](module, metadata)
-                pickle.dump(
-                    (module if isinstance(module, bytes) else str(module), metadata), answer
-                )
         except Exception:
             traceback.print_exc()
     sys.stdout.flush()
     sys.stderr.flush()
-    os._exit(0)  # The program's own exit handlers are not for this process.
+    os._exit(0)  # Any exit handlers of the program's start-up code are not for this process.

@@ -14,14 +14,24 @@ class KernelError(CompilationError, PTXASError):  # type: ignore[misc]
     It is a PTXASError too, because autotuners then skip the one configuration that has failed.
     """
 
-    def __init__(self, kind: str, text: str, file: str, line: int, instruction: str = "") -> None:
+    def __init__(
+        self, kind: str, text: str, file: str, line: int, instruction: str = "", index: int = 0
+    ) -> None:
+        """`index` is the instruction's place among all the lines of the kernel's assembly."""
         self.kind, self.text = kind, text
-        self.file, self.line, self.instruction = file, line, instruction
+        self.file, self.line, self.instruction, self.index = file, line, instruction, index
         self.src = self.node = None
         self.message = self.error_message = f"{file}:{line}: {text} [{kind}]"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.kind, self.text, self.file, self.line, self.instruction)
+        return type(self), (
+            self.kind,
+            self.text,
+            self.file,
+            self.line,
+            self.instruction,
+            self.index,
+        )
 
 
 class KilnError(Exception):

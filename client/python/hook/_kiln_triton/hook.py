@@ -7,10 +7,9 @@ import sys
 from contextlib import closing, suppress
 from typing import Any
 
-import triton
 from triton.compiler import compiler
 
-from . import identity, pipeline, support
+from . import pipeline
 from .guard import Guard
 from .request import Request
 from .source import Source, place_of
@@ -69,7 +68,6 @@ def install() -> None:
     if compiler.compile is not pipeline.real_compile:
         return
     _replace(pipeline.real_compile, compile)
-    triton_key = sys.modules[support.module_with_key(triton)].triton_key
-    _replace(triton_key, identity.remembering(triton_key))
+    _replace(pipeline.real_triton_key, pipeline.triton_key)
     compiler.get_cache_manager = pipeline.get_cache_manager
     compiler.make_backend = pipeline.make_backend

@@ -1,10 +1,12 @@
-"""Remembers triton_key(), which would hash all of Triton's library in every process."""
+"""Tells builds of Triton apart, without hashing its large library in every process."""
 
 import fcntl
 import functools
 import hashlib
 import json
+import mmap
 import os
+import struct
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +18,7 @@ from triton.runtime.cache import FileCacheManager
 
 ROOT = Path(triton.__file__).parent
 
-# triton_key() reads no files but these.
+# Neither build_digest() nor Triton's own triton_key() reads any files but these.
 HASHED = (
     "_C/libtriton.*",
     "runtime/cache.py",
@@ -28,6 +30,11 @@ HASHED = (
 # A second write within one tick of a file system's clock would not show in a file's times.
 SETTLED_NS = 2 * 10**9
 LONGEST_WAIT_SECONDS = 10
+
+# The place, item size and length of an ELF file's table of segments, and one item of it.
+ELF_HEADER = struct.Struct("<32xQ14xHH")
+ELF_SEGMENT = struct.Struct("<I4xQ16xQ")
+PT_LOAD = 1
 
 Stamp = tuple[str, int, int, int, int]
 
@@ -50,7 +57,7 @@ _LOADED_LIBRARY = _stamps(HASHED[0])
 
 
 def is_as_loaded() -> bool:
-    """Whether the library on disk, which triton_key() hashes, is the one in this process."""
+    """Whether the library on disk, which is what gets hashed, is the one in this process."""
     return _stamps(HASHED[0]) == _LOADED_LIBRARY
 
 
@@ -65,9 +72,11 @@ def _wait_for_turn(file: IO[str]) -> None:
 
 
 def _recall(compute: Callable[[], str]) -> str:
-    """The key is kept in Triton's cache folder, under the stamps of the files that it covers."""
+    """The result is kept in Triton's cache folder, under the stamps of the files that it covers."""
     stamps = _stamps(*HASHED)
-    name = hashlib.sha256(json.dumps([triton.__version__, stamps]).encode()).hexdigest()
+    name = hashlib.sha256(
+        json.dumps([compute.__name__, triton.__version__, stamps]).encode()
+    ).hexdigest()
     with Path(FileCacheManager("kiln").cache_dir, name).open("a+", encoding="utf-8") as file:
         _wait_for_turn(file)
         file.seek(0)
@@ -82,13 +91,35 @@ def _recall(compute: Callable[[], str]) -> str:
 
 
 def remembering(compute: Callable[[], str]) -> Callable[[], str]:
-    """Returns a function that gives what Triton's own `compute` gives."""
+    """Returns a function that gives what `compute` gives, which must rest on HASHED alone."""
 
     @functools.cache
     @functools.wraps(compute)
-    def triton_key() -> str:
+    def recall() -> str:
         with suppress(OSError, RuntimeError):
             return _recall(compute)
         return compute()
 
-    return triton_key
+    return recall
+
+
+def _digest_of_library(path: str) -> bytes:
+    """Five sixths of the library can be debug information, so only what gets loaded counts."""
+    hasher = hashlib.sha256()
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        table, item_size, count = ELF_HEADER.unpack_from(data)
+        for index in range(count):
+            kind, start, size = ELF_SEGMENT.unpack_from(data, table + index * item_size)
+            if kind == PT_LOAD:
+                hasher.update(memoryview(data)[start : start + size])
+    return hasher.digest()
+
+
+@remembering
+def build_digest() -> str:
+    """Unlike triton_key() in Triton 3.3, this covers the back ends' Python too."""
+    hasher = hashlib.sha256()
+    for path, *_ in _stamps(*HASHED):
+        is_library = path.endswith(".so")
+        hasher.update(_digest_of_library(path) if is_library else Path(path).read_bytes() + b"\0")
+    return hasher.hexdigest()

@@ -15,7 +15,7 @@ from typing import Any
 
 import triton
 
-from . import identity, support
+from . import identity
 from .errors import KilnError
 
 # A string of MLIR has no quote inside it. In a location, a line and a column follow it.
@@ -75,13 +75,12 @@ def list_inputs(ir: str, backend: Any, options: Any, variables: dict[str, str]) 
     """`variables` are those that Triton's own key has."""
     if not identity.is_as_loaded():
         raise KilnError("Triton has been replaced under this process")
-    triton_key = sys.modules[support.module_with_key(triton)].triton_key()
     of_backend = {name: os.environ[name] for name in filter(BACKEND_VARIABLE.fullmatch, os.environ)}
     vendor = "amd" if backend.target.backend == "hip" else "nvidia"
     return {
         "version": triton.__version__,
         # The back end's hash has the target, and the version of ptxas or of the linker.
-        "compiler": digest(f"{triton_key} {backend.hash()}"),
+        "compiler": digest(f"{identity.build_digest()} {backend.hash()}"),
         "ir": digest(without_paths(ir)),
         "options": _options(options),
         "settings": {**of_backend, **variables, **_knobs(vendor)},

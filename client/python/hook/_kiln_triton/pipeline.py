@@ -1,13 +1,15 @@
 """Runs Triton's own compile(), with a say in what it finds in its folder and how its stages run."""
 
 import functools
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import triton
 from triton.compiler import compiler
 
+from . import identity, support
 from .entry import Group
 from .guard import Guard
 
@@ -15,14 +17,16 @@ from .guard import Guard
 real_compile = compiler.compile
 real_get_cache_manager = compiler.get_cache_manager
 real_make_backend = compiler.make_backend
+real_triton_key = sys.modules[support.module_with_key(triton)].triton_key
+
+_remembered_triton_key = identity.remembering(real_triton_key)
 
 # Takes a cache manager, the hash that names its folder, and the name of the metadata's file. If it
 # returns no group, Triton compiles.
 FindGroup = Callable[[Any, str, str], Group | None]
 
 
-@dataclass
-class Run:
+class Run(NamedTuple):
     guard: Guard
     find_group: FindGroup | None = None  # None leaves the search to Triton.
     backend: Any = None  # One that is made already. Its hash may have cost a subprocess.
@@ -40,6 +44,12 @@ class _CacheManager:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
+
+
+def triton_key() -> str:
+    """Inductor's caches and the autotuner's get Triton's own key, and so stay valid."""
+    run = _current.get()
+    return identity.build_digest() if run and run.find_group else _remembered_triton_key()
 
 
 def get_cache_manager(key: str) -> Any:

@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import assembly
 from .daemon import Connection
 from .entry import Entry
 from .errors import KernelError, KilnError, tell_once
@@ -80,11 +79,12 @@ class Request:
         if kind in BLOCKED:
             return KernelError(kind, f"{self.source.src.name}: {text}", *place)
         if kind in REMEMBERED:
+            from .assembly import Assembly  # Most programs never need it.
+
             with suppress(LookupError, TypeError, ValueError):
                 index = json.loads(result["parts"]["metadata"])["statement"]
-                statement = assembly.list_statements(self.source.ir, place)[index]
-                text = f"cannot assemble '{statement.text}': " + text.rpartition("': ")[2]
-                return KernelError(kind, text, statement.file, statement.line, statement.text)
+                assembly = Assembly(self.source.ir, self.source.target, place)
+                return assembly.error(kind, text.rpartition("': ")[2], index)
         return KilnError(text)
 
     def _compile_for_all(self) -> Any:
@@ -94,7 +94,7 @@ class Request:
         except KernelError as error:
             file = os.path.basename(error.file)
             reason = {"class": error.kind, "message": error.text, "file": file, "line": error.line}
-            self._hand_in(began, {"statement": self.source.guard.refused}, reason=reason)
+            self._hand_in(began, {"statement": error.index}, reason=reason)
             raise
         try:
             entry = Entry.of_kernel(kernel, self.source.initial_metadata(kernel.hash))

@@ -2,7 +2,6 @@
 
 import copy
 import json
-from collections.abc import Callable
 from typing import Any
 
 import triton
@@ -11,6 +10,7 @@ from triton.compiler import compiler
 from . import entry, key, pipeline, support
 from .entry import Entry, Group
 from .guard import Guard
+from .stages import Job, LazyAsm
 
 
 def place_of(src: Any) -> tuple[str, int]:
@@ -19,37 +19,11 @@ def place_of(src: Any) -> tuple[str, int]:
     return (code.co_filename, code.co_firstlineno) if code else (str(src), 1)
 
 
-class LazyAsm(compiler.AsmDict):  # type: ignore[misc]
-    """A kernel's `asm`. An entry has no IR, so the kernel is compiled if a program asks for any."""
-
-    def __init__(self, present: Any, names: set[str], compile_here: Callable[[], Any]) -> None:
-        super().__init__(present)
-        self._names = names
-        self._compile_here = compile_here
-
-    def __missing__(self, name: str) -> Any:
-        if name not in self._names:
-            return super().__missing__(name)
-        self.update({**self._compile_here().asm, **self})
-        self._names = set()
-        return self[name]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._names or super().__contains__(name)
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default  # noqa: SIM401
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return compiler.AsmDict, (dict(self),)
-
-
 class Source:
     """Takes the first steps of Triton's compile(), with the same arguments."""
 
     def __init__(self, src: Any, backend: Any, options: Any, variables: Any) -> None:
         self.src, self.backend, self.target = src, backend, backend.target
-        self.guard = Guard(self.target, place_of(src), runs_stages_here=False)
         self._given = options, variables
         self.options = backend.parse_options({**(options or {}), **src.parse_options()})
         self.variables = (
@@ -86,7 +60,8 @@ class Source:
         keyed.make_ir = lambda *_: self._module
         options, variables = self._given
         more = [] if variables is None else [variables]
-        run = pipeline.Run(self.guard, find_group, self.backend)
+        guard = Guard(self.target, place_of(self.src), runs_stages_here=False)
+        run = pipeline.Run(guard, find_group, self.backend)
         kernel = pipeline.compile(run, keyed, self.target, options, *more)
         kernel.src = self.src
         return kernel
@@ -117,18 +92,12 @@ class Source:
         return self._with_lazy_asm(self._run(find_group))
 
     def _with_lazy_asm(self, kernel: Any) -> Any:
-        # A kernel lasts as long as its program, so the closure must not hold this object's IR.
-        arguments = (self.src, self.backend, *self._given)
-
-        def compile_here() -> Any:
-            source = Source(*arguments)
-            try:
-                return source.compile()
-            finally:
-                source.close()
-
-        names = {self.src.ext, "ttgir", "llir", "amdgcn" if self.target.backend == "hip" else "ptx"}
-        if "llir" not in kernel.asm:
-            source = {"source"} if support.release(triton) >= (3, 4) else set()
-            kernel.asm = LazyAsm(kernel.asm, names | source, compile_here)
+        if "llir" in kernel.asm:
+            return kernel
+        language = (self.src.language,) if hasattr(self.src, "language") else ()
+        if language:  # Triton has kept the front end's IR since it has had languages.
+            kernel.asm["source"] = self.ir
+        metadata = self.initial_metadata(kernel.hash)
+        job = Job(self.target, vars(self.options), language, self.src.ext, metadata)
+        kernel.asm = LazyAsm(kernel.asm, self.ir, job)
         return kernel
