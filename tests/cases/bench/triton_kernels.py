@@ -67,29 +67,33 @@ def matmul(a, b, out, n, BLOCK: tl.constexpr):
     total = tl.zeros((BLOCK, BLOCK), tl.float32)
     for start in range(0, n, 64):
         inner = start + tl.arange(0, 64)
-        left = tl.load(a + rows[:, None] * n + inner[None, :])
-        total = tl.dot(left, tl.load(b + inner[:, None] * n + columns[None, :]), total)
-    tl.store(out + rows[:, None] * n + columns[None, :], total)
+        left = tl.load(a + rows[:, None] * n + inner, (rows[:, None] < n) & (inner < n), 0)
+        right = tl.load(b + inner[:, None] * n + columns, (inner[:, None] < n) & (columns < n), 0)
+        total = tl.dot(left, right, total)
+    tl.store(out + rows[:, None] * n + columns, total, (rows[:, None] < n) & (columns < n))
 
 
 @triton.jit
 def attention(q, k, v, out, n, BLOCK: tl.constexpr):
     rows = tl.program_id(0) * 128 + tl.arange(0, 128)
     features = tl.arange(0, BLOCK)
-    queries = tl.load(q + rows[:, None] * BLOCK + features[None, :])
+    queries = tl.load(q + rows[:, None] * BLOCK + features, rows[:, None] < n, 0)
     highest = tl.full((128,), -float("inf"), tl.float32)
     weight = tl.zeros((128,), tl.float32)
     total = tl.zeros((128, BLOCK), tl.float32)
     for start in range(0, n, 64):
-        at = (start + tl.arange(0, 64))[:, None] * BLOCK + features[None, :]
-        scores = tl.dot(queries, tl.trans(tl.load(k + at))) * BLOCK**-0.5
+        keys = start + tl.arange(0, 64)
+        at = keys[:, None] * BLOCK + features
+        scores = tl.dot(queries, tl.trans(tl.load(k + at, keys[:, None] < n, 0))) * BLOCK**-0.5
+        scores = tl.where(keys <= rows[:, None], scores, -float("inf"))
         new_highest = tl.maximum(highest, tl.max(scores, 1))
         powers = tl.exp(scores - new_highest[:, None])
         decay = tl.exp(highest - new_highest)
         weight = weight * decay + tl.sum(powers, 1)
-        total = tl.dot(powers.to(tl.float16), tl.load(v + at), total * decay[:, None])
+        values = tl.load(v + at, keys[:, None] < n, 0)
+        total = tl.dot(powers.to(tl.float16), values, total * decay[:, None])
         highest = new_highest
-    tl.store(out + rows[:, None] * BLOCK + features[None, :], total / weight[:, None])
+    tl.store(out + rows[:, None] * BLOCK + features, total / weight[:, None], rows[:, None] < n)
 
 
 KERNELS = [
