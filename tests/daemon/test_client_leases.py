@@ -1,4 +1,4 @@
-"""A client that runs its own compiler gets a lease, and hands in the outcome. No Triton is needed."""
+"""A client that runs its own compiler gets a lease, and hands in the outcome."""
 
 from contextlib import ExitStack
 
@@ -130,11 +130,11 @@ def test_machines_share_one_lease_through_the_remote(redis, make_kiln):
         first, second, third = (stack.enter_context(fleet.connect(kiln)) for kiln in nodes)
         take_lease(first)
         second.send(spec())
-        fleet.wait_for(nodes[1], "leases_awaited")
+        fleet.wait_for(nodes[1], "lease_waits")
         first.close()
         assert second.receive().fields["lease"]
         third.send(spec())
-        fleet.wait_for(nodes[2], "leases_awaited")
+        fleet.wait_for(nodes[2], "lease_waits")
         second.ask(spec(OUTCOME))
         reply = third.receive()
     assert (reply.fields["cache"], reply.data) == ("remote", b"some code")

@@ -29,7 +29,7 @@ static void add_to_list(struct string_map *variables, const char *name, const ch
     AUTO_FREE char *framed = must_format(":%s:", earlier ? earlier : item);
     AUTO_FREE char *wanted = must_format(":%s:", item);
     AUTO_FREE char *list = NULL;
-    if (strstr(framed, wanted))
+    if (goes_first ? text_starts_with(framed, wanted) : strstr(framed, wanted) != NULL)
         list = must_copy(earlier ? earlier : item);
     else
         list = must_format("%s:%s", goes_first ? item : earlier, goes_first ? earlier : item);

@@ -53,7 +53,8 @@ def test_bad_assembly_raises_and_is_remembered_even_in_a_bundle(make_kiln, progr
     assert program.run(kiln, cases, NO_CHILD=1) == first
     assert kiln.stats()["compiles"] == len(BAD)
     kiln.run("export", "failures.db")
-    shown = kiln.run("ls", "--json", "--bundle", "failures.db").stdout
+    bundle = ("--bundle", "failures.db")
+    shown = "".join(kiln.run("show", each["key"], *bundle).stdout for each in kiln.json("ls"))
     assert "cannot assemble '...'" in shown and "$0" not in shown
     moved = Program(tmp_path / "elsewhere/moved.py", TRY_EACH)
     again = moved.run(make_kiln(KILN_BUNDLES=tmp_path / "failures.db"), cases, NO_CHILD=1)

@@ -87,7 +87,7 @@ def describe(target, code, assembly):
     assert assembly in asm and "nothing" not in asm
     return compiled, [digest(kernel), metadata, asm.get(assembly), asm["llir"]]
 
-module = triton.runtime.cache if hasattr(triton.runtime.cache, "triton_key") else triton.compiler.compiler
+module = triton.runtime.cache if triton.__version__ >= "3.5" else triton.compiler.compiler
 compiled, amd = describe(AMD, "hsaco", "amdgcn")
 say(compiled, amd, describe(NVIDIA, "cubin", "ptx")[1], module.triton_key())
 """

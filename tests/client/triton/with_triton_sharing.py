@@ -3,12 +3,11 @@
 import json
 import os
 import signal
-import sqlite3
 
 import pytest
 
 from rig import fleet
-from rig.kiln import BUILD, CASES, wait_until
+from rig.kiln import CASES, wait_until
 from rig.servers import Redis
 from rig.triton import PYTHON, Program, finish, triton_folder
 
@@ -77,7 +76,9 @@ except ZeroDivisionError as kept:
 
 def test_a_new_machine_with_only_a_bundle_compiles_nothing(make_kiln, tmp_path):
     def run(kiln, script):
-        return kiln.run("exec", "--", PYTHON, script, 3, TRITON_CACHE_DIR=triton_folder(kiln)).stdout
+        return kiln.run(
+            "exec", "--", PYTHON, script, 3, TRITON_CACHE_DIR=triton_folder(kiln)
+        ).stdout
 
     builder, script = make_kiln(), CASES / "bench/triton_kernels.py"
     built = run(builder, script)
@@ -108,7 +109,7 @@ except PTXASError as error:  # Autotuners catch this, and go on to the next conf
     program = Program(tmp_path / "program.py", text)
     assert program.run(kiln) == ["scale"]
     [entry] = kiln.json("ls")
-    kiln.run("block", entry["key"], "--reason", "wrong sums")
+    kiln.run("block", entry["key"], "--message", "wrong sums")
     assert program.run(kiln) == ["blocked", True]
     kiln.run("unblock", entry["key"])
     assert program.run(kiln) == ["scale"]

@@ -4,6 +4,7 @@
 own, and binds libkiln itself, so that it neither needs nor hides an installed `kiln`.
 """
 
+from contextlib import suppress
 from types import ModuleType
 
 from . import support
@@ -19,3 +20,9 @@ def install(triton: ModuleType) -> None:
         from . import hook
 
         hook.install()
+
+
+# A child process or a pickle may ask for one of this package's modules before Triton is imported.
+# That module must not be half made when importing Triton installs the hook.
+with suppress(Exception):
+    __import__("triton")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from .errors import KilnError
 from .stages import Job
 
 START = """
@@ -34,22 +35,27 @@ class Run:
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
-def run(ir: str, job: Job) -> Run | None:
-    """Returns None if the child did not get as far as the first stage. It needs no disk."""
+def run(ir: str, job: Job) -> Run:
+    """Raises KilnError if the child does not get as far as the first stage. It needs no disk."""
     paths = [*map(str, sys.path), os.path.dirname(os.path.dirname(__file__))]
     try:
         command = [sys.executable, "-c", START, pickle.dumps(job).hex(), *paths]
-        done = subprocess.run(command, input=ir.encode(), capture_output=True)
-    except (OSError, TypeError, AttributeError, pickle.PicklingError):
-        return None
+        # With a session of its own, the child gets no signal from the program's terminal.
+        done = subprocess.run(
+            command, input=ir.encode(), capture_output=True, start_new_session=True
+        )
+    except (OSError, TypeError, AttributeError, pickle.PicklingError) as problem:
+        raise KilnError(problem) from None
     _, ready, pickles = done.stdout.partition(READY)
     result = Run(done.returncode, done.stderr.decode(errors="replace"))
+    if not ready:
+        raise KilnError(result.log.strip().rpartition("\n")[2] or f"status {result.status}")
     stream = io.BytesIO(pickles)
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             name, output, result.metadata = pickle.load(stream)
             result.outputs[name] = output
-    return result if ready else None
+    return result
 
 
 def main(job_in_hex: str) -> None:

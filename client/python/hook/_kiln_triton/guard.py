@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .errors import tell_once
+from .errors import KilnError, tell_once
 from .stages import Job
 
 OPERATION = "tt.elementwise_inline_asm"
@@ -46,9 +46,10 @@ class Guard:
         from . import assembly, child  # Most programs never need these.
 
         kernel = assembly.Assembly(ir, self.target, self.place)
-        run = child.run(ir, job)
-        if not run:
-            tell_once(f"cannot run '{sys.executable}' to try inline assembly; only PTX is caught")
+        try:
+            run = child.run(ir, job)
+        except KilnError as problem:
+            tell_once(f"cannot try inline assembly in a child, so only PTX is caught: {problem}")
             kernel.check_for_ptx()
             return {}
         kernel.check_compile(run)

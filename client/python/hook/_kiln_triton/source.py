@@ -10,7 +10,7 @@ from triton.compiler import compiler
 from . import entry, key, pipeline, support
 from .entry import Entry, Group
 from .guard import Guard
-from .stages import Job, LazyAsm
+from .stages import Job, LazyAsm, end_threads
 
 
 def place_of(src: Any) -> tuple[str, int]:
@@ -45,9 +45,7 @@ class Source:
         self.inputs = key.list_inputs(self.ir, backend, self.options, self.variables)
 
     def close(self) -> None:
-        """Ends MLIR's threads as Triton does, since a forked child would wait for them."""
-        if support.release(triton) < (3, 6) and "TRITON_ENABLE_ASAN" not in self.variables:
-            self._context.disable_multithreading()
+        end_threads(self._context)
 
     def initial_metadata(self, folder_hash: str) -> dict[str, Any]:
         own = {"hash": folder_hash, "target": self.target, "triton_version": triton.__version__}

@@ -1,10 +1,17 @@
 """Runs a compile's stages on the text of its IR, apart from Triton's compile()."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from triton.compiler import compiler
+
+
+def end_threads(context: Any) -> None:
+    """A forked child would wait for MLIR's threads. Triton ends them alike, until 3.6 has none."""
+    if hasattr(context, "disable_multithreading") and os.environ.get("TRITON_ENABLE_ASAN") != "1":
+        context.disable_multithreading()
 
 
 class Job(NamedTuple):
@@ -22,7 +29,7 @@ class Job(NamedTuple):
         stages: dict[str, Any] = {}
         backend.add_stages(stages, backend.parse_options(dict(self.options)), *self.language)
         context = compiler.ir.context()
-        context.disable_multithreading()  # A forked child would wait for those threads.
+        end_threads(context)
         compiler.ir.load_dialects(context)
         backend.load_dialects(context)
         parsed = compiler.ir.parse_mlir_module(ir_path, context)
