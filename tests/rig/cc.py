@@ -61,6 +61,7 @@ class Project:
         self.kiln = kiln
         self.folder = folder
         self.before = kiln.stats()
+        self.options = ()  # compare() adds these to each command.
         self.write("bare.h", BARE_HEADER)
 
     def write(self, name, text):
@@ -79,7 +80,7 @@ class Project:
 
     def compare(self, *arguments, code=0, bare=True, **variables):
         """Compiles with and without Kiln, and checks that the two agree. Returns Kiln's run."""
-        arguments = ("-c", *(BARE if bare else ()), *arguments)
+        arguments = ("-c", *(BARE if bare else ()), *self.options, *arguments)
         if not any(str(word).startswith("--offload-arch") for word in arguments):
             arguments += (TARGET,)
         ours = self.hipcc(*arguments, "-o", "kiln.o", code=code, **variables)

@@ -196,9 +196,9 @@ def test_a_build_works_without_a_daemon(make_kiln, project):
 
 
 def test_a_pass_is_held_to_the_daemons_memory_limit(make_kiln, project):
-    kiln = make_kiln(KILN_WORKER_MEMORY="150M")
-    project.write_kernel(head="char big[1 << 22] = {[0 ... (1 << 22) - 1] = 1};")
-    hipcc(kiln, *BARE, TARGET, "-w", "-c", "a.hip")
+    kiln = make_kiln(KILN_WORKER_MEMORY="120M")
+    project.write("a.hip", WITH_PROGRAM)
+    hipcc(kiln, TARGET, "-w", "-c", "a.hip")
     assert "KILN_WORKER_MEMORY" in kiln.stats()["cc"]["last_passed"]
 
 

@@ -1,5 +1,6 @@
 """Precompiled headers never change what a build gets. Each step is compared with hipcc itself."""
 
+import itertools
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,7 @@ import pytest
 from rig.cc import TARGET
 
 VARIABLES = {}
+DEPTHS = itertools.count(1000)
 
 # A head is worth precompiling only if it is a large part of all that the compiler reads.
 FILLER = "".join(f"inline int filler_{number}() {{ return {number}; }}\n" for number in range(3000))
@@ -15,8 +17,11 @@ FILLER = "".join(f"inline int filler_{number}() {{ return {number}; }}\n" for nu
 
 @pytest.fixture
 def project(project):
-    """Each test has a large header of its own, so that no other test's head stands for it."""
-    project.write("large.h", f"#pragma once\n// {project.folder}\n{FILLER}")
+    """Each test has an option of its own, so that no other test's headers serve it."""
+    project.options = (f"-ftemplate-depth={next(DEPTHS)}",)
+    project.write("large.h", f"#pragma once\n{FILLER}")
+    project.kiln.settle()
+    project.counts()
     return project
 
 
@@ -141,6 +146,6 @@ def test_hips_own_headers_are_precompiled(project):
         "#include <hip/hip_runtime.h>\n__global__ void k(float *x) { *x = sinf(*x) + VALUE; }\n"
     )
     project.write("a.hip", source)
-    project.hipcc("-c", "a.hip", TARGET, "-DVALUE=1")
+    project.hipcc("-c", "a.hip", TARGET, *project.options, "-DVALUE=1")
     project.kiln.settle()
     assert passes_with_header(project, "a.hip", "-DVALUE=2", bare=False) == 2
