@@ -87,7 +87,10 @@ static char *find_folder(const char *rocm)
 {
     AUTO_FREE char *hipconfig = find_hipconfig(rocm);
     AUTO_FREE char *note = hipconfig ? name_note(hipconfig, rocm) : NULL;
-    AUTO_FREE char *remembered = note ? file_read(note, PATH_MAX, NULL, NULL) : NULL;
+    /* The note chooses a program to run, so one that another user has written is ignored. */
+    struct stat status;
+    bool is_own = note && lstat(note, &status) == 0 && status.st_uid == geteuid();
+    AUTO_FREE char *remembered = is_own ? file_read(note, PATH_MAX, NULL, NULL) : NULL;
     if (remembered && file_is_folder(remembered))
         return must_copy(remembered);
 

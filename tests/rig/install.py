@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rig.cc import HIPCC
 from rig.kiln import BUILD, ROOT
 
 # A make that a test starts must not inherit the outer make's flags or Kiln's settings.
@@ -33,7 +34,7 @@ def make(*arguments):
 def variables_for(prefix):
     """Returns the environment variables that a user sets after installing in `prefix`."""
     return {
-        "PATH": f"{prefix}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PATH": f"{prefix}/bin:{Path(sys.executable).parent}:{HIPCC.parent}:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
         "CMAKE_PREFIX_PATH": str(prefix),
         "PYTHONPATH": str(ROOT / "client" / "python"),
