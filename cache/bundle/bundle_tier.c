@@ -103,12 +103,9 @@ static void collect_any_release(struct sql *bundle, const json_t *inputs,
     while (sql_next(bundle, rows)) {
         struct digest key = sql_column_digest(rows, 0);
         AUTO_ENTRY *entry = store_get(bundle, &key);
-        if (!entry || !cuda_arch_agrees(entry, inputs))
-            continue;
-        /* The column is only an index, so the payload has to confirm it. */
-        struct fingerprints own =
-            fingerprints_of_request(entry->inputs, &entry->labels, &entry->target);
-        if (digest_equals(&own.of[FINGERPRINT_KERNEL], &kernel))
+        /* The column is only an index, and a fingerprint may leave out options that matter. */
+        if (entry && !entry->labels.family && cuda_arch_agrees(entry, inputs) &&
+            inputs_agree_but_for_release(entry->inputs, inputs))
             collect(entry, candidates);
     }
 }

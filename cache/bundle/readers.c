@@ -88,7 +88,8 @@ static void match_all(const struct readers *readers, const struct block_list *bl
     }
     for (size_t i = 0; i < readers->count; i++)
         match_rows(readers->items[i].sql,
-                   "SELECT key FROM entries WHERE key BETWEEN ? AND ? LIMIT 4", matches);
+                   "SELECT key FROM entries WHERE key BETWEEN ? AND ? AND kind != 'probe' LIMIT 4",
+                   matches);
     if (matches->found->count == 0 && find_store(readers))
         match_rows(find_store(readers),
                    "SELECT key FROM tombstones WHERE key BETWEEN ? AND ? LIMIT 4", matches);

@@ -46,8 +46,10 @@ static bool row_agrees(struct sql *sql, int64_t id, const struct entry *entry)
 static void check_entries(struct check *check, struct sql *sql, const char *parts_folder)
 {
     AUTO_ENTRY_COPY copy = {0};
-    sqlite3_stmt *rows = sql_query(sql, "SELECT id, key FROM entries ORDER BY id", "");
-    for (; sql_next(sql, rows); check->entries++) {
+    sqlite3_stmt *rows =
+        sql_query(sql, "SELECT id, key, kind != 'probe' FROM entries ORDER BY id", "");
+    while (sql_next(sql, rows)) {
+        check->entries += sqlite3_column_int(rows, 2); /* No report shows probes. */
         int64_t id = sqlite3_column_int64(rows, 0);
         struct digest key = sql_column_digest(rows, 1);
         const char *fault = NULL;

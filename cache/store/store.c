@@ -1,5 +1,7 @@
 #include "cache/store/store.h"
 
+#include "cache/entry/build_step.h"
+
 /* Each edit of a header leaves an entry for the same request, and a miss would read them all. */
 enum { MAX_OFFERED = 64 };
 
@@ -121,7 +123,7 @@ static int64_t insert_row(struct sql *store, const struct entry *entry, int64_t 
 {
     const struct entry_labels *labels = &entry->labels;
     const char *failure = entry_failure(entry) ? kiln_class_name(entry_failure(entry)) : NULL;
-    AUTO_FREE char *settings = entry_settings(entry);
+    AUTO_FREE char *settings = build_step_settings(entry);
     struct fingerprints fingerprints = fingerprints_of_entry(entry);
     int64_t now_ms = clock_wall_ms();
     return sql_run(

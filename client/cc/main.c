@@ -7,6 +7,7 @@
  * It serves the command from the daemon, or else becomes the real program. docs/hipcc.md has more.
  */
 #include "client/base/paths.h"
+#include "client/cc/explain.h"
 #include "client/cc/real_compiler.h"
 #include "client/cc/service.h"
 #include "client/connection/client.h"
@@ -47,6 +48,23 @@ static bool serve(const char *compiler, char *const *arguments, int *status)
     return is_served;
 }
 
+/* Returns only for a query. hipcc makes one before it compiles, and needs the real answer. */
+static void explain(const char *compiler, char *const *arguments)
+{
+    struct invocation invocation;
+    struct pass pass;
+    bool is_read = invocation_read(&invocation, compiler, arguments, &pass);
+    if (is_read && invocation.kind == INVOCATION_QUERY) {
+        invocation_clear(&invocation);
+        return;
+    }
+    if (is_read && invocation.kind == INVOCATION_PROBE)
+        explain_finish(NULL);
+    struct kiln_client *client = is_read ? open_client(&pass) : NULL;
+    struct served served;
+    explain_finish(client && service_run(client, &invocation, &served, &pass) ? NULL : &pass);
+}
+
 /* Returns the program that the command is for, and moves `argv` on to that program's name. */
 static char *find_program(char ***argv)
 {
@@ -73,7 +91,9 @@ int main(int argc, char **argv)
     }
     int status = 0;
     bool is_tool = text_matches(path_name(program), "@(clang-offload-*|llc|llvm-*)");
-    if (!is_tool && serve(program, argv + 1, &status))
+    if (explain_is_wanted())
+        explain(program, argv + 1);
+    else if (!is_tool && serve(program, argv + 1, &status))
         return status;
 
     argv[0] = program;

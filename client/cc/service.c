@@ -2,6 +2,7 @@
 
 #include "client/base/process.h"
 #include "client/cc/depfile.h"
+#include "client/cc/explain.h"
 #include "client/cc/output.h"
 #include "client/connection/client.h"
 #include "client/protocol/pass_counts.h"
@@ -71,8 +72,8 @@ static bool ask(struct kiln_client *client, const struct job *jobs, size_t count
     results_clear(results);
     *results = (struct results){must_alloc(count * sizeof(struct kiln_result *)), count};
     struct kiln_error error;
-    if (!kiln_compile_batch(client, (const char *const *)specs.items, count, results->items,
-                            &error))
+    __auto_type send = explain_is_wanted() ? explain_batch : kiln_compile_batch;
+    if (!send(client, (const char *const *)specs.items, count, results->items, &error))
         return pass_set(pass, "no_daemon", "%s", error.message);
     for (size_t i = 0; i < count; i++) {
         if (!is_final(results->items[i], pass))
@@ -230,6 +231,8 @@ static bool run_jobs(struct kiln_client *client, const struct invocation *invoca
     if (!ask(client, jobs->items, jobs->count, false, NULL, &plain, pass) ||
         (may_need_shims(first_failure(&plain)) && !ask_with_shims(client, jobs, &shimmed, pass)))
         return false;
+    if (explain_is_wanted())
+        return true;
     const struct results *last = shimmed.count > 0 ? &shimmed : &plain;
     bool has_failed = first_failure(last) != NULL;
     if (!has_failed && !write_outputs(invocation, jobs, last, pass))

@@ -1,4 +1,5 @@
 /* The commands that block a kernel from being served, and that lift a block. */
+#include "cache/entry/build_step.h"
 #include "daemon/commands/commands.h"
 
 /* Completes the fingerprints from the key among them, as far as the cache still knows the kernel.
@@ -50,7 +51,7 @@ static bool find_kernel(struct call *call, bool takes_unknown_key,
 /* The block borrows its texts from the entry. If it cannot be saved, it holds all the same. */
 static void add_block(struct call *call, struct block block, const struct entry *entry)
 {
-    AUTO_FREE char *settings = entry ? entry_settings(entry) : NULL;
+    AUTO_FREE char *settings = entry ? build_step_settings(entry) : NULL;
     if (entry) {
         block.arch = (char *)entry->target.id;
         block.name = entry->labels.name;

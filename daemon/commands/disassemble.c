@@ -19,6 +19,11 @@ static bool prepare_request(struct call *call, const struct entry *entry)
     if (entry_code(entry).size == 0)
         return error_set(&call->error, KILN_NO_KERNEL,
                          "that entry holds no code; see 'kiln show %.12s'", key.text);
+    if (entry->target.arch->vendor == VENDOR_CPU)
+        return error_set(&call->error, KILN_NO_KERNEL,
+                         "that entry is a source's host code; 'kiln show %.12s -o host.o' writes "
+                         "it for objdump",
+                         key.text);
     if (!backend || !backend->disassembles)
         return error_set(
             &call->error, KILN_NO_TOOLCHAIN,

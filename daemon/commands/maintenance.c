@@ -62,6 +62,20 @@ const struct daemon_command daemon_remove = {"remove", .work = remove_entries};
 
 /* ---- gc ---- */
 
+/* Probes are collected like any other entry, but no report shows them. */
+static json_t *list_without_probes(const struct cache *cache, const struct key_list *keys)
+{
+    AUTO_READERS store = {0};
+    bool is_open = readers_add_store(&store, cache->folder, NULL);
+    json_t *list = json_array();
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *is_probe = "SELECT kind = 'probe' FROM entries WHERE key = ?";
+        if (!is_open || !sql_run(store.items[0].sql, is_probe, "d", &keys->items[i]))
+            json_array_append_new(list, digest_to_json(&keys->items[i]));
+    }
+    return list;
+}
+
 static void collect_garbage(struct call *call)
 {
     struct cache *cache = call->daemon->cache;
@@ -78,8 +92,10 @@ static void collect_garbage(struct call *call)
     int64_t used_before_ms = age_ms < 0 ? 0 : clock_wall_ms() + 1 - age_ms;
     AUTO_KEYS keys = {0};
     struct store_totals removed = {0};
-    if (!collect_choose(cache, max_bytes, used_before_ms, &keys, &removed, &call->error) ||
-        (!dry_run && !collect_remove(cache, &keys, REMOVAL_BY_GC, &call->error)))
+    if (!collect_choose(cache, max_bytes, used_before_ms, &keys, &removed, &call->error))
+        return;
+    json_object_set_new(call->answer, "keys", list_without_probes(cache, &keys));
+    if (!dry_run && !collect_remove(cache, &keys, REMOVAL_BY_GC, &call->error))
         return;
     json_object_set_new(call->answer, "dry_run", json_boolean(dry_run));
     call_set_integer(call, "removed_entries", removed.entries[ENTRY_KERNEL]);
@@ -93,7 +109,6 @@ static void collect_garbage(struct call *call)
     call_set_integer(call, "entries", left.entries[ENTRY_KERNEL]);
     call_set_integer(call, "bytes", left.bytes);
     call_set_integer(call, "disk_bytes", collect_measure_bytes(cache));
-    json_object_set_new(call->answer, "keys", codec_write(&key_list_codec, &keys));
 }
 
 const struct daemon_command daemon_gc = {"gc", .work = collect_garbage};

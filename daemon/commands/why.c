@@ -1,184 +1,13 @@
 /* The command that explains a miss. It watches a dry run of the real ladder walk, so the two cannot
  * disagree, and for each rung that misses it finds the entry that comes nearest to serving. */
-#include "cache/keys/facts.h"
+#include "cache/entry/build_step.h"
 #include "daemon/commands/commands.h"
+#include "daemon/commands/differences.h"
 #include "daemon/request/ladder_walk.h"
 
 #include <limits.h>
 
 enum { MAX_SYSTEM_HEADERS_NAMED = 3 };
-
-/* ---- Differences: the reasons why an entry does not serve a request ---- */
-
-struct difference {
-    char *kind;
-    char *name;                 /* The header, macro or option that differs, or NULL. */
-    json_t *cached, *requested; /* The two values. Either is NULL if that side has none. */
-    char *message;
-    int64_t departed_ms; /* If the difference is that the entry was removed, this is the time. */
-};
-
-/* The list starts as all zeros. */
-struct differences {
-    struct difference *items;
-    size_t count;
-};
-
-#define FIELD(NAME) MEMBER(struct difference, NAME)
-static const struct codec difference_codec =
-    STRUCT_CODEC(struct difference, FIELD(kind), FIELD(name), FIELD(cached), FIELD(requested),
-                 FIELD(message), OPTIONAL(struct difference, departed_ms));
-static const struct codec differences_codec = LIST_CODEC(&difference_codec);
-
-#define AUTO_DIFFERENCES __attribute__((cleanup(differences_clear))) struct differences
-static void differences_clear(struct differences *list)
-{
-    codec_clear(&differences_codec, list);
-}
-
-/* Adds a difference, with references of its own to the values, and returns it. */
-__attribute__((format(printf, 6, 7))) static struct difference *
-differences_add(struct differences *list, const char *kind, const char *name, json_t *cached,
-                json_t *requested, const char *format, ...)
-{
-    char message[1024];
-    FORMAT_INTO(message, format);
-    struct difference difference = {must_copy(kind), must_copy(name), json_incref(cached),
-                                    json_incref(requested), .message = must_copy(message)};
-    return APPEND(list->items, list->count, difference);
-}
-
-/* Returns how far apart the differences put the entry and the request, or 0 if there are none.
- * Another name, source or target counts for more than a changed option does. */
-static int differences_weigh(const struct differences *list)
-{
-    static const struct {
-        const char *kind;
-        int extra_weight;
-    } heavy[] = {{"name", 4}, {"source", 3}, {"target", 1}};
-    int weight = (int)list->count;
-    for (size_t i = 0; i < list->count; i++) {
-        for (size_t row = 0; row < COUNT_OF(heavy); row++)
-            weight +=
-                text_equals(heavy[row].kind, list->items[i].kind) ? heavy[row].extra_weight : 0;
-    }
-    return weight;
-}
-
-/* ---- Comparing two values. `what` names them in the message. ---- */
-
-static char *spell(const json_t *value)
-{
-    if (!value)
-        return must_copy("not set");
-    if (json_is_null(value))
-        return must_copy("undefined");
-    return json_is_string(value) ? must_format("'%s'", json_string_value(value))
-                                 : must(json_dumps(value, JSON_ENCODE_ANY));
-}
-
-static void compare_values(struct differences *list, const char *kind, const char *what,
-                           const char *name, json_t *cached, json_t *requested)
-{
-    if (cached == requested || json_equal(cached, requested))
-        return;
-    AUTO_FREE char *was = spell(cached);
-    AUTO_FREE char *is = spell(requested);
-    differences_add(list, kind, name, cached, requested, "%s%s%s is %s; it was %s", what,
-                    name ? " " : "", name ? name : "", is, was);
-}
-
-static void compare_members(struct differences *list, const char *kind, const char *what,
-                            json_t *cached, json_t *requested)
-{
-    json_auto_t *united = json_object();
-    json_object_update(united, cached);
-    json_object_update(united, requested);
-    for (void *at = json_object_iter(united); at; at = json_object_iter_next(united, at)) {
-        const char *name = json_object_iter_key(at);
-        compare_values(list, kind, what, name, json_object_get(cached, name),
-                       json_object_get(requested, name));
-    }
-}
-
-static void compare_lists(struct differences *list, const char *kind, const char *what,
-                          json_t *cached, json_t *requested)
-{
-    size_t before = list->count;
-    size_t index = 0;
-    json_t *item = NULL;
-    json_array_foreach (requested, index, item) {
-        const char *text = json_string_value(item);
-        if (!json_array_has_string(cached, text))
-            differences_add(list, kind, text, NULL, item, "the %s %s is new", what, text);
-    }
-    json_array_foreach (cached, index, item) {
-        const char *text = json_string_value(item);
-        if (text && !json_array_has_string(requested, text))
-            differences_add(list, kind, text, item, NULL, "the %s %s is no longer given", what,
-                            text);
-    }
-    if (list->count == before && !json_equal(cached, requested))
-        differences_add(list, kind, NULL, cached, requested,
-                        "the %ss are in another order, or repeated", what);
-}
-
-/* Each value is a file's digest, or else there is no such file. */
-static void compare_files(struct differences *list, const char *kind, const char *path,
-                          json_t *cached, json_t *requested)
-{
-    if (json_equal(cached, requested))
-        return;
-    const char *change = "has changed";
-    if (!json_is_string(cached))
-        change = "is there now, and was not";
-    else if (!json_is_string(requested))
-        change = "is gone";
-    const char *what = text_equals(kind, "system_header") ? "system header" : kind;
-    differences_add(list, kind, path, cached, requested, "the %s %s %s", what, path, change);
-}
-
-static void compare_links(struct differences *list, const char *kind,
-                          const struct string_map *facts, const struct string_map *roots)
-{
-    struct link_change change;
-    if (!links_find_change(facts, roots, false, &change))
-        return;
-    AUTO_FREE char *path = place_locate(change.place, roots);
-    AUTO_FREE char *other = place_locate(change.other, roots);
-    if (!path || !other)
-        return;
-    json_auto_t *twin = text_to_json(other);
-    const char *what = file_is_folder(path) || file_is_folder(other) ? "folder" : "file";
-    if (change.were_one)
-        differences_add(list, kind, path, twin, NULL, "%s and %s were one %s, and are not now",
-                        other, path, what);
-    else
-        differences_add(list, kind, path, NULL, twin, "%s and %s are one %s now, and were not",
-                        other, path, what);
-}
-
-/* Compares facts (see cache/keys/facts.h) with the disk. `kind` is "header" or "system_header". */
-static void compare_facts(struct differences *list, const char *kind,
-                          const struct string_map *facts, const struct string_map *roots)
-{
-    size_t before = list->count;
-    MAP_FOR_EACH (fact, facts) {
-        if (links_place(fact))
-            continue;
-        AUTO_FREE char *path = place_locate(fact->key, roots);
-        struct contents contents = path ? contents_of_path(path) : (struct contents){0};
-        if (fact_holds(fact->value, &contents))
-            continue;
-        AUTO_FREE char *found = fact_of(&contents);
-        json_auto_t *cached = codec_write(&text_codec, &fact->value);
-        json_auto_t *requested = codec_write(&text_codec, &found);
-        compare_files(list, kind, path ? path : fact->key, cached, requested);
-    }
-    /* A file that is gone, or has changed apart from its twin, needs no second mention. */
-    if (list->count == before)
-        compare_links(list, kind, facts, roots);
-}
 
 /* ---- Comparing an entry with a request ---- */
 
@@ -268,13 +97,20 @@ static void compare_targets(struct differences *list, const struct entry *entry,
                         (int)json_integer_value(version), unit->code_object_version);
 }
 
-/* A client that may not compile is served by any toolchain's entry, so none differs for it. */
+/* Most clients that may not compile are served by any toolchain's entry, so none differs for them.
+ */
+static bool has_other_toolchain(const struct entry *entry, const struct miss *miss)
+{
+    if (!miss->toolchain || !(miss->lookup.may_compile || miss->lookup.needs_own_toolchain))
+        return false;
+    struct digest own = toolchain_digest(miss->toolchain);
+    return !digest_equals(&own, &entry->toolchain);
+}
+
 static void compare_toolchains(struct differences *list, const struct entry *entry,
                                const struct miss *miss)
 {
-    struct digest own =
-        miss->lookup.may_compile ? toolchain_digest(miss->toolchain) : entry->toolchain;
-    if (digest_equals(&own, &entry->toolchain))
+    if (!has_other_toolchain(entry, miss))
         return;
     json_auto_t *cached = text_to_json(entry->labels.toolchain);
     json_auto_t *requested = text_to_json(miss->toolchain->layout.name);
@@ -285,6 +121,42 @@ static void compare_toolchains(struct differences *list, const struct entry *ent
         compare_values(list, "toolchain", "the toolchain", NULL, cached, requested);
 }
 
+/* Leaves out the options that only repeat a macro, the source's name, the target or another option.
+ */
+static json_t *list_telling_options(const json_t *inputs)
+{
+    AUTO_STRINGS options = pass_list_options(inputs);
+    json_t *telling = json_array();
+    STRINGS_FOR_EACH (option, &options) {
+        if (!text_matches(option, "-@(D [!_]*|main-file-name *|target-cpu gfx*|target-feature "
+                                  "?@(xnack|sramecc)|mlink-builtin-bitcode */oclc_*)"))
+            json_array_append_new(telling, json_string(option));
+    }
+    return telling;
+}
+
+/* Another toolchain's driver gives a pass many other options and paths, which are no news. */
+static void compare_passes(struct differences *list, const struct entry *entry,
+                           const struct miss *miss)
+{
+    const json_t *inputs[] = {entry->inputs, miss->key->inputs};
+    json_auto_t *old_path = json_string(pass_source_path(inputs[0]));
+    json_auto_t *new_path = json_string(pass_source_path(inputs[1]));
+    compare_values(list, "file", "the source's path", NULL, old_path, new_path);
+    if (has_other_toolchain(entry, miss))
+        return;
+    json_auto_t *old_options = list_telling_options(inputs[0]);
+    json_auto_t *new_options = list_telling_options(inputs[1]);
+    compare_lists(list, "option", "option", old_options, new_options);
+    if (list->count == 0)
+        compare_lists(list, "option", "word", json_object_get(inputs[0], "options"),
+                      json_object_get(inputs[1], "options"));
+    if (list->count == 0)
+        compare_lists(list, "option", "linker's option",
+                      json_object_get(json_object_get(inputs[0], "cc"), "link"),
+                      json_object_get(json_object_get(inputs[1], "cc"), "link"));
+}
+
 /* Compares what the request says, its target and its toolchain. This reads no user's file. */
 static void compare_request(struct differences *list, const struct entry *entry,
                             const struct miss *miss)
@@ -292,13 +164,33 @@ static void compare_request(struct differences *list, const struct entry *entry,
     const struct request_key *key = miss->key;
     compare_texts(list, entry->inputs, key->inputs);
     compare_macros(list, entry, key);
-    compare_lists(list, "option", "option", json_object_get(entry->inputs, "options"),
-                  json_object_get(key->inputs, "options"));
+    if (!build_step_is_pass(key->inputs))
+        compare_lists(list, "option", "option", json_object_get(entry->inputs, "options"),
+                      json_object_get(key->inputs, "options"));
+    compare_members(list, "option", "Triton's", json_object_get(entry->inputs, "triton"),
+                    json_object_get(key->inputs, "triton"));
     compare_lists(list, "name_expression", "name expression",
                   json_object_get(entry->inputs, "names"), json_object_get(key->inputs, "names"));
     compare_settings(list, entry->inputs, key->inputs);
     compare_targets(list, entry, key->unit);
     compare_toolchains(list, entry, miss);
+    if (build_step_is_pass(key->inputs))
+        compare_passes(list, entry, miss);
+}
+
+/* A pass reads its source like any other file, and that has been compared already. */
+static void compare_headers(struct differences *list, const struct entry *entry,
+                            const struct miss *miss)
+{
+    bool is_pass = build_step_is_pass(entry->inputs);
+    if (is_pass && has_other_toolchain(entry, miss))
+        return;
+    AUTO_MAP facts = {0};
+    MAP_FOR_EACH (fact, &entry->files) {
+        if (!is_pass || !text_equals(fact->value, json_get_string(entry->inputs, "source")))
+            map_set(&facts, fact->key, fact->value);
+    }
+    compare_facts(list, "header", &facts, &miss->key->roots);
 }
 
 /* ---- The nearest entry ---- */
@@ -315,10 +207,21 @@ struct search {
     int weight;
 };
 
+/* A pass is compared only with passes for the same side, and of the same attempt. */
+static bool is_of_same_sort(const struct entry *entry, const struct request_key *key)
+{
+    if (!build_step_is_pass(key->inputs))
+        return !build_step_is_pass(entry->inputs) &&
+               build_step_is_triton(entry->inputs) == build_step_is_triton(key->inputs);
+    return build_step_is_pass(entry->inputs) &&
+           entry->target.arch->vendor == key->unit->target.arch->vendor &&
+           pass_has_shims(entry->inputs) == pass_has_shims(key->inputs);
+}
+
 static bool is_related(const struct entry *entry, const struct request_key *key)
 {
     return digest_equals(&entry->request, &key->digest) ||
-           (text_equals(entry->labels.family, key->unit->family) &&
+           (is_of_same_sort(entry, key) && text_equals(entry->labels.family, key->unit->family) &&
             (text_equals(entry->labels.name, key->unit->name) ||
              json_equal(source_digest(entry->inputs), source_digest(key->inputs))));
 }
@@ -331,7 +234,7 @@ static bool consider(struct search *search, struct entry *entry)
     AUTO_DIFFERENCES differences = {0};
     compare_request(&differences, entry, search->miss);
     if (differences_weigh(&differences) < search->weight)
-        compare_facts(&differences, "header", &entry->files, &search->miss->key->roots);
+        compare_headers(&differences, entry, search->miss);
     if (differences_weigh(&differences) >= search->weight)
         return false;
     entry_unref(search->entry);
@@ -426,7 +329,7 @@ static json_t *describe_entry(const struct search *search)
 {
     const struct entry *entry = search->entry;
     const struct reader *reader = search->found_in;
-    AUTO_FREE char *settings = entry_settings(entry);
+    AUTO_FREE char *settings = build_step_settings(entry);
     return json_pack("{s:o, s:s, s:s?, s:s?, s:s?, s:s, s:o?}", "key", digest_to_json(&entry->key),
                      "arch", entry->target.id, "name", entry->labels.name, "template",
                      entry->labels.family, "variant", entry->labels.variant, "settings", settings,
@@ -493,6 +396,8 @@ static void on_rung(struct ladder_walk *walk, enum kiln_class failure)
     json_t *rung = misses ? add_miss(run) : add_rung(run, origin_names[outcome->origin]);
     if (outcome->entry)
         json_object_set_new(rung, "key", digest_to_json(&outcome->entry->key));
+    if (outcome->entry && build_step_is_pass(outcome->entry->inputs))
+        json_object_set_new(rung, "dialect", text_to_json(outcome->entry->report.dialect));
     const struct result *result = &walk->result;
     if (failure != KILN_CLASS_NONE)
         json_object_set_new(

@@ -1,13 +1,28 @@
 /* kiln show: prints all that is known of one entry. */
+#include "cache/entry/build_step.h"
 #include "cache/keys/facts.h"
 #include "tools/kiln/cli/overwrite.h"
 #include "tools/kiln/inspect/listing.h"
 
 /* ---- The entry as JSON ---- */
 
+/* No user writes such a spec, so this gives only what tells one from another. */
+static json_t *describe_build_step(const struct entry *entry)
+{
+    const json_t *inputs = entry->inputs;
+    if (build_step_is_triton(inputs))
+        return json_pack("{s:s, s:s?, s:O*}", "arch", entry->target.id, "triton",
+                         entry->labels.name, "params", entry->labels.params);
+    return json_pack("{s:s, s:s, s:O*, s:b, s:s*}", "arch", entry->target.id, "file",
+                     pass_source_path(inputs), "defines", json_object_get(inputs, "defines"),
+                     "shims", pass_has_shims(inputs), "dialect", entry->report.dialect);
+}
+
 static json_t *describe_spec(const struct entry *entry)
 {
     const struct entry_labels *labels = &entry->labels;
+    if (build_step_is_pass(entry->inputs) || build_step_is_triton(entry->inputs))
+        return describe_build_step(entry);
     if (labels->family)
         return json_pack("{s:s, s:s, s:s*, s:O*}", "arch", entry->target.id, "template",
                          labels->family, "variant", labels->variant, "params", labels->params);
@@ -44,6 +59,22 @@ static void add_headers(json_t *headers, const char *origin, const struct string
     }
 }
 
+/* ROCm's headers and device libraries are among a pass's own files, since its command names them.
+ * To a reader they are the system's. */
+static void relabel_drivers_files(json_t *headers, const json_t *inputs)
+{
+    AUTO_STRINGS options = pass_list_options(inputs);
+    STRINGS_FOR_EACH (option, &options) {
+        if (!text_matches(option, "-@(idirafter|internal-*isystem|mlink-builtin-bitcode) /*"))
+            continue;
+        for (size_t i = 0; i < json_array_size(headers); i++) {
+            json_t *header = json_array_get(headers, i);
+            if (path_below(json_get_string(header, "path"), strchr(option, '/')))
+                json_object_set_new(header, "origin", json_string("system"));
+        }
+    }
+}
+
 static json_t *describe_headers(const struct entry_copy *copy)
 {
     const struct entry *entry = copy->entry;
@@ -53,6 +84,8 @@ static json_t *describe_headers(const struct entry_copy *copy)
         map_remove(&given, entry->labels.name);
     json_t *headers = json_array();
     add_headers(headers, "disk", &entry->files);
+    if (build_step_is_pass(entry->inputs))
+        relabel_drivers_files(headers, entry->inputs);
     add_headers(headers, entry->labels.family ? "template" : "spec", &given);
     add_headers(headers, "system", &copy->system_facts);
     return headers;
@@ -74,7 +107,7 @@ static json_t *describe_head(const struct entry *entry, const struct block *bloc
 {
     enum listing_status status = entry_failure(entry) ? LISTING_FAILED : LISTING_OK;
     const struct entry_labels *labels = &entry->labels;
-    AUTO_FREE char *settings = entry_settings(entry);
+    AUTO_FREE char *settings = build_step_settings(entry);
     return json_pack(
         "{s:o, s:s, s:s, s:o?, s:o?, s:s?, s:s?, s:s?, s:s, s:s?, s:o}", "key",
         digest_to_json(&entry->key), "arch", entry->target.id, "status",
@@ -100,6 +133,9 @@ static json_t *describe_entry(const struct entry_copy *copy, const struct reader
                   version ? json_integer(version) : NULL, "spec", describe_spec(entry), "kernels",
                   describe_kernels(entry), "headers", describe_headers(copy), "log",
                   entry->report.log, "source", copy->source ? text_to_json(copy->source) : NULL));
+    if (build_step_is_pass(entry->inputs))
+        json_object_set(shown, "command", json_object_get(entry->inputs, "options"));
+    json_object_set(shown, "triton", json_object_get(entry->inputs, "triton"));
     return shown;
 }
 
@@ -197,6 +233,15 @@ static void print_headers(const json_t *headers, bool all)
     table_finish(table);
 }
 
+static void print_command(const json_t *command)
+{
+    AUTO_STRINGS words = {0};
+    codec_read(&strings_codec, command, &words, NULL);
+    AUTO_FREE char *line = strings_join(&words, " ");
+    puts("\nCOMMAND");
+    print_line("%s", line);
+}
+
 static void print_entry(const json_t *shown, const struct block *block, bool all_headers)
 {
     const json_t *kernels = json_object_get(shown, "kernels");
@@ -211,6 +256,8 @@ static void print_entry(const json_t *shown, const struct block *block, bool all
         putchar('\n');
         print_headers(headers, all_headers);
     }
+    if (json_object_get(shown, "command"))
+        print_command(json_object_get(shown, "command"));
     if (log && *log) {
         puts("\nLOG");
         text_print(stdout, log);

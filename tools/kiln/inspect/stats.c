@@ -45,6 +45,23 @@ static const struct figure drop_in_figures[] = {
     {0},
 };
 
+static const struct figure cc_figures[] = {
+    {"served", "hipcc commands served", "kiln_cc_served_total",
+     .help = "Compiles and probes that the stand-in for clang served."},
+    {"hits", "  from the cache", "kiln_cc_hits_total", .help = "Those that needed no compile."},
+    {"passed", .label = "hipcc commands passed on"},
+    {"passed_by_reason", NULL, "kiln_cc_passed_total", "Commands left to the real compiler.",
+     "reason"},
+    {0},
+};
+
+/* Each stand-in for another tool has an object of its own among the statistics. */
+static const struct stand_in {
+    const char *field;
+    const char *real_tool;
+    const struct figure *figures;
+} stand_ins[] = {{"hiprtc", "hipRTC", drop_in_figures}, {"cc", "compiler", cc_figures}};
+
 static const struct figure store_figures[] = {
     {"entries", "entries", "kiln_entries", .help = "Objects and failures in the store."},
     {"pchs", "precompiled headers", "kiln_precompiled_headers",
@@ -115,14 +132,26 @@ static void print_compiling(const json_t *jobs)
     table_finish(table);
 }
 
+static void print_last_passed(const struct stand_in *stand_in, const json_t *stats)
+{
+    const char *detail = json_get_string(json_object_get(stats, stand_in->field), "last_passed");
+    if (!detail)
+        return;
+    printf("\nLast passed on to the real %s: ", stand_in->real_tool);
+    text_print(stdout, detail);
+    putchar('\n');
+}
+
 static void print_stats(const json_t *stats)
 {
-    const json_t *drop_in = json_object_get(stats, "hiprtc");
     struct table *table = TABLE_NEW("", ">");
     if (json_get_integer(stats, "pid") != 0)
         add_figures(table, daemon_figures, stats);
-    if (json_get_integer(drop_in, "served") + json_get_integer(drop_in, "passed") > 0)
-        add_figures(table, drop_in_figures, drop_in);
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
+        const json_t *counts = json_object_get(stats, stand_ins[i].field);
+        if (json_get_integer(counts, "served") + json_get_integer(counts, "passed") > 0)
+            add_figures(table, stand_ins[i].figures, counts);
+    }
     add_figures(table, store_figures, stats);
     table_finish(table);
     if (json_is_object(json_object_get(stats, "remote"))) {
@@ -131,11 +160,8 @@ static void print_stats(const json_t *stats)
         table_add_remote(table, stats);
         table_finish(table);
     }
-    if (json_get_string(drop_in, "last_passed")) {
-        fputs("\nLast passed on to the real hipRTC: ", stdout);
-        text_print(stdout, json_get_string(drop_in, "last_passed"));
-        putchar('\n');
-    }
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
+        print_last_passed(&stand_ins[i], stats);
     if (json_array_size(json_object_get(stats, "compiling")) > 0)
         print_compiling(json_object_get(stats, "compiling"));
 }
@@ -206,7 +232,8 @@ static void print_prometheus(const json_t *stats)
     print_metrics(daemon_figures, stats);
     print_metrics(store_figures, stats);
     print_metrics(remote_figures, json_object_get(stats, "remote"));
-    print_metrics(drop_in_figures, json_object_get(stats, "hiprtc"));
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
+        print_metrics(stand_ins[i].figures, json_object_get(stats, stand_ins[i].field));
     print_compiling_metric(json_object_get(stats, "compiling"));
 }
 
@@ -221,11 +248,14 @@ static json_t *read_file(const char *bundle, struct kiln_error *error)
     struct store_totals totals = store_totals(readers.items[0].sql);
     if (!sql_check(readers.items[0].sql, error))
         return NULL;
-    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:I, s:I, s:I, s:o*}", "pid", 0, "requests", 0,
-                     "hits", 0, "compiles", 0, "fallbacks", 0, "entries",
-                     (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
-                     (json_int_t)totals.entries[ENTRY_PCH], "bytes", (json_int_t)totals.bytes,
-                     "hiprtc", bundle ? NULL : pass_counts_read(inspect_cache_folder(), "hiprtc"));
+    json_t *stats = json_pack(
+        "{s:i, s:i, s:i, s:i, s:i, s:I, s:I, s:I}", "pid", 0, "requests", 0, "hits", 0, "compiles",
+        0, "fallbacks", 0, "entries", (json_int_t)totals.entries[ENTRY_KERNEL], "pchs",
+        (json_int_t)totals.entries[ENTRY_PCH], "bytes", (json_int_t)totals.bytes);
+    for (size_t i = 0; !bundle && i < COUNT_OF(stand_ins); i++)
+        json_object_set_new(stats, stand_ins[i].field,
+                            pass_counts_read(inspect_cache_folder(), stand_ins[i].field));
+    return stats;
 }
 
 static int run(int argc, char **argv)

@@ -1,9 +1,13 @@
 /* kiln export: writes entries of the cache as a bundle. */
 #include "tools/kiln/prebuild/export.h"
 
+#include "cache/entry/build_step.h"
 #include "cache/store/ownership.h"
 #include "templates/spec/probe.h"
 #include "tools/kiln/inspect/listing.h"
+
+/* Blocks are not exported, so a blocked kernel would be served wherever the bundle goes. */
+#define UNLESS_BLOCKED "ok,failed"
 
 /* A secret that came through a pipe is known only to the daemon that read it. */
 struct secret_id export_find_secret(void)
@@ -60,10 +64,28 @@ static void drop_untrusted(struct key_list *keys, const struct readers *cache)
     keys->count = kept;
 }
 
+/* ---- The entries that the filters choose, and those without which they would not hit ---- */
+
+/* The choice from one store or bundle. */
 struct selection {
     struct key_list *keys;
-    struct listing probes; /* Its targets are the unlisted ones among the chosen entries. */
+    struct listing *chosen;
+    struct listing probes;     /* Its targets are the unlisted ones among the chosen entries. */
+    struct listing passes;     /* Its targets are the host's, and those of the chosen passes. */
+    struct string_map sources; /* Each chosen pass adds "DIGEST NAME TARGET" for both of those. */
 };
+
+/* Returns NULL unless the row is a pass of hipcc's. The caller frees the text. */
+static char *name_source(const struct selection *selection, const struct listing_row *row)
+{
+    const struct readers *readers = &selection->chosen->readers;
+    struct sql *sql = readers->items[readers->count - 1].sql;
+    AUTO_ENTRY *entry = row->family ? NULL : store_get(sql, &row->key);
+    const char *digest = entry ? json_get_string(entry->inputs, "source") : NULL;
+    return digest && row->name && build_step_is_pass(entry->inputs)
+               ? must_format("%s %s", digest, row->name)
+               : NULL;
+}
 
 static void select_row(const struct listing_row *row, void *context)
 {
@@ -72,17 +94,47 @@ static void select_row(const struct listing_row *row, void *context)
     key_list_add(selection->keys, &row->key);
     if (target_parse(row->arch, &target, NULL) && target.arch->is_unlisted)
         strings_add_unique(&selection->probes.arches, target.arch->name);
+
+    AUTO_FREE char *source = name_source(selection, row);
+    const char *const targets[] = {row->arch, "cpu"};
+    for (size_t i = 0; source && i < COUNT_OF(targets); i++) {
+        AUTO_FREE char *name = must_format("%s %s", source, targets[i]);
+        map_set(&selection->sources, name, NULL);
+        strings_add_unique(&selection->passes.arches, targets[i]);
+    }
 }
 
-/* A kernel for a GPU that the table lacks takes along the probe with that GPU's facts. */
-static void add_keys_and_probes(struct listing *listing, struct key_list *keys)
+/* A build needs its host pass, and the failures that send it on to the shims. Any option may go to
+ * one pass alone, so only the source says which passes may belong together. */
+static void select_other_pass(const struct listing_row *row, void *context)
 {
-    struct selection selection = {keys, {.name = PROBE_FILE, .bundle = listing->bundle}};
+    struct selection *selection = context;
+    bool may_be_needed = row->failure || text_equals(row->arch, "cpu");
+    AUTO_FREE char *source = may_be_needed ? name_source(selection, row) : NULL;
+    AUTO_FREE char *name = source ? must_format("%s %s", source, row->arch) : NULL;
+    if (name && map_find(&selection->sources, name))
+        key_list_add(selection->keys, &row->key);
+}
+
+static void select_entries(struct listing *listing, struct key_list *keys)
+{
+    struct selection selection = {keys,
+                                  listing,
+                                  {.name = PROBE_FILE, .bundle = listing->bundle},
+                                  .passes = {.bundle = listing->bundle}};
     listing_visit(listing, select_row, &selection);
+    /* A kernel for a GPU that the table lacks takes along the probe with that GPU's facts. */
     if (selection.probes.arches.count > 0)
         listing_add_keys(&selection.probes, keys);
+    strings_add(&selection.passes.statuses, UNLESS_BLOCKED);
+    if (selection.passes.arches.count > 0)
+        listing_visit(&selection.passes, select_other_pass, &selection);
     listing_clear(&selection.probes);
+    listing_clear(&selection.passes);
+    map_clear(&selection.sources);
 }
+
+/* ---- The command ---- */
 
 static int run(int argc, char **argv)
 {
@@ -102,13 +154,12 @@ static int run(int argc, char **argv)
     struct kiln_error error;
     command_require(bundles.count > 0 || ownership_check(inspect_cache_folder(), &error), &error);
 
-    /* Blocks are not exported, so a blocked kernel would be served wherever the bundle goes. */
     if (listing.statuses.count == 0)
-        strings_add(&listing.statuses, "ok,failed");
+        strings_add(&listing.statuses, UNLESS_BLOCKED);
     AUTO_KEYS keys = {0};
     for (size_t i = 0; i < MAX(bundles.count, 1); i++) {
         listing.bundle = strings_get(&bundles, i); /* With no bundle, this is NULL for the cache. */
-        add_keys_and_probes(&listing, &keys);
+        select_entries(&listing, &keys);
     }
     listing.readers.secret = export_find_secret();
     if (bundles.count == 0)
@@ -126,7 +177,8 @@ const struct command command_export = {
     .help = "Usage: kiln export BUNDLE [OPTION...]\n"
             "\n"
             "Writes what 'kiln ls' lists with the same options: objects and remembered failures.\n"
-            "Blocked kernels are left out, unless --status names them.\n"
+            "Blocked kernels are left out, unless --status names them. A source that hipcc\n"
+            "built takes along its host code, and the failures that led to the shims.\n"
             "\n" FILTER_HELP
             "  --bundle FILE      Take the entries from this bundle instead of the cache. Give it\n"
             "                     more than once to merge bundles\n"
