@@ -22,6 +22,9 @@
 #define cudaSuccess hipSuccess
 #endif
 
+#ifdef KILN_HOST_LAUNCH_VALUES_H
+#include <kiln/names/launch_attributes.h>
+#else
 /* These are defined here because HIP's launch attributes lack those of recent NVIDIA GPUs. */
 enum cudaLaunchAttributeID {
     cudaLaunchAttributeIgnore,
@@ -60,6 +63,7 @@ struct cudaLaunchConfig_t {
     cudaLaunchAttribute *attrs;
     unsigned numAttrs;
 };
+#endif
 
 struct cudaGraphExecUpdateResultInfo {
     cudaGraphExecUpdateResult result;

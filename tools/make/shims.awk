@@ -96,9 +96,15 @@ function handle(word) {
         start_file("kiln/ahead/" word)
         emit("#include <kiln/compat/ported.h>\n#include_next <" word ">")
         emit("#include <kiln/compat/hip_float16.h>")
+    } else if (kind == "thrust") {
+        start_file("kiln/ahead/" word)
+        emit("#if defined(KILN_USES_ROCTHRUST) && defined(KILN_DIALECT_CUDA) && !defined(KILN_IN_THRUST)")
+        emit("#include <kiln/host/enter_thrust.h>\n#include_next <" word ">")
+        emit("#include <kiln/host/leave_thrust.h>\n#else\n#include_next <" word ">\n#endif")
     } else if (kind == "standard") {
         start_file(word)
-        emit("#include <kiln/compat/base.h>\n#ifdef KILN_USES_LIBHIPCXX\n#include_next <" word ">")
+        emit("#if defined(KILN_USES_LIBHIPCXX) && __has_include_next(<" word ">)")
+        emit("#include_next <" word ">")
         sub(/.*\//, "", word)
         emit("#else\n#include <" word ">\n#include <kiln/compat/cuda_std.h>\n#endif")
     } else {

@@ -2,7 +2,7 @@
  * Thrust's complex numbers, which PyTorch's headers include. Kiln has no other part of Thrust, so
  * this file gives way to rocThrust's where that can be used.
  */
-#if defined(KILN_HOST_RUNS) && defined(KILN_DIALECT_HIP) && __has_include(<thrust/rocthrust_version.hpp>)
+#ifdef KILN_USES_ROCTHRUST
 #include_next <thrust/complex.h>
 #elif !defined(KILN_THRUST_COMPLEX_H)
 #define KILN_THRUST_COMPLEX_H

@@ -163,14 +163,24 @@ def test_only_a_call_that_would_be_made_is_refused(tmp_path):
     assert refused == ["cub_DeviceReduce_Reduce"]
 
 
+def write_headers(folder, texts):
+    """Makes small stand-ins for ROCm's libraries, which the fetched hipcc lacks."""
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text + "\n")
+
+
 PORTED = """
 #include <hip/hip_runtime.h>
+
+using cudaLaunchConfig_t = hipLaunchConfig_t;
 
 #include <cuda/std/type_traits>
 #include <cuda_runtime.h>
 #include <omp.h>
 #include <thrust/complex.h>
 
+using cudaLaunchAttribute = hipLaunchAttribute;
 %s
 static_assert(cudaSuccess == hipSuccess && ::cudaSuccess == 0);
 static_assert(real_openmp && real_thrust && real_libhipcxx);
@@ -193,9 +203,23 @@ ROCM_HEADERS = {
     ],
 )
 def test_a_ported_project_keeps_its_own_names_and_rocms_headers(tmp_path, definition):
-    for name, text in ROCM_HEADERS.items():
-        path = tmp_path / "rocm" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text + "\n")
+    write_headers(tmp_path / "rocm", ROCM_HEADERS)
     options = ["-Werror", "-idirafter", "rocm"]
     assert compile_with_shims(tmp_path, PORTED % definition, "hip", *options) == []
+
+
+def test_rocthrust_keeps_the_hardwares_wave_in_the_cuda_dialect(tmp_path):
+    files = {
+        "thrust/rocthrust_version.hpp": "",
+        "thrust/execution_policy.h": "#pragma once\nnamespace thrust::hip { inline int par; }\n"
+        "#define THRUST_NAMESPACE_BEGIN namespace thrust {\n#define THRUST_NAMESPACE_END }\n",
+        "thrust/sort.h": "#include <hip/hip_runtime.h>\n#include <thrust/execution_policy.h>\n"
+        "#if defined(__CUDACC__) || !defined(__HIP__)\n#error\n#endif\n"
+        "static_assert(sizeof __ballot(1) == 8);\n",
+    }
+    write_headers(tmp_path / "rocm", files)
+    source = (
+        "#include <thrust/sort.h>\n#if !defined(__CUDACC__) || defined(__HIP__)\n#error\n#endif\n"
+        "static_assert(sizeof __ballot(1) == 4 && sizeof thrust::cuda::par);\n"
+    )
+    assert compile_with_shims(tmp_path, source, "cuda", "-idirafter", "rocm") == []

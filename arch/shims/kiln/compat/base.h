@@ -18,6 +18,10 @@
 #define KILN_USES_LIBHIPCXX
 #endif
 
+#if defined(KILN_HOST_RUNS) && __has_include(<thrust/rocthrust_version.hpp>)
+#define KILN_USES_ROCTHRUST
+#endif
+
 /*
  * Every shim can be declared for the host too, even one that uses device builtins. If the host's
  * code really calls such a one, clang reports that as an error.

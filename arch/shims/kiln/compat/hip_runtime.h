@@ -24,6 +24,10 @@
 #define gridDim kiln_hidden_gridDim
 #endif
 
+#if defined(KILN_HOST_RUNS) && defined(KILN_DIALECT_HIP) && HIP_VERSION_MAJOR >= 7
+#include <kiln/host/launch_values.h>
+#endif
+
 #if defined(KILN_HOST_CODE)
 #include <hip/hip_runtime.h>
 #elif HIP_VERSION_MAJOR >= 7 && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
