@@ -17,6 +17,9 @@ one that does not compile. No GPU is needed to compile.
 *kiln compile* takes the options of nvcc and clang after *--*. _docs/options.md_
 says what each does.
 
+*kiln why --* _compiler_ _argument_... explains a command of hipcc or clang++, and
+compiles nothing.
+
 Every command that reports takes *--json*.
 
 # COMMANDS

@@ -29,6 +29,8 @@ def test_every_suite_of_the_benchmark_reports_its_rows():
         "1000 entries",
         "a hipRTC loop",
         "kiln --version",
+        "hipcc",
+        "ccache's hit",
     }
     assert {"hit, file", "drop-in, hit"} <= {row["name"] for row in rows}
 

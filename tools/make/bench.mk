@@ -22,7 +22,12 @@ $(PLAIN_HIPRTC): $(call objects,tools/bench/plain/*.c) $(call archives,client)
 
 test-programs: $(BENCH_PROGRAMS)
 
-bench: all $(BENCH_PROGRAMS) | $(call packages,bench)
+# A test runs the benchmark, so its packages take their turn between those of two other jobs.
+$(call packages,bench): | $(call packages,deb)
+$(call packages,test): | $(call packages,bench)
+
+bench: all $(BENCH_PROGRAMS) | $(call packages,bench) \
+                               $(if $(shell command -v hipcc),,.deps/hipcc/.complete)
 	@$(PYTHON) -m tools.bench.host --build $(BUILD) $(BENCH_ARGS)
 
 demo: all

@@ -2,14 +2,15 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from . import commands, compiles, hits, triton
+from . import cc, commands, compiles, hits, triton
 from .process import BenchError
 from .report import Report
-from .rig import open_rig
+from .rig import Rig, open_rig
 
-SUITES = {
+SUITES: dict[str, tuple[Callable[[Rig, Report], None], str]] = {
     "cold": (compiles.cold, "new kernels, beside a warm process that calls hipRTC"),
     "first": (commands.first, "the very first request, beside a new process that calls hipRTC"),
     "hits": (hits.idle, "hits, beside a socket echo and comgr's own cache"),
@@ -17,6 +18,7 @@ SUITES = {
     "disk": (hits.disk, "hits from a large store, beside hits from a small one"),
     "prebuild": (commands.prebuild, "a manifest on all cores, beside a loop that calls hipRTC"),
     "drop-in": (compiles.drop_in, "a caller of hipRTC on the drop-in, beside the real library"),
+    "cc": (cc.builds, "hipcc's builds, beside plain hipcc and ccache"),
     "triton": (triton.processes, "processes that compile Triton kernels, beside plain Triton"),
     "inspect": (commands.inspect, "ls and stats on a large store, beside a bare start of kiln"),
 }
@@ -34,6 +36,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--quick", action="store_true", help="time one round, and fewer kernels")
     parser.add_argument("--build", type=Path, default="build", help="the folder that make built")
+    parser.add_argument(
+        "--compile-commands", type=Path, metavar="FILE", help="the project that 'cc' builds"
+    )
     options = parser.parse_intermixed_args()
     for name in options.suites:
         if name not in SUITES:
@@ -51,7 +56,10 @@ def main() -> None:
             if sys.stderr.isatty():
                 print(f"Timing {summary}", file=sys.stderr)
             rig.reset()
-            run(rig, report)
+            if run is cc.builds:
+                cc.builds(rig, report, options.compile_commands)
+            else:
+                run(rig, report)
     print(report.as_json() if options.json else report.as_table())
 
 
