@@ -1,4 +1,4 @@
-/* Declares cuFFT for host code. None of cuFFT's kernels are in the code object. */
+/* Declares cuFFT, so that host code parses. A host object that calls it is refused. */
 #ifndef KILN_CUFFT_H
 #define KILN_CUFFT_H
 

@@ -98,7 +98,8 @@ function handle(word) {
         emit("#include <kiln/compat/hip_float16.h>")
     } else if (kind == "thrust") {
         start_file("kiln/ahead/" word)
-        emit("#if defined(KILN_USES_ROCTHRUST) && defined(KILN_DIALECT_CUDA) && !defined(KILN_IN_THRUST)")
+        emit("#if defined(KILN_USES_ROCTHRUST) && defined(KILN_DIALECT_CUDA) && " \
+             "!defined(KILN_IN_THRUST)")
         emit("#include <kiln/host/enter_thrust.h>\n#include_next <" word ">")
         emit("#include <kiln/host/leave_thrust.h>\n#else\n#include_next <" word ">\n#endif")
     } else if (kind == "standard") {

@@ -1,7 +1,7 @@
 /*
  * The commonly used part of CUB: reductions, scans, loads, stores and a sort, for a warp or a
- * thread block. The device-wide algorithms are only declared, for host code, so their kernels are
- * not in the code object.
+ * thread block. The device-wide algorithms are only declared, so that host code parses. A host
+ * object that calls one is refused.
  */
 #ifndef KILN_CUB_CUH
 #define KILN_CUB_CUH

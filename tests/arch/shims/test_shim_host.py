@@ -7,50 +7,39 @@ from pathlib import Path
 
 import pytest
 
-from rig.kiln import BUILD, ROOT
+from rig.cc import HIPCC, hipcc
+from rig.kiln import TIMEOUT_SECONDS
 
 pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 HERE = Path(__file__).parent / "host"
-ROCM = ROOT / ".deps" / "hipcc"
-HIPCC = ROCM / "bin" / "hipcc"
 
 over_dialects = pytest.mark.parametrize("dialect", ["cuda", "hip"])
 
 
-def compile_with_shims(folder, text, dialect, *options):
-    """Makes folder/main.o. Returns the names of the calls for which that object is refused."""
-    (folder / "main.cu").write_text(text)
-    (folder / "wrapper.h").write_text(
-        f"#define KILN_DIALECT_{dialect.upper()}\n#define KILN_HOST_CODE\n#define KILN_HOST_RUNS\n"
-        "#include <kiln/prelude.h>\n#include <kiln/before_source.h>\n"
-    )
-    shims = []
-    for root in ROOT / "arch/shims", BUILD / "gen/shims":
-        shims += ["-isystem", root, "-I", root / "kiln/ahead"]
-    run(
-        folder,
-        HIPCC,
-        "--offload-arch=gfx950",
-        *options,
-        *shims,
-        "-include",
-        "wrapper.h",
-        "-c",
-        "main.cu",
-    )
-    return re.findall(r"kiln_unsupported_call_(\w+)", run(folder, "nm", "-u", "main.o"))
+@pytest.fixture
+def build(plain_kiln, tmp_path):
+    """Compiles a text to main.o. hipcc alone rejects every text here, so each gets the shims."""
+
+    def build(text, dialect, *options, code=0):
+        source = tmp_path / {"cuda": "main.cu", "hip": "main.hip"}[dialect]
+        source.write_text(text)
+        arguments = ["--offload-arch=gfx950", *options, "-c", source]
+        return hipcc(plain_kiln, *arguments, cwd=tmp_path, code=code)
+
+    return build
 
 
 def run(folder, *command):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
-def output_of(folder, text, dialect, *options, objects=()):
-    assert compile_with_shims(folder, text, dialect, *options) == []
-    run(folder, HIPCC, "main.o", *objects, "-o", "main")
+def link_and_run(folder, *objects):
+    run(folder, HIPCC, "--offload-arch=gfx950", "main.o", *objects, "-o", "main")
     return run(folder, "./main")
 
 
@@ -74,9 +63,10 @@ def is_close(ours, nvidias):
     ("dialect", "level"),
     [("cuda", "-O0"), ("hip", "-O2"), pytest.param("cuda", "-O3", marks=pytest.mark.matrix)],
 )
-def test_host_functions_give_nvccs_values(tmp_path, dialect, level):
+def test_host_functions_give_nvccs_values(build, tmp_path, dialect, level):
     expected = results_in((HERE / "values.expected").read_text())
-    ours = results_in(output_of(tmp_path, (HERE / "values.cu").read_text(), dialect, level))
+    build((HERE / "values.cu").read_text(), dialect, level)
+    ours = results_in(link_and_run(tmp_path))
     left_to_hips_types = 0 if dialect == "cuda" else 10
     assert len(ours) == len(expected) - left_to_hips_types > 90
     for name, value in ours.items():
@@ -91,18 +81,8 @@ def test_host_functions_give_nvccs_values(tmp_path, dialect, level):
 @pytest.fixture(scope="module")
 def fake_runtime(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fake_runtime")
-    run(
-        folder,
-        HIPCC,
-        "-x",
-        "c++",
-        "-O0",
-        "-D__HIP_PLATFORM_AMD__",
-        "-idirafter",
-        ROCM / "include",
-        "-c",
-        HERE / "fake_runtime.cpp",
-    )
+    options = ["-x", "c++", "-O0", "-D__HIP_PLATFORM_AMD__", f"-I{HIPCC.parents[1]}/include"]
+    run(folder, HIPCC, *options, "-c", HERE / "fake_runtime.cpp")
     return folder / "fake_runtime.o"
 
 
@@ -113,9 +93,9 @@ DEVICES = {
 
 
 @over_dialects
-def test_runtime_calls_reach_hip_with_cudas_meaning(tmp_path, fake_runtime, dialect):
-    source = (HERE / "runtime.cu").read_text()
-    output = output_of(tmp_path, source, dialect, objects=[fake_runtime])
+def test_runtime_calls_reach_hip_with_cudas_meaning(build, tmp_path, fake_runtime, dialect):
+    build((HERE / "runtime.cu").read_text(), dialect)
+    output = link_and_run(tmp_path, fake_runtime)
     [kernel] = set(re.findall(r"_Z5probe\w+", output))
     assert f"{kernel}.kd".encode() in (tmp_path / "main").read_bytes()
     assert output.replace(kernel, "probe").splitlines() == [
@@ -158,9 +138,10 @@ void reduce(float *x, size_t bytes)
 """
 
 
-def test_only_a_call_that_would_be_made_is_refused(tmp_path):
-    refused = compile_with_shims(tmp_path, CALLS_A_LIBRARY, "cuda", "-O0")
-    assert refused == ["cub_DeviceReduce_Reduce"]
+def test_only_a_call_that_would_be_made_is_refused(build, tmp_path):
+    log = build(CALLS_A_LIBRARY, "cuda", "-O0", code=1).stderr
+    assert "calls cub_DeviceReduce_Reduce, for which" in log
+    assert not (tmp_path / "main.o").exists()
 
 
 def write_headers(folder, texts):
@@ -202,13 +183,12 @@ ROCM_HEADERS = {
         pytest.param("#define cudaSuccess hipSuccess", marks=pytest.mark.matrix),
     ],
 )
-def test_a_ported_project_keeps_its_own_names_and_rocms_headers(tmp_path, definition):
+def test_a_ported_project_keeps_its_own_names_and_rocms_headers(build, tmp_path, definition):
     write_headers(tmp_path / "rocm", ROCM_HEADERS)
-    options = ["-Werror", "-idirafter", "rocm"]
-    assert compile_with_shims(tmp_path, PORTED % definition, "hip", *options) == []
+    assert build(PORTED % definition, "hip", "-idirafter", "rocm").stderr == ""
 
 
-def test_rocthrust_keeps_the_hardwares_wave_in_the_cuda_dialect(tmp_path):
+def test_rocthrust_keeps_the_hardwares_wave_in_the_cuda_dialect(build, tmp_path):
     files = {
         "thrust/rocthrust_version.hpp": "",
         "thrust/execution_policy.h": "#pragma once\nnamespace thrust::hip { inline int par; }\n"
@@ -222,4 +202,4 @@ def test_rocthrust_keeps_the_hardwares_wave_in_the_cuda_dialect(tmp_path):
         "#include <thrust/sort.h>\n#if !defined(__CUDACC__) || defined(__HIP__)\n#error\n#endif\n"
         "static_assert(sizeof __ballot(1) == 4 && sizeof thrust::cuda::par);\n"
     )
-    assert compile_with_shims(tmp_path, source, "cuda", "-idirafter", "rocm") == []
+    assert build(source, "cuda", "-idirafter", "rocm").stderr == ""

@@ -13,13 +13,14 @@
 #endif
 #endif
 
-/* ROCm's port of libcu++ has the same header names as the shims, and is left to serve them. */
-#if defined(KILN_HOST_RUNS) && defined(KILN_DIALECT_HIP) && __has_include(<hip/std/type_traits>)
+/* ROCm's ports of libcu++ and Thrust have the names of some shims, which then give way to them. */
+#ifdef KILN_HOST_RUNS
+#if defined(KILN_DIALECT_HIP) && __has_include(<hip/std/type_traits>)
 #define KILN_USES_LIBHIPCXX
 #endif
-
-#if defined(KILN_HOST_RUNS) && __has_include(<thrust/rocthrust_version.hpp>)
+#if __has_include(<thrust/rocthrust_version.hpp>)
 #define KILN_USES_ROCTHRUST
+#endif
 #endif
 
 /*

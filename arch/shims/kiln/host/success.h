@@ -14,8 +14,13 @@ constexpr hipError_t cudaSuccess = hipSuccess, kiln_first_cudaSuccess = hipSucce
 }
 using namespace kiln_success;
 
+/* A precompiled header forgets what was pushed. The macro then stays, which needs no warning. */
 #pragma push_macro("cudaSuccess")
-#define cudaSuccess _Pragma("pop_macro(\"cudaSuccess\")") kiln_first_cudaSuccess
+/* clang-format off */
+#define cudaSuccess \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wignored-pragmas\"") \
+    _Pragma("pop_macro(\"cudaSuccess\")") _Pragma("clang diagnostic pop") kiln_first_cudaSuccess
+/* clang-format on */
 #endif
 
 /* A ported project may define any of CUDA's names as a macro, in other words than the shims do. */
