@@ -3,11 +3,13 @@
 import json
 import os
 import signal
+import sys
 
 import pytest
 
 from rig import fleet
-from rig.kiln import CASES, wait_until
+from rig.install import run
+from rig.kiln import BUILD, CASES, ROOT, wait_until
 from rig.servers import Redis
 from rig.triton import PYTHON, Program, finish, triton_folder
 
@@ -75,13 +77,13 @@ except ZeroDivisionError as kept:
 
 
 def test_a_new_machine_with_only_a_bundle_compiles_nothing(make_kiln, tmp_path):
-    def run(kiln, script):
+    def build(kiln, script):
         return kiln.run(
             "exec", "--", PYTHON, script, 3, TRITON_CACHE_DIR=triton_folder(kiln)
         ).stdout
 
     builder, script = make_kiln(), CASES / "bench/triton_kernels.py"
-    built = run(builder, script)
+    built = build(builder, script)
     [entry] = [each for each in builder.json("ls") if each["name"] == "rms_norm"]
     assert "BLOCK=4096" in builder.run("ls").stdout
     assert "Triton 3." in builder.run("show", entry["key"]).stdout
@@ -92,7 +94,7 @@ def test_a_new_machine_with_only_a_bundle_compiles_nothing(make_kiln, tmp_path):
 
     server = make_kiln(KILN_BUNDLES=tmp_path / "kernels.db")
     (tmp_path / "moved.py").write_text(script.read_text())
-    assert run(server, tmp_path / "moved.py") == built
+    assert build(server, tmp_path / "moved.py") == built
     stats = server.stats()
     assert (stats["compiles"], stats["hits_by_tier"]["bundle"]) == (0, 3)
     assert not list(triton_folder(server).glob("*/*.llir"))
@@ -154,12 +156,13 @@ say(*served)
         {"name": "../../elsewhere"},
         {"target": {"backend": "cpu", "arch": "x86", "warp_size": 1}},
         {"tensordesc_meta": [{"block_size": [1] * 64}]},
+        {"class": 1},  # Triton cannot make a named tuple of this.
         {"shared": 1234},  # This one is plain, and shows that planting works.
     ]
     process = Program(tmp_path / "program.py", text).start(make_kiln(), json.dumps(changes))
     stdout, stderr = process.communicate()
-    assert json.loads(stdout) == [True, True, True, True, False], stderr
-    assert stderr.count("cannot use an entry") == 4
+    assert json.loads(stdout) == [True] * 5 + [False], stderr
+    assert stderr.count("cannot use an entry") == 5
 
 
 def test_a_stalled_daemon_is_waited_for_only_once(kiln, tmp_path):
@@ -171,3 +174,9 @@ def test_a_stalled_daemon_is_waited_for_only_once(kiln, tmp_path):
     finally:
         os.kill(pid, signal.SIGCONT)
     assert kiln.stats()["requests"] <= 1
+
+
+def test_the_benchmark_reports_its_rows():
+    command = [sys.executable, "-m", "tools.bench.host", "--build", BUILD, "--quick", "--json"]
+    report = run(*command, "triton", cwd=ROOT, env=os.environ | {"TRITON_PYTHON": str(PYTHON)})
+    assert [row["beside"] for row in json.loads(report)["rows"]] == ["plain Triton"] * 2

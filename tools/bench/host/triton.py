@@ -56,9 +56,9 @@ def time_cold(rig: Rig, command: Command, kernels: int) -> list[int]:
 
 
 def processes(rig: Rig, report: Report) -> None:
-    python = os.environ.get("TRITON_PYTHON") or ".deps/triton/bin/python"
-    if not shutil.which(python):
-        report.notes.append("The suite 'triton' needs 'make triton', or TRITON_PYTHON.")
+    python = os.environ.get("TRITON_PYTHON", "")
+    if not python:
+        report.notes.append("The suite 'triton' needs TRITON_PYTHON, or micromamba to fetch one.")
         return
 
     def commands(kernels: int) -> tuple[Command, Command]:

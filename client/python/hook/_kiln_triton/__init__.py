@@ -15,11 +15,14 @@ def install(triton: ModuleType) -> None:
     if not support.is_triton(triton):
         return
     problem = support.find_problem(triton)
-    support.leave_note(triton, problem)
     if not problem:
-        from . import hook
+        try:
+            from . import hook
 
-        hook.install()
+            hook.install()
+        except Exception as error:  # The program's `import triton` must not fail for Kiln's sake.
+            problem = f"the hook cannot load: {error!r}"
+    support.leave_note(triton, problem)
 
 
 # A child process or a pickle may ask for one of this package's modules before Triton is imported.

@@ -28,7 +28,7 @@ def _list_params(source: Source) -> dict[str, str]:
     return {name: str(value) for name, value in params.items()}
 
 
-def _explain(problem: Exception) -> None:
+def _explain(problem: object) -> None:
     tell_once(f"Triton compiles without Kiln: {problem}")
 
 
@@ -45,14 +45,17 @@ class Request:
     def get_kernel(self) -> Any:
         try:
             result, code = self._ask()
+        except KilnError as problem:
+            failure: Exception = problem
+        else:
             if result["status"] == "ok":
                 return self._load(result, code)
-            if not result.get("lease"):
-                raise self._failure(result)
-        except KilnError as problem:
-            _explain(problem)
-        else:
-            return self._compile_for_all()
+            if result.get("lease"):
+                return self._compile_for_all()
+            failure = self._failure(result)
+        if isinstance(failure, KernelError):
+            raise failure
+        _explain(failure)
         return self.source.compile_without_kiln()
 
     def _ask(self, **more: Any) -> tuple[dict[str, Any], bytes]:
@@ -70,7 +73,8 @@ class Request:
             return self.source.load(Entry(code, json.loads(result["parts"]["metadata"])))
         except Exception as problem:
             advice = f"remove it with 'kiln rm {result['key'][:12]}'"
-            raise KilnError(f"cannot use an entry ({problem}); {advice}") from None
+            _explain(f"cannot use an entry ({problem}); {advice}")
+        return self.source.compile()  # Triton's folder may hold a part of that entry.
 
     def _failure(self, result: dict[str, Any]) -> Exception:
         """A remembered failure gets this process's file, and the instruction that bundles omit."""
