@@ -1,6 +1,8 @@
 """Compiles ten Triton kernels of the kinds that an engine has. It needs no GPU and no PyTorch.
 
-    triton_kernels.py [COUNT]    compiles the first COUNT, and prints the digest of each one's code
+    triton_kernels.py [COUNT [SET]]
+
+It compiles the first COUNT of a set, and prints the digest of each one's code.
 """
 
 import hashlib
@@ -96,23 +98,32 @@ def attention(q, k, v, out, n, BLOCK: tl.constexpr):
     tl.store(out + rows[:, None] * BLOCK + features, total / weight[:, None], rows[:, None] < n)
 
 
-KERNELS = [
-    (add, 1024),
-    (silu_and_mul, 1024),
-    (rms_norm, 4096),
-    (layer_norm, 4096),
-    (softmax, 4096),
-    (running_sum, 2048),
-    (matmul, 64),
-    (matmul, 128),
-    (attention, 64),
-    (attention, 128),
-]
+# Each set has ten of: a kernel, its BLOCK, and its number of warps.
+SETS = {
+    "mixed": [
+        (add, 1024, 4),
+        (silu_and_mul, 1024, 4),
+        (rms_norm, 4096, 4),
+        (layer_norm, 4096, 4),
+        (softmax, 4096, 4),
+        (running_sum, 2048, 4),
+        (matmul, 64, 4),
+        (matmul, 128, 4),
+        (attention, 64, 4),
+        (attention, 128, 4),
+    ],
+    # These are configurations that an autotuner would try.
+    "autotuned": [
+        *[(matmul, block, warps) for block in (32, 64, 128) for warps in (4, 8)],
+        *[(attention, block, warps) for block in (64, 128) for warps in (4, 8)],
+    ],
+}
 
 if __name__ == "__main__":
-    for kernel, block in KERNELS[: int(sys.argv[1]) if sys.argv[1:] else None]:
+    count = int(sys.argv[1]) if sys.argv[1:] else None
+    for kernel, block, warps in SETS[sys.argv[2] if sys.argv[2:] else "mixed"][:count]:
         types = dict.fromkeys(kernel.arg_names, "*fp16") | {"n": "i32", "BLOCK": "constexpr"}
         aligned = {(index,): [["tt.divisibility", 16]] for index in range(len(types) - 1)}
         source = ASTSource(kernel, types, {"BLOCK": block}, aligned)
-        compiled = triton.compile(source, target=GPUTarget("hip", "gfx942", 64))
+        compiled = triton.compile(source, GPUTarget("hip", "gfx942", 64), {"num_warps": warps})
         print(kernel.__name__, block, hashlib.sha256(compiled.kernel).hexdigest())

@@ -179,4 +179,4 @@ def test_a_stalled_daemon_is_waited_for_only_once(kiln, tmp_path):
 def test_the_benchmark_reports_its_rows():
     command = [sys.executable, "-m", "tools.bench.host", "--build", BUILD, "--quick", "--json"]
     report = run(*command, "triton", cwd=ROOT, env=os.environ | {"TRITON_PYTHON": str(PYTHON)})
-    assert [row["beside"] for row in json.loads(report)["rows"]] == ["plain Triton"] * 2
+    assert [row["beside"] for row in json.loads(report)["rows"]] == ["plain Triton"] * 3

@@ -12,7 +12,7 @@ from .report import Report
 from .rig import CASES, Rig
 from .samples import take_turns
 
-ROUNDS = 5
+ROUNDS = 3
 PROCESSES = 8
 KERNELS = 10
 
@@ -61,20 +61,22 @@ def processes(rig: Rig, report: Report) -> None:
         report.notes.append("The suite 'triton' needs TRITON_PYTHON, or micromamba to fetch one.")
         return
 
-    def commands(kernels: int) -> tuple[Command, Command]:
-        plain = [python, str(CASES / "bench/triton_kernels.py"), str(kernels)]
+    def commands(kernels: int, kernel_set: str) -> tuple[Command, Command]:
+        plain = [python, str(CASES / "bench/triton_kernels.py"), str(kernels), kernel_set]
         return [rig.kiln, "exec", "--", *plain], plain
 
-    kernels = rig.size(KERNELS, quick=2)
-    kiln, plain = (partial(time_cold, rig, command, kernels) for command in commands(kernels))
-    samples = take_turns(kiln, plain, rig.size(ROUNDS))
-    name = f"Triton, {rig.size(PROCESSES, quick=2)} cold processes, {kernels} kernels, CPU"
-    report.add_medians(name, "plain Triton", samples)
+    kernels = rig.size(KERNELS)
+    for kernel_set in ("mixed", "autotuned"):
+        kiln, plain = (
+            partial(time_cold, rig, each, kernels) for each in commands(kernels, kernel_set)
+        )
+        name = f"Triton, {rig.size(PROCESSES, quick=2)} cold processes, {kernels} {kernel_set}, CPU"
+        report.add_medians(name, "plain Triton", take_turns(kiln, plain, rig.size(ROUNDS)))
 
     def time_warm(command: Command) -> list[int]:
         return [run_together(rig, command, 1)]
 
-    kiln, plain = (partial(time_warm, command) for command in commands(1))
+    kiln, plain = (partial(time_warm, command) for command in commands(1, "mixed"))
     take_turns(kiln, plain, 1)
-    samples = take_turns(kiln, plain, rig.size(3 * ROUNDS))
+    samples = take_turns(kiln, plain, rig.size(5 * ROUNDS))
     report.add_medians("Triton, a warm process, 1 kernel, CPU", "plain Triton", samples)
