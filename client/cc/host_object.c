@@ -119,6 +119,6 @@ void host_object_change_cuid(char *object, size_t size, const char *origin)
     AUTO_FREE char *new = must_format("%016" PRIx64, text_hash(origin));
     size_t length = strnlen(digits, MIN((size_t)(end - digits), strlen(new)));
     AUTO_FREE char *old = must_copy_bytes(digits, length);
-    for (; length > 0 && (at = memmem(at, (size_t)(end - at), old, length)); at += length)
-        memcpy(at, new, length);
+    while (length > 0 && (at = memmem(at, (size_t)(end - at), old, length)))
+        at = mempcpy(at, new, length);
 }

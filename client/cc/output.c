@@ -34,11 +34,9 @@ static struct buffer write_bundle(const struct strings *ids, struct kiln_result 
 {
     static const char magic[] = "__CLANG_OFFLOAD_BUNDLE__";
     static const char zeros[BUNDLE_ALIGNMENT];
-    AUTO_STRINGS whole_ids = {0};
     size_t end = strlen(magic) + sizeof(uint64_t);
     STRINGS_FOR_EACH (id, ids) {
         AUTO_FREE char *whole = complete_id(id);
-        strings_add(&whole_ids, whole);
         end += 3 * sizeof(uint64_t) + strlen(whole);
     }
 
@@ -50,8 +48,9 @@ static struct buffer write_bundle(const struct strings *ids, struct kiln_result 
         code_of_entry(results, i, &size);
         add_number(&bundle, roundup(end, BUNDLE_ALIGNMENT));
         add_number(&bundle, size);
-        add_number(&bundle, strlen(whole_ids.items[i]));
-        buffer_add(&bundle, whole_ids.items[i], strlen(whole_ids.items[i]));
+        AUTO_FREE char *id = complete_id(ids->items[i]);
+        add_number(&bundle, strlen(id));
+        buffer_add(&bundle, id, strlen(id));
         end = roundup(end, BUNDLE_ALIGNMENT) + size;
     }
     for (size_t i = 0; i < ids->count; i++) {

@@ -62,6 +62,8 @@ static bool is_final(struct kiln_result *result, struct pass *pass)
 static bool ask(struct kiln_client *client, const struct job *jobs, size_t count, bool shims,
                 const char *dialect, struct results *results, struct pass *pass)
 {
+    results_clear(results);
+    *results = (struct results){must_alloc(count * sizeof(struct kiln_result *)), count};
     AUTO_STRINGS specs = {0};
     for (size_t i = 0; i < count; i++) {
         AUTO_FREE char *spec = write_spec(&jobs[i], shims, dialect);
@@ -69,8 +71,6 @@ static bool ask(struct kiln_client *client, const struct job *jobs, size_t count
             return pass_set(pass, "not_utf8", "an argument is not UTF-8");
         strings_add(&specs, spec);
     }
-    results_clear(results);
-    *results = (struct results){must_alloc(count * sizeof(struct kiln_result *)), count};
     struct kiln_error error;
     __auto_type send = explain_is_wanted() ? explain_batch : kiln_compile_batch;
     if (!send(client, (const char *const *)specs.items, count, results->items, &error))
