@@ -156,7 +156,11 @@ static bool read_commands(struct jobs *jobs, const struct commands *commands,
         if (!add_gpu_pass(jobs, &items[2 * i], &items[2 * i + 1], invocation, pass))
             return false;
     }
-    return add_pass(jobs, "cpu", &items[count - 1], invocation, pass);
+    if (!add_pass(jobs, "cpu", &items[count - 1], invocation, pass))
+        return false;
+    for (size_t i = 0; i < gpu_count && !strings_contain(&items[0], "+wavefrontsize64"); i++)
+        strings_add(&jobs->items[gpu_count].spec.gpus, jobs->items[i].target);
+    return true;
 }
 
 bool jobs_read(struct jobs *jobs, const char *listing, const struct invocation *invocation,

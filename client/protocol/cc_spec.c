@@ -5,7 +5,7 @@
 #define FIELD(NAME) OPTIONAL(struct cc_spec, NAME)
 const struct codec cc_spec_codec =
     STRUCT_CODEC(struct cc_spec, FIELD(command), FIELD(link), FIELD(environment),
-                 FIELD(library_path), FIELD(shims));
+                 FIELD(library_path), FIELD(shims), FIELD(gpus));
 
 bool cc_variable_steers_clang(const char *variable)
 {

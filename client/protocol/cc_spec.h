@@ -14,6 +14,8 @@ struct cc_spec {
     struct strings environment; /* For a probe: NAME=VALUE, for each variable that steers clang. */
     char *library_path;         /* LD_LIBRARY_PATH, or NULL. */
     bool shims;                 /* Compile the pass behind Kiln's shims. */
+    /* For the host's pass: the targets of the other passes, if they have their usual wave size. */
+    struct strings gpus;
 };
 
 extern const struct codec cc_spec_codec;

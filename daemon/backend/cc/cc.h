@@ -15,6 +15,9 @@ extern const struct spec_form spec_form_cc;
 
 bool cc_is_probe(const struct unit *unit);
 
+/* Whether the word after this one, in a pass's command, is one of the user's include folders. */
+bool cc_names_include_folder(const char *option);
+
 /* Returns one of the form's lists, "link" or "environment". The caller clears it. */
 struct strings cc_read_list(const struct unit *unit, const char *field);
 

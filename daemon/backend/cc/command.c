@@ -4,6 +4,7 @@
 #include "client/protocol/cc_spec.h"
 #include "daemon/backend/cc/cc.h"
 #include "daemon/backend/hiprtc/prelude.h"
+#include "daemon/worker/trace.h"
 
 /* These files are in the folder that the compiler sees as the root "mem". */
 #define PRELUDE "prelude.h"
@@ -54,11 +55,32 @@ static void add_driver_options(struct strings *arguments, const struct strings *
     }
 }
 
+/* Moves the include folders of SDKs, such as CUDA's, to the end of the search path. */
+static void search_toolkits_last(struct strings *arguments, const struct compilation *compilation,
+                                 const struct source_scan *scan)
+{
+    const struct string_map *roots = compilation->dependencies.user_roots;
+    for (size_t i = 0; i + 1 < arguments->count; i++) {
+        if (!cc_names_include_folder(arguments->items[i]))
+            continue;
+        AUTO_FREE char *folder =
+            must(path_resolve(map_get(roots, TRACE_CURRENT_ROOT), arguments->items[i + 1]));
+        STRINGS_FOR_EACH (root, &scan->search_path.late) {
+            const char *rest = path_below(folder, map_get(roots, root));
+            if (rest && text_consists_of(rest, "/")) {
+                free(arguments->items[i]);
+                arguments->items[i] = must_copy("-idirafter");
+            }
+        }
+    }
+}
+
 /* The prelude follows the first header that the driver includes, which declares HIP's keywords. */
 static void add_shims(struct frontend *frontend, const struct compilation *compilation,
                       const struct source_scan *scan)
 {
     struct strings *arguments = &frontend->arguments;
+    search_toolkits_last(arguments, compilation, scan);
     size_t place = 0;
     while (place < arguments->count && !text_equals(arguments->items[place], "-include"))
         place++;
@@ -78,6 +100,9 @@ static void add_shims(struct frontend *frontend, const struct compilation *compi
 
     struct buffer prelude = {0};
     buffer_printf(&prelude, "#pragma clang system_header\n#define KILN_HOST_RUNS\n");
+    int64_t wave_size = json_get_integer(compilation->unit->form_inputs, "wave_size");
+    if (wave_size > 0)
+        buffer_printf(&prelude, "#define KILN_HOST_WAVE_SIZE %" PRId64 "\n", wave_size);
     prelude_write(&prelude, compilation->unit, scan);
     prelude_write_before_source(&prelude, scan);
     frontend->prelude = buffer_finish(&prelude);

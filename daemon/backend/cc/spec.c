@@ -17,6 +17,11 @@ bool cc_is_probe(const struct unit *unit)
     return !text_equals(strings_get(&unit->options, 1), "-cc1");
 }
 
+bool cc_names_include_folder(const char *option)
+{
+    return text_equals(option, "-I") || text_equals(option, "-isystem");
+}
+
 struct strings cc_read_list(const struct unit *unit, const char *field)
 {
     struct strings list = {0};
@@ -71,6 +76,32 @@ static void note_macros(struct unit *unit)
     }
 }
 
+static bool have_narrow_waves(const struct strings *gpus)
+{
+    struct target target;
+    STRINGS_FOR_EACH (gpu, gpus) {
+        if (!target_parse(gpu, &target, NULL) || target.arch->wave_size != 32)
+            return false;
+    }
+    return gpus->count > 0;
+}
+
+/* The shims must come before an SDK's own headers, so the scan needs the include folders. */
+static bool read_for_shims(struct unit *unit, const struct cc_spec *spec, const char *folder,
+                           struct kiln_error *error)
+{
+    unit->prelude = PRELUDE_SHIMS;
+    /* The key has no more of the other passes than this, so that a target can be added. */
+    if (have_narrow_waves(&spec->gpus))
+        json_object_set_new(unit->form_inputs, "wave_size", json_integer(32));
+    for (size_t i = 0; i + 1 < spec->command.count; i++) {
+        if (cc_names_include_folder(spec->command.items[i]) &&
+            !unit_add_include(unit, folder, spec->command.items[i + 1], error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_pass(struct unit *unit, const json_t *json, const struct cc_spec *spec,
                       const char *folder, struct kiln_error *error)
 {
@@ -91,9 +122,8 @@ static bool read_pass(struct unit *unit, const json_t *json, const struct cc_spe
     unit->name = must_copy(path_name(source));
     unit->folder = must(path_parent(source));
     unit->dialect = (enum dialect)dialect;
-    unit->prelude = spec->shims ? PRELUDE_SHIMS : PRELUDE_VERBATIM;
     note_macros(unit);
-    return true;
+    return !spec->shims || read_for_shims(unit, spec, folder, error);
 }
 
 static bool add_rung(const json_t *json, const struct cc_spec *spec, const struct target *target,

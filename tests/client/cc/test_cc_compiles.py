@@ -140,6 +140,31 @@ def test_cudas_names_get_the_shims_and_the_host_half_runs(project):
     assert project.counts() == HIT
 
 
+@pytest.mark.once
+def test_with_shims_the_host_knows_the_wave_size_and_an_sdk_is_searched_last(project):
+    project.write("cuda/cuda_occupancy.h", "")
+    project.write("cuda/cuda_runtime.h", "#error NVIDIA's own\n")
+    project.write(
+        "a.hip", "#include <cuda_runtime.h>\nstatic_assert(__AMDGCN_WAVEFRONT_SIZE == 32);\n"
+    )
+    project.hipcc("-c", "a.hip", "-Icuda/", "--offload-arch=gfx1100")
+
+
+@pytest.mark.once
+def test_all_passes_get_one_dialect(project):
+    source = """
+        #include <cuda_fp16.h>
+        #ifdef __CUDA_ARCH__
+        #include <hip/hip_fp16.h>
+        #endif
+        #ifdef __NVCC__
+        #warning in the cuda dialect
+        #endif
+    """
+    project.write("a.cu", source)
+    assert project.hipcc("-c", "a.cu", TARGET).stderr == ""
+
+
 def test_probes_are_cached_whether_they_fail_or_not(project):
     for option, code in [("-fno-offload-uniform-block", 0), ("-fno-such-option", 1)]:
         probe = (option, TARGET, *BARE, "-x", "hip", "-E", "-P", "/dev/null")
