@@ -55,8 +55,20 @@ static bool is_final(struct kiln_result *result, struct pass *pass)
     if (!kiln_result_reason(result, &reason))
         return true;
     enum remembered remembered = failure_class(reason.kind)->remembered;
-    return remembered == REMEMBERED_UNTIL_INPUTS_CHANGE || remembered == REMEMBERED_UNTIL_LIFTED ||
+    return remembered == REMEMBERED_UNTIL_INPUTS_CHANGE ||
            pass_set(pass, kiln_class_name(reason.kind), "%s", reason.message);
+}
+
+/* A block on one pass stops the build, whatever has become of the others. */
+static struct kiln_result *find_blocked(const struct results *results)
+{
+    for (size_t i = 0; i < results->count; i++) {
+        struct kiln_error reason;
+        if (kiln_result_reason(results->items[i], &reason) &&
+            failure_class(reason.kind)->remembered == REMEMBERED_UNTIL_LIFTED)
+            return results->items[i];
+    }
+    return NULL;
 }
 
 static bool ask(struct kiln_client *client, const struct job *jobs, size_t count, bool shims,
@@ -75,7 +87,8 @@ static bool ask(struct kiln_client *client, const struct job *jobs, size_t count
     __auto_type send = explain_is_wanted() ? explain_batch : kiln_compile_batch;
     if (!send(client, (const char *const *)specs.items, count, results->items, &error))
         return pass_set(pass, "no_daemon", "%s", error.message);
-    for (size_t i = 0; i < count; i++) {
+    bool is_blocked = find_blocked(results) != NULL;
+    for (size_t i = 0; i < count && !is_blocked; i++) {
         if (!is_final(results->items[i], pass))
             return false;
     }
@@ -144,6 +157,8 @@ static bool find_jobs(struct kiln_client *client, const struct invocation *invoc
 
 static struct kiln_result *first_failure(const struct results *results)
 {
+    if (find_blocked(results))
+        return find_blocked(results);
     for (size_t i = 0; i < results->count; i++) {
         if (kiln_result_status(results->items[i]) != KILN_OK)
             return results->items[i];
@@ -200,7 +215,12 @@ static void report_failure(const struct results *plain, const struct results *sh
 {
     struct kiln_error reason;
     struct kiln_error with_shims;
-    kiln_result_reason(first_failure(plain), &reason);
+    struct kiln_result *blocked = find_blocked(shimmed->count > 0 ? shimmed : plain);
+    kiln_result_reason(blocked ? blocked : first_failure(plain), &reason);
+    if (blocked) {
+        print_own_line(kiln_class_name(reason.kind), reason.message);
+        return;
+    }
     print_logs(plain);
     if (first_failure(shimmed) && kiln_result_reason(first_failure(shimmed), &with_shims) &&
         !text_equals(with_shims.message, reason.message)) {

@@ -217,7 +217,8 @@ def test_a_block_stops_its_build_under_any_toolchain_and_no_other(kiln, tmp_path
     key = key_of(kiln, "cuda.cu", target)
     kiln.run("block", key, "-m", "NaN at 4096")
 
-    for variables in ({}, upgraded):
+    # When frozen, the other pass misses, which alone would send the build to the real compiler.
+    for variables in ({}, upgraded | {"KILN_FROZEN": 1}, upgraded):
         refused = build(kiln, "cuda.cu", "-DN=1", code=1, **variables)
         assert diagnostics(refused) == (
             f"kiln: blocked: NaN at 4096; 'kiln unblock {key[:12]}' serves it again\n"
