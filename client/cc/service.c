@@ -59,13 +59,15 @@ static bool is_final(struct kiln_result *result, struct pass *pass)
            pass_set(pass, kiln_class_name(reason.kind), "%s", reason.message);
 }
 
-/* A block on one pass stops the build, whatever has become of the others. */
+/* A block on one pass stops the build, whatever has become of the others. So does a list of blocks
+ * that cannot be read. */
 static struct kiln_result *find_blocked(const struct results *results)
 {
     for (size_t i = 0; i < results->count; i++) {
         struct kiln_error reason;
         if (kiln_result_reason(results->items[i], &reason) &&
-            failure_class(reason.kind)->remembered == REMEMBERED_UNTIL_LIFTED)
+            (failure_class(reason.kind)->remembered == REMEMBERED_UNTIL_LIFTED ||
+             text_starts_with(reason.message, BLOCKS_UNREADABLE_PREFIX)))
             return results->items[i];
     }
     return NULL;
@@ -130,7 +132,9 @@ static bool serve_probe(struct kiln_client *client, const struct invocation *inv
     if (!ask_probe(client, &invocation->command, &results, pass))
         return false;
     fputs(kiln_result_field(results.items[0], "log"), stderr);
-    fputs(part_of(results.items[0], CC_PART_STDOUT), stdout);
+    size_t size = 0;
+    const void *printed = kiln_result_code(results.items[0], &size);
+    file_write_all(STDOUT_FILENO, printed, size);
     *served = (struct served){!text_equals(part_of(results.items[0], CC_PART_STATUS), "0"),
                               are_hits(&results)};
     return true;
@@ -266,7 +270,7 @@ static bool run_jobs(struct kiln_client *client, const struct invocation *invoca
         print_logs(last);
     if (has_failed && file_is_regular(invocation->output))
         unlink(invocation->output);
-    const char *notice = kiln_result_field(last->items[0], "notice");
+    const char *notice = kiln_result_field(plain.items[0], "notice");
     if (notice)
         print_own_line("warning", notice);
     return true;

@@ -24,10 +24,10 @@ extern const struct codec cc_spec_codec;
 #define CC_OBJECT "<object>"
 #define CC_CODE "<code>"
 
-/* A pass has the first of these parts: the files that it read, one to a line. A probe has the other
- * two. The result's `log` is the standard error of either. */
+/* A pass has the first of these parts: the files that it read, one to a line. A probe has the
+ * other, and its code is its standard output. The result's `log` is the standard error of either.
+ */
 #define CC_PART_DEPENDENCIES "dependencies"
-#define CC_PART_STDOUT "stdout"
 #define CC_PART_STATUS "status"
 
 /* Returns whether NAME=VALUE is one of the variables that clang's driver reads. */

@@ -127,6 +127,8 @@ static bool is_listed_as_verbatim(const struct block_list *blocks, const struct 
  * list cannot be read. Some blocks match only an entry, so this is called again with that. */
 static bool is_blocked(struct ladder_walk *walk, const struct entry *entry)
 {
+    if (backend_is_probe(walk->miss.key->backend, walk->miss.key->unit))
+        return false;
     struct kiln_error *reason = &walk->outcome.error;
     AUTO_BLOCK_LIST *blocks = block_state_read(walk->context->blocks, reason);
     if (!blocks) {

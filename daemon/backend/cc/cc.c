@@ -205,15 +205,17 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     struct state *state = compilation->state;
     if (!command_take_result(compilation, last))
         return false;
-    AUTO_FREE char *printed = command_read_stdout(compilation);
-    if (!printed)
+    AUTO_BLOB printed = command_read_stdout(compilation);
+    if (!printed.data)
         return false;
     if (state->stage == STAGE_PROBE) {
-        map_set(&compilation->text_parts, CC_PART_STDOUT, printed);
+        free(compilation->code.data);
+        compilation->code = printed;
+        printed = (struct blob){0};
         map_set(&compilation->text_parts, CC_PART_STATUS, last->answer.compiled ? "0" : "1");
         return false;
     }
-    if (*printed)
+    if (printed.size > 0)
         return error_set(&compilation->fault, KILN_FORBIDDEN, "an option has the compiler print");
     if (has_shims(compilation))
         compilation->report.dialect = must_copy(dialect_names[state->scan.dialect]);

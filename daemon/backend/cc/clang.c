@@ -55,6 +55,7 @@ static bool add_program(struct layout *layout, const char *program, const char *
         return error_set(error, KILN_NO_TOOLCHAIN,
                          "%s is a script or a static program, or lacks a library", program);
     strings_add(&layout->identity, program);
+    strings_add(&layout->libraries, program);
     strings_add_unique(&layout->libraries, loader);
     /* Each line has the form "NAME => PATH (ADDRESS)". */
     for (char *rest = list; rest;) {
@@ -85,7 +86,8 @@ static void add_rocm(struct layout *layout)
     layout_clear(&rocm);
 }
 
-/* The layout's `libraries` are comgr or "", the compiler's folder, and its programs' loaders. */
+/* The layout's `libraries` are comgr or "", the compiler's folder, its programs and their loaders.
+ */
 static bool read_layout(const struct unit *unit, struct layout *layout, struct kiln_error *error)
 {
     AUTO_FREE char *compiler = watch_and_resolve(unit->options.items[0]);

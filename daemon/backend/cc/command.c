@@ -230,18 +230,21 @@ void command_list_dependencies(const struct compilation *compilation,
 
 /* ---- Results ---- */
 
-static char *read_text(struct compilation *compilation, const char *name)
+static struct blob read_bytes(struct compilation *compilation, const char *name, size_t max_bytes)
 {
     AUTO_FREE char *path = must_format("%s/%s", compilation->workdir, name);
-    size_t size = 0;
-    char *text = file_read(path, MAX_TEXT_BYTES, &size, &compilation->fault);
-    json_auto_t *as_utf8 = text && strlen(text) == size ? json_string(text) : NULL;
-    if (text && !as_utf8) {
+    struct blob bytes = {0};
+    bytes.data = file_read(path, max_bytes, &bytes.size, &compilation->fault);
+    return bytes;
+}
+
+static char *read_text(struct compilation *compilation, const char *name)
+{
+    AUTO_BLOB bytes = read_bytes(compilation, name, MAX_TEXT_BYTES);
+    json_auto_t *text = bytes.data ? json_stringn(bytes.data, bytes.size) : NULL;
+    if (bytes.data && !text)
         error_set(&compilation->fault, KILN_FORBIDDEN, "the compiler's %s is not UTF-8", name);
-        free(text);
-        return NULL;
-    }
-    return text;
+    return must_copy(json_string_value(text));
 }
 
 bool command_take_result(struct compilation *compilation, struct worker_result *result)
@@ -270,15 +273,12 @@ bool command_take_result(struct compilation *compilation, struct worker_result *
 
 struct blob command_read_output(struct compilation *compilation)
 {
-    AUTO_FREE char *path = own_file(compilation, OUTPUT);
-    struct blob output = {0};
-    output.data = file_read(path, WORKER_MAX_FILE_BYTES, &output.size, &compilation->fault);
-    return output;
+    return read_bytes(compilation, "mem/" OUTPUT, WORKER_MAX_FILE_BYTES);
 }
 
-char *command_read_stdout(struct compilation *compilation)
+struct blob command_read_stdout(struct compilation *compilation)
 {
-    return read_text(compilation, WORKER_STDOUT_FILE);
+    return read_bytes(compilation, WORKER_STDOUT_FILE, MAX_TEXT_BYTES);
 }
 
 /* The file is a rule for make. Kiln's own headers are left out, since no build could find them. */

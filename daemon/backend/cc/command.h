@@ -51,5 +51,5 @@ bool command_take_result(struct compilation *compilation, struct worker_result *
 
 /* These return what the last command wrote, which the caller frees. */
 struct blob command_read_output(struct compilation *compilation);
-char *command_read_stdout(struct compilation *compilation);
+struct blob command_read_stdout(struct compilation *compilation);
 char *command_read_dependencies(struct compilation *compilation); /* One path to a line. */

@@ -220,6 +220,14 @@ def test_a_build_works_without_a_daemon(make_kiln, project):
     assert kiln.stats()["cc"]["passed_by_reason"] == {"no_daemon": 1}
 
 
+def test_a_list_of_blocks_that_cannot_be_read_stops_the_build(project):
+    blocks = project.write("blocks.json", "{ not JSON")
+    project.write_kernel()
+    result = project.hipcc(*BARE, TARGET, "-c", "a.hip", code=1, KILN_BLOCKS=blocks)
+    assert "blocks.json" in result.stderr
+    assert not (project.folder / "a.o").exists()
+
+
 def test_a_pass_is_held_to_the_daemons_memory_limit(make_kiln, project):
     kiln = make_kiln(KILN_WORKER_MEMORY="120M")
     project.write("a.hip", WITH_PROGRAM)

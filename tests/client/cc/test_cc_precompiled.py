@@ -79,7 +79,7 @@ __global__ void own(int *x) { *x = SIZE + __LINE__ + sizeof __FILE__; }
     "header",
     [
         "#ifdef WIDE\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n",
-        "#define JOIN(a, b) a##b\n#if JOIN(WI, DE)\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n",
+        "#define J(a, b) a##b\n#if J(WI, DE)\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n",
         "#undef WIDE\n#define VALUE 1\n",
         "#ifdef WIDE\n#warning wide\n#endif\n#define VALUE 1\n",
     ],
