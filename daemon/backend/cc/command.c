@@ -151,11 +151,12 @@ static bool begin_request(struct compilation *compilation, struct worker_request
 bool command_run_frontend(struct compilation *compilation, const struct frontend *frontend,
                           enum action action, const char *source, struct worker_request *request)
 {
-    static const char *const actions[][5] = {
+    static const char *const actions[][4] = {
         [ACTION_PREPROCESS] = {"-E", "-dD", "-dI"},
-        /* The head's own file will not be there when the header is used, so files are embedded. */
-        [ACTION_PRECOMPILE] = {"-emit-pch", "-fmodules-embed-all-files",
-                               "-fpch-instantiate-templates", "-fno-pch-timestamp"},
+        /* The head's own file will not be there when the header is used, so files are embedded.
+         * -fpch-instantiate-templates would be faster, but reorders the functions of some objects.
+         */
+        [ACTION_PRECOMPILE] = {"-emit-pch", "-fmodules-embed-all-files", "-fno-pch-timestamp"},
         [ACTION_COMPILE] = {"-emit-obj"},
     };
     AUTO_FREE char *output = own_file(compilation, OUTPUT);

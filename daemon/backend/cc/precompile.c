@@ -3,17 +3,21 @@
  *
  * A precompiled header can miscompile. For example, it forgets that one of its inline functions
  * writes a static __device__ variable, whose reads then fold to zero. So a header is kept only if
- * it gives a plain compile's bytes twice: for its head alone, and for the source that it was built
- * for.
+ * it gives a plain compile's bytes twice: with a sample source, and for the source that it was
+ * built for.
  */
 #include "daemon/backend/cc/precompiled.h"
 
 #include "cache/keys/facts.h"
+#include "daemon/backend/cc/sample.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 
 #include <utlist.h>
 
 #define HEADER_FILE "header.pch"
+
+/* The preprocessor gets this line after a head, to show how often that has used __COUNTER__. */
+#define COUNTER_LINE "\nkiln_counter "
 
 /* What a build is given. It owns its members. */
 struct plan {
@@ -45,6 +49,8 @@ struct build {
     struct compilation built; /* The first two stages, which give the entry its facts and log. */
     struct compilation trial; /* The other stages. */
     struct string_map macros;
+    char *sample;
+    char *counting; /* See PRECOMPILED_COUNTING. */
     struct digest head_object;
 };
 
@@ -57,47 +63,63 @@ static struct compilation *compilation_of(struct build *build)
 
 static bool request_stage(struct build *build, struct worker_request *request)
 {
-    static const enum action actions[] = {[STAGE_PREPROCESS_HEAD] = ACTION_PREPROCESS,
-                                          [STAGE_PRECOMPILE] = ACTION_PRECOMPILE,
-                                          [STAGE_HEAD_PLAIN] = ACTION_COMPILE};
+    const struct {
+        enum action action;
+        const char *ending;
+    } plain_stages[] = {
+        [STAGE_PREPROCESS_HEAD] = {ACTION_PREPROCESS, COUNTER_LINE "__COUNTER__\n"},
+        [STAGE_PRECOMPILE] = {ACTION_PRECOMPILE, ""},
+        [STAGE_HEAD_PLAIN] = {ACTION_COMPILE, build->sample},
+    };
     const struct plan *plan = &build->plan;
     struct compilation *compilation = compilation_of(build);
     const char *source = command_source(plan->unit);
+    request->is_background = true;
+    if (build->stage > STAGE_HEAD_PLAIN) {
+        AUTO_MAP sample = {0};
+        map_set(&sample, source, build->sample);
+        const struct string_map *texts =
+            build->stage == STAGE_HEAD_PRECOMPILED ? &sample : &plan->rest;
+        return precompiled_request(compilation, &plan->frontend, VIEW_PREFIX "mem/" HEADER_FILE,
+                                   source, texts, request) &&
+               command_include_text(compilation, build->counting, request);
+    }
+
     AUTO_FREE char *head_file =
         must_format("%.*s" PRECOMPILED_HEAD_FILE, (int)(path_name(source) - source), source);
-    request->is_background = true;
     /* An object holds the name of its source, so the two that are compared must have the same. */
     const char *file = build->stage == STAGE_HEAD_PLAIN ? source : head_file;
-    if (build->stage <= STAGE_HEAD_PLAIN)
-        return command_run_frontend(compilation, &plan->frontend, actions[build->stage], file,
-                                    request) &&
-               command_replace_file(compilation, file, plan->head_text, request);
-
-    AUTO_MAP empty = {0};
-    map_set(&empty, source, "");
-    return precompiled_request(compilation, &plan->frontend, VIEW_PREFIX "mem/" HEADER_FILE, source,
-                               build->stage == STAGE_HEAD_PRECOMPILED ? &empty : &plan->rest,
-                               request);
+    AUTO_FREE char *text = must_format("%s%s", plan->head_text, plain_stages[build->stage].ending);
+    return command_run_frontend(compilation, &plan->frontend, plain_stages[build->stage].action,
+                                file, request) &&
+           command_replace_file(compilation, file, text, request);
 }
 
-/* The head's directives have been taken out of their files, which may have changed their meaning.
- */
-static bool check_head(struct build *build, struct blob *output)
+/* Takes over the preprocessor's output for the head. Returns why that rules it out, or NULL. */
+static const char *check_head(struct build *build, struct blob *output)
 {
+    const char *counter = strstr(output->data, COUNTER_LINE);
+    struct buffer counting = {0};
+    for (long i = counter ? strtol(counter + strlen(COUNTER_LINE), NULL, 10) : 0; i > 0; i--)
+        buffer_printf(&counting, "#if __COUNTER__\n#endif\n");
+    build->counting = buffer_finish(&counting);
+
     struct heads heads = heads_find(*output);
     *output = (struct blob){0};
+    /* The head's directives have been taken out of their files, which may change their meaning. */
     bool is_same =
         heads.count > 0 && digest_equals(&heads.items[heads.count - 1].digest, &build->plan.head);
     map_set_all(&build->macros, &heads.macros);
     heads_clear(&heads);
-    return is_same;
+    build->sample = sample_write(&build->built.dependencies);
+    return is_same ? NULL : "its includes mean something else by themselves";
 }
 
 /* Returns why the last stage's output rules the header out, or NULL. */
 static const char *check_output(struct build *build, struct blob *output)
 {
     if (build->stage == STAGE_PREPROCESS_HEAD)
-        return check_head(build, output) ? NULL : "its includes mean something else by themselves";
+        return check_head(build, output);
     if (build->stage == STAGE_PRECOMPILE) {
         AUTO_FREE char *path = must_format("%s/mem/" HEADER_FILE, build->built.workdir);
         build->built.code = *output;
@@ -125,13 +147,13 @@ static void keep_files_read(struct string_map *facts)
     }
 }
 
-/* The entry's `names` are the macros of the command: see `struct heads`. */
 static void record(struct build *build, const char *problem)
 {
     struct compilation *built = &build->built;
     keep_files_read(&built->dependencies.files);
     keep_files_read(&built->dependencies.system);
     map_set_all(&built->report.names, &build->macros);
+    map_set(&built->report.names, PRECOMPILED_COUNTING, build->counting);
     struct kiln_error failure = {0};
     if (problem)
         error_set(&failure, KILN_COMPILE_ERROR, "%s, in %s", problem, build->plan.unit->name);
@@ -189,6 +211,8 @@ static void destroy(struct task *task)
     compilation_clear(&build->built);
     compilation_clear(&build->trial);
     map_clear(&build->macros);
+    free(build->sample);
+    free(build->counting);
     free(build);
 }
 
@@ -286,7 +310,7 @@ static void plan_longest(struct choice *choice, size_t count, size_t min_gain_pe
         if (known || head->size > max_size || !precompiled_skip_head(compilation, head, &rest))
             continue;
         AUTO_FREE char *directives = strings_join(&head->directives, "\n");
-        AUTO_FREE char *text = must_format("%s\n", directives);
+        AUTO_FREE char *text = must_format("%s%s", directives, *directives ? "\n" : "");
         struct plan plan = {(struct unit *)compilation->unit,
                             *choice->frontend,
                             *compilation->dependencies.user_roots,

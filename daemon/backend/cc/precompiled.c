@@ -73,13 +73,15 @@ bool precompiled_skip_head(struct compilation *compilation, const struct head *h
 
 /* A header holds the macros of the command that it was built for. Returns the directives that turn
  * those into this command's, or NULL if the head has changed one that differs. */
-static char *exchange_macros(const struct heads *heads, const struct head *head,
-                             const struct entry *pch)
+static char *restore_macros(const struct heads *heads, const struct head *head,
+                            const struct entry *pch)
 {
     AUTO_MAP all = {0};
     map_set_all(&all, &pch->report.names);
     map_set_all(&all, &heads->macros);
+    map_remove(&all, PRECOMPILED_COUNTING);
     struct buffer directives = {0};
+    buffer_printf(&directives, "%s", map_get(&pch->report.names, PRECOMPILED_COUNTING));
     MAP_FOR_EACH (macro, &all) {
         const char *own = map_get(&heads->macros, macro->key);
         if (text_equals(own, map_get(&pch->report.names, macro->key)))
@@ -102,7 +104,7 @@ bool precompiled_choose(struct precompiled *precompiled, struct compilation *com
         json_auto_t *inputs = precompiled_inputs(compilation, frontend, head);
         AUTO_ENTRY *pch = precompiled_find(compilation, inputs);
         AUTO_FREE char *macros =
-            pch && !entry_failure(pch) ? exchange_macros(heads, head, pch) : NULL;
+            pch && !entry_failure(pch) ? restore_macros(heads, head, pch) : NULL;
         AUTO_MAP texts = {0};
         if (macros && precompiled_skip_head(compilation, head, &texts)) {
             precompiled->entry = entry_ref(pch);
@@ -144,7 +146,7 @@ bool precompiled_compile(const struct precompiled *precompiled, struct compilati
     if (!precompiled_skip_head(compilation, precompiled->head, &texts))
         return error_set(&compilation->fault, KILN_IO_ERROR, "the source is being changed");
     AUTO_FREE char *path = pch_show(pch, compilation->tiers->cache, request);
-    AUTO_FREE char *macros = exchange_macros(&precompiled->heads, precompiled->head, pch);
+    AUTO_FREE char *macros = restore_macros(&precompiled->heads, precompiled->head, pch);
     return precompiled_request(compilation, frontend, path, command_source(compilation->unit),
                                &texts, request) &&
            command_include_text(compilation, macros, request);

@@ -43,6 +43,10 @@ void precompiled_plan(const struct precompiled *precompiled, struct compilation 
 
 /* ---- What precompiled.c and precompile.c share ---- */
 
+/* An entry's `names` are its command's macros, as in `struct heads`, and this one more. Its value
+ * is a text that uses __COUNTER__ as often as the head did, since clang starts again from 0. */
+#define PRECOMPILED_COUNTING "<counting>"
+
 /* Returns the first step of the key of a head's header. The caller releases it. */
 json_t *precompiled_inputs(const struct compilation *compilation, const struct frontend *frontend,
                            const struct head *head);

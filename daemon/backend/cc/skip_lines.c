@@ -60,7 +60,7 @@ char *head_skip_lines(const char *text, long next_line, bool is_header)
     while (line_number < next_line && *rest) {
         const char *start = rest;
         AUTO_FREE char *line = take_logical_line(&rest);
-        if (!follow_directive(line, &open_conditions))
+        if (!follow_directive(line, &open_conditions) || strstr(line, "__COUNTER__"))
             return NULL;
         for (const char *at = start; at < rest; at++)
             line_number += at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');

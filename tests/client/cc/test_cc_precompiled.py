@@ -114,6 +114,28 @@ def test_a_header_that_would_miscompile_is_not_kept(project):
     project.compare("b.hip")
 
 
+@pytest.mark.parametrize(
+    ("header", "use", "is_kept"),
+    [
+        ("enum { A = __COUNTER__, B = __COUNTER__ };", "int own = __COUNTER__;", True),
+        ("#pragma pack(push, 1)", "struct S { char c; int i; } own;\n#pragma pack(pop)", True),
+        ("#pragma GCC visibility push(hidden)", "int own = 1;", False),
+        (
+            '#define X 1\n#pragma push_macro("X")\n#undef X\n#define X 2',
+            '#pragma pop_macro("X")\nint own = X;',
+            False,
+        ),
+    ],
+)
+def test_what_a_head_leaves_in_force_holds_for_a_later_source(project, header, use, is_kept):
+    project.write("state.h", f"{header}\n")
+    head = '#include "state.h"\n#include "large.h"'
+    project.write_kernel(head=head)
+    assert prepare(project, "a.hip", "-w") >= is_kept
+    project.write_kernel(head=f"{head}\n{use}")
+    assert (passes_with_header(project, "a.hip", "-w") == 2) == is_kept
+
+
 def test_warnings_and_errors_are_those_of_a_plain_compile(project):
     project.write("warns.h", "inline int unused() { int never; return 0; }\n")
     head = '#include "warns.h"\n#include "large.h"\nvoid f() { int too; }'
