@@ -11,15 +11,24 @@
 
 _Thread_local uint64_t file_accesses;
 
-/* Copies until the end, or until more than `max_bytes` have come. */
-static bool copy_stream(FILE *from, FILE *to, size_t max_bytes)
+/* Reads until the end, or until more than `max_bytes` have come. A file in /proc or a pipe has no
+ * size, so the size is only the first guess at the room that is needed. */
+static bool read_to_end(int fd, size_t max_bytes, char **data, size_t *length)
 {
-    char chunk[16384];
-    for (size_t total = 0; total <= max_bytes && !feof(from);) {
-        size_t count = fread(chunk, 1, sizeof chunk, from);
-        if (ferror(from) || fwrite(chunk, 1, count, to) != count)
+    enum { MIN_ROOM = 4096 };
+    struct stat status;
+    size_t room = MIN_ROOM + (fstat(fd, &status) == 0 ? MIN((size_t)status.st_size, max_bytes) : 0);
+    for (ssize_t count = 1; count > 0 && *length <= max_bytes;) {
+        room = *length < room ? room : 2 * room;
+        char *larger = realloc(*data, room + 1);
+        if (!larger)
             return false;
-        total += count;
+        *data = larger;
+        count = TEMP_FAILURE_RETRY(read(fd, *data + *length, room - *length));
+        if (count < 0)
+            return false;
+        *length += (size_t)count;
+        (*data)[*length] = '\0';
     }
     return true;
 }
@@ -29,14 +38,11 @@ char *file_read(const char *path, size_t max_bytes, size_t *size, struct kiln_er
     char *data = NULL;
     size_t length = 0;
     file_accesses++;
-    FILE *file = fopen(path, "rbe");
-    FILE *memory = file ? open_memstream(&data, &length) : NULL;
-    bool complete = (memory && copy_stream(file, memory, max_bytes) && fflush(memory) == 0) ||
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool complete = (fd >= 0 && read_to_end(fd, max_bytes, &data, &length)) ||
                     error_from_errno(error, "cannot read %s", path);
-    if (memory)
-        fclose(memory);
-    if (file)
-        fclose(file);
+    if (fd >= 0)
+        close(fd);
     if (complete && length > max_bytes)
         complete = error_set(error, KILN_TOO_LARGE, "%s is larger than %zu bytes", path, max_bytes);
     if (!complete) {

@@ -26,9 +26,8 @@ static struct string_map join_lists(const struct strings *lists)
 {
     struct string_map paths = {0};
     for (size_t i = 0; i < lists->count; i++) {
-        AUTO_FREE char *lines = must_copy(lists->items[i]);
-        for (char *rest = lines; rest && *rest;) {
-            const char *path = strsep(&rest, "\n");
+        AUTO_STRINGS own = cc_paths_unpack(lists->items[i]);
+        STRINGS_FOR_EACH (path, &own) {
             if (!map_find(&paths, path) && (i == 0 || file_is_regular(path)))
                 map_set(&paths, path, NULL);
         }

@@ -80,6 +80,18 @@ static void note_word(struct invocation *invocation, struct words *words, const 
     invocation->chooses_cuid |= text_matches(word, "-@(cuid=*|fuse-cuid=none)");
 }
 
+/* The driver hands macros on unread. With a placeholder for each, new ones need no new probe. */
+static void pass_on(struct invocation *invocation, const char *word, const char *next)
+{
+    const char *macro = value_of("-D", word, next);
+    if (!macro) {
+        STRINGS_ADD(&invocation->ask_for_jobs, word, next);
+        return;
+    }
+    strings_addf(&invocation->ask_for_jobs, "-D" INVOCATION_MACRO "%zu", invocation->macros.count);
+    strings_add(&invocation->macros, macro);
+}
+
 static char *with_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path_name(path), '.');
@@ -131,7 +143,7 @@ bool invocation_read(struct invocation *invocation, const char *compiler, char *
         const char *value = text_matches(*word, TAKES_NEXT_WORD) ? word[1] : NULL;
         if (!take_output_option(invocation, &words, *word, value)) {
             note_word(invocation, &words, *word);
-            STRINGS_ADD(&invocation->ask_for_jobs, *word, value);
+            pass_on(invocation, *word, value);
         }
         word += value != NULL;
     }
@@ -148,6 +160,7 @@ void invocation_clear(struct invocation *invocation)
 {
     strings_clear(&invocation->command);
     strings_clear(&invocation->ask_for_jobs);
+    strings_clear(&invocation->macros);
     free(invocation->output);
     free(invocation->depfile.path);
     strings_clear(&invocation->depfile.targets);

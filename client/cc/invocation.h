@@ -4,10 +4,11 @@
 
 #include "client/protocol/pass.h"
 
-/* In the driver's jobs, these stand for the output and for the current folder. The jobs are then
- * the same in every build folder. */
+/* In the driver's jobs, these stand for the output, the current folder and, with a number, each -D
+ * option's macro. The jobs are then the same for many commands. */
 #define INVOCATION_OUTPUT "/proc/kiln/output.o"
 #define INVOCATION_FOLDER "/proc/kiln/folder"
+#define INVOCATION_MACRO "__kiln_macro_"
 
 enum invocation_kind {
     INVOCATION_QUERY, /* It has no input, as with --version. hipcc starts each run with one. */
@@ -30,6 +31,7 @@ struct invocation {
 
     /* The rest is for a compile. */
     struct strings ask_for_jobs; /* The command that has the driver list its jobs. */
+    struct strings macros;
     char *output;
     struct depfile depfile;
     bool chooses_cuid;

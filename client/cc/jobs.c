@@ -96,6 +96,9 @@ static bool add_pass(struct jobs *jobs, const char *target, const struct strings
             i++;
         else if (strstr(word, "/proc/kiln/output"))
             return pass_set(pass, "option", "the compile has another output: %s", word);
+        else if (text_starts_with(word, INVOCATION_MACRO))
+            STRINGS_ADD(command, strings_get(&invocation->macros,
+                                             strtoul(word + strlen(INVOCATION_MACRO), NULL, 10)));
         else
             add_word(command, word, records_folder);
     }

@@ -27,6 +27,11 @@ static long parent_of(long pid)
     return after_name ? strtol(after_name + strlen(") S"), NULL, 10) : 0;
 }
 
+static char *hipconfig_beside(const char *program)
+{
+    return must_format("%.*shipconfig", (int)(path_name(program) - program), program);
+}
+
 /* A machine may have several ROCms, so the hipcc that has started this process is the one to ask.
  * It does that through a shell. */
 static char *find_callers_hipconfig(void)
@@ -37,15 +42,15 @@ static char *find_callers_hipconfig(void)
         char program[PATH_MAX] = "";
         if (readlink(link, program, sizeof program - 1) > 0 &&
             text_matches(path_name(program), "hip@(cc|config)*"))
-            return must_format("%.*shipconfig", (int)(path_name(program) - program), program);
+            return hipconfig_beside(program);
     }
     return NULL;
 }
 
 /* CMake calls clang itself, once it has asked the hipconfig on PATH for the folder. */
-static char *find_hipconfig(const char *rocm)
+static char *find_hipconfig(const char *hipcc, const char *rocm)
 {
-    AUTO_FREE char *callers = find_callers_hipconfig();
+    AUTO_FREE char *callers = hipcc ? hipconfig_beside(hipcc) : find_callers_hipconfig();
     AUTO_FREE char *in_rocm = rocm ? must_format("%s/bin/hipconfig", rocm) : NULL;
     const char *const choices[] = {callers, "hipconfig", in_rocm, "/opt/rocm/bin/hipconfig"};
     char *found = NULL;
@@ -83,9 +88,12 @@ static char *name_note(const char *hipconfig, const char *rocm)
     return cache ? must_format("%s/cc/%016" PRIx64 ".clang", cache, text_hash(question)) : NULL;
 }
 
-static char *find_folder(const char *rocm)
+static char *find_folder(const char *hipcc, const char *rocm)
 {
-    AUTO_FREE char *hipconfig = find_hipconfig(rocm);
+    const char *chosen = variable_get("KILN_CLANG_PATH");
+    if (chosen)
+        return path_resolve(NULL, chosen);
+    AUTO_FREE char *hipconfig = find_hipconfig(hipcc, rocm);
     AUTO_FREE char *note = hipconfig ? name_note(hipconfig, rocm) : NULL;
     /* The note chooses a program to run, so one that another user has written is ignored. */
     struct stat status;
@@ -106,7 +114,13 @@ char *real_compiler_find(const char *name, char *const *arguments)
     const char *rocm = variable_get("ROCM_PATH");
     for (; *arguments; arguments++)
         rocm = text_starts_with(*arguments, "--rocm-path=") ? strchr(*arguments, '=') + 1 : rocm;
-    const char *chosen = variable_get("KILN_CLANG_PATH");
-    AUTO_FREE char *folder = chosen ? path_resolve(NULL, chosen) : find_folder(rocm);
+    AUTO_FREE char *folder = find_folder(NULL, rocm);
     return folder && *folder ? must_format("%s/%s", folder, name) : NULL;
+}
+
+bool real_compiler_exists(const char *hipcc)
+{
+    AUTO_FREE char *folder = find_folder(hipcc, variable_get("ROCM_PATH"));
+    AUTO_FREE char *compiler = folder ? must_format("%s/clang++", folder) : NULL;
+    return compiler && access(compiler, X_OK) == 0;
 }

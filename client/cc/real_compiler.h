@@ -6,5 +6,8 @@
 /* Returns the tool of this name from hipcc's own clang folder, or NULL if there is no hipcc. */
 char *real_compiler_find(const char *name, char *const *arguments);
 
+/* Returns whether a hipcc, or if that is NULL the one that a build would find, has a clang. */
+bool real_compiler_exists(const char *hipcc);
+
 /* Returns the full path of a program, as a shell would find it, or NULL. */
 char *real_compiler_search_path(const char *program);

@@ -2,10 +2,39 @@
 
 #include "client/base/base.h"
 
+#include <ctype.h>
+
 #define FIELD(NAME) OPTIONAL(struct cc_spec, NAME)
 const struct codec cc_spec_codec =
     STRUCT_CODEC(struct cc_spec, FIELD(command), FIELD(link), FIELD(environment),
                  FIELD(library_path), FIELD(shims), FIELD(gpus));
+
+char *cc_paths_pack(const struct strings *paths)
+{
+    struct buffer text = {0};
+    const char *last = "";
+    STRINGS_FOR_EACH (path, paths) {
+        size_t shared = 0;
+        while (path[shared] && path[shared] == last[shared] && isascii(path[shared]))
+            shared++;
+        buffer_printf(&text, "%zu %s\n", shared, path + shared);
+        last = path;
+    }
+    return buffer_finish(&text);
+}
+
+struct strings cc_paths_unpack(const char *text)
+{
+    struct strings paths = {0};
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        char *space = NULL;
+        int shared = (int)strtol(text, &space, 10);
+        const char *last = paths.count > 0 ? paths.items[paths.count - 1] : "";
+        if (space < end)
+            strings_addf(&paths, "%.*s%.*s", shared, last, (int)(end - space - 1), space + 1);
+    }
+    return paths;
+}
 
 bool cc_variable_steers_clang(const char *variable)
 {

@@ -24,11 +24,18 @@ extern const struct codec cc_spec_codec;
 #define CC_OBJECT "<object>"
 #define CC_CODE "<code>"
 
-/* A pass has the first of these parts: the files that it read, one to a line. A probe has the
- * other, and its code is its standard output. The result's `log` is the standard error of either.
+/* A pass has the first of these parts: the files that it read, as cc_paths_pack() gives them. A
+ * probe has the other, and its code is its standard output. The result's `log` is the standard
+ * error of either.
  */
 #define CC_PART_DEPENDENCIES "dependencies"
 #define CC_PART_STATUS "status"
+
+/* Packs paths into lines of the form "N REST", where N counts the bytes that a path shares with the
+ * one before. Parsing whole paths as JSON would be a large part of a hit. The caller frees the
+ * text. */
+char *cc_paths_pack(const struct strings *paths);
+struct strings cc_paths_unpack(const char *text);
 
 /* Returns whether NAME=VALUE is one of the variables that clang's driver reads. */
 bool cc_variable_steers_clang(const char *variable);

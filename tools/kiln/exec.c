@@ -1,6 +1,7 @@
 /* kiln exec, kiln cc and kiln env: the variables that send a program's own builds through Kiln. */
 #include "client/base/codec.h"
 #include "client/base/paths.h"
+#include "client/cc/real_compiler.h"
 #include "client/protocol/cc_spec.h"
 #include "tools/kiln/cli/command.h"
 
@@ -37,19 +38,22 @@ static void add_to_list(struct string_map *variables, const char *name, const ch
 }
 
 /* hipcc runs the clang++ in HIP_CLANG_PATH. The stand-in goes on to the one that was there. */
-static void add_stand_in(struct string_map *variables)
+static void add_stand_in(struct string_map *variables, const char *hipcc)
 {
     AUTO_FREE char *folder = find_installed(CC_STAND_IN_FOLDER, "HIP_CLANG_PATH", " ");
     const char *earlier = variable_get("HIP_CLANG_PATH");
     if (earlier && !text_ends_with(earlier, CC_STAND_IN_FOLDER))
         map_set(variables, "KILN_CLANG_PATH", earlier);
     map_set(variables, "HIP_CLANG_PATH", folder);
+    /* hipcc would start clang once more, only to learn this. That takes a quarter of a hit. */
+    if (!variable_get("HIP_PLATFORM") && real_compiler_exists(hipcc))
+        map_set(variables, "HIP_PLATFORM", "amd");
 }
 
 static struct string_map list_variables(void)
 {
     struct string_map variables = {0};
-    add_stand_in(&variables);
+    add_stand_in(&variables, NULL);
     /* The drop-in goes last, since a sanitizer or an allocator must stay first. */
     AUTO_FREE char *drop_in = find_installed("lib/libkiln-hiprtc.so", "LD_PRELOAD", ": ");
     add_to_list(&variables, "LD_PRELOAD", drop_in, false);
@@ -110,7 +114,7 @@ static int run_cc(int argc, char **argv)
         return command_usage_error("give a compiler and its arguments");
     AUTO_MAP variables = {0};
     if (text_starts_with(path_name(argv[1]), "hipcc")) {
-        add_stand_in(&variables);
+        add_stand_in(&variables, argv[1]);
         return become(argv + 1, &variables);
     }
     AUTO_FREE char *launcher = find_installed(CC_STAND_IN, "", "");

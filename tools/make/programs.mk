@@ -9,7 +9,7 @@ daemon_OBJECTS = $(filter-out $(WORKER_OBJECTS) %/daemon/main.o %/preload.o, \
                      $(call objects_under,daemon)) \
                  $(call objects,daemon/worker/protocol.c)
 WORKER_OBJECTS = $(call objects,daemon/worker_main.c daemon/worker/*.c daemon/backend/*/worker/*.c)
-COMMAND_OBJECTS = $(call objects_under,tools/kiln)
+COMMAND_OBJECTS = $(call objects_under,tools/kiln) $(call objects,client/cc/real_compiler.c)
 
 all: $(LIBKILN) $(KILN) $(KILND) $(KILN_WORKER)
 

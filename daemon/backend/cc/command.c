@@ -295,11 +295,11 @@ char *command_read_dependencies(struct compilation *compilation)
     }
     if (!rule)
         return NULL;
-    struct buffer paths = {0};
+    AUTO_STRINGS paths = {0};
     for (char *rest = strchr(rule, '\n'); rest;) {
         const char *path = strsep(&rest, "\n");
         if (*path && !text_starts_with(path, VIEW_PREFIX))
-            buffer_printf(&paths, "%s\n", path);
+            strings_add(&paths, path);
     }
-    return buffer_finish(&paths);
+    return cc_paths_pack(&paths);
 }

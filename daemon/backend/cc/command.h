@@ -52,4 +52,4 @@ bool command_take_result(struct compilation *compilation, struct worker_result *
 /* These return what the last command wrote, which the caller frees. */
 struct blob command_read_output(struct compilation *compilation);
 struct blob command_read_stdout(struct compilation *compilation);
-char *command_read_dependencies(struct compilation *compilation); /* One path to a line. */
+char *command_read_dependencies(struct compilation *compilation); /* See cc_paths_pack(). */

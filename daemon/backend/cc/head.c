@@ -289,10 +289,12 @@ void heads_clear(struct heads *heads)
 
 bool heads_set_macro(const struct heads *heads, const struct head *head, const char *name)
 {
-    static const char *const forms[] = {"\n#define %s ", "\n#define %s(", "\n#undef %s\n"};
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        AUTO_FREE char *directive = must_format(forms[i], name);
-        if (memmem(heads->text.data, head->size, directive, strlen(directive)))
+    const char *text = heads->text.data;
+    for (const char *at = text; (at = strstr(at + 1, name)) && at < text + head->size;) {
+        const char *line = memrchr(text, '\n', (size_t)(at - text));
+        const char *rest = line ? text_after(line, "\n#define ") : NULL;
+        rest = line && !rest ? text_after(line, "\n#undef ") : rest;
+        if (rest == at && strchr(" (\n", at[strlen(name)]))
             return true;
     }
     return false;

@@ -260,7 +260,10 @@ def hits(builder: Builder, report: Report) -> None:
     ways: list[tuple[str, list[str], list[str], Environment | None]] = []
     if builder.source.uses_hipcc():
         ways.append(("kiln cc hipcc", builder.launched(command), command, None))
-        ways.append(("hipcc under kiln exec", command, command, builder.rig.command("env")))
+        # An installed ROCm is on PATH or in /opt/rocm, where `kiln env` looks for it.
+        path = {"PATH": f"{Path(command[0]).parent}:{os.environ['PATH']}"}
+        printed = run([builder.rig.kiln, "env", "--json"], builder.rig.environment | path)
+        ways.append(("hipcc under kiln exec", command, command, json.loads(printed)))
     ways.append(("kiln cc clang++", builder.launched(clang), clang, None))
 
     builder.time(builder.plain_command())
