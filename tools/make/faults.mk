@@ -27,7 +27,7 @@ test-soak: all | $(call packages,test)
 # worker has one thread, so the plain build's takes the place of the slower, sanitized one.
 RACES := build/thread/races
 THREADED_TESTS := tests/faults/test_soak.py tests/daemon/test_lifecycle.py \
-                  tests/cache/remote/test_remote_leases.py \
+                  tests/cache/remote/test_remote_leases.py tests/daemon/test_client_leases.py \
                   $(if $(FULL),tests/faults/test_store_faults.py tests/tools/inspect/test_tidy.py)
 
 ifeq ($(SANITIZE),thread)
