@@ -20,9 +20,9 @@ AMD, NVIDIA = GPUTarget("hip", "gfx942", 64), GPUTarget("cuda", 90, 32)
 stages = []
 
 def on_compile(action):
-    backend = type(make_backend(AMD))
-    real = backend.make_ttir
-    backend.make_ttir = staticmethod(lambda *arguments: (action(), real(*arguments))[1])
+    passes = triton._C.libtriton.passes.ttir
+    real = passes.add_reorder_broadcast  # A compile adds this pass once.
+    passes.add_reorder_broadcast = lambda manager: (action(), real(manager))
 
 on_compile(lambda: stages.append(1))
 

@@ -21,6 +21,7 @@ if "NO_CHILD" in os.environ:
 say(*[attempt(*case) for case in json.loads(sys.argv[1])])
 """
 PTX = '[["AMD", "rcp.approx.f32 $0, $1;", "=f,f"]]'
+VALID = '[["AMD", "v_rcp_f32 $0, $1", "=v,v"]]'
 
 # The target, the assembly and its constraints, then the class and the instruction to blame.
 BAD = [
@@ -108,3 +109,71 @@ except Exception as error:
 def test_the_guard_holds_without_the_store(kiln, program, variables, warning):
     [error] = program.run(kiln, PTX, warning=warning, **variables)
     assert error[:3] == ["ptx_on_amd", str(program.path), ASM_LINE]
+
+
+def test_what_start_up_code_prints_is_not_the_assemblers_error(kiln, program, tmp_path):
+    (tmp_path / "own").mkdir()
+    noisy = "import sys; print('error: no telemetry', file=sys.stderr)"
+    (tmp_path / "own/sitecustomize.py").write_text(noisy)
+    [digest] = program.run(kiln, VALID, PYTHONPATH=tmp_path / "own", warning="no telemetry")
+    assert isinstance(digest, str)
+
+
+def test_the_child_has_the_knobs_that_the_environment_does_not_show(kiln, tmp_path):
+    text = """
+def has_lines():
+    return b".debug_line" in build(with_asm, TEXT="v_rcp_f32 $0, $1", CONSTRAINTS="=v,v").kernel
+
+if hasattr(triton, "knobs"):
+    triton.knobs.propagate_env = False
+    triton.knobs.compilation.disable_line_info = True
+else:
+    os.environ["TRITON_DISABLE_LINE_INFO"] = "1"
+say(has_lines())
+"""
+    assert Program(tmp_path / "program.py", text).run(kiln) == [False]
+
+
+def test_a_guess_that_was_made_without_a_child_is_not_remembered(kiln, program):
+    commented = '[["AMD", "v_rcp_f32 $0, $1 ; rcp.approx.f32 on NVIDIA", "=v,v"]]'
+    [error] = program.run(kiln, commented, NO_CHILD=1, warning="only PTX is caught")
+    assert error[0] == "ptx_on_amd"
+    assert isinstance(program.run(kiln, commented)[0], str)
+
+
+def test_a_silent_crash_is_seen_by_a_program_that_ignores_sigchld(kiln, tmp_path):
+    crashing = """
+import os, triton
+triton._C.libtriton.llvm.translate_to_asm = lambda *_: os.kill(os.getpid(), 9)
+"""
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/sitecustomize.py").write_text(crashing)
+    ignoring = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)"
+    program = Program(tmp_path / "program.py", ignoring + TRY_EACH)
+    [error] = program.run(kiln, VALID, PYTHONPATH=tmp_path / "own")
+    assert error[0] == "compiler_crash"
+
+
+def test_an_intrinsic_of_another_processor_raises_too(kiln, tmp_path):
+    text = """
+@tl.core.extern
+def intrinsic(name, x, _semantic=None, _builder=None):
+    builder = {"_builder": _builder} if _builder else {"_semantic": _semantic}
+    symbols = {(tl.float32,): (name.value, tl.float32)}
+    return tl.core.extern_elementwise("", "", [x], symbols, True, **builder)
+
+@triton.jit
+def kernel(data, NAME: tl.constexpr):
+    tl.store(data, intrinsic(NAME, tl.load(data)))
+
+def attempt(name):
+    try:
+        return build(kernel, NAME=name).name
+    except triton.CompilationError as error:
+        return [error.kind, error.line, error.instruction]
+
+say(*map(attempt, sys.argv[1:]))
+"""
+    nvidia, amd = "llvm.nvvm.ex2.approx.f", "llvm.amdgcn.rcp.f32"
+    said = Program(tmp_path / "program.py", text).run(kiln, nvidia, amd)
+    assert said == [["ptx_on_amd", ASM_LINE + 10, nvidia], "kernel"]

@@ -1,10 +1,12 @@
 """A kernel is served only if Triton would compile the very same, and then as Triton's would be."""
 
+import json
 import shutil
 
 import pytest
 
-from rig.triton import Program, triton_folder
+from rig import faults
+from rig.triton import PYTHON, Program, triton_folder
 
 ONE_KERNEL = "kernel = build(scale, BY=2); say(digest(kernel), len(stages))"
 
@@ -121,19 +123,19 @@ import contextlib, io
 
 @triton.jit
 def talks(data, N: tl.constexpr):
-    tl.static_assert(N > 0)
     tl.static_print("hello")
+    tl.static_assert(N > 0)
 
-with contextlib.redirect_stdout(io.StringIO()) as printed:
-    build(talks, N=1)
 try:
-    build(talks, N=0)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        build(talks, N=1)
+        build(talks, N=0)
 except Exception as error:
     say(printed.getvalue(), type(error).__name__, str(error))
 """
     program = Program(tmp_path / "program.py", text)
     said = program.run(kiln)
-    assert said[:2] == ["hello\n", "CompileTimeAssertionFailure"]
+    assert said[:2] == ["hello\n" * 2, "CompileTimeAssertionFailure"]
     assert said == program.run(kiln, command=())
 
 
@@ -145,3 +147,48 @@ def test_an_installed_kiln_works_beside_the_users_sitecustomize(kiln, installed,
     program = Program(tmp_path / "program.py", ONE_KERNEL)
     program.run(kiln, command=command, PYTHONPATH=tmp_path / "own")
     assert kiln.stats()["compiles"] == 1
+
+
+def test_a_stage_that_the_program_has_replaced_runs_and_its_code_is_not_shared(kiln, tmp_path):
+    text = """
+def both():
+    moves = build(with_asm, TEXT="v_mov_b32 $0, $1", CONSTRAINTS="=v,v")
+    return [digest(build(scale, BY=2)), digest(moves)]
+
+backend = type(make_backend(AMD))
+real = backend.make_amdgcn
+if "PATCH" in os.environ:
+    patched = lambda *arguments: real(*arguments).replace("s_endpgm", "s_nop 7\\ns_endpgm")
+    backend.make_amdgcn = staticmethod(patched)
+say(*both())
+"""
+    program = Program(tmp_path / "program.py", text)
+    patched = program.run(kiln, PATCH=1, warning="has replaced a stage of HIPBackend")
+    assert not set(patched) & set(program.run(kiln))
+
+
+def test_a_ptxas_that_is_chosen_after_a_first_compile_is_in_the_key(kiln, tmp_path):
+    text = """
+build(scale, NVIDIA, BY=2)
+os.environ["TRITON_PTXAS_PATH"] = sys.argv[1]
+build(scale, NVIDIA, BY=2)
+say(len(stages), hasattr(triton, "knobs"))
+"""
+    other = tmp_path / "ptxas"
+    other.write_text('#!/bin/sh\n[ $1 = --version ] && exec echo release 12.0\nexec ptxas "$@"\n')
+    other.chmod(0o755)
+    compiles, can_choose_again = Program(tmp_path / "program.py", text).run(kiln, other)
+    assert compiles == (2 if can_choose_again else 1)
+
+
+def test_a_read_only_folder_of_tritons_still_serves_its_kernels(kiln, tmp_path):
+    program = Program(tmp_path / "program.py", ONE_KERNEL)
+    script = f"""
+        export TRITON_CACHE_DIR=$PWD/baked
+        {PYTHON} {program.path}
+        mount --bind -o ro baked baked
+        kiln exec -- {PYTHON} {program.path} 2>warning
+    """
+    first, second = map(json.loads, faults.run_in_namespace(kiln, script).splitlines())
+    assert second == [first[0], 0]
+    assert "without Kiln" in (kiln.cwd / "warning").read_text()

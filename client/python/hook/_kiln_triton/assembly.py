@@ -9,6 +9,7 @@ from .child import Run
 from .errors import KernelError
 
 SITE = re.compile(r'_inline_asm "([^"]*)" \{.*?constraints = "([^"]*)".*?(?: loc\((.*)\))?$', re.M)
+INTRINSIC = re.compile(r'symbol = "(llvm\.[^"]*)".*?(?: loc\((.*)\))?$', re.M)
 ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)$", re.M)
 OPERAND = re.compile(r"\$\d+|\$\{[^}]*\}")
 
@@ -32,7 +33,7 @@ def _unescape(text: str) -> str:
 
 @dataclass(frozen=True)
 class Statement:
-    """One line of assembly, with the place in Python of the call that holds it."""
+    """A line of assembly or an intrinsic's name, with the place in Python of its call."""
 
     text: str
     whole: str  # All of that call's assembly, as MLIR and LLVM spell it.
@@ -44,6 +45,8 @@ class Statement:
         return any(each.strip("=+& ") in letters for each in self.constraints.split(","))
 
     def is_ptx(self) -> bool:
+        if self.text.startswith("llvm."):
+            return self.text.startswith("llvm.nvvm.")
         return bool(PTX_INSTRUCTION.search(self.text)) or self.text.startswith(".reg")
 
     def became(self, line: str) -> bool:
@@ -68,6 +71,8 @@ def _list_statements(ir: str, default_place: tuple[str, int]) -> list[Statement]
         place = _locate(location, aliases) or default_place
         lines = [line.strip() for line in _unescape(whole).splitlines() if re.search(r"\w", line)]
         statements += [Statement(line, whole, constraints, *place) for line in lines or [""]]
+    for name, location in INTRINSIC.findall(ir):
+        statements.append(Statement(name, name, "", *_locate(location, aliases) or default_place))
     return statements
 
 
@@ -83,12 +88,14 @@ def _find_refused(statements: list[Statement], log: str, outputs: dict[str, obje
     of_ptx = _numbered_line(r"ptxas .*, line (\d+); (?:error|fatal)", log, outputs.get("ptx"))
     of_llir = _numbered_line(r"LLVM ERROR: .*lineno: (\d+)", log, outputs.get("llir"))
     letters = set(re.findall(r"^error: .*constraint '([^']+)'", log, re.M)[:1])
+    intrinsics = tuple(re.findall(r"Cannot select: intrinsic %(\S+)", log))
     quoted = [line for line in (above_caret[1] if above_caret else "", of_ptx) if line]
 
     def is_refused(statement: Statement) -> bool:
         return (
             any(map(statement.became, quoted))
             or statement.has_constraint(letters)
+            or statement.text.startswith(intrinsics)
             or f'"{statement.whole}", "{statement.constraints}"' in of_llir
             or f"inline asm string: '{_unescape(statement.whole)}'" in log
             or bool(
@@ -129,21 +136,26 @@ class Assembly:
         )
 
     def check_for_ptx(self) -> None:
+        """Goes by the text alone, so it also refuses PTX that a compile would have dropped."""
         if self._ptx_on_amd:
-            raise self._blame_ptx(self._ptx_on_amd)
+            error = self._blame_ptx(self._ptx_on_amd)
+            error.is_guess = True
+            raise error
 
     def check_compile(self, run: Run) -> None:
         """Triton ignores its assembler's errors, so even a compile that ended well may be wrong."""
         refused = _find_refused(self._statements, run.log, run.outputs)
         llvm_error = LLVM_ERROR.search(run.log)
-        if not refused and not llvm_error and run.status == 0:
+        # Until there is LLVM's IR, any error that leaves the compiler alive is MLIR's.
+        is_refused = "llir" in run.outputs and (refused or llvm_error)
+        if not is_refused and not run.has_died:
             return
         suspects = refused or self._ptx_on_amd or list(range(len(self._statements)))
         if suspects[0] in self._ptx_on_amd and (refused or llvm_error):
             raise self._blame_ptx(suspects)
         error = llvm_error or TOOL_ERROR.search(run.log)
         cause = error[1].split(" string: '")[0] if error else "it gave no reason"
-        if refused or run.status == 0:
+        if refused or not run.has_died:
             raise self._blame("unsupported_asm", cause, suspects)
         ending = f"signal {-run.status}" if run.status < 0 else f"status {run.status}"
         raise self._blame("compiler_crash", f"the compiler ended with {ending}; {cause}", suspects)

@@ -14,6 +14,8 @@ class KernelError(CompilationError, PTXASError):  # type: ignore[misc]
     It is a PTXASError too, because autotuners then skip the one configuration that has failed.
     """
 
+    is_guess = False  # No compiler has seen the assembly, so the failure is not remembered.
+
     def __init__(
         self, kind: str, text: str, file: str, line: int, instruction: str = "", index: int = 0
     ) -> None:
@@ -42,3 +44,7 @@ class KilnError(Exception):
 def tell_once(message: str) -> None:
     """This logs, since `-W error` would turn a warning into a failed compile."""
     logging.getLogger("kiln").warning("kiln: %s", message)
+
+
+def tell_of_bypass(problem: object) -> None:
+    tell_once(f"Triton compiles without Kiln: {problem}")

@@ -1,7 +1,8 @@
 """Keeps inline assembly from ending the process.
 
 LLVM exits or aborts on assembly that it cannot take, in any of several stages. So a kernel that has
-some is compiled in a child process, from its front end's IR.
+some is compiled in a child process, from its front end's IR. A call of an LLVM intrinsic by name
+counts as assembly, since it too names one processor's instruction.
 """
 
 import functools
@@ -12,7 +13,7 @@ from typing import Any
 from .errors import KilnError, tell_once
 from .stages import Job
 
-OPERATION = "tt.elementwise_inline_asm"
+SIGNS_OF_ASSEMBLY = ("tt.elementwise_inline_asm", 'symbol = "llvm.')
 
 Stage = Callable[[Any, dict[str, Any]], Any]
 
@@ -21,7 +22,7 @@ class Guard:
     """Guards one compile. `place` is the file and line of the kernel's definition."""
 
     def __init__(self, target: Any, place: tuple[str, int], runs_stages_here: bool) -> None:
-        """`runs_stages_here` makes the child's compile only a trial, for those who watch stages."""
+        """`runs_stages_here` makes the child's compile only a trial, so that patches apply."""
         self.target = target
         self.place = place
         self.runs_stages_here = runs_stages_here
@@ -36,7 +37,8 @@ class Guard:
             if self._outputs is None:
                 job = Job(self.target, vars(options), language, name, metadata)
                 ir = str(module)
-                self._outputs = self._compile_apart(ir, job, last) if OPERATION in ir else {}
+                has_assembly = any(sign in ir for sign in SIGNS_OF_ASSEMBLY)
+                self._outputs = self._compile_apart(ir, job, last) if has_assembly else {}
             return self._outputs[name] if name in self._outputs else stage(module, metadata)
 
         stages.update({name: functools.partial(run, name, stage) for name, stage in stages.items()})

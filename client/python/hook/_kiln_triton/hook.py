@@ -2,14 +2,15 @@
 
 import functools
 import os
-import re
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from triton.compiler import compiler
+from triton.compiler.errors import CompilationError
 
-from . import pipeline
+from . import identity, pipeline, settings
+from .errors import KilnError, tell_of_bypass
 from .guard import Guard
 from .request import Request
 from .source import Source, place_of
@@ -17,25 +18,12 @@ from .source import Source, place_of
 # Other back ends make code for the CPU, or code that Kiln knows nothing of.
 BACKENDS = ("hip", "cuda")
 
-# Whoever sets one of these wants to watch a compile or to alter it, so no cache of Kiln's serves.
-DEBUG_VARIABLE = re.compile(
-    r"USE_IR_LOC|(TRITON|MLIR|LLVM|AMDGCN|NVPTX)_.*"
-    r"(DUMP|TIMING|DIAGNOSTICS|LLVM_DEBUG|PASS_PLUGIN|REPRODUCER|ALWAYS_COMPILE|KERNEL_OVERRIDE)"
-    r".*(?<!_DIR)"
-)
-DEBUG_KNOBS = {
-    "compilation": ("always_compile", "dump_ir", "override", "use_ir_loc"),
-    "runtime": ("add_stages_inspection_hook",),
-}
 
-
-def _is_debugged(backend: Any, options: Any) -> bool:
-    knobs = sys.modules.get("triton.knobs")
-    values: list[Any] = [os.environ[name] for name in filter(DEBUG_VARIABLE.fullmatch, os.environ)]
-    values += [getattr(backend, "instrumentation", None), dict(options or {}).get("ir_override")]
-    for group, names in DEBUG_KNOBS.items():
-        values += [getattr(getattr(knobs, group, None), name, None) for name in names]
-    return any(value and str(value).lower() not in ("0", "false", "off") for value in values)
+def _check_folder() -> None:
+    """An image may bring a read-only folder, in which only Triton's own key finds its kernels."""
+    folder = identity.own_folder()
+    if not os.access(folder, os.W_OK):
+        raise KilnError(f"cannot write in {folder}")
 
 
 @functools.wraps(pipeline.real_compile)
@@ -44,17 +32,27 @@ def compile(src: Any, target: Any = None, options: Any = None, *more: Any, **nam
     if getattr(target, "backend", None) not in BACKENDS:
         return pipeline.real_compile(src, target, options, *more, **named)
     backend = pipeline.real_make_backend(target)
-    is_debugged = _is_debugged(backend, options)
-    source = None
-    if isinstance(src, compiler.ASTSource) and not is_debugged:
-        # If the kernel or its options are wrong, Triton raises its own exception below.
-        with suppress(Exception):
-            source = Source(src, backend, options, more[0] if more else named.get("_env_vars"))
-    if not source:
-        run = pipeline.Run(Guard(target, place_of(src), runs_stages_here=is_debugged))
+
+    def leave_to_triton() -> Any:
+        run = pipeline.Run(Guard(target, place_of(src), runs_stages_here=True))
         return pipeline.compile(run, src, target, options, *more, **named)
-    with closing(source), closing(Request(source)) as request:
-        return request.get_kernel()
+
+    if not isinstance(src, compiler.ASTSource) or settings.is_debugged(backend, options):
+        return leave_to_triton()
+    try:
+        _check_folder()
+        source = Source(src, backend, options, more[0] if more else named.get("_env_vars"))
+    except CompilationError as error:  # It is the front end's own.
+        compiler.filter_traceback(error)
+        raise
+    except Exception as error:
+        problem = str(error)
+    else:
+        with closing(source), closing(Request(source)) as request:
+            return request.get_kernel()
+    kernel = leave_to_triton()  # If the options are wrong, Triton raises its own exception here.
+    tell_of_bypass(problem)
+    return kernel
 
 
 def _replace(old: Any, new: Any) -> None:

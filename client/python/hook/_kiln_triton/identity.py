@@ -2,6 +2,7 @@
 
 import fcntl
 import functools
+import glob
 import hashlib
 import json
 import mmap
@@ -16,7 +17,7 @@ from typing import IO
 import triton
 from triton.runtime.cache import FileCacheManager
 
-ROOT = Path(triton.__file__).parent
+ROOT = os.path.dirname(triton.__file__)
 
 # Neither build_digest() nor Triton's own triton_key() reads any files but these.
 HASHED = (
@@ -39,10 +40,10 @@ PT_LOAD = 1
 Stamp = tuple[str, int, int, int, int]
 
 
-def stamp(path: str | Path) -> Stamp:
+def stamp(path: str) -> Stamp:
     """The part of a file's status that shows a change. Its last member is the time of that."""
     status = os.stat(path)
-    return str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def is_settled(file: Stamp) -> bool:
@@ -50,7 +51,9 @@ def is_settled(file: Stamp) -> bool:
 
 
 def _stamps(*patterns: str) -> list[Stamp]:
-    return sorted(stamp(path) for pattern in patterns for path in ROOT.glob(pattern))
+    """Unlike pathlib, glob follows links to folders, as Triton does."""
+    names = [name for each in patterns for name in glob.glob(each, root_dir=ROOT, recursive=True)]
+    return sorted(stamp(f"{ROOT}/{name}") for name in names)
 
 
 _LOADED_LIBRARY = _stamps(HASHED[0])
@@ -58,7 +61,12 @@ _LOADED_LIBRARY = _stamps(HASHED[0])
 
 def is_as_loaded() -> bool:
     """Whether the library on disk, which is what gets hashed, is the one in this process."""
-    return _stamps(HASHED[0]) == _LOADED_LIBRARY
+    return all(stamp(file[0]) == file for file in _LOADED_LIBRARY)
+
+
+def own_folder() -> str:
+    """Makes Kiln's folder within Triton's cache folder, and returns its path."""
+    return str(FileCacheManager("kiln").cache_dir)
 
 
 def _wait_for_turn(file: IO[str]) -> None:
@@ -77,7 +85,7 @@ def _recall(compute: Callable[[], str]) -> str:
     name = hashlib.sha256(
         json.dumps([compute.__name__, triton.__version__, stamps]).encode()
     ).hexdigest()
-    with Path(FileCacheManager("kiln").cache_dir, name).open("a+", encoding="utf-8") as file:
+    with Path(own_folder(), name).open("a+", encoding="utf-8") as file:
         _wait_for_turn(file)
         file.seek(0)
         with suppress(ValueError):
@@ -117,7 +125,7 @@ def _digest_of_library(path: str) -> bytes:
 
 @remembering
 def build_digest() -> str:
-    """Unlike triton_key() in Triton 3.3, this covers the back ends' Python too."""
+    """Covers the files that triton_key() does, but none of their paths or debug information."""
     hasher = hashlib.sha256()
     for path, *_ in _stamps(*HASHED):
         is_library = path.endswith(".so")

@@ -7,22 +7,20 @@ attribute or a default argument. This one hashes what the front end has made of 
 import functools
 import hashlib
 import json
-import os
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
 import triton
 
-from . import identity
+from . import identity, settings
 from .errors import KilnError
 
 # A string of MLIR has no quote inside it. In a location, a line and a column follow it.
 STRING = re.compile(r'"([^"]*)"(:\d+:\d+)?')
 
-# The back ends read these, and Triton's key leaves some of them out.
-BACKEND_VARIABLE = re.compile(r"(AMDGCN_|TRITON_HIP_|PTXAS_OPTIONS).*(?<!_PATH)")
+# These are the names of a back end's methods that turn IR into code.
+STAGE = re.compile(r"add_stages|make_.*|.*ttgir.*")
 
 
 def digest(text: str) -> str:
@@ -59,29 +57,25 @@ def _options(options: Any) -> dict[str, Any]:
     return dict(json.loads(json.dumps({**vars(options), "extern_libs": libraries}, default=repr)))
 
 
-def _knobs(vendor: str) -> dict[str, str]:
-    """Since Triton 3.4 a program can change settings without the environment."""
-    knobs = sys.modules.get("triton.knobs")
-    found = {}
-    for group in (knobs.compilation, getattr(knobs, vendor)) if knobs else ():
-        for name, knob in group.knob_descriptors.items():
-            decides_nothing = knob.key.endswith(("_PATH", "_BINARY_ONLY", "_DEBUGGING"))
-            if not decides_nothing and (value := getattr(group, name)) is not None:
-                found[knob.key] = str(value)
-    return found
+def _file_of_stages(backend: Any) -> str:
+    """A development build of Triton keeps a back end's file outside its package."""
+    stages = [getattr(backend, name) for name in filter(STAGE.fullmatch, dir(backend))]
+    files = {getattr(stage, "__globals__", {}).get("__file__") for stage in stages}
+    if len(files) != 1:
+        raise KilnError(f"the program has replaced a stage of {type(backend).__name__}")
+    return str(files.pop())
 
 
 def list_inputs(ir: str, backend: Any, options: Any, variables: dict[str, str]) -> dict[str, Any]:
     """`variables` are those that Triton's own key has."""
     if not identity.is_as_loaded():
         raise KilnError("Triton has been replaced under this process")
-    of_backend = {name: os.environ[name] for name in filter(BACKEND_VARIABLE.fullmatch, os.environ)}
-    vendor = "amd" if backend.target.backend == "hip" else "nvidia"
+    stages = _digest_of_file(_file_of_stages(backend))
     return {
         "version": triton.__version__,
         # The back end's hash has the target, and the version of ptxas or of the linker.
-        "compiler": digest(f"{identity.build_digest()} {backend.hash()}"),
+        "compiler": digest(f"{identity.build_digest()} {stages} {backend.hash()}"),
         "ir": digest(without_paths(ir)),
         "options": _options(options),
-        "settings": {**of_backend, **variables, **_knobs(vendor)},
+        "settings": {**variables, **settings.list_for_key(backend.target)},
     }

@@ -9,7 +9,7 @@ from typing import Any
 
 from .daemon import Connection
 from .entry import Entry
-from .errors import KernelError, KilnError, tell_once
+from .errors import KernelError, KilnError, tell_of_bypass, tell_once
 from .source import Source, place_of
 
 # Once a process has held a lease for this long, another gets one too.
@@ -26,10 +26,6 @@ def _list_params(source: Source) -> dict[str, str]:
         if len(path) == 1 and isinstance(plain := getattr(value, "value", value), int | float):
             params[source.src.fn.arg_names[path[0]]] = plain
     return {name: str(value) for name, value in params.items()}
-
-
-def _explain(problem: object) -> None:
-    tell_once(f"Triton compiles without Kiln: {problem}")
 
 
 class Request:
@@ -55,7 +51,7 @@ class Request:
             failure = self._failure(result)
         if isinstance(failure, KernelError):
             raise failure
-        _explain(failure)
+        tell_of_bypass(failure)
         return self.source.compile_without_kiln()
 
     def _ask(self, **more: Any) -> tuple[dict[str, Any], bytes]:
@@ -73,7 +69,7 @@ class Request:
             return self.source.load(Entry(code, json.loads(result["parts"]["metadata"])))
         except Exception as problem:
             advice = f"remove it with 'kiln rm {result['key'][:12]}'"
-            _explain(f"cannot use an entry ({problem}); {advice}")
+            tell_of_bypass(f"cannot use an entry ({problem}); {advice}")
         return self.source.compile()  # Triton's folder may hold a part of that entry.
 
     def _failure(self, result: dict[str, Any]) -> Exception:
@@ -98,12 +94,13 @@ class Request:
         except KernelError as error:
             file = os.path.basename(error.file)
             reason = {"class": error.kind, "message": error.text, "file": file, "line": error.line}
-            self._hand_in(began, {"statement": error.index}, reason=reason)
+            if not error.is_guess:
+                self._hand_in(began, {"statement": error.index}, reason=reason)
             raise
         try:
             entry = Entry.of_kernel(kernel, self.source.initial_metadata(kernel.hash))
         except KilnError as problem:
-            _explain(problem)
+            tell_of_bypass(problem)
         else:
             self._hand_in(began, entry.metadata, code=entry.code.hex())
         return kernel
@@ -115,10 +112,10 @@ class Request:
         try:
             result, _ = self._ask(outcome=outcome)
         except KilnError as problem:
-            _explain(problem)
+            tell_of_bypass(problem)
             return
         kind = result.get("reason", {}).get("class")
         if kind in BLOCKED:  # A block on a kernel's code shows only once there is code.
             raise self._failure(result)
         if kind and kind not in REMEMBERED:
-            _explain(self._failure(result))
+            tell_of_bypass(self._failure(result))

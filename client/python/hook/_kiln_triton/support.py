@@ -21,6 +21,7 @@ NEEDED = {
         "AsmDict",
         "compile",
         "driver",
+        "filter_traceback",
         "get_cache_invalidating_env_vars",
         "get_cache_manager",
         "ir",
