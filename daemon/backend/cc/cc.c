@@ -157,9 +157,10 @@ static bool after_preprocessing(struct compilation *compilation, struct worker_r
 {
     struct state *state = compilation->state;
     struct precompiled *precompiled = &state->precompiled;
-    if (suits_pch(compilation) && !precompiled_find_heads(precompiled, compilation))
+    if (suits_pch(compilation) &&
+        !precompiled_find_heads(precompiled, compilation, &state->frontend))
         return false;
-    if (!precompiled_choose(precompiled, compilation, &state->frontend))
+    if (!precompiled_choose(precompiled, compilation))
         return request_frontend(compilation, ACTION_COMPILE, next);
     state->stage = STAGE_COMPILE;
     compilation->used_pch = true;

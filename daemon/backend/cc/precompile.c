@@ -256,6 +256,7 @@ static struct task *renew(const struct task *task)
 struct choice {
     struct compilation *compilation;
     const struct frontend *frontend;
+    const struct precompiled *precompiled;
     const struct heads *heads;
     struct digest object;
     size_t covered; /* The size of the longest head that has a header, or is to get one. */
@@ -277,8 +278,7 @@ static size_t count_shared(const struct choice *choice)
 {
     size_t count = 0;
     for (size_t i = 0; i < choice->heads->count; i++) {
-        json_auto_t *inputs =
-            precompiled_inputs(choice->compilation, choice->frontend, &choice->heads->items[i]);
+        json_auto_t *inputs = precompiled_inputs(choice->precompiled, &choice->heads->items[i]);
         count = was_seen(inputs) ? i + 1 : count;
     }
     return count;
@@ -294,14 +294,14 @@ static size_t count_before_last_body(const struct heads *heads)
 
 /* Plans a header for the longest usable head of the first `count`, if that would cover at least
  * this much more of the preprocessor's output. */
-static void plan_longest(struct choice *choice, size_t count, size_t min_gain_percent)
+static void plan_longest(struct choice *choice, size_t count, size_t min_gain_per_mille)
 {
     struct compilation *compilation = choice->compilation;
-    size_t min_size = choice->covered + choice->heads->text.size * min_gain_percent / 100;
+    size_t min_size = choice->covered + choice->heads->text.size * min_gain_per_mille / 1000;
     size_t max_size = SIZE_MAX;
     for (size_t i = count; i-- > 0 && choice->heads->items[i].size > min_size;) {
         const struct head *head = &choice->heads->items[i];
-        json_auto_t *inputs = precompiled_inputs(compilation, choice->frontend, head);
+        json_auto_t *inputs = precompiled_inputs(choice->precompiled, head);
         AUTO_ENTRY *known = head->size <= max_size ? precompiled_find(compilation, inputs) : NULL;
         /* A head that is nearly as long as one that has failed would most likely fail too. */
         if (known && entry_failure(known))
@@ -339,14 +339,18 @@ static bool has_debug_info(const struct frontend *frontend)
 void precompiled_plan(const struct precompiled *precompiled, struct compilation *compilation,
                       const struct frontend *frontend, struct blob object)
 {
-    enum { SHARED_GAIN_PERCENT = 3, GUESSED_GAIN_PERCENT = 15 };
+    enum { SHARED_GAIN_PER_MILLE = 1, GUESSED_GAIN_PER_MILLE = 150 };
     const struct heads *heads = &precompiled->heads;
     if (heads->count == 0)
         return;
-    struct choice choice = {compilation, frontend, heads, digest_of_bytes(object.data, object.size),
+    struct choice choice = {compilation,
+                            frontend,
+                            precompiled,
+                            heads,
+                            digest_of_bytes(object.data, object.size),
                             precompiled->head ? precompiled->head->size : 0};
     size_t usable = has_debug_info(frontend) ? 1 : heads->count;
     size_t shared = count_shared(&choice);
-    plan_longest(&choice, MIN(usable, shared), SHARED_GAIN_PERCENT);
-    plan_longest(&choice, MIN(usable, count_before_last_body(heads)), GUESSED_GAIN_PERCENT);
+    plan_longest(&choice, MIN(usable, shared), SHARED_GAIN_PER_MILLE);
+    plan_longest(&choice, MIN(usable, count_before_last_body(heads)), GUESSED_GAIN_PER_MILLE);
 }

@@ -7,19 +7,10 @@
 void precompiled_clear(struct precompiled *precompiled)
 {
     heads_clear(&precompiled->heads);
+    json_decref(precompiled->inputs);
     free(precompiled->log);
     entry_unref(precompiled->entry);
     *precompiled = (struct precompiled){0};
-}
-
-bool precompiled_find_heads(struct precompiled *precompiled, struct compilation *compilation)
-{
-    struct blob text = command_read_output(compilation);
-    precompiled_clear(precompiled);
-    if (text.data)
-        *precompiled =
-            (struct precompiled){heads_find(text), .log = must_copy(compilation->report.log)};
-    return text.data != NULL;
 }
 
 /* ---- Choosing a header ---- */
@@ -30,8 +21,7 @@ static bool only_steers_preprocessor(const char *option)
     return text_matches(option, "-@(D|U|I|include|iquote|idirafter|*isystem|main-file-name)");
 }
 
-json_t *precompiled_inputs(const struct compilation *compilation, const struct frontend *frontend,
-                           const struct head *head)
+static json_t *list_inputs(const struct compilation *compilation, const struct frontend *frontend)
 {
     json_t *options = json_array();
     for (size_t i = 0; i < frontend->arguments.count; i++) {
@@ -43,6 +33,23 @@ json_t *precompiled_inputs(const struct compilation *compilation, const struct f
     }
     json_t *inputs = backend_key_fields(compilation->backend, compilation->unit);
     json_object_set_new(inputs, "options", options);
+    return inputs;
+}
+
+bool precompiled_find_heads(struct precompiled *precompiled, struct compilation *compilation,
+                            const struct frontend *frontend)
+{
+    struct blob text = command_read_output(compilation);
+    precompiled_clear(precompiled);
+    if (text.data)
+        *precompiled = (struct precompiled){heads_find(text), list_inputs(compilation, frontend),
+                                            .log = must_copy(compilation->report.log)};
+    return text.data != NULL;
+}
+
+json_t *precompiled_inputs(const struct precompiled *precompiled, const struct head *head)
+{
+    json_t *inputs = json_copy(precompiled->inputs);
     json_object_set_new(inputs, "head", digest_to_json(&head->digest));
     return inputs;
 }
@@ -95,13 +102,12 @@ static char *restore_macros(const struct heads *heads, const struct head *head,
     return buffer_finish(&directives);
 }
 
-bool precompiled_choose(struct precompiled *precompiled, struct compilation *compilation,
-                        const struct frontend *frontend)
+bool precompiled_choose(struct precompiled *precompiled, struct compilation *compilation)
 {
     const struct heads *heads = &precompiled->heads;
     for (size_t i = heads->count; i-- > 0;) {
         const struct head *head = &heads->items[i];
-        json_auto_t *inputs = precompiled_inputs(compilation, frontend, head);
+        json_auto_t *inputs = precompiled_inputs(precompiled, head);
         AUTO_ENTRY *pch = precompiled_find(compilation, inputs);
         AUTO_FREE char *macros =
             pch && !entry_failure(pch) ? restore_macros(heads, head, pch) : NULL;

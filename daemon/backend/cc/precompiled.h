@@ -14,6 +14,7 @@
 /* One pass's use of precompiled headers. It starts as all zeros, and owns its members. */
 struct precompiled {
     struct heads heads;
+    json_t *inputs;          /* The first step of the key of its headers, but for their heads. */
     char *log;               /* What the preprocessor said of the source. */
     struct entry *entry;     /* The header that the last request used, or NULL. */
     const struct head *head; /* The head that it stands for. */
@@ -22,11 +23,11 @@ struct precompiled {
 void precompiled_clear(struct precompiled *precompiled);
 
 /* Takes in the result of ACTION_PREPROCESS. Returns false if it has set the `fault`. */
-bool precompiled_find_heads(struct precompiled *precompiled, struct compilation *compilation);
+bool precompiled_find_heads(struct precompiled *precompiled, struct compilation *compilation,
+                            const struct frontend *frontend);
 
 /* Chooses the longest head that has a header. Returns false if none has. */
-bool precompiled_choose(struct precompiled *precompiled, struct compilation *compilation,
-                        const struct frontend *frontend);
+bool precompiled_choose(struct precompiled *precompiled, struct compilation *compilation);
 
 /* Fills in a request that compiles with that header. Returns false if it has set the `fault`. */
 bool precompiled_compile(const struct precompiled *precompiled, struct compilation *compilation,
@@ -48,8 +49,7 @@ void precompiled_plan(const struct precompiled *precompiled, struct compilation 
 #define PRECOMPILED_COUNTING "<counting>"
 
 /* Returns the first step of the key of a head's header. The caller releases it. */
-json_t *precompiled_inputs(const struct compilation *compilation, const struct frontend *frontend,
-                           const struct head *head);
+json_t *precompiled_inputs(const struct precompiled *precompiled, const struct head *head);
 
 /* Returns the entry that has these inputs, which may be a failure, or NULL. */
 struct entry *precompiled_find(const struct compilation *compilation, const json_t *inputs);
