@@ -5,7 +5,7 @@
 
 enum { THREE_PULSES_MS = 3000, MAX_STATUS_BYTES = 4096 };
 
-static bool is_suspended(pid_t pid)
+bool stall_is_suspended(pid_t pid)
 {
     AUTO_FREE char *status =
         file_read(short_text_format("/proc/%d/stat", pid).text, MAX_STATUS_BYTES, NULL, NULL);
@@ -15,7 +15,7 @@ static bool is_suspended(pid_t pid)
 
 bool stall_is_evident(int fd, int64_t silent_ms)
 {
-    return silent_ms >= THREE_PULSES_MS || is_suspended(dial_peer_pid(fd));
+    return silent_ms >= THREE_PULSES_MS || stall_is_suspended(dial_peer_pid(fd));
 }
 
 int64_t stall_wait_ms_of(const char *request, size_t size)

@@ -4,6 +4,11 @@
 
 #include "client/protocol/wire.h"
 
+#include <sys/types.h>
+
+/* Whether a signal has stopped a process, as Ctrl-Z does. False if that cannot be seen. */
+bool stall_is_suspended(pid_t pid);
+
 /* Whether a silence this long, on a connected socket, shows that no answer is on its way. A process
  * that can be seen to be suspended need not have been silent for long. */
 bool stall_is_evident(int fd, int64_t silent_ms);

@@ -1,5 +1,6 @@
 #include "daemon/jobs/scheduler.h"
 
+#include "client/connection/stall.h"
 #include "daemon/runtime/offload.h"
 
 #include <utlist.h>
@@ -16,6 +17,7 @@ enum {
     /* One client may die. If the next brings nothing either, the work probably fails for all, and
      * they need not find that out one after another. */
     MAX_LOST_LEASES = 2,
+    HOLDER_CHECK_MS = 1000,
 };
 
 /* follow_task() makes every change of state, except that dispatch() starts a queued job. */
@@ -52,6 +54,7 @@ struct job {
     bool is_being_preempted;
 
     int lost_leases; /* How many leases have ended with no result. */
+    int64_t holder_checked_ms;
 
     struct worker *worker;
     int64_t started_ms;
@@ -455,6 +458,22 @@ static void check_waiters(struct job *job, int64_t now_ms, int64_t ran_ms)
     }
 }
 
+/* A compile may take minutes, so only a holder that is seen to be suspended loses its lease early.
+ */
+static bool has_lease_run_out(struct job *job, int64_t now_ms)
+{
+    if (now_ms - job->started_ms >= job->timeout_ms)
+        return true;
+    if (now_ms - MAX(job->started_ms, job->holder_checked_ms) < HOLDER_CHECK_MS)
+        return false;
+    job->holder_checked_ms = now_ms;
+    for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next) {
+        if (waiter->has_lease && !stall_is_suspended(waiter->client))
+            return false;
+    }
+    return true;
+}
+
 /* A client that is stopped or stuck must not hold up the others. It may still bring its result. */
 static void expire_leases(struct job *job)
 {
@@ -485,7 +504,7 @@ static void on_check_due(uv_timer_t *timer)
         if (job->waiters)
             job->asked_ms = now_ms;
         check_waiters(job, now_ms, ran_ms);
-        if (job->state == JOB_LEASED && now_ms - job->started_ms >= job->timeout_ms)
+        if (job->state == JOB_LEASED && has_lease_run_out(job, now_ms))
             expire_leases(job);
     }
     preempt(scheduler, now_ms);

@@ -26,6 +26,7 @@ struct waiter {
      * send the result with another waiter. `on_lease` may be called from scheduler_submit(). */
     struct worker_result *result;
     void (*on_lease)(void *owner);
+    pid_t client; /* A client that is suspended loses its lease. */
 
     /* The scheduler sets the rest. */
     bool has_joined; /* The job's outcome is that of another waiter's task, or result. */

@@ -68,7 +68,8 @@ static void submit_miss(struct request *request)
     struct ladder_walk *walk = &request->walk;
     int64_t wait_ms = ladder_walk_wait_ms(walk);
     int64_t deadline_ms = wait_ms >= 0 ? request->arrived_ms + wait_ms : 0;
-    request->waiter = (struct waiter){on_wait_ended, request, deadline_ms, .on_lease = on_lease};
+    request->waiter = (struct waiter){on_wait_ended, request, deadline_ms, .on_lease = on_lease,
+                                      .client = request->ticket->client};
     if (walk->client_result.answer.fields)
         request->waiter.result = &walk->client_result;
     bool waits = wait_ms < 0 || clock_monotonic_ms() < deadline_ms;

@@ -39,6 +39,8 @@ struct ticket {
      * handler ends by calling `answer` with no reply. */
     void (*answer_early)(struct ticket *ticket, struct reply *reply);
 
+    pid_t client; /* The process that sent the frame. */
+
     struct connection *connection;       /* NULL once the client has gone. */
     void (*on_abandoned)(void *handler); /* A handler sets this if it can cut its work short. */
     void *handler;

@@ -238,9 +238,13 @@ static void answer_ticket_early(struct ticket *ticket, struct reply *reply)
 static struct ticket *open_ticket(struct connection *connection, const struct wire_frame *frame)
 {
     struct ticket *ticket = must_alloc(sizeof *ticket);
-    *ticket = (struct ticket){
-        connection->all->daemon, context_ref(connection->context), *frame, answer_ticket,
-        answer_ticket_early,     .connection = connection};
+    *ticket = (struct ticket){connection->all->daemon,
+                              context_ref(connection->context),
+                              *frame,
+                              answer_ticket,
+                              answer_ticket_early,
+                              dial_peer_pid(connection->fd),
+                              .connection = connection};
     ticket->frame.json = must_copy_bytes(frame->json, frame->json_size);
     ticket->frame.data = must_copy_bytes(frame->data, frame->data_size);
     DL_APPEND(connection->tickets, ticket);

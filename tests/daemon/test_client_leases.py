@@ -1,5 +1,7 @@
 """A client that runs its own compiler gets a lease, and hands in the outcome."""
 
+import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -66,6 +68,21 @@ def test_a_stuck_holder_loses_its_lease_and_may_still_hand_in(connect):
     stuck = take_lease(connect(), timeout_ms=300)
     take_lease(connect(), timeout_ms=300)
     assert stuck.ask(spec(OUTCOME)).data == b"some code"
+
+
+def test_a_holder_that_is_suspended_loses_its_lease_at_once(connect):
+    if (holder := os.fork()) == 0:
+        try:
+            take_lease(connect(), timeout_ms=3_600_000)
+            os.kill(os.getpid(), signal.SIGSTOP)
+        finally:
+            os._exit(0)
+    assert os.WIFSTOPPED(os.waitpid(holder, os.WUNTRACED)[1])
+    try:
+        take_lease(connect())
+    finally:
+        os.kill(holder, signal.SIGKILL)
+        os.waitpid(holder, 0)
 
 
 def test_a_daemon_stops_under_a_lease_and_the_next_takes_the_outcome(kiln, connect):

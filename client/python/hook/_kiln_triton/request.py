@@ -13,7 +13,7 @@ from .errors import KernelError, KilnError, tell_of_bypass, tell_once
 from .source import Source, place_of
 
 # Once a process has held a lease for this long, another gets one too.
-LEASE_MS = 120_000
+LEASE_MS = 600_000
 
 BLOCKED = ("blocked", "mismatch")
 REMEMBERED = ("ptx_on_amd", "unsupported_asm", "compiler_crash")
