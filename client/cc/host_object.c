@@ -86,7 +86,7 @@ struct buffer host_object_embed(const char *object, size_t size, const char *bun
     for (size_t i = 1; i < count; i++) {
         Elf64_Shdr *section = order[i];
         const char *contents = object + section->sh_offset;
-        pad(&bytes, section->sh_addralign);
+        pad(&bytes, section->sh_flags & SHF_COMPRESSED ? 1 : section->sh_addralign);
         section->sh_offset = bytes.size;
         if (section == place) {
             buffer_add(&bytes, bundle, bundle_size);

@@ -6,7 +6,7 @@
  * count as a second input, and the command would go to the real compiler. */
 #define TAKES_NEXT_WORD                                                                     \
     "-@([oxBDILUl]|M[FQT]|X*|mllvm|target|include?(-pch)|imacros|iquote|idirafter|isystem|" \
-    "isysroot|-sysroot|-config)"
+    "isysroot|-param|-sysroot|-config)"
 
 /* These print or write something that an entry does not hold. */
 #define IS_NOT_SERVED                                                                       \
@@ -123,9 +123,11 @@ static bool plan_compile(struct invocation *invocation, const struct words *word
     if (depfile->targets.count == 0)
         strings_add(&depfile->targets, target);
 
-    /* clang makes a CUID from the whole command. With a fixed one, passes can be cached apart. */
+    /* clang makes a CUID from the whole command. With a fixed one, passes can be cached apart.
+     * This one's hash has no letter, so no other symbol's name can share its bytes in the object.
+     */
     if (!invocation->chooses_cuid)
-        strings_add(&invocation->ask_for_jobs, "-cuid=kiln");
+        strings_add(&invocation->ask_for_jobs, "-cuid=kiln832");
     STRINGS_ADD(&invocation->ask_for_jobs, "-o", INVOCATION_OUTPUT, "-###");
     return true;
 }

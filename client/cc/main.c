@@ -90,7 +90,7 @@ int main(int argc, char **argv)
         return EXIT_NOT_FOUND;
     }
     int status = 0;
-    bool is_tool = text_matches(path_name(program), "@(clang-offload-*|llc|llvm-*)");
+    bool is_tool = text_matches(path_name(program), "@(clang-offload-*|?(ld.)lld|llc|llvm-*)");
     if (explain_is_wanted())
         explain(program, argv + 1);
     else if (!is_tool && serve(program, argv + 1, &status))

@@ -86,6 +86,8 @@ static struct buffer make_bundle(const struct jobs *jobs, struct kiln_result *co
     const struct strings *bundler = &jobs->bundler;
     bool is_plain = bundler->count == 4 && text_equals(bundler->items[1], "-type=o") &&
                     text_equals(bundler->items[2], "-bundle-align=4096");
+    for (char **variable = environ; *variable; variable++)
+        is_plain = is_plain && !text_starts_with(*variable, "OFFLOAD_BUNDLER_");
     return is_plain ? write_bundle(&jobs->bundle_ids, results) : run_bundler(jobs, results);
 }
 

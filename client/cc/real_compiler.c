@@ -2,6 +2,7 @@
 
 #include "client/base/paths.h"
 #include "client/base/process.h"
+#include "client/protocol/cc_spec.h"
 
 char *real_compiler_search_path(const char *program)
 {
@@ -32,16 +33,28 @@ static char *hipconfig_beside(const char *program)
     return must_format("%.*shipconfig", (int)(path_name(program) - program), program);
 }
 
+/* Returns the file that a process runs, which for ROCm 6.0's hipcc is a script of Perl. */
+static char *find_program(long pid)
+{
+    AUTO_FREE char *link = must_format("/proc/%ld/exe", pid);
+    char program[PATH_MAX] = "";
+    if (readlink(link, program, sizeof program - 1) < 0 ||
+        !text_starts_with(path_name(program), "perl"))
+        return must_copy(program);
+    AUTO_FREE char *path = must_format("/proc/%ld/cmdline", pid);
+    size_t size = 0;
+    AUTO_FREE char *words = file_read(path, SIZE_MAX / 2, &size, NULL);
+    return must_copy(words && strlen(words) < size ? words + strlen(words) + 1 : "");
+}
+
 /* A machine may have several ROCms, so the hipcc that has started this process is the one to ask.
  * It does that through a shell. */
 static char *find_callers_hipconfig(void)
 {
     long pid = getppid();
     for (int generation = 0; generation < 2; generation++, pid = parent_of(pid)) {
-        AUTO_FREE char *link = must_format("/proc/%ld/exe", pid);
-        char program[PATH_MAX] = "";
-        if (readlink(link, program, sizeof program - 1) > 0 &&
-            text_matches(path_name(program), "hip@(cc|config)*"))
+        AUTO_FREE char *program = find_program(pid);
+        if (text_matches(path_name(program), "hip@(cc|config)*"))
             return hipconfig_beside(program);
     }
     return NULL;
@@ -90,7 +103,10 @@ static char *name_note(const char *hipconfig, const char *rocm)
 
 static char *find_folder(const char *hipcc, const char *rocm)
 {
-    const char *chosen = variable_get("KILN_CLANG_PATH");
+    /* A build that has stored the stand-in's path may be run again without `kiln exec`. */
+    const char *own = variable_get("HIP_CLANG_PATH");
+    bool is_users_own = own && !text_ends_with(own, CC_STAND_IN_FOLDER);
+    const char *chosen = is_users_own ? own : variable_get("KILN_CLANG_PATH");
     if (chosen)
         return path_resolve(NULL, chosen);
     AUTO_FREE char *hipconfig = find_hipconfig(hipcc, rocm);

@@ -220,6 +220,13 @@ ssize_t view_readlink(const char *path, char *target, size_t size)
 
 static void find_place(const char *path, bool opening, struct place *place)
 {
+    /* Bazel names the current folder so. To the daemon, that path would be its own. */
+    const char *in_current = view.request ? path_below(path, "/proc/self/cwd") : NULL;
+    if (in_current && view.request->plain) {
+        snprintf(place->beside_buffer, sizeof place->beside_buffer, ".%s", in_current);
+        find_named_place(place->beside_buffer, opening, place);
+        return;
+    }
     const char *folder = view.request ? text_after(path, BESIDE_FOLDER) : NULL;
     if (!folder) {
         find_named_place(path, opening, place);

@@ -10,6 +10,7 @@ from rig.kiln import ROOT, TIMEOUT_SECONDS
 
 HIPCC = Path(shutil.which("hipcc") or ROOT / ".deps/hipcc/bin/hipcc")
 TARGET = "--offload-arch=gfx942"
+SAME_CUID = "-cuid=kiln832"  # The stand-in gives this to every pass.
 
 
 def plain_hipcc(*arguments, cwd, code=0, **variables):
@@ -85,7 +86,7 @@ class Project:
             arguments += (TARGET,)
         ours = self.hipcc(*arguments, "-o", "kiln.o", code=code, **variables)
         theirs = plain_hipcc(
-            *arguments, "-cuid=kiln", "-o", "plain.o", cwd=self.folder, code=code, **variables
+            *arguments, SAME_CUID, "-o", "plain.o", cwd=self.folder, code=code, **variables
         )
         if code == 0:
             assert without_cuid(self.folder / "kiln.o") == without_cuid(self.folder / "plain.o")

@@ -16,7 +16,7 @@ mv "$root/usr/share/doc/kiln/LICENSE" "$root/usr/share/doc/kiln/copyright"
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 gzip -9n "$root"/usr/share/man/*/*
 set -- "$root"/usr/bin/* "$root"/usr/lib/libkiln-*.so "$root/usr/lib/libkiln.so.$VERSION" \
-    "$root/usr/libexec/kiln/kiln-worker"
+    "$root/usr/libexec/kiln-cc" "$root"/usr/libexec/kiln/kiln-worker "$root"/usr/libexec/kiln/*.so
 strip --strip-unneeded "$@"
 
 # The package depends on the libraries of the system that builds it, so it suits that system.

@@ -9,9 +9,10 @@ $(STAND_IN): private LIBS = $(CLIENT_LIBS)
 $(STAND_IN): $$(call tracked,STAND_IN_OBJECTS) $$(call archives,client)
 	$(link)
 
-# hipcc and hipconfig look for these tools in HIP_CLANG_PATH. All but clang are only passed on.
+# hipcc and CMake look for these tools beside the compiler. All but clang are only passed on.
 STAND_IN_LINKS := $(addprefix $(BUILD)/libexec/kiln/clang/, \
-                      clang clang++ clang-offload-bundler llc llvm-ar)
+                      clang clang++ clang-offload-bundler ld.lld llc lld llvm-addr2line llvm-ar \
+                      llvm-nm llvm-objcopy llvm-objdump llvm-ranlib llvm-readelf llvm-strip)
 $(STAND_IN_LINKS): | $(STAND_IN)
 	$(Q)mkdir -p $(@D) && ln -sf ../../kiln-cc $@
 

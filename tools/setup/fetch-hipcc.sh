@@ -51,9 +51,8 @@ done
 
 # A library's own search path would override the program's, which leads to all of them.
 patchelf --remove-rpath "$libraries"/libLLVM.so.[0-9]*.* "$libraries"/libclang-cpp.so.*.*
-for program in bin/hip* debian/usr/bin/rocminfo llvm/bin/amdgpu-arch llvm/bin/clang \
-    llvm/bin/clang-linker-wrapper llvm/bin/clang-offload-bundler llvm/bin/llc llvm/bin/lld \
-    llvm/bin/llvm-ar llvm/bin/llvm-mc llvm/bin/llvm-objcopy llvm/bin/llvm-offload-binary; do
+for program in bin/hip* debian/usr/bin/rocminfo $(find llvm/bin/ -type f); do
+    patchelf --print-interpreter "$program" >/dev/null 2>&1 || continue # It is a script.
     patchelf --set-interpreter "$loader" "$program"
     patchelf --force-rpath --set-rpath "$libraries" "$program"
 done

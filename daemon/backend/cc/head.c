@@ -286,16 +286,3 @@ void heads_clear(struct heads *heads)
     map_clear(&heads->macros);
     *heads = (struct heads){0};
 }
-
-bool heads_set_macro(const struct heads *heads, const struct head *head, const char *name)
-{
-    const char *text = heads->text.data;
-    for (const char *at = text; (at = strstr(at + 1, name)) && at < text + head->size;) {
-        const char *line = memrchr(text, '\n', (size_t)(at - text));
-        const char *rest = line ? text_after(line, "\n#define ") : NULL;
-        rest = line && !rest ? text_after(line, "\n#undef ") : rest;
-        if (rest == at && strchr(" (\n", at[strlen(name)]))
-            return true;
-    }
-    return false;
-}

@@ -43,8 +43,9 @@ struct heads {
 struct heads heads_find(struct blob text);
 void heads_clear(struct heads *heads);
 
-/* Returns whether a head defines or undefines a macro, or the compiler does. */
-bool heads_set_macro(const struct heads *heads, const struct head *head, const char *name);
+/* Returns whether a head defines or undefines one of the command's macros, or may use it in a
+ * #pragma, which the preprocessor does not expand. Any other use shows in the head's digest. */
+bool head_rests_on_macro(const struct heads *heads, const struct head *head, const char *name);
 
 /* Returns an open file's text without the lines before `next_line`, or NULL if they cannot be left
  * out. The other lines keep their numbers. The caller frees the text. */

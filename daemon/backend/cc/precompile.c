@@ -50,8 +50,9 @@ struct build {
     struct compilation trial; /* The other stages. */
     struct string_map macros;
     char *sample;
-    char *counting; /* See PRECOMPILED_COUNTING. */
-    struct digest head_object;
+    char *counting;            /* See PRECOMPILED_COUNTING. */
+    struct digest head_object; /* These two are from STAGE_HEAD_PLAIN. */
+    char *head_log;
 };
 
 /* ---- The stages ---- */
@@ -128,8 +129,14 @@ static const char *check_output(struct build *build, struct blob *output)
         return is_written ? NULL : "the worker's folder is full";
     }
     struct digest digest = digest_of_bytes(output->data, output->size);
-    if (build->stage == STAGE_HEAD_PLAIN)
+    const char *log = build->trial.report.log;
+    if (build->stage == STAGE_HEAD_PLAIN) {
         build->head_object = digest;
+        build->head_log = must_copy(log);
+    }
+    if (build->stage == STAGE_HEAD_PRECOMPILED &&
+        !precompiled_keeps_warnings(build->head_log, build->built.report.log, log))
+        return "it changes the warnings";
     bool is_of_source = build->stage == STAGE_SOURCE_PRECOMPILED;
     return digest_equals(&digest, is_of_source ? &build->plan.object : &build->head_object)
                ? NULL
@@ -211,6 +218,7 @@ static void destroy(struct task *task)
     compilation_clear(&build->built);
     compilation_clear(&build->trial);
     map_clear(&build->macros);
+    free(build->head_log);
     free(build->sample);
     free(build->counting);
     free(build);

@@ -2,6 +2,7 @@
 #include "daemon/backend/cc/precompiled.h"
 
 #include "cache/keys/facts.h"
+#include "daemon/backend/cc/device_calls.h"
 #include "daemon/worker/trace.h"
 
 void precompiled_clear(struct precompiled *precompiled)
@@ -79,7 +80,7 @@ bool precompiled_skip_head(struct compilation *compilation, const struct head *h
 }
 
 /* A header holds the macros of the command that it was built for. Returns the directives that turn
- * those into this command's, or NULL if the head has changed one that differs. */
+ * those into this command's, or NULL if the head rests on one that differs. */
 static char *restore_macros(const struct heads *heads, const struct head *head,
                             const struct entry *pch)
 {
@@ -93,11 +94,12 @@ static char *restore_macros(const struct heads *heads, const struct head *head,
         const char *own = map_get(&heads->macros, macro->key);
         if (text_equals(own, map_get(&pch->report.names, macro->key)))
             continue;
-        if (heads_set_macro(heads, head, macro->key)) {
+        if (head_rests_on_macro(heads, head, macro->key)) {
             free(directives.text);
             return NULL;
         }
-        buffer_printf(&directives, "#undef %s\n%s\n", macro->key, own ? own : "");
+        buffer_printf(&directives, "#undef %s\n#line 1 \"<command line>\"\n%s\n", macro->key,
+                      own ? own : "");
     }
     return buffer_finish(&directives);
 }
@@ -227,14 +229,22 @@ static bool has_warnings_of(const char *other, const char *log, const char *patt
     return true;
 }
 
+bool precompiled_keeps_warnings(const char *plain_log, const char *header_log, const char *log)
+{
+    AUTO_FREE char *both = must_format("%s%s", header_log, log);
+    return has_warnings_of(both, plain_log, "*") && has_warnings_of(plain_log, both, "*");
+}
+
 bool precompiled_finish(const struct precompiled *precompiled, struct compilation *compilation,
                         struct blob object)
 {
     const struct entry *pch = precompiled->entry;
+    bool is_for_host = compilation->unit->target.arch->vendor == VENDOR_CPU;
     AUTO_FREE char *own_log = compilation->report.log;
     compilation->report.log = join_logs(pch->report.log, own_log, precompiled->head);
     /* A #warning leaves nothing in a head's digest, so other macros may have led to other ones. */
     return has_warnings_of(compilation->report.log, precompiled->log, "*") &&
            has_warnings_of(precompiled->log, pch->report.log, "*-W@(#*|macro-redefined)]") &&
-           !holds_shortened_path(pch, object);
+           !holds_shortened_path(pch, object) &&
+           !(is_for_host && device_calls_may_be_in(object, precompiled->heads.text.data));
 }

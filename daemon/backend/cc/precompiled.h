@@ -59,6 +59,9 @@ struct entry *precompiled_find(const struct compilation *compilation, const json
 bool precompiled_skip_head(struct compilation *compilation, const struct head *head,
                            struct string_map *texts);
 
+/* Returns whether a header and a compile with it have given the warnings of a plain compile. */
+bool precompiled_keeps_warnings(const char *plain_log, const char *header_log, const char *log);
+
 /* Fills in a request that compiles a source with the header at `path`, as the compiler sees that,
  * and with `texts` in place of their files. Returns false if it has set the `fault`. */
 bool precompiled_request(struct compilation *compilation, const struct frontend *frontend,

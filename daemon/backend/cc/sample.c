@@ -4,6 +4,7 @@
 #include "templates/unit/unit.h"
 
 static const char declarations[] =
+    "#pragma clang diagnostic push\n"
     "#pragma clang diagnostic ignored \"-Weverything\"\n"
     "struct kiln_pair { char c; long count; } kiln_data = {1, __COUNTER__};\n"
     "__attribute__((host, device, used)) float kiln_sum(float a) { return a * a + a; }\n";
@@ -41,5 +42,7 @@ char *sample_write(const struct dependencies *dependencies)
                                                   "NAME", name->key));
         buffer_printf(&sample, "%s", check);
     }
+    /* Some warnings about the head come at the end of the file. */
+    buffer_printf(&sample, "#pragma clang diagnostic pop\n");
     return buffer_finish(&sample);
 }

@@ -1,11 +1,12 @@
 """A build through the stand-in gets what hipcc would have given it."""
 
+import re
 import subprocess
 
 import pytest
 
-from rig.cc import BARE, HIPCC, TARGET, diagnostics, hipcc, plain_hipcc
-from rig.kiln import CASES, KILN
+from rig.cc import BARE, HIPCC, SAME_CUID, TARGET, diagnostics, hipcc, plain_hipcc
+from rig.kiln import BUILD, CASES, KILN
 
 MISS = {"served": 1, "compiles": 2}
 HIT = {"served": 1, "hits": 1}
@@ -33,15 +34,15 @@ def test_a_real_source_gives_hipccs_object_and_warnings_and_is_then_a_hit(projec
 @pytest.mark.parametrize(
     "options",
     [
-        ["-g"],
+        ["-g", "-gz"],
         ["-O0", "-fPIC", "-ffunction-sections"],
         ["--offload-arch=gfx90a:xnack-", "--offload-arch=gfx1100", "--offload-arch=gfx90a:xnack+"],
-        ["--offload-compress", "-cuid=kiln"],
-        ["-L/unused", "-DTEXT=a$b"],
+        ["--offload-compress", SAME_CUID],
+        ["-L/unused", "--param", "ssp-buffer-size=4", "-DTEXT=a$b"],
     ],
 )
 def test_options_are_followed(project, options):
-    project.write_kernel(head="const char *file = __FILE__;")
+    project.write_kernel(head="const char *file = __FILE__; int a, b, c, d, e, f;")
     project.compare("a.hip", *options)
     assert project.counts()["served"] == 1
 
@@ -165,6 +166,19 @@ def test_all_passes_get_one_dialect(project):
     assert project.hipcc("-c", "a.cu", TARGET).stderr == ""
 
 
+@pytest.mark.once
+def test_a_struct_is_laid_out_alike_with_and_without_shims(project):
+    elements = ["char", "short", "int", "long", "longlong", "float", "double"]
+    members = "".join(f"char {e}_{n}; {e}{n} {e}{n}_;" for e in elements for n in (1, 2, 3, 4))
+    sizes = set()
+    for name, header in [("a.cu", "cuda_runtime.h"), ("b.hip", "hip/hip_runtime.h")]:
+        project.write(name, f"#include <{header}>\nstruct S {{ {members} }} all;\n")
+        project.hipcc("-c", name, TARGET, "-o", "a.o")
+        symbols = subprocess.run(["nm", "-S", project.folder / "a.o"], capture_output=True).stdout
+        sizes.add(re.search(rb"(\w+) B all\n", symbols)[1])
+    assert len(sizes) == 1
+
+
 def test_probes_are_cached_whether_they_fail_or_not(project):
     for option, code in [("-fno-offload-uniform-block", 0), ("-fno-such-option", 1)]:
         probe = (option, TARGET, *BARE, "-x", "hip", "-E", "-P", "/dev/null")
@@ -238,9 +252,11 @@ def test_a_pass_is_held_to_the_daemons_memory_limit(make_kiln, project):
 @pytest.mark.once
 def test_kiln_env_sends_an_unchanged_hipcc_through_kiln(project):
     project.write_kernel()
-    script = f'export $("{KILN}" env) && "$@"'
+    script = f'set -a; eval "$("{KILN}" env)"; test "${{PYTHONPATH#*:}}" = "/my code" && "$@"'
     command = ["sh", "-c", script, "sh", HIPCC, *BARE, TARGET, "-c", "a.hip"]
-    subprocess.run(command, cwd=project.folder, env=project.kiln.environment(), check=True)
+    subprocess.run(
+        command, cwd=project.folder, env=project.kiln.environment(PYTHONPATH="/my code"), check=True
+    )
     assert project.counts() == MISS
 
 
@@ -249,19 +265,26 @@ def test_the_users_own_clang_folder_is_kept(project):
     (folder / "clang++").chmod(0o755)
     result = project.hipcc(TARGET, "-c", "a.hip", HIP_CLANG_PATH=folder)
     assert result.stdout == "own compiler\n"
+    stand_in = [BUILD / "libexec/kiln/clang/clang++", "--version"]
+    environment = project.kiln.environment(HIP_CLANG_PATH=folder)
+    assert subprocess.check_output(stand_in, env=environment) == b"own compiler\n"
 
 
 @pytest.mark.once
 def test_a_cmake_project_builds(project):
     project.write("a.hip", WITH_PROGRAM)
+    project.write("main.hip", "")
     project.write(
         "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.21)\nproject(p HIP)\nadd_executable(program a.hip)\n",
+        "cmake_minimum_required(VERSION 3.21)\nproject(p HIP)\n"
+        "add_library(kernels STATIC a.hip)\nadd_executable(program main.hip)\n"
+        "target_link_libraries(program kernels)\n",
     )
     path = f"{HIPCC.parent}:{project.kiln.env['PATH']}"
     for command in (["-B", "build", "-DCMAKE_HIP_ARCHITECTURES=gfx942"], ["--build", "build"]):
         project.counts()
         project.kiln.run("exec", "--", "cmake", *command, cwd=project.folder, PATH=path)
-    assert project.counts() == MISS | {"link": 1}
+    assert project.counts() == {"served": 2, "compiles": 4, "link": 1}
+    assert "kiln/clang/llvm-ranlib" in (project.folder / "build/CMakeCache.txt").read_text()
     program = project.folder / "build/program"
     assert subprocess.run([program], capture_output=True).stdout == b"ran\n"

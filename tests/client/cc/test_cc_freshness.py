@@ -7,12 +7,12 @@ import time
 
 import pytest
 
-from rig.cc import BARE, HIPCC, TARGET
+from rig.cc import BARE, HIPCC, SAME_CUID, TARGET
 from rig.kiln import wait_until
 
 
 def code_of(project, *arguments, **variables):
-    project.compare("a.hip", *arguments, "-cuid=kiln", **variables)
+    project.compare("a.hip", *arguments, SAME_CUID, **variables)
     return (project.folder / "kiln.o").read_bytes()
 
 
@@ -47,6 +47,15 @@ def test_a_new_header_that_hides_another_or_that_was_sought(project):
     for name, value in [("late/value.h", 1), ("early/value.h", 2), ("extra.h", 0)]:
         project.write(name, f"#define VALUE {value}\n")
         objects.add(code_of(project, "-Iearly", "-Ilate"))
+    assert len(objects) == 3
+
+
+def test_a_header_that_is_reached_through_proc(project):
+    project.write_kernel(head="#include <value.h>", value="VALUE")
+    objects = set()
+    for name, value in [("late/value.h", 1), ("late/value.h", 2), ("early/value.h", 3)]:
+        project.write(name, f"#define VALUE {value}\n")
+        objects.add(code_of(project, "-I/proc/self/cwd/early", "-I/proc/self/cwd/late"))
     assert len(objects) == 3
 
 

@@ -92,6 +92,35 @@ def test_a_macro_that_the_head_tests_is_followed(project, header):
     project.compare("a.hip", "-DWIDE=8")
 
 
+@pytest.mark.parametrize("alignment", ["PACK", "INDIRECT", "FROM_COMMAND"])
+def test_a_macro_that_only_a_pragma_uses_is_followed(project, alignment):
+    packed = f"#pragma pack(push, {alignment})\nstruct S {{ char c; long l; }};\n#pragma pack(pop)"
+    project.write("packed.h", f"#define INDIRECT PACK\n{packed}\n")
+    project.write_kernel(head='#include "packed.h"\n#include "large.h"', value="sizeof(S)")
+    assert prepare(project, "a.hip", "-DFROM_COMMAND=PACK", "-DPACK=1") == 2
+    project.compare("a.hip", "-DFROM_COMMAND=PACK", "-DPACK=8")
+
+
+def test_host_code_that_reaches_a_device_function_is_rejected(project):
+    functions = """
+        namespace ns { inline __device__ int only_device(int x) { return x; } }
+        inline __attribute__((host)) __device__ int both(int x) { return ns::only_device(x); }
+    """
+    project.write("both.h", functions)
+    head = '#include "both.h"\n#include "large.h"'
+    project.write_kernel(head=head)
+    assert prepare(project, "a.hip") == 2
+    project.write_kernel(head=f"{head}\nint on_host(int x) {{ return both(x); }}")
+    project.compare("a.hip", code=1)
+
+
+def test_a_header_that_would_lose_a_warning_is_not_kept(project):
+    project.write("private.h", "class C { int never; public: C() {} };\n")
+    project.write_kernel(head='#include "private.h"\n#include "large.h"', value="VALUE")
+    prepare(project, "a.hip", "-Wall", "-DVALUE=1")
+    assert "unused-private-field" in project.compare("a.hip", "-Wall", "-DVALUE=2").stderr
+
+
 def test_a_header_that_is_edited_or_hidden_is_followed(project):
     project.write("late/value.h", "#define VALUE 1\n")
     project.write_kernel(head='#include <value.h>\n#include "large.h"', value="VALUE")

@@ -30,7 +30,7 @@ HITS_IN_A_ROUND = 5
 RANKS = 8
 
 # The stand-in gives every pass this CUID. The GPU's code depends on it.
-SAME_CUID = "-cuid=kiln"
+SAME_CUID = "-cuid=kiln832"
 NO_PCH = {"KILN_PCH": "0"}
 
 

@@ -17,13 +17,21 @@
         return {__VA_ARGS__};                                           \
     }
 
-#define KILN_VECTORS(name, Element, members_of_3)                                                 \
-    KILN_VECTOR(name##1, Element, Element, , (Element x), x);                                     \
-    KILN_VECTOR(name##2, 2 * sizeof(Element), Element, , (Element x, Element y), x, y);           \
-    KILN_VECTOR(name##3, Element, Element, members_of_3, (Element x, Element y, Element z), x, y, \
-                z);                                                                               \
-    KILN_VECTOR(name##4, sizeof(Element) < 4 ? 4 * sizeof(Element) : 16, Element, ,               \
-                (Element x, Element y, Element z, Element w), x, y, z, w)
+/* A program may link this source with others that have HIP's vectors, and share structs with them.
+ * Only in the alignment of the widest vectors do the two differ. */
+#ifdef KILN_HOST_RUNS
+#define KILN_MAX_ALIGNMENT 32
+#else
+#define KILN_MAX_ALIGNMENT 16
+#endif
+
+#define KILN_VECTORS(name, Element, members_of_3)                                                  \
+    KILN_VECTOR(name##1, Element, Element, , (Element x), x);                                      \
+    KILN_VECTOR(name##2, 2 * sizeof(Element), Element, , (Element x, Element y), x, y);            \
+    KILN_VECTOR(name##3, Element, Element, members_of_3, (Element x, Element y, Element z), x, y,  \
+                z);                                                                                \
+    KILN_VECTOR(name##4, kiln_cuda::lesser<int>(4 * sizeof(Element), KILN_MAX_ALIGNMENT), Element, \
+                , (Element x, Element y, Element z, Element w), x, y, z, w)
 
 KILN_VECTORS(char, signed char, );
 KILN_VECTORS(uchar, unsigned char, );
@@ -41,6 +49,7 @@ KILN_VECTORS(double, double, );
 
 #undef KILN_VECTOR
 #undef KILN_VECTORS
+#undef KILN_MAX_ALIGNMENT
 
 namespace kiln_cuda
 {

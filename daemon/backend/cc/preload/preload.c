@@ -20,7 +20,9 @@ DIR *preload_opendir(const char *path)
 /* glibc gives a constructor the arguments of main(). */
 __attribute__((constructor)) static void join_view(int argc, char **argv, char **variables)
 {
-    static struct view_rules rules = {.is_program = true, .never_traced = "/@(proc|sys)/*"};
+    static struct view_rules rules = {
+        .is_program = true,
+        .never_traced = "/@(sys/*|proc/kiln|proc/self/@(exe|fd|cgroup|mountinfo))"};
     static struct worker_request request = {.plain = true};
     rules.is_driver = argc < 2 || !text_equals(argv[1], "-cc1");
     request.options = (struct strings){argv, (size_t)argc};
