@@ -123,6 +123,7 @@ static const char *check_output(struct build *build, struct blob *output)
         return check_head(build, output);
     if (build->stage == STAGE_PRECOMPILE) {
         AUTO_FREE char *path = must_format("%s/mem/" HEADER_FILE, build->built.workdir);
+        free(build->built.code.data);
         build->built.code = *output;
         *output = (struct blob){0};
         bool is_written = file_write(path, build->built.code.data, build->built.code.size, NULL);
