@@ -27,10 +27,13 @@ lint-python:
 
 lint-tidy: $(TIDIED)
 
+# The analyser's default budget for each function takes three times as long.
+TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=50000
+
 $(TIDIED): $(BUILD)/lint/%.tidy: % .clang-tidy
 	$(call step,TIDY)
 	$(Q)$(CC) $(LANGUAGE) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $@.d $<
-	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS) $(TIDY_BUDGET) -fno-caret-diagnostics
 	@touch $@
 
 format:

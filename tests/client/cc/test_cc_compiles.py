@@ -106,7 +106,11 @@ def test_the_dependency_file_has_the_device_headers_too(project):
 @pytest.mark.parametrize(
     ("head", "diagnosis"),
     [
-        ("int broken = ;", "kiln: compile_error: a.hip:2: expected expression"),
+        pytest.param(
+            "int broken = ;",
+            "kiln: compile_error: a.hip:2: expected expression",
+            marks=pytest.mark.matrix,
+        ),
         (
             '__global__ void k(int *x) { asm("mov.u32 %0, %%laneid;" : "=r"(*x)); }',
             "kiln: ptx_on_amd: a.hip:2: this is PTX",

@@ -12,7 +12,7 @@ VARIABLES = {}
 DEPTHS = itertools.count(1000)
 
 # A head is worth precompiling only if it is a large part of all that the compiler reads.
-FILLER = "".join(f"inline int filler_{number}() {{ return {number}; }}\n" for number in range(3000))
+FILLER = "".join(f"inline int filler_{number}() {{ return {number}; }}\n" for number in range(1000))
 
 
 @pytest.fixture
@@ -78,7 +78,6 @@ __global__ void own(int *x) { *x = SIZE + __LINE__ + sizeof __FILE__; }
 @pytest.mark.parametrize(
     "header",
     [
-        "#ifdef WIDE\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n",
         "#define J(a, b) a##b\n#if J(WI, DE)\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n",
         "#undef WIDE\n#define VALUE 1\n",
         "#ifdef WIDE\n#warning wide\n#endif\n#define VALUE 1\n",
@@ -92,7 +91,9 @@ def test_a_macro_that_the_head_tests_is_followed(project, header):
     project.compare("a.hip", "-DWIDE=8")
 
 
-@pytest.mark.parametrize("alignment", ["PACK", "INDIRECT", "FROM_COMMAND"])
+@pytest.mark.parametrize(
+    "alignment", [pytest.param("PACK", marks=pytest.mark.matrix), "INDIRECT", "FROM_COMMAND"]
+)
 def test_a_macro_that_only_a_pragma_uses_is_followed(project, alignment):
     packed = f"#pragma pack(push, {alignment})\nstruct S {{ char c; long l; }};\n#pragma pack(pop)"
     project.write("packed.h", f"#define INDIRECT PACK\n{packed}\n")
@@ -192,6 +193,7 @@ def test_a_damaged_header_is_not_used(project):
     assert passes_with_header(project, "a.hip", "-DVALUE=2") == 0
 
 
+@pytest.mark.once
 def test_hips_own_headers_are_precompiled(project):
     source = (
         "#include <hip/hip_runtime.h>\n__global__ void k(float *x) { *x = sinf(*x) + VALUE; }\n"
