@@ -1,4 +1,4 @@
-/* Uses precompiled headers. precompile.c makes them. */
+/* Uses precompiled headers. precompiled_build.c makes them. */
 #include "daemon/backend/cc/precompiled.h"
 
 #include "cache/keys/facts.h"

@@ -42,7 +42,24 @@ bool precompiled_finish(const struct precompiled *precompiled, struct compilatio
 void precompiled_plan(const struct precompiled *precompiled, struct compilation *compilation,
                       const struct frontend *frontend, struct blob object);
 
-/* ---- What precompiled.c and precompile.c share ---- */
+/* ---- What the files of this module share ---- */
+
+/* What the build of a header is given. */
+struct precompiled_plan {
+    struct unit *unit;
+    struct frontend frontend;
+    struct string_map roots;
+    json_t *inputs;
+    struct digest head;
+    char *head_text;
+    struct string_map rest; /* The source's open files, without the head. */
+    struct digest object;   /* What the source compiles to. */
+};
+
+/* Returns the task that builds a header. It copies the plan, and takes the back end, the toolchain
+ * and the cache from `like`. */
+struct task *precompiled_build_new(const struct precompiled_plan *plan,
+                                   const struct compilation *like);
 
 /* An entry's `names` are its command's macros, as in `struct heads`, and this one more. Its value
  * is a text that uses __COUNTER__ as often as the head did, since clang starts again from 0. */

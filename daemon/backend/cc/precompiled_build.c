@@ -1,10 +1,10 @@
 /*
- * Chooses heads to precompile, and builds their headers in the background.
+ * Builds a precompiled header in the background.
  *
  * A precompiled header can miscompile. For example, it forgets that one of its inline functions
  * writes a static __device__ variable, whose reads then fold to zero. So a header is kept only if
- * it gives a plain compile's bytes twice: with a sample source, and for the source that it was
- * built for.
+ * it gives a plain compile's bytes twice: with a sample source, and with the one that asked for
+ * it.
  */
 #include "daemon/backend/cc/precompiled.h"
 
@@ -12,24 +12,10 @@
 #include "daemon/backend/cc/sample.h"
 #include "daemon/backend/hiprtc/diagnose.h"
 
-#include <utlist.h>
-
 #define HEADER_FILE "header.pch"
 
 /* The preprocessor gets this line after a head, to show how often that has used __COUNTER__. */
 #define COUNTER_LINE "\nkiln_counter "
-
-/* What a build is given. It owns its members. */
-struct plan {
-    struct unit *unit;
-    struct frontend frontend;
-    struct string_map roots;
-    json_t *inputs;
-    struct digest head;
-    char *head_text;
-    struct string_map rest; /* The source's open files, without the head. */
-    struct digest object;   /* What the source compiles to. */
-};
 
 /* The commands of a build, in their order. */
 enum stage {
@@ -43,7 +29,7 @@ enum stage {
 
 struct build {
     struct task task;
-    struct plan plan;
+    struct precompiled_plan plan;
     struct tiers tiers;
     enum stage stage;
     struct compilation built; /* The first two stages, which give the entry its facts and log. */
@@ -72,7 +58,7 @@ static bool request_stage(struct build *build, struct worker_request *request)
         [STAGE_PRECOMPILE] = {ACTION_PRECOMPILE, ""},
         [STAGE_HEAD_PLAIN] = {ACTION_COMPILE, build->sample},
     };
-    const struct plan *plan = &build->plan;
+    const struct precompiled_plan *plan = &build->plan;
     struct compilation *compilation = compilation_of(build);
     const char *source = command_source(plan->unit);
     request->is_background = true;
@@ -202,7 +188,7 @@ static enum task_need step(struct task *task, const char *workdir, struct worker
 
 /* ---- The task ---- */
 
-static void clear_plan(struct plan *plan)
+static void clear_plan(struct precompiled_plan *plan)
 {
     unit_unref(plan->unit);
     frontend_clear(&plan->frontend);
@@ -227,8 +213,8 @@ static void destroy(struct task *task)
 
 static struct task *renew(const struct task *task);
 
-/* Copies the plan. `like` gives the back end, the toolchain and the cache. */
-static struct task *build_new(const struct plan *plan, const struct compilation *like)
+struct task *precompiled_build_new(const struct precompiled_plan *plan,
+                                   const struct compilation *like)
 {
     static const struct task_type type = {.step = step, .destroy = destroy, .renew = renew};
     struct build *build = must_alloc(sizeof *build);
@@ -256,110 +242,5 @@ static struct task *build_new(const struct plan *plan, const struct compilation 
 static struct task *renew(const struct task *task)
 {
     const struct build *build = (const struct build *)task;
-    return build_new(&build->plan, &build->built);
-}
-
-/* ---- Choosing heads ---- */
-
-/* One compile's choice. */
-struct choice {
-    struct compilation *compilation;
-    const struct frontend *frontend;
-    const struct precompiled *precompiled;
-    const struct heads *heads;
-    struct digest object;
-    size_t covered; /* The size of the longest head that has a header, or is to get one. */
-};
-
-/* Returns whether an earlier compile had a head with these inputs, and remembers this one. */
-static bool was_seen(const json_t *inputs)
-{
-    enum { SLOTS = 1 << 14 };
-    static _Atomic uint64_t seen[SLOTS];
-    struct digest digest = digest_of_json(inputs);
-    uint64_t number = 0;
-    memcpy(&number, digest.bytes, sizeof number);
-    return atomic_exchange(&seen[number % SLOTS], number) == number;
-}
-
-/* Returns how many heads there are up to the longest that an earlier compile had too. */
-static size_t count_shared(const struct choice *choice)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < choice->heads->count; i++) {
-        json_auto_t *inputs = precompiled_inputs(choice->precompiled, &choice->heads->items[i]);
-        count = was_seen(inputs) ? i + 1 : count;
-    }
-    return count;
-}
-
-/* Returns how many heads there are before the body of the last header. That is often the kernel's
- * own, which the next build's macros or an edit will change. */
-static size_t count_before_last_body(const struct heads *heads)
-{
-    const struct head *last = &heads->items[heads->count - 1];
-    return heads->count - (heads->count > 1 && last[-1].open_count > last->open_count);
-}
-
-/* Plans a header for the longest usable head of the first `count`, if that would cover at least
- * this much more of the preprocessor's output. */
-static void plan_longest(struct choice *choice, size_t count, size_t min_gain_per_mille)
-{
-    struct compilation *compilation = choice->compilation;
-    size_t min_size = choice->covered + choice->heads->text.size * min_gain_per_mille / 1000;
-    size_t max_size = SIZE_MAX;
-    for (size_t i = count; i-- > 0 && choice->heads->items[i].size > min_size;) {
-        const struct head *head = &choice->heads->items[i];
-        json_auto_t *inputs = precompiled_inputs(choice->precompiled, head);
-        AUTO_ENTRY *known = head->size <= max_size ? precompiled_find(compilation, inputs) : NULL;
-        /* A head that is nearly as long as one that has failed would most likely fail too. */
-        if (known && entry_failure(known))
-            max_size = head->size - head->size / 100;
-        AUTO_MAP rest = {0};
-        if (known || head->size > max_size || !precompiled_skip_head(compilation, head, &rest))
-            continue;
-        AUTO_FREE char *directives = strings_join(&head->directives, "\n");
-        AUTO_FREE char *text = must_format("%s%s", directives, *directives ? "\n" : "");
-        struct plan plan = {(struct unit *)compilation->unit,
-                            *choice->frontend,
-                            *compilation->dependencies.user_roots,
-                            inputs,
-                            head->digest,
-                            text,
-                            rest,
-                            choice->object};
-        struct task *task = build_new(&plan, compilation);
-        LL_APPEND(compilation->pch_builds, task);
-        choice->covered = head->size;
-        return;
-    }
-}
-
-/* Debugging information holds a checksum of each file, so there no file may lose any lines. */
-static bool has_debug_info(const struct frontend *frontend)
-{
-    STRINGS_FOR_EACH (option, &frontend->arguments) {
-        if (text_starts_with(option, "-debug-info-kind="))
-            return true;
-    }
-    return false;
-}
-
-void precompiled_plan(const struct precompiled *precompiled, struct compilation *compilation,
-                      const struct frontend *frontend, struct blob object)
-{
-    enum { SHARED_GAIN_PER_MILLE = 1, GUESSED_GAIN_PER_MILLE = 150 };
-    const struct heads *heads = &precompiled->heads;
-    if (heads->count == 0)
-        return;
-    struct choice choice = {compilation,
-                            frontend,
-                            precompiled,
-                            heads,
-                            digest_of_bytes(object.data, object.size),
-                            precompiled->head ? precompiled->head->size : 0};
-    size_t usable = has_debug_info(frontend) ? 1 : heads->count;
-    size_t shared = count_shared(&choice);
-    plan_longest(&choice, MIN(usable, shared), SHARED_GAIN_PER_MILLE);
-    plan_longest(&choice, MIN(usable, count_before_last_body(heads)), GUESSED_GAIN_PER_MILLE);
+    return precompiled_build_new(&build->plan, &build->built);
 }
