@@ -27,8 +27,8 @@ static struct strings list_variables(const struct worker_request *request, const
 {
     struct strings variables = {0};
     strings_add_all(&variables, &request->environment);
-    /* clang is several percent faster if its heap grows in large steps, and in huge pages. */
-    strings_add(&variables, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432:"
+    /* clang is a few percent faster if its heap grows in large steps, and reuses more blocks. */
+    strings_add(&variables, "GLIBC_TUNABLES=glibc.malloc.top_pad=33554432:"
                             "glibc.malloc.mmap_threshold=33554432:glibc.malloc.tcache_count=1000");
     strings_addf(&variables, "TMPDIR=%s", folder);
     strings_addf(&variables, PRELOAD_FOLDER "=%s", folder);
