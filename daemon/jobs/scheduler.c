@@ -609,10 +609,14 @@ void scheduler_describe(const struct scheduler *scheduler, json_t *fields)
         pchs += task->is_pch;
         bool is_compiling = job->state == JOB_RUNNING || job->state == JOB_LEASED;
         queued += !is_compiling;
+        int waiters = 0;
+        for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
+            waiters++;
         if (is_compiling && task->name)
-            json_array_append_new(compiling, json_pack("{s:s, s:s, s:s, s:I}", "name", task->name,
-                                                       "variant", task->variant, "arch", task->arch,
-                                                       "elapsed_ms", elapsed_ms));
+            json_array_append_new(compiling,
+                                  json_pack("{s:s, s:s, s:s, s:I, s:i}", "name", task->name,
+                                            "variant", task->variant, "arch", task->arch,
+                                            "elapsed_ms", elapsed_ms, "waiters", waiters));
     }
     json_object_update_new(fields, json_pack("{s:i, s:i, s:o, s:i}", "workers",
                                              (int)scheduler->pool.count, "queued", queued,

@@ -32,17 +32,19 @@ def take_lease(connection, **more):
     return connection
 
 
-def wait_behind(connection, **more):
-    """The daemon has read the first request once it has answered a later one."""
-    connection.send(spec(**more), 1)
-    connection.send(spec(ir="other", cached_only=True), 2)
-    assert connection.receive().id == 2
+def wait_behind(kiln, connection):
+    def count_waiters():
+        return sum(job["waiters"] for job in kiln.stats()["compiling"])
+
+    before = count_waiters()
+    connection.send(spec())
+    wait_until(lambda: count_waiters() == before + 1, "the request waits for the holder")
     return connection
 
 
 def test_one_client_compiles_and_the_others_get_its_entry(kiln, connect):
     holder = take_lease(connect())
-    waiters = [wait_behind(connect()) for _ in range(3)]
+    waiters = [wait_behind(kiln, connect()) for _ in range(3)]
     assert [job["name"] for job in kiln.stats()["compiling"]] == ["k"]
     assert holder.ask(spec(OUTCOME)).fields["cache"] == "miss"
     for waiter in waiters:
@@ -54,12 +56,12 @@ def test_one_client_compiles_and_the_others_get_its_entry(kiln, connect):
     assert (stats["errors"], stats["workers"], stats["compiling"]) == (0, 0, [])
 
 
-def test_a_lease_passes_on_and_after_two_are_lost_everyone_has_one(connect):
+def test_a_lease_passes_on_and_after_two_are_lost_everyone_has_one(kiln, connect):
     first = take_lease(connect())
-    second = wait_behind(connect())
+    second = wait_behind(kiln, connect())
     first.close()
     assert second.receive().fields["lease"]
-    rest = [wait_behind(connect()) for _ in range(2)]
+    rest = [wait_behind(kiln, connect()) for _ in range(2)]
     second.close()
     assert [each.receive().fields["lease"] for each in rest] == [True, True]
 
@@ -87,7 +89,7 @@ def test_a_holder_that_is_suspended_loses_its_lease_at_once(connect):
 
 def test_a_daemon_stops_under_a_lease_and_the_next_takes_the_outcome(kiln, connect):
     holder = take_lease(connect())
-    waiter = wait_behind(connect())
+    waiter = wait_behind(kiln, connect())
     kiln.stop()
     assert (holder.receive(), waiter.receive()) == (None, None)
     assert kiln.spec(spec(OUTCOME))["cache"] == "miss"
