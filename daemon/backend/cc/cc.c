@@ -212,7 +212,7 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     if (state->stage == STAGE_PROBE) {
         free(compilation->code.data);
         compilation->code = printed;
-        printed = (struct blob){0};
+        printed.data = NULL;
         map_set(&compilation->text_parts, CC_PART_STATUS, last->answer.compiled ? "0" : "1");
         return false;
     }
