@@ -216,14 +216,14 @@ static char *join_logs(const char *first, const char *second, const struct head 
     return buffer_finish(&log);
 }
 
-/* Returns whether each warning of a log that fits the pattern is in the other log too. */
-static bool has_warnings_of(const char *other, const char *log, const char *pattern)
+/* Returns whether each warning of the log `source` that fits the pattern is in `holder` too. */
+static bool has_warnings_of(const char *holder, const char *source, const char *pattern)
 {
-    AUTO_FREE char *lines = must_copy(log);
+    AUTO_FREE char *lines = must_copy(source);
     for (char *rest = lines; rest;) {
         const char *line = strsep(&rest, "\n");
         const char *warning = *line == ' ' ? NULL : strstr(line, ": warning: ");
-        if (warning && text_matches(warning, pattern) && !strstr(other, warning))
+        if (warning && text_matches(warning, pattern) && !strstr(holder, warning))
             return false;
     }
     return true;

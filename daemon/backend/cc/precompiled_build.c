@@ -161,7 +161,7 @@ static char *explain_failure(const struct compilation *compilation)
     if (compilation->report.reason.class != KILN_CLASS_NONE)
         return must_copy(compilation->report.reason.message);
     AUTO_LOG_ERROR first = log_first_error(compilation->report.log);
-    return must_copy(first.message);
+    return must_copy(first.message ? first.message : "the compiler failed");
 }
 
 static enum task_need step(struct task *task, const char *workdir, struct worker_result *last,
@@ -179,7 +179,7 @@ static enum task_need step(struct task *task, const char *workdir, struct worker
     bool has_run = command_take_result(compilation, last) && last->answer.compiled;
     AUTO_BLOB output = has_run ? command_read_output(compilation) : (struct blob){0};
     AUTO_FREE char *failure = output.data ? NULL : explain_failure(compilation);
-    const char *problem = failure ? failure : check_output(build, &output);
+    const char *problem = output.data ? check_output(build, &output) : failure;
     if (!problem && ++build->stage < STAGE_DONE)
         return request_stage(build, next) ? TASK_NEEDS_COMPILER : TASK_DONE;
     record(build, problem);
