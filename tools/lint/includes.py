@@ -51,6 +51,8 @@ ORDER = [
     "templates/family",
     "templates/options",
     "templates/unit",
+    "arch/ptx",
+    "arch/ptx/instructions",
     "arch",
     "client/cc",
     "client/hiprtc",

@@ -1,7 +1,7 @@
 # One static archive for each folder, and the library and programs made from them.
 
 client_OBJECTS = $(call objects_under,$(addprefix client/,base protocol connection launch))
-arch_OBJECTS = $(call objects,arch/*.c) $(BUILD)/obj/gen/embedded_shims.o
+arch_OBJECTS = $(call objects_under,arch) $(BUILD)/obj/gen/embedded_shims.o
 templates_OBJECTS = $(call objects_under,$(addprefix templates/,unit options family spec)) \
                     $(BUILD)/obj/gen/embedded_templates.o
 cache_OBJECTS = $(call objects_under,cache)
