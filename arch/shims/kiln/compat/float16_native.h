@@ -11,6 +11,9 @@
 namespace kiln_cuda
 {
 
+/* Two numbers that the compiler treats as one value, so that it can use packed instructions. */
+template <class Element> using Packed = Element __attribute__((ext_vector_type(2)));
+
 /* Prepares a value for float arithmetic. A half is left as it is, to allow 16-bit instructions. */
 KILN_INLINE _Float16 operand(_Float16 x)
 {

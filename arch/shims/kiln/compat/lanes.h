@@ -2,6 +2,9 @@
  * The warp, as the dialect sees it. In the cuda dialect a warp has 32 lanes, so a 64-lane wave
  * holds two warps. In the hip dialect a warp is the whole wave. Lane numbers and masks here count
  * from the start of the caller's own warp.
+ *
+ * Each function takes the warp's size as its first template argument. Only PTX passes one, because
+ * its warp has 32 lanes in both dialects.
  */
 #ifndef KILN_COMPAT_LANES_H
 #define KILN_COMPAT_LANES_H
@@ -28,7 +31,8 @@ constexpr int warp_size = 32;
 constexpr int warp_size = wave_size;
 #endif
 
-using Lanes = Unsigned<warp_size / 8>::Type;
+template <int size> using LanesOf = typename Unsigned<size / 8>::Type;
+using Lanes = LanesOf<warp_size>;
 
 KILN_INLINE unsigned lane_in_wave()
 {
@@ -36,22 +40,22 @@ KILN_INLINE unsigned lane_in_wave()
     return wave_size == 32 ? low : __builtin_amdgcn_mbcnt_hi(-1, low);
 }
 
-KILN_INLINE unsigned lane()
+template <int size = warp_size> KILN_INLINE unsigned lane()
 {
-    return lane_in_wave() % warp_size;
+    return lane_in_wave() % size;
 }
 
-KILN_INLINE unsigned warp_start()
+template <int size = warp_size> KILN_INLINE unsigned warp_start()
 {
-    return lane_in_wave() & (wave_size - warp_size);
+    return lane_in_wave() & (wave_size - size);
 }
 
-KILN_INLINE Lanes ballot(bool predicate)
+template <int size = warp_size> KILN_INLINE LanesOf<size> ballot(bool predicate)
 {
-    return Lanes(KILN_WAVE_BALLOT(predicate) >> warp_start());
+    return LanesOf<size>(KILN_WAVE_BALLOT(predicate) >> warp_start<size>());
 }
 
-KILN_INLINE unsigned first_lane(Lanes lanes)
+KILN_INLINE unsigned first_lane(unsigned long long lanes)
 {
     return __builtin_ctzll(lanes);
 }
@@ -64,13 +68,14 @@ KILN_INLINE void sync_warp()
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-template <class Value> KILN_INLINE Value read_lane(Value value, unsigned source)
+template <int size = warp_size, class Value>
+KILN_INLINE Value read_lane(Value value, unsigned source)
 {
     int words[(sizeof(Value) + 3) / 4] = {};
     __builtin_memcpy(words, &value, sizeof(Value));
 #pragma unroll
     for (int &word : words)
-        word = __builtin_amdgcn_ds_bpermute(4 * (warp_start() + source), word);
+        word = __builtin_amdgcn_ds_bpermute(4 * (warp_start<size>() + source), word);
     __builtin_memcpy((void *)&value, words, sizeof(Value));
     return value;
 }
@@ -79,36 +84,43 @@ template <class Value> KILN_INLINE Value read_lane(Value value, unsigned source)
  * The four shuffles work within segments of `width` lanes. A lane whose source is out of range
  * keeps its own value.
  */
-template <class Value> KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
+template <int size = warp_size, class Value>
+KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
 {
-    return read_lane(value, (lane() & -width) | (source & (width - 1)));
+    return read_lane<size>(value, (lane<size>() & -width) | (source & (width - 1)));
 }
 
-template <class Value> KILN_INLINE Value shuffle_up(Value value, unsigned delta, unsigned width)
+template <int size = warp_size, class Value>
+KILN_INLINE Value shuffle_up(Value value, unsigned delta, unsigned width)
 {
-    delta %= warp_size;
-    return read_lane(value, (lane() & (width - 1)) >= delta ? lane() - delta : lane());
+    delta %= size;
+    return read_lane<size>(value, (lane<size>() & (width - 1)) >= delta ? lane<size>() - delta
+                                                                        : lane<size>());
 }
 
-template <class Value> KILN_INLINE Value shuffle_down(Value value, unsigned delta, unsigned width)
+template <int size = warp_size, class Value>
+KILN_INLINE Value shuffle_down(Value value, unsigned delta, unsigned width)
 {
-    delta %= warp_size;
-    return read_lane(value, (lane() & (width - 1)) + delta < width ? lane() + delta : lane());
+    delta %= size;
+    return read_lane<size>(
+        value, (lane<size>() & (width - 1)) + delta < width ? lane<size>() + delta : lane<size>());
 }
 
-template <class Value> KILN_INLINE Value shuffle_xor(Value value, unsigned flip, unsigned width)
+template <int size = warp_size, class Value>
+KILN_INLINE Value shuffle_xor(Value value, unsigned flip, unsigned width)
 {
-    unsigned source = lane() ^ (flip % warp_size);
-    return read_lane(value, source <= (lane() | (width - 1)) ? source : lane());
+    unsigned source = lane<size>() ^ (flip % size);
+    return read_lane<size>(value, source <= (lane<size>() | (width - 1)) ? source : lane<size>());
 }
 
 /* Returns the active lanes of `members` whose value has the same bits as the caller's. */
-template <class Value> KILN_INLINE Lanes match(Lanes members, Value value)
+template <int size = warp_size, class Value>
+KILN_INLINE LanesOf<size> match(LanesOf<size> members, Value value)
 {
-    Lanes peers = 0;
-    for (Lanes left = ballot(true) & members; left;) {
-        bool same = read_lane(bits_of(value), first_lane(left)) == bits_of(value);
-        Lanes group = ballot(same) & members;
+    LanesOf<size> peers = 0;
+    for (LanesOf<size> left = ballot<size>(true) & members; left;) {
+        bool same = read_lane<size>(bits_of(value), first_lane(left)) == bits_of(value);
+        LanesOf<size> group = ballot<size>(same) & members;
         peers = same ? group : peers;
         left &= ~group;
     }
@@ -116,25 +128,25 @@ template <class Value> KILN_INLINE Lanes match(Lanes members, Value value)
 }
 
 /* Combines the values of each segment's lanes, which must all be active. */
-template <class Value, class Combine>
+template <int size = warp_size, class Value, class Combine>
 KILN_INLINE Value reduce_segment(Value value, unsigned width, Combine combine)
 {
 #pragma unroll
     for (unsigned flip = width / 2; flip; flip /= 2)
-        value = combine(value, read_lane(value, lane() ^ flip));
+        value = combine(value, read_lane<size>(value, lane<size>() ^ flip));
     return value;
 }
 
 /* Combines the values of the active lanes of `members`. */
-template <class Value, class Combine>
-KILN_INLINE Value reduce_lanes(Lanes members, Value value, Combine combine)
+template <int size = warp_size, class Value, class Combine>
+KILN_INLINE Value reduce_lanes(LanesOf<size> members, Value value, Combine combine)
 {
-    Lanes left = ballot(true) & members;
-    if (left == Lanes(-1))
-        return reduce_segment(value, warp_size, combine);
-    Value total = read_lane(value, first_lane(left));
+    LanesOf<size> left = ballot<size>(true) & members;
+    if (left == LanesOf<size>(-1))
+        return reduce_segment<size>(value, size, combine);
+    Value total = read_lane<size>(value, first_lane(left));
     while (left &= left - 1)
-        total = combine(total, read_lane(value, first_lane(left)));
+        total = combine(total, read_lane<size>(value, first_lane(left)));
     return total;
 }
 
