@@ -1,9 +1,15 @@
 #include "arch/ptx/instructions/instructions.h"
 
 extern const struct ptx_table ptx_moves;
+extern const struct ptx_table ptx_integers;
+extern const struct ptx_table ptx_bits;
+extern const struct ptx_table ptx_predicates;
+extern const struct ptx_table ptx_memory;
+extern const struct ptx_table ptx_atomics;
+extern const struct ptx_table ptx_warp;
 
 const struct ptx_table *const ptx_tables[] = {
-    &ptx_moves,
+    &ptx_moves, &ptx_integers, &ptx_bits, &ptx_predicates, &ptx_memory, &ptx_atomics, &ptx_warp,
 
     NULL,
 };
