@@ -4,6 +4,8 @@
 
 #ifndef KILN_DIALECT_CUDA
 #include <hip/hip_fp16.h>
+#else
+#include <nv/target> /* Sources rely on this header to include it. */
 #endif
 
 #define KILN_F16 __half

@@ -323,7 +323,8 @@ static void add_macros_header(struct unit *unit, const struct string_map *macros
     struct buffer lines = {0};
     MAP_FOR_EACH (macro, macros) {
         /* Leaving out a macro that the source cannot use keeps the key as it is without it. */
-        bool may_be_used = unit_names_paths(unit) || unit_mentions(unit, macro->key);
+        bool may_be_used = unit_names_paths(unit) || unit_mentions(unit, macro->key) ||
+                           unit_mentions(unit, "NV_HAS_FEATURE_SM_"); /* <nv/target> tests them. */
         if (may_be_used && !map_find(&unit->defines, macro->key))
             buffer_printf(&lines, "#undef %s\n#define %s %s\n", macro->key, macro->key,
                           macro->value);

@@ -60,6 +60,16 @@ function emit_twin(word,    sides) {
     emit("#else\n" unsupported("CUresult", sides[1]) "\n#endif")
 }
 
+function emit_condition(name, test) {
+    emit("#if " test "\n#define " name " 1\n#else\n#define " name " 0\n#endif")
+}
+
+function emit_architecture(sm) {
+    emit_condition("NV_PROVIDES_SM_" sm, "KILN_TARGET_SM >= " sm)
+    emit_condition("NV_IS_EXACTLY_SM_" sm, "KILN_TARGET_SM == " sm)
+    emit("#define NV_HAS_FEATURE_SM_" sm "a KILN_HAS_FEATURE(__CUDA_ARCH_FEAT_SM" sm "_ALL)")
+}
+
 function handle(word) {
     if (kind == "alias")
         emit("#define " alias(word))
@@ -77,12 +87,14 @@ function handle(word) {
         emit("KILN_IGNORED_CALL(" arguments ", " word ")")
     else if (kind == "methods")
         emit("KILN_UNSUPPORTED_CALL(static, hipError_t, " word ", cub_" first "_" word ")")
-    else if (kind == "enum")
+    else if (kind == "enum" || kind == "tagged")
         emit(word ",")
     else if (kind == "handles")
         emit("typedef struct " word "_opaque *" word ";")
     else if (kind == "extend")
         emit("#define " word " " first "(" second++ ")")
+    else if (kind == "architectures")
+        emit_architecture(word)
     else if (kind == "hide")
         hidden[++hidden_count] = word
     else if (kind == "forward") {
@@ -142,6 +154,10 @@ function expand(word,    before, after, choices, count, i) {
     if (kind == "enum" || kind == "methods") {
         emit((kind == "enum" ? "enum " : "struct ") arguments " {")
         closing = "};"
+    }
+    if (kind == "tagged") {
+        emit("typedef enum " first "_enum {")
+        closing = "} " first ";"
     }
     next
 }

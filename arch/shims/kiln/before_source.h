@@ -6,7 +6,7 @@
  *   KILN_NAMES_HIP_HEADERS     The source names one of HIP's headers, perhaps under an #if.
  *   KILN_UNUSED_PTX            An earlier attempt failed on PTX, which perhaps no kernel reaches.
  *   KILN_CHECK_CUT_BALLOTS     An earlier attempt read only the lower half of a ballot.
- *   KILN_REPAIRED              Kiln has added missing keywords or returns to copies of its files.
+ *   KILN_REPAIRED              Kiln has repaired copies of the source's files.
  *   KILN_MAX_SHARED_ALIGNMENT  A type in shared memory needs an alignment of this many bytes.
  *   KILN_DEFAULT_DEVICE        Functions are for the device unless they say otherwise.
  *
@@ -104,6 +104,7 @@ KILN_INLINE bool kiln_cuda::checks_cut_ballots()
 #endif
 
 #ifdef KILN_REPAIRED
+#include <kiln/compat/lenient_operators.h>
 #include <kiln/compat/missing_return.h>
 #endif
 

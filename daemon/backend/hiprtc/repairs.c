@@ -27,11 +27,26 @@ static const char *find_member_template(const char *text)
     return NULL;
 }
 
+/* Returns an operator's place, or NULL if it is ++ or --, or an earlier repair put it there. */
+static const char *find_unrepaired_operator(const char *place)
+{
+    size_t length = strspn(place, "*/%+-<>=!&^|");
+    bool is_increment = strchr("+-", place[0]) && place[1] == place[0];
+    return place[length] == ')' || is_increment ? NULL : place;
+}
+
+/* clang-format off */
+#define LENIENT(message, sign) \
+    {message, sign, sign " KILN_LENIENT(" sign ") " sign, find_unrepaired_operator}
+#define AMBIGUOUS(sign) LENIENT("use of overloaded operator '\\" sign "' is ambiguous (with *", sign)
+#define ON_VOID "arithmetic on a pointer to void"
+/* clang-format on */
+
 /* Where an error has this message and points at this text, that text is replaced. */
 static const struct repair {
     const char *message; /* A pattern for text_matches(). */
     const char *found;
-    const char *replacement; /* <kiln/compat/missing_return.h> defines the macros. */
+    const char *replacement; /* <kiln/before_source.h> includes the macros. */
     /* Finds the text, for an error that points before it. May be NULL. */
     const char *(*seek)(const char *place);
 } known_repairs[] = {
@@ -46,6 +61,15 @@ static const struct repair {
     {"missing 'typename' prior to *", "", "typename ", NULL},
     /* `alignas` may not follow `extern` or `__shared__`, but C's spelling of it may. */
     {"@(an attribute list cannot appear here|misplaced attributes*)", "alignas", "_Alignas", NULL},
+    {ON_VOID, "+=", "+= KILN_STEP +=", NULL},
+    {ON_VOID, "-=", "-= KILN_STEP -=", NULL},
+    LENIENT(ON_VOID, "+"),
+    LENIENT(ON_VOID, "-"),
+    /* clang-format off */
+    AMBIGUOUS("*"), AMBIGUOUS("/"), AMBIGUOUS("%"), AMBIGUOUS("+"), AMBIGUOUS("-"), AMBIGUOUS("<<"),
+    AMBIGUOUS(">>"), AMBIGUOUS("<"), AMBIGUOUS("<="), AMBIGUOUS(">"), AMBIGUOUS(">="),
+    AMBIGUOUS("=="), AMBIGUOUS("!="), AMBIGUOUS("&"), AMBIGUOUS("^"), AMBIGUOUS("|"),
+    /* clang-format on */
 };
 
 struct edit {

@@ -95,3 +95,44 @@ def test_cub_takes_the_number_of_items_and_gives_ordered_bits(shared_kiln):
     emulator.launch(code, "scan", [values, ordered], block=6)
     assert list(values) == [-4, -3, -1, 0, 1, 3]
     assert list(ordered) == sorted(set(ordered))
+
+
+def run_words(kiln, source, count, options=(), name="a.cu"):
+    words = np.zeros(count, np.int32)
+    spec = {"source": source, "name": name, "options": list(options)}
+    emulator.launch(emulator.build(kiln, spec, "gfx942"), "k", [words], block=1)
+    return list(words)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "chosen"),
+    [
+        ("a.cu", [], [1, 80, 0, 1]),
+        ("a.cu", ["-arch=sm_90a"], [1, 90, 1, 0]),
+        ("a.hip", [], [1, -1, 0, 0]),
+    ],
+)
+def test_nv_target_chooses_code(plain_kiln, name, options, chosen):
+    source = """
+        #include <nv/target>
+        extern "C" __global__ void k(int *out) {
+            NV_IF_TARGET(NV_IS_DEVICE, (int a = 1, b = 0; out[b] = a;), (this is not parsed))
+            NV_IF_TARGET(NV_IS_HOST, (nor is this));
+            NV_DISPATCH_TARGET(NV_PROVIDES_SM_100, (nor this),
+                               NV_PROVIDES_SM_90, (out[1] = 90;),
+                               NV_PROVIDES_SM_70, (int a = 80, b = 1; out[b] = a;),
+                               NV_ANY_TARGET, out[1] = -1;)
+            NV_DISPATCH_TARGET(NV_NO_TARGET, (nor this), NV_HAS_FEATURE_SM_90a, (out[2] = 1;))
+            NV_IF_ELSE_TARGET(NV_IS_EXACTLY_SM_80, out[3] = 1;, ())
+        }"""
+    assert run_words(plain_kiln, source, 4, options, name) == chosen
+
+
+def test_an_operator_that_nvcc_finds_ambiguous_stays_an_error(plain_kiln):
+    source = """
+        struct Real { __device__ Real(float); __device__ operator float() const; };
+        __device__ Real operator+(Real, Real);
+        __global__ void k(float *x, Real real) { *x = real + *x; }"""
+    reason = plain_kiln.spec({"source": source, "name": "a.cu"}, code=1)["reason"]
+    assert (reason["class"], reason["line"]) == ("compile_error", 4)
+    assert "use of overloaded operator '+' is ambiguous" in reason["message"]

@@ -55,12 +55,13 @@
 #define KILN_HOST_SUPPLY template <class = void> static inline
 
 /*
- * Defines a host function that cannot work on AMD, so that it takes any arguments and host code
- * parses. An object that calls it refers to an undefined symbol that ends with `full_name`. The
- * daemon looks for such symbols, and refuses the object.
+ * Defines a host function that cannot work on AMD, so that it takes any arguments, converts to any
+ * pointer to a function with its result, and host code parses. An object that calls it refers to an
+ * undefined symbol that ends with `full_name`. The daemon looks for such symbols, and refuses the
+ * object.
  */
 #define KILN_UNSUPPORTED_CALL(specifier, Result, name, full_name)                                \
-    template <class... Named, class... Arguments> specifier Result name(Arguments &&...)         \
+    template <class... Named, class... Arguments> specifier Result name(Arguments...)            \
     {                                                                                            \
         Result kiln_unsupported_call_##full_name() __asm__("kiln_unsupported_call_" #full_name); \
         return kiln_unsupported_call_##full_name();                                              \

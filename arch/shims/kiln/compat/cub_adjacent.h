@@ -2,7 +2,7 @@
 #ifndef KILN_COMPAT_CUB_ADJACENT_H
 #define KILN_COMPAT_CUB_ADJACENT_H
 
-#include <kiln/compat/cub_tools.h>
+#include <kiln/compat/cub_move.h>
 
 namespace cub
 {
@@ -25,7 +25,7 @@ template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDi
     };
 
     KILN_INLINE BlockDiscontinuity(TempStorage &storage) : ends(storage.Alias()) {}
-    __device__ BlockDiscontinuity() : BlockDiscontinuity(own_storage()) {}
+    __device__ BlockDiscontinuity() : BlockDiscontinuity(own_storage<BlockDiscontinuity>()) {}
 
     template <int count, class Flag, class Differ, class... Before>
     KILN_INLINE void FlagHeads(Flag (&heads)[count], Value (&in)[count], Differ differ,
@@ -90,12 +90,6 @@ template <class Value, int size_x, int size_y = 1, int size_z = 1> class BlockDi
     }
 
   private:
-    static __device__ TempStorage &own_storage()
-    {
-        __shared__ TempStorage storage;
-        return storage;
-    }
-
     /* Calls `differ`, which may take the index of its second item as a third argument. */
     template <class Differ> static KILN_INLINE bool ask(Differ differ, Value a, Value b, int place)
     {
@@ -167,20 +161,6 @@ class BlockAdjacentDifference : public BlockDiscontinuity<Value, size_x, size_y,
         auto paired = [&](Value item, Value neighbour, int) { return subtract(item, neighbour); };
         this->template visit<step>(
             in, out, valid, paired, [](Value item) { return item; }, outside...);
-    }
-};
-
-struct Difference {
-    template <class Value> KILN_INLINE Value operator()(const Value &a, const Value &b) const
-    {
-        return a - b;
-    }
-};
-
-struct Inequality {
-    template <class Value> KILN_INLINE bool operator()(const Value &a, const Value &b) const
-    {
-        return a != b;
     }
 };
 

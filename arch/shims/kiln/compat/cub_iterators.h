@@ -2,7 +2,7 @@
 #ifndef KILN_COMPAT_CUB_ITERATORS_H
 #define KILN_COMPAT_CUB_ITERATORS_H
 
-#include <kiln/compat/base.h>
+#include <kiln/compat/cub_threads.h>
 
 namespace cub
 {
@@ -56,6 +56,29 @@ struct TransformInputIterator
     {
     }
     KILN_INLINE Value at(Offset index) const { return convert(input[index]); }
+};
+
+/* Gives each value with its index, as ArgMax and ArgMin take them. */
+template <class Input, class Offset = __PTRDIFF_TYPE__,
+          class Value = decltype(ThreadLoad<LOAD_DEFAULT>(*(Input *)nullptr))>
+struct ArgIndexInputIterator : ComputingIterator<ArgIndexInputIterator<Input, Offset, Value>,
+                                                 KeyValuePair<Offset, Value>, Offset> {
+    Input input;
+
+    KILN_INLINE ArgIndexInputIterator(Input input, Offset first = 0) : input(input)
+    {
+        this->position = first;
+    }
+    KILN_INLINE KeyValuePair<Offset, Value> at(Offset index) const { return {index, input[index]}; }
+};
+
+template <CacheLoadModifier hint, class Value, class Offset = __PTRDIFF_TYPE__>
+struct CacheModifiedInputIterator
+    : ComputingIterator<CacheModifiedInputIterator<hint, Value, Offset>, Value, Offset> {
+    const Value *values;
+
+    KILN_INLINE CacheModifiedInputIterator(const Value *values) : values(values) {}
+    KILN_INLINE Value at(Offset index) const { return ThreadLoad<hint>(values + index); }
 };
 
 } // namespace cub

@@ -6,6 +6,7 @@
 #define KILN_COMPAT_CUDA_STD_H
 
 #include <kiln/compat/base.h>
+#include <nv/target>
 
 namespace std
 {
