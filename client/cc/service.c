@@ -43,8 +43,9 @@ static char *write_spec(const struct job *job, bool shims, const char *dialect)
     spec.shims = shims;
     spec.library_path = (char *)variable_get("LD_LIBRARY_PATH");
     json_auto_t *fields =
-        json_pack("{s:s, s:i, s:s*, s:o}", "arch", job->target, "timeout_ms", TIMEOUT_MS, "dialect",
-                  dialect, "cc", codec_write(&cc_spec_codec, &spec));
+        json_pack("{s:s, s:i, s:s*, s:s*, s:o}", "arch", job->target, "timeout_ms", TIMEOUT_MS,
+                  "dialect", dialect, "ptx", shims ? variable_get("KILN_PTX") : NULL, "cc",
+                  codec_write(&cc_spec_codec, &spec));
     return as_utf8 ? json_dumps(fields, JSON_COMPACT) : NULL;
 }
 
@@ -170,7 +171,7 @@ static struct kiln_result *first_failure(const struct results *results)
     return NULL;
 }
 
-/* The shims supply names, and set aside unused PTX. They must not hide any other failure. */
+/* The shims supply names, and translate PTX. They must not hide any other failure. */
 static bool may_need_shims(struct kiln_result *failure)
 {
     struct kiln_error reason;

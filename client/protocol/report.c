@@ -37,7 +37,7 @@ const struct codec kernel_list_codec = LIST_CODEC(&kernel_codec);
 
 #define REPORT struct report
 const struct codec report_codec = STRUCT_CODEC(
-    REPORT, OPTIONAL(REPORT, log), OPTIONAL(REPORT, dialect),
+    REPORT, OPTIONAL(REPORT, log), OPTIONAL(REPORT, dialect), OPTIONAL(REPORT, ptx),
     OPTIONAL_AS(REPORT, reason, &reason_codec), OPTIONAL_AS(REPORT, kernels, &kernel_list_codec),
     OPTIONAL(REPORT, names), OPTIONAL(REPORT, code_object_version));
 

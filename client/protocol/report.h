@@ -46,6 +46,7 @@ struct kernel_list {
 struct report {
     char *log; /* Paths in the log are as the compiler saw them. */
     char *dialect;
+    struct strings ptx; /* The PTX instructions that were translated. */
     struct reason reason;
     struct kernel_list kernels;
     struct string_map names; /* Maps each name expression to its symbol. */

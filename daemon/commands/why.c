@@ -69,9 +69,13 @@ static void compare_settings(struct differences *list, const json_t *cached,
         const char *field;
         const char *what;
     } settings[] = {
-        {"name", "the source's name"}, {"include_dirs", "the number of include folders"},
-        {"dialect", "the dialect"},    {"cuda_arch", "--cuda-arch"},
-        {"prelude", "the prelude"},    {"default_cuda_arch", "-arch"},
+        {"name", "the source's name"},
+        {"include_dirs", "the number of include folders"},
+        {"dialect", "the dialect"},
+        {"cuda_arch", "--cuda-arch"},
+        {"prelude", "the prelude"},
+        {"default_cuda_arch", "-arch"},
+        {"ptx", "--ptx"},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         compare_values(list, settings[i].field, settings[i].what, NULL,

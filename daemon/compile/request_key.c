@@ -55,14 +55,14 @@ static json_t *digest_files(const struct unit *unit)
  * left out while it has its default. See cache/entry/fingerprints.h. */
 static json_t *list_inputs(const struct unit *unit)
 {
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:i, s:i, s:s, s:i, s:o*}", "name", unit->name,
-                     "headers", digest_files(unit), "defines",
-                     codec_write(&map_codec, &unit->defines), "options",
-                     codec_write(&strings_codec, &unit->options), "names",
-                     codec_write(&strings_codec, &unit->names), "include_dirs",
-                     (int)unit->include_dirs.count, "prelude", (int)unit->prelude, "dialect",
-                     dialect_names[unit->dialect], "cuda_arch", unit->cuda_arch,
-                     "default_cuda_arch", unit->asks_for_default_cuda_arch ? json_true() : NULL);
+    return json_pack(
+        "{s:s, s:o, s:o, s:o, s:o, s:i, s:i, s:s, s:i, s:o*, s:s*}", "name", unit->name, "headers",
+        digest_files(unit), "defines", codec_write(&map_codec, &unit->defines), "options",
+        codec_write(&strings_codec, &unit->options), "names",
+        codec_write(&strings_codec, &unit->names), "include_dirs", (int)unit->include_dirs.count,
+        "prelude", (int)unit->prelude, "dialect", dialect_names[unit->dialect], "cuda_arch",
+        unit->cuda_arch, "default_cuda_arch", unit->asks_for_default_cuda_arch ? json_true() : NULL,
+        "ptx", unit->ptx == PTX_EXACT ? NULL : ptx_mode_names[unit->ptx]);
 }
 
 static bool add_main_file(struct request_key *key, struct kiln_error *error)

@@ -83,8 +83,8 @@ static bool read_spec(struct ladder_walk *walk, struct kiln_error *error)
 
 /* ---- The user's block list ---- */
 
-/* Returns the inputs of the same request without nvcc's -arch and -x, and the options that only
- * define nvcc's macros. A block on that request covers this one too. */
+/* Returns the inputs of the same request without its `ptx`, nvcc's -arch and -x, and the options
+ * that only define nvcc's macros. A block on that request covers this one too. */
 static json_t *without_nvcc_choices(const struct request_key *key)
 {
     json_t *inputs = json_deep_copy(key->inputs);
@@ -92,6 +92,7 @@ static json_t *without_nvcc_choices(const struct request_key *key)
         json_object_set_new(inputs, "cuda_arch", json_integer(0));
     if (key->unit->dialect_is_from_options)
         json_object_set_new(inputs, "dialect", json_string(dialect_names[DIALECT_AUTO]));
+    json_object_del(inputs, "ptx");
     /* The option that includes this header is always the first. */
     if (json_object_del(json_object_get(inputs, "headers"), CUDA_MACROS_HEADER) == 0)
         json_array_remove(json_object_get(inputs, "options"), 0);

@@ -7,10 +7,11 @@
  * Only what comes from Kiln itself may differ. */
 static bool has_same_inputs(const struct entry *entry, const struct request_key *key)
 {
-    static const char *const fields[] = {"source", "name", "defines", "prelude", "dialect"};
+    static const char *const fields[] = {"source", "name", "defines", "prelude", "dialect", "ptx"};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (!json_equal(json_object_get(entry->inputs, fields[i]),
-                        json_object_get(key->inputs, fields[i])))
+        const json_t *cached = json_object_get(entry->inputs, fields[i]);
+        const json_t *requested = json_object_get(key->inputs, fields[i]);
+        if ((cached || requested) && !json_equal(cached, requested))
             return false;
     }
     return true;

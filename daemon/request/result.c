@@ -165,6 +165,7 @@ struct fields {
     char *status, *cache, *key, *arch, *variant, *log, *notice, *toolchain, *dialect;
     struct kernel_list kernels;
     struct string_map names;
+    struct strings ptx;
     struct reason reason;
     int64_t compile_ms, code_object_version;
     json_t *plan;
@@ -174,11 +175,12 @@ struct fields {
 /* Members that are not optional are in every result, so that a reader needs no test for them. */
 #define ALWAYS(NAME) MEMBER(struct fields, NAME)
 #define IF_SET(NAME) OPTIONAL(struct fields, NAME)
-static const struct codec fields_codec = STRUCT_CODEC(
-    struct fields, ALWAYS(status), ALWAYS(cache), ALWAYS(key), ALWAYS(arch), ALWAYS(variant),
-    MEMBER_AS(struct fields, kernels, &kernel_list_codec), ALWAYS(log), ALWAYS(compile_ms),
-    OPTIONAL_AS(struct fields, reason, &reason_codec), IF_SET(notice), IF_SET(plan),
-    IF_SET(toolchain), IF_SET(dialect), IF_SET(code_object_version), IF_SET(names), IF_SET(pch));
+static const struct codec fields_codec =
+    STRUCT_CODEC(struct fields, ALWAYS(status), ALWAYS(cache), ALWAYS(key), ALWAYS(arch),
+                 ALWAYS(variant), MEMBER_AS(struct fields, kernels, &kernel_list_codec),
+                 ALWAYS(log), ALWAYS(compile_ms), OPTIONAL_AS(struct fields, reason, &reason_codec),
+                 IF_SET(notice), IF_SET(plan), IF_SET(toolchain), IF_SET(dialect),
+                 IF_SET(code_object_version), IF_SET(names), IF_SET(ptx), IF_SET(pch));
 
 static enum kiln_status find_status(const struct result *result)
 {
@@ -216,6 +218,7 @@ static json_t *write_fields(const struct result *result)
         if (!result->spec->form || !result->spec->form->is_build_step)
             fields.kernels = entry->report.kernels;
         fields.names = entry->report.names;
+        fields.ptx = entry->report.ptx;
         fields.code_object_version = entry->report.code_object_version;
     }
     return codec_write(&fields_codec, &fields);

@@ -50,7 +50,7 @@ struct worker_request {
 struct worker_answer {
     struct reason refusal; /* Why the request could not be tried. Nothing else is then set. */
     bool compiled;
-    struct report report; /* The worker leaves its dialect and its reason to the daemon. */
+    struct report report; /* The daemon adds its dialect, its PTX and its reason. */
     json_t *fields;       /* The answer to describe or disassemble, which goes to the client. */
 };
 

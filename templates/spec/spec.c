@@ -177,7 +177,7 @@ static bool fill_unit(struct unit *unit, const json_t *json, const struct spec_s
                       struct ladder *ladder, struct kiln_error *error)
 {
     AUTO_STRINGS options = {0};
-    return read_dialect(unit, json, error) &&
+    return read_dialect(unit, json, error) && unit_read_ptx_mode(unit, json, error) &&
            read_members(unit, json, "defines", add_define, error) &&
            read_members(unit, json, "headers", add_header, error) &&
            read_lists(unit, json, scope->folder, error) &&
@@ -211,7 +211,7 @@ static json_t *inherit(const json_t *parent, const json_t *fallback)
 static bool read_source(struct spec *spec, const json_t *json, const struct spec_scope *scope,
                         struct kiln_error *error)
 {
-    static const char *const fallback_fields[] = {SOURCE_FIELDS, "fallback", NULL};
+    static const char *const fallback_fields[] = {SOURCE_FIELDS, "ptx", "fallback", NULL};
     struct ladder *ladder = &spec->ladder;
     if (spec->target.arch->vendor == VENDOR_CPU)
         return error_set(error, KILN_BAD_SPEC, "only a template's reference can run on cpu");
@@ -283,10 +283,15 @@ static bool read_template(struct spec *spec, const json_t *json, const struct sp
                               strings_contain(&scope->force_reference, "all");
     if (scope->probe && scope->probe->is_done)
         use_probe(&request, scope->probe, &spec->ladder);
-    if (template_build_ladder(&request, &spec->ladder, error))
-        return true;
-    hint_at_file(request.family, scope->folder, error);
-    return false;
+    if (!template_build_ladder(&request, &spec->ladder, error)) {
+        hint_at_file(request.family, scope->folder, error);
+        return false;
+    }
+    for (size_t i = 0; i < spec->ladder.count; i++) {
+        if (!unit_read_ptx_mode(spec->ladder.rungs[i].unit, json, error))
+            return false;
+    }
+    return true;
 }
 
 /* ---- The whole spec ---- */

@@ -9,9 +9,10 @@
 #define SOURCE_FIELDS                                                                              \
     "file", "source", "name", "defines", "include_dirs", "headers", "options", "names", "dialect", \
         "cuda_arch"
-#define SPEC_FIELDS                                                                      \
-    "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only", \
-        "code_object_version", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", "cc", "triton", "probe"
+#define SPEC_FIELDS                                                                               \
+    "arch", "kernels", "fallback", "timeout_ms", "wait_ms", "background", "cached_only",          \
+        "code_object_version", "ptx", TEMPLATE_FIELDS, SOURCE_FIELDS, "verbatim", "cc", "triton", \
+        "probe"
 
 struct spec {
     struct target target;

@@ -127,6 +127,18 @@ bool unit_add_name(struct unit *unit, const char *expression, struct kiln_error 
     return true;
 }
 
+bool unit_read_ptx_mode(struct unit *unit, const json_t *spec, struct kiln_error *error)
+{
+    const char *name = NULL;
+    enum ptx_mode mode = PTX_EXACT;
+    if (!fields_string(spec, "ptx", &name, error) || !ptx_mode_parse("ptx", name, &mode, error))
+        return false;
+    if (unit->target.arch->vendor == VENDOR_AMD && unit->prelude == PRELUDE_SHIMS &&
+        !unit_is_built_in(unit))
+        unit->ptx = mode;
+    return true;
+}
+
 bool unit_is_built_in(const struct unit *unit)
 {
     return unit->prelude == PRELUDE_LEAN && !unit->folder;

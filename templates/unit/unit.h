@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "client/protocol/ptx_mode.h"
 
 #include <stdatomic.h>
 
@@ -53,6 +54,7 @@ struct unit {
     struct strings names;        /* Name expressions to instantiate. */
     enum prelude prelude;
     enum dialect dialect;
+    enum ptx_mode ptx;
     int cuda_arch;                  /* __CUDA_ARCH__, if the request gives it; else 0. */
     bool dialect_is_from_options;   /* -x chose `dialect`, and not the spec. */
     bool cuda_arch_is_from_options; /* -arch or -gencode chose `cuda_arch`, and not the spec. */
@@ -89,6 +91,9 @@ bool unit_add_name(struct unit *unit, const char *expression, struct kiln_error 
 
 /* Returns the full path, which the caller frees. A relative one is refused if `folder` is NULL. */
 char *unit_resolve_path(const char *folder, const char *path, struct kiln_error *error);
+
+/* Reads a spec's `ptx`. A unit on which it has no bearing keeps the default, and so its key. */
+bool unit_read_ptx_mode(struct unit *unit, const json_t *spec, struct kiln_error *error);
 
 /* Returns whether the unit is of a built-in family, and so is strict C++ with known includes. */
 bool unit_is_built_in(const struct unit *unit);

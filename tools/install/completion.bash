@@ -10,6 +10,8 @@ _kiln() {
         words=$(_kiln_first_column "$kiln" arches)
     elif [[ $previous == --dialect ]]; then
         words="cuda hip"
+    elif [[ $previous == --ptx ]]; then
+        words="exact approximate refuse"
     elif [[ $word == -* ]]; then
         words="$("$kiln" "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u) --help"
     elif ((COMP_CWORD == 2)) && [[ $command == @(compile|why|run|verify|templates) ]]; then

@@ -100,6 +100,7 @@ const struct command command_compile = {
         "  --no-fallback        Fail rather than serve a lower rung\n"
         "  --timeout SECONDS    Give up on a compile after this long (600)\n"
         "  --wait MILLISECONDS  Serve the last rung if the compile takes longer; it goes on\n"
+        "  --ptx MODE           Inline PTX on AMD: exact (the default), approximate or refuse\n"
         "\n"
         "For a template:\n"
         "  --variant NAME       Start from this variant\n"

@@ -4,7 +4,6 @@
  *
  *   KILN_DIALECT_GUESSED       Only the file's name says that the source is CUDA.
  *   KILN_NAMES_HIP_HEADERS     The source names one of HIP's headers, perhaps under an #if.
- *   KILN_UNUSED_PTX            An earlier attempt failed on PTX, which perhaps no kernel reaches.
  *   KILN_CHECK_CUT_BALLOTS     An earlier attempt read only the lower half of a ballot.
  *   KILN_REPAIRED              Kiln has repaired copies of the source's files.
  *   KILN_MAX_SHARED_ALIGNMENT  A type in shared memory needs an alignment of this many bytes.
@@ -110,11 +109,6 @@ KILN_INLINE bool kiln_cuda::checks_cut_ballots()
 
 #if defined(KILN_HOST_RUNS) && !defined(KILN_DIALECT_CUDA)
 #include <kiln/host/success.h>
-#endif
-
-/* The host pass ignores the assembly in device functions by itself, and must keep the host's. */
-#if defined(KILN_UNUSED_PTX) && !defined(KILN_HOST_PASS)
-#include <kiln/compat/unused_ptx.h>
 #endif
 
 #ifdef KILN_DEFAULT_DEVICE

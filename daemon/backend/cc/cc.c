@@ -12,6 +12,7 @@
 /* The command that a worker is running. A pass goes down this list, and may skip some. */
 enum stage {
     STAGE_PROBE,
+    STAGE_EXPAND,
     STAGE_PREPROCESS,
     STAGE_COMPILE,
     STAGE_LINK,
@@ -36,8 +37,13 @@ static bool has_shims(const struct compilation *compilation)
 static bool request_frontend(struct compilation *compilation, enum action action,
                              struct worker_request *request)
 {
+    static const enum stage stages[] = {
+        [ACTION_EXPAND] = STAGE_EXPAND,
+        [ACTION_PREPROCESS] = STAGE_PREPROCESS,
+        [ACTION_COMPILE] = STAGE_COMPILE,
+    };
     struct state *state = compilation->state;
-    state->stage = action == ACTION_PREPROCESS ? STAGE_PREPROCESS : STAGE_COMPILE;
+    state->stage = stages[action];
     compilation->used_pch = false;
     if (!command_run_frontend(compilation, &state->frontend, action,
                               command_source(compilation->unit), request))
@@ -67,6 +73,8 @@ static bool begin_attempt(struct compilation *compilation, struct worker_request
     frontend_clear(&state->frontend);
     precompiled_clear(&state->precompiled);
     state->frontend = frontend_new(compilation, has_shims(compilation) ? &state->scan : NULL);
+    if (source_scan_awaits_translation(&state->scan))
+        return request_frontend(compilation, ACTION_EXPAND, request);
     bool preprocesses = suits_pch(compilation) || state->scan.dialect_is_guessed;
     return request_frontend(compilation, preprocesses ? ACTION_PREPROCESS : ACTION_COMPILE,
                             request);
@@ -153,6 +161,16 @@ static bool keep_text(struct compilation *compilation, const char *part, char *t
     return compilation->fault.kind == KILN_CLASS_NONE;
 }
 
+static bool after_expanding(struct compilation *compilation, struct worker_request *next)
+{
+    struct source_scan *scan = &((struct state *)compilation->state)->scan;
+    AUTO_BLOB text = command_read_output(compilation);
+    if (!text.data)
+        return false;
+    ptx_translate(text.data, scan->ptx_mode, &scan->ptx);
+    return begin_attempt(compilation, next);
+}
+
 static bool after_preprocessing(struct compilation *compilation, struct worker_request *next)
 {
     struct state *state = compilation->state;
@@ -220,11 +238,14 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
         return error_set(&compilation->fault, KILN_FORBIDDEN, "an option has the compiler print");
     if (has_shims(compilation))
         compilation->report.dialect = must_copy(dialect_names[state->scan.dialect]);
+    strings_add_all(&compilation->report.ptx, &state->scan.ptx.instructions);
     if (state->stage == STAGE_LINK)
         add_compile_log(compilation);
     if (!last->answer.compiled)
         return handle_failure(compilation, next);
 
+    if (state->stage == STAGE_EXPAND)
+        return after_expanding(compilation, next);
     if (state->stage == STAGE_LINK) {
         precompiled_plan(&state->precompiled, compilation, &state->frontend, state->object);
         return false;
@@ -251,7 +272,7 @@ const struct backend backend_cc = {
     .is_probe = cc_is_probe,
     .needs_own_toolchain = true,
     .traces_clock = true,
-    .recipe = "cc 1",
+    .recipe = "cc 2",
     .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,

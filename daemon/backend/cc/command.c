@@ -152,6 +152,7 @@ bool command_run_frontend(struct compilation *compilation, const struct frontend
                           enum action action, const char *source, struct worker_request *request)
 {
     static const char *const actions[][4] = {
+        [ACTION_EXPAND] = {"-E", "-P"},
         [ACTION_PREPROCESS] = {"-E", "-dD", "-dI"},
         /* The head's own file will not be there when the header is used, so files are embedded.
          * -fpch-instantiate-templates would be faster, but reorders the functions of some objects.

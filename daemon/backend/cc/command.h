@@ -19,6 +19,7 @@ void frontend_clear(struct frontend *frontend);
 const char *command_source(const struct unit *unit);
 
 enum action {
+    ACTION_EXPAND,     /* The text has only tokens, for ptx_translate(). */
     ACTION_PREPROCESS, /* The text keeps its #define and #include lines. */
     ACTION_PRECOMPILE,
     ACTION_COMPILE,

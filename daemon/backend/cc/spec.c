@@ -54,8 +54,8 @@ static bool check_environment(const struct strings *environment, struct kiln_err
 
 static bool check_spec(const json_t *json, const struct cc_spec *spec, struct kiln_error *error)
 {
-    static const char *const fields[] = {"cc",          "arch",    "dialect", "timeout_ms",
-                                         "cached_only", "wait_ms", NULL};
+    static const char *const fields[] = {"cc",         "arch",        "dialect", "ptx",
+                                         "timeout_ms", "cached_only", "wait_ms", NULL};
     if (json_object_get(json, "background"))
         return error_set(error, KILN_FORBIDDEN, "a cc spec runs a program, so no manifest has one");
     if (spec->command.count == 0 || spec->command.items[0][0] != '/')
@@ -123,7 +123,8 @@ static bool read_pass(struct unit *unit, const json_t *json, const struct cc_spe
     unit->folder = must(path_parent(source));
     unit->dialect = (enum dialect)dialect;
     note_macros(unit);
-    return !spec->shims || read_for_shims(unit, spec, folder, error);
+    return (!spec->shims || read_for_shims(unit, spec, folder, error)) &&
+           unit_read_ptx_mode(unit, json, error);
 }
 
 static bool add_rung(const json_t *json, const struct cc_spec *spec, const struct target *target,

@@ -1,9 +1,12 @@
 #include "daemon/backend/hiprtc/diagnose.h"
 
+#include "arch/ptx/advice.h"
+#include "arch/ptx/asm_statement.h"
+#include "arch/ptx/translate.h"
+
 #include <regex.h>
 
-#define AMD_INSTRUCTION "(v|s|ds|global|buffer|tbuffer|flat|scratch|image)_"
-#define SET_ASIDE "kiln: assembly: " /* <kiln/compat/unused_ptx.h> starts its errors so. */
+#define AMD_INSTRUCTION "(" AMD_INSTRUCTION_KINDS ")_"
 #define IS_PTX "this is PTX, NVIDIA's assembly, which $TARGET cannot run: "
 #define ONLY_NVIDIAS                                                                      \
     "__nvvm_[a-z0-9_]+|__[A-Za-z_]*[Cc]luster[A-Za-z_]*|this_cluster|cluster_group|"      \
@@ -37,9 +40,11 @@ static const struct symptom {
     {"^'.*' file not found|^cannot open file|Could not find (incbin|include) file",
      KILN_MISSING_HEADER, NULL, NULL},
 
-    {SET_ASIDE "\"[ \"]*" AMD_INSTRUCTION, KILN_PTX_ON_AMD,
-     "this source holds PTX beside AMD's assembly; put the PTX under #ifndef __AMDGCN__", NULL},
-    {SET_ASIDE "(.*)", KILN_PTX_ON_AMD, IS_PTX "$PTX", NULL},
+    {PTX_REFUSAL "(.*)", KILN_PTX_ON_AMD, IS_PTX "$1", NULL},
+    {"^illegal VGPR to SGPR copy", KILN_PTX_ON_AMD,
+     "an asm statement puts a lane's own value in a scalar register, which is what \"r\" means on "
+     "AMD's GPUs; write \"v\"",
+     NULL},
     {"^(.*put (reg.* for )?constraint '[=+&]*[flhd]'.*|invalid % escape in inline.*)",
      KILN_PTX_ON_AMD, IS_PTX "$1", NULL},
     {"^(.*)\n(" AMD_INSTRUCTION ".*)", KILN_UNSUPPORTED_ASM, "$TARGET cannot assemble '$2': $1",
@@ -154,7 +159,7 @@ static char *fill(const char *form, const struct match *match, const char *targe
 {
     AUTO_FREE char *first = group(match, 1);
     AUTO_FREE char *second = group(match, 2);
-    AUTO_FREE char *advice = ptx_advice(first);
+    AUTO_FREE char *advice = ptx_advice(first, NULL);
     const char *const blanks[][2] = {
         {"$TARGET", target}, {"$2", second}, {"$1", first}, {"$PTX", advice}};
     char *text = must_copy(form);

@@ -30,8 +30,3 @@ bool log_next_located_error(const char **log, struct log_error *located);
 
 /* Whether the log's first error is a missing bracket or the like, which no header could mend. */
 bool log_has_syntax_error(const char *log);
-
-/* Returns a text that quotes the instructions, and names the function that does their work on every
- * GPU. `assembly` is one line, or what stands between the parentheses of an asm statement. The
- * caller frees the text. */
-char *ptx_advice(const char *assembly);

@@ -148,6 +148,16 @@ static bool request_head(struct compilation *compilation, struct worker_request 
     return true;
 }
 
+/* The text comes back in the way that a precompiled header does. */
+static bool request_preprocessing(struct compilation *compilation, struct worker_request *request)
+{
+    request->bitcode = true;
+    STRINGS_ADD(&request->options, "-fgpu-rdc", "-U__CLANG_RDC__", "-Xclang", "-E", "-Xclang",
+                "-P");
+    compilation->used_pch = false;
+    return true;
+}
+
 static bool request_compile(struct compilation *compilation, enum head head,
                             struct worker_request *request)
 {
@@ -159,12 +169,14 @@ static bool request_compile(struct compilation *compilation, enum head head,
     state->head = suits_pch ? head : HEAD_AS_TEXT;
     write_request(compilation, request);
     request->source = write_wrapper(unit, scan);
-    request->check = !unit_is_built_in(unit);
-    strings_add_all(&request->names, &unit->names);
     repairs_apply(&scan->repairs, request);
     free(compilation->source);
     compilation->source = wrapper_expand(request->source, unit, compilation->text);
+    if (source_scan_awaits_translation(scan))
+        return request_preprocessing(compilation, request);
 
+    request->check = !unit_is_built_in(unit);
+    strings_add_all(&request->names, &unit->names);
     if (state->head == HEAD_PRECOMPILED)
         return (compilation->used_pch = pch_use_own(compilation, request));
     compilation->used_pch = state->head == HEAD_AS_CACHED && compilation->may_use_pch &&
@@ -242,7 +254,13 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     if (state->head == HEAD_TO_BUILD && last->end == WORKER_ANSWERED)
         return request_compile(compilation, last->answer.compiled ? HEAD_PRECOMPILED : HEAD_AS_TEXT,
                                next);
+    if (source_scan_awaits_translation(&state->scan) && last->answer.compiled) {
+        AUTO_FREE char *text = must_copy_bytes(compilation->code.data, compilation->code.size);
+        ptx_translate(text, state->scan.ptx_mode, &state->scan.ptx);
+        return request_compile(compilation, state->head, next);
+    }
     report->dialect = must_copy(dialect_names[state->scan.dialect]);
+    strings_add_all(&report->ptx, &state->scan.ptx.instructions);
     AUTO_FREE char *trial = NULL;
     if (compilation_explain_result(compilation, last))
         diagnose(report, &compilation->unit->target, state->scan.has_hip_headers, &trial);
@@ -272,7 +290,7 @@ const struct backend backend_hiprtc = {
     .toolchain = &toolchain_rocm,
     .traces_clock = true,
     .disassembles = true,
-    .recipe = "hiprtc 4",
+    .recipe = "hiprtc 5",
     .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,

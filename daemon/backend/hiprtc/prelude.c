@@ -100,10 +100,11 @@ void prelude_write_before_source(struct buffer *wrapper, const struct source_sca
     define_if(wrapper, scan->dialect_is_guessed, "KILN_DIALECT_GUESSED");
     define_if(wrapper, scan->dialect_is_guessed && scan->names_hip_headers,
               "KILN_NAMES_HIP_HEADERS");
-    define_if(wrapper, scan->ignores_unused_ptx, "KILN_UNUSED_PTX");
     define_if(wrapper, scan->checks_cut_ballots, "KILN_CHECK_CUT_BALLOTS");
     define_if(wrapper, scan->repairs.rounds > 0, "KILN_REPAIRED");
     if (scan->shared_alignment)
         buffer_printf(wrapper, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", scan->shared_alignment);
     buffer_printf(wrapper, "#include <kiln/before_source.h>\n");
+    if (scan->holds_ptx)
+        ptx_write_prelude(wrapper, scan->ptx_mode, &scan->ptx);
 }

@@ -138,6 +138,22 @@ static bool has_pre_include(const struct unit *unit)
     return false;
 }
 
+/* Fast math already gives up NVIDIA's bits. A translation calls HIP, which a lean source lacks. */
+static enum ptx_mode choose_ptx_mode(const struct unit *unit)
+{
+    bool has_fast_math = strings_contain(&unit->options, "-fgpu-approx-transcendentals") ||
+                         strings_contain(&unit->options, "-ffast-math");
+    if (unit->prelude == PRELUDE_LEAN)
+        return PTX_REFUSE;
+    return unit->ptx == PTX_EXACT && has_fast_math ? PTX_APPROXIMATE : unit->ptx;
+}
+
+/* The host's pass ignores the assembly in device functions by itself, and must keep the host's. */
+static bool may_translate(const struct unit *unit)
+{
+    return unit->target.arch->vendor == VENDOR_AMD && !unit_is_built_in(unit);
+}
+
 void source_scan(struct source_scan *scan, struct compilation *compilation)
 {
     const struct unit *unit = compilation->unit;
@@ -145,6 +161,8 @@ void source_scan(struct source_scan *scan, struct compilation *compilation)
     *scan = (struct source_scan){
         .mode = unit->prelude == PRELUDE_LEAN ? MODE_LEAN : MODE_DEVICE,
         .has_hip_headers = map_get(&compilation->toolchain->layout.roots, "hip"),
+        .holds_ptx = may_translate(unit) && ptx_is_likely(text),
+        .ptx_mode = choose_ptx_mode(unit),
         .repairs = {compilation},
     };
     sort_roots(&scan->search_path, compilation);
@@ -163,9 +181,15 @@ void source_scan(struct source_scan *scan, struct compilation *compilation)
 void source_scan_clear(struct source_scan *scan)
 {
     map_clear(&scan->repairs.files);
+    ptx_translation_clear(&scan->ptx);
     strings_clear(&scan->leading_headers);
     strings_clear(&scan->search_path.early);
     strings_clear(&scan->search_path.late);
+}
+
+bool source_scan_awaits_translation(const struct source_scan *scan)
+{
+    return scan->holds_ptx && !scan->ptx.definitions;
 }
 
 /* Corrects a dialect that was guessed from a file's name. The errors that show the guess to be
@@ -204,32 +228,45 @@ static bool revise_shared_alignment(struct source_scan *scan, const char *log)
     return true;
 }
 
+/* On AMD the constraint "r" means a scalar register. A lane's own value in one crashes the
+ * compiler, even if the statement has no instruction. */
+static bool revise_ptx(struct source_scan *scan, enum kiln_class failure, const char *log)
+{
+    bool shows_ptx =
+        failure == KILN_PTX_ON_AMD || (failure == KILN_COMPILER_CRASH && strstr(log, "<MCInst "));
+    if (scan->holds_ptx || !shows_ptx || !may_translate(scan->repairs.compilation->unit))
+        return false;
+    scan->holds_ptx = true;
+    return true;
+}
+
+static bool revise_ballots(struct source_scan *scan, const char *log)
+{
+    if (scan->checks_cut_ballots || !strstr(log, WORKER_HALF_OF_BALLOT))
+        return false;
+    scan->checks_cut_ballots = true;
+    return true;
+}
+
 bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const char *log)
 {
-    if (revise_dialect(scan, log))
-        return true;
-    /* PTX in a function that no kernel calls is harmless, so it is set aside for another try. If
-     * the assembler saw it, though, a kernel does reach it. */
-    if (failure == KILN_PTX_ON_AMD && !scan->ignores_unused_ptx && !strstr(log, "<inline asm>")) {
-        scan->ignores_unused_ptx = true;
-        return true;
-    }
-    if (!scan->checks_cut_ballots && strstr(log, WORKER_HALF_OF_BALLOT)) {
-        scan->checks_cut_ballots = true;
-        return true;
-    }
-    return revise_shared_alignment(scan, log) || repairs_make(&scan->repairs, log);
+    bool is_revised = revise_dialect(scan, log) || revise_ptx(scan, failure, log) ||
+                      revise_ballots(scan, log) || revise_shared_alignment(scan, log) ||
+                      repairs_make(&scan->repairs, log);
+    if (is_revised)
+        ptx_translation_clear(&scan->ptx);
+    return is_revised;
 }
 
 bool source_scan_add_headers(struct source_scan *scan, enum kiln_class failure, const char *log)
 {
-    if (scan->mode != MODE_DEVICE || failure != KILN_COMPILE_ERROR || log_has_syntax_error(log))
+    if (scan->mode != MODE_DEVICE || scan->standard_library || failure != KILN_COMPILE_ERROR ||
+        log_has_syntax_error(log))
         return false;
-    if (scan->has_hip_headers) {
+    if (scan->has_hip_headers)
         scan->mode = MODE_HOST;
-        return true;
-    }
-    bool is_new = !scan->standard_library;
-    scan->standard_library = true;
-    return is_new;
+    else
+        scan->standard_library = true;
+    ptx_translation_clear(&scan->ptx);
+    return true;
 }

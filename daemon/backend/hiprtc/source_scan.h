@@ -2,6 +2,7 @@
  * only time: the compile fails, and source_scan_revise() corrects the guess for the next one. */
 #pragma once
 
+#include "arch/ptx/translate.h"
 #include "daemon/backend/hiprtc/repairs.h"
 #include "daemon/backend/pch/pch.h"
 
@@ -21,9 +22,13 @@ struct source_scan {
     struct strings leading_headers; /* The well-known headers that the source starts with. */
     struct search_path search_path;
 
+    /* A source that holds PTX is preprocessed for a translation, and again after each revision. */
+    bool holds_ptx;
+    enum ptx_mode ptx_mode;
+    struct ptx_translation ptx;
+
     /* Each of these is set only after a failure has called for it. */
     bool standard_library;   /* Include the C++ library ahead of the source. */
-    bool ignores_unused_ptx; /* See <kiln/compat/unused_ptx.h>. */
     bool checks_cut_ballots; /* See <kiln/compat/warp_widths.h>. */
     long shared_alignment;   /* See <kiln/before_source.h>. */
     struct repairs repairs;
@@ -32,6 +37,9 @@ struct source_scan {
 /* Scans the main file, and adds facts about the user's folders. May wait for the disk. */
 void source_scan(struct source_scan *scan, struct compilation *compilation);
 void source_scan_clear(struct source_scan *scan);
+
+/* Returns whether the next request must be to preprocess the source, for ptx_translate(). */
+bool source_scan_awaits_translation(const struct source_scan *scan);
 
 /* After a failed compile, each of these changes the scan and returns true if another try may work.
  * The first acts on errors that it recognises. The second is the last resort for any other: it puts

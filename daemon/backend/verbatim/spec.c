@@ -69,8 +69,8 @@ static bool add_lists(struct unit *unit, const json_t *spec, struct kiln_error *
 
 static bool check_spec(const json_t *spec, const struct target *target, struct kiln_error *error)
 {
-    static const char *const foreign[] = {"template",     "file",    "defines",
-                                          "include_dirs", "dialect", "cuda_arch"};
+    static const char *const foreign[] = {"template", "file",      "defines", "include_dirs",
+                                          "dialect",  "cuda_arch", "ptx"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++) {
         if (json_object_get(spec, foreign[i]))
             return error_set(error, KILN_BAD_SPEC, "'%s' does not go with 'verbatim'", foreign[i]);

@@ -9,7 +9,7 @@
 /* The options as the user wrote them. A process has only one command line. */
 static struct {
     struct strings arches, devices, fallbacks, names, kernels, macros, folders;
-    const char *spec_file, *output, *dialect, *cuda_arch, *variant, *timeout, *wait_ms;
+    const char *spec_file, *output, *dialect, *ptx, *cuda_arch, *variant, *timeout, *wait_ms;
     bool exact, no_fallback;
 } given;
 
@@ -21,6 +21,7 @@ static const struct flag flags[] = {
     {"name", .values = &given.names},
     {"kernel", .values = &given.kernels},
     {"dialect", .value = &given.dialect},
+    {"ptx", .value = &given.ptx},
     {"cuda-arch", .value = &given.cuda_arch},
     {"variant", .value = &given.variant},
     {"exact", .is_given = &given.exact},
@@ -123,6 +124,7 @@ static void take_options(json_t *spec)
 
     set_text(spec, "arch", strings_get(&given.arches, 0));
     set_text(spec, "dialect", given.dialect);
+    set_text(spec, "ptx", given.ptx);
     set_text(spec, "variant", given.variant);
     set_text(spec, "cuda_arch", given.cuda_arch);
     set_text(spec, "wait_ms", given.wait_ms);

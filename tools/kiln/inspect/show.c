@@ -29,7 +29,7 @@ static json_t *describe_spec(const struct entry *entry)
     bool is_on_disk = json_object_get(entry->inputs, "source");
     json_t *spec = json_pack("{s:s, s:s*}", "arch", entry->target.id, is_on_disk ? "file" : "name",
                              labels->name);
-    static const char *const fields[] = {"defines", "options", "names"};
+    static const char *const fields[] = {"defines", "options", "names", "ptx"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set(spec, fields[i], json_object_get(entry->inputs, fields[i]));
     json_object_set_new(spec, "dialect", text_to_json(entry->report.dialect));

@@ -1,4 +1,8 @@
-#include "daemon/backend/hiprtc/diagnose.h"
+#include "arch/ptx/advice.h"
+
+#include "client/base/base.h"
+
+#include <ctype.h>
 
 enum { MAX_QUOTE_LENGTH = 200 };
 
@@ -52,24 +56,17 @@ static const struct substitute {
      "cudaGridDependencySynchronize or cudaTriggerProgrammaticLaunchCompletion"},
 };
 
-/* Returns the contents of the string literals that `text` starts with, joined on one line. */
-static char *join_literals(const char *text)
+/* Returns the text on one line, with single spaces. */
+static char *join_lines(const char *text)
 {
-    char *joined = must_alloc(strlen(text) + 1);
-    size_t length = 0;
-    for (bool inside = false; *text && (inside || *text != ':'); text++) {
-        bool is_escape = *text == '\\' && text[1];
-        if (*text == '"')
-            inside = !inside;
-        else if (inside && !is_escape && *text != ' ')
-            joined[length++] = *text;
-        else if (inside && length > 0 && joined[length - 1] != ' ')
-            joined[length++] = ' ';
-        text += is_escape;
+    struct buffer joined = {0};
+    for (; *text; text++) {
+        if (!isspace((unsigned char)*text))
+            buffer_add(&joined, text, 1);
+        else if (joined.size > 0 && text[1] && !isspace((unsigned char)text[1]))
+            buffer_add(&joined, " ", 1);
     }
-    if (length > 0 && joined[length - 1] == ' ')
-        joined[length - 1] = '\0';
-    return joined;
+    return buffer_finish(&joined);
 }
 
 static bool has_word(const char *instructions, const char *pattern)
@@ -82,15 +79,15 @@ static bool has_word(const char *instructions, const char *pattern)
     return false;
 }
 
-char *ptx_advice(const char *assembly)
+char *ptx_advice(const char *instructions, const char *why)
 {
-    AUTO_FREE char *instructions = *assembly == '"' ? join_literals(assembly) : must_copy(assembly);
+    AUTO_FREE char *line = join_lines(instructions);
+    AUTO_FREE char *start =
+        must_format("'%.*s'; %s%s", MAX_QUOTE_LENGTH, line, why ? why : "", why ? "; " : "");
     for (const struct substitute *row = substitutes; row < substitutes + COUNT_OF(substitutes);
          row++) {
-        if (has_word(instructions, row->word))
-            return must_format("'%.*s'; use %s instead", MAX_QUOTE_LENGTH, instructions,
-                               row->portable);
+        if (has_word(line, row->word))
+            return must_format("%suse %s instead", start, row->portable);
     }
-    return must_format("'%.*s'; write it in C++, or name a fallback", MAX_QUOTE_LENGTH,
-                       instructions);
+    return must_format("%swrite it in C++, or name a fallback", start);
 }

@@ -1,0 +1,238 @@
+#include "arch/ptx/function.h"
+
+#include "arch/ptx/advice.h"
+#include "arch/ptx/rows.h"
+#include "client/base/base.h"
+
+#define NOT_EXACT                                                                                \
+    "AMD's approximation has other bits than NVIDIA's, so it needs --ptx approximate (a spec's " \
+    "'ptx', or KILN_PTX for builds)"
+
+struct writer {
+    enum ptx_mode mode;
+    struct ptx_lexer lexer;
+    struct ptx_registers registers;
+    size_t line_start; /* The first token of the instruction or directive that is being read. */
+    bool has_set_carry;
+    struct buffer body;
+    struct ptx_function function;
+};
+
+/* Gives the function a refusal, in place of any that it has, for the current line. Returns false.
+ */
+__attribute__((format(printf, 2, 3))) static bool refuse(struct writer *writer, const char *format,
+                                                         ...)
+{
+    AUTO_FREE char *why = must(FORMAT_NEW(format));
+    const char *start = writer->lexer.text + writer->lexer.tokens[writer->line_start].offset;
+    size_t length = strcspn(start, ";");
+    AUTO_FREE char *line = must_copy_bytes(start, length + (start[length] == ';'));
+    free(writer->function.refusal);
+    writer->function.refusal = ptx_advice(line, why);
+    return false;
+}
+
+static bool refuse_token(struct writer *writer)
+{
+    const char *token = ptx_peek(&writer->lexer);
+    if (ptx_is_name(token) || (*token == '%' && ptx_is_name(token + 1)))
+        return refuse(writer, "%.40s is no register that Kiln knows or this statement declares",
+                      token);
+    return *token ? refuse(writer, "Kiln cannot read it from '%.40s' on", token)
+                  : refuse(writer, "it does not end in this statement");
+}
+
+/* ---- Labels. Each is named after the index of its token. ---- */
+
+static bool is_label(const struct ptx_lexer *lexer, size_t index)
+{
+    return ptx_is_name(lexer->tokens[index].text) &&
+           text_equals(lexer->tokens[index + 1].text, ":");
+}
+
+static bool write_branch(struct writer *writer)
+{
+    struct ptx_lexer *lexer = &writer->lexer;
+    const struct ptx_token *target = NULL;
+    for (size_t i = 0; i < lexer->count; i++) {
+        const struct ptx_token *token = &lexer->tokens[i];
+        if (text_equals(token->text, ptx_peek(lexer)) && is_label(lexer, i) &&
+            ptx_block_is_visible(lexer, token->block) && (!target || token->block > target->block))
+            target = token;
+    }
+    if (!target)
+        return refuse(writer, "its label is not in this statement");
+    ptx_next(lexer);
+    buffer_printf(&writer->body, "goto label%td;\n", target - lexer->tokens);
+    return ptx_take(lexer, ";") || refuse_token(writer);
+}
+
+/* ---- Instructions ---- */
+
+static struct strings split_at_dots(const char *name)
+{
+    struct strings words = {0};
+    AUTO_FREE char *copy = must_copy(name);
+    for (char *rest = copy; rest;)
+        strings_add(&words, strsep(&rest, "."));
+    return words;
+}
+
+/* PTX allows spaces between an instruction's qualifiers. */
+static char *read_instruction_name(struct ptx_lexer *lexer)
+{
+    struct buffer name = {0};
+    do
+        buffer_printf(&name, "%s", ptx_next(lexer));
+    while (text_matches(ptx_peek(lexer), ".*"));
+    return buffer_finish(&name);
+}
+
+static bool write_operation(struct writer *writer, const struct strings *words)
+{
+    const char *opcode = words->items[0];
+    AUTO_PTX_OPERANDS operands = {0};
+    bool is_read = ptx_operands_read(&operands, &writer->lexer, &writer->registers);
+    enum ptx_fit fit = ptx_write_instruction(words, is_read ? &operands : NULL, &writer->body);
+    if (fit == PTX_FIT_NOTHING)
+        return refuse(writer, "Kiln does not translate %.40s", opcode);
+    if (fit == PTX_FIT_OPCODE)
+        return refuse(writer, "Kiln does not translate this form of %s", opcode);
+    if (!is_read)
+        return refuse_token(writer);
+    if (fit == PTX_FIT_QUALIFIERS)
+        return refuse(writer, "Kiln does not translate %s with such operands", opcode);
+    if (text_matches(opcode, "@(addc|subc|madc)") && !writer->has_set_carry)
+        return refuse(writer, "its carry comes from another statement");
+    writer->has_set_carry |= strings_contain(words, "cc");
+
+    /* The statement is read on, because the switch is no remedy if anything else is refused. */
+    bool is_approximate = strings_contain(words, "approx") || strings_contain(words, "full");
+    if (is_approximate && writer->mode == PTX_EXACT && !writer->function.refusal)
+        refuse(writer, NOT_EXACT);
+    return true;
+}
+
+static bool write_instruction(struct writer *writer)
+{
+    if (ptx_take(&writer->lexer, "@")) {
+        AUTO_FREE char *guard = ptx_read_predicate(&writer->lexer, &writer->registers);
+        if (!guard)
+            return refuse_token(writer);
+        buffer_printf(&writer->body, "if (%s) ", guard);
+    }
+    AUTO_FREE char *name = read_instruction_name(&writer->lexer);
+    AUTO_STRINGS words = split_at_dots(name);
+    strings_add(&writer->function.instructions, name);
+    return text_matches(name, "bra?(.uni)") ? write_branch(writer)
+                                            : write_operation(writer, &words);
+}
+
+/* ---- The statement ---- */
+
+/* A pragma is only a hint to NVIDIA's assembler. */
+static bool read_directive(struct writer *writer)
+{
+    struct ptx_lexer *lexer = &writer->lexer;
+    const char *directive = ptx_next(lexer);
+    if (text_matches(directive, ".reg?(.*)"))
+        return ptx_registers_declare(&writer->registers, lexer, directive) ||
+               refuse(writer, "Kiln cannot read this declaration");
+    if (!text_equals(directive, ".pragma"))
+        return refuse(writer, "Kiln does not translate the directive %.40s", directive);
+    while (text_matches(ptx_peek(lexer), "@(\"*\"|,)"))
+        ptx_next(lexer);
+    return ptx_take(lexer, ";") || refuse_token(writer);
+}
+
+/* Registers and labels have unique names in C++, so PTX's braces need no counterpart there. */
+static bool write_line(struct writer *writer)
+{
+    struct ptx_lexer *lexer = &writer->lexer;
+    writer->line_start = lexer->next;
+    if (ptx_take(lexer, "{") || ptx_take(lexer, "}") || ptx_take(lexer, ";"))
+        return true;
+    if (!is_label(lexer, lexer->next))
+        return *ptx_peek(lexer) == '.' ? read_directive(writer) : write_instruction(writer);
+    buffer_printf(&writer->body, "label%zu:;\n", lexer->next);
+    lexer->next += 2;
+    return true;
+}
+
+static bool write_lines(struct writer *writer)
+{
+    while (*ptx_peek(&writer->lexer)) {
+        if (!write_line(writer))
+            return false;
+    }
+    writer->line_start = 0;
+    const struct asm_statement *statement = writer->registers.statement;
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        struct ptx_register operand = ptx_operand_register(statement, i);
+        if (operand.bits < 0 || (statement->operands.items[i].is_output && !operand.is_writable))
+            return refuse(writer, "Kiln does not translate the constraint of operand %zu", i);
+    }
+    /* A block that spans statements is harmless in itself, but is there to share registers. */
+    if (!writer->lexer.is_balanced)
+        return refuse(writer, "its braces pair with those of another statement");
+    return !writer->function.refusal;
+}
+
+/* <kiln/ptx/statement.h> has the functions that this text calls. */
+static char *wrap_body(const struct writer *writer)
+{
+    const struct asm_statement *statement = writer->registers.statement;
+    AUTO_STRINGS types = {0};
+    AUTO_STRINGS parameters = {0};
+    AUTO_STRINGS lines = {0};
+    AUTO_STRINGS stores = {0};
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const struct asm_operand *operand = &statement->operands.items[i];
+        struct ptx_register own = ptx_operand_register(statement, i);
+        strings_addf(&types, "class Operand%zu, ", i);
+        strings_addf(&parameters, "Operand%zu %soperand%zu", i, operand->is_output ? "&" : "", i);
+        if (own.bits == 0)
+            strings_addf(&lines, "s64 %s = load_constant(operand%zu);\n", own.text.text, i);
+        else if (operand->is_input)
+            strings_addf(&lines, "b%d %s = load_operand<b%d>(operand%zu);\n", own.bits,
+                         own.text.text, own.bits, i);
+        else
+            strings_addf(&lines, "b%d %s = 0;\n", own.bits, own.text.text);
+        if (operand->is_output)
+            strings_addf(&stores, "store_operand(operand%zu, %s);\n", i, own.text.text);
+    }
+    MAP_FOR_EACH (variable, &writer->registers.variables)
+        strings_addf(&lines, "%s %s = 0;\n", variable->value, variable->key);
+    const char *barrier = statement->clobbers_memory ? "clobber_memory();\n" : "";
+    STRINGS_ADD(&lines, "bool carry = false;\n", barrier,
+                writer->body.text ? writer->body.text : "", barrier);
+    strings_add_all(&lines, &stores);
+
+    AUTO_FREE char *type_list = strings_join(&types, "");
+    AUTO_FREE char *parameter_list = strings_join(&parameters, ", ");
+    AUTO_FREE char *body = strings_join(&lines, "");
+    return must_format("template <%sclass = void>\nKILN_INLINE void " PTX_FUNCTION_NAME
+                       "(%s)\n{\n%s}\n",
+                       type_list, parameter_list, body);
+}
+
+struct ptx_function ptx_function_write(const struct asm_statement *statement, enum ptx_mode mode)
+{
+    struct writer writer = {mode, .registers.statement = statement};
+    ptx_lexer_init(&writer.lexer, statement);
+    if (mode == PTX_REFUSE && *ptx_peek(&writer.lexer))
+        writer.function.refusal = ptx_advice(statement->text, NULL);
+    else if (write_lines(&writer))
+        writer.function.text = wrap_body(&writer);
+    free(writer.body.text);
+    ptx_registers_clear(&writer.registers);
+    ptx_lexer_clear(&writer.lexer);
+    return writer.function;
+}
+
+void ptx_function_clear(struct ptx_function *function)
+{
+    free(function->text);
+    strings_clear(&function->instructions);
+    free(function->refusal);
+}
