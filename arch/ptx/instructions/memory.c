@@ -67,7 +67,8 @@ static const struct ptx_row rows[] = {
     {"prefetchu L1", "[a]", ""},
     {"applypriority (global) L2::evict_normal", "[a], u32 bytes", ""},
     {"discard (global) L2", "[a], u32 bytes", ""},
-    {"createpolicy fractional" POLICY, "=Type d, f32 fraction?", ""},
+    {"createpolicy fractional" POLICY, "=Type d", ""},
+    {"createpolicy fractional" POLICY, "=Type d, f32 fraction", ""},
     {"createpolicy range (global)" POLICY, "=Type d, [a], u32 primary_bytes, u32 total_bytes", ""},
     {"createpolicy cvt L2 Type=b64", "=Type d, Type property", ""},
 };

@@ -53,13 +53,20 @@ template <class Word> KILN_INLINE Word extend_field(Word a, u32 length)
     return length == 0 ? 0 : Word(wrapping(a) << unused) >> unused;
 }
 
-/* bfe and bfi read only the low 8 bits of a position and a length. */
-template <class Word> KILN_INLINE Word extract_field(Word a, u8 position, u8 length)
+/*
+ * PTX allows 8 bits for a field's position and for its length. NVIDIA's GPUs ignore any more in the
+ * 32-bit forms, and read them in the 64-bit ones.
+ */
+template <class Word> using FieldCount = typename kiln_cuda::Choose<sizeof(Word) == 4, u8, u32>::Type;
+
+template <class Word>
+KILN_INLINE Word extract_field(Word a, FieldCount<Word> position, FieldCount<Word> length)
 {
     return extend_field(shift_right(a, position), length);
 }
 
-template <class Word> KILN_INLINE Word insert_field(Word field, Word base, u8 position, u8 length)
+template <class Word>
+KILN_INLINE Word insert_field(Word field, Word base, FieldCount<Word> position, FieldCount<Word> length)
 {
     Word mask = field_mask<Word>(position, length);
     return (shift_left(field, position) & mask) | (base & ~mask);
@@ -90,6 +97,9 @@ KILN_INLINE u32 find_nth_bit(u32 mask, u32 base, s32 offset)
     base %= 32;
     if (offset == 0)
         return mask >> base & 1 ? base : ~0u;
+    /* This offset has no magnitude in 32 bits, and NVIDIA's GPUs give 0 for it. */
+    if (offset == kiln_cuda::Limits<s32>::lowest)
+        return 0;
     u32 rest = offset > 0 ? mask >> base : __builtin_bitreverse32(mask) >> (31 - base);
     for (u32 count = distance(offset, 0); count > 1 && rest; count--)
         rest &= rest - 1;
