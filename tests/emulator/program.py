@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from emulator import lane_exchange, memory_access, packed, scalar, vector
+from emulator import lane_exchange, matrix, memory_access, packed, scalar, vector
 from emulator.errors import EmulatorError, RanOffEnd
 from emulator.instruction import Instruction
 
 DECODERS = scalar.DECODERS | vector.DECODERS | packed.DECODERS
-DECODERS |= lane_exchange.DECODERS | memory_access.DECODERS
+DECODERS |= lane_exchange.DECODERS | memory_access.DECODERS | matrix.DECODERS
 
 
 class EndOf(NamedTuple):
