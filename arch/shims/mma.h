@@ -91,7 +91,8 @@ template <class Use, int m, int n, int k, class Element, class Layout = void> st
 /* An offset that is known to fit in 32 bits needs no 64-bit sums. */
 KILN_INLINE size_t offset_of(unsigned major, unsigned minor, unsigned pitch)
 {
-    return kiln_cuda::is_certain(pitch < 1 << 24) ? major * pitch + minor : size_t(major) * pitch + minor;
+    return kiln_cuda::is_certain(pitch < 1 << 24) ? major * pitch + minor
+                                                  : size_t(major) * pitch + minor;
 }
 
 /*
@@ -109,7 +110,8 @@ template <int m> struct place {
 
     KILN_INLINE size_t offset(unsigned pitch, layout_t layout) const
     {
-        return layout == mem_row_major ? offset_of(row, column, pitch) : offset_of(column, row, pitch);
+        return layout == mem_row_major ? offset_of(row, column, pitch)
+                                       : offset_of(column, row, pitch);
     }
 };
 

@@ -7,9 +7,20 @@ extern const struct ptx_table ptx_predicates;
 extern const struct ptx_table ptx_memory;
 extern const struct ptx_table ptx_atomics;
 extern const struct ptx_table ptx_warp;
+extern const struct ptx_table ptx_matrix_moves;
+extern const struct ptx_table ptx_mma;
 
 const struct ptx_table *const ptx_tables[] = {
-    &ptx_moves, &ptx_integers, &ptx_bits, &ptx_predicates, &ptx_memory, &ptx_atomics, &ptx_warp,
+    &ptx_moves,
+    &ptx_integers,
+    &ptx_bits,
+    &ptx_predicates,
+    &ptx_memory,
+    &ptx_atomics,
+    &ptx_warp,
+
+    &ptx_matrix_moves,
+    &ptx_mma,
 
     NULL,
 };

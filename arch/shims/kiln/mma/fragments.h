@@ -25,7 +25,8 @@ using kiln_cuda::copy_bytes;
 template <class Value, int count> using Vector = Value __attribute__((ext_vector_type(count)));
 template <int count> using Words = Vector<unsigned, count>;
 
-template <class Element> using Sum = typename kiln_cuda::Choose<sizeof(Element) == 1, int, float>::Type;
+template <class Element>
+using Sum = typename kiln_cuda::Choose<sizeof(Element) == 1, int, float>::Type;
 template <class Element, int count> using Sums = Vector<Sum<Element>, count>;
 
 KILN_INLINE unsigned lane()

@@ -8,15 +8,15 @@
  * Defines the instruction of a Shape for one Element. It gives each lane `count` sums, and the last
  * argument computes them from the operands a and b and the sums c.
  */
-#define KILN_MMA_INSTRUCTION(Shape, Element, count, Type, ...)                            \
-    template <> struct Shape<Element> {                                                   \
-        using Operand = Type;                                                             \
-        using Results = Sums<Element, count>;                                             \
+#define KILN_MMA_INSTRUCTION(Shape, Element, count, Type, ...)                             \
+    template <> struct Shape<Element> {                                                    \
+        using Operand = Type;                                                              \
+        using Results = Sums<Element, count>;                                              \
         static __device__ __attribute__((always_inline)) Results run(Operand a, Operand b, \
-                                                                     Results c)           \
-        {                                                                                 \
-            return __VA_ARGS__;                                                           \
-        }                                                                                 \
+                                                                     Results c)            \
+        {                                                                                  \
+            return __VA_ARGS__;                                                            \
+        }                                                                                  \
     }
 
 namespace kiln_mma

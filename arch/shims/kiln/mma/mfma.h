@@ -166,7 +166,7 @@ KILN_MMA_RARE Sums<Element, 32> quad_products_alone(Words<count> row, Words<2 * 
     return padded;
 }
 
-#define KILN_SELECT(result, other, own, shift) \
+#define KILN_SELECT(result, other, own, shift)                         \
     "v_cndmask_b32_dpp " #result ", " #other ", " #own ", vcc " #shift \
     ":4 row_mask:0xf bank_mask:0xf bound_ctrl:1\n"
 
@@ -175,25 +175,30 @@ KILN_MMA_RARE Sums<Element, 32> quad_products_alone(Words<count> row, Words<2 * 
  * The compiler would take 16 instructions, since it never joins a select with DPP. It adds no waits
  * around assembly, so the first s_nop waits for the MFMA, and the last for whatever comes next.
  */
-template <class Values> __device__ __attribute__((always_inline)) inline Values trade_between_quads(Values in)
+template <class Values>
+__device__ __attribute__((always_inline)) inline Values trade_between_quads(Values in)
 {
     constexpr unsigned long long even_quads = 0x0f0f0f0f0f0f0f0f;
     Values out;
+    /* clang-format off */
     __asm__("s_mov_b64 vcc, %16\n"
-        "s_nop 4\n"
-        KILN_SELECT(%0, %9, %8, row_shr)
-        KILN_SELECT(%1, %13, %12, row_shr)
-        KILN_SELECT(%2, %11, %10, row_shr)
-        KILN_SELECT(%3, %15, %14, row_shr)
-        "s_not_b64 vcc, vcc\n"
-        KILN_SELECT(%4, %8, %9, row_shl)
-        KILN_SELECT(%5, %12, %13, row_shl)
-        KILN_SELECT(%6, %10, %11, row_shl)
-        KILN_SELECT(%7, %14, %15, row_shl)
-        "s_nop 1"
-        : "=&v"(out[0]), "=&v"(out[1]), "=&v"(out[2]), "=&v"(out[3]), "=&v"(out[4]), "=&v"(out[5]), "=&v"(out[6]), "=&v"(out[7])
-        : "v"(in[0]), "v"(in[1]), "v"(in[2]), "v"(in[3]), "v"(in[4]), "v"(in[5]), "v"(in[6]), "v"(in[7]), "s"(even_quads)
-        : "vcc", "scc");
+            "s_nop 4\n"
+            KILN_SELECT(%0, %9, %8, row_shr)
+            KILN_SELECT(%1, %13, %12, row_shr)
+            KILN_SELECT(%2, %11, %10, row_shr)
+            KILN_SELECT(%3, %15, %14, row_shr)
+            "s_not_b64 vcc, vcc\n"
+            KILN_SELECT(%4, %8, %9, row_shl)
+            KILN_SELECT(%5, %12, %13, row_shl)
+            KILN_SELECT(%6, %10, %11, row_shl)
+            KILN_SELECT(%7, %14, %15, row_shl)
+            "s_nop 1"
+            : "=&v"(out[0]), "=&v"(out[1]), "=&v"(out[2]), "=&v"(out[3]),
+              "=&v"(out[4]), "=&v"(out[5]), "=&v"(out[6]), "=&v"(out[7])
+            : "v"(in[0]), "v"(in[1]), "v"(in[2]), "v"(in[3]),
+              "v"(in[4]), "v"(in[5]), "v"(in[6]), "v"(in[7]), "s"(even_quads)
+            : "vcc", "scc");
+    /* clang-format on */
     return out;
 }
 

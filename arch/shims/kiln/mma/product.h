@@ -9,8 +9,8 @@
  * operands are loaded in the layout that suits the unit:
  *
  *   tile_elements                       How many elements of each operand a lane holds.
- *   tile_row(), tile_column(i)          The row of its left elements, and the column of right one i.
- *   tile_k(i)                           The k of element i, in either operand.
+ *   tile_row(), tile_column(i)          The row of its left elements, and the column of right one
+ * i. tile_k(i)                           The k of element i, in either operand.
  *   tile_product<Element, words>(a, b)  The sums of columns 0 to 7 and then those of 8 to 15, each
  *                                       in NVIDIA's layout.
  */
@@ -23,8 +23,8 @@
 #include <kiln/mma/mfma.h>
 
 /* These are the targets for which <kiln/matrix/amdgcn.h> finds WMMA, and its reasons apply. */
-#elif !defined(KILN_HOST_PASS) && __has_builtin(__builtin_amdgcn_ballot_w32) &&        \
-    (defined(__GFX11__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) || \
+#elif !defined(KILN_HOST_PASS) && __has_builtin(__builtin_amdgcn_ballot_w32) &&               \
+    (defined(__GFX11__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) ||       \
      defined(__GFX12__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12) && \
          !__has_builtin(__builtin_amdgcn_wmma_f32_16x16x32_f16))
 #include <kiln/mma/wmma.h>
@@ -60,7 +60,8 @@ KILN_INLINE Vector<int, count> accumulate(Vector<int, count> c, Vector<int, coun
 {
     if (saturates)
         return __builtin_elementwise_add_sat(c, sums);
-    return copy_bytes<Vector<int, count>>(copy_bytes<Words<count>>(c) + copy_bytes<Words<count>>(sums));
+    return copy_bytes<Vector<int, count>>(copy_bytes<Words<count>>(c) +
+                                          copy_bytes<Words<count>>(sums));
 }
 
 /* Returns a * b + c. NVIDIA ignores the last 13 bits of a tf32, even if they make it a NaN. */

@@ -153,7 +153,7 @@ KILN_INLINE Sums<Left, 2 * blocks> product(Words<blocks * depth> a, Words<depth>
 {
     if constexpr (__is_same(Left, float)) {
         bool failed = false;
-        Words<blocks * depth> split_a = split_tf32<blocks * depth>(a, failed);
+        Words<blocks *depth> split_a = split_tf32<blocks * depth>(a, failed);
         Words<depth> split_b = split_tf32<depth>(b, failed);
         if (__builtin_expect(kiln_cuda::ballot<32>(failed), 0))
             return product_without_unit<Left, Right, blocks, depth>(a, b);

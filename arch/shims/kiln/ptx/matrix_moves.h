@@ -14,8 +14,8 @@ namespace kiln_ptx
 struct dot_trans;
 
 /*
- * A matrix is transposed in two steps. Its squares of 2 x 2 elements trade places, which moves whole
- * words, and then each square is transposed. This is the lane whose word moves to the caller.
+ * A matrix is transposed in two steps. Its squares of 2 x 2 elements trade places, which moves
+ * whole words, and then each square is transposed. This is the lane whose word moves to the caller.
  */
 KILN_INLINE u32 lane_across_diagonal()
 {
@@ -27,7 +27,8 @@ KILN_INLINE u32 transpose_squares(u32 word)
 {
     constexpr u32 low_halves = 0x05040100, high_halves = 0x03020706;
     u32 other_row = kiln_cuda::shuffle_xor<32>(word, 4, 32);
-    return __builtin_amdgcn_perm(other_row, word, kiln_cuda::lane<32>() & 4 ? high_halves : low_halves);
+    return __builtin_amdgcn_perm(other_row, word,
+                                 kiln_cuda::lane<32>() & 4 ? high_halves : low_halves);
 }
 
 KILN_INLINE u32 transpose_matrix(u32 word)
@@ -57,7 +58,8 @@ KILN_INLINE void store_matrices(u64 address, const u32 (&words)[count])
 {
 #pragma unroll
     for (int i = 0; i < count; i++)
-        *matrix_word<Form>(address, i) = has<Form, dot_trans> ? transpose_squares(words[i]) : words[i];
+        *matrix_word<Form>(address, i) =
+            has<Form, dot_trans> ? transpose_squares(words[i]) : words[i];
     kiln_cuda::sync_warp();
 }
 

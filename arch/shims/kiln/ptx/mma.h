@@ -52,7 +52,8 @@ template <kiln_cuda::Minifloat format> struct MinifloatsAsHalves {
 
     static KILN_INLINE u32 word(u32 packed, int index)
     {
-        return kiln_cuda::bits_of(kiln_cuda::minifloat_pair_to_halves(packed >> 16 * index, format));
+        return kiln_cuda::bits_of(
+            kiln_cuda::minifloat_pair_to_halves(packed >> 16 * index, format));
     }
 };
 
@@ -129,8 +130,8 @@ KILN_INLINE void mma_bits(Sums &d, const u32 (&a)[left_count], const u32 (&b)[de
     auto add_count = [](u32 x, u32 y, u32 sum) {
         return sum + __builtin_popcount(has<Form, dot_xor> ? x ^ y : x & y);
     };
-    set_matrix_sums(d, kiln_mma::add_by_shuffles<left_count / depth, depth>(a, b, matrix_sums(c),
-                                                                            add_count));
+    set_matrix_sums(
+        d, kiln_mma::add_by_shuffles<left_count / depth, depth>(a, b, matrix_sums(c), add_count));
 }
 
 /*
@@ -156,7 +157,8 @@ template <class Register> struct QuadPairPlace {
     }
 };
 
-template <class LeftLayout, class RightLayout, class Result, int count, class Start, int start_count>
+template <class LeftLayout, class RightLayout, class Result, int count, class Start,
+          int start_count>
 KILN_INLINE void mma_quad_pairs(Result (&d)[count], const u32 (&a)[2], const u32 (&b)[2],
                                 const Start (&c)[start_count])
 {
