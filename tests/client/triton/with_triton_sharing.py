@@ -113,6 +113,10 @@ except PTXASError as error:  # Autotuners catch this, and go on to the next conf
     [entry] = kiln.json("ls")
     kiln.run("block", entry["key"], "--message", "wrong sums")
     assert program.run(kiln) == ["blocked", True]
+    blocks = kiln.blocks.read_text()
+    kiln.blocks.write_text(blocks[:-9])  # A list that cannot be read may hold any kernel.
+    assert program.run(kiln) == ["io_error", False]
+    kiln.blocks.write_text(blocks)
     kiln.run("unblock", entry["key"])
     assert program.run(kiln) == ["scale"]
 

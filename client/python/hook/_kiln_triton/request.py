@@ -16,6 +16,8 @@ from .source import Source, place_of
 LEASE_MS = 600_000
 
 BLOCKED = ("blocked", "mismatch")
+# The daemon says this when it cannot read the list of blocks.
+MAY_BE_BLOCKED = "the kernel may be blocked"
 REMEMBERED = ("ptx_on_amd", "unsupported_asm", "compiler_crash")
 
 
@@ -26,6 +28,11 @@ def _list_params(source: Source) -> dict[str, str]:
         if len(path) == 1 and isinstance(plain := getattr(value, "value", value), int | float):
             params[source.src.fn.arg_names[path[0]]] = plain
     return {name: str(value) for name, value in params.items()}
+
+
+def _is_blocked(result: dict[str, Any]) -> bool:
+    reason = result.get("reason", {})
+    return reason.get("class") in BLOCKED or reason.get("message", "").startswith(MAY_BE_BLOCKED)
 
 
 class Request:
@@ -76,7 +83,7 @@ class Request:
         """A remembered failure gets this process's file, and the instruction that bundles omit."""
         kind, text = result["reason"]["class"], result["reason"]["message"]
         place = place_of(self.source.src)
-        if kind in BLOCKED:
+        if _is_blocked(result):
             return KernelError(kind, f"{self.source.src.name}: {text}", *place)
         if kind in REMEMBERED:
             from .assembly import Assembly  # Most programs never need it.
@@ -115,7 +122,7 @@ class Request:
             tell_of_bypass(problem)
             return
         kind = result.get("reason", {}).get("class")
-        if kind in BLOCKED:  # A block on a kernel's code shows only once there is code.
+        if _is_blocked(result):  # A block on a kernel's code shows only once there is code.
             raise self._failure(result)
         if kind and kind not in REMEMBERED:
             tell_of_bypass(self._failure(result))
