@@ -178,42 +178,58 @@ static bool write_lines(struct writer *writer)
     return !writer->function.refusal;
 }
 
-/* <kiln/ptx/statement.h> has the functions that this text calls. */
+/* The parts of a function around its body. <kiln/ptx/statement.h> has what they call. */
+struct frame {
+    struct strings parameters;
+    struct strings loads;
+    struct strings stores;
+};
+
+static void add_operand(struct frame *frame, const struct asm_statement *statement, size_t index)
+{
+    const struct asm_operand *operand = &statement->operands.items[index];
+    struct ptx_register own = ptx_operand_register(statement, index);
+    const char *name = own.text.text;
+    if (operand->is_output) {
+        strings_addf(&frame->parameters, "Operand%zu &output%zu", frame->parameters.count, index);
+        strings_addf(&frame->stores, "store_operand(output%zu, %s);\n", index, name);
+    }
+    if (operand->is_input)
+        strings_addf(&frame->parameters, "Operand%zu input%zu", frame->parameters.count, index);
+
+    if (own.bits == 0)
+        strings_addf(&frame->loads, "s64 %s = load_constant(input%zu);\n", name, index);
+    else if (operand->is_input)
+        strings_addf(&frame->loads, "auto %s = load_operand<b%d>(input%zu);\n", name, own.bits,
+                     index);
+    else
+        strings_addf(&frame->loads, "b%d %s = 0;\n", own.bits, name);
+}
+
 static char *wrap_body(const struct writer *writer)
 {
     const struct asm_statement *statement = writer->registers.statement;
-    AUTO_STRINGS types = {0};
-    AUTO_STRINGS parameters = {0};
-    AUTO_STRINGS lines = {0};
-    AUTO_STRINGS stores = {0};
-    for (size_t i = 0; i < statement->operands.count; i++) {
-        const struct asm_operand *operand = &statement->operands.items[i];
-        struct ptx_register own = ptx_operand_register(statement, i);
-        strings_addf(&types, "class Operand%zu, ", i);
-        strings_addf(&parameters, "Operand%zu %soperand%zu", i, operand->is_output ? "&" : "", i);
-        if (own.bits == 0)
-            strings_addf(&lines, "s64 %s = load_constant(operand%zu);\n", own.text.text, i);
-        else if (operand->is_input)
-            strings_addf(&lines, "b%d %s = load_operand<b%d>(operand%zu);\n", own.bits,
-                         own.text.text, own.bits, i);
-        else
-            strings_addf(&lines, "b%d %s = 0;\n", own.bits, own.text.text);
-        if (operand->is_output)
-            strings_addf(&stores, "store_operand(operand%zu, %s);\n", i, own.text.text);
-    }
+    struct frame frame = {0};
+    for (size_t i = 0; i < statement->operands.count; i++)
+        add_operand(&frame, statement, i);
     MAP_FOR_EACH (variable, &writer->registers.variables)
-        strings_addf(&lines, "%s %s = 0;\n", variable->value, variable->key);
-    const char *barrier = statement->clobbers_memory ? "clobber_memory();\n" : "";
-    STRINGS_ADD(&lines, "bool carry = false;\n", barrier,
-                writer->body.text ? writer->body.text : "", barrier);
-    strings_add_all(&lines, &stores);
+        strings_addf(&frame.loads, "%s %s = 0;\n", variable->value, variable->key);
 
-    AUTO_FREE char *type_list = strings_join(&types, "");
-    AUTO_FREE char *parameter_list = strings_join(&parameters, ", ");
-    AUTO_FREE char *body = strings_join(&lines, "");
-    return must_format("template <%sclass = void>\nKILN_INLINE void " PTX_FUNCTION_NAME
-                       "(%s)\n{\n%s}\n",
-                       type_list, parameter_list, body);
+    struct buffer text = {0};
+    buffer_printf(&text, "template <");
+    for (size_t i = 0; i < frame.parameters.count; i++)
+        buffer_printf(&text, "class Operand%zu, ", i);
+    AUTO_FREE char *parameters = strings_join(&frame.parameters, ", ");
+    AUTO_FREE char *loads = strings_join(&frame.loads, "");
+    AUTO_FREE char *stores = strings_join(&frame.stores, "");
+    const char *barrier = statement->clobbers_memory ? "clobber_memory();\n" : "";
+    buffer_printf(&text, "class = void>\nKILN_INLINE void " PTX_FUNCTION_NAME "(%s)\n", parameters);
+    buffer_printf(&text, "{\n%sbool carry = false;\n%s%s%s%s}\n", loads, barrier,
+                  writer->body.text ? writer->body.text : "", barrier, stores);
+    strings_clear(&frame.parameters);
+    strings_clear(&frame.loads);
+    strings_clear(&frame.stores);
+    return buffer_finish(&text);
 }
 
 struct ptx_function ptx_function_write(const struct asm_statement *statement, enum ptx_mode mode)

@@ -68,12 +68,17 @@ static const char *add_function(struct translator *translator, const char *text)
     return map_get(&translator->functions, text);
 }
 
-/* Returns the operands' expressions, as the arguments of a call. */
+/* An operand that is both read and written is passed twice, since nvcc evaluates it twice too. */
 static char *list_arguments(const struct asm_statement *statement)
 {
     AUTO_STRINGS arguments = {0};
-    for (size_t i = 0; i < statement->operands.count; i++)
-        strings_add(&arguments, statement->operands.items[i].expression);
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const struct asm_operand *operand = &statement->operands.items[i];
+        if (operand->is_output)
+            strings_add(&arguments, operand->expression);
+        if (operand->is_input)
+            strings_add(&arguments, operand->expression);
+    }
     return strings_join(&arguments, ", ");
 }
 
@@ -105,9 +110,14 @@ static char *call_refusal(struct translator *translator, const struct asm_statem
     AUTO_FREE char *literal = cpp_quote(reason);
     AUTO_FREE char *declaration =
         must_format("KILN_PTX_REFUSAL(%s) void " PTX_FUNCTION_NAME "();\n", literal);
-    AUTO_FREE char *arguments = list_arguments(statement);
-    return must_format("kiln_ptx::mention(%s), kiln_ptx::%s()", arguments,
-                       add_function(translator, declaration));
+    struct buffer calls = {0};
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const struct asm_operand *operand = &statement->operands.items[i];
+        buffer_printf(&calls, "kiln_ptx::mention_%s(%s), ", operand->is_output ? "output" : "input",
+                      operand->expression);
+    }
+    buffer_printf(&calls, "kiln_ptx::%s()", add_function(translator, declaration));
+    return buffer_finish(&calls);
 }
 
 /* A statement with no instruction only stops the optimiser. It stays, with AMD's constraints. */
@@ -189,7 +199,8 @@ static void define_macro(struct translator *translator, const char *previous_tok
 static char *write_definitions(const struct translator *translator)
 {
     struct buffer text = {0};
-    buffer_printf(&text, "#pragma clang diagnostic push\n"
+    buffer_printf(&text, "#line 1 \"<ptx>\"\n"
+                         "#pragma clang diagnostic push\n"
                          "#pragma clang diagnostic ignored \"-Weverything\"\n"
                          "namespace kiln_ptx\n{\n");
     MAP_FOR_EACH (function, &translator->functions) {

@@ -6,6 +6,9 @@
 #include "client/cc/output.h"
 #include "client/connection/client.h"
 #include "client/protocol/pass_counts.h"
+#include "client/protocol/ptx_mode.h"
+
+#define PTX_VARIABLE "KILN_PTX"
 
 /* One module of an engine can take far longer than any single kernel. */
 enum { TIMEOUT_MS = 2 * 60 * 60 * 1000 };
@@ -44,7 +47,7 @@ static char *write_spec(const struct job *job, bool shims, const char *dialect)
     spec.library_path = (char *)variable_get("LD_LIBRARY_PATH");
     json_auto_t *fields =
         json_pack("{s:s, s:i, s:s*, s:s*, s:o}", "arch", job->target, "timeout_ms", TIMEOUT_MS,
-                  "dialect", dialect, "ptx", shims ? variable_get("KILN_PTX") : NULL, "cc",
+                  "dialect", dialect, "ptx", shims ? variable_get(PTX_VARIABLE) : NULL, "cc",
                   codec_write(&cc_spec_codec, &spec));
     return as_utf8 ? json_dumps(fields, JSON_COMPACT) : NULL;
 }
@@ -282,6 +285,13 @@ bool service_run(struct kiln_client *client, const struct invocation *invocation
 {
     if (invocation->kind != INVOCATION_COMPILE)
         return serve_probe(client, invocation, served, pass);
+    enum ptx_mode mode;
+    struct kiln_error error;
+    if (!ptx_mode_parse(PTX_VARIABLE, variable_get(PTX_VARIABLE), &mode, &error)) {
+        print_own_line(kiln_class_name(error.kind), error.message);
+        *served = (struct served){.status = 1};
+        return true;
+    }
     struct jobs jobs = {0};
     bool is_served = find_jobs(client, invocation, &jobs, pass) &&
                      run_jobs(client, invocation, &jobs, served, pass);

@@ -117,11 +117,13 @@ char *workdir_hide_paths(const char *workdir, const char *log)
 }
 
 /* Notes about clang's scratch space are left out because their line numbers depend on whether a
- * precompiled header was used, and equal compiles must give equal entries. */
+ * precompiled header was used, and equal compiles must give equal entries. Notes about the
+ * macros that stand in for `asm` would only bury an error. */
 static bool starts_noise(const char *line)
 {
     return text_starts_with(line, "In file included from " WRAPPER_NAME ":") ||
-           (text_starts_with(line, "<scratch space>:") && strstr(line, ": note: "));
+           text_matches(line,
+                        "@(<scratch space>|" VIEW_PREFIX "shims/kiln/ptx/keywords.h):*: note: *");
 }
 
 char *workdir_collect_log(const char *workdir, const char *log)

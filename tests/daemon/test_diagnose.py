@@ -28,7 +28,7 @@ def targets(reason):
 )
 def test_ptx_is_placed_and_quoted_with_its_substitute(shared_kiln, case, instruction, portable):
     path = CASES / f"fail/{case}.cu"
-    reason = shared_kiln.compile(path, "--arch", "gfx942", code=1)["reason"]
+    reason = shared_kiln.compile(path, "--arch", "gfx942", "--ptx", "refuse", code=1)["reason"]
     assert (reason["class"], reason["file"], reason["line"]) == ("ptx_on_amd", str(path), 5)
     assert instruction in reason["message"]
     assert f"use {portable} from <kiln/device.h>" in reason["message"]
@@ -53,14 +53,14 @@ def test_ptx_is_placed_and_quoted_with_its_substitute(shared_kiln, case, instruc
         ('__asm__("ex2.approx.f32 %0, %0;" : "+f"(*x));', "PTX"),
     ],
 )
-def test_ptx_in_its_many_forms(shared_kiln, statement, words):
-    reason = failure(shared_kiln, statement)
+def test_refused_ptx_in_its_many_forms(shared_kiln, statement, words):
+    reason = failure(shared_kiln, statement, ptx="refuse")
     assert (reason["class"], reason["line"]) == ("ptx_on_amd", 2)
     assert words in reason["message"]
 
 
 def test_every_substitute_exists():
-    advice = (ROOT / "daemon/backend/hiprtc/ptx_advice.c").read_text()
+    advice = (ROOT / "arch/ptx/advice.c").read_text()
     headers = "".join(path.read_text() for path in ROOT.glob("arch/shims/kiln/**/*.h"))
     names = set(re.findall(r"\bkiln_\w+", advice))
     assert len(names) > 10
@@ -70,19 +70,12 @@ def test_every_substitute_exists():
 @pytest.mark.core
 def test_ptx_in_a_header_fails_only_the_kernel_that_reaches_it(shared_kiln):
     barriers = 'asm volatile("" ::: "memory"); asm("" : "+r"(n));'
-    fields = {"headers": {"tools.h": PREFETCH}}
+    fields = {"headers": {"tools.h": PREFETCH}, "ptx": "refuse"}
     source = '#include "tools.h"\n' + KERNEL % barriers
     assert shared_kiln.spec({"name": "a.cu", "source": source, **fields})["status"] == "ok"
     reason = failure(shared_kiln, "prefetch(x);", '#include "tools.h"\n', **fields)
     assert (reason["class"], reason["file"], reason["line"]) == ("ptx_on_amd", "tools.h", 2)
     assert "prefetch.global.L2" in reason["message"]
-
-
-@pytest.mark.parametrize(
-    "statement", ['asm volatile("s_nop 0");', 'asm("" : "=r"(n) : "0"(7)); *x = n;']
-)
-def test_assembly_that_does_something_is_never_dropped_with_unused_ptx(shared_kiln, statement):
-    assert failure(shared_kiln, statement, PREFETCH)["class"] == "ptx_on_amd"
 
 
 @pytest.mark.core

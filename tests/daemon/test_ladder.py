@@ -18,7 +18,6 @@ PLAIN = FAIL / "plain.cu"
     ("name", "arch", "expected", "line"),
     [
         ("ptx_float.cu", "gfx942", "ptx_on_amd", 5),
-        ("ptx_integer.cu", "gfx942", "ptx_on_amd", 5),
         ("exec_mask.hip", "gfx1100", "unsupported_asm", 4),
         ("mfma.hip", "gfx1100", "missing_feature", 5),
         ("big_lds.hip", "gfx942", "resource_limit", 2),

@@ -36,6 +36,10 @@ static void print_summary(const json_t *spec, const json_t *fields)
     }
     printf(", key %.12s\n", key);
     print_kernels(json_object_get(fields, "kernels"));
+    size_t translated = json_array_size(json_object_get(fields, "ptx"));
+    if (translated > 0)
+        printf("  PTX instructions translated: %zu; 'kiln show %.12s' lists them\n", translated,
+               key);
 }
 
 /* A regular file is replaced at once. A device, a pipe or a link is written to where it is. */

@@ -3,6 +3,7 @@
 #include "client/base/paths.h"
 #include "client/protocol/cc_spec.h"
 #include "daemon/backend/cc/cc.h"
+#include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/prelude.h"
 #include "daemon/worker/trace.h"
 
@@ -266,6 +267,11 @@ bool command_take_result(struct compilation *compilation, struct worker_result *
         strstr(printed, "No space left on device"))
         return error_set(fault, KILN_IO_ERROR, "in a worker: %.*s", (int)strcspn(printed, "\n"),
                          printed);
+    /* Of LLVM's fatal errors, only the one that follows a PTX constraint is the source's fault. */
+    const char *fatal_error = strstr(printed, "fatal error: error in backend: ");
+    if (fatal_error && !strstr(printed, "error: " SCALAR_OPERAND_ERROR))
+        return error_set(fault, KILN_COMPILER_CRASH, "%.*s", (int)strcspn(fatal_error, "\n"),
+                         fatal_error);
     AUTO_FREE char *tidy = workdir_hide_paths(compilation->workdir, printed);
     AUTO_FREE char *from_checks = compilation->report.log;
     compilation->report.log = must_format("%s%s%s", tidy, from_checks + strspn(from_checks, "\n"),

@@ -41,7 +41,7 @@ static const struct symptom {
      KILN_MISSING_HEADER, NULL, NULL},
 
     {PTX_REFUSAL "(.*)", KILN_PTX_ON_AMD, IS_PTX "$1", NULL},
-    {"^illegal VGPR to SGPR copy", KILN_PTX_ON_AMD,
+    {"^" SCALAR_OPERAND_ERROR, KILN_PTX_ON_AMD,
      "an asm statement puts a lane's own value in a scalar register, which is what \"r\" means on "
      "AMD's GPUs; write \"v\"",
      NULL},

@@ -4,6 +4,9 @@
 #include "arch/arch.h"
 #include "client/protocol/report.h"
 
+/* LLVM says this of an asm operand that has the constraint "r" and differs between lanes. */
+#define SCALAR_OPERAND_ERROR "illegal VGPR to SGPR copy"
+
 /* Gives a report the reason for the first error in its log. If that is about something that other
  * GPUs may have, *trial gets a source that needs no header and compiles for just the GPUs that have
  * it. The caller frees that source, or passes NULL for `trial`. */

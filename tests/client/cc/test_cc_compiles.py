@@ -112,7 +112,7 @@ def test_the_dependency_file_has_the_device_headers_too(project):
             marks=pytest.mark.matrix,
         ),
         (
-            '__global__ void k(int *x) { asm("mov.u32 %0, %%laneid;" : "=r"(*x)); }',
+            '__global__ void k(int *x) { asm("mov.u32 %0, %%smid;" : "=r"(*x)); }',
             "kiln: ptx_on_amd: a.hip:2: this is PTX",
         ),
     ],

@@ -13,9 +13,10 @@ static json_t *describe_build_step(const struct entry *entry)
     if (build_step_is_triton(inputs))
         return json_pack("{s:s, s:s?, s:O*}", "arch", entry->target.id, "triton",
                          entry->labels.name, "params", entry->labels.params);
-    return json_pack("{s:s, s:s, s:O*, s:b, s:s*}", "arch", entry->target.id, "file",
+    return json_pack("{s:s, s:s, s:O*, s:b, s:s*, s:O*}", "arch", entry->target.id, "file",
                      pass_source_path(inputs), "defines", json_object_get(inputs, "defines"),
-                     "shims", pass_has_shims(inputs), "dialect", entry->report.dialect);
+                     "shims", pass_has_shims(inputs), "dialect", entry->report.dialect, "ptx",
+                     json_object_get(inputs, "ptx"));
 }
 
 static json_t *describe_spec(const struct entry *entry)
@@ -133,6 +134,8 @@ static json_t *describe_entry(const struct entry_copy *copy, const struct reader
                   version ? json_integer(version) : NULL, "spec", describe_spec(entry), "kernels",
                   describe_kernels(entry), "headers", describe_headers(copy), "log",
                   entry->report.log, "source", copy->source ? text_to_json(copy->source) : NULL));
+    if (entry->report.ptx.count > 0)
+        json_object_set_new(shown, "ptx", codec_write(&strings_codec, &entry->report.ptx));
     if (build_step_is_pass(entry->inputs))
         json_object_set(shown, "command", json_object_get(entry->inputs, "options"));
     json_object_set(shown, "triton", json_object_get(entry->inputs, "triton"));
@@ -145,6 +148,14 @@ static void add_reason(struct table *table, const char *label, const struct kiln
 {
     table_add(table, "%s", label);
     table_add(table, "%s: %s", kiln_class_name(reason->kind), reason->message);
+}
+
+static void add_translated_ptx(struct table *table, const json_t *shown)
+{
+    const json_t *instructions = json_object_get(shown, "ptx");
+    for (size_t i = 0; i < json_array_size(instructions); i++)
+        table_add_pair(table, i == 0 ? "translated" : "",
+                       json_string_value(json_array_get(instructions, i)));
 }
 
 static void print_head(const json_t *shown, const struct block *block)
@@ -164,6 +175,7 @@ static void print_head(const json_t *shown, const struct block *block)
         add_reason(table, "block", &reason);
     }
     table_add_pair(table, "toolchain", json_get_string(shown, "toolchain"));
+    add_translated_ptx(table, shown);
     table_add_pair(table, "bundle", json_get_string(shown, "bundle"));
     table_add_pair(table, "source", json_get_string(shown, "source") ? NULL : "not included");
     table_add(table, "size");

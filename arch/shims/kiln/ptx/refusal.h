@@ -20,8 +20,9 @@
 namespace kiln_ptx
 {
 
-/* Takes a refused statement's operands, so that none of them draws a warning for being unused. */
-template <class... Operands> __attribute__((host, device)) void mention(const Operands &...) {}
+/* These take a refused statement's operands, so that none is warned of as unused or unset. */
+template <class Operand> __attribute__((host, device)) void mention_input(const Operand &) {}
+template <class Operand> __attribute__((host, device)) void mention_output(Operand &) {}
 
 } // namespace kiln_ptx
 

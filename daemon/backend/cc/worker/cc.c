@@ -10,7 +10,12 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-enum { STATUS_REJECTED = 1, STATUS_NOT_STARTED = 127, LOWEST_PRIORITY = 19 };
+enum {
+    STATUS_REJECTED = 1,
+    STATUS_FATAL_ERROR = 70,
+    STATUS_NOT_STARTED = 127,
+    LOWEST_PRIORITY = 19
+};
 
 static const char *comgr_path;
 static struct strings processors;
@@ -64,7 +69,7 @@ static void become_program(const struct worker_request *request, char **variable
     _exit(STATUS_NOT_STARTED);
 }
 
-/* Any end but success or a rejected input is left for the real compiler to repeat and report. */
+/* Any end but success or a reported error is left for the real compiler to repeat and report. */
 static bool run(const struct worker_request *request, bool *has_succeeded, struct kiln_error *error)
 {
     const char *program = request->options.items[0];
@@ -81,7 +86,7 @@ static bool run(const struct worker_request *request, bool *has_succeeded, struc
     if (WEXITSTATUS(status) == STATUS_NOT_STARTED || WEXITSTATUS(status) == VIEW_STATUS_NOT_TRACED)
         return error_set(error, KILN_IO_ERROR, "a worker cannot run and trace %s", program);
     *has_succeeded = WEXITSTATUS(status) == 0;
-    return WEXITSTATUS(status) <= STATUS_REJECTED ||
+    return WEXITSTATUS(status) <= STATUS_REJECTED || WEXITSTATUS(status) == STATUS_FATAL_ERROR ||
            error_set(error, KILN_COMPILER_CRASH, "%s quit with status %d", program,
                      WEXITSTATUS(status));
 }
