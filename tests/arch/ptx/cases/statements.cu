@@ -60,7 +60,8 @@ static INLINE void operands(Probe &p)
 {
     unsigned words[3] = {p.word(), p.word(), p.word()};
     int next = 0; // nvcc evaluates an operand with + twice.
-    asm("add.u32 %0, %0, %1;" : "+r"(words[next++]) : "r"(words[2]));
+    auto count = [&] { return next++; };
+    asm("add.u32 %0, %0, %1;" : "+r"(words[count()]) : "r"(words[2]));
     p.note(words[0] + next);
 
     // A result is stored only when the whole statement has run.
