@@ -50,6 +50,7 @@ static bool fit_qualifiers(struct attempt *attempt, const char *syntax, const st
 {
     AUTO_STRINGS places = split(syntax, " ");
     AUTO_FREE const char **given = (const char **)must_alloc(places.count * sizeof *given);
+    size_t last_type = 0;
     for (size_t word = 1; word < words->count; word++) {
         size_t i = 1;
         while (i < places.count && (given[i] || !place_lists(places.items[i], words->items[word])))
@@ -57,6 +58,11 @@ static bool fit_qualifiers(struct attempt *attempt, const char *syntax, const st
         if (i == places.count)
             return false;
         given[i] = words->items[word];
+        if (!strchr(places.items[i], '='))
+            continue;
+        if (i < last_type)
+            return false;
+        last_type = i;
     }
     for (size_t i = 1; i < places.count; i++) {
         if (given[i])

@@ -5,8 +5,8 @@
  *     {"add [rn|rz|rm|rp] [ftz] [sat] Type=f32", "=Type d, Type a, Type b", "d = add<Form>(a, b)"},
  *
  * `syntax` is the opcode, and then one word for each place where a qualifier can stand. Each of an
- * instruction's qualifiers takes the first free place that lists it, so their order matters only
- * where two places list the same one, as the two types of a `cvt` do.
+ * instruction's qualifiers takes the first free place that lists it. The types must come in the
+ * row's order, and the others may come in any.
  *
  *     rn|rz          One of these must be there.
  *     [rn|rz]        One of these may be there.

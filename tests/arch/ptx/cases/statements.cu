@@ -43,7 +43,7 @@ static INLINE void spellings(Probe &p)
     asm(QUOTE(sub.u32 %0, %0, %1;) : "+r"(x) : "r"(int(y >> 1)-MINUS_ONE));
     // clang-format on
     asm volatile("mov.u32 %0, %1;"
-#ifdef __CUDA_ARCH__
+#ifdef MINUS_ONE
                  "shl.b32 %1, %1, 3;"
 #endif
                  : OUTPUTS(x, y));
