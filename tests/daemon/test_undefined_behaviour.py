@@ -214,6 +214,7 @@ def test_a_kernel_may_end_in_other_ways(shared_kiln, arch, body):
         "__shared__ alignas(32) char bytes[8];",
         "alignas(32) __shared__ char bytes[8];",
         "static __shared__ alignas(32) char bytes[8];",
+        "using Byte = char; __shared__ alignas(32) Byte bytes[8];",
         "extern __shared__ alignas(32) char bytes[];",
         "extern __shared__ __align__(32) char bytes[];",
         "char bytes[8] __align__(32) __shared__;",

@@ -60,7 +60,8 @@ static const struct repair {
      "template ", find_member_template},
     {"missing 'typename' prior to *", "", "typename ", NULL},
     /* `alignas` may not follow `extern` or `__shared__`, but C's spelling of it may. */
-    {"@(an attribute list cannot appear here|misplaced attributes*)", "alignas", "_Alignas", NULL},
+    {"@(an attribute list cannot appear here|misplaced attributes*|'alignas' attribute cannot *)",
+     "alignas", "_Alignas", NULL},
     {ON_VOID, "+=", "+= KILN_STEP +=", NULL},
     {ON_VOID, "-=", "-= KILN_STEP -=", NULL},
     LENIENT(ON_VOID, "+"),
