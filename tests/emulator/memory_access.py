@@ -15,6 +15,7 @@ from emulator.operands import (
     F64,
     I32,
     I64,
+    U16,
     U32,
     U64,
     field_writer,
@@ -83,6 +84,14 @@ def compare_and_swap(old, new, expected):
     return np.where(old == expected, new, old)
 
 
+def add_bfloat16_pairs(old, new):
+    """A float has so many more bits that rounding the sum twice does no harm."""
+    a, b = ((pairs.view(U16).astype(U32) << 16).view(F32) for pairs in (old, new))
+    bits = (a + b).view(U32)
+    rounded = np.where(np.isnan(a + b), bits, bits + 0x7FFF + (bits >> 16 & 1))
+    return (rounded >> 16).astype(U16).view(U32)
+
+
 # Each row has the type, and the new value as a function of the old one and the instruction's data.
 ATOMICS = by_name(
     {
@@ -95,6 +104,7 @@ ATOMICS = by_name(
         "min_f64": (F64, ieee.minimum),
         "max_f64": (F64, ieee.maximum),
         "pk_add_f16": (U32, lambda old, new: (old.view(F16) + new.view(F16)).view(U32)),
+        "pk_add_bf16": (U32, add_bfloat16_pairs),
     }
 )
 

@@ -57,9 +57,9 @@ static const struct ptx_row rows[] = {
 
     {"cvta [to] const|global|local|" SHARED " Type=u64", "=Type d, Type a",
      "d = convert_address<Form>(a)"},
-    {"isspacep global", "=pred d, u64 a", "d = __isGlobal((void *)a)"},
-    {"isspacep local", "=pred d, u64 a", "d = __isLocal((void *)a)"},
-    {"isspacep " SHARED, "=pred d, u64 a", "d = __isShared((void *)a)"},
+    {"isspacep global", "=pred d, u64 a", "d = __isGlobal(generic_pointer(a))"},
+    {"isspacep local", "=pred d, u64 a", "d = __isLocal(generic_pointer(a))"},
+    {"isspacep " SHARED, "=pred d, u64 a", "d = __isShared(generic_pointer(a))"},
 
     /* These are hints. A policy is opaque, and the rows that take one ignore it. */
     {"prefetch (global|local) L1|L2", "[a]", ""},

@@ -18,6 +18,16 @@ struct dot_to;
 template <class Form> constexpr bool names_shared = has<Form, dot_shared, dot_shared__cta>;
 
 /*
+ * LLVM 22 can infer the wrong address space for a pointer that has passed through an integer, if it
+ * may point into several. The reference hides the integer from that pass. By its next run, the two
+ * casts have cancelled out.
+ */
+KILN_INLINE void *generic_pointer(const u64 &address)
+{
+    return (void *)address;
+}
+
+/*
  * Returns a pointer into the form's state space, or a generic one if it names none. An address in
  * .shared or .local is a 32-bit offset in LDS or scratch memory.
  */
@@ -30,7 +40,7 @@ template <class Form, class Value> KILN_INLINE auto *pointer_to(u64 address)
     else if constexpr (has<Form, dot_global, dot_const>)
         return (__attribute__((address_space(1))) Value *)address;
     else
-        return (Value *)address;
+        return (Value *)generic_pointer(address);
 }
 
 /* Converts an address to a generic one, or with .to from a generic one. */
@@ -39,9 +49,9 @@ template <class Form> KILN_INLINE u64 convert_address(u64 address)
     if constexpr (!has<Form, dot_to>)
         return u64((char *)pointer_to<Form, char>(address));
     else if constexpr (names_shared<Form>)
-        return __cvta_generic_to_shared((void *)address);
+        return __cvta_generic_to_shared(generic_pointer(address));
     else if constexpr (has<Form, dot_local>)
-        return __cvta_generic_to_local((void *)address);
+        return __cvta_generic_to_local(generic_pointer(address));
     else
         return address;
 }

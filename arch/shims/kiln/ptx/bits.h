@@ -49,7 +49,7 @@ template <class Word> KILN_INLINE Word field_mask(u32 position, u32 length)
 /* Returns the low `length` bits, extended by their sign if the type is signed. */
 template <class Word> KILN_INLINE Word extend_field(Word a, u32 length)
 {
-    u32 unused = bit_count<Word> - kiln_cuda::lesser(length, bit_count<Word>);
+    u32 unused = length < bit_count<Word> ? -length % bit_count<Word> : 0;
     return length == 0 ? 0 : Word(wrapping(a) << unused) >> unused;
 }
 
@@ -57,7 +57,8 @@ template <class Word> KILN_INLINE Word extend_field(Word a, u32 length)
  * PTX allows 8 bits for a field's position and for its length. NVIDIA's GPUs ignore any more in the
  * 32-bit forms, and read them in the 64-bit ones.
  */
-template <class Word> using FieldCount = typename kiln_cuda::Choose<sizeof(Word) == 4, u8, u32>::Type;
+template <class Word>
+using FieldCount = typename kiln_cuda::Choose<sizeof(Word) == 4, u8, u32>::Type;
 
 template <class Word>
 KILN_INLINE Word extract_field(Word a, FieldCount<Word> position, FieldCount<Word> length)
@@ -66,7 +67,8 @@ KILN_INLINE Word extract_field(Word a, FieldCount<Word> position, FieldCount<Wor
 }
 
 template <class Word>
-KILN_INLINE Word insert_field(Word field, Word base, FieldCount<Word> position, FieldCount<Word> length)
+KILN_INLINE Word insert_field(Word field, Word base, FieldCount<Word> position,
+                              FieldCount<Word> length)
 {
     Word mask = field_mask<Word>(position, length);
     return (shift_left(field, position) & mask) | (base & ~mask);

@@ -10,6 +10,7 @@ constexpr int THREADS = 128, ROUNDS = 6;
 struct Probe {
     unsigned thread, state, hash;
     unsigned *trace;
+    unsigned *out; // A case may use the 128 words between two barriers of its own.
 
     INLINE unsigned random()
     {
@@ -100,7 +101,7 @@ static INLINE void exercise(Probe &p);
 
 extern "C" __global__ void probe(unsigned *out)
 {
-    Probe p = {threadIdx.x, threadIdx.x + out[threadIdx.x], 0, out + threadIdx.x};
+    Probe p = {threadIdx.x, threadIdx.x + out[threadIdx.x], 0, out + threadIdx.x, out};
 #pragma unroll 1
     for (int round = 0; round < ROUNDS; round++)
         exercise(p);
