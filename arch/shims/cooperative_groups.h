@@ -121,7 +121,7 @@ struct grid_group : thread_group {
     }
 };
 
-/* CUDA before Ampere needs this memory for large tiles. Here it is accepted and not used. */
+/* CUDA before Ampere needs this memory for wide tiles. Here they have their own. */
 template <unsigned max_block_size = 1024> struct block_tile_memory {
 };
 

@@ -67,13 +67,14 @@ class Program:
         return f"{function['symbol']}+{line['offset']:#x}: {line['text']}"
 
     def run(self, wave, most_steps):
-        """Runs a wave until it ends or reaches a barrier, and returns the number of steps."""
+        """Runs a wave until it ends, sleeps or reaches a barrier, and returns the number of steps."""
         try:
             for step in range(most_steps):
                 address = wave.pc
                 execute, wave.pc = self.decoded.get(address) or self.decode_at(address)
                 execute(wave)
-                if wave.at_barrier or wave.has_ended:
+                if wave.at_barrier or wave.has_ended or wave.gives_way:
+                    wave.gives_way = False
                     return step + 1
         except EmulatorError as error:
             if address not in self.places:

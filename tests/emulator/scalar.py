@@ -168,7 +168,7 @@ BRANCHES = {
 
 # These only wait, give hints or manage caches.
 WITHOUT_EFFECT = """
-    s_nop s_sleep s_setprio s_clause s_delay_alu s_set_inst_prefetch_distance s_waitcnt
+    s_nop s_setprio s_clause s_delay_alu s_set_inst_prefetch_distance s_waitcnt
     s_waitcnt_depctr s_waitcnt_vscnt buffer_inv buffer_wbl2 buffer_gl0_inv buffer_gl1_inv v_nop
 """
 
@@ -305,6 +305,7 @@ DECODERS = {
             "s_set_gpr_idx_off": lambda _: sets("register_offsets", None),
             "s_sendmsg": decode_message,
             "s_barrier": lambda _: sets("at_barrier", True),
+            "s_sleep": lambda _: sets("gives_way", True),
             "s_endpgm": lambda _: sets("has_ended", True),
             "s_trap": lambda _: trap,
         }

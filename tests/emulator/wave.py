@@ -40,6 +40,8 @@ class Wave:
         # While s_set_gpr_idx_on is in force, these are added to the operands' register numbers.
         self.register_offsets = None
         self.at_barrier = False
+        # After s_sleep the other waves get a turn, since this one is waiting for them.
+        self.gives_way = False
         self.has_ended = False
 
     def read_scalar(self, first, count):

@@ -9,9 +9,13 @@ namespace cooperative_groups
 {
 
 template <unsigned width, class Parent, class Value, class Combine>
-KILN_INLINE Value reduce(const thread_block_tile<width, Parent> &, Value value, Combine combine)
+KILN_INLINE Value reduce(const thread_block_tile<width, Parent> &tile, Value value, Combine combine)
 {
-    return kiln_cuda::reduce_segment(value, width, combine);
+    using namespace kiln_cuda;
+    value = reduce_segment(value, lesser<unsigned>(width, warp_size), combine);
+    if constexpr (width > warp_size)
+        return reduce_segment(tile.kiln_gather(value, 0), tile.kiln_warps, combine);
+    return value;
 }
 
 template <class Value, class Combine>
@@ -19,7 +23,8 @@ KILN_INLINE Value reduce(const coalesced_group &group, Value value, Combine comb
 {
     if (group.size() == kiln_cuda::warp_size)
         return kiln_cuda::reduce_segment(value, kiln_cuda::warp_size, combine);
-    return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
+    return kiln_cuda::read_lane(inclusive_scan(group, value, combine),
+                                kiln_cuda::last_lane(group.lanes()));
 }
 
 /* The _async functions below complete before they return. */

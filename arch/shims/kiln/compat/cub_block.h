@@ -135,14 +135,17 @@ class BlockReduce
   private:
     template <class Combine> KILN_INLINE Value by_warps(Value value, Combine combine, int valid)
     {
-        int warp = rank() / width;
-        value = WarpReduce<Value>().Reduce(value, combine,
-                                           kiln_cuda::lesser(valid - warp * width, +width));
+        unsigned warp = unsigned(rank()) / width;
+        bool is_full = threads % width == 0 && kiln_cuda::is_certain(valid == threads);
+        value =
+            WarpReduce<Value>().Reduce(value, combine, is_full ? width : valid - int(warp) * width);
         if (rank() % width == 0)
             warp_slot(warp) = value;
         __syncthreads();
-        for (int other = 1; rank() == 0 && other * width < valid; other++)
-            value = combine(value, warp_slot(other));
+        if (rank() == 0) {
+            for (int other = 1; other * width < valid; other++)
+                value = combine(value, warp_slot(other));
+        }
         return value;
     }
 

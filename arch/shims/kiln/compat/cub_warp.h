@@ -3,6 +3,7 @@
 #define KILN_COMPAT_CUB_WARP_H
 
 #include <kiln/compat/cub_tools.h>
+#include <kiln/compat/lane_scans.h>
 
 namespace cub
 {
@@ -59,9 +60,11 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
 
     template <class Combine> KILN_INLINE Value Reduce(Value value, Combine combine, int valid)
     {
+        bool is_full = kiln_cuda::is_certain(valid >= lanes_apart<width>);
+#pragma unroll
         for (int step = 1; step < width; step *= 2) {
-            Value above = kiln_cuda::shuffle_down(value, step, lanes_apart<width>);
-            if (int(LaneId() % lanes_apart<width>) + step < valid)
+            Value above = partner(value, step);
+            if (is_full || int(LaneId() % lanes_apart<width>) + step < valid)
                 value = combine(value, above);
         }
         return value;
@@ -76,8 +79,28 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
         return value;
     }
 
-    KILN_INLINE Value Sum(Value value) { return Reduce(value, cub::Sum()); }
-    KILN_INLINE Value Sum(Value value, int valid) { return Reduce(value, cub::Sum(), valid); }
+    KILN_INLINE Value Sum(Value value)
+    {
+        return Reduce(value, cub::Sum());
+    }
+    KILN_INLINE Value Sum(Value value, int valid)
+    {
+        return Reduce(value, cub::Sum(), valid);
+    }
+
+  private:
+    /*
+     * Only the lanes at multiples of 2 * step reach the result, and they need the value from `step`
+     * lanes above. The others may take any valid lane's, so this picks the cheapest pattern.
+     */
+    static KILN_INLINE Value partner(Value value, int step)
+    {
+        using namespace kiln_cuda;
+        if (step == 4 && lanes_apart<width> >= row_size)
+            return move_words(value,
+                              [](int word) KILN_LAMBDA { return dpp<Dpp::row_ror + 12>(word); });
+        return shuffle_xor(value, step, lanes_apart<width>);
+    }
 };
 
 template <class Value, int width = kiln_cuda::warp_size> struct WarpScan : WithoutStorage {
@@ -87,12 +110,7 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpScan : Witho
     template <class Combine>
     KILN_INLINE void InclusiveScan(Value value, Value &out, Combine combine)
     {
-        for (unsigned step = 1; step < width; step *= 2) {
-            Value below = kiln_cuda::shuffle_up(value, step, lanes_apart<width>);
-            if (LaneId() % lanes_apart<width> >= step)
-                value = combine(below, value);
-        }
-        out = value;
+        out = kiln_cuda::scan_segment<lanes_apart<width>, __is_same(Combine, Sum)>(value, combine);
     }
 
     template <class Combine>

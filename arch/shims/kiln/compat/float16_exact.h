@@ -24,6 +24,16 @@ KILN_INLINE KILN_F16 wrap(KILN_F16_NATIVE a)
 {
     return __builtin_bit_cast(KILN_F16, a);
 }
+
+KILN_INLINE Packed<KILN_F16_NATIVE> native(const KILN_F16X2 &a)
+{
+    return copy_bytes<Packed<KILN_F16_NATIVE>>(a);
+}
+
+KILN_INLINE KILN_F16X2 wrap(Packed<KILN_F16_NATIVE> a)
+{
+    return copy_bytes<KILN_F16X2>(a);
+}
 } // namespace kiln_cuda
 
 #define KILN_FROM(mode, name, Number)                                     \
@@ -50,19 +60,18 @@ KILN_TO(rz, uchar, unsigned char);
 #undef KILN_TO
 #undef KILN_BOTH_WAYS
 
-#define KILN_SATURATING(name, symbol)                                        \
-    KILN_EXACT(KILN_F16, name##_sat, (KILN_F16 a, KILN_F16 b),               \
-               wrap(saturate(KILN_F16_NATIVE(native(a) symbol native(b))))); \
-    KILN_EXACT(KILN_F16X2, name##2_sat, (KILN_F16X2 a, KILN_F16X2 b),        \
-               KILN_F16X2(name##_sat(a.x, b.x), name##_sat(a.y, b.y)))
+#define KILN_SATURATING(Type, name, function, second) \
+    KILN_EXACT(Type, name, (Type a, Type b),          \
+               wrap(clamp_to_unit(function(native(a), second(native(b))))))
+#define KILN_ALL_SATURATING(Type, two)                              \
+    KILN_SATURATING(Type, __hadd##two##_sat, unfused_sum, );        \
+    KILN_SATURATING(Type, __hsub##two##_sat, unfused_sum, negated); \
+    KILN_SATURATING(Type, __hmul##two##_sat, unfused_product, );    \
+    KILN_EXACT(Type, __hfma##two##_sat, (Type a, Type b, Type c),   \
+               wrap(clamp_to_unit(fused(native(a), native(b), native(c)))))
 
-KILN_SATURATING(__hadd, +);
-KILN_SATURATING(__hsub, -);
-KILN_SATURATING(__hmul, *);
-KILN_EXACT(KILN_F16, __hfma_sat, (KILN_F16 a, KILN_F16 b, KILN_F16 c),
-           wrap(saturate(fused(native(a), native(b), native(c)))));
-KILN_EXACT(KILN_F16X2, __hfma2_sat, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c),
-           KILN_F16X2(__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)));
+KILN_ALL_SATURATING(KILN_F16, );
+KILN_ALL_SATURATING(KILN_F16X2, 2);
 
 /*
  * `test` is an expression of the floats x and y. The bodies below make few calls, because each call
@@ -102,6 +111,7 @@ KILN_EXACT(KILN_F16X2, __hisnan2, (KILN_F16X2 a),
 
 #undef KILN_EXACT
 #undef KILN_SATURATING
+#undef KILN_ALL_SATURATING
 #undef KILN_HOLDS
 #undef KILN_RELATION
 #undef KILN_RELATIONS

@@ -29,16 +29,82 @@ KILN_INLINE float operand(__bf16 x)
     return from_bits<float>(unsigned(bits_of(x)) << 16);
 }
 
+KILN_INLINE Packed<_Float16> operand(Packed<_Float16> x)
+{
+    return x;
+}
+
+KILN_INLINE Packed<float> operand(Packed<__bf16> x)
+{
+    return __builtin_bit_cast(Packed<float>,
+                              Packed<unsigned>{bits_of(x) << 16, bits_of(x) & 0xffff0000});
+}
+
+KILN_INLINE Packed<unsigned> words_of(Packed<float> x)
+{
+    return __builtin_bit_cast(Packed<unsigned>, x);
+}
+
+/* Keeps the upper halves of two floats. */
+KILN_INLINE Packed<__bf16> upper_halves(Packed<unsigned> bits)
+{
+    using Halves = unsigned short __attribute__((ext_vector_type(4)));
+    Packed<unsigned short> upper = __builtin_bit_cast(Halves, bits).yw;
+    return __builtin_bit_cast(Packed<__bf16>, upper);
+}
+
+/*
+ * Rounds two results of arithmetic on bf16s. A tie goes away from zero if `away` is 1. This is
+ * shorter than the compiler's conversion, because such a result needs no test for NaN: a NaN is an
+ * operand's or the hardware's own, and neither has a bit in its lower half that could carry.
+ */
+KILN_INLINE Packed<__bf16> round_results(Packed<float> results, Packed<unsigned> away)
+{
+    Packed<unsigned> bits = words_of(results) + 0x7fff + away;
+#ifdef KILN_HOST_PASS
+    bits = results == results ? bits : 0x7fff0000;
+#endif
+    return upper_halves(bits);
+}
+
+/* Returns the lowest bits that a bf16 keeps of two floats. */
+KILN_INLINE Packed<unsigned> lowest_kept_bits(Packed<float> x)
+{
+    return words_of(x) >> 16 & 1;
+}
+
+/* Undoes operand() for a result of arithmetic, rounding to nearest even. */
+KILN_INLINE Packed<__bf16> rounded(Packed<float> results)
+{
+#ifdef __gfx950__
+    return __builtin_convertvector(results, Packed<__bf16>);
+#else
+    return round_results(results, lowest_kept_bits(results));
+#endif
+}
+
+KILN_INLINE __bf16 rounded(float result)
+{
+    return __bf16(result);
+}
+
+template <class Halves> KILN_INLINE Halves rounded(Halves result)
+{
+    return result;
+}
+
+/* From here on, Narrow is either 16-bit type, or a Packed pair of one. */
+
 template <class Narrow> KILN_INLINE Narrow unfused_sum(Narrow a, Narrow b)
 {
     KILN_UNFUSED
-    return a + b;
+    return rounded(decltype(operand(a))(operand(a) + operand(b)));
 }
 
 template <class Narrow> KILN_INLINE Narrow unfused_product(Narrow a, Narrow b)
 {
     KILN_UNFUSED
-    return a * b;
+    return rounded(decltype(operand(a))(operand(a) * operand(b)));
 }
 
 KILN_INLINE _Float16 fused(_Float16 a, _Float16 b, _Float16 c)
@@ -46,13 +112,90 @@ KILN_INLINE _Float16 fused(_Float16 a, _Float16 b, _Float16 c)
     return __builtin_fmaf16(a, b, c);
 }
 
-/* Rounds to odd first. Rounding to nearest twice would lose a small c that breaks a tie. */
-KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
+KILN_INLINE Packed<_Float16> fused(Packed<_Float16> a, Packed<_Float16> b, Packed<_Float16> c)
+{
+    return __builtin_elementwise_fma(a, b, c);
+}
+
+/*
+ * Rounding to float first is harmless, unless it makes a tie that the exact sum is not. The
+ * operands have so few bits that this needs a product which is itself the tie, and a c so small
+ * that it is lost altogether. What was lost then breaks the tie.
+ */
+KILN_INLINE Packed<__bf16> fused(Packed<__bf16> a, Packed<__bf16> b, Packed<__bf16> c)
 {
     KILN_UNFUSED
-    float product = float(a) * float(b), sum = __builtin_fmaf(a, b, c);
-    return __bf16(__builtin_isinf(product) ? sum
-                                           : round_to_odd(sum, sum_error(product, float(c), sum)));
+    Packed<float> sum = __builtin_elementwise_fma(operand(a), operand(b), operand(c));
+    Packed<float> kept = __builtin_elementwise_fma(-operand(a), operand(b), sum);
+    Packed<unsigned> c_points_away = ~(words_of(sum) ^ words_of(operand(c))) >> 31;
+    return round_results(sum, kept == operand(c) ? lowest_kept_bits(sum) : c_points_away);
+}
+
+KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
+{
+    return fused(Packed<__bf16>(a), Packed<__bf16>(b), Packed<__bf16>(c)).x;
+}
+
+/* These two change only sign bits. */
+template <class Narrow> KILN_INLINE Narrow negated(Narrow x)
+{
+    if constexpr (__is_same(decltype(operand(x)), Narrow))
+        return -x;
+    return from_bits<Narrow>(bits_of(x) ^ Bits<Narrow>(0x80008000));
+}
+
+template <class Narrow> KILN_INLINE Narrow magnitude_of(Narrow x)
+{
+    if constexpr (__is_same(decltype(operand(x)), Narrow))
+        return __builtin_elementwise_abs(x);
+    return from_bits<Narrow>(bits_of(x) & Bits<Narrow>(0x7fff7fff));
+}
+
+/* Undoes operand() for a value that needs no rounding. */
+template <class Narrow, class Operand> KILN_INLINE Narrow exactly(Operand x)
+{
+    if constexpr (__is_same(Operand, Packed<float>))
+        return upper_halves(words_of(x));
+    else if constexpr (__is_same(Operand, float))
+        return from_bits<Narrow>(bits_of(x) >> 16);
+    else
+        return x;
+}
+
+/*
+ * Returns the larger or the smaller operand, where +0 is larger than -0. A NaN is passed over, or
+ * with `keeps_nan` the result is a NaN.
+ */
+template <bool larger, bool keeps_nan, class Narrow> KILN_INLINE Narrow extreme(Narrow a, Narrow b)
+{
+    auto x = operand(a), y = operand(b), nan = operand(from_bits<Narrow>(Bits<Narrow>(0x7fff7fff)));
+#ifdef KILN_HOST_PASS
+    auto chosen = (larger ? x > y : x < y) || y != y ? x : y;
+    Bits<Narrow> zero = larger ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b);
+    chosen = x == y ? operand(from_bits<Narrow>(zero)) : chosen == chosen ? chosen : nan;
+#else
+    auto chosen = larger ? __builtin_elementwise_max(x, y) : __builtin_elementwise_min(x, y);
+#if __has_builtin(__builtin_elementwise_maximum)
+    if (keeps_nan)
+        return exactly<Narrow>(larger ? __builtin_elementwise_maximum(x, y)
+                                      : __builtin_elementwise_minimum(x, y));
+#endif
+#endif
+    if (keeps_nan)
+        chosen = x != x || y != y ? nan : chosen;
+    return exactly<Narrow>(chosen);
+}
+
+/* Clamps to [+0, 1]; NaN gives +0. For halves this becomes a bit of the instruction before. */
+template <class Narrow> KILN_INLINE Narrow clamp_to_unit(Narrow a)
+{
+    using Operand = decltype(operand(a));
+    Operand x = operand(a), zero = 0, one = 1;
+#ifdef KILN_HOST_PASS
+    return exactly<Narrow>(x > zero ? (x < one ? x : one) : zero);
+#else
+    return exactly<Narrow>(__builtin_elementwise_min(__builtin_elementwise_max(x, zero), one));
+#endif
 }
 
 /* Returns a pair whose halves are each 1.0 for true or 0.0 for false. */
@@ -65,7 +208,7 @@ template <class Pair, class Narrow> KILN_INLINE Pair pair_of_truths(bool low, bo
 /* Computes ReLU: a negative number gives +0, and a NaN stays a NaN. */
 template <class Narrow> KILN_INLINE Narrow rectify(Narrow x)
 {
-    return x <= Narrow(0) ? Narrow(0) : x;
+    return extreme<true, true>(x, from_bits<Narrow>(0));
 }
 
 } // namespace kiln_cuda

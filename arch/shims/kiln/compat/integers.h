@@ -34,8 +34,8 @@ KILN_OVERRIDE unsigned __sad(int x, int y, unsigned z)
  */
 KILN_OVERRIDE unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
 {
-    unsigned pairs = (selector & 0x0077) | (selector & 0x7700) << 8;
-    return __builtin_amdgcn_perm(high, low, (pairs | pairs << 4) & 0x07070707);
+    unsigned spread = __builtin_amdgcn_perm(selector >> 4, selector, 0x05010400);
+    return __builtin_amdgcn_perm(high, low, spread & 0x07070707);
 }
 
 KILN_SUPPLY unsigned short __nv_bswap16(unsigned short x)

@@ -9,20 +9,25 @@
 #ifndef KILN_COMPAT_LANES_H
 #define KILN_COMPAT_LANES_H
 
-#include <kiln/compat/base.h>
+#include <kiln/compat/dpp.h>
 
 namespace kiln_cuda
 {
 
+#define KILN_LAMBDA __attribute__((always_inline))
+
 #if defined(KILN_HOST_PASS)
 constexpr int wave_size = KILN_HOST_WAVE_SIZE;
-#define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w64 /* The host pass only parses it. */
+#define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w64 /* The host pass only parses these. */
+#define KILN_WAVE_INVERSE_BALLOT __builtin_amdgcn_inverse_ballot_w64
 #elif __has_builtin(__builtin_amdgcn_ballot_w32)
 constexpr int wave_size = 32;
 #define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w32
+#define KILN_WAVE_INVERSE_BALLOT __builtin_amdgcn_inverse_ballot_w32
 #else
 constexpr int wave_size = 64;
 #define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w64
+#define KILN_WAVE_INVERSE_BALLOT __builtin_amdgcn_inverse_ballot_w64
 #endif
 
 #ifdef KILN_DIALECT_CUDA
@@ -55,9 +60,14 @@ template <int size = warp_size> KILN_INLINE LanesOf<size> ballot(bool predicate)
     return LanesOf<size>(KILN_WAVE_BALLOT(predicate) >> warp_start<size>());
 }
 
-KILN_INLINE unsigned first_lane(unsigned long long lanes)
+template <class Mask> KILN_INLINE unsigned first_lane(Mask lanes)
 {
-    return __builtin_ctzll(lanes);
+    return sizeof lanes == 8 ? __builtin_ctzll(lanes) : __builtin_ctz(lanes);
+}
+
+template <class Mask> KILN_INLINE unsigned last_lane(Mask lanes)
+{
+    return sizeof lanes == 8 ? 63 - __builtin_clzll(lanes) : 31 - __builtin_clz(lanes);
 }
 
 /* The lanes of a wave run in lockstep, so only their memory accesses need ordering. */
@@ -68,16 +78,91 @@ KILN_INLINE void sync_warp()
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+/* Tells whether the optimiser can prove that the condition is true. */
+KILN_INLINE bool is_certain(bool condition)
+{
+    return __builtin_constant_p(condition) && condition;
+}
+
+/* Applies `move` to each 32-bit word of a value, from the byte `first` on. */
+template <unsigned first = 0, class Value, class Move>
+KILN_INLINE Value move_words(Value value, Move move)
+{
+    constexpr unsigned bytes = lesser<unsigned>(sizeof(Value) - first, 4);
+    int word = 0;
+    __builtin_memcpy(&word, (char *)&value + first, bytes);
+    word = move(word);
+    __builtin_memcpy((char *)&value + first, &word, bytes);
+    if constexpr (first + bytes < sizeof(Value))
+        return move_words<first + bytes>(value, move);
+    return value;
+}
+
 template <int size = warp_size, class Value>
 KILN_INLINE Value read_lane(Value value, unsigned source)
 {
-    int words[(sizeof(Value) + 3) / 4] = {};
-    __builtin_memcpy(words, &value, sizeof(Value));
-#pragma unroll
-    for (int &word : words)
-        word = __builtin_amdgcn_ds_bpermute(4 * (warp_start<size>() + source), word);
-    __builtin_memcpy((void *)&value, words, sizeof(Value));
-    return value;
+    int address = 4 * (warp_start<size>() + source);
+    return move_words(
+        value, [=](int word) KILN_LAMBDA { return __builtin_amdgcn_ds_bpermute(address, word); });
+}
+
+/*
+ * Tells whether the calling lane is from `first` to before `end` in its segment of `width` lanes.
+ * The arguments must be the same in all lanes. With constants it takes no vector instruction.
+ */
+KILN_INLINE bool is_in_segment_part(unsigned first, unsigned end, unsigned width)
+{
+#if defined(__OPTIMIZE__) && (__has_builtin(__builtin_amdgcn_inverse_ballot_w32) || \
+                              __has_builtin(__builtin_amdgcn_inverse_ballot_w64))
+    unsigned long long starts = ~0ull / (~0ull >> (64 - width));
+    return KILN_WAVE_INVERSE_BALLOT(starts * (~0ull >> (64 - (end - first)) << first));
+#else
+    return lane_in_wave() % width - first < end - first;
+#endif
+}
+
+/*
+ * Tells whether a shuffle's distance and width are constants that DPP or a swizzle can serve.
+ *
+ * A distance is often a constant only once its loop is unrolled. The compiler unrolls a loop if it
+ * foresees that little will be left, so the functions below have few cases and test single bits.
+ */
+KILN_INLINE bool is_fixed_step(unsigned distance, unsigned width)
+{
+    return __builtin_constant_p(distance) && __builtin_constant_p(width) &&
+           __builtin_popcount(distance) == 1 && distance < lesser(width, 32u);
+}
+
+/* Each lane reads the lane `its own ^ flip`, where `flip` is a fixed step. */
+template <class = void> KILN_INLINE int flip_by_step(int word, unsigned flip)
+{
+    return flip & 1   ? flip_lanes<1>(word)
+           : flip & 2 ? flip_lanes<2>(word)
+           : flip & 4 ? flip_lanes<4>(word)
+           : flip & 8 ? flip_lanes<8>(word)
+                      : flip_lanes<16>(word);
+}
+
+/*
+ * Each lane reads the lane `its own + sign * distance`, where `distance` is a fixed step. A lane
+ * whose source is outside its segment of `width` lanes keeps its own word.
+ */
+template <int sign> KILN_INLINE int shift_by_step(int word, unsigned distance, unsigned width)
+{
+    int moved;
+    if (width <= row_size)
+        moved = distance & 1   ? shift_row<sign>(word)
+                : distance & 2 ? shift_row<2 * sign>(word)
+                : distance & 4 ? shift_row<4 * sign>(word)
+                               : shift_row<8 * sign>(word);
+    else if (width == 32 && distance == 16)
+        return swizzle<15, (sign > 0 ? 16 : 0)>(word);
+    else if (dpp_crosses_rows && distance == 1)
+        moved = dpp<(sign > 0 ? Dpp::wave_shl_1 : Dpp::wave_shr_1)>(word);
+    else /* The lane's number wraps around, so the distance can be the instruction's offset. */
+        moved = __builtin_amdgcn_ds_bpermute(4 * lane_in_wave() + 4 * sign * distance % 256, word);
+    unsigned first = sign > 0 ? 0 : distance;
+    return is_in_segment_part(first, first + width - distance, width) ? moved : word;
 }
 
 /*
@@ -87,30 +172,45 @@ KILN_INLINE Value read_lane(Value value, unsigned source)
 template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
 {
-    return read_lane<size>(value, (lane<size>() & -width) | (source & (width - 1)));
+    source &= width - 1;
+    /* In a wave of 32 a constant source is already a constant address. */
+    if (wave_size == 64 && is_certain(width == 32) && is_certain(source == 0 || source == 31))
+        return move_words(value, [=](int word) KILN_LAMBDA {
+            return source ? swizzle<0, 31>(word) : swizzle<0, 0>(word);
+        });
+    return read_lane<size>(value, (lane<size>() & -width) | source);
 }
 
 template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle_up(Value value, unsigned delta, unsigned width)
 {
     delta %= size;
-    return read_lane<size>(value, (lane<size>() & (width - 1)) >= delta ? lane<size>() - delta
-                                                                        : lane<size>());
+    if (is_fixed_step(delta, width))
+        return move_words(value, [=](int word)
+                                     KILN_LAMBDA { return shift_by_step<-1>(word, delta, width); });
+    unsigned own = lane<size>();
+    return read_lane<size>(value, (own & (width - 1)) >= delta ? own - delta : own);
 }
 
 template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle_down(Value value, unsigned delta, unsigned width)
 {
     delta %= size;
-    return read_lane<size>(
-        value, (lane<size>() & (width - 1)) + delta < width ? lane<size>() + delta : lane<size>());
+    if (is_fixed_step(delta, width))
+        return move_words(value, [=](int word)
+                                     KILN_LAMBDA { return shift_by_step<1>(word, delta, width); });
+    unsigned own = lane<size>();
+    return read_lane<size>(value, (own & (width - 1)) + delta < width ? own + delta : own);
 }
 
 template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle_xor(Value value, unsigned flip, unsigned width)
 {
-    unsigned source = lane<size>() ^ (flip % size);
-    return read_lane<size>(value, source <= (lane<size>() | (width - 1)) ? source : lane<size>());
+    flip %= size;
+    if (is_fixed_step(flip, width))
+        return move_words(value, [=](int word) KILN_LAMBDA { return flip_by_step(word, flip); });
+    unsigned own = lane<size>(), source = own ^ flip;
+    return read_lane<size>(value, source <= (own | (width - 1)) ? source : own);
 }
 
 /* Returns the active lanes of `members` whose value has the same bits as the caller's. */
@@ -133,17 +233,29 @@ KILN_INLINE Value reduce_segment(Value value, unsigned width, Combine combine)
 {
 #pragma unroll
     for (unsigned flip = width / 2; flip; flip /= 2)
-        value = combine(value, read_lane<size>(value, lane<size>() ^ flip));
+        value = combine(value, shuffle_xor<size>(value, flip, width));
     return value;
+}
+
+/*
+ * Tells whether, in each running warp of the wave, all lanes are active and name all as `members`.
+ * With a constant mask this takes only scalar instructions.
+ */
+template <int size> KILN_INLINE bool are_warps_whole(LanesOf<size> members)
+{
+    constexpr unsigned long long neighbours = size == 64 ? ~0ull >> 1 : 0x7fffffff7fffffff;
+    unsigned long long active = KILN_WAVE_BALLOT(true);
+    return !((active ^ active >> 1) & neighbours) &&
+           !KILN_WAVE_BALLOT(members != LanesOf<size>(-1));
 }
 
 /* Combines the values of the active lanes of `members`. */
 template <int size = warp_size, class Value, class Combine>
 KILN_INLINE Value reduce_lanes(LanesOf<size> members, Value value, Combine combine)
 {
-    LanesOf<size> left = ballot<size>(true) & members;
-    if (left == LanesOf<size>(-1))
+    if (are_warps_whole<size>(members))
         return reduce_segment<size>(value, size, combine);
+    LanesOf<size> left = ballot<size>(true) & members;
     Value total = read_lane<size>(value, first_lane(left));
     while (left &= left - 1)
         total = combine(total, read_lane<size>(value, first_lane(left)));

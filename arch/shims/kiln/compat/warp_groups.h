@@ -1,6 +1,8 @@
-/* The part of <cooperative_groups.h> for groups within one warp: tiles and coalesced groups. */
+/* The part of <cooperative_groups.h> for groups within one warp, and for partitions. */
 #ifndef KILN_COMPAT_WARP_GROUPS_H
 #define KILN_COMPAT_WARP_GROUPS_H
+
+#include <kiln/compat/wide_tiles.h>
 
 namespace cooperative_groups
 {
@@ -48,18 +50,13 @@ template <class Group> class warp_group : public thread_group
     unsigned meta_rank_, meta_count_;
 };
 
-template <unsigned width, class Parent = void> class thread_block_tile;
-
-template <unsigned width>
-class thread_block_tile<width, void> : public warp_group<thread_block_tile<width, void>>
+template <unsigned width> class kiln_warp_tile : public warp_group<kiln_warp_tile<width>>
 {
-    static_assert(width && !(width & (width - 1)), "a tile's size must be a power of two");
-    static_assert(width <= kiln_cuda::warp_size, "Kiln has no tiles wider than a warp");
     using Lanes = kiln_cuda::Lanes;
 
   public:
-    KILN_INLINE thread_block_tile(unsigned meta_rank, unsigned meta_count)
-        : warp_group<thread_block_tile>(thread_rank(), width, meta_rank, meta_count)
+    KILN_INLINE kiln_warp_tile(unsigned meta_rank, unsigned meta_count)
+        : warp_group<kiln_warp_tile>(thread_rank(), width, meta_rank, meta_count)
     {
     }
 
@@ -93,6 +90,21 @@ class thread_block_tile<width, void> : public warp_group<thread_block_tile<width
     }
 };
 
+template <unsigned width>
+using kiln_tile = typename kiln_cuda::Choose<(width > kiln_cuda::warp_size), kiln_wide_tile<width>,
+                                             kiln_warp_tile<width>>::Type;
+
+template <unsigned width, class Parent = void> class thread_block_tile;
+
+template <unsigned width> class thread_block_tile<width, void> : public kiln_tile<width>
+{
+    static_assert(width && !(width & (width - 1)), "a tile's size must be a power of two");
+    using Tile = kiln_tile<width>;
+
+  public:
+    using Tile::Tile;
+};
+
 template <unsigned width, class Parent> class thread_block_tile : public thread_block_tile<width>
 {
   public:
@@ -104,7 +116,7 @@ class coalesced_group : public warp_group<coalesced_group>
   public:
     KILN_INLINE explicit coalesced_group(Lanes lanes, unsigned meta_rank = 0,
                                          unsigned meta_count = 1)
-        : warp_group(__builtin_popcountll(lanes & ((Lanes(1) << kiln_cuda::lane()) - 1)),
+        : warp_group(__builtin_popcountll(lanes & lanes_below(kiln_cuda::lane())),
                      __builtin_popcountll(lanes), meta_rank, meta_count),
           lanes_(lanes)
     {
@@ -116,6 +128,8 @@ class coalesced_group : public warp_group<coalesced_group>
 
     KILN_INLINE Lanes ranks(Lanes mask) const
     {
+        if (lanes_ == Lanes(-1))
+            return mask;
         Lanes packed = 0, bit = 1;
         for (Lanes left = lanes_; left; left &= left - 1, bit <<= 1)
             packed |= mask & left & -left ? bit : 0;
@@ -124,14 +138,13 @@ class coalesced_group : public warp_group<coalesced_group>
 
     template <class Value> KILN_INLINE Value shfl(Value value, unsigned rank) const
     {
-        Lanes left = lanes_;
-        for (rank %= size(); rank; rank--)
-            left &= left - 1;
-        return kiln_cuda::read_lane(value, kiln_cuda::first_lane(left));
+        return kiln_cuda::read_lane(value, lane_of(rank % kiln_cuda::warp_size));
     }
 
     template <class Value> KILN_INLINE Value shfl_up(Value value, unsigned delta) const
     {
+        if (kiln_cuda::is_certain(delta == 1))
+            return kiln_cuda::read_lane(value, kiln_previous_lane());
         return shfl(value, thread_rank() - (delta <= thread_rank() ? delta : 0));
     }
 
@@ -140,7 +153,30 @@ class coalesced_group : public warp_group<coalesced_group>
         return shfl(value, thread_rank() + (delta < size() - thread_rank() ? delta : 0));
     }
 
+    /* Returns the lane of the member before the caller. The first member gets its own. */
+    KILN_INLINE unsigned kiln_previous_lane() const
+    {
+        Lanes before = lanes_ & lanes_below(kiln_cuda::lane());
+        return before ? kiln_cuda::last_lane(before) : kiln_cuda::lane();
+    }
+
   private:
+    static KILN_INLINE Lanes lanes_below(unsigned lane) { return (Lanes(1) << lane) - 1; }
+
+    /* Searches for the last lane that has no more than `rank` members below it. */
+    KILN_INLINE unsigned lane_of(unsigned rank) const
+    {
+        if (kiln_cuda::is_certain(rank == 0))
+            return kiln_cuda::first_lane(lanes_);
+        unsigned lane = 0;
+#pragma unroll
+        for (unsigned step = kiln_cuda::warp_size / 2; step; step /= 2) {
+            unsigned members_below = __builtin_popcountll(lanes_ & lanes_below(lane + step));
+            lane = members_below <= rank ? lane + step : lane;
+        }
+        return lane;
+    }
+
     Lanes lanes_;
 };
 
@@ -154,14 +190,34 @@ KILN_SUPPLY thread_block_tile<1> this_thread()
     return {0, 1};
 }
 
+template <class Parent> constexpr bool kiln_can_hold_tile(unsigned, const Parent *)
+{
+    return __is_same(Parent, thread_block);
+}
+
+template <unsigned parent_width, class Above>
+constexpr bool kiln_can_hold_tile(unsigned width, const thread_block_tile<parent_width, Above> *)
+{
+    return parent_width > width;
+}
+
 template <unsigned width, class Parent>
 KILN_INLINE thread_block_tile<width, Parent> tiled_partition(const Parent &parent)
 {
+    if constexpr (width > kiln_cuda::warp_size) {
+        static_assert(
+            kiln_can_hold_tile(width, (const Parent *)nullptr),
+            "the parent of a tile wider than a warp must be a thread block or a wider tile");
+        kiln_wide_tile<width>::kiln_start(parent);
+    }
     return {unsigned(parent.thread_rank() / width), unsigned((parent.size() + width - 1) / width)};
 }
 
+/* As in CUDA, a width that is given at run time stops the kernel if it is more than a warp. */
 KILN_INLINE thread_group tiled_partition(const thread_group &parent, unsigned width)
 {
+    if (width > kiln_cuda::warp_size)
+        __builtin_trap();
     return {thread_group::Scope::warp, parent.thread_rank() % width, width};
 }
 

@@ -52,12 +52,6 @@ enum class Record {
     reads_upper_lanes
 };
 
-/* Tells whether the optimiser can prove that the condition is true. */
-KILN_INLINE bool is_certain(bool condition)
-{
-    return __builtin_constant_p(condition) && condition;
-}
-
 /*
  * Leaves a record if `mixes_widths`, which must fold to a constant. A file that builds kernels for
  * both widths is allowed to compile with such a call in it, so the call also traps at run time, in

@@ -62,17 +62,6 @@ inline long double erfcinv(long double x)
     return invert_erf(1 - x, x > 1 ? 2 - x : x);
 }
 
-/* Like a GPU, and unlike fmaxf and fminf on a CPU, these two take -0 to be less than +0. */
-inline float maximum(float a, float b)
-{
-    return a > b || b != b || (a == b && __builtin_signbit(b)) ? a : b;
-}
-
-inline float minimum(float a, float b)
-{
-    return -maximum(-a, -b);
-}
-
 template <class Left, class Right>
 using Common = typename kiln_cuda::Enable<__is_arithmetic(Left) && __is_arithmetic(Right),
                                           decltype(Left() + Right())>::Type;

@@ -143,11 +143,18 @@ void control_flow_check(const struct listing *listing, struct worker_answer *ans
     }
 }
 
+/* A shuffle by a constant is a swizzle, or a DPP operand of the instruction that uses it. */
+static bool is_shuffle(const struct instruction *instruction)
+{
+    return is(instruction, "ds_bpermute") || is(instruction, "ds_swizzle") ||
+           text_matches(instruction->text, "v_*_dpp *");
+}
+
 bool control_flow_completes_a_shuffle(const struct function *function)
 {
     AUTO_FREE bool *reached = reach_from_entry(function, BRANCHES_WITH_ACTIVE_LANES);
     for (size_t i = 0; i < function->count; i++)
-        reached[i] = reached[i] && is(&function->instructions[i], "ds_bpermute");
+        reached[i] = reached[i] && is_shuffle(&function->instructions[i]);
     follow_paths(function, BRANCHES_WITH_ACTIVE_LANES, reached);
     return has_exit(function, reached);
 }
