@@ -25,6 +25,21 @@ typedef hipTextureObject_t CUtexObject;
 #include <kiln/host/driver_twin.h>
 #endif
 #include <kiln/names/driver.h>
+
+typedef cudaLaunchAttributeValue CUlaunchAttributeValue;
+
+struct CUlaunchAttribute {
+    CUlaunchAttributeID id;
+    CUlaunchAttributeValue value;
+};
+
+struct CUlaunchConfig {
+    unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+    CUstream hStream;
+    CUlaunchAttribute *attrs;
+    unsigned numAttrs;
+};
+
 #ifdef KILN_HOST_RUNS
 #include <kiln/host/driver.h>
 #endif

@@ -66,7 +66,12 @@ def test_host_code_of_engines_parses(shared_kiln):
         #include <sanitizer/asan_interface.h>
         template <class Handle, cublasStatus_t (*destroy)(Handle *)> struct Owner {};
         Owner<cublasLtMatmulDescOpaque_t, &cublasLtMatmulDescDestroy> owner;
-        CUresult link(CUjit_option *, CUjitInputType, const CUlaunchConfig *);
+        CUresult link(CUjit_option *, CUjitInputType);
+        void use_clusters(CUfunction kernel, CUlaunchConfig config) {
+            cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+            config.attrs->id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+            config.attrs->value.clusterDim.x = 2;
+        }
         CUtensorMapDataType type = CUtensorMapDataType_enum::CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
         void poison(std::map<int, int> *map) { ASAN_POISON_MEMORY_REGION(map, 1); }
         __device__ void *unused(cuda::barrier<cuda::thread_scope_block> &barrier) {

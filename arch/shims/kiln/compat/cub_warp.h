@@ -88,7 +88,44 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
         return Reduce(value, cub::Sum(), valid);
     }
 
+    /* A flag marks a segment's last lane. The first lane of each segment receives its result. */
+    template <class Flag, class Combine>
+    KILN_INLINE Value TailSegmentedReduce(Value value, Flag is_tail, Combine combine)
+    {
+        return reduce_segments(value, kiln_cuda::ballot(is_tail), combine);
+    }
+
+    template <class Flag, class Combine>
+    KILN_INLINE Value HeadSegmentedReduce(Value value, Flag is_head, Combine combine)
+    {
+        return reduce_segments(value, kiln_cuda::ballot(is_head) >> 1, combine);
+    }
+
+    template <class Flag> KILN_INLINE Value TailSegmentedSum(Value value, Flag is_tail)
+    {
+        return TailSegmentedReduce(value, is_tail, cub::Sum());
+    }
+    template <class Flag> KILN_INLINE Value HeadSegmentedSum(Value value, Flag is_head)
+    {
+        return HeadSegmentedReduce(value, is_head, cub::Sum());
+    }
+
   private:
+    template <class Combine>
+    static KILN_INLINE Value reduce_segments(Value value, kiln_cuda::Lanes tails, Combine combine)
+    {
+        tails >>= LaneId();
+        int lanes_above = width - 1 - LaneId() % lanes_apart<width>;
+        if (tails)
+            lanes_above = kiln_cuda::lesser<int>(lanes_above, kiln_cuda::first_lane(tails));
+        for (int step = 1; step < width; step *= 2) {
+            Value above = kiln_cuda::shuffle_down(value, step, lanes_apart<width>);
+            if (step <= lanes_above)
+                value = combine(value, above);
+        }
+        return value;
+    }
+
     /*
      * Only the lanes at multiples of 2 * step reach the result, and they need the value from `step`
      * lanes above. The others may take any valid lane's, so this picks the cheapest pattern.
@@ -136,6 +173,23 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpScan : Witho
         InclusiveScan(value, value, combine, total...);
         Value below = kiln_cuda::shuffle_up(value, 1, lanes_apart<width>);
         out = LaneId() % lanes_apart<width> ? combine(initial, below) : initial;
+    }
+
+    template <class Combine>
+    KILN_INLINE void Scan(Value value, Value &inclusive, Value &exclusive, Combine combine)
+    {
+        InclusiveScan(value, inclusive, combine);
+        exclusive = kiln_cuda::shuffle_up(inclusive, 1, lanes_apart<width>);
+    }
+
+    template <class Combine>
+    KILN_INLINE void Scan(Value value, Value &inclusive, Value &exclusive, Value initial,
+                          Combine combine)
+    {
+        InclusiveScan(value, value, combine);
+        inclusive = combine(initial, value);
+        Value below = kiln_cuda::shuffle_up(inclusive, 1, lanes_apart<width>);
+        exclusive = LaneId() % lanes_apart<width> ? below : initial;
     }
 
     template <class... Total>
