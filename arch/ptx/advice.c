@@ -2,8 +2,6 @@
 
 #include "client/base/base.h"
 
-#include <ctype.h>
-
 enum { MAX_QUOTE_LENGTH = 200 };
 
 #define DEVICE(NAMES) NAMES " from <kiln/device.h>"
@@ -56,24 +54,12 @@ static const struct substitute {
      "cudaGridDependencySynchronize or cudaTriggerProgrammaticLaunchCompletion"},
 };
 
-/* Returns the text on one line, with single spaces. */
-static char *join_lines(const char *text)
-{
-    struct buffer joined = {0};
-    for (; *text; text++) {
-        if (!isspace((unsigned char)*text))
-            buffer_add(&joined, text, 1);
-        else if (joined.size > 0 && text[1] && !isspace((unsigned char)text[1]))
-            buffer_add(&joined, " ", 1);
-    }
-    return buffer_finish(&joined);
-}
-
 static bool has_word(const char *instructions, const char *pattern)
 {
-    AUTO_FREE char *words = must(text_replace(instructions, "%%", "%"));
-    for (char *rest = words; rest;) {
-        if (text_matches(strsep(&rest, " \t,;{}"), pattern))
+    AUTO_FREE char *text = must(text_replace(instructions, "%%", "%"));
+    AUTO_STRINGS words = strings_split(text, " ,;{}");
+    STRINGS_FOR_EACH (word, &words) {
+        if (text_matches(word, pattern))
             return true;
     }
     return false;
@@ -81,7 +67,8 @@ static bool has_word(const char *instructions, const char *pattern)
 
 char *ptx_advice(const char *instructions, const char *why)
 {
-    AUTO_FREE char *line = join_lines(instructions);
+    AUTO_STRINGS words = strings_split(instructions, " \t\r\n");
+    AUTO_FREE char *line = strings_join(&words, " ");
     AUTO_FREE char *start =
         must_format("'%.*s'; %s%s", MAX_QUOTE_LENGTH, line, why ? why : "", why ? "; " : "");
     for (const struct substitute *row = substitutes; row < substitutes + COUNT_OF(substitutes);

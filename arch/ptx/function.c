@@ -69,15 +69,6 @@ static bool write_branch(struct writer *writer)
 
 /* ---- Instructions ---- */
 
-static struct strings split_at_dots(const char *name)
-{
-    struct strings words = {0};
-    AUTO_FREE char *copy = must_copy(name);
-    for (char *rest = copy; rest;)
-        strings_add(&words, strsep(&rest, "."));
-    return words;
-}
-
 /* PTX allows spaces between an instruction's qualifiers. */
 static char *read_instruction_name(struct ptx_lexer *lexer)
 {
@@ -122,7 +113,9 @@ static bool write_instruction(struct writer *writer)
         buffer_printf(&writer->body, "if (%s) ", guard);
     }
     AUTO_FREE char *name = read_instruction_name(&writer->lexer);
-    AUTO_STRINGS words = split_at_dots(name);
+    AUTO_STRINGS words = strings_split(name, ".");
+    if (words.count == 0)
+        return refuse_token(writer);
     strings_add(&writer->function.instructions, name);
     return text_matches(name, "bra?(.uni)") ? write_branch(writer)
                                             : write_operation(writer, &words);

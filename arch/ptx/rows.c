@@ -13,24 +13,12 @@ struct attempt {
     struct buffer after;  /* The stores of the results. */
 };
 
-static struct strings split(const char *text, const char *separators)
-{
-    struct strings parts = {0};
-    AUTO_FREE char *copy = must_copy(text);
-    for (char *rest = copy; rest;) {
-        const char *part = strsep(&rest, separators);
-        if (*part)
-            strings_add(&parts, part);
-    }
-    return parts;
-}
-
 /* ---- The syntax ---- */
 
 static bool place_lists(const char *place, const char *qualifier)
 {
     const char *equals = strchr(place, '=');
-    AUTO_STRINGS choices = split(equals ? equals + 1 : place, "[]()|");
+    AUTO_STRINGS choices = strings_split(equals ? equals + 1 : place, "[]()|");
     return strings_contain(&choices, qualifier);
 }
 
@@ -48,7 +36,7 @@ static void fill_place(struct attempt *attempt, const char *place, const char *q
 
 static bool fit_qualifiers(struct attempt *attempt, const char *syntax, const struct strings *words)
 {
-    AUTO_STRINGS places = split(syntax, " ");
+    AUTO_STRINGS places = strings_split(syntax, " ");
     AUTO_FREE const char **given = (const char **)must_alloc(places.count * sizeof *given);
     size_t last_type = 0;
     for (size_t word = 1; word < words->count; word++) {
@@ -157,7 +145,7 @@ static bool fit_operand(struct attempt *attempt, const char *item,
 {
     static const struct ptx_value zero = {PTX_VALUE_INTEGER, .text = (char *)"0ll"};
     static const struct ptx_value sink = {.kind = PTX_VALUE_SINK};
-    AUTO_STRINGS words = split(item, " =[]|?");
+    AUTO_STRINGS words = strings_split(item, " =[]|?");
     if (words.count == 1)
         return operand && fit_address(attempt, words.items[0], operand);
 
@@ -188,7 +176,7 @@ static bool fit_operand(struct attempt *attempt, const char *item,
 static bool fit_operands(struct attempt *attempt, const char *row_operands,
                          const struct ptx_operands *operands)
 {
-    AUTO_STRINGS items = split(row_operands, ",");
+    AUTO_STRINGS items = strings_split(row_operands, ",");
     for (size_t i = 0; i < items.count; i++) {
         if (!fit_operand(attempt, items.items[i], i < operands->count ? &operands->items[i] : NULL))
             return false;

@@ -70,6 +70,18 @@ char *strings_join(const struct strings *list, const char *separator)
     return buffer_finish(&joined);
 }
 
+struct strings strings_split(const char *text, const char *separators)
+{
+    struct strings parts = {0};
+    AUTO_FREE char *copy = must_copy(text);
+    for (char *rest = copy; rest;) {
+        const char *part = strsep(&rest, separators);
+        if (*part)
+            strings_add(&parts, part);
+    }
+    return parts;
+}
+
 void strings_clear(struct strings *list)
 {
     for (size_t i = 0; i < list->count; i++)

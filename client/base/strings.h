@@ -39,6 +39,9 @@ const char *strings_get(const struct strings *list, size_t index);
 /* Returns the items with the separator between them. The caller frees the text. */
 char *strings_join(const struct strings *list, const char *separator);
 
+/* Returns the parts between any of the separators, without the empty ones. NULL has no parts. */
+struct strings strings_split(const char *text, const char *separators);
+
 struct string_pair {
     char *value; /* May be NULL. */
     UT_hash_handle hh;

@@ -44,16 +44,6 @@ static bool add_pre_include(struct unit *unit, const char *header, const char *f
     return true;
 }
 
-/* Returns the words of a column of the option table, which may be NULL. */
-static struct strings list_words(const char *text)
-{
-    struct strings words = {0};
-    AUTO_FREE char *copy = must_copy(text);
-    for (char *rest = copy; rest;)
-        strings_add(&words, strsep(&rest, " "));
-    return words;
-}
-
 /* Returns the rule's column for the unit's compiler. */
 static const char *translation_for(const struct unit *unit, const struct option_rule *rule)
 {
@@ -66,7 +56,7 @@ static void add_translation(struct builder *builder, const struct option_rule *r
     struct strings *options = &builder->unit->options;
     const char *translation = translation_for(builder->unit, rule);
     AUTO_STRINGS words =
-        list_words(text_equals(translation, OPTION_AS_GIVEN) ? option : translation);
+        strings_split(text_equals(translation, OPTION_AS_GIVEN) ? option : translation, " ");
     /* In nvcc, --ftz=false and --prec-div=true win over --use_fast_math even if they come first. */
     if (rule->kind == OPTION_FAST_MATH && strings_contain(options, OPTION_KEEP_DENORMALS))
         strings_remove(&words, OPTION_FLUSH_DENORMALS);
@@ -77,7 +67,7 @@ static void add_translation(struct builder *builder, const struct option_rule *r
         strings_remove(options, "--use_fast_math");
     strings_add_all(options, &words);
 
-    AUTO_STRINGS macros = list_words(rule->cuda_macros);
+    AUTO_STRINGS macros = strings_split(rule->cuda_macros, " ");
     STRINGS_FOR_EACH (macro, &macros)
         map_set(&builder->cuda_macros, macro, "1");
 }
@@ -171,7 +161,7 @@ static bool source_mentions(struct builder *builder, const char *text)
 static bool leave_out_host_option(struct builder *builder, const char *option,
                                   const char *macro_prefixes, struct kiln_error *error)
 {
-    AUTO_STRINGS prefixes = list_words(macro_prefixes);
+    AUTO_STRINGS prefixes = strings_split(macro_prefixes, " ");
     STRINGS_FOR_EACH (prefix, &prefixes) {
         if (source_mentions(builder, prefix))
             return error_set(error, KILN_FORBIDDEN,
