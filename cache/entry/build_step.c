@@ -1,9 +1,11 @@
 #include "cache/entry/build_step.h"
 
+#include "client/protocol/cc_spec.h"
+
 bool build_step_is_pass(const json_t *inputs)
 {
     const json_t *second_word = json_array_get(json_object_get(inputs, "options"), 1);
-    return json_object_get(inputs, "cc") && text_equals(json_string_value(second_word), "-cc1");
+    return json_object_get(inputs, "cc") && cc_runs_frontend(json_string_value(second_word));
 }
 
 bool build_step_is_triton(const json_t *inputs)

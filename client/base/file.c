@@ -13,7 +13,7 @@ _Thread_local uint64_t file_accesses;
 
 /* Reads until the end, or until more than `max_bytes` have come. A file in /proc or a pipe has no
  * size, so the size is only the first guess at the room that is needed. */
-static bool read_to_end(int fd, size_t max_bytes, char **data, size_t *length)
+bool file_read_to_end(int fd, size_t max_bytes, char **data, size_t *length)
 {
     enum { MIN_ROOM = 4096 };
     struct stat status;
@@ -39,7 +39,7 @@ char *file_read(const char *path, size_t max_bytes, size_t *size, struct kiln_er
     size_t length = 0;
     file_accesses++;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool complete = (fd >= 0 && read_to_end(fd, max_bytes, &data, &length)) ||
+    bool complete = (fd >= 0 && file_read_to_end(fd, max_bytes, &data, &length)) ||
                     error_from_errno(error, "cannot read %s", path);
     if (fd >= 0)
         close(fd);

@@ -15,6 +15,11 @@ extern _Thread_local uint64_t file_accesses;
  * caller frees it. More than `max_bytes` is too_large. */
 char *file_read(const char *path, size_t max_bytes, size_t *size, struct kiln_error *error);
 
+/* Does the same for a descriptor, into a *data and a *length that start as NULL and 0. It stops
+ * once it has more than `max_bytes`, and sets errno if it fails. The caller frees *data either way.
+ */
+bool file_read_to_end(int fd, size_t max_bytes, char **data, size_t *length);
+
 bool file_write(const char *path, const void *data, size_t size, struct kiln_error *error);
 
 /* Like file_write(), but readers see the old contents or the new, never a part. */

@@ -20,15 +20,14 @@ char *process_read(const struct strings *command, char *const *variables, int fd
     close(ends[1]);
 
     struct buffer output = {0};
-    char chunk[16384];
-    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(ends[0], chunk, sizeof chunk))) > 0;)
-        buffer_add(&output, chunk, (size_t)count);
+    bool is_read = file_read_to_end(ends[0], SIZE_MAX, &output.text, &output.size);
     close(ends[0]);
-    if (status != 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid || status != 0) {
+    if (status != 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid || status != 0 ||
+        !is_read) {
         free(output.text);
         return NULL;
     }
     if (size)
         *size = output.size;
-    return buffer_finish(&output);
+    return output.text;
 }

@@ -1,6 +1,7 @@
 #include "client/cc/explain.h"
 
 #include "client/connection/client.h"
+#include "client/protocol/cc_spec.h"
 
 /* The daemon's account of each pass so far, or NULL before the first. */
 static json_t *passes;
@@ -48,7 +49,7 @@ static bool is_probe(const char *text)
 {
     json_auto_t *spec = json_loads(text, 0, NULL);
     const json_t *command = json_object_get(json_object_get(spec, "cc"), "command");
-    return !text_equals(json_string_value(json_array_get(command, 1)), "-cc1");
+    return !cc_runs_frontend(json_string_value(json_array_get(command, 1)));
 }
 
 bool explain_batch(struct kiln_client *client, const char *const *specs, size_t count,

@@ -80,9 +80,7 @@ static bool add_pass(struct jobs *jobs, const char *target, const struct strings
                      const struct invocation *invocation, struct pass *pass)
 {
     size_t count = frontend->count;
-    if (count < 5 || !text_equals(frontend->items[1], "-cc1") ||
-        !text_equals(frontend->items[count - 2], "hip") ||
-        !strings_contain(frontend, "-emit-obj") || has_option(frontend, "-fgpu-rdc") ||
+    if (!cc_is_whole_pass(frontend) || has_option(frontend, "-fgpu-rdc") ||
         has_option(frontend, "-dependency-file"))
         return pass_set(pass, "jobs", "a pass does not compile HIP to an ordinary object");
     bool records_folder = has_option(frontend, "-debug-info-kind") ||

@@ -101,12 +101,17 @@ static char *name_note(const char *hipconfig, const char *rocm)
     return cache ? must_format("%s/cc/%016" PRIx64 ".clang", cache, text_hash(question)) : NULL;
 }
 
+const char *real_compiler_users_folder(void)
+{
+    const char *folder = variable_get("HIP_CLANG_PATH");
+    return folder && !text_ends_with(folder, CC_STAND_IN_FOLDER) ? folder : NULL;
+}
+
 static char *find_folder(const char *hipcc, const char *rocm)
 {
     /* A build that has stored the stand-in's path may be run again without `kiln exec`. */
-    const char *own = variable_get("HIP_CLANG_PATH");
-    bool is_users_own = own && !text_ends_with(own, CC_STAND_IN_FOLDER);
-    const char *chosen = is_users_own ? own : variable_get("KILN_CLANG_PATH");
+    const char *own = real_compiler_users_folder();
+    const char *chosen = own ? own : variable_get("KILN_CLANG_PATH");
     if (chosen)
         return path_resolve(NULL, chosen);
     AUTO_FREE char *hipconfig = find_hipconfig(hipcc, rocm);

@@ -9,6 +9,18 @@ const struct codec cc_spec_codec =
     STRUCT_CODEC(struct cc_spec, FIELD(command), FIELD(link), FIELD(environment),
                  FIELD(library_path), FIELD(shims), FIELD(gpus));
 
+bool cc_runs_frontend(const char *second_word)
+{
+    return text_equals(second_word, "-cc1");
+}
+
+bool cc_is_whole_pass(const struct strings *command)
+{
+    return command->count >= 5 && cc_runs_frontend(command->items[1]) &&
+           text_equals(command->items[command->count - 2], "hip") &&
+           strings_contain(command, "-emit-obj");
+}
+
 char *cc_paths_pack(const struct strings *paths)
 {
     struct buffer text = {0};

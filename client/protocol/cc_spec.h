@@ -20,6 +20,12 @@ struct cc_spec {
 
 extern const struct codec cc_spec_codec;
 
+/* Returns whether a command runs clang's front end, as a pass does and a probe does not. */
+bool cc_runs_frontend(const char *second_word);
+
+/* Returns whether a command has the form of a pass: CLANG -cc1 ... -emit-obj ... -x hip SOURCE. */
+bool cc_is_whole_pass(const struct strings *command);
+
 /* In `link`, these stand for the pass's object and for the code object that is made from it. */
 #define CC_OBJECT "<object>"
 #define CC_CODE "<code>"

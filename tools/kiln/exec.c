@@ -41,8 +41,8 @@ static void add_to_list(struct string_map *variables, const char *name, const ch
 static void add_stand_in(struct string_map *variables, const char *hipcc)
 {
     AUTO_FREE char *folder = find_installed(CC_STAND_IN_FOLDER, "HIP_CLANG_PATH", " ");
-    const char *earlier = variable_get("HIP_CLANG_PATH");
-    if (earlier && !text_ends_with(earlier, CC_STAND_IN_FOLDER))
+    const char *earlier = real_compiler_users_folder();
+    if (earlier)
         map_set(variables, "KILN_CLANG_PATH", earlier);
     map_set(variables, "HIP_CLANG_PATH", folder);
     /* hipcc would start clang once more, only to learn this. That takes a quarter of a hit. */

@@ -14,7 +14,7 @@ static const char *const refused_options[] = {
 
 bool cc_is_probe(const struct unit *unit)
 {
-    return !text_equals(strings_get(&unit->options, 1), "-cc1");
+    return !cc_runs_frontend(strings_get(&unit->options, 1));
 }
 
 bool cc_names_include_folder(const char *option)
@@ -106,13 +106,11 @@ static bool read_pass(struct unit *unit, const json_t *json, const struct cc_spe
                       const char *folder, struct kiln_error *error)
 {
     const struct strings *command = &spec->command;
-    size_t count = command->count;
-    if (count < 5 || !text_equals(command->items[count - 2], "hip") ||
-        !strings_contain(command, "-emit-obj"))
+    if (!cc_is_whole_pass(command))
         return error_set(error, KILN_BAD_SPEC, "a pass has -emit-obj, and ends with -x hip SOURCE");
     if (unit->target.arch->vendor != (spec->link.count > 0 ? VENDOR_AMD : VENDOR_CPU))
         return error_set(error, KILN_BAD_SPEC, "a pass is for cpu, or for AMD and has a 'link'");
-    AUTO_FREE char *source = unit_resolve_path(folder, command->items[count - 1], error);
+    AUTO_FREE char *source = unit_resolve_path(folder, command->items[command->count - 1], error);
     const char *dialect_name = dialect_names[DIALECT_AUTO];
     size_t dialect = 0;
     if (!source || !fields_string(json, "dialect", &dialect_name, error) ||
