@@ -4,10 +4,6 @@
 #include "arch/ptx/rows.h"
 #include "client/base/base.h"
 
-#define NOT_EXACT                                                                                \
-    "AMD's approximation has other bits than NVIDIA's, so it needs --ptx approximate (a spec's " \
-    "'ptx', or KILN_PTX for builds)"
-
 struct writer {
     enum ptx_mode mode;
     struct ptx_lexer lexer;
@@ -100,7 +96,8 @@ static bool write_operation(struct writer *writer, const struct strings *words)
     /* The statement is read on, because the switch is no remedy if anything else is refused. */
     bool is_approximate = strings_contain(words, "approx") || strings_contain(words, "full");
     if (is_approximate && writer->mode == PTX_EXACT && !writer->function.refusal)
-        refuse(writer, NOT_EXACT);
+        refuse(writer, "it is translated only with --ptx approximate (KILN_PTX in a build), since "
+                       "AMD's approximation has other bits");
     return true;
 }
 
