@@ -73,7 +73,8 @@ static bool write_source(struct buffer *code, const struct ptx_value *value,
                          const struct ptx_type *type)
 {
     bool is_integer = value->kind == PTX_VALUE_INTEGER;
-    bool is_float = value->kind == PTX_VALUE_FLOAT;
+    /* NVIDIA's assembler rounds a double to a float, but takes only a float's bits for a double. */
+    bool is_float = value->kind == PTX_VALUE_FLOAT && value->bits >= type->bits;
     if ((is_integer && type->kind == PTX_PREDICATE) || (is_float && type->kind == PTX_FLOAT))
         buffer_printf(code, "%s(%s)", type->name, value->text);
     else if (register_fits(value, type) ||

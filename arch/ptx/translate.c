@@ -182,7 +182,7 @@ static enum spelling find_spelling(const char *previous_token, const char *keywo
 }
 
 /* A use of a macro is `KILN_ASSEMBLY_N(KEYWORD, SOURCE)`. */
-static void define_macro(struct translator *translator, const char *previous_token, const char *use)
+static void define_macro(struct translator *translator, const char *previous, const char *use)
 {
     AUTO_FREE char *name = must_copy_bytes(use, (size_t)(cpp_skip_token(use) - use));
     const char *open = cpp_skip_spaces(cpp_skip_token(use));
@@ -191,7 +191,7 @@ static void define_macro(struct translator *translator, const char *previous_tok
     if (!comma || map_get(&translator->macros, name))
         return;
     AUTO_FREE char *source = must_copy_bytes(comma + 1, (size_t)(end - comma - 2));
-    enum spelling spelling = find_spelling(previous_token, cpp_skip_spaces(open + 1));
+    enum spelling spelling = find_spelling(previous, cpp_skip_spaces(open + 1));
     AUTO_FREE char *body = write_body(translator, spelling, source);
     map_set(&translator->macros, name, body);
 }

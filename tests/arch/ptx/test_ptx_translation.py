@@ -98,6 +98,7 @@ REFUSED = {
     'asm("add.sideways.u32 %0, %0, 1;" : "+r"(n));': "this form of add",
     'asm("add.u32 %0, %0;" : "+r"(n));': "add with such operands",
     'asm("add.u64 %0, %0, 1;" : "+r"(n));': "add with such operands",
+    'asm("mov.f64 %0, 0f3fc00000;" : "=d"(*(double *)out));': "mov with such operands",
     'asm("mov.u32 %0, %%smid;" : "=r"(n));': "%smid is no register that Kiln knows",
     'asm("mov.u32 %0, elsewhere;" : "=r"(n));': "elsewhere is no register",
     'asm("{ { .reg .u32 t; } mov.u32 %0, t; }" : "=r"(n));': "t is no register",
