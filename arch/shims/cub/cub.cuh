@@ -13,6 +13,7 @@
 #include <kiln/compat/cub_iterators.h>
 #include <kiln/compat/cub_look_back.h>
 #include <kiln/compat/cub_move.h>
+#include <kiln/compat/cub_runs.h>
 #include <kiln/compat/cub_sort.h>
 #include <kiln/compat/cub_warp.h>
 #include <nv/target>

@@ -136,3 +136,27 @@ def test_an_operator_that_nvcc_finds_ambiguous_stays_an_error(plain_kiln):
     reason = plain_kiln.spec({"source": source, "name": "a.cu"}, code=1)["reason"]
     assert (reason["class"], reason["line"]) == ("compile_error", 4)
     assert "use of overloaded operator '+' is ambiguous" in reason["message"]
+
+
+def test_cub_decodes_runs(shared_kiln):
+    source = """
+        #include <cub/block/block_run_length_decode.cuh>
+        extern "C" __global__ void decode(int *values, short *lengths, int *items, int *places) {
+            int own[2], decoded[3], place[3], total;
+            short length[2];
+            cub::LoadDirectBlocked(threadIdx.x, values, own);
+            cub::LoadDirectBlocked(threadIdx.x, lengths, length);
+            cub::BlockRunLengthDecode<int, 40, 2, 3> runs(own, length, total);
+            for (int first = 0; first < total; first += 120) {
+                runs.RunLengthDecode(decoded, place, first);
+                cub::StoreDirectBlocked(threadIdx.x, items + first, decoded, total - first);
+                cub::StoreDirectBlocked(threadIdx.x, places + first, place, total - first);
+            }
+        }"""
+    random = np.random.default_rng(1)
+    values, lengths = random.integers(0, 999, 80, np.int32), random.integers(0, 9, 80, np.int16)
+    items, places = np.zeros((2, lengths.sum()), np.int32)
+    code = emulator.build(shared_kiln, {"source": source, "name": "a.cu"}, "gfx942")
+    emulator.launch(code, "decode", [values, lengths, items, places], block=40)
+    assert list(items) == list(np.repeat(values, lengths))
+    assert list(places) == [place for length in lengths for place in range(length)]

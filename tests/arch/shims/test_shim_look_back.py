@@ -1,4 +1,4 @@
-"""CUB's scan across thread blocks, and host code that inference engines keep beside their kernels."""
+"""CUB's scan across thread blocks, and other things that need HIP's headers for host code."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,9 @@ SCAN = """
 #include <cub/cub.cuh>
 struct Map { unsigned scale, shift; };
 struct Compose {
-    __device__ Map operator()(Map a, Map b) { return {a.scale * b.scale, a.shift * b.scale + b.shift}; }
+    __device__ Map operator()(Map a, Map b) {
+        return {a.scale * b.scale, a.shift * b.scale + b.shift};
+    }
 };
 using State = cub::ScanTileState<Map>;
 using Prefix = cub::TilePrefixCallbackOp<Map, Compose, State>;
