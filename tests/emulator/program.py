@@ -67,7 +67,7 @@ class Program:
         return f"{function['symbol']}+{line['offset']:#x}: {line['text']}"
 
     def run(self, wave, most_steps):
-        """Runs a wave until it ends, sleeps or reaches a barrier, and returns the number of steps."""
+        """Runs a wave until it ends, sleeps or reaches a barrier. Returns the number of steps."""
         try:
             for step in range(most_steps):
                 address = wave.pc

@@ -12,9 +12,9 @@ template <unsigned width, class Parent, class Value, class Combine>
 KILN_INLINE Value reduce(const thread_block_tile<width, Parent> &tile, Value value, Combine combine)
 {
     using namespace kiln_cuda;
-    value = reduce_segment(value, lesser<unsigned>(width, warp_size), combine);
+    value = reduce_segment<lesser<int>(width, warp_size)>(value, combine);
     if constexpr (width > warp_size)
-        return reduce_segment(tile.kiln_gather(value, 0), tile.kiln_warps, combine);
+        return reduce_segment<width / warp_size>(tile.kiln_gather(value, 0), combine);
     return value;
 }
 
@@ -22,7 +22,7 @@ template <class Value, class Combine>
 KILN_INLINE Value reduce(const coalesced_group &group, Value value, Combine combine)
 {
     if (group.size() == kiln_cuda::warp_size)
-        return kiln_cuda::reduce_segment(value, kiln_cuda::warp_size, combine);
+        return kiln_cuda::reduce_segment<kiln_cuda::warp_size>(value, combine);
     return kiln_cuda::read_lane(inclusive_scan(group, value, combine),
                                 kiln_cuda::last_lane(group.lanes()));
 }

@@ -79,3 +79,10 @@ def test_a_packed_atomic_is_used_only_where_it_reaches_host_memory(shared_kiln, 
     (function,) = shared_kiln.json("disasm", result["key"])["functions"]
     mnemonics = [line["text"].split()[0] for line in function["instructions"]]
     assert [mnemonic for mnemonic in mnemonics if "atomic" in mnemonic] == [atomic]
+
+
+def test_many_collectives_leave_room_for_inlining(shared_kiln):
+    """LLVM stops inlining into a kernel of 1,100 basic blocks, dead ones included."""
+    result = shared_kiln.compile(TWINS.parent / "values/wide_tiles.cu", "--arch", "gfx942")
+    functions = shared_kiln.json("disasm", result["key"])["functions"]
+    assert [function["symbol"] for function in functions] == ["probe"]

@@ -65,6 +65,7 @@ def test_other_collectives_agree_with_serial_arithmetic(shared_kiln, arch):
 BFLOAT16_EXTREMES = [
     "__hmax(a.x, b.y)",
     "__hmin2(a, b).y",
+    "__hmax(__hmax(a.x, b.y), a.y)",
     "fmaxf(a.x, b.y)",
     "fmaxf(__bfloat162float(a.x), __bfloat1622float2(b).y)",
     "fminf(__low2float(a), __high2float(b))",

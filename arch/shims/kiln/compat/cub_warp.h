@@ -134,8 +134,7 @@ template <class Value, int width = kiln_cuda::warp_size> struct WarpReduce : Wit
     {
         using namespace kiln_cuda;
         if (step == 4 && lanes_apart<width> >= row_size)
-            return move_words(value,
-                              [](int word) KILN_LAMBDA { return dpp<Dpp::row_ror + 12>(word); });
+            return dpp<Dpp::row_ror + 12>(value);
         return shuffle_xor(value, step, lanes_apart<width>);
     }
 };

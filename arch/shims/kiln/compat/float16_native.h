@@ -174,12 +174,14 @@ template <bool larger, bool keeps_nan, class Narrow> KILN_INLINE Narrow extreme(
     Bits<Narrow> zero = larger ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b);
     chosen = x == y ? operand(from_bits<Narrow>(zero)) : chosen == chosen ? chosen : nan;
 #else
-    auto chosen = larger ? __builtin_elementwise_max(x, y) : __builtin_elementwise_min(x, y);
 #if __has_builtin(__builtin_elementwise_maximum)
     if (keeps_nan)
         return exactly<Narrow>(larger ? __builtin_elementwise_maximum(x, y)
                                       : __builtin_elementwise_minimum(x, y));
 #endif
+    /* Two of these can become one instruction, which passes over only a NaN that is quiet. */
+    x = __builtin_elementwise_canonicalize(x), y = __builtin_elementwise_canonicalize(y);
+    auto chosen = larger ? __builtin_elementwise_max(x, y) : __builtin_elementwise_min(x, y);
 #endif
     if (keeps_nan)
         chosen = x != x || y != y ? nan : chosen;

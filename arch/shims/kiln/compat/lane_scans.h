@@ -15,12 +15,12 @@ template <class Integer> KILN_INLINE Integer prefix_sums(Integer value, unsigned
 {
     using Sum = Bits<decltype(+value)>;
     Sum sum = value;
-    sum += move_words(sum, [](int word) KILN_LAMBDA { return shift_row<-1>(word); });
-    sum += move_words(sum, [](int word) KILN_LAMBDA { return shift_row<-2>(word); });
-    sum += move_words(sum, [](int word) KILN_LAMBDA { return shift_row<-4>(word); });
-    sum += move_words(sum, [](int word) KILN_LAMBDA { return shift_row<-8>(word); });
+    sum += shift_row<-1>(sum);
+    sum += shift_row<-2>(sum);
+    sum += shift_row<-4>(sum);
+    sum += shift_row<-8>(sum);
     if (width == 32)
-        sum += move_words(sum, [](int word) KILN_LAMBDA { return end_of_even_row(word); });
+        sum += end_of_even_row(sum);
     return sum;
 }
 
@@ -28,19 +28,20 @@ template <class Integer> KILN_INLINE Integer prefix_sums(Integer value, unsigned
  * Scans segments of `width` lanes in NVIDIA's order. `combine` takes the value from below first.
  * `adds` says that it is a plain sum.
  */
-template <int width, bool adds, class Value, class Combine>
+template <int width, bool adds, int step = 1, class Value, class Combine>
 KILN_INLINE Value scan_segment(Value value, Combine combine)
 {
-    if constexpr (adds && __is_integral(Value) && sizeof(Value) <= 8 &&
-                  (width == 16 || width == 32))
+    if constexpr (step == width) {
+        return value;
+    } else if constexpr (adds && __is_integral(Value) && sizeof(Value) <= 8 &&
+                         (width == 16 || width == 32)) {
         return prefix_sums(value, width);
-#pragma unroll
-    for (unsigned step = 1; step < width; step *= 2) {
-        Value below = shuffle_up(value, step, width);
+    } else {
+        Value below = shift_lanes<-1>(value, step, width);
         if (is_in_segment_part(step, width, width))
             value = combine(below, value);
+        return scan_segment<width, adds, 2 * step>(value, combine);
     }
-    return value;
 }
 
 } // namespace kiln_cuda

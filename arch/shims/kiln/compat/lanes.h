@@ -14,8 +14,6 @@
 namespace kiln_cuda
 {
 
-#define KILN_LAMBDA __attribute__((always_inline))
-
 #if defined(KILN_HOST_PASS)
 constexpr int wave_size = KILN_HOST_WAVE_SIZE;
 #define KILN_WAVE_BALLOT __builtin_amdgcn_ballot_w64 /* The host pass only parses these. */
@@ -81,21 +79,7 @@ KILN_INLINE void sync_warp()
 /* Tells whether the optimiser can prove that the condition is true. */
 KILN_INLINE bool is_certain(bool condition)
 {
-    return __builtin_constant_p(condition) && condition;
-}
-
-/* Applies `move` to each 32-bit word of a value, from the byte `first` on. */
-template <unsigned first = 0, class Value, class Move>
-KILN_INLINE Value move_words(Value value, Move move)
-{
-    constexpr unsigned bytes = lesser<unsigned>(sizeof(Value) - first, 4);
-    int word = 0;
-    __builtin_memcpy(&word, (char *)&value + first, bytes);
-    word = move(word);
-    __builtin_memcpy((char *)&value + first, &word, bytes);
-    if constexpr (first + bytes < sizeof(Value))
-        return move_words<first + bytes>(value, move);
-    return value;
+    return __builtin_constant_p(condition) & condition;
 }
 
 template <int size = warp_size, class Value>
@@ -129,40 +113,50 @@ KILN_INLINE bool is_in_segment_part(unsigned first, unsigned end, unsigned width
  */
 KILN_INLINE bool is_fixed_step(unsigned distance, unsigned width)
 {
-    return __builtin_constant_p(distance) && __builtin_constant_p(width) &&
-           __builtin_popcount(distance) == 1 && distance < lesser(width, 32u);
+    return __builtin_constant_p(distance) & __builtin_constant_p(width) &
+           (__builtin_popcount(distance) == 1) & (distance < lesser(width, 32u));
 }
 
 /* Each lane reads the lane `its own ^ flip`, where `flip` is a fixed step. */
-template <class = void> KILN_INLINE int flip_by_step(int word, unsigned flip)
+template <class Value> KILN_INLINE Value flip_by_step(Value value, unsigned flip)
 {
-    return flip & 1   ? flip_lanes<1>(word)
-           : flip & 2 ? flip_lanes<2>(word)
-           : flip & 4 ? flip_lanes<4>(word)
-           : flip & 8 ? flip_lanes<8>(word)
-                      : flip_lanes<16>(word);
+    return flip & 1   ? flip_lanes<1>(value)
+           : flip & 2 ? flip_lanes<2>(value)
+           : flip & 4 ? flip_lanes<4>(value)
+           : flip & 8 ? flip_lanes<8>(value)
+                      : flip_lanes<16>(value);
 }
 
 /*
  * Each lane reads the lane `its own + sign * distance`, where `distance` is a fixed step. A lane
- * whose source is outside its segment of `width` lanes keeps its own word.
+ * whose source is outside its segment of `width` lanes gets any value.
  */
-template <int sign> KILN_INLINE int shift_by_step(int word, unsigned distance, unsigned width)
+template <int sign, class Value>
+KILN_INLINE Value shift_lanes(Value value, unsigned distance, unsigned width)
 {
-    int moved;
     if (width <= row_size)
-        moved = distance & 1   ? shift_row<sign>(word)
-                : distance & 2 ? shift_row<2 * sign>(word)
-                : distance & 4 ? shift_row<4 * sign>(word)
-                               : shift_row<8 * sign>(word);
-    else if (width == 32 && distance == 16)
-        return swizzle<15, (sign > 0 ? 16 : 0)>(word);
-    else if (dpp_crosses_rows && distance == 1)
-        moved = dpp<(sign > 0 ? Dpp::wave_shl_1 : Dpp::wave_shr_1)>(word);
-    else /* The lane's number wraps around, so the distance can be the instruction's offset. */
-        moved = __builtin_amdgcn_ds_bpermute(4 * lane_in_wave() + 4 * sign * distance % 256, word);
+        return distance & 1   ? shift_row<sign>(value)
+               : distance & 2 ? shift_row<2 * sign>(value)
+               : distance & 4 ? shift_row<4 * sign>(value)
+                              : shift_row<8 * sign>(value);
+    if (width == 32 && distance == 16)
+        return swizzle<15, (sign > 0 ? 16 : 0)>(value);
+    if constexpr (dpp_crosses_rows) {
+        if (distance == 1)
+            return dpp<(sign > 0 ? Dpp::wave_shl_1 : Dpp::wave_shr_1)>(value);
+    }
+    /* A lane's number wraps around, so the distance can be the instruction's own offset. */
+    return read_lane<wave_size>(value, lane_in_wave() + sign * distance % 64);
+}
+
+/* This is shift_lanes(), but a lane whose source is outside its segment keeps its own value. */
+template <int sign, class Value>
+KILN_INLINE Value shift_by_step(Value value, unsigned distance, unsigned width)
+{
+    Value moved = shift_lanes<sign>(value, distance, width);
     unsigned first = sign > 0 ? 0 : distance;
-    return is_in_segment_part(first, first + width - distance, width) ? moved : word;
+    bool swizzles = (width == 32) & (distance == 16); /* The swizzle leaves those lanes alone. */
+    return swizzles | is_in_segment_part(first, first + width - distance, width) ? moved : value;
 }
 
 /*
@@ -175,9 +169,7 @@ KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
     source &= width - 1;
     /* In a wave of 32 a constant source is already a constant address. */
     if (wave_size == 64 && is_certain(width == 32) && is_certain(source == 0 || source == 31))
-        return move_words(value, [=](int word) KILN_LAMBDA {
-            return source ? swizzle<0, 31>(word) : swizzle<0, 0>(word);
-        });
+        return source ? swizzle<0, 31>(value) : swizzle<0, 0>(value);
     return read_lane<size>(value, (lane<size>() & -width) | source);
 }
 
@@ -186,8 +178,7 @@ KILN_INLINE Value shuffle_up(Value value, unsigned delta, unsigned width)
 {
     delta %= size;
     if (is_fixed_step(delta, width))
-        return move_words(value, [=](int word)
-                                     KILN_LAMBDA { return shift_by_step<-1>(word, delta, width); });
+        return shift_by_step<-1>(value, delta, width);
     unsigned own = lane<size>();
     return read_lane<size>(value, (own & (width - 1)) >= delta ? own - delta : own);
 }
@@ -197,8 +188,7 @@ KILN_INLINE Value shuffle_down(Value value, unsigned delta, unsigned width)
 {
     delta %= size;
     if (is_fixed_step(delta, width))
-        return move_words(value, [=](int word)
-                                     KILN_LAMBDA { return shift_by_step<1>(word, delta, width); });
+        return shift_by_step<1>(value, delta, width);
     unsigned own = lane<size>();
     return read_lane<size>(value, (own & (width - 1)) + delta < width ? own + delta : own);
 }
@@ -208,7 +198,7 @@ KILN_INLINE Value shuffle_xor(Value value, unsigned flip, unsigned width)
 {
     flip %= size;
     if (is_fixed_step(flip, width))
-        return move_words(value, [=](int word) KILN_LAMBDA { return flip_by_step(word, flip); });
+        return flip_by_step(value, flip);
     unsigned own = lane<size>(), source = own ^ flip;
     return read_lane<size>(value, source <= (own | (width - 1)) ? source : own);
 }
@@ -228,13 +218,14 @@ KILN_INLINE LanesOf<size> match(LanesOf<size> members, Value value)
 }
 
 /* Combines the values of each segment's lanes, which must all be active. */
-template <int size = warp_size, class Value, class Combine>
-KILN_INLINE Value reduce_segment(Value value, unsigned width, Combine combine)
+template <int width, class Value, class Combine>
+KILN_INLINE Value reduce_segment(Value value, Combine combine)
 {
-#pragma unroll
-    for (unsigned flip = width / 2; flip; flip /= 2)
-        value = combine(value, shuffle_xor<size>(value, flip, width));
-    return value;
+    if constexpr (width == 1)
+        return value;
+    else
+        return reduce_segment<width / 2, Value>(
+            combine(value, shuffle_xor<wave_size>(value, width / 2, width)), combine);
 }
 
 /*
@@ -254,7 +245,7 @@ template <int size = warp_size, class Value, class Combine>
 KILN_INLINE Value reduce_lanes(LanesOf<size> members, Value value, Combine combine)
 {
     if (are_warps_whole<size>(members))
-        return reduce_segment<size>(value, size, combine);
+        return reduce_segment<size>(value, combine);
     LanesOf<size> left = ballot<size>(true) & members;
     Value total = read_lane<size>(value, first_lane(left));
     while (left &= left - 1)

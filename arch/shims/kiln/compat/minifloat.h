@@ -190,7 +190,7 @@ KILN_INLINE float minifloat_to_float(unsigned code, Minifloat format)
 {
 #ifdef KILN_CONVERTS_MINIFLOATS
     if (has_instruction(format))
-        return floats_by_instruction(code, format).x;
+        return float_by_instruction(code, format);
 #endif
     if (format == Minifloat::e8m0)
         return decode_e8m0(code);

@@ -37,6 +37,16 @@ KILN_INLINE unsigned encode_by_instruction(float low, float high, Minifloat form
     return __builtin_amdgcn_perm(layout.nan, codes, selector) & 0xffff;
 }
 
+KILN_INLINE float float_by_instruction(unsigned code, Minifloat format)
+{
+#ifdef __gfx950__
+    if (format == Minifloat::e2m1)
+        return __builtin_amdgcn_cvt_scalef32_pk_f32_fp4(code, 1, 0)[0];
+#endif
+    return format == Minifloat::e4m3 ? __builtin_amdgcn_cvt_f32_fp8(code, 0)
+                                     : __builtin_amdgcn_cvt_f32_bf8(code, 0);
+}
+
 KILN_INLINE Packed<float> floats_by_instruction(unsigned codes, Minifloat format)
 {
 #ifdef __gfx950__
