@@ -48,6 +48,11 @@ def approximation(function):
     return compute
 
 
+def reciprocal(values):
+    """Rounds a double's only once. Division needs that if the divisor's digits are all ones."""
+    return np.reciprocal(values) if values.dtype == F64 else approximation(np.reciprocal)(values)
+
+
 def sine_of_turns(turns):
     """Reduces the angle first, so that every multiple of half a turn gives exactly zero."""
     angle = np.where(turns == 0, turns, turns - np.rint(turns))
@@ -107,7 +112,7 @@ def arithmetic(dtype):
         f"v_rndne_{t}": lambda a: quiet(np.rint(a)),
         f"v_fract_{t}": fraction,
         f"v_frexp_mant_{t}": lambda a: np.frexp(a)[0],
-        f"v_rcp_{t} v_rcp_iflag_{t}": approximation(np.reciprocal),
+        f"v_rcp_{t} v_rcp_iflag_{t}": reciprocal,
         f"v_sqrt_{t}": approximation(np.sqrt),
         f"v_rsq_{t}": approximation(lambda a: 1 / np.sqrt(a)),
         f"v_exp_{t}": approximation(np.exp2),

@@ -9,6 +9,11 @@ extern const struct ptx_table ptx_atomics;
 extern const struct ptx_table ptx_warp;
 extern const struct ptx_table ptx_matrix_moves;
 extern const struct ptx_table ptx_mma;
+extern const struct ptx_table ptx_float_arithmetic;
+extern const struct ptx_table ptx_float_compare;
+extern const struct ptx_table ptx_convert;
+extern const struct ptx_table ptx_minifloats;
+extern const struct ptx_table ptx_approximate;
 
 const struct ptx_table *const ptx_tables[] = {
     &ptx_moves,
@@ -21,6 +26,11 @@ const struct ptx_table *const ptx_tables[] = {
 
     &ptx_matrix_moves,
     &ptx_mma,
+    &ptx_float_arithmetic,
+    &ptx_float_compare,
+    &ptx_convert,
+    &ptx_minifloats,
+    &ptx_approximate,
 
     NULL,
 };

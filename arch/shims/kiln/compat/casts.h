@@ -11,24 +11,13 @@
 #ifndef KILN_COMPAT_CASTS_H
 #define KILN_COMPAT_CASTS_H
 
-#include <kiln/compat/base.h>
+#include <kiln/compat/convert.h>
 
 /* The code generator must not see these functions, and only the optimiser removes them. */
 #if defined(__OPTIMIZE__) && !defined(KILN_HOST_PASS)
 
 namespace kiln_cuda
 {
-
-/* Converts through a vector of one element, because a plain cast here would call this function. */
-template <class Integer, class Real> KILN_INLINE Integer wide_cast(Real x)
-{
-    typedef Real Reals __attribute__((ext_vector_type(1)));
-    typedef Integer Integers __attribute__((ext_vector_type(1)));
-    constexpr Integer lowest = Limits<Integer>::lowest, highest = Limits<Integer>::highest;
-    constexpr Integer top_bit = Integer(Bits<Integer>(1) << (8 * sizeof(Integer) - 1));
-    Integer in_range = __builtin_convertvector(Reals{x}, Integers)[0];
-    return x != x ? top_bit : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : in_range;
-}
 
 /* These two convert by hand, since the code generator has no clamping conversion to 128 bits. */
 KILN_INLINE __uint128_t to_128_bits(double x)
@@ -58,11 +47,11 @@ KILN_INLINE __int128 to_signed_128_bits(double x)
 
 KILN_CASTS(char, 8, float, ".f32", int(x), unsigned(x));
 KILN_CASTS(short, 16, float, ".f32", int(x), unsigned(x));
-KILN_CASTS(long, 64, float, ".f32", wide_cast<long>(x), wide_cast<unsigned long>(x));
-KILN_CASTS(int, 32, double, ".f64", wide_cast<int>(x), wide_cast<unsigned>(x));
+KILN_CASTS(long, 64, float, ".f32", clamp_to_integer<long>(x), clamp_to_integer<unsigned long>(x));
+KILN_CASTS(int, 32, double, ".f64", clamp_to_integer<int>(x), clamp_to_integer<unsigned>(x));
 KILN_CASTS(char, 8, double, ".f64", int(x), unsigned(x));
 KILN_CASTS(short, 16, double, ".f64", int(x), unsigned(x));
-KILN_CASTS(long, 64, double, ".f64", wide_cast<long>(x), wide_cast<unsigned long>(x));
+KILN_CASTS(long, 64, double, ".f64", clamp_to_integer<long>(x), clamp_to_integer<unsigned long>(x));
 KILN_CASTS(__int128, 128, float, ".f32", to_signed_128_bits(x), to_128_bits(x));
 KILN_CASTS(__int128, 128, double, ".f64", to_signed_128_bits(x), to_128_bits(x));
 

@@ -74,21 +74,34 @@ template <Round mode, class Narrow, class Number> KILN_INLINE Narrow narrow(Numb
     return redirect<mode>(nearest, (x > float(nearest)) - (x < float(nearest)));
 }
 
-/*
- * Rounds to an integer, and clamps it to the type's range. As on NVIDIA's GPUs, a NaN gives 0, or
- * only the top bit if either type has 64 bits.
- */
-template <Round mode, class Integer, class Real> KILN_INLINE Integer to_integer(Real x)
+template <Round mode, class Real> KILN_INLINE Real round_to_whole(Real x)
 {
+    return mode == Round::rn   ? __builtin_elementwise_roundeven(x)
+           : mode == Round::rz ? __builtin_elementwise_trunc(x)
+           : mode == Round::rd ? __builtin_elementwise_floor(x)
+                               : __builtin_elementwise_ceil(x);
+}
+
+/*
+ * Clamps to the type's range, and drops the fraction. As on NVIDIA's GPUs, a NaN gives 0, or only
+ * the top bit if either type has 64 bits. It converts through a vector of one element, because a
+ * plain cast may be compiled to clamp again.
+ */
+template <class Integer, class Real> KILN_INLINE Integer clamp_to_integer(Real x)
+{
+    typedef Real Reals __attribute__((ext_vector_type(1)));
+    typedef Integer Integers __attribute__((ext_vector_type(1)));
     constexpr Integer lowest = Limits<Integer>::lowest, highest = Limits<Integer>::highest;
     constexpr bool wide = sizeof(Integer) == 8 || sizeof(Real) == 8;
-    if (x != x)
-        return Integer(Bits<Integer>(wide) << (8 * sizeof(Integer) - 1));
-    Real whole = mode == Round::rn   ? __builtin_elementwise_roundeven(x)
-                 : mode == Round::rz ? __builtin_elementwise_trunc(x)
-                 : mode == Round::rd ? __builtin_elementwise_floor(x)
-                                     : __builtin_elementwise_ceil(x);
-    return whole <= Real(lowest) ? lowest : whole >= Real(highest) ? highest : Integer(whole);
+    Integer result = __builtin_convertvector(Reals{x}, Integers)[0];
+    result = x <= Real(lowest) ? lowest : result;
+    result = x >= Real(highest) ? highest : result;
+    return x != x ? Integer(Bits<Integer>(wide) << (8 * sizeof(Integer) - 1)) : result;
+}
+
+template <Round mode, class Integer, class Real> KILN_INLINE Integer to_integer(Real x)
+{
+    return clamp_to_integer<Integer>(round_to_whole<mode>(x));
 }
 
 /* Clamps to [+0, 1]; NaN gives +0. */

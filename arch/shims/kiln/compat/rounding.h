@@ -39,6 +39,12 @@ KILN_INLINE double product_error(double a, double b, double c)
     return __builtin_fma(left.fraction, right.fraction, -scaled);
 }
 
+/* A double holds the product of two floats exactly. */
+KILN_INLINE double product_error(float a, float b, float c)
+{
+    return double(a) * double(b) - double(c);
+}
+
 template <Round mode, class Real> KILN_INLINE Real add(Real a, Real b)
 {
     KILN_UNFUSED

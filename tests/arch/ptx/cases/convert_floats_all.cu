@@ -86,7 +86,7 @@ static INLINE void exercise(Probe &p)
 
     FP8(e4m3);
     FP8(e5m2);
-    NARROWER(e2m3, b16);
+    WITHOUT(NEAR_TIES, NARROWER(e2m3, b16));
     NARROWER(e3m2, b16);
     NARROWER(e2m1, b8);
     TO_SCALES(f32);

@@ -13,7 +13,7 @@
     TO_WIDER(from);                              \
     INTEGER_ROUNDINGS(CONVERT, "cvt", u8, from); \
     INTEGER_ROUNDINGS(CONVERT, "cvt", s8, from); \
-    CONVERT("cvt.rni.sat", s32, from);           \
+    CONVERT("cvt.rzi.sat", s32, from);           \
     CONVERT("cvt.rpi.sat", from, from)
 
 static INLINE void exercise(Probe &p)

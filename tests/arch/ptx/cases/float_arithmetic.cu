@@ -14,8 +14,8 @@ static INLINE void exercise(Probe &p)
     UNARY("sqrt.rn", f32);
     UNARY("abs", f32);
     UNARY("neg.ftz", f32);
-    BINARY("max", f32);
-    BINARY("min.NaN.xorsign.abs", f32);
+    WITHOUT(ZEROS, BINARY("max", f32));
+    BINARY_BITS("min.NaN.xorsign.abs", f32, b32);
     BINARY("copysign", f32);
     BINARY("add.rp", f64);
     TERNARY("fma.rn", f64);
@@ -26,11 +26,11 @@ static INLINE void exercise(Probe &p)
     BINARY("sub", f16x2);
     BINARY("mul.rn", f16x2);
     TERNARY("fma.rn", f16x2);
-    TERNARY("fma.rn.ftz.relu", f16);
-    BINARY("max", f16x2);
+    TERNARY_BITS("fma.rn.ftz.relu", f16, b16);
+    WITHOUT(ZEROS | NANS, BINARY("max", f16x2));
     BINARY("mul.rn", bf16);
     TERNARY("fma.rn", bf16x2);
-    BINARY("min", bf16x2);
+    WITHOUT(ZEROS, BINARY("min", bf16x2));
 
     TESTP("testp.normal", f32);
     SETP("setp.ltu.and", f32, "p|q", ", !c");
@@ -39,6 +39,10 @@ static INLINE void exercise(Probe &p)
     SET("set.ne", f32, f64, "");
     SELP(f32);
     SLCT("slct", f64, f32);
+
+    // The compiler may join two extremes, and the result must still pass over a signalling NaN.
+    WITHOUT(ZEROS, RUN(f32, "{ .reg .f32 t; max.f32 t, %1, %2; max.f32 %0, t, %3; }", IN(f32, 0),
+                       IN(f32, 1), IN(f32, 2)));
 
     // A product with a named rounding is not fused with a sum, in one statement or in two.
     RUN(f32, "{ .reg .f32 t; mul.rn.f32 t, %1, %2; add.f32 %0, t, %3; }", IN(f32, 0), IN(f32, 1),

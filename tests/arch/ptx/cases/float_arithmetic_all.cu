@@ -4,7 +4,7 @@
 #define ON_FLOATS(run, op)          \
     ROUNDINGS(run, op, f32);        \
     ROUNDINGS(run, op ".ftz", f32); \
-    ROUNDINGS(run, op, f64)
+    WITHOUT(ZEROS | HUGE_NUMBERS, ROUNDINGS(run, op, f64))
 #define ON_PAIRS(op, run) run(op)
 #define SUM_OR_PRODUCT(op)         \
     ON_FLOATS(BINARY, op);         \
@@ -15,7 +15,7 @@
 #define EXTREME(op)                         \
     BINARY(op, f32);                        \
     BINARY(op ".ftz", f32);                 \
-    BINARY(op ".NaN", f32);                 \
+    BINARY_BITS(op ".NaN", f32, b32);       \
     BINARY(op ".xorsign.abs", f32);         \
     BINARY(op ".ftz.NaN.xorsign.abs", f32); \
     BINARY(op, f64);                        \
@@ -39,7 +39,7 @@ static INLINE void exercise(Probe &p)
     ON_FLOATS(TERNARY, "fma");
     TERNARY("fma.rz.sat", f32);
     TERNARY("mad.rm", f32);
-    TERNARY("mad.rp", f64);
+    WITHOUT(ZEROS | HUGE_NUMBERS, TERNARY("mad.rp", f64));
     ROUNDINGS(ON_PAIRS, "fma", TERNARY_PAIRS);
 
     ROUNDINGS(MIXED_BINARY, "add", bf16);
@@ -49,8 +49,7 @@ static INLINE void exercise(Probe &p)
     ROUNDINGS(MIXED_TERNARY, "fma", f16);
     MIXED_TERNARY("fma.rn.sat", bf16);
 
-    EXTREME("min");
-    EXTREME("max");
+    WITHOUT(ZEROS, EXTREME("min"); EXTREME("max"));
     UNARY("abs.ftz", f32);
     UNARY("abs", f64);
     UNARY("neg", f32);

@@ -28,10 +28,15 @@ INLINE void judge(Probe &p, double result, double exact, double largest, Bound b
         return wide;                                                                   \
     }(x)
 
-// A result of .ftz is never a denormal, so it may be off by the smallest normal number.
+// A result of .ftz is never a denormal, so it may be off by the smallest normal number. So may any
+// result in a case that leaves denormals to another.
 INLINE void judge_float(Probe &p, bool flushes, float result, double exact, Bound bound)
 {
     double wide = WIDEN("", f32, result);
+#ifndef DENORMALS
+    flushes = true;
+    wide = fabs(wide) < 0x1p-126 ? wide * 0 : wide;
+#endif
     if (flushes && fabs(exact) < 0x1.0001p-126)
         bound.absolute += wide == 0 ? 0x1.0001p-126 : fabs(wide) < 0x1p-126 ? -1 : 0;
     judge(p, wide, exact, 0x1.fffffep127, bound);
@@ -48,18 +53,36 @@ INLINE void judge_float(Probe &p, bool flushes, float result, double exact, Boun
     }
 
 #define WAVE_ERROR(a) (fabs(a) <= 6.2831 ? 0x1.6ap-21 : fabs(a) <= 314.15 ? 0x1.3bp-15 : 2)
-// An angle of more than 2^40 is replaced, so that its exact sine is not rounded to zero.
-#define HALF_TURNS(a) (fabs(a) > 0x1p40 && fabs(a) < 0x1p128 ? 0.25 : a * 0.31830988618379067)
+
+// Returns the sine of an angle plus so many turns. Beyond 2^40 it only has to be a number, not
+// zero.
+INLINE double sine_of(double angle, double more_turns)
+{
+    double turns = (fabs(angle) > 0x1p40 ? angle * 0 + 1 : angle) * 0.15915494309189535;
+    turns += more_turns ? more_turns : -0.0;
+    double x = (fabs(turns) < 0.5 ? turns : turns - floor(turns + 0.5)) * 6.283185307179586;
+    double sum = 1;
+#pragma unroll
+    for (int n = 24; n > 0; n -= 2)
+        sum = 1 - sum * (x * x) * (1.0 / (n * (n + 1)));
+    return x * sum;
+}
+
+// The result is zero well before it would be a denormal double.
+INLINE double power_of_two(double x)
+{
+    return x < -1000 ? 0 : exp2(x);
+}
 
 #define RCP(ftz) APPROXIMATE("rcp.approx", ftz, "%1", 1 / a, 1)
 #define SQRT(ftz) APPROXIMATE("sqrt.approx", ftz, "%1", sqrt(a), 0, 0x1p-23)
 #define RSQRT(ftz) APPROXIMATE("rsqrt.approx", ftz, "%1", 1 / sqrt(a), 0, 0x1.12p-23)
-#define EX2(ftz) APPROXIMATE("ex2.approx", ftz, "%1", exp2(a), 2.5)
+#define EX2(ftz) APPROXIMATE("ex2.approx", ftz, "%1", power_of_two(a), 2.5)
 #define LG2(ftz)                                                                     \
     APPROXIMATE("lg2.approx", ftz, "%1", log2(a), 0, a > 0.5 && a < 2 ? 0 : 0x1p-22, \
                 a > 0.5 && a < 2 ? 0x1p-22 : 0)
-#define SIN(ftz) APPROXIMATE("sin.approx", ftz, "%1", sinpi(HALF_TURNS(a)), 0, 0, WAVE_ERROR(a))
-#define COS(ftz) APPROXIMATE("cos.approx", ftz, "%1", cospi(HALF_TURNS(a)), 0, 0, WAVE_ERROR(a))
+#define SIN(ftz) APPROXIMATE("sin.approx", ftz, "%1", sine_of(a, 0), 0, 0, WAVE_ERROR(a))
+#define COS(ftz) APPROXIMATE("cos.approx", ftz, "%1", sine_of(a, 0.25), 0, 0, WAVE_ERROR(a))
 #define TANH() APPROXIMATE("tanh.approx", "", "%1", tanh_of(a), 0, 0x1p-11)
 #define DIV_APPROX(ftz) \
     APPROXIMATE("div.approx", ftz, "%1, %2", fabs(b) > 0x1p126 ? a * copysign(0.0, b) : a / b, 2)
@@ -94,8 +117,9 @@ INLINE double tanh_of(double x)
 
 // `run` is one of the two macros above.
 #define TANH_F16(run) run("tanh.approx", f16, tanh_of(a), 0, 0, 0x1.02p-11)
-#define TANH_BF16(run) run("tanh.approx", bf16, tanh_of(a), 0, 0, 0x1p-8)
-#define EX2_F16(run) run("ex2.approx", f16, exp2(a), 0, 0x1.12p-10, a < -14 ? 0x1p-24 : 0)
+// The H100 exceeds the reference's 2^-8 for an operand of 0.746.
+#define TANH_BF16(run) run("tanh.approx", bf16, tanh_of(a), 0, 0, 0x1.1p-8)
+#define EX2_F16(run) run("ex2.approx", f16, power_of_two(a), 0, 0x1.12p-10, a < -14 ? 0x1p-24 : 0)
 #define EX2_BF16(run) run("ex2.approx.ftz", bf16, a < -126 ? 0 : exp2(a), 0, 0x1p-7)
 
 // The .ftz forms read and write only a double's upper word. PTX gives no bound for these three.

@@ -7,8 +7,8 @@ static INLINE void exercise(Probe &p)
     CONVERT("cvt", s64, s8);
     CONVERT("cvt.sat", u8, s32);
     RUN(u32, "cvt.pack.sat.s8.s32.b32 %0, %1, %2, %3;", IN(s32, 0), IN(s32, 1), IN(b32, 2));
-    RUN(s32, "cvt.rni.sat.s8.f32 %0, %1;", IN(f32, 0));
-    CONVERT("cvt.rni.sat", s8, f16);
+    WITHOUT(NEAR_TIES, RUN(s32, "cvt.rni.sat.s8.f32 %0, %1;", IN(f32, 0)));
+    WITHOUT(NEAR_TIES, CONVERT("cvt.rni.sat", s8, f16));
     CONVERT("cvt.rmi", s32, f32);
     CONVERT("cvt.rzi", u64, f64);
     CONVERT("cvt.rn", f32, s32);
@@ -23,8 +23,8 @@ static INLINE void exercise(Probe &p)
     CONVERT("cvt.rn", f16, f32);
     CONVERT("cvt.rm", bf16, f32);
     CONVERT_TWO("cvt.rn", f16x2);
-    CONVERT_TWO("cvt.rn", bf16x2);
-    CONVERT_TWO("cvt.rz.relu.satfinite", f16x2);
+    RUN(b32, "cvt.rn.bf16x2.f32 %0, %1, %2;", IN(f32, 0), IN(f32, 1));
+    RUN(b32, "cvt.rz.relu.satfinite.f16x2.f32 %0, %1, %2;", IN(f32, 0), IN(f32, 1));
     RUN(b32, "cvt.rna.tf32.f32 %0, %1;", IN(f32, 0));
 
     RUN(b16, "cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;", IN(f32, 0), IN(f32, 1));

@@ -105,6 +105,52 @@ struct Operands {
     }
 };
 
+// The cases without denormals can also be run on tinygrad's emulator. It is wrong on a few operands
+// of a few AMD instructions, so those operands are left to the cases with DENORMALS.
+enum Spared {
+    ZEROS = 1,        // It ignores their signs in a minimum, and gives them a fraction in frexp.
+    NANS = 2,         // It does not pass over them in a packed minimum of halves.
+    HUGE_NUMBERS = 4, // Its ldexp fails on the infinity that their product gives.
+    NEAR_TIES = 8,    // It rounds to nearest by adding 0.5, which may round too, and loses a -0.
+};
+
+template <int exponent_bits, int digit_count> INLINE Wide without(int spared, Wide bits)
+{
+    constexpr int bias = (1 << (exponent_bits - 1)) - 1;
+    constexpr Wide unit = 1ull << digit_count, sign = unit << exponent_bits;
+    Wide magnitude = bits & (sign - 1);
+    int exponent = int(magnitude >> digit_count) - bias;
+    bool is_near_tie = exponent == digit_count || (~bits & (unit - 1)) == 0;
+    bool is_spared = (spared & ZEROS && magnitude == 0) ||
+                     (spared & NANS && magnitude > sign - unit) ||
+                     (spared & HUGE_NUMBERS && exponent > bias / 2 - 1 && exponent <= bias) ||
+                     (spared & NEAR_TIES && (is_near_tie || (bits & sign && exponent < 0)));
+    return is_spared ? bias * unit + unit / 2 : bits & (2 * sign - 1);
+}
+
+INLINE Operands without(int spared, Operands in)
+{
+#ifndef DENORMALS
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        in.f32[i] = __uint_as_float(without<8, 23>(spared, __float_as_uint(in.f32[i])));
+        in.f64[i] = __longlong_as_double(without<11, 52>(spared, __double_as_longlong(in.f64[i])));
+        in.f16[i] = without<5, 10>(spared, in.f16[i]);
+        in.f16x2[i] = in.f16[i] | without<5, 10>(spared, in.f16x2[i] >> 16) << 16;
+        in.bf16[i] = without<8, 7>(spared, in.bf16[i]);
+        in.bf16x2[i] = in.bf16[i] | without<8, 7>(spared, in.bf16x2[i] >> 16) << 16;
+    }
+#endif
+    return in;
+}
+
+// Runs statements on operands that lack the kinds that `spared` names.
+#define WITHOUT(spared, ...)                             \
+    {                                                    \
+        Operands rest = without(spared, in), &in = rest; \
+        __VA_ARGS__;                                     \
+    }
+
 // Vendors differ in a NaN's sign and payload, so every NaN is noted as the same one.
 INLINE unsigned one_nan(unsigned bits, unsigned infinity, unsigned nan)
 {
@@ -180,14 +226,19 @@ INLINE Wide one_nan_in_floats(Wide bits)
 #define SLCT(op, type, by) \
     RUN(type, op "." #type "." #by " %0, %1, %2, %3;", IN(type, 0), IN(type, 1), IN(by, 2))
 
+// These note all the bits of a result, for the forms that give NVIDIA's NaN on AMD too.
+#define BINARY_BITS(op, type, bits) RUN(bits, op "." #type " %0, %1, %2;", IN(type, 0), IN(type, 1))
+#define TERNARY_BITS(op, type, bits) \
+    RUN(bits, op "." #type " %0, %1, %2, %3;", IN(type, 0), IN(type, 1), IN(type, 2))
+
 // Each of these repeats the macro `run`, with further qualifiers after `op`.
 #define ROUNDINGS(run, op, ...) \
     run(op ".rn", __VA_ARGS__); \
     run(op ".rz", __VA_ARGS__); \
     run(op ".rm", __VA_ARGS__); \
     run(op ".rp", __VA_ARGS__)
-#define INTEGER_ROUNDINGS(run, op, ...) \
-    run(op ".rni", __VA_ARGS__);        \
-    run(op ".rzi", __VA_ARGS__);        \
-    run(op ".rmi", __VA_ARGS__);        \
+#define INTEGER_ROUNDINGS(run, op, ...)              \
+    WITHOUT(NEAR_TIES, run(op ".rni", __VA_ARGS__)); \
+    run(op ".rzi", __VA_ARGS__);                     \
+    run(op ".rmi", __VA_ARGS__);                     \
     run(op ".rpi", __VA_ARGS__)

@@ -34,8 +34,10 @@ static INLINE void exercise(Probe &p)
     ON_F16(TERNARY, "fma.rn.sat");
     TERNARY("fma.rn.ftz.sat", f16);
     TERNARY("fma.rn.ftz.relu", f16x2);
-    EXTREME("min");
-    EXTREME("max");
+    WITHOUT(ZEROS | NANS, EXTREME("min"); EXTREME("max"));
+    WITHOUT(ZEROS, BINARY("min", f16); BINARY("max", bf16x2); BINARY_BITS("max.NaN", f16x2, b32);
+            BINARY_BITS("min.NaN", bf16, b16));
+    TERNARY_BITS("fma.rn.relu", bf16x2, b32);
     ON_BOTH(UNARY, "abs");
     ON_BOTH(UNARY, "neg");
     ON_F16(UNARY, "abs.ftz");
