@@ -36,9 +36,12 @@ template <class Form> KILN_INLINE u32 within_word(u32 count)
 
 template <class Form> KILN_INLINE u32 funnel_shift(u32 low, u32 high, u32 count)
 {
-    u64 both = u64(high) << 32 | low;
-    count = within_word<Form>(count);
-    return has<Form, dot_l> ? both << count >> 32 : both >> count;
+    if constexpr (has<Form, dot_l>)
+        return has<Form, dot_clamp> ? __funnelshift_lc(low, high, count)
+                                    : __funnelshift_l(low, high, count);
+    else
+        return has<Form, dot_clamp> ? __funnelshift_rc(low, high, count)
+                                    : __funnelshift_r(low, high, count);
 }
 
 template <class Word> KILN_INLINE Word field_mask(u32 position, u32 length)

@@ -1,0 +1,3 @@
+// The instructions of integers.cu, in all their forms.
+#define ALL_FORMS
+#include "integers.cu"
