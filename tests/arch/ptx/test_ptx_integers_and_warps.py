@@ -34,7 +34,8 @@ BUDGETS = {
     "add.cc.u32 %0, %1, %2; addc.u32 %0, %0, %3": 2,
 }
 FUNCTION = """
-extern "C" __device__ __attribute__((used)) unsigned f{number}(unsigned a, unsigned b, unsigned c) {{
+extern "C" __device__ __attribute__((used))
+unsigned f{number}(unsigned a, unsigned b, unsigned c) {{
     unsigned d;
     asm("{text};" : "=&r"(d) : "r"(a), "r"(b), "r"(c));
     return d;

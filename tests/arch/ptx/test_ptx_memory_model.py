@@ -164,8 +164,9 @@ def test_a_spin_loop_sees_another_waves_store(shared_kiln):
 COPY = """
 extern "C" __global__ void copy(uint4 *out, const char *source, unsigned size) {
     __shared__ uint4 tile;
+    unsigned to = __cvta_generic_to_shared(&tile);
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2; cp.async.wait_all;"
-                 ::"r"((unsigned)__cvta_generic_to_shared(&tile)), "l"(source), "r"(size) : "memory");
+                 ::"r"(to), "l"(source), "r"(size) : "memory");
     *out = tile;
 }"""
 
