@@ -54,14 +54,25 @@ def test_constant_operands_fold_to_the_native_instructions(shared_kiln):
         assert 0 < len(code[f"f{number}"]) <= budget, (text, code[f"f{number}"])
 
 
-@pytest.mark.parametrize("name", ["warp", pytest.param("warp_all", marks=pytest.mark.matrix)])
-def test_a_warp_has_32_lanes_in_the_hip_dialect_too(shared_kiln, name):
-    code = emulator.build(shared_kiln, CASES / f"{name}.cu", "gfx942", "--dialect", "hip")
-    assert emulator.probe_words(code) == (CASES / f"{name}.expected").read_text().split()
-
-
 def repeat(*values):
     return pytest.param(*values, marks=pytest.mark.matrix)
+
+
+@pytest.mark.parametrize(
+    ("name", "arch", "arguments"),
+    [
+        # A warp of PTX's has 32 lanes even where the dialect's has 64.
+        ("warp", "gfx942", "--dialect hip"),
+        repeat("warp_all", "gfx942", "--dialect hip"),
+        # These options make AMD's GPUs flush denormals, but have no bearing on inline PTX.
+        repeat("atomics_denormal", "gfx942", "-- --use_fast_math"),
+        repeat("atomics_denormal", "gfx1100", "-- -ftz=true"),
+        repeat("warp", "gfx942", "-- -O0"),
+    ],
+)
+def test_the_words_do_not_depend_on_the_build(shared_kiln, name, arch, arguments):
+    code = emulator.build(shared_kiln, CASES / f"{name}.cu", arch, *arguments.split())
+    assert emulator.probe_words(code) == (CASES / f"{name}.expected").read_text().split()
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@
 
 #include <kiln/compat/float16_atomics.h>
 #include <kiln/ptx/address.h>
+#include <kiln/ptx/float_arithmetic.h>
+#include <kiln/ptx/float_compare.h>
 #include <kiln/ptx/ordering.h>
 
 /*
@@ -67,58 +69,59 @@ template <class Form, class Value> KILN_INLINE Value update_number(Value *addres
 #undef KILN_RETURN_BUILTIN
 #undef KILN_IN_ANY_MEMORY
 
-KILN_INLINE f32 without_subnormal(f32 x)
+template <class Value, class Update>
+KILN_INLINE Value update_by_swapping(Value *address, Update update)
 {
-    u32 bits = kiln_cuda::bits_of(x);
-    return kiln_cuda::from_bits<f32>(bits & 0x7f800000 ? bits : bits & 0x80000000);
+    using kiln_cuda::from_bits;
+    auto update_bits = [=](auto old) { return kiln_cuda::bits_of(update(from_bits<Value>(old))); };
+    return from_bits<Value>(
+        kiln_cuda::atomic_update((kiln_cuda::Bits<Value> *)address, update_bits));
+}
+
+template <class Form, class Value> KILN_INLINE Value add_by_swapping(Value *address, Value value)
+{
+    return update_by_swapping(
+        address, [=](Value old) { return floats::compute<Form, floats::Sum>(old, value); });
 }
 
 /*
- * In global memory, PTX flushes the subnormal terms and sums of atom.add.f32, and most AMD GPUs do
- * not. If the value is at least 2^-101, a subnormal term is lost in rounding and no sum can be
- * subnormal, so only smaller values need the slow way.
+ * Whether AMD's atomic sums keep denormals depends on the GPU and on the kernel's mode. That
+ * matters only for a term below 2^-101: beside any other, a denormal is lost in rounding, and no
+ * sum is one.
  */
+template <class Value> KILN_INLINE bool may_meet_denormals(Value term)
+{
+    if constexpr (floats::is_pair<Value>)
+        return may_meet_denormals(term.x) || may_meet_denormals(term.y);
+    else
+        return floats::magnitude_bits(term) < kiln_cuda::bits_of(Value(0x1p-101f));
+}
+
+/* PTX flushes denormal terms and sums in global memory, and keeps them in shared memory. */
 template <class Form> KILN_INLINE f32 add_float(f32 *address, f32 value)
 {
-    bool is_tiny = (kiln_cuda::bits_of(value) & 0x7fffffff) < kiln_cuda::bits_of(0x1p-101f);
-    if (__builtin_expect(!is_tiny || names_shared<Form> || __isShared(address), true))
-        return update_number<Form>(address, value);
-    auto add = [=](u32 old) {
-        f32 sum = without_subnormal(kiln_cuda::from_bits<f32>(old)) + without_subnormal(value);
-        return kiln_cuda::bits_of(without_subnormal(sum));
-    };
-    return kiln_cuda::from_bits<f32>(kiln_cuda::atomic_update((u32 *)address, add));
+    bool is_shared = names_shared<Form> || (!has<Form, dot_global> && __isShared(address));
+    if (KILN_RARELY(!is_shared && may_meet_denormals(value)))
+        return add_by_swapping<Qualifiers<dot_ftz>>(address, value);
+    if (KILN_RARELY(floats::hardware_flushes<f32>() && may_meet_denormals(value)))
+        return add_by_swapping<Qualifiers<>>(address, value);
+    return update_number<Form>(address, value);
 }
 
-/*
- * The minimum or maximum of 16-bit floats. A NaN loses to a number, and -0 is less than +0. It is
- * worked out on the bits, so that it keeps subnormals whatever the kernel's mode is.
- */
-template <class Form, class Half> KILN_INLINE u16 half_extreme(u16 a, u16 b)
+/* Updates a 16-bit float or a pair of them. PTX keeps their denormals everywhere. */
+template <class Form, class Value> KILN_INLINE Value update_halves(Value *address, Value value)
 {
-    u16 infinity = kiln_cuda::bits_of(Half(__builtin_inff()));
-    auto is_nan = [=](u16 x) { return (x & 0x7fff) > infinity; };
-    auto rank = [](u16 x) { return s16(x & 0x8000 ? x ^ 0x7fff : x); };
-    if (is_nan(a) || is_nan(b))
-        return !is_nan(a) ? a : !is_nan(b) ? b : 0x7fff;
-    return (rank(a) < rank(b)) == has<Form, dot_min> ? a : b;
-}
-
-template <class Form, class Half> KILN_INLINE Half update_halves(Half *address, Half value)
-{
-    if constexpr (has<Form, dot_add> && has<Form, dot_sys>) {
-        return kiln_cuda::atomic_add_system(address, value);
-    } else if constexpr (has<Form, dot_add>) {
-        return kiln_cuda::atomic_add(address, value);
-    } else if constexpr (sizeof(Half) == 2) {
-        auto pick = [=](u16 old) {
-            return half_extreme<Form, Half>(old, kiln_cuda::bits_of(value));
-        };
-        return kiln_cuda::from_bits<Half>(kiln_cuda::atomic_update((u16 *)address, pick));
+    using floats::Extreme;
+    if constexpr (has<Form, dot_add>) {
+        if (KILN_RARELY(floats::hardware_flushes<floats::Element<Value>>() &&
+                        may_meet_denormals(value)))
+            return add_by_swapping<Qualifiers<>>(address, value);
+        return has<Form, dot_sys> ? kiln_cuda::atomic_add_system(address, value)
+                                  : kiln_cuda::atomic_add(address, value);
     } else {
-        using Element = decltype(Half()[0] + Half()[0]);
-        return Half{update_halves<Form, Element>((Element *)address, value[0]),
-                    update_halves<Form, Element>((Element *)address + 1, value[1])};
+        constexpr Extreme which = has<Form, dot_min> ? Extreme::min : Extreme::max;
+        return update_by_swapping(
+            address, [=](Value old) { return floats::extreme<Qualifiers<>, which>(old, value); });
     }
 }
 
@@ -136,8 +139,8 @@ template <class Form, class Value> KILN_INLINE Value update_relaxed(Value *addre
 template <class Form, class Value, int count>
 KILN_INLINE void update_atomically(Value (&old)[count], u64 address, const Value (&values)[count])
 {
-    if constexpr (sizeof(Value) == 2 && count > 1 && has<Form, dot_add>) {
-        /* AMD has instructions for pairs, and none for one 16-bit float. */
+    if constexpr (sizeof(Value) == 2 && count > 1) {
+        /* AMD has instructions for pairs of 16-bit floats, and none for single ones. */
         Pair<Value> pairs[count / 2], old_pairs[count / 2];
         __builtin_memcpy(pairs, values, sizeof pairs);
         update_atomically<Form>(old_pairs, address, pairs);

@@ -112,11 +112,19 @@ template <class Form> KILN_INLINE f32 reduce_floats(f32 value, u32 members)
     return kiln_cuda::from_bits<f32>(rank == nan_rank ? highest : flip_negative(rank));
 }
 
-/* An AMD workgroup has one barrier. */
+/*
+ * An AMD workgroup has one barrier. Without the optimiser no number is known to be 0, so a wrong
+ * one stops the kernel instead.
+ */
 KILN_INLINE void require_barrier_zero(u32 barrier)
 {
+#ifdef __OPTIMIZE__
     if (!kiln_cuda::is_certain(barrier == 0))
         KILN_PTX_REFUSE("AMD has no named barriers, so the barrier's number must be a constant 0");
+#else
+    if (barrier != 0)
+        __builtin_trap();
+#endif
 }
 
 } // namespace kiln_ptx
