@@ -57,13 +57,13 @@ static INLINE void exercise(Probe &p)
     CONVERT("cvt", f64, f16);
     CONVERT("cvt.sat", f64, f16);
     CONVERT("cvt", f64, bf16);
-    CONVERT("cvt.rp", f64, bf16);
+    ROUNDINGS(CONVERT, "cvt", f64, bf16);
     CONVERT("cvt.ftz", f64, f32);
     CONVERT("cvt.sat", f64, f32);
     CONVERT("cvt.ftz", f32, f16);
     CONVERT("cvt.sat", f32, f16);
     CONVERT("cvt.ftz", f32, bf16);
-    CONVERT("cvt.rz", f32, bf16);
+    ROUNDINGS(CONVERT, "cvt", f32, bf16);
     CONVERT("cvt", f16, f16);
     CONVERT("cvt.sat", f16, f16);
     CONVERT("cvt", bf16, bf16);

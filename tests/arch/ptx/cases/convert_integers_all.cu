@@ -14,6 +14,9 @@
     ROUNDINGS(CONVERT, "cvt", f16, from); \
     ROUNDINGS(CONVERT, "cvt", f32, from); \
     ROUNDINGS(CONVERT, "cvt", f64, from)
+// Beside a bf16, a byte needs a register of its own size.
+#define BYTE_TO_BF16(op, from) \
+    RUN(bf16, "{ .reg .b8 t; cvt.u8.u16 t, %1; " op ".bf16." #from " %0, t; }", IN(from, 0))
 #define FROM_BYTE(from) \
     TO_INTEGERS(from);  \
     TO_FLOATS(from)
@@ -35,6 +38,8 @@ static INLINE void exercise(Probe &p)
     Operands in(p);
     FROM_BYTE(u8);
     FROM_BYTE(s8);
+    ROUNDINGS(BYTE_TO_BF16, "cvt", u8);
+    ROUNDINGS(BYTE_TO_BF16, "cvt", s8);
     FROM_WIDER(u16);
     FROM_WIDER(s16);
     FROM_WORD(u32);
