@@ -87,3 +87,28 @@ def test_an_extreme_passes_over_a_signalling_nan(shared_kiln, extreme, arch):
         out = np.zeros(1, np.float32)
         emulator.launch(code, "k", [out, *operands], block=1)
         assert out[0] == 1
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("arch", ["gfx942", pytest.param("gfx1100", marks=pytest.mark.matrix)])
+def test_fast_math_keeps_a_denormal_factor_of_bfloat16s(shared_kiln, arch):
+    """This is how engines decode e4m3: they shift it into a bf16, and multiply by 2^120."""
+    source = """#include <cuda_bf16.h>
+        __global__ void k(nv_bfloat162 *out, const nv_bfloat162 *shifted, nv_bfloat162 scale) {
+            nv_bfloat162 x = shifted[threadIdx.x], *mine = out + 4 * threadIdx.x;
+            mine[0] = x * scale;
+            mine[1] = __hfma2(scale, x, nv_bfloat162(0.0f, 0.0f));
+            mine[2] = {__hmul_rn(x.x, scale.x), __hmul(scale.y, x.y)};
+            mine[3] = x * x;
+        }"""
+    code = emulator.build(
+        shared_kiln, {"source": source, "name": "a.cu"}, arch, "--", "--use_fast_math"
+    )
+    magnitudes = np.arange(1, 17, dtype=np.uint32)
+    shifted = (magnitudes << 4 | magnitudes % 3 // 2 << 15).astype(np.uint16)
+    out = np.ones((8, 4, 2), np.uint16)
+    emulator.launch(code, "k", [out, shifted, np.uint32(0x7B807B80)], block=8)
+    decoded = (shifted.astype(np.uint32) << 16).view(np.float32).astype(np.float64) * 2.0**120
+    expected = (decoded.astype(np.float32).view(np.uint32) >> 16).reshape(8, 2).tolist()
+    assert [out[:, column].tolist() for column in range(3)] == [expected] * 3
+    assert not out[:, 3].any()

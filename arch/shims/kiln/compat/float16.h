@@ -12,6 +12,7 @@
  *   KILN_F16_CONVERTS, KILN_F16_OPERATORS, KILN_F16X2_OPERATORS
  *                                 Turn on conversions and operators, unless the source opts out.
  */
+#include <kiln/compat/bfloat16_factors.h>
 #include <kiln/compat/float16_atomics.h>
 
 #ifdef KILN_F16_RAW

@@ -4,7 +4,7 @@
  * types, and hip_float16.h for HIP's. Each first defines the format's macros, and KILN_F16_DECLARE,
  * which starts a function.
  */
-#include <kiln/compat/float16_native.h>
+#include <kiln/compat/bfloat16_factors.h>
 
 #define KILN_EXACT(Result, name, parameters, ...) \
     KILN_F16_DECLARE Result name parameters       \
@@ -60,15 +60,16 @@ KILN_TO(rz, uchar, unsigned char);
 #undef KILN_TO
 #undef KILN_BOTH_WAYS
 
-#define KILN_SATURATING(Type, name, function, second) \
-    KILN_EXACT(Type, name, (Type a, Type b),          \
-               wrap(clamp_to_unit(function(native(a), second(native(b))))))
-#define KILN_ALL_SATURATING(Type, two)                              \
-    KILN_SATURATING(Type, __hadd##two##_sat, unfused_sum, );        \
-    KILN_SATURATING(Type, __hsub##two##_sat, unfused_sum, negated); \
-    KILN_SATURATING(Type, __hmul##two##_sat, unfused_product, );    \
-    KILN_EXACT(Type, __hfma##two##_sat, (Type a, Type b, Type c),   \
-               wrap(clamp_to_unit(fused(native(a), native(b), native(c)))))
+#define KILN_SATURATING(Type, name, second)  \
+    KILN_EXACT(Type, name, (Type a, Type b), \
+               wrap(clamp_to_unit(unfused_sum(native(a), second(native(b))))))
+#define KILN_ALL_SATURATING(Type, two)                                 \
+    KILN_SATURATING(Type, __hadd##two##_sat, );                        \
+    KILN_SATURATING(Type, __hsub##two##_sat, negated);                 \
+    KILN_EXACT(Type, __hmul##two##_sat, (Type a, Type b),              \
+               KILN_OF_FACTORS(clamp_to_unit(unfused_product(x, y)))); \
+    KILN_EXACT(Type, __hfma##two##_sat, (Type a, Type b, Type c),      \
+               KILN_OF_FACTORS(clamp_to_unit(fused(x, y, native(c)))))
 
 KILN_ALL_SATURATING(KILN_F16, );
 KILN_ALL_SATURATING(KILN_F16X2, 2);

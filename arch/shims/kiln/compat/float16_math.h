@@ -9,18 +9,19 @@
 #define KILN_ARITHMETIC(Type, two)                                                 \
     KILN_FUSABLE(Type, __hadd##two, +);                                            \
     KILN_FUSABLE(Type, __hsub##two, -);                                            \
-    KILN_FUSABLE(Type, __hmul##two, *);                                            \
+    KILN_F16_FUNCTION(Type, __hmul##two, (Type a, Type b), KILN_OF_FACTORS(x *y)); \
     KILN_BINARY(Type, __hadd##two##_rn, unfused_sum, );                            \
     KILN_BINARY(Type, __hsub##two##_rn, unfused_sum, negated);                     \
-    KILN_BINARY(Type, __hmul##two##_rn, unfused_product, );                        \
+    KILN_F16_FUNCTION(Type, __hmul##two##_rn, (Type a, Type b),                    \
+                      KILN_OF_FACTORS(unfused_product(x, y)));                     \
     KILN_BINARY(Type, __hmax##two, (extreme<true, false>), );                      \
     KILN_BINARY(Type, __hmin##two, (extreme<false, false>), );                     \
     KILN_BINARY(Type, __hmax##two##_nan, (extreme<true, true>), );                 \
     KILN_BINARY(Type, __hmin##two##_nan, (extreme<false, true>), );                \
     KILN_F16_FUNCTION(Type, __hfma##two, (Type a, Type b, Type c),                 \
-                      wrap(fused(native(a), native(b), native(c))));               \
+                      KILN_OF_FACTORS(fused(x, y, native(c))));                    \
     KILN_F16_FUNCTION(Type, __hfma##two##_relu, (Type a, Type b, Type c),          \
-                      wrap(rectify(fused(native(a), native(b), native(c)))));      \
+                      KILN_OF_FACTORS(rectify(fused(x, y, native(c)))));           \
     KILN_F16_FUNCTION(Type, __habs##two, (Type a), wrap(magnitude_of(native(a)))); \
     KILN_F16_FUNCTION(Type, __hneg##two, (Type a), wrap(negated(native(a))));      \
     KILN_F16_FUNCTION(Type, atomicAdd, (Type * address, Type a),                   \
@@ -63,8 +64,8 @@ KILN_FUNCTION(tanh_approx, tanhf(x));
 
 /* Computes a * b + c, taking each pair as a complex number. */
 KILN_F16_FUNCTION(KILN_F16X2, __hcmadd, (KILN_F16X2 a, KILN_F16X2 b, KILN_F16X2 c),
-                  wrap(fused(Packed<KILN_F16_NATIVE>{negated(native(a.y)), native(a.y)},
-                             native(b).yx, fused(native(a).xx, native(b), native(c)))));
+                  __hfma2(wrap(Packed<KILN_F16_NATIVE>{negated(native(a.y)), native(a.y)}),
+                          wrap(native(b).yx), __hfma2(wrap(native(a).xx), b, c)));
 
 #undef KILN_FUSABLE
 #undef KILN_BINARY

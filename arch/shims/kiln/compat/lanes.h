@@ -76,6 +76,13 @@ KILN_INLINE void sync_warp()
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+/* Without the optimiser, code that is never reached would still take scratch memory. */
+#ifdef __OPTIMIZE__
+constexpr bool optimises = true;
+#else
+constexpr bool optimises = false;
+#endif
+
 /* Tells whether the optimiser can prove that the condition is true. */
 KILN_INLINE bool is_certain(bool condition)
 {
@@ -168,7 +175,8 @@ KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
 {
     source &= width - 1;
     /* In a wave of 32 a constant source is already a constant address. */
-    if (wave_size == 64 && is_certain(width == 32) && is_certain(source == 0 || source == 31))
+    if (optimises && wave_size == 64 && is_certain(width == 32) &&
+        is_certain(source == 0 || source == 31))
         return source ? swizzle<0, 31>(value) : swizzle<0, 0>(value);
     return read_lane<size>(value, (lane<size>() & -width) | source);
 }
@@ -177,7 +185,7 @@ template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle_up(Value value, unsigned delta, unsigned width)
 {
     delta %= size;
-    if (is_fixed_step(delta, width))
+    if (optimises && is_fixed_step(delta, width))
         return shift_by_step<-1>(value, delta, width);
     unsigned own = lane<size>();
     return read_lane<size>(value, (own & (width - 1)) >= delta ? own - delta : own);
@@ -187,7 +195,7 @@ template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle_down(Value value, unsigned delta, unsigned width)
 {
     delta %= size;
-    if (is_fixed_step(delta, width))
+    if (optimises && is_fixed_step(delta, width))
         return shift_by_step<1>(value, delta, width);
     unsigned own = lane<size>();
     return read_lane<size>(value, (own & (width - 1)) + delta < width ? own + delta : own);
@@ -197,7 +205,7 @@ template <int size = warp_size, class Value>
 KILN_INLINE Value shuffle_xor(Value value, unsigned flip, unsigned width)
 {
     flip %= size;
-    if (is_fixed_step(flip, width))
+    if (optimises && is_fixed_step(flip, width))
         return flip_by_step(value, flip);
     unsigned own = lane<size>(), source = own ^ flip;
     return read_lane<size>(value, source <= (own | (width - 1)) ? source : own);

@@ -9,6 +9,7 @@
 #include <cuda/std/limits>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp4.h>
 #include <cuda_fp8.h>
 
 #include <cstdio>
@@ -136,6 +137,12 @@ struct Operands {
     EXACT(__half, float(from_bits<Type>(first)));                \
     EXACT(__half, int(from_bits<Type>(first)))
 
+#define MINIFLOAT(Type, toward_zero) \
+    EXACT(__half, Type(a).__x);      \
+    EXACT(__half, Type(f).__x);      \
+    EXACT(__half, toward_zero);      \
+    EXACT(__half, float(from_bits<Type>(first)))
+
 #define CLOSE(...)                                                                               \
     printf("%s ~", #__VA_ARGS__);                                                                \
     for (double x : {-27.0, -3.0, -1.0, -0.75, -0.0, 0.0, 1e-300, 1e-9, 0.3, 0.5, 0.999999, 1.0, \
@@ -155,6 +162,10 @@ int main()
     FLOAT16(__nv_bfloat16, bfloat16);
     FLOAT8(__nv_fp8_e4m3, __NV_E4M3);
     FLOAT8(__nv_fp8_e5m2, __NV_E5M2);
+    MINIFLOAT(__nv_fp8_e8m0, __nv_cvt_float_to_e8m0(f, __NV_NOSAT, cudaRoundZero));
+    MINIFLOAT(__nv_fp6_e2m3, __nv_cvt_float_to_fp6(f, __NV_E2M3, cudaRoundZero));
+    MINIFLOAT(__nv_fp6_e3m2, __nv_cvt_float_to_fp6(f, __NV_E3M2, cudaRoundZero));
+    MINIFLOAT(__nv_fp4_e2m1, __nv_cvt_float_to_fp4(f, __NV_E2M1, cudaRoundZero));
     EXACT(__half, min(quiet(f), quiet(g)));
     EXACT(__half, max(quiet(f), double(g)));
     EXACT(__half, min(n, 1ll << 40));
