@@ -74,7 +74,7 @@ def test_a_shim_is_about_as_short_as_its_native_twin(shared_kiln, name, arch):
 )
 def test_a_packed_atomic_is_used_only_where_it_reaches_host_memory(shared_kiln, arch, atomic):
     source = """#include <cuda_fp16.h>
-        extern "C" __global__ void add(half2 *sums, half2 x) { atomicAdd(sums + threadIdx.x, x); }"""
+        __global__ void add(half2 *sums, half2 x) { atomicAdd(sums + threadIdx.x, x); }"""
     result = shared_kiln.spec({"source": source, "name": "a.cu", "arch": arch})
     (function,) = shared_kiln.json("disasm", result["key"])["functions"]
     mnemonics = [line["text"].split()[0] for line in function["instructions"]]
