@@ -70,35 +70,47 @@ template <class Left, class Right> struct Dot {
     }
 };
 
+/* Adds the products of the words that lane `holder` of each quad has for one step. */
+template <int blocks, class LeftWords, class RightWords, class Results, class AddDot>
+KILN_INLINE Results add_words(LeftWords a, RightWords b, Results sums, AddDot add_dot, int step,
+                              int holder)
+{
+    auto even = kiln_cuda::read_lane<32>(b[step], lane() % 4 * 8 + holder);
+    auto odd = kiln_cuda::read_lane<32>(b[step], lane() % 4 * 8 + 4 + holder);
+#pragma unroll
+    for (int block = 0; block < blocks; block++) {
+        auto row = kiln_cuda::shuffle<32>(a[block + blocks * step], holder, 4);
+        sums[2 * block] = in_turn(add_dot(row, even, sums[2 * block]));
+        sums[2 * block + 1] = in_turn(add_dot(row, odd, sums[2 * block + 1]));
+    }
+    return sums;
+}
+
 /* Adds a * b to `sums`, in the order of k. A word may also be a double. */
 template <int blocks, int depth, class LeftWords, class RightWords, class Results, class AddDot>
 KILN_INLINE Results add_by_shuffles(LeftWords a, RightWords b, Results sums, AddDot add_dot)
 {
 #pragma unroll
-    for (int word = 0; word < 4 * depth; word++) {
-        int step = word / 4, holder = word % 4;
-        auto even = kiln_cuda::read_lane<32>(b[step], lane() % 4 * 8 + holder);
-        auto odd = kiln_cuda::read_lane<32>(b[step], lane() % 4 * 8 + 4 + holder);
-#pragma unroll
-        for (int block = 0; block < blocks; block++) {
-            auto row = kiln_cuda::shuffle<32>(a[block + blocks * step], holder, 4);
-            sums[2 * block] = in_turn(add_dot(row, even, sums[2 * block]));
-            sums[2 * block + 1] = in_turn(add_dot(row, odd, sums[2 * block + 1]));
-        }
-    }
+    for (int word = 0; word < 4 * depth; word++)
+        sums = add_words<blocks>(a, b, sums, add_dot, word / 4, word % 4);
     return sums;
 }
 
 /*
- * Declares a function for the rare product that the matrix unit cannot take. A kernel may have
- * hundreds of products, and they share one copy of it.
+ * Takes the rare product that the matrix unit cannot. A kernel may have hundreds of products, so
+ * this one stays a loop. A call would be shorter still, but would tie up registers.
  */
-#define KILN_MMA_RARE __host__ __device__ inline __attribute__((noinline))
-
 template <class Left, class Right, int blocks, int depth>
-KILN_MMA_RARE Sums<Left, 2 * blocks> product_without_unit(Words<blocks * depth> a, Words<depth> b)
+KILN_INLINE Sums<Left, 2 * blocks> product_without_unit(Words<blocks * depth> a, Words<depth> b)
 {
-    return add_by_shuffles<blocks, depth>(a, b, Sums<Left, 2 * blocks>(0), Dot<Left, Right>());
+    Sums<Left, 2 *blocks> sums = 0;
+#pragma nounroll
+    for (int holder = 0; holder < 4; holder++) {
+#pragma unroll
+        for (int step = 0; step < depth; step++)
+            sums = add_words<blocks>(a, b, sums, Dot<Left, Right>(), step, holder);
+    }
+    return sums;
 }
 
 } // namespace kiln_mma

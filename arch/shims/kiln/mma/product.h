@@ -20,14 +20,14 @@
 #include <kiln/mma/fragments.h>
 
 #if !defined(KILN_HOST_PASS) && __has_builtin(__builtin_amdgcn_mfma_f32_16x16x4f32)
-#include <kiln/mma/mfma.h>
+#include <kiln/mma/cdna.h>
 
 /* These are the targets for which <kiln/matrix/amdgcn.h> finds WMMA, and its reasons apply. */
 #elif !defined(KILN_HOST_PASS) && __has_builtin(__builtin_amdgcn_ballot_w32) &&               \
     (defined(__GFX11__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) ||       \
      defined(__GFX12__) && __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12) && \
          !__has_builtin(__builtin_amdgcn_wmma_f32_16x16x32_f16))
-#include <kiln/mma/wmma.h>
+#include <kiln/mma/rdna.h>
 
 #else
 namespace kiln_mma

@@ -176,6 +176,7 @@ KILN_INLINE void mma_quad_pairs(Result (&d)[count], const u32 (&a)[2], const u32
         for (u32 k = 0; k < 4; k++)
             sums[i] += quad_pair_element<__is_same(LeftLayout, row)>(left, place.row, k) *
                        quad_pair_element<__is_same(RightLayout, col)>(right, place.column, k);
+        sums[i] = kiln_mma::in_turn(sums[i]);
     }
     set_matrix_sums(d, sums);
 }

@@ -1,4 +1,7 @@
 // ldmatrix, stmatrix and movmatrix, on rows in any order, by shared and by generic addresses.
+#ifndef DIVERGES
+#define DIVERGES false
+#endif
 #include "mma.cuh"
 
 #define MATRICES_1 "{%0}"

@@ -99,6 +99,10 @@ static INLINE void note_integers(Probe &p, unsigned word)
         _Pragma("unroll") for (int i = 0; i < sums; i++) note_##kind(p, d[i]); \
     }
 
+#ifndef DIVERGES
+#define DIVERGES true
+#endif
+
 static INLINE void exercise_warp(Probe &p);
 
 // First all warps run, and then one of each pair: the lower one, and in the next pair the upper.
@@ -106,6 +110,6 @@ static INLINE void exercise(Probe &p)
 {
     unsigned warp = p.thread / 32;
 #pragma unroll 1
-    for (int pass = 0; pass < (warp % 3 ? 1 : 2); pass++)
+    for (int pass = 0; pass < (DIVERGES && warp % 3 == 0 ? 2 : 1); pass++)
         exercise_warp(p);
 }

@@ -24,8 +24,8 @@ static INLINE void multiply(Probe &p, double *memory, layout_t layout)
     load_matrix_sync(b, operands, PITCH);
     fill_fragment(c, Sum(int(p.thread / 32)));
     mma_sync(c, a, b, c);
-    if (m == 16 && sizeof(Sum) == 4)
-        p.note(float(c.x[p.thread % 2 ? 3 % c.num_elements : 4 % c.num_elements]));
+    for (int i = 0; i < c.num_elements; i++)
+        p.note(float(c.x[i]));
     store_matrix_sync(sums, c, PITCH, layout);
     __syncwarp();
     load_matrix_sync(c, sums, PITCH, layout);
@@ -44,6 +44,7 @@ static INLINE void exercise(Probe &p)
     multiply<32, 8, 16, __half, __half, col_major, row_major>(p, memory, mem_col_major);
     multiply<8, 32, 16, __nv_bfloat16, float, row_major, row_major>(p, memory, mem_col_major);
     multiply<16, 16, 16, signed char, int, col_major, col_major>(p, memory, mem_row_major);
+    multiply<8, 32, 16, unsigned char, int, col_major, row_major>(p, memory, mem_row_major);
     multiply<16, 16, 8, precision::tf32, float, row_major, col_major, float>(p, memory,
                                                                              mem_row_major);
     multiply<8, 8, 4, double, double, row_major, col_major>(p, memory, mem_col_major);

@@ -5,8 +5,8 @@
  * runs only when both warps are there. No sum has a term from the other warp, not even one that is
  * multiplied by zero, so an infinity or a NaN stays in its own row or column.
  */
-#ifndef KILN_MMA_MFMA_H
-#define KILN_MMA_MFMA_H
+#ifndef KILN_MMA_CDNA_H
+#define KILN_MMA_CDNA_H
 
 #include <kiln/mma/instruction.h>
 
@@ -72,6 +72,16 @@ KILN_INLINE Sums<Left, 4> wave_product(Words<count> a, Words<count> b)
 }
 
 /*
+ * Has the address of a shuffle from this lane computed here. All of a kernel's products then share
+ * it, where they would each compute their own behind a branch.
+ */
+KILN_INLINE unsigned before_branch(unsigned source)
+{
+    __asm__ volatile("" : : "v"(4 * source));
+    return source;
+}
+
+/*
  * Each instruction multiplies a block of rows from both warps by the columns of both, and the half
  * of its sums that mix the warps is dropped. The product is transposed, and the columns are ordered
  * so that a lane's 4 sums are one pair of neighbours for each warp.
@@ -79,21 +89,23 @@ KILN_INLINE Sums<Left, 4> wave_product(Words<count> a, Words<count> b)
 template <class Left, class Right, int blocks, int depth>
 KILN_INLINE Sums<Left, 2 * blocks> product(Words<blocks * depth> a, Words<depth> b)
 {
+    unsigned wave_lane = kiln_cuda::lane_in_wave(), line = wave_lane % 16, quarter = wave_lane / 16;
+    unsigned column = line / 2 % 2 * 8 + line / 4 * 2 + line % 2;
+    unsigned column_source = before_branch(4 * column + quarter);
+    unsigned row_source = before_branch(4 * line + quarter);
+    unsigned sum_source = before_branch(wave_lane % 4 * 16 + wave_lane / 4);
     if (__builtin_expect(!both_warps_are_active(), false))
         return product_without_unit<Left, Right, blocks, depth>(a, b);
 
-    unsigned wave_lane = kiln_cuda::lane_in_wave(), line = wave_lane % 16, quarter = wave_lane / 16;
-    unsigned column = line / 2 % 2 * 8 + line / 4 * 2 + line % 2;
-    Words<depth> columns = kiln_cuda::read_lane<64>(b, 4 * column + quarter), rows;
+    Words<depth> columns = kiln_cuda::read_lane<64>(b, column_source), rows;
     Sums<Left, 2 * blocks> sums;
 #pragma unroll
     for (int block = 0; block < blocks; block++) {
 #pragma unroll
         for (int step = 0; step < depth; step++)
-            rows[step] = kiln_cuda::read_lane<64>(a[block + blocks * step], 4 * line + quarter);
+            rows[step] = kiln_cuda::read_lane<64>(a[block + blocks * step], row_source);
         Sums<Left, 4> pairs = wave_product<Right, Left, depth>(columns, rows);
-        Sums<Left, 2> pair = kiln_cuda::read_lane<64>(line < 8 ? pairs.lo : pairs.hi,
-                                                      wave_lane % 4 * 16 + wave_lane / 4);
+        Sums<Left, 2> pair = kiln_cuda::read_lane<64>(line < 8 ? pairs.lo : pairs.hi, sum_source);
         sums[2 * block] = pair.x;
         sums[2 * block + 1] = pair.y;
     }
@@ -133,37 +145,32 @@ KILN_INLINE Sums<Element, 8> quad_products(Words<count> row, Words<2 * count> co
     return sums;
 }
 
+/* Does the same without MFMA. Each turn of the loop shifts the sums of one more row in. */
 template <class Element, int count>
-KILN_INLINE Sums<Element, 8> quad_products_by_shuffles(Words<count> row, Words<2 * count> columns)
+KILN_INLINE Sums<Element, 8> quad_products_without_unit(Words<count> row, Words<2 * count> columns)
 {
     const Dot<Element, Element> add_dot;
     Sums<Element, 8> sums = 0;
+#pragma nounroll
+    for (int holder = 0; holder < 4; holder++) {
+        Sum<Element> even = 0, odd = 0;
 #pragma unroll
-    for (int word = 0; word < count; word++) {
-        unsigned even = in_turn(columns.lo[word]), odd = in_turn(columns.hi[word]);
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            unsigned other_row = kiln_cuda::shuffle<32>(row[word], i, 4);
-            sums[i] = in_turn(add_dot(other_row, even, sums[i]));
-            sums[4 + i] = in_turn(add_dot(other_row, odd, sums[4 + i]));
+        for (int word = 0; word < count; word++) {
+            unsigned other_row = kiln_cuda::shuffle<32>(row[word], holder, 4);
+            even = in_turn(add_dot(other_row, in_turn(columns.lo[word]), even));
+            odd = in_turn(add_dot(other_row, in_turn(columns.hi[word]), odd));
         }
+        sums = {sums[1], sums[2], sums[3], even, sums[5], sums[6], sums[7], odd};
     }
     return sums;
 }
 
-/*
- * A warp that is its whole thread block has no neighbour to harm. Arguments and results both start
- * at the first register, so the sums come last in a longer vector, where they displace no operand.
- */
-template <class Element, int count>
-KILN_MMA_RARE Sums<Element, 32> quad_products_alone(Words<count> row, Words<2 * count> columns)
+/* A warp that is its whole thread block has no neighbour to harm. */
+KILN_INLINE bool block_is_one_warp()
 {
-    unsigned threads = __builtin_amdgcn_workgroup_size_x() * __builtin_amdgcn_workgroup_size_y() *
-                       __builtin_amdgcn_workgroup_size_z();
-    Sums<Element, 32> padded;
-    padded.hi.hi = threads == 32 ? quad_products<Element, count>(row, columns)
-                                 : quad_products_by_shuffles<Element, count>(row, columns);
-    return padded;
+    return __builtin_amdgcn_workgroup_size_x() * __builtin_amdgcn_workgroup_size_y() *
+               __builtin_amdgcn_workgroup_size_z() ==
+           32;
 }
 
 #define KILN_SELECT(result, other, own, shift)                         \
@@ -204,16 +211,13 @@ __device__ __attribute__((always_inline)) inline Values trade_between_quads(Valu
 
 #undef KILN_SELECT
 
-/* With an `else`, the compiler would keep the operands until after the call, and so copy them. */
 template <class Element, int count>
 KILN_INLINE Sums<Element, 8> tile_product(Words<count> a, Words<count> b)
 {
-    Sums<Element, 8> sums;
-    if (__builtin_expect(both_warps_are_active(), true))
-        sums = quad_products<Element, count / 2>(a.lo, b);
-    if (__builtin_expect(!both_warps_are_active(), false))
-        sums = quad_products_alone<Element, count / 2>(a.lo, b).hi.hi;
-    return trade_between_quads(sums);
+    bool is_safe = block_is_one_warp() || both_warps_are_active();
+    return trade_between_quads(__builtin_expect(is_safe, true)
+                                   ? quad_products<Element, count / 2>(a.lo, b)
+                                   : quad_products_without_unit<Element, count / 2>(a.lo, b));
 }
 
 #endif

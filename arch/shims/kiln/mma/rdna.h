@@ -1,6 +1,6 @@
 /* Implements <kiln/mma/product.h> on RDNA 3 and 4, where a wave is one warp. */
-#ifndef KILN_MMA_WMMA_H
-#define KILN_MMA_WMMA_H
+#ifndef KILN_MMA_RDNA_H
+#define KILN_MMA_RDNA_H
 
 #include <kiln/mma/instruction.h>
 

@@ -1,0 +1,126 @@
+"""mma and nvcuda::wmma run on the matrix unit, in few instructions, in blocks of any size.
+
+The cases in cases/ and ../shims/values/ check their numbers against NVIDIA's.
+"""
+
+import functools
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import emulator
+
+pytestmark = pytest.mark.once
+
+HERE = Path(__file__).parent
+TILES = HERE.parent / "shims" / "values" / "matrix_tiles.cu"
+MATRIX = re.compile(r"v_(mfma|wmma)_")
+VECTOR = re.compile(r"v_(?!mfma|wmma)|ds_")
+
+over_arches = pytest.mark.parametrize("arch", emulator.ARCHES)
+
+# The matrix instructions that f16, bf16, tf32 and s8 use. gfx90a widens halves to keep subnormals.
+CDNA_3 = [r"mfma_f32_\w+_f16", r"mfma_f32_\w+_bf16", "mfma_f32_16x16x4_f32", r"mfma_i32_\w+_i8"]
+RDNA = [f"wmma_{name}" for name in ("f32_16x16x16_f16", *["f32_16x16x16_bf16"] * 2, r"i32_\w+_iu8")]
+UNITS = {
+    "gfx90a": [*["mfma_f32_16x16x4f32"] * 3, "mfma_i32_16x16x16i8"],
+    "gfx942": CDNA_3,
+    "gfx950": CDNA_3,
+    "gfx1030": [None] * 4,
+    "gfx1100": RDNA,
+    "gfx1201": RDNA,
+}
+
+
+@pytest.fixture(scope="module")
+def build(shared_kiln):
+    return functools.cache(lambda path, arch: emulator.build(shared_kiln, path, arch))
+
+
+def instructions_of(function):
+    return [line["text"] for line in function["instructions"]]
+
+
+@pytest.mark.parametrize(
+    "arch",
+    [
+        pytest.param(arch, marks=[] if arch in emulator.ARCHES else pytest.mark.matrix)
+        for arch in UNITS
+    ],
+)
+@pytest.mark.core
+def test_each_type_uses_the_matrix_unit_and_no_scratch(shared_kiln, arch):
+    result = shared_kiln.compile(HERE / "products.cu", "--arch", arch)
+    assert [kernel["scratch_bytes"] for kernel in result["kernels"]] == [0] * 8
+    functions = shared_kiln.json("disasm", result["key"])["functions"]
+    code = {function["symbol"]: instructions_of(function) for function in functions}
+    for element, unit in zip(["f16", "bf16", "tf32", "s8"], UNITS[arch], strict=True):
+        for kernel in (f"mma_{element}", f"wmma_{element}"):
+            used = [text.split()[0] for text in code[kernel] if MATRIX.match(text)]
+            assert bool(used) == bool(unit), kernel
+            assert all(re.fullmatch(f"v_{unit}", name) for name in used), kernel
+
+
+def instructions_reached(code, kernel, arguments, block, grid=1):
+    """Launches a kernel. The emulator decodes each instruction when it first reaches it."""
+    code.program.decoded.clear()
+    emulator.launch(code, kernel, arguments, block, grid)
+    places = map(code.program.places.get, code.program.decoded)
+    return [function["instructions"][index]["text"] for function, index in places]
+
+
+# The counts are for a whole wave's way through the kernel, with its addresses. By shuffles and
+# plain arithmetic, wmma_f16 takes 225 instructions on gfx942 and 188 on gfx1100.
+@pytest.mark.parametrize(
+    ("arch", "kernel", "matrix_count", "most_others"),
+    [
+        ("gfx942", "wmma_f16", 8, 22),
+        ("gfx942", "wmma_bf16", 8, 22),
+        ("gfx942", "wmma_s8", 8, 22),
+        ("gfx942", "mma_f16", 2, 40),
+        ("gfx1100", "wmma_f16", 1, 46),
+        ("gfx1100", "mma_f16", 1, 62),
+    ],
+)
+def test_a_product_takes_few_vector_and_lds_instructions(
+    build, arch, kernel, matrix_count, most_others
+):
+    code, arrays = build(HERE / "products.cu", arch), list(np.zeros((3, 256), np.uint32))
+    reached = instructions_reached(code, kernel, arrays, code.lanes)
+    assert len(list(filter(MATRIX.match, reached))) == matrix_count
+    assert len(list(filter(VECTOR.match, reached))) <= most_others
+
+
+@over_arches
+@pytest.mark.parametrize("threads", [32, 96])
+def test_wmma_is_right_where_a_wave_has_only_one_warp(build, arch, threads):
+    code, words = build(TILES, arch), np.zeros(threads, np.uint32)
+    assert any(map(MATRIX.match, instructions_reached(code, "probe", [words], threads)))
+    expected = TILES.with_suffix(".expected").read_text().split()[:threads]
+    assert [f"{word:08x}" for word in words] == expected
+
+
+def pack_nibbles(nibbles):
+    in_order = nibbles.reshape(len(nibbles), -1, 8)[..., [0, 2, 4, 6, 1, 3, 5, 7]]
+    return (in_order << np.arange(0, 32, 4)).sum(axis=2).astype(np.uint32)
+
+
+@over_arches
+@pytest.mark.parametrize("threads", [32, 64, 96, 128])
+def test_a_gemm_on_weights_of_four_bits_agrees_with_numpy(build, arch, threads):
+    """The columns fill five warps, so in most blocks one warp works after its neighbour returned."""
+    rows, columns, depth = 32, 80, 96
+    random = np.random.default_rng(threads)
+    activations = random.standard_normal((rows, depth)).astype(np.float16)
+    nibbles = random.integers(16, size=(depth, columns))
+    scales = random.uniform(0.01, 1, (depth // 32, columns)).astype(np.float16)
+    weights = (nibbles - 8).astype(np.float16) * scales.repeat(32, axis=0)
+
+    code, out = build(HERE / "quantized_gemm.cu", arch), np.full((rows, columns), np.nan, "f4")
+    arguments = [out, activations, pack_nibbles(nibbles), scales, *np.int32([columns, depth])]
+    grid = -(-columns * 2 // threads), rows // 16
+    reached = instructions_reached(code, "gemm", arguments, threads, grid)
+    assert any(map(MATRIX.match, reached)) == (threads >= code.lanes)
+    assert np.abs(out - activations.astype("f8") @ weights.astype("f8")).max() <= 1e-4
