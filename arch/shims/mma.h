@@ -35,9 +35,9 @@ namespace kiln_mma
 {
 
 /* The type in which a fragment stores an element, and the compiler's own type with those bits. */
-template <class Element, class Same = Element> struct ElementTypes {
+template <class Element, class BuiltIn = Element> struct ElementTypes {
     using Stored = Element;
-    using Native = Same;
+    using Native = BuiltIn;
 };
 template <class Element> struct TypesOf : ElementTypes<Element> {
 };

@@ -3,53 +3,40 @@
 
 #include "client/base/base.h"
 
-#define MMA(shape) "mma sync aligned " shape " row col "
+/* clang-format off */
+#define MMA(shape, qualifiers, operands, meaning) \
+    {"mma sync aligned " shape " row col " qualifiers, operands, meaning}
 
 /* The accumulators have `sums` registers of type Sum, and the operands `left` and `right` words. */
-#define OPERANDS(Sum, sums, left, right) \
-    "=" #Sum " d[" #sums "], b32 a[" #left "], b32 b[" #right "], " #Sum " c[" #sums "]"
+#define OPERANDS(Sum, sums, Word, left, right) \
+    "=" #Sum " d[" #sums "], " #Word " a[" #left "], " #Word " b[" #right "], " #Sum " c[" #sums "]"
 
 #define PRODUCT "mma<Form, Left, Right>(d, a, b, c)"
 
-#define FLOAT_SUMS(shape, types, left, right)                                            \
-    {                                                                                    \
-        MMA(shape)                                                                       \
-        "f32 Left=" types " Right=" types " f32", OPERANDS(f32, 4, left, right), PRODUCT \
-    }
+#define FLOAT_SUMS(shape, types, left, right) \
+    MMA(shape, "f32 Left=" types " Right=" types " f32", \
+        OPERANDS(f32, 4, b32, left, right), PRODUCT)
 
-#define HALF_SUMS(shape, types, left, right)                                               \
-    {                                                                                      \
-        MMA(shape)                                                                         \
-        "f16 Left=" types " Right=" types " f16", OPERANDS(f16x2, 2, left, right), PRODUCT \
-    }
+#define HALF_SUMS(shape, types, left, right) \
+    MMA(shape, "f16 Left=" types " Right=" types " f16", \
+        OPERANDS(f16x2, 2, b32, left, right), PRODUCT)
 
-#define INTEGERS(shape, types, sums, left, right)                                               \
-    {                                                                                           \
-        MMA(shape)                                                                              \
-        "[satfinite] s32 Left=" types " Right=" types " s32", OPERANDS(s32, sums, left, right), \
-            PRODUCT                                                                             \
-    }
+#define INTEGERS(shape, types, sums, left, right) \
+    MMA(shape, "[satfinite] s32 Left=" types " Right=" types " s32", \
+        OPERANDS(s32, sums, b32, left, right), PRODUCT)
 
-#define BITS(shape, sums, left, right)                                  \
-    {                                                                   \
-        MMA(shape)                                                      \
-        "s32 b1 b1 s32 xor|and popc", OPERANDS(s32, sums, left, right), \
-            "mma_bits<Form>(d, a, b, c)"                                \
-    }
+#define BITS(shape, sums, left, right) \
+    MMA(shape, "s32 b1 b1 s32 xor|and popc", \
+        OPERANDS(s32, sums, b32, left, right), "mma_bits<Form>(d, a, b, c)")
 
-#define DOUBLES(shape, sums, left, right)                                               \
-    {                                                                                   \
-        MMA(shape)                                                                      \
-        "[rn|rz|rm|rp] f64 f64 f64 f64",                                                \
-            "=f64 d[" #sums "], f64 a[" #left "], f64 b[" #right "], f64 c[" #sums "]", \
-            "mma_doubles<Form>(d, a, b, c)"                                             \
-    }
+#define DOUBLES(shape, sums, left, right) \
+    MMA(shape, "[rn|rz|rm|rp] f64 f64 f64 f64", \
+        OPERANDS(f64, sums, f64, left, right), "mma_doubles<Form>(d, a, b, c)")
 
-#define QUAD_PAIRS(types, d, c)                                                                 \
-    {                                                                                           \
-        "mma sync aligned m8n8k4 LeftLayout=row|col RightLayout=row|col " types,                \
-            d ", b32 a[2], b32 b[2], " c, "mma_quad_pairs<LeftLayout, RightLayout>(d, a, b, c)" \
-    }
+#define QUAD_PAIRS(types, d, c) \
+    {"mma sync aligned m8n8k4 LeftLayout=row|col RightLayout=row|col " types, \
+     d ", b32 a[2], b32 b[2], " c, "mma_quad_pairs<LeftLayout, RightLayout>(d, a, b, c)"}
+/* clang-format on */
 
 static const struct ptx_row rows[] = {
     FLOAT_SUMS("m16n8k8", "f16", 2, 1),

@@ -110,7 +110,7 @@ def pack_nibbles(nibbles):
 @over_arches
 @pytest.mark.parametrize("threads", [32, 64, 96, 128])
 def test_a_gemm_on_weights_of_four_bits_agrees_with_numpy(build, arch, threads):
-    """The columns fill five warps, so in most blocks one warp works after its neighbour returned."""
+    """The columns fill five warps, so in some blocks a warp works after its neighbour returned."""
     rows, columns, depth = 32, 80, 96
     random = np.random.default_rng(threads)
     activations = random.standard_normal((rows, depth)).astype(np.float16)
