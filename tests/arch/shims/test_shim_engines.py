@@ -160,3 +160,9 @@ def test_cub_decodes_runs(shared_kiln):
     emulator.launch(code, "decode", [values, lengths, items, places], block=40)
     assert list(items) == list(np.repeat(values, lengths))
     assert list(places) == [place for length in lengths for place in range(length)]
+
+
+def test_an_atomic_ref_needs_no_scratch_memory(shared_kiln):
+    source = "#include <cuda/atomic>\n" + kernel(body="cuda::atomic_ref<int>(*x).fetch_add(1);")
+    (compiled,) = shared_kiln.spec({"source": source, "name": "a.cu"})["kernels"]
+    assert compiled["scratch_bytes"] == 0
