@@ -6,10 +6,13 @@
 #ifdef __AMDGCN__
 #define LOAD_256(hints) "ld.global" hints ".v8.u32 {%0, %1, a, b, c, d, %2, %3}, [%4];"
 #define STORE_256(hints) "st.global" hints ".v4.u64 [%4], {%0, %1, %2, %3};"
+#define STORE_EIGHT(hints) "st.global" hints ".v8.u32 [%4], {%0, %1, %2, %3, %1, %0, %3, %2};"
 #else
 #define LOAD_256(hints) \
     "ld.global.v4.u32 {%0, %1, a, b}, [%4]; ld.global.v4.u32 {c, d, %2, %3}, [%4+16];"
 #define STORE_256(hints) "st.global.v2.u64 [%4], {%0, %1}; st.global.v2.u64 [%4+16], {%2, %3};"
+#define STORE_EIGHT(hints) \
+    "st.global.v4.u32 [%4], " FOUR "; st.global.v4.u32 [%4+16], {%1, %0, %3, %2};"
 #endif
 #define READ_256(hints) READ(32, global, "{ .reg .u32 a, b, c, d;" LOAD_256(hints) "}")
 
@@ -75,7 +78,12 @@ static INLINE void stores(Probe &p, const Addresses &at, Slot &global, Slot &sha
     STORE(32, global, "st.relaxed.cluster.global.v4.u32", FOUR);
     STORE(32, global, "st.mmio.relaxed.sys.global.u32", ONE);
     STORE_128(shared, "st.release.cta.shared");
+    STORE(32, global, "st.global.L1::evict_normal.b32", ONE);
+    STORE(32, global, "st.global.L1::evict_unchanged.b32", ONE);
+    STORE(32, global, "st.global.L1::evict_last.b32", ONE);
     WRITE(64, global, STORE_256(".L2::evict_last"));
+    WRITE(64, global, STORE_256(".L2::evict_first"));
+    WRITE(32, global, STORE_EIGHT(".L2::evict_normal"));
 #endif
 }
 

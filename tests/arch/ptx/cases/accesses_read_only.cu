@@ -21,8 +21,12 @@ static INLINE void exercise(Probe &p)
     LOAD(32, constant, "ld.const.v2.u32", TWO);
     LOAD(32, fixed, "ld.global.nc.L1::no_allocate.L2::128B.v4.s32", FOUR);
     EACH_LENGTH(LOAD, 32, constant, "ld.weak.const.cg", ".s16");
-    EACH_LENGTH(LOAD, 32, uniform, "ldu.global", ".b32");
-    LOAD(32, uniform, "ldu.u8", ONE);
+    EACH_TYPE(LOAD, uniform, "ldu.global", ".b");
+    EACH_TYPE(LOAD, uniform, "ldu.global", ".s");
+    EACH_TYPE(LOAD, uniform, "ldu", ".u");
+    LOAD(32, uniform, "ldu.f32", ONE);
+    LOAD(64, uniform, "ldu.f64", ONE);
+    LOAD_128(uniform, "ldu");
     LOAD(32, fixed, "ld.global.ca.nc.u16", ONE);
     LOAD(32, fixed, "ld.global.cg.nc.v4.u8", FOUR);
     LOAD(32, fixed, "ld.global.cs.nc.f32", ONE);

@@ -24,6 +24,7 @@ static INLINE void exercise(Probe &p)
         SWAPS(shared, ".relaxed.shared");
         SWAP(16, global, ".global");
         RED(32, I32, 1, shared, ".cta.shared.add.u32");
+        RED(32, I32, 1, shared, ".cluster.shared::cta.or.b32");
         ATOM(16, F16, 1, global, ".global.add.noftz.f16");
         RED(16, BF16, 1, global, ".sys.add.noftz.bf16");
         ATOM(32, F32, 2, global, ".global.add.v2.f32");

@@ -25,6 +25,8 @@ static INLINE void exercise(Probe &p)
         VECTORS(".max", ".bf16", BF16, BF16X2);
         ATOM(32, F16X2, 2, global, ".max.noftz.v2.f16x2");
         ATOM(32, BF16X2, 2, global, ".min.noftz.v2.bf16x2");
+        UPDATE(16, F16, 8, global,
+               "red.global.add.noftz.v8.f16 [%8], {%4, %5, %6, %7, %7, %6, %5, %4};");
         SWAP(16, shared, ".shared");
     });
 }
