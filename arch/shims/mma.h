@@ -1,8 +1,7 @@
 /*
  * Implements nvcuda::wmma on the GPU's matrix unit.
  *
- * Accumulators are laid out as on Ampere, which CUDA does not promise but kernels rely on. The
- * layout of an operand, and so its num_elements, depends on the target.
+ * Fragments are laid out as on Ampere, which CUDA does not promise but kernels rely on.
  */
 #ifndef KILN_MMA_H
 #define KILN_MMA_H
@@ -54,6 +53,21 @@ template <class Element> using Native = typename TypesOf<Element>::Native;
 template <class Use, int m, int n, int k, class Element>
 using LayoutOf = OperandLayout<__is_same(Use, nvcuda::wmma::matrix_a), m, n, k, Native<Element>>;
 
+template <class Use, int m, int n, int k, class Element>
+using UnitCopyOf =
+    UnitCopy<typename kiln_cuda::Choose<__is_same(Use, nvcuda::wmma::accumulator), void,
+                                        LayoutOf<Use, m, n, k, Element>>::Type>;
+
+template <int m, int n, int k, class Element, class Left, class Right, class Results>
+KILN_INLINE Results add_product(const Left &a, const Right &b, Results sums, bool saturates)
+{
+    if constexpr (decltype(a.unit_copy)::exists) {
+        if (a.unit_copy.stands_for(a.x) && b.unit_copy.stands_for(b.x))
+            return a.unit_copy.add(b.unit_copy, sums, saturates);
+    }
+    return TileProduct<m, n, k, Element>::add(a.x, b.x, sums, saturates);
+}
+
 } // namespace kiln_mma
 
 namespace nvcuda
@@ -71,7 +85,8 @@ template <class Use, int m, int n, int k, class Element, class Layout = void> st
                            : kiln_mma::LayoutOf<Use, m, n, k, Element>::count,
         num_storage_elements = num_elements
     };
-    element_type x[num_elements];
+    alignas(8) element_type x[num_elements];
+    [[no_unique_address]] kiln_mma::UnitCopyOf<Use, m, n, k, Element> unit_copy;
 };
 
 template <class Fragment, class Value>
@@ -86,12 +101,11 @@ KILN_INLINE void load_matrix_sync(fragment<Use, m, n, k, Element, Layout> &tile,
                                   const kiln_mma::Stored<Element> *from, unsigned pitch)
 {
     constexpr bool is_strided = __is_same(Use, matrix_a) != __is_same(Layout, row_major);
-    constexpr int run = is_strided ? 1 : kiln_mma::per_word<kiln_mma::Native<Element>>;
-#pragma unroll
-    for (int i = 0; i < tile.num_elements; i += run) {
-        auto place = kiln_mma::LayoutOf<Use, m, n, k, Element>::place(i).transposed_if(is_strided);
-        __builtin_memcpy((void *)&tile.x[i], from + place.offset(pitch), run * sizeof *from);
-    }
+    using Places = kiln_mma::LayoutOf<Use, m, n, k, Element>;
+    kiln_mma::load_elements<Places, Places::count, kiln_mma::Native<Element>, is_strided>(
+        tile.x, from, pitch);
+    if constexpr (decltype(tile.unit_copy)::exists)
+        tile.unit_copy.template load<is_strided>(tile.x, from, pitch);
 }
 
 template <int m, int n, int k, class Element>
@@ -130,7 +144,8 @@ KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
     using Results = kiln_mma::Vector<kiln_mma::Native<Result>, m * n / 32>;
     auto sums =
         __builtin_convertvector(kiln_cuda::copy_bytes<Starts>(c.x), typename Product::Results);
-    auto results = __builtin_convertvector(Product::add(a.x, b.x, sums, saturate), Results);
+    sums = kiln_mma::add_product<m, n, k, kiln_mma::Native<Element>>(a, b, sums, saturate);
+    auto results = __builtin_convertvector(sums, Results);
     __builtin_memcpy((void *)d.x, &results, sizeof results);
 }
 

@@ -9,8 +9,9 @@
  * operands are loaded in the layout that suits the unit:
  *
  *   tile_elements                       How many elements of each operand a lane holds.
- *   tile_row(), tile_column(i)          The row of its left elements, and the column of right one
- * i. tile_k(i)                           The k of element i, in either operand.
+ *   tile_row()                          The row of its elements of the left operand.
+ *   tile_column(i)                      The column of its element i of the right operand.
+ *   tile_k(i)                           The k of element i, in either operand.
  *   tile_product<Element, words>(a, b)  The sums of columns 0 to 7 and then those of 8 to 15, each
  *                                       in NVIDIA's layout.
  */

@@ -16,11 +16,12 @@ struct Place {
         return condition ? Place{minor, major} : *this;
     }
 
-    /* An offset that is known to fit in 32 bits needs no 64-bit sums. */
+    /* An offset that is known to fit in 32 bits needs no 64-bit sums. Both are computed first,
+     * because a branch for each element would keep the optimiser from following a fragment. */
     KILN_INLINE size_t offset(unsigned pitch) const
     {
-        return kiln_cuda::is_certain(pitch < 1 << 24) ? major * pitch + minor
-                                                      : size_t(major) * pitch + minor;
+        size_t narrow = major * pitch + minor, wide = size_t(major) * pitch + minor;
+        return kiln_cuda::is_certain(pitch < 1 << 24) ? narrow : wide;
     }
 };
 
@@ -39,30 +40,58 @@ template <int m, int n> KILN_INLINE Place accumulator_place(int i)
 }
 
 /*
- * The layout of an operand, which is that of <kiln/mma/fragments.h>. As on NVIDIA, halves are
- * repeated until a lane has 16.
+ * Reads a lane's `count` elements of an operand, from where Layout::place() says they are. They are
+ * stored in whole words, which the optimiser follows more easily than the parts of a word.
+ */
+template <class Layout, int count, class Element, bool is_strided>
+KILN_INLINE void load_elements(void *to, const void *from, unsigned pitch)
+{
+    using Word = typename kiln_cuda::Unsigned<per_word<Element> * sizeof(Element)>::Type;
+    constexpr int run = is_strided ? 1 : per_word<Element>;
+#pragma unroll
+    for (int first = 0; first < count; first += per_word<Element>) {
+        Word word;
+#pragma unroll
+        for (int i = 0; i < per_word<Element>; i += run) {
+            size_t offset = Layout::place(first + i).transposed_if(is_strided).offset(pitch);
+            __builtin_memcpy((Element *)&word + i, (const Element *)from + offset,
+                             run * sizeof(Element));
+        }
+        *(Word *)((Element *)to + first) = word;
+    }
+}
+
+/* Reads words one by one, for the same reason. */
+template <int count> KILN_INLINE Words<count> words_at(const void *from)
+{
+    Words<count> words;
+#pragma unroll
+    for (int i = 0; i < count; i++)
+        words[i] = ((const unsigned *)from)[i];
+    return words;
+}
+
+/*
+ * NVIDIA's layout of an operand. It has one or two parts, each of which is a fragment as
+ * <kiln/mma/fragments.h> describes it. Halves are then repeated until a lane has 16.
  */
 template <bool is_left, int m, int n, int k, class Element> struct OperandLayout {
-    static constexpr int run = per_word<Element>;
-    static constexpr int blocks = (is_left ? m : n) / 8, depth = k / run / 4;
+    static constexpr int run = per_word<Element>, depth = k / run / 4;
+    static constexpr int blocks = (is_left ? m : n) / 8;
+    static constexpr int part_blocks = blocks > 1 && is_left != is_transposed<m, n> ? 2 : 1;
+    static constexpr int parts = blocks / part_blocks, part_words = part_blocks * depth;
     static constexpr int count = __is_same(Element, _Float16) ? 16 : blocks * depth * run;
 
     static KILN_INLINE Place place(int i)
     {
-        int block = i / run % blocks, step = i / run / blocks % depth;
-        return {block * 8 + lane() / 4, (step * 4 + lane() % 4) * run + i % run};
+        int word = i / run % part_words, part = i / run / part_words % parts;
+        return {(part * part_blocks + word % part_blocks) * 8 + lane() / 4,
+                (word / part_blocks * 4 + lane() % 4) * run + i % run};
     }
 
-    /* Returns the words of `taken` blocks, as a fragment of their own. */
-    template <int taken> static KILN_INLINE Words<taken * depth> part(const void *x, int first)
+    static KILN_INLINE Words<part_words> part(const void *elements, int index)
     {
-        Words<blocks * depth> all;
-        Words<taken * depth> words;
-        __builtin_memcpy(&all, x, sizeof all);
-#pragma unroll
-        for (int i = 0; i < taken * depth; i++)
-            words[i] = all[first + i % taken + i / taken * blocks];
-        return words;
+        return words_at<part_words>((const unsigned *)elements + index * part_words);
     }
 };
 
@@ -75,19 +104,11 @@ template <int m, int n, int k, class Element> struct TileProduct {
     static KILN_INLINE Results add(const void *a, const void *b, Results sums, bool saturates)
     {
         const void *rows = is_transposed<m, n> ? b : a, *columns = is_transposed<m, n> ? a : b;
-        sums.lo = add_part(rows, 0, columns, 0, sums.lo, saturates);
-        sums.hi =
-            add_part(rows, Rows::blocks - 2, columns, Columns::blocks - 1, sums.hi, saturates);
+        constexpr auto add_part = multiply_add<Element, Element, 2, Rows::depth>;
+        sums.lo = add_part(Rows::part(rows, 0), Columns::part(columns, 0), sums.lo, saturates);
+        sums.hi = add_part(Rows::part(rows, Rows::parts - 1),
+                           Columns::part(columns, Columns::parts - 1), sums.hi, saturates);
         return sums;
-    }
-
-    static KILN_INLINE Sums<Element, 4> add_part(const void *rows, int row_block,
-                                                 const void *columns, int column_block,
-                                                 Sums<Element, 4> sums, bool saturates)
-    {
-        return multiply_add<Element, Element, 2, Rows::depth>(
-            Rows::template part<2>(rows, row_block),
-            Columns::template part<1>(columns, column_block), sums, saturates);
     }
 };
 
@@ -100,27 +121,67 @@ template <> struct TileProduct<8, 8, 4, double> {
     }
 };
 
+/*
+ * A second copy of an operand, in the layout that suits the matrix unit. A product uses it where
+ * the optimiser can prove that the source has left the operand as it was loaded. The loads of
+ * whichever copy is not used are then removed. Only tiles of 16 x 16 x 16 have such a copy.
+ */
+template <class Layout> struct UnitCopy {
+    static constexpr bool exists = false;
+};
+
 #ifdef KILN_MMA_TILE
 
-template <bool is_left, class Element> struct OperandLayout<is_left, 16, 16, 16, Element> {
-    static constexpr int count = tile_elements;
+/* The optimiser may take an unset value for any other, but not after this. A fragment is partly
+ * unset if the source has cast it from an array of registers. */
+KILN_INLINE unsigned settled(unsigned value __attribute__((maybe_undef)))
+{
+    return value;
+}
+
+template <bool is_left, class Element>
+struct UnitCopy<OperandLayout<is_left, 16, 16, 16, Element>> {
+    static constexpr bool exists = true;
+    static constexpr int words = tile_elements * sizeof(Element) / 4;
+    static constexpr int original_words = 2 * sizeof(Element);
+    static constexpr unsigned loaded_mark = 0x6b696c6e;
+
+    unsigned mark = 0;                 /* The rest is unset until a load has left its mark here. */
+    unsigned original[original_words]; /* The operand's own elements, as they were loaded. */
+    unsigned elements[words];
 
     static KILN_INLINE Place place(int i)
     {
         return {is_left ? tile_row() : tile_column(i), tile_k(i)};
     }
-};
 
-template <class Element> struct TileProduct<16, 16, 16, Element> {
-    using Results = Sums<Element, 8>;
-
-    static KILN_INLINE Results add(const void *a, const void *b, Results sums, bool saturates)
+    template <bool is_strided>
+    KILN_INLINE void load(const void *operand, const void *from, unsigned pitch)
     {
-        constexpr int count = tile_elements * sizeof(Element) / 4;
-        Words<count> left, right;
-        __builtin_memcpy(&left, a, sizeof left);
-        __builtin_memcpy(&right, b, sizeof right);
-        return accumulate<8>(sums, tile_product<Element, count>(left, right), saturates);
+        mark = loaded_mark;
+#pragma unroll
+        for (int i = 0; i < original_words; i++)
+            original[i] = ((const unsigned *)operand)[i];
+        load_elements<UnitCopy, tile_elements, Element, is_strided>(elements, from, pitch);
+    }
+
+    KILN_INLINE bool stands_for(const void *operand) const
+    {
+        unsigned changes = 0;
+#pragma unroll
+        for (int i = 0; i < original_words; i++)
+            changes |= ((const unsigned *)operand)[i] ^ original[i];
+        return kiln_cuda::is_certain(settled(mark) == loaded_mark) &&
+               kiln_cuda::is_certain(changes == 0);
+    }
+
+    template <class Right>
+    KILN_INLINE Sums<Element, 8> add(const Right &right, Sums<Element, 8> sums,
+                                     bool saturates) const
+    {
+        auto product = tile_product<Element, words>(words_at<words>(elements),
+                                                    words_at<words>(right.elements));
+        return accumulate<8>(sums, product, saturates);
     }
 };
 
