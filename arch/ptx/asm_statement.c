@@ -3,9 +3,6 @@
 #include "arch/ptx/cpp_text.h"
 #include "client/base/base.h"
 
-#define NVIDIAS_LETTERS "fhldqC"
-#define COMMON_LETTERS "rn"
-
 static bool take(const char **text, char character)
 {
     if (**text != character)
@@ -81,17 +78,33 @@ void asm_statement_clear(struct asm_statement *statement)
     free(statement->text);
 }
 
-/* In AMD's assembly each instruction starts a line, and a semicolon starts a comment. */
-static bool has_amd_syntax(const char *text)
+static bool ends_line(const char *text)
 {
-    AUTO_FREE char *lines = must_copy(text);
-    for (char *rest = lines; rest;) {
-        const char *line = cpp_skip_spaces(strsep(&rest, "\n"));
-        AUTO_FREE char *word = must_copy_bytes(line, strcspn(line, " \t;"));
-        if (text_matches(word, "@(" AMD_INSTRUCTION_KINDS ")_+([a-z0-9_])"))
+    text = cpp_skip_spaces(text);
+    return *text == '\0' || text_starts_with(text, "//") || text_starts_with(text, "/*");
+}
+
+/* Each line of PTX ends with a semicolon or a brace. In AMD's assembly a semicolon starts a
+ * comment, which may be empty, so the names of its instructions count too. */
+static bool reads_like_ptx(const char *text)
+{
+    AUTO_STRINGS words = strings_split(text, " \t\r\n:;");
+    STRINGS_FOR_EACH (word, &words) {
+        if (text_starts_with(word + strspn(word, "{"), ".reg"))
+            return true;
+        if (text_consists_of(word, TEXT_NAME_CHARACTERS) &&
+            text_matches(word, "@(" AMD_INSTRUCTION_KINDS ")_*"))
+            return false;
+    }
+    AUTO_STRINGS lines = strings_split(text, "\n");
+    STRINGS_FOR_EACH (line, &lines) {
+        const char *end = line + strcspn(line, ";{}");
+        while (*end && !ends_line(end + 1))
+            end += 1 + strcspn(end + 1, ";{}");
+        if (*end)
             return true;
     }
-    return *cpp_skip_spaces(text) == ';';
+    return false;
 }
 
 bool asm_statement_is_for_nvidia(const struct asm_statement *statement)
@@ -99,13 +112,11 @@ bool asm_statement_is_for_nvidia(const struct asm_statement *statement)
     bool has_nvidias_letter = false;
     for (size_t i = 0; i < statement->operands.count; i++) {
         char letter = statement->operands.items[i].letter;
-        if (!letter || !strchr(NVIDIAS_LETTERS COMMON_LETTERS, letter))
+        if (!letter || !strchr(NVIDIAS_CONSTRAINTS "rn", letter))
             return false;
-        has_nvidias_letter |= strchr(NVIDIAS_LETTERS, letter) != NULL;
+        has_nvidias_letter |= strchr(NVIDIAS_CONSTRAINTS, letter) != NULL;
     }
-    const char *text = cpp_skip_spaces(statement->text);
-    bool is_blank = *text == '\0' || text_starts_with(text, "//") || text_starts_with(text, "/*");
-    if (is_blank && !strchr(text, ';'))
-        return statement->operands.count > 0 && !has_amd_syntax(text);
-    return has_nvidias_letter || (strpbrk(text, ";{}") && !has_amd_syntax(text));
+    bool may_be_blank = ends_line(statement->text);
+    return has_nvidias_letter || (may_be_blank && statement->operands.count > 0) ||
+           reads_like_ptx(statement->text);
 }

@@ -7,6 +7,9 @@
 /* The name of each of AMD's instructions starts with one of these and an underscore. */
 #define AMD_INSTRUCTION_KINDS "v|s|ds|global|buffer|tbuffer|flat|scratch|image"
 
+/* Only PTX has these letters as constraints. It also has r and n. */
+#define NVIDIAS_CONSTRAINTS "fhldqC"
+
 struct asm_operand {
     char letter; /* The constraint's letter, as the r of "+r", or 0 unless it has just one. */
     bool is_input;

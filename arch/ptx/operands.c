@@ -104,7 +104,8 @@ static bool read_float_bits(struct ptx_lexer *lexer, struct ptx_value *value)
 {
     const char *token = ptx_peek(lexer);
     int bits = text_matches(token, "0[fF]*") ? 32 : 64;
-    if (!text_matches(token, "0[fFdD]+([0-9a-fA-F])") || strlen(token + 2) * 4 != (size_t)bits)
+    if (!text_matches(token, "0[fFdD]*") || strlen(token + 2) * 4 != (size_t)bits ||
+        !text_consists_of(token + 2, "0123456789abcdefABCDEF"))
         return false;
     *value = (struct ptx_value){
         PTX_VALUE_FLOAT, must_format("from_register<f%d>(0x%sull)", bits, ptx_next(lexer) + 2),

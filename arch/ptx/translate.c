@@ -32,6 +32,7 @@ static const struct {
 
 struct translator {
     enum ptx_mode mode;
+    bool has_found_ptx;
     struct string_map macros;    /* Maps each macro's name to its body. */
     struct string_map functions; /* Maps each function's text to its name. */
     struct string_map instructions;
@@ -40,7 +41,7 @@ struct translator {
 bool ptx_is_likely(const char *source)
 {
     static const char *const signs[] = {"\"=f\"", "\"+f\"", "\"=h\"", "\"l\"(",
-                                        "\"=l\"", ".b32 ",  ".u32 ",  ".sync."};
+                                        "\"=l\"", ".b32 %", ".u32 %", ".sync."};
     for (size_t i = 0; strstr(source, "asm") && i < COUNT_OF(signs); i++) {
         if (strstr(source, signs[i]))
             return true;
@@ -82,7 +83,7 @@ static char *list_arguments(const struct asm_statement *statement)
     return strings_join(&arguments, ", ");
 }
 
-/* kiln_ptx::digest() in <kiln/ptx/statement.h> is the same function. */
+/* kiln_ptx::kiln_digest() in <kiln/ptx/statement.h> is the same function. */
 static uint64_t digest_without_spaces(const char *text)
 {
     AUTO_FREE char *dense = must_alloc(strlen(text) + 1);
@@ -154,6 +155,7 @@ static char *write_body(struct translator *translator, enum spelling spelling, c
         !asm_statement_is_for_nvidia(&statement))
         return keep_statement(spelling);
 
+    translator->has_found_ptx = true;
     AUTO_PTX_FUNCTION function = ptx_function_write(&statement, translator->mode);
     if (!function.refusal && function.instructions.count == 0) {
         AUTO_FREE char *blank = write_blank_statement(&statement);
@@ -215,10 +217,10 @@ static char *write_definitions(const struct translator *translator)
     return buffer_finish(&text);
 }
 
-void ptx_translate(const char *preprocessed, enum ptx_mode mode,
+bool ptx_translate(const char *preprocessed, enum ptx_mode mode,
                    struct ptx_translation *translation)
 {
-    struct translator translator = {mode, {0}, {0}, {0}};
+    struct translator translator = {.mode = mode};
     const char *previous = "";
     for (const char *token = cpp_skip_spaces(preprocessed); *token;
          token = cpp_skip_spaces(cpp_skip_token(token))) {
@@ -233,6 +235,7 @@ void ptx_translate(const char *preprocessed, enum ptx_mode mode,
     map_clear(&translator.macros);
     map_clear(&translator.functions);
     map_clear(&translator.instructions);
+    return translator.has_found_ptx;
 }
 
 void ptx_translation_clear(struct ptx_translation *translation)

@@ -6,6 +6,18 @@
  * 2. ptx_translate() finds those uses, and defines each macro. A statement becomes a call of its
  *    translation, or an error if a kernel reaches it, or stays as it is if it is not PTX.
  * 3. The source is compiled behind the same prelude and those definitions.
+ *
+ * For example, this statement
+ *
+ *     asm volatile("not.b32 %0, %1;" : "=r"(y) : "r"(x + 1));
+ *
+ * is preprocessed in step 1 to
+ *
+ *     kiln_asm KILN_ASSEMBLY_0(volatile, "not.b32 %0, %1;" : "=r"(y) : "r"(x + 1));
+ *
+ * and in step 3, but for a check of its digests, to the following, where kiln_asm is true:
+ *
+ *     kiln_asm ? kiln_ptx::statement0((y), (x + 1)) : void();
  */
 #pragma once
 
@@ -28,8 +40,9 @@ bool ptx_is_likely(const char *source);
 void ptx_write_prelude(struct buffer *text, enum ptx_mode mode,
                        const struct ptx_translation *translation);
 
-/* Fills in an empty translation, from the preprocessor's output without its line markers. */
-void ptx_translate(const char *preprocessed, enum ptx_mode mode,
+/* Fills in an empty translation, from the preprocessor's output without its line markers. Returns
+ * false if no statement is NVIDIA's, and the source is then best compiled without the prelude. */
+bool ptx_translate(const char *preprocessed, enum ptx_mode mode,
                    struct ptx_translation *translation);
 
 void ptx_translation_clear(struct ptx_translation *translation);

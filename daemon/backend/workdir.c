@@ -1,6 +1,7 @@
 #include "daemon/backend/workdir.h"
 
 #include "arch/embedded.h"
+#include "arch/ptx/instructions/instructions.h"
 #include "daemon/backend/wrapper.h"
 
 #include <pthread.h>
@@ -17,6 +18,19 @@ static struct {
     [SHIMS_ALL] = {"shims", .pattern = "*"},
 };
 
+/* These rows are C++ that is compiled with the shims, so they count among them. */
+static void digest_ptx_tables(struct hasher *hasher)
+{
+    for (const struct ptx_table *const *table = ptx_tables; *table; table++) {
+        for (size_t i = 0; i < (*table)->count; i++) {
+            const struct ptx_row *row = &(*table)->rows[i];
+            digest_add(hasher, row->syntax, strlen(row->syntax) + 1);
+            digest_add(hasher, row->operands, strlen(row->operands) + 1);
+            digest_add(hasher, row->meaning, strlen(row->meaning) + 1);
+        }
+    }
+}
+
 static void digest_shim_sets(void)
 {
     for (enum shim_set set = 0; set < SHIM_SET_COUNT; set++) {
@@ -30,6 +44,8 @@ static void digest_shim_sets(void)
             digest_add(hasher, &size, sizeof size);
             digest_add(hasher, file->data, file->size);
         }
+        if (set == SHIMS_ALL)
+            digest_ptx_tables(hasher);
         shim_sets[set].digest = digest_finish(hasher);
     }
 }

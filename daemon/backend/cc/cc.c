@@ -73,7 +73,7 @@ static bool begin_attempt(struct compilation *compilation, struct worker_request
     frontend_clear(&state->frontend);
     precompiled_clear(&state->precompiled);
     state->frontend = frontend_new(compilation, has_shims(compilation) ? &state->scan : NULL);
-    if (source_scan_awaits_translation(&state->scan))
+    if (state->scan.ptx_state == PTX_SUSPECTED)
         return request_frontend(compilation, ACTION_EXPAND, request);
     bool preprocesses = suits_pch(compilation) || state->scan.dialect_is_guessed;
     return request_frontend(compilation, preprocesses ? ACTION_PREPROCESS : ACTION_COMPILE,
@@ -163,11 +163,11 @@ static bool keep_text(struct compilation *compilation, const char *part, char *t
 
 static bool after_expanding(struct compilation *compilation, struct worker_request *next)
 {
-    struct source_scan *scan = &((struct state *)compilation->state)->scan;
+    struct state *state = compilation->state;
     AUTO_BLOB text = command_read_output(compilation);
     if (!text.data)
         return false;
-    ptx_translate(text.data, scan->ptx_mode, &scan->ptx);
+    source_scan_translate(&state->scan, text.data);
     return begin_attempt(compilation, next);
 }
 

@@ -98,6 +98,7 @@ static void add_shims(struct frontend *frontend, const struct compilation *compi
     prelude_add_warning_options(&options, scan);
     prelude_add_diagnostic_options(&options, compilation->unit, scan);
     add_driver_options(arguments, &options);
+    prelude_keep_ptx_exact(arguments, scan);
 
     struct buffer prelude = {0};
     buffer_printf(&prelude, "#pragma clang system_header\n#define KILN_HOST_RUNS\n");
@@ -267,9 +268,9 @@ bool command_take_result(struct compilation *compilation, struct worker_result *
         strstr(printed, "No space left on device"))
         return error_set(fault, KILN_IO_ERROR, "in a worker: %.*s", (int)strcspn(printed, "\n"),
                          printed);
-    /* Of LLVM's fatal errors, only the one that follows a PTX constraint is the source's fault. */
+    /* Of LLVM's fatal errors, only those that PTX causes are the source's fault. */
     const char *fatal_error = strstr(printed, "fatal error: error in backend: ");
-    if (fatal_error && !strstr(printed, "error: " SCALAR_OPERAND_ERROR))
+    if (fatal_error && !log_has_fatal_ptx(printed))
         return error_set(fault, KILN_COMPILER_CRASH, "%.*s", (int)strcspn(fatal_error, "\n"),
                          fatal_error);
     AUTO_FREE char *tidy = workdir_hide_paths(compilation->workdir, printed);

@@ -41,11 +41,12 @@ static const struct symptom {
      KILN_MISSING_HEADER, NULL, NULL},
 
     {PTX_REFUSAL "(.*)", KILN_PTX_ON_AMD, IS_PTX "$1", NULL},
-    {"^" SCALAR_OPERAND_ERROR, KILN_PTX_ON_AMD,
+    {"^illegal VGPR to SGPR copy", KILN_PTX_ON_AMD,
      "an asm statement puts a lane's own value in a scalar register, which is what \"r\" means on "
      "AMD's GPUs; write \"v\"",
      NULL},
-    {"^(.*put (reg.* for )?constraint '[=+&]*[flhd]'.*|invalid % escape in inline.*)",
+    {"^(.*put (reg.* for )?constraint '[=+&]*[" NVIDIAS_CONSTRAINTS
+     "]'.*|invalid % escape in inline.*|.* in inline asm string: .*)",
      KILN_PTX_ON_AMD, IS_PTX "$1", NULL},
     {"^(.*)\n(" AMD_INSTRUCTION ".*)", KILN_UNSUPPORTED_ASM, "$TARGET cannot assemble '$2': $1",
      WITH_STATEMENT("__asm__(R\"kiln($2)kiln\");")},
@@ -168,6 +169,14 @@ static char *fill(const char *form, const struct match *match, const char *targe
         text = must(text_replace(before, blanks[i][0], blanks[i][1]));
     }
     return text;
+}
+
+bool log_has_fatal_ptx(const char *log)
+{
+    const char *fatal_error = strstr(log, "LLVM ERROR: ");
+    fatal_error = fatal_error ? fatal_error : strstr(log, "error in backend: ");
+    return fatal_error &&
+           (strstr(fatal_error, "<MCInst ") || strstr(fatal_error, "in inline asm string"));
 }
 
 void diagnose(struct report *report, const struct target *target, bool has_hip_headers,

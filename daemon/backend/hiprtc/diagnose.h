@@ -4,8 +4,9 @@
 #include "arch/arch.h"
 #include "client/protocol/report.h"
 
-/* LLVM says this of an asm operand that has the constraint "r" and differs between lanes. */
-#define SCALAR_OPERAND_ERROR "illegal VGPR to SGPR copy"
+/* Returns whether LLVM has died of what is probably PTX. Nested braces in an asm statement end it,
+ * and so does a lane's own value under the constraint "r", which means a scalar register on AMD. */
+bool log_has_fatal_ptx(const char *log);
 
 /* Gives a report the reason for the first error in its log. If that is about something that other
  * GPUs may have, *trial gets a source that needs no header and compiles for just the GPUs that have

@@ -49,6 +49,7 @@ static struct strings list_options(const struct unit *unit, const struct source_
         if (!text_starts_with(option, OPTIONS_PRE_INCLUDE))
             strings_add(&options, option);
     }
+    prelude_keep_ptx_exact(&options, scan);
     return options;
 }
 
@@ -172,7 +173,7 @@ static bool request_compile(struct compilation *compilation, enum head head,
     repairs_apply(&scan->repairs, request);
     free(compilation->source);
     compilation->source = wrapper_expand(request->source, unit, compilation->text);
-    if (source_scan_awaits_translation(scan))
+    if (scan->ptx_state == PTX_SUSPECTED)
         return request_preprocessing(compilation, request);
 
     request->check = !unit_is_built_in(unit);
@@ -254,9 +255,9 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     if (state->head == HEAD_TO_BUILD && last->end == WORKER_ANSWERED)
         return request_compile(compilation, last->answer.compiled ? HEAD_PRECOMPILED : HEAD_AS_TEXT,
                                next);
-    if (source_scan_awaits_translation(&state->scan) && last->answer.compiled) {
+    if (state->scan.ptx_state == PTX_SUSPECTED && last->answer.compiled) {
         AUTO_FREE char *text = must_copy_bytes(compilation->code.data, compilation->code.size);
-        ptx_translate(text, state->scan.ptx_mode, &state->scan.ptx);
+        source_scan_translate(&state->scan, text);
         return request_compile(compilation, state->head, next);
     }
     report->dialect = must_copy(dialect_names[state->scan.dialect]);

@@ -1,5 +1,10 @@
 #include "daemon/backend/hiprtc/prelude.h"
 
+static bool has_ptx_prelude(const struct source_scan *scan)
+{
+    return scan->ptx_state == PTX_SUSPECTED || scan->ptx_state == PTX_TRANSLATED;
+}
+
 /* ---- The options ---- */
 
 /* A toolchain whose library has no version in its name is taken for a recent one. */
@@ -71,6 +76,28 @@ void prelude_add_diagnostic_options(struct strings *options, const struct unit *
         strings_add(options, "-Werror=user-defined-warnings");
 }
 
+/* These options, of the driver and of the front end, would let clang change the results of a
+ * translation, and no pragma undoes them. nvcc's own fast math has none of them. */
+#define LOOSE_OPTIONS                                                                      \
+    "-@(ffast-math|ffinite-math-only|funsafe-math-optimizations|fno-honor-*|menable-no-*|" \
+    "fno-signed-zeros|freciprocal-math|mreassociate|fapprox-func)"
+
+void prelude_keep_ptx_exact(struct strings *options, const struct source_scan *scan)
+{
+    if (!has_ptx_prelude(scan) || scan->ptx_mode == PTX_REFUSE)
+        return;
+    AUTO_STRINGS given = *options;
+    *options = (struct strings){0};
+    STRINGS_FOR_EACH (option, &given) {
+        if (text_equals(option, "-ffp-contract=fast"))
+            strings_add(options, "-ffp-contract=fast-honor-pragmas");
+        else if (text_matches(option, "*/oclc_@(unsafe_math|finite_only)_on.bc"))
+            strings_addf(options, "%.*soff.bc", (int)(strlen(option) - strlen("on.bc")), option);
+        else if (!text_matches(option, LOOSE_OPTIONS))
+            strings_add(options, option);
+    }
+}
+
 /* ---- The text ---- */
 
 static void define_if(struct buffer *wrapper, bool condition, const char *macro)
@@ -105,6 +132,6 @@ void prelude_write_before_source(struct buffer *wrapper, const struct source_sca
     if (scan->shared_alignment)
         buffer_printf(wrapper, "#define KILN_MAX_SHARED_ALIGNMENT %ld\n", scan->shared_alignment);
     buffer_printf(wrapper, "#include <kiln/before_source.h>\n");
-    if (scan->holds_ptx)
+    if (has_ptx_prelude(scan))
         ptx_write_prelude(wrapper, scan->ptx_mode, &scan->ptx);
 }

@@ -15,6 +15,9 @@ void prelude_add_warning_options(struct strings *options, const struct source_sc
 void prelude_add_diagnostic_options(struct strings *options, const struct unit *unit,
                                     const struct source_scan *scan);
 
+/* Takes out of a whole list the options under which translated PTX would not be exact. */
+void prelude_keep_ptx_exact(struct strings *options, const struct source_scan *scan);
+
 /* These include <kiln/prelude.h> and <kiln/before_source.h>, with the macros that steer them. */
 void prelude_write(struct buffer *wrapper, const struct unit *unit, const struct source_scan *scan);
 void prelude_write_before_source(struct buffer *wrapper, const struct source_scan *scan);

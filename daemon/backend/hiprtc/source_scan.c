@@ -141,8 +141,11 @@ static bool has_pre_include(const struct unit *unit)
 /* Fast math already gives up NVIDIA's bits. A translation calls HIP, which a lean source lacks. */
 static enum ptx_mode choose_ptx_mode(const struct unit *unit)
 {
-    bool has_fast_math = strings_contain(&unit->options, "-fgpu-approx-transcendentals") ||
-                         strings_contain(&unit->options, "-ffast-math");
+    bool has_fast_math = false;
+    STRINGS_FOR_EACH (option, &unit->options) {
+        if (text_matches(option, "-f?(no-)@(fast-math|gpu-approx-transcendentals)"))
+            has_fast_math = !text_starts_with(option, "-fno-");
+    }
     if (unit->prelude == PRELUDE_LEAN)
         return PTX_REFUSE;
     return unit->ptx == PTX_EXACT && has_fast_math ? PTX_APPROXIMATE : unit->ptx;
@@ -161,7 +164,7 @@ void source_scan(struct source_scan *scan, struct compilation *compilation)
     *scan = (struct source_scan){
         .mode = unit->prelude == PRELUDE_LEAN ? MODE_LEAN : MODE_DEVICE,
         .has_hip_headers = map_get(&compilation->toolchain->layout.roots, "hip"),
-        .holds_ptx = may_translate(unit) && ptx_is_likely(text),
+        .ptx_state = may_translate(unit) && ptx_is_likely(text) ? PTX_SUSPECTED : PTX_NOT_SUSPECTED,
         .ptx_mode = choose_ptx_mode(unit),
         .repairs = {compilation},
     };
@@ -187,9 +190,19 @@ void source_scan_clear(struct source_scan *scan)
     strings_clear(&scan->search_path.late);
 }
 
-bool source_scan_awaits_translation(const struct source_scan *scan)
+void source_scan_translate(struct source_scan *scan, const char *preprocessed)
 {
-    return scan->holds_ptx && !scan->ptx.definitions;
+    bool has_ptx = ptx_translate(preprocessed, scan->ptx_mode, &scan->ptx);
+    scan->ptx_state = has_ptx ? PTX_TRANSLATED : PTX_ABSENT;
+}
+
+static void forget_translation(struct source_scan *scan)
+{
+    ptx_translation_clear(&scan->ptx);
+    if (scan->ptx_state == PTX_ABSENT)
+        scan->ptx_state = PTX_NOT_SUSPECTED;
+    if (scan->ptx_state == PTX_TRANSLATED)
+        scan->ptx_state = PTX_SUSPECTED;
 }
 
 /* Corrects a dialect that was guessed from a file's name. The errors that show the guess to be
@@ -228,15 +241,12 @@ static bool revise_shared_alignment(struct source_scan *scan, const char *log)
     return true;
 }
 
-/* On AMD the constraint "r" means a scalar register. A lane's own value in one crashes the
- * compiler, even if the statement has no instruction. */
 static bool revise_ptx(struct source_scan *scan, enum kiln_class failure, const char *log)
 {
-    bool shows_ptx =
-        failure == KILN_PTX_ON_AMD || (failure == KILN_COMPILER_CRASH && strstr(log, "<MCInst "));
-    if (scan->holds_ptx || !shows_ptx || !may_translate(scan->repairs.compilation->unit))
+    if (scan->ptx_state != PTX_NOT_SUSPECTED || !may_translate(scan->repairs.compilation->unit) ||
+        !(failure == KILN_PTX_ON_AMD || log_has_fatal_ptx(log)))
         return false;
-    scan->holds_ptx = true;
+    scan->ptx_state = PTX_SUSPECTED;
     return true;
 }
 
@@ -254,7 +264,7 @@ bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const
                       revise_ballots(scan, log) || revise_shared_alignment(scan, log) ||
                       repairs_make(&scan->repairs, log);
     if (is_revised)
-        ptx_translation_clear(&scan->ptx);
+        forget_translation(scan);
     return is_revised;
 }
 
@@ -267,6 +277,6 @@ bool source_scan_add_headers(struct source_scan *scan, enum kiln_class failure, 
         scan->mode = MODE_HOST;
     else
         scan->standard_library = true;
-    ptx_translation_clear(&scan->ptx);
+    forget_translation(scan);
     return true;
 }

@@ -13,6 +13,15 @@ enum mode {
     MODE_HOST,   /* HIP's own headers, as hipcc has them. */
 };
 
+/* What is known of a source's PTX. A revision of the scan can change what the preprocessor lets
+ * through, so it takes each of the last two states back to one of the first two. */
+enum ptx_state {
+    PTX_NOT_SUSPECTED,
+    PTX_SUSPECTED, /* The next request is to preprocess the source, for source_scan_translate(). */
+    PTX_ABSENT,
+    PTX_TRANSLATED,
+};
+
 struct source_scan {
     enum mode mode;
     enum dialect dialect; /* Never DIALECT_AUTO. */
@@ -22,8 +31,7 @@ struct source_scan {
     struct strings leading_headers; /* The well-known headers that the source starts with. */
     struct search_path search_path;
 
-    /* A source that holds PTX is preprocessed for a translation, and again after each revision. */
-    bool holds_ptx;
+    enum ptx_state ptx_state;
     enum ptx_mode ptx_mode;
     struct ptx_translation ptx;
 
@@ -38,8 +46,7 @@ struct source_scan {
 void source_scan(struct source_scan *scan, struct compilation *compilation);
 void source_scan_clear(struct source_scan *scan);
 
-/* Returns whether the next request must be to preprocess the source, for ptx_translate(). */
-bool source_scan_awaits_translation(const struct source_scan *scan);
+void source_scan_translate(struct source_scan *scan, const char *preprocessed);
 
 /* After a failed compile, each of these changes the scan and returns true if another try may work.
  * The first acts on errors that it recognises. The second is the last resort for any other: it puts

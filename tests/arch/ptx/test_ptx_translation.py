@@ -1,6 +1,7 @@
 """Which PTX is translated and which is refused, and what becomes of other assembly beside it."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,6 +41,45 @@ def test_a_source_without_ptx_is_compiled_without_the_translator(shared_kiln):
     result = shared_kiln.spec(spec('asm volatile("s_nop 0"); *out = n;'))
     assert "ptx" not in result
     assert "kiln/ptx" not in shared_kiln.run("show", result["key"], "--source").stdout
+
+
+def test_ptx_that_the_preprocessor_removes_leaves_no_trace(shared_kiln):
+    body = f"""
+        #ifdef NEVER
+        {LANE}
+        #endif
+        constexpr int first = __COUNTER__;
+        asm volatile(".p2align 2 ; This is AMD's.");
+        asm volatile("" ::: "memory");
+        *out = __COUNTER__ - first;"""
+    assert run(shared_kiln, spec(body), threads=1) == [1]
+
+
+@pytest.mark.core
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ('asm("{ .reg .b16 a, b; mov.b32 {a, b}, %0; mov.b32 %0, {b, a}; }" : "+r"(n));', 3 << 16),
+        ('__int128 q = n; asm("mov.b128 %0, %0;" : "+q"(q)); n = q + 1;', 4),
+        ('n += threadIdx.x; asm("" : "+r"(n));', 3),
+    ],
+    ids=["braces", "constraint", "scalar"],
+)
+def test_ptx_in_a_header_is_found_however_the_compiler_fails(shared_kiln, statement, expected):
+    source = spec('#include "step.h"\n*out = n;', headers={"step.h": statement})
+    assert run(shared_kiln, source, threads=1) == [expected]
+
+
+@pytest.mark.parametrize("option", ["-ffast-math", "-ffp-contract=fast"])
+def test_clangs_loose_options_leave_ptx_exact(shared_kiln, option):
+    path = Path(__file__).parent / "cases/roundings_kept.cu"
+    code = emulator.build(shared_kiln, path, "gfx942", "--", option)
+    assert emulator.probe_words(code) == path.with_suffix(".expected").read_text().split()
+
+
+def test_fast_math_that_is_taken_back_allows_no_approximation(shared_kiln):
+    source = {"file": str(RECIPROCAL), "options": ["-ffast-math", "-fno-fast-math"]}
+    assert shared_kiln.spec(source, code=1)["reason"]["class"] == "ptx_on_amd"
 
 
 @pytest.mark.core
@@ -151,6 +191,7 @@ def test_amds_assembly_and_the_hosts_stay_as_they_are(shared_kiln):
         + """
         asm("v_add_u32 %0, 5, %0 ; A comment." : "+v"(n));
         if (n & 1) asm volatile("v_lshlrev_b32 %0, 1, %0" : "+v"(n)); else asm volatile("s_nop 0");
+        asm volatile("1: s_nop 0;");
         unsigned same;
         asm("" : "=v"(same) : "0"(n));
         out[threadIdx.x] = same;"""
@@ -167,13 +208,14 @@ def test_a_warp_has_32_lanes_in_the_hip_dialect_too(shared_kiln):
         asm("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;" : "+r"(n));
         unsigned warp;
         asm("mov.u32 %0, %%warpid;" : "=r"(warp));
+        asm("add.u32 %0, %0, %1;" : "+r"(n) : "r"(warpSize));
         out[threadIdx.x] = n + 100 * warp;"""
     )
-    expected = [(lane % 32 ^ 1) + 100 * (lane // 32) for lane in range(64)]
+    expected = [(lane % 32 ^ 1) + 64 + 100 * (lane // 32) for lane in range(64)]
     assert run(shared_kiln, spec(body), "--dialect=hip") == expected
 
 
-@pytest.mark.parametrize("option", ["-DT=1,N=2,Form=3,a=4", "-O0"])
+@pytest.mark.parametrize("option", ["-DT=1,N=2,Form=3,a=4,constant=5", "-O0"])
 def test_the_users_options_do_not_disturb_a_translation(shared_kiln, option):
     body = 'asm("lop3.b32 %0, %0, 6, %1, %2;" : "+r"(n) : "r"(9), "n"(0x96)); out[threadIdx.x] = n;'
     assert run(shared_kiln, spec(body, options=[option]), threads=1) == [3 ^ 6 ^ 9]

@@ -41,6 +41,8 @@ template <class Register, class Operand> KILN_INLINE Register load_operand(Opera
 {
     if constexpr (sizeof(Operand) == sizeof(Register))
         return __builtin_bit_cast(Register, operand);
+    else if constexpr (__is_empty(Operand)) /* HIP's warpSize is such an object. */
+        return int(operand);
     else
         return wrong_size(), 0;
 }
@@ -86,10 +88,10 @@ KILN_INLINE u32 warp()
 }
 } // namespace special
 
-/* ---- The call ---- */
+/* ---- The call. Its macro expands after the user's, so the names in it are unlikely ones. ---- */
 
 /* Returns the FNV-1a hash of a text without its white space. */
-constexpr u64 digest(const char *text)
+constexpr u64 kiln_digest(const char *text)
 {
     u64 hash = 0xcbf29ce484222325;
     for (; *text; text++) {
@@ -99,16 +101,16 @@ constexpr u64 digest(const char *text)
     return hash;
 }
 
-template <bool value> constexpr bool constant = value;
+template <bool value> constexpr bool kiln_constant = value;
 
-KILN_PTX_REFUSAL("an operand of this statement uses a macro that names itself, as after "
-                 "'#define x (x + 1)'; copy its value to a variable first")
+KILN_PTX_REFUSAL("an operand holds another asm statement, or a macro that names itself, as "
+                 "after '#define x (x + 1)'; copy its value to a variable first")
 void expands_twice();
 
 } // namespace kiln_ptx
 
 #define KILN_PTX_QUOTE(...) #__VA_ARGS__
-#define KILN_PTX_DIGEST(...) kiln_ptx::digest(KILN_PTX_QUOTE(__VA_ARGS__))
+#define KILN_PTX_DIGEST(...) kiln_ptx::kiln_digest(KILN_PTX_QUOTE(__VA_ARGS__))
 
 /*
  * Calls a translation with `arguments`, which were copied from the preprocessor's output, and so
@@ -116,8 +118,8 @@ void expands_twice();
  * and that the statement in the last arguments is the one that was translated.
  */
 #define KILN_PTX_CALL(function, arguments, arguments_digest, statement_digest, ...) \
-    kiln_ptx::constant<KILN_PTX_DIGEST arguments == arguments_digest &&             \
-                       KILN_PTX_DIGEST(__VA_ARGS__) == statement_digest>            \
+    kiln_ptx::kiln_constant<KILN_PTX_DIGEST arguments == arguments_digest &&        \
+                            KILN_PTX_DIGEST(__VA_ARGS__) == statement_digest>       \
         ? kiln_ptx::function arguments                                              \
         : kiln_ptx::expands_twice()
 
