@@ -119,8 +119,8 @@ def test_a_gpu_without_textures(shared_kiln):
         ("void outside();", "outside();", "compile_error", "__host__ function 'outside'"),
         ("void free_it() { cudaFree(1.5); }", "", "compile_error", "call to 'cudaFree'"),
         (
-            "#include <cub/block/block_shuffle.cuh>\n",
-            "cub::BlockShuffle<int, 32> s;",
+            "#include <cub/cub.cuh>\n",
+            "cub::GridBarrier barrier;",
             "compile_error",
             "only a part",
         ),

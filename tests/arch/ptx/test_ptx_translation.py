@@ -148,7 +148,7 @@ REFUSED = {
     'asm("mov.u32 %0, 7 %% 2;" : "=r"(n));': "cannot read it from '%' on",
     'asm volatile(".shared .u32 x;");': "the directive .shared",
     'asm("rcp.approx.f32 %0, %0; exit;" : "+f"(*(float *)out));': "Kiln does not translate exit",
-    'asm("not.b32 %0, %0;" : "+r"(*(short *)out));': "size is not the one that its constraint",
+    'asm("not.b32 %0, 1;" : "=r"(*(short *)out));': "size is not the one that its constraint",
     '\n#define n (n + 1)\nasm("not.b32 %0, %1;" : "=r"(*out) : "r"(n));\n#undef n\n': (
         "a macro that names itself"
     ),
