@@ -120,7 +120,7 @@ def test_a_gpu_without_textures(shared_kiln):
         ("void free_it() { cudaFree(1.5); }", "", "compile_error", "call to 'cudaFree'"),
         (
             "#include <cub/cub.cuh>\n",
-            "cub::GridBarrier barrier;",
+            "cub::AgentReduce<int, 32> s;",
             "compile_error",
             "only a part",
         ),
