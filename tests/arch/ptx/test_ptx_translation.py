@@ -179,7 +179,7 @@ OTHER_ASSEMBLY = r"""
 #include <cuda_fp16.h>
 asm(".globl on_the_host; on_the_host: ret");
 int renamed() asm("another_name");
-inline unsigned ticks() { unsigned low, high; asm volatile("rdtsc" : "=a"(low), "=d"(high)); return low; }
+inline void ticks(int &low, int &high) { asm volatile("rdtsc" : "=a"(low), "=d"(high)); }
 inline void copy(int &to, int from) { __asm__("mov %1, %0;" : "=r"(to) : "r"(from)); }
 typedef int volatile (*rows)[4];
 """

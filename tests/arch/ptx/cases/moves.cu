@@ -25,13 +25,19 @@ using Wide = unsigned long long;
 
 static INLINE void copies(Probe &p)
 {
-    COPY_SHORT("b16")
-    COPY_SHORT("u16") COPY_SHORT("s16") COPY("b32", "r", p.word()) COPY("u32", "r", p.word())
-        COPY("s32", "r", int(p.word())) COPY("b64", "l", p.wide_word())
-            COPY("u64", "l", p.wide_word()) COPY("s64", "l", p.wide_word())
-                COPY("f32", "f", p.real()) COPY("f64", "d", p.wide_real())
+    COPY_SHORT("b16");
+    COPY_SHORT("u16");
+    COPY_SHORT("s16");
+    COPY("b32", "r", p.word());
+    COPY("u32", "r", p.word());
+    COPY("s32", "r", int(p.word()));
+    COPY("b64", "l", p.wide_word());
+    COPY("u64", "l", p.wide_word());
+    COPY("s64", "l", p.wide_word());
+    COPY("f32", "f", p.real());
+    COPY("f64", "d", p.wide_real());
 
-                    unsigned bits;
+    unsigned bits;
     asm("mov.b32 %0, %1;" : "=r"(bits) : "f"(p.real()));
     p.note(bits);
     asm("{ .reg .pred yes, no, copy; mov.pred yes, 1; mov.pred no, 0; mov.pred copy, yes;\n"
@@ -77,24 +83,28 @@ static INLINE void packs(Probe &p)
 
 static INLINE void constants(Probe &p)
 {
-    CONSTANT("u32", "r", unsigned, "0xdeadBEEFU")
-    CONSTANT("u32", "r", unsigned, "017") CONSTANT("u32", "r", unsigned, "0b1011")
-        CONSTANT("s32", "r", int, "-7") CONSTANT("u64", "l", Wide, "-2")
-            CONSTANT("u64", "l", Wide, "0xfedcba9876543210") CONSTANT("u64", "l", Wide, "~5 >> 1")
-                CONSTANT("s64", "l", Wide, "-6 >> 1")
-                    CONSTANT("s64", "l", Wide, "1 << 40 | 3 * (2 + 5) - -9 / 2 ^ 0xf0 & 0x3c")
-                        CONSTANT("u32", "r", unsigned, "WARP_SZ")
-                            CONSTANT("b32", "r", unsigned, "0f3fc00001") CONSTANT(
-                                "f32", "f", float, "0Fc0490fdb") CONSTANT("f32", "f", float, "-0.1")
-                                CONSTANT("f32", "f", float, "1.0 / 3.0")
-                                    CONSTANT("f32", "f", float, "0d3fb999999999999a")
-                                        CONSTANT("f64", "d", double, "2.5e-3")
-                                            CONSTANT("f64", "d", double, "0D400921fb54442d18")
-                                                CONSTANT("f32", "f", float, "1.")
-                                                    CONSTANT("f32", "f", float, "1E+2")
+    CONSTANT("u32", "r", unsigned, "0xdeadBEEFU");
+    CONSTANT("u32", "r", unsigned, "017");
+    CONSTANT("u32", "r", unsigned, "0b1011");
+    CONSTANT("s32", "r", int, "-7");
+    CONSTANT("u64", "l", Wide, "-2");
+    CONSTANT("u64", "l", Wide, "0xfedcba9876543210");
+    CONSTANT("u64", "l", Wide, "~5 >> 1");
+    CONSTANT("s64", "l", Wide, "-6 >> 1");
+    CONSTANT("s64", "l", Wide, "1 << 40 | 3 * (2 + 5) - -9 / 2 ^ 0xf0 & 0x3c");
+    CONSTANT("u32", "r", unsigned, "WARP_SZ");
+    CONSTANT("b32", "r", unsigned, "0f3fc00001");
+    CONSTANT("f32", "f", float, "0Fc0490fdb");
+    CONSTANT("f32", "f", float, "-0.1");
+    CONSTANT("f32", "f", float, "1.0 / 3.0");
+    CONSTANT("f32", "f", float, "0d3fb999999999999a");
+    CONSTANT("f64", "d", double, "2.5e-3");
+    CONSTANT("f64", "d", double, "0D400921fb54442d18");
+    CONSTANT("f32", "f", float, "1.");
+    CONSTANT("f32", "f", float, "1E+2");
 
-        // nvcc writes an "n" operand as a signed number.
-        Wide wide;
+    // nvcc writes an "n" operand as a signed number.
+    Wide wide;
     asm("mov.u64 %0, %1;" : "=l"(wide) : "n"(0xffffff00u));
     p.note(wide);
     asm("mov.u64 %0, %1 * 2 + %2;" : "=l"(wide) : "n"((unsigned char)200), "n"(true));
@@ -106,10 +116,23 @@ static INLINE void exercise(Probe &p)
     copies(p);
     packs(p);
     constants(p);
-    SPECIAL("tid.x")
-    SPECIAL("tid.y") SPECIAL("tid.z") SPECIAL("ntid.x") SPECIAL("ntid.y") SPECIAL("ntid.z")
-        SPECIAL("ctaid.x") SPECIAL("ctaid.y") SPECIAL("ctaid.z") SPECIAL("nctaid.x")
-            SPECIAL("nctaid.y") SPECIAL("nctaid.z") SPECIAL("laneid") SPECIAL("nwarpid")
-                SPECIAL("lanemask_eq") SPECIAL("lanemask_lt") SPECIAL("lanemask_le")
-                    SPECIAL("lanemask_ge") SPECIAL("lanemask_gt")
+    SPECIAL("tid.x");
+    SPECIAL("tid.y");
+    SPECIAL("tid.z");
+    SPECIAL("ntid.x");
+    SPECIAL("ntid.y");
+    SPECIAL("ntid.z");
+    SPECIAL("ctaid.x");
+    SPECIAL("ctaid.y");
+    SPECIAL("ctaid.z");
+    SPECIAL("nctaid.x");
+    SPECIAL("nctaid.y");
+    SPECIAL("nctaid.z");
+    SPECIAL("laneid");
+    SPECIAL("nwarpid");
+    SPECIAL("lanemask_eq");
+    SPECIAL("lanemask_lt");
+    SPECIAL("lanemask_le");
+    SPECIAL("lanemask_ge");
+    SPECIAL("lanemask_gt");
 }

@@ -8,6 +8,8 @@ extern "C" __global__ void probe(unsigned *out)
     asm("sub.rn.f32 %0, %1, 0f3f800000;" : "=r"(rest) : "r"(square));
     asm("div.rn.f32 %0, 5.0, %1;" : "=r"(quotient) : "r"(a + 0xc00000));
     asm("{ .reg .pred p, q; testp.notanumber.f32 p, %1; setp.ltu.f32 q, %1, 1.0;\n"
-        "  selp.u32 %0, 1, 0, p; @q add.u32 %0, %0, 2; }" : "=r"(tests) : "r"(nan));
+        "  selp.u32 %0, 1, 0, p; @q add.u32 %0, %0, 2; }"
+        : "=r"(tests)
+        : "r"(nan));
     out[t] = rest + 3 * quotient + 5 * tests;
 }
