@@ -32,5 +32,9 @@ struct log_error log_first_error(const char *log);
  * where the user wrote the text at fault. In a macro, that is the definition. */
 bool log_next_located_error(const char **log, struct log_error *located);
 
+/* The same for the next note on a function that an error's call could have meant. Its place is the
+ * function's name, and its message is "candidate" and why the function was refused. */
+bool log_next_candidate(const char **log, struct log_error *located);
+
 /* Whether the log's first error is a missing bracket or the like, which no header could mend. */
 bool log_has_syntax_error(const char *log);

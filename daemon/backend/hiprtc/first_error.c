@@ -191,3 +191,25 @@ bool log_next_located_error(const char **log, struct log_error *located)
     }
     return false;
 }
+
+bool log_next_candidate(const char **log, struct log_error *located)
+{
+    const char *error = NULL;
+    for (const char *start = *log; *start; start = *log) {
+        AUTO_FREE char *line = copy_line(start);
+        *log = next_line(start);
+        if (*line == ' ')
+            continue;
+        if (strstr(line, MARKER))
+            error = strstr(start, MARKER) + strlen(MARKER);
+        const char *note = strstr(line, "note: candidate ");
+        bool is_only_one = error && text_matches(line, "*: note: '*' declared here");
+        log_error_clear(located);
+        if ((note || is_only_one) && read_place(located, line, NOT_KILNS)) {
+            AUTO_FREE char *cause = copy_line(note ? note + strlen("note: candidate ") : error);
+            located->message = must_format("candidate %s", cause);
+            return true;
+        }
+    }
+    return false;
+}

@@ -15,8 +15,9 @@ static bool is_member_before_angle(const char *name, size_t length)
 }
 
 /* Returns an expression's first member, outside parentheses, that may be a template, or NULL. */
-static const char *find_member_template(const char *text)
+static const char *find_member_template(const char *file, const char *text)
 {
+    (void)file;
     for (int depth = 0; *text && !strchr(";{", *text) && depth >= 0;) {
         size_t length = strspn(text, TEXT_NAME_CHARACTERS);
         if (length > 0 && depth == 0 && is_member_before_angle(text, length))
@@ -28,11 +29,25 @@ static const char *find_member_template(const char *text)
 }
 
 /* Returns an operator's place, or NULL if it is ++ or --, or an earlier repair put it there. */
-static const char *find_unrepaired_operator(const char *place)
+static const char *find_unrepaired_operator(const char *file, const char *place)
 {
+    (void)file;
     size_t length = strspn(place, "*/%+-<>=!&^|");
     bool is_increment = strchr("+-", place[0]) && place[1] == place[0];
     return place[length] == ')' || is_increment ? NULL : place;
+}
+
+/* Returns the place of a function's name, or NULL if it is qualified or not declared constexpr. */
+static const char *find_constexpr_name(const char *file, const char *name)
+{
+    const char *start = name;
+    while (start > file && !strchr(";{}/", start[-1]))
+        start--;
+    if (start - file >= 2 && text_starts_with(start - 2, "//"))
+        start += strcspn(start, "\n");
+    bool is_constexpr =
+        start < name && memmem(start, (size_t)(name - start), "constexpr", strlen("constexpr"));
+    return is_constexpr && name[-1] != ':' ? name : NULL;
 }
 
 /* clang-format off */
@@ -47,8 +62,8 @@ static const struct repair {
     const char *message; /* A pattern for text_matches(). */
     const char *found;
     const char *replacement; /* <kiln/before_source.h> includes the macros. */
-    /* Finds the text, for an error that points before it. May be NULL. */
-    const char *(*seek)(const char *place);
+    /* Finds the text from the error's place, or gives NULL for no repair. May be NULL. */
+    const char *(*seek)(const char *file, const char *place);
 } known_repairs[] = {
     /* These take back the next row's repair where it does not fit: a template may return void for
      * other arguments, and a return type that is deduced would be deduced from KILN_RETURN. */
@@ -62,6 +77,11 @@ static const struct repair {
     /* `alignas` may not follow `extern` or `__shared__`, but C's spelling of it may. */
     {"@(an attribute list cannot appear here|misplaced attributes*|'alignas' attribute cannot *)",
      "alignas", "_Alignas", NULL},
+    /* nvcc's --expt-relaxed-constexpr lets either side call the other's constexpr functions. */
+    {"candidate *@(call|reference) to __device__ function * __host__ function", "",
+     "__attribute__((host)) ", find_constexpr_name},
+    {"candidate *@(call|reference) to __host__ function * __@(device|global)__ function", "",
+     "__attribute__((device)) ", find_constexpr_name},
     {ON_VOID, "+=", "+= KILN_STEP +=", NULL},
     {ON_VOID, "-=", "-= KILN_STEP -=", NULL},
     LENIENT(ON_VOID, "+"),
@@ -149,7 +169,7 @@ static void plan_edit(struct repairs *repairs, const struct log_error *error, st
         const char *text = file->value;
         const char *place = find_place(text, error->line, error->column);
         if (place && place > text && repair->seek)
-            place = repair->seek(place);
+            place = repair->seek(text, place);
         if (place && text_starts_with(place, repair->found)) {
             APPEND(edits->items, edits->count, (struct edit){file, (size_t)(place - text), repair});
             return;
@@ -188,7 +208,9 @@ bool repairs_make(struct repairs *repairs, const char *log)
         return false;
     struct edits edits = {0};
     AUTO_LOG_ERROR error = {0};
-    while (log_next_located_error(&log, &error))
+    for (const char *rest = log; log_next_located_error(&rest, &error);)
+        plan_edit(repairs, &error, &edits);
+    for (const char *rest = log; log_next_candidate(&rest, &error);)
         plan_edit(repairs, &error, &edits);
     bool gives_up_on_returns = edits.misses_a_return && !repairs->leaves_returns;
     if (edits.count == 0 && !gives_up_on_returns)

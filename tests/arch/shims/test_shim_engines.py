@@ -166,3 +166,18 @@ def test_an_atomic_ref_needs_no_scratch_memory(shared_kiln):
     source = "#include <cuda/atomic>\n" + kernel(body="cuda::atomic_ref<int>(*x).fetch_add(1);")
     (compiled,) = shared_kiln.spec({"source": source, "name": "a.cu"})["kernels"]
     assert compiled["scratch_bytes"] == 0
+
+
+def test_either_side_may_call_the_others_constexpr_function(plain_kiln):
+    source = """
+        template <class T> __device__ constexpr auto twice(T x) { return 2 * x; }
+        struct Three { __host__ constexpr int times(int x) const { return 3 * x; } };
+        int on_host(int x) { return twice(x); }
+        extern "C" __global__ void k(int *out) { *out = Three().times(twice(*out + 1)); }"""
+    assert run_words(plain_kiln, source, 1) == [6]
+
+
+def test_a_kernel_may_not_call_another_host_function(plain_kiln):
+    source = "// Not constexpr.\nint one() { return 1; }\n" + kernel(body="*x = one();")
+    reason = plain_kiln.spec({"source": source, "name": "a.cu"}, code=1)["reason"]
+    assert "reference to __host__ function 'one'" in reason["message"]
