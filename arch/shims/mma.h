@@ -1,7 +1,10 @@
 /*
  * Implements nvcuda::wmma on the GPU's matrix unit.
  *
- * Fragments are laid out as on Ampere, which CUDA does not promise but kernels rely on.
+ * Fragments are laid out as on Ampere, which CUDA does not promise but kernels rely on. The
+ * operands of a 16 x 16 x 16 tile are faster in another layout, which they get only while the
+ * source cannot see it. To name their elements or take their address is then an error. The daemon
+ * recognises that by its text, and compiles again with KILN_OPEN_FRAGMENTS.
  */
 #ifndef KILN_MMA_H
 #define KILN_MMA_H
@@ -50,23 +53,42 @@ template <> struct TypesOf<__nv_bfloat16> : ElementTypes<__nv_bfloat16, __bf16> 
 template <class Element> using Stored = typename TypesOf<Element>::Stored;
 template <class Element> using Native = typename TypesOf<Element>::Native;
 
-template <class Use, int m, int n, int k, class Element>
-using LayoutOf = OperandLayout<__is_same(Use, nvcuda::wmma::matrix_a), m, n, k, Native<Element>>;
+template <class Use> constexpr bool is_left = __is_same(Use, nvcuda::wmma::matrix_a);
 
 template <class Use, int m, int n, int k, class Element>
-using UnitCopyOf =
-    UnitCopy<typename kiln_cuda::Choose<__is_same(Use, nvcuda::wmma::accumulator), void,
-                                        LayoutOf<Use, m, n, k, Element>>::Type>;
+constexpr int count_on_nvidia = __is_same(Use, nvcuda::wmma::accumulator)
+                                    ? m *n / 32
+                                    : OperandLayout<is_left<Use>, m, n, k, Native<Element>>::count;
 
-template <int m, int n, int k, class Element, class Left, class Right, class Results>
-KILN_INLINE Results add_product(const Left &a, const Right &b, Results sums, bool saturates)
-{
-    if constexpr (decltype(a.unit_copy)::exists) {
-        if (a.unit_copy.stands_for(a.x) && b.unit_copy.stands_for(b.x))
-            return a.unit_copy.add(b.unit_copy, sums, saturates);
-    }
-    return TileProduct<m, n, k, Element>::add(a.x, b.x, sums, saturates);
-}
+template <class Use, int m, int n, int k, class Element,
+          bool is_hidden = has_unit_layout<m, n, k> && !__is_same(Use, nvcuda::wmma::accumulator)>
+struct Elements {
+    using Places = OperandLayout<is_left<Use>, m, n, k, Native<Element>>;
+    using Product = TileProduct<m, n, k, Native<Element>>;
+
+    alignas(8) Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>];
+
+    KILN_INLINE auto &held() { return x; }
+    KILN_INLINE auto &held() const { return x; }
+};
+
+#define KILN_LOOKS_INSIDE __attribute__((unavailable("kiln: this source looks into a fragment")))
+
+template <class Use, int m, int n, int k, class Element>
+struct Elements<Use, m, n, k, Element, true> {
+    using Places = UnitLayout<is_left<Use>, Native<Element>>;
+    using Product = UnitProduct<Native<Element>>;
+
+    alignas(8) Stored<Element> hidden[Places::count];
+
+    static Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>] KILN_LOOKS_INSIDE;
+    __host__ __device__ void operator&() const KILN_LOOKS_INSIDE;
+
+    KILN_INLINE auto &held() { return hidden; }
+    KILN_INLINE auto &held() const { return hidden; }
+};
+
+#undef KILN_LOOKS_INSIDE
 
 } // namespace kiln_mma
 
@@ -75,24 +97,21 @@ namespace nvcuda
 namespace wmma
 {
 
-template <class Use, int m, int n, int k, class Element, class Layout = void> struct fragment {
+template <class Use, int m, int n, int k, class Element, class Layout = void>
+struct fragment : kiln_mma::Elements<Use, m, n, k, Element> {
     static_assert(m && kiln_cuda::warp_size == 32, KILN_MIXED_WIDTHS);
     using element_type = kiln_mma::Stored<Element>;
     using storage_element_type = element_type;
     enum {
-        num_elements = __is_same(Use, accumulator)
-                           ? m * n / 32
-                           : kiln_mma::LayoutOf<Use, m, n, k, Element>::count,
+        num_elements = kiln_mma::count_on_nvidia<Use, m, n, k, Element>,
         num_storage_elements = num_elements
     };
-    alignas(8) element_type x[num_elements];
-    [[no_unique_address]] kiln_mma::UnitCopyOf<Use, m, n, k, Element> unit_copy;
 };
 
 template <class Fragment, class Value>
 KILN_INLINE void fill_fragment(Fragment &tile, const Value &value)
 {
-    for (auto &element : tile.x)
+    for (auto &element : tile.held())
         element = value;
 }
 
@@ -101,11 +120,13 @@ KILN_INLINE void load_matrix_sync(fragment<Use, m, n, k, Element, Layout> &tile,
                                   const kiln_mma::Stored<Element> *from, unsigned pitch)
 {
     constexpr bool is_strided = __is_same(Use, matrix_a) != __is_same(Layout, row_major);
-    using Places = kiln_mma::LayoutOf<Use, m, n, k, Element>;
-    kiln_mma::load_elements<Places, Places::count, kiln_mma::Native<Element>, is_strided>(
-        tile.x, from, pitch);
-    if constexpr (decltype(tile.unit_copy)::exists)
-        tile.unit_copy.template load<is_strided>(tile.x, from, pitch);
+    constexpr int run = is_strided ? 1 : kiln_mma::per_word<kiln_mma::Native<Element>>;
+    using Places = typename kiln_mma::Elements<Use, m, n, k, Element>::Places;
+#pragma unroll
+    for (int i = 0; i < Places::count; i += run) {
+        size_t offset = Places::place(i).transposed_if(is_strided).offset(pitch);
+        __builtin_memcpy((void *)&tile.held()[i], from + offset, run * sizeof *from);
+    }
 }
 
 template <int m, int n, int k, class Element>
@@ -139,12 +160,12 @@ KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
                           const fragment<matrix_b, m, n, k, Element, LayoutB> &b,
                           const fragment<accumulator, m, n, k, Start> &c, bool saturate = false)
 {
-    using Product = kiln_mma::TileProduct<m, n, k, kiln_mma::Native<Element>>;
+    using Product = typename kiln_mma::Elements<matrix_a, m, n, k, Element>::Product;
     using Starts = kiln_mma::Vector<kiln_mma::Native<Start>, m * n / 32>;
     using Results = kiln_mma::Vector<kiln_mma::Native<Result>, m * n / 32>;
     auto sums =
         __builtin_convertvector(kiln_cuda::copy_bytes<Starts>(c.x), typename Product::Results);
-    sums = kiln_mma::add_product<m, n, k, kiln_mma::Native<Element>>(a, b, sums, saturate);
+    sums = Product::add(a.held(), b.held(), sums, saturate);
     auto results = __builtin_convertvector(sums, Results);
     __builtin_memcpy((void *)d.x, &results, sizeof results);
 }

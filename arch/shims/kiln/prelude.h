@@ -6,10 +6,10 @@
  *   KILN_DIALECT_CUDA or KILN_DIALECT_HIP
  *   KILN_CUDA_ARCH         The value of __CUDA_ARCH__, if the spec gives one.
  *   KILN_HOST_CODE         Use HIP's own headers, as hipcc does, in place of hipRTC's.
- *   KILN_HOST_RUNS         With KILN_HOST_CODE: hipcc's clang compiles the source in a host pass
- * and in device passes, and the host's code is linked and run. KILN_HOST_WAVE_SIZE    The targets'
- * wave size, which the host pass cannot see. The default is 64. KILN_STANDARD_LIBRARY  Add the C
- * library's headers to hipRTC's, as nvcc does.
+ *   KILN_HOST_RUNS         With KILN_HOST_CODE: the source also has a host pass, whose code runs.
+ *   KILN_HOST_WAVE_SIZE    The targets' wave size, which the host pass cannot see, or else 64.
+ *   KILN_OPEN_FRAGMENTS    Give all of wmma's fragments NVIDIA's layout. See <mma.h>.
+ *   KILN_STANDARD_LIBRARY  Add the C library's headers to hipRTC's, as nvcc does.
  */
 #ifndef KILN_PRELUDE_H
 #define KILN_PRELUDE_H

@@ -116,6 +116,7 @@ void prelude_write(struct buffer *wrapper, const struct unit *unit, const struct
     if (unit->asks_for_default_cuda_arch && !is_cuda)
         buffer_printf(wrapper, "#define KILN_CUDA_ARCH %d\n", DEFAULT_CUDA_ARCH);
     define_if(wrapper, scan->mode == MODE_HOST, "KILN_HOST_CODE");
+    define_if(wrapper, scan->opens_fragments, "KILN_OPEN_FRAGMENTS");
     define_if(wrapper, scan->standard_library, "KILN_STANDARD_LIBRARY");
     if (scan->mode != MODE_LEAN)
         buffer_printf(wrapper, "#include <kiln/prelude.h>\n");

@@ -250,19 +250,22 @@ static bool revise_ptx(struct source_scan *scan, enum kiln_class failure, const 
     return true;
 }
 
-static bool revise_ballots(struct source_scan *scan, const char *log)
+/* Sets a flag of the scan the first time that a log has its sign. */
+static bool revise_flag(bool *flag, const char *log, const char *sign)
 {
-    if (scan->checks_cut_ballots || !strstr(log, WORKER_HALF_OF_BALLOT))
+    if (*flag || !strstr(log, sign))
         return false;
-    scan->checks_cut_ballots = true;
+    *flag = true;
     return true;
 }
 
 bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const char *log)
 {
-    bool is_revised = revise_dialect(scan, log) || revise_ptx(scan, failure, log) ||
-                      revise_ballots(scan, log) || revise_shared_alignment(scan, log) ||
-                      repairs_make(&scan->repairs, log);
+    bool is_revised =
+        revise_dialect(scan, log) || revise_ptx(scan, failure, log) ||
+        revise_flag(&scan->checks_cut_ballots, log, WORKER_HALF_OF_BALLOT) ||
+        revise_flag(&scan->opens_fragments, log, "kiln: this source looks into a fragment") ||
+        revise_shared_alignment(scan, log) || repairs_make(&scan->repairs, log);
     if (is_revised)
         forget_translation(scan);
     return is_revised;

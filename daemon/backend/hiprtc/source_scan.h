@@ -38,6 +38,7 @@ struct source_scan {
     /* Each of these is set only after a failure has called for it. */
     bool standard_library;   /* Include the C++ library ahead of the source. */
     bool checks_cut_ballots; /* See <kiln/compat/warp_widths.h>. */
+    bool opens_fragments;    /* See <mma.h>. */
     long shared_alignment;   /* See <kiln/before_source.h>. */
     struct repairs repairs;
 };

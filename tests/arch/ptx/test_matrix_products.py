@@ -102,6 +102,25 @@ def test_wmma_is_right_where_a_wave_has_only_one_warp(build, arch, threads):
     assert [f"{word:08x}" for word in words] == expected
 
 
+@pytest.mark.parametrize(
+    "words", ["(unsigned *)b.x", pytest.param("(unsigned *)&b", marks=pytest.mark.matrix)]
+)
+def test_a_source_that_looks_into_an_operand_sees_nvidias_layout(shared_kiln, words):
+    source = f"""
+        #include <mma.h>
+        using namespace nvcuda::wmma;
+        extern "C" __global__ void look(unsigned *out, const __half *matrix) {{
+            fragment<matrix_b, 16, 16, 16, __half, col_major> b;
+            static_assert(sizeof b == 32);
+            load_matrix_sync(b, matrix, 16);
+            out[threadIdx.x] = ({words})[1];
+        }}"""
+    code = emulator.build(shared_kiln, {"source": source, "name": "look.cu"}, "gfx942")
+    out = np.zeros(32, np.uint32)
+    emulator.launch(code, "look", [out, np.arange(128, dtype=np.uint32)], block=32)
+    assert out.tolist() == [lane // 4 * 8 + 4 + lane % 4 for lane in range(32)]
+
+
 def pack_nibbles(nibbles):
     in_order = nibbles.reshape(len(nibbles), -1, 8)[..., [0, 2, 4, 6, 1, 3, 5, 7]]
     return (in_order << np.arange(0, 32, 4)).sum(axis=2).astype(np.uint32)

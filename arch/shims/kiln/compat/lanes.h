@@ -176,7 +176,7 @@ KILN_INLINE Value shuffle(Value value, unsigned source, unsigned width)
     source &= width - 1;
     /* In a wave of 32 a constant source is already a constant address. */
     if (optimises && wave_size == 64 && is_certain(width == 32) &&
-        is_certain(source == 0 || source == 31))
+        (is_certain(source == 0) || is_certain(source == 31)))
         return source ? swizzle<0, 31>(value) : swizzle<0, 0>(value);
     return read_lane<size>(value, (lane<size>() & -width) | source);
 }

@@ -116,13 +116,14 @@ KILN_INLINE Sums<Left, 2 * blocks> product(Words<blocks * depth> a, Words<depth>
 
 /*
  * A tile is multiplied within quads, so no operand leaves its lane. Two neighbouring quads hold the
- * same 4 rows, and 8 columns each. A lane holds two columns, and its one row twice.
+ * same 4 rows, and 8 columns each. A lane holds one row and two columns.
  */
-constexpr int tile_elements = 32;
+constexpr int tile_elements = 16, tile_columns = 2;
 
 KILN_INLINE unsigned tile_row()
 {
-    return lane() / 8 * 2 + (lane() % 4 * 5 & 9); /* The last term is 0, 1, 8 or 9. */
+    /* The lanes of a quad add 0, 1, 8 and 9, which the product and the mask give most cheaply. */
+    return lane() / 8 * 2 + (lane() % 4 * 5 & 9);
 }
 
 KILN_INLINE unsigned tile_column(int element)
@@ -212,12 +213,12 @@ __device__ __attribute__((always_inline)) inline Values trade_between_quads(Valu
 #undef KILN_SELECT
 
 template <class Element, int count>
-KILN_INLINE Sums<Element, 8> tile_product(Words<count> a, Words<count> b)
+KILN_INLINE Sums<Element, 8> tile_product(Words<count> a, Words<2 * count> b)
 {
     bool is_safe = block_is_one_warp() || both_warps_are_active();
     return trade_between_quads(__builtin_expect(is_safe, true)
-                                   ? quad_products<Element, count / 2>(a.lo, b)
-                                   : quad_products_without_unit<Element, count / 2>(a.lo, b));
+                                   ? quad_products<Element, count>(a, b)
+                                   : quad_products_without_unit<Element, count>(a, b));
 }
 
 #endif

@@ -8,7 +8,8 @@
  * If KILN_MMA_TILE is defined, there is also a faster product for tiles of 16 x 16 x 16, whose
  * operands are loaded in the layout that suits the unit:
  *
- *   tile_elements                       How many elements of each operand a lane holds.
+ *   tile_elements                       How many elements of a row or a column a lane holds.
+ *   tile_columns                        How many columns it holds. It holds one row.
  *   tile_row()                          The row of its elements of the left operand.
  *   tile_column(i)                      The column of its element i of the right operand.
  *   tile_k(i)                           The k of element i, in either operand.

@@ -24,6 +24,7 @@ constexpr int tile_elements = 16;
 #define KILN_WMMA(name) __builtin_amdgcn_wmma_##name##_w32
 #endif
 
+constexpr int tile_columns = 1;
 constexpr int lanes_per_line = 16 / tile_elements;
 
 using HalfLine = Vector<_Float16, tile_elements>;

@@ -17,7 +17,7 @@ struct Place {
     }
 
     /* An offset that is known to fit in 32 bits needs no 64-bit sums. Both are computed first,
-     * because a branch for each element would keep the optimiser from following a fragment. */
+     * because a branch for each element would keep loops from being unrolled. */
     KILN_INLINE size_t offset(unsigned pitch) const
     {
         size_t narrow = major * pitch + minor, wide = size_t(major) * pitch + minor;
@@ -40,38 +40,6 @@ template <int m, int n> KILN_INLINE Place accumulator_place(int i)
 }
 
 /*
- * Reads a lane's `count` elements of an operand, from where Layout::place() says they are. They are
- * stored in whole words, which the optimiser follows more easily than the parts of a word.
- */
-template <class Layout, int count, class Element, bool is_strided>
-KILN_INLINE void load_elements(void *to, const void *from, unsigned pitch)
-{
-    using Word = typename kiln_cuda::Unsigned<per_word<Element> * sizeof(Element)>::Type;
-    constexpr int run = is_strided ? 1 : per_word<Element>;
-#pragma unroll
-    for (int first = 0; first < count; first += per_word<Element>) {
-        Word word;
-#pragma unroll
-        for (int i = 0; i < per_word<Element>; i += run) {
-            size_t offset = Layout::place(first + i).transposed_if(is_strided).offset(pitch);
-            __builtin_memcpy((Element *)&word + i, (const Element *)from + offset,
-                             run * sizeof(Element));
-        }
-        *(Word *)((Element *)to + first) = word;
-    }
-}
-
-/* Reads words one by one, for the same reason. */
-template <int count> KILN_INLINE Words<count> words_at(const void *from)
-{
-    Words<count> words;
-#pragma unroll
-    for (int i = 0; i < count; i++)
-        words[i] = ((const unsigned *)from)[i];
-    return words;
-}
-
-/*
  * NVIDIA's layout of an operand. It has one or two parts, each of which is a fragment as
  * <kiln/mma/fragments.h> describes it. Halves are then repeated until a lane has 16.
  */
@@ -91,7 +59,9 @@ template <bool is_left, int m, int n, int k, class Element> struct OperandLayout
 
     static KILN_INLINE Words<part_words> part(const void *elements, int index)
     {
-        return words_at<part_words>((const unsigned *)elements + index * part_words);
+        Words<part_words> words;
+        __builtin_memcpy(&words, (const unsigned *)elements + index * part_words, sizeof words);
+        return words;
     }
 };
 
@@ -121,67 +91,36 @@ template <> struct TileProduct<8, 8, 4, double> {
     }
 };
 
-/*
- * A second copy of an operand, in the layout that suits the matrix unit. A product uses it where
- * the optimiser can prove that the source has left the operand as it was loaded. The loads of
- * whichever copy is not used are then removed. Only tiles of 16 x 16 x 16 have such a copy.
- */
-template <class Layout> struct UnitCopy {
-    static constexpr bool exists = false;
-};
+/* Says whether a tile's operands are held in the layout that suits the matrix unit. */
+template <int m, int n, int k> constexpr bool has_unit_layout = false;
 
-#ifdef KILN_MMA_TILE
+template <bool is_left, class Element> struct UnitLayout;
+template <class Element> struct UnitProduct;
 
-/* The optimiser may take an unset value for any other, but not after this. A fragment is partly
- * unset if the source has cast it from an array of registers. */
-KILN_INLINE unsigned settled(unsigned value __attribute__((maybe_undef)))
-{
-    return value;
-}
+#if defined(KILN_MMA_TILE) && !defined(KILN_OPEN_FRAGMENTS)
 
-template <bool is_left, class Element>
-struct UnitCopy<OperandLayout<is_left, 16, 16, 16, Element>> {
-    static constexpr bool exists = true;
-    static constexpr int words = tile_elements * sizeof(Element) / 4;
-    static constexpr int original_words = 2 * sizeof(Element);
-    static constexpr unsigned loaded_mark = 0x6b696c6e;
+template <> inline constexpr bool has_unit_layout<16, 16, 16> = true;
 
-    unsigned mark = 0;                 /* The rest is unset until a load has left its mark here. */
-    unsigned original[original_words]; /* The operand's own elements, as they were loaded. */
-    unsigned elements[words];
+template <bool is_left, class Element> struct UnitLayout {
+    static constexpr int count = tile_elements * (is_left ? 1 : tile_columns);
 
     static KILN_INLINE Place place(int i)
     {
         return {is_left ? tile_row() : tile_column(i), tile_k(i)};
     }
+};
 
-    template <bool is_strided>
-    KILN_INLINE void load(const void *operand, const void *from, unsigned pitch)
-    {
-        mark = loaded_mark;
-#pragma unroll
-        for (int i = 0; i < original_words; i++)
-            original[i] = ((const unsigned *)operand)[i];
-        load_elements<UnitCopy, tile_elements, Element, is_strided>(elements, from, pitch);
-    }
+template <class Element> struct UnitProduct {
+    using Results = Sums<Element, 8>;
 
-    KILN_INLINE bool stands_for(const void *operand) const
+    static KILN_INLINE Results add(const void *a, const void *b, Results sums, bool saturates)
     {
-        unsigned changes = 0;
-#pragma unroll
-        for (int i = 0; i < original_words; i++)
-            changes |= ((const unsigned *)operand)[i] ^ original[i];
-        return kiln_cuda::is_certain(settled(mark) == loaded_mark) &&
-               kiln_cuda::is_certain(changes == 0);
-    }
-
-    template <class Right>
-    KILN_INLINE Sums<Element, 8> add(const Right &right, Sums<Element, 8> sums,
-                                     bool saturates) const
-    {
-        auto product = tile_product<Element, words>(words_at<words>(elements),
-                                                    words_at<words>(right.elements));
-        return accumulate<8>(sums, product, saturates);
+        constexpr int count = tile_elements * sizeof(Element) / 4;
+        Words<count> left;
+        Words<count * tile_columns> right;
+        __builtin_memcpy(&left, a, sizeof left);
+        __builtin_memcpy(&right, b, sizeof right);
+        return accumulate<8>(sums, tile_product<Element, count>(left, right), saturates);
     }
 };
 

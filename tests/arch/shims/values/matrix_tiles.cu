@@ -24,9 +24,6 @@ static INLINE void multiply(Probe &p, float *memory, Draw draw, Sum start, bool 
     load_matrix_sync(b, operands, 16);
     for (int i = 0; i < sums.num_elements; i++)
         sums.x[i] = start + Sum(int(p.random() % 64));
-    if constexpr (sizeof(Stored) > 1)
-        for (int i = 0; i < b.num_elements; i++)
-            b.x[i] = -b.x[i];
     if constexpr (sizeof(Stored) == 1)
         mma_sync(sums, a, b, sums, saturate);
     else
