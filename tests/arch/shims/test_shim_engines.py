@@ -138,6 +138,15 @@ def test_an_operator_that_nvcc_finds_ambiguous_stays_an_error(plain_kiln):
     assert "use of overloaded operator '+' is ambiguous" in reason["message"]
 
 
+def test_a_choice_between_a_member_and_a_function_is_not_guessed(plain_kiln):
+    source = """
+        struct Fixed { __device__ operator int() const; __device__ int operator*(double) const; };
+        __device__ int operator*(const Fixed &, long);
+        __global__ void k(float *x, Fixed fixed) { *x = fixed * *x; }"""
+    reason = plain_kiln.spec({"source": source, "name": "a.cu"}, code=1)["reason"]
+    assert "use of overloaded operator '*' is ambiguous" in reason["message"]
+
+
 def test_cub_decodes_runs(shared_kiln):
     source = """
         #include <cub/block/block_run_length_decode.cuh>

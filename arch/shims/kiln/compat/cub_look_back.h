@@ -12,7 +12,8 @@ namespace cub
 
 /*
  * What each tile has published, in global memory. Every 32 bits of a value share a 64-bit word with
- * the status. A status is set only once, so words that agree on it belong to one value.
+ * the status. A tile writes each status only once, so a reader that finds the same status in all of
+ * its words has the parts of one value.
  */
 template <class Value> class ScanTileState
 {

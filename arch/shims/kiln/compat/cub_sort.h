@@ -42,8 +42,7 @@ template <class Key, class Bits> KILN_INLINE Bits with_one_zero(Bits bits)
     return bits + (!__is_integral(Key) && bits == Traits<Key>::HIGH_BIT - 1);
 }
 
-/* What the sorts share. They find each key's place first, and then move the keys and values once.
- */
+/* The sorts share this. They find each key's place first, and then move keys and values once. */
 template <class Key, int count, class Value, class Team> class TileSort
 {
     template <class Item> using Exchange = TileExchange<Item, count, Team>;

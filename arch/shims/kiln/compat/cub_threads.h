@@ -10,6 +10,16 @@
 #define CUB_ROUND_UP_NEAREST(a, b) (CUB_QUOTIENT_CEILING(a, b) * (b))
 #define CUB_ROUND_DOWN_NEAREST(a, b) (CUB_QUOTIENT_FLOOR(a, b) * (b))
 
+namespace kiln_cuda
+{
+/* A value as the widest words that its alignment allows, since a hint needs a whole word. */
+template <class Value> struct WholeWords {
+    using Word = typename Unsigned<lesser<int>(alignof(Value), 8)>::Type;
+    static constexpr int count = sizeof(Value) / sizeof(Word);
+    Word words[count];
+};
+} // namespace kiln_cuda
+
 namespace cub
 {
 
@@ -79,13 +89,6 @@ KILN_INLINE kiln_cuda::Lanes LaneMaskGe()
     return ~LaneMaskLt();
 }
 
-/* A value as the widest words that its alignment allows, since a hint needs a whole word. */
-template <class Value> struct Words {
-    using Word = typename kiln_cuda::Unsigned<kiln_cuda::lesser<int>(alignof(Value), 8)>::Type;
-    static constexpr int count = sizeof(Value) / sizeof(Word);
-    Word words[count];
-};
-
 /* An iterator that is no pointer takes no hint. */
 template <CacheLoadModifier, class Iterator> KILN_INLINE auto ThreadLoad(Iterator from)
 {
@@ -97,8 +100,8 @@ template <CacheLoadModifier hint, class Value> KILN_INLINE auto ThreadLoad(Value
     if constexpr (hint == LOAD_DEFAULT || hint == LOAD_CA || hint == LOAD_LDG) {
         return *from;
     } else {
-        Words<Value> value;
-        auto *words = (const typename Words<Value>::Word *)from;
+        kiln_cuda::WholeWords<Value> value;
+        auto *words = (const typename kiln_cuda::WholeWords<Value>::Word *)from;
         for (int i = 0; i < value.count; i++)
             value.words[i] = hint == LOAD_CS ? __ldcs(words + i) : __ldcv(words + i);
         return kiln_cuda::copy_bytes<__remove_cv(Value)>(value);
@@ -117,8 +120,8 @@ KILN_INLINE void ThreadStore(Value *to, Given given)
     if constexpr (hint == STORE_DEFAULT || hint == STORE_WB) {
         *to = given;
     } else {
-        auto value = kiln_cuda::copy_bytes<Words<Value>>(Value(given));
-        auto *words = (typename Words<Value>::Word *)to;
+        auto value = kiln_cuda::copy_bytes<kiln_cuda::WholeWords<Value>>(Value(given));
+        auto *words = (typename kiln_cuda::WholeWords<Value>::Word *)to;
         for (int i = 0; i < value.count; i++)
             hint == STORE_CS ? __stcs(words + i, value.words[i])
                              : __stwt(words + i, value.words[i]);
@@ -131,8 +134,7 @@ KILN_INLINE Value ThreadReduce(const Value (&items)[count], Combine combine)
     return reduce_items(items, combine);
 }
 
-/* Returns how many of the first `count` indexes pass a test that never passes after it has failed.
- */
+/* Counts the indexes below `count` that pass a test. Those must all come before any that fail. */
 template <class Offset, class Test> KILN_INLINE Offset count_passing(Offset count, Test passes)
 {
     Offset low = 0;

@@ -90,12 +90,21 @@ template <> struct Rank<0> {
     KILN_OPERATION constexpr auto apply(Rank<rank>, Choice &ways, Left &&a, Right &&b) \
         KILN_RETURNS(void(trial), result)
 
-KILN_APPLY(4, 0, ways.plain(KILN_OPERANDS));
-KILN_APPLY(3, 0, as_void(ways.plain(as_bytes(KILN_FORWARD(a)), as_bytes(KILN_FORWARD(b)))));
-KILN_APPLY(2, sizeof(ways.function(Unconverted<Left &&>(), Unconverted<Right &&>()), 0),
-           ways.function(KILN_OPERANDS));
-KILN_APPLY(1, sizeof(ways.member(KILN_FORWARD(a), Unconverted<Right &&>()), 0),
-           ways.member(KILN_OPERANDS));
+#define KILN_FUNCTION_FITS sizeof(ways.function(Unconverted<Left &&>(), Unconverted<Right &&>()), 0)
+#define KILN_MEMBER_FITS sizeof(ways.member(KILN_FORWARD(a), Unconverted<Right &&>()), 0)
+
+KILN_APPLY(5, 0, ways.plain(KILN_OPERANDS));
+KILN_APPLY(4, 0, as_void(ways.plain(as_bytes(KILN_FORWARD(a)), as_bytes(KILN_FORWARD(b)))));
+KILN_APPLY(2, KILN_FUNCTION_FITS, ways.function(KILN_OPERANDS));
+KILN_APPLY(1, KILN_MEMBER_FITS, ways.member(KILN_OPERANDS));
+
+/* Nothing here can tell whether a function or a member is the better, so it stays an error. */
+template <class Choice, class Left, class Right>
+KILN_OPERATION constexpr auto apply(Rank<3>, Choice &ways, Left &&a, Right &&b)
+    -> decltype(void(KILN_FUNCTION_FITS + KILN_MEMBER_FITS), ways.function(KILN_OPERANDS))
+{
+    return ways.refused(KILN_OPERANDS);
+}
 
 template <class Choice, class Left, class Right>
 KILN_OPERATION constexpr auto apply(Rank<0>, Choice &ways, Left &&a, Right &&b)
@@ -118,7 +127,7 @@ template <class Left, class Choice> struct WithLeft {
     template <class Left, class Choice, class Right>                                               \
     KILN_OPERATION constexpr decltype(auto) operator sign(WithLeft<Left, Choice> left, Right &&b)  \
     {                                                                                              \
-        return kiln_lenient::apply(Rank<4>(), left.ways, static_cast<Left &&>(left.a),             \
+        return kiln_lenient::apply(Rank<5>(), left.ways, static_cast<Left &&>(left.a),             \
                                    KILN_FORWARD(b));                                               \
     }
 
@@ -148,8 +157,9 @@ template <class Count> struct Step {
 #define KILN_STEP_OPERATOR(sign, name)                                                       \
     template <class Left, class Count>                                                       \
     KILN_OPERATION auto name(Rank<1>, Left &&a, Count count)                                 \
-        KILN_RETURNS(KILN_FORWARD(a) sign count) template <class Pointer, class Count>       \
-        KILN_OPERATION Pointer &name(Rank<0>, Pointer &pointer, Count count)                 \
+        KILN_RETURNS(KILN_FORWARD(a) sign count);                                            \
+    template <class Pointer, class Count>                                                    \
+    KILN_OPERATION Pointer &name(Rank<0>, Pointer &pointer, Count count)                     \
     {                                                                                        \
         auto bytes = as_bytes(+pointer);                                                     \
         return pointer = (bytes sign count);                                                 \
@@ -171,6 +181,8 @@ KILN_STEP_OPERATOR(-=, retreat);
 
 #undef KILN_OPERATION
 #undef KILN_APPLY
+#undef KILN_FUNCTION_FITS
+#undef KILN_MEMBER_FITS
 #undef KILN_OPERANDS
 #undef KILN_OPERATOR
 #undef KILN_STEP_OPERATOR
