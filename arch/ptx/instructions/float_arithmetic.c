@@ -29,7 +29,7 @@
 
 /* In these forms the sources before the last have 16 bits. */
 #define MIXED " [sat] Type=f32 Half=f16|bf16"
-#define WIDE(source) "f32(floats::operand(" source "))"
+#define WIDE(source) "kiln_cuda::widened(" source ")"
 
 static const struct ptx_row rows[] = {
     SUM_OR_PRODUCT("add", COMPUTE("Sum", "a, b")),

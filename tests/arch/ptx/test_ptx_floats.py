@@ -25,7 +25,7 @@ def flushing_case(path, arch, option):
     ("path", "arch", "option"),
     [
         flushing_case(path, arch, option)
-        for pattern in ["float_*denormal*.cu", "convert_*denormal*.cu"]
+        for pattern in ["float_*denormal*.cu", "convert_*denormal*.cu", "half_conversions_kept.cu"]
         for path in sorted(CASES.glob(pattern))
         for arch, option in [("gfx942", "--use_fast_math"), ("gfx1100", "-ftz=true")]
     ],
@@ -91,6 +91,24 @@ def test_a_common_form_takes_few_instructions(shared_kiln, options, costs):
     }
     assert counts.keys() == costs.keys()
     assert {form: count for form, count in counts.items() if count > costs[form][1]} == {}
+
+
+def test_a_float_fma_is_rounded_before_it_becomes_a_half(shared_kiln):
+    """v_fma_mixlo_f16 may round only once on hardware, which the emulator does not show."""
+    source = """#include <cuda_fp16.h>
+        __global__ void k(half *out, float a, float b, float c) {
+            unsigned short bits;
+            asm("{ .reg .f32 q; fma.rn.f32 q, %1, %2, %3; cvt.rn.f16.f32 %0, q; }"
+                : "=h"(bits) : "f"(a), "f"(b), "f"(c));
+            out[0] = __ushort_as_half(bits);
+            out[2] = fmaf(a, c, b);
+            out[4] = __float2half(1.5f) * half(3.0f);
+        }"""
+    result = shared_kiln.spec({"name": "a.cu", "source": source})
+    (function,) = shared_kiln.json("disasm", result["key"])["functions"]
+    mnemonics = [line["text"].split()[0] for line in function["instructions"]]
+    # The constants take no instruction.
+    assert [name for name in mnemonics if "f16" in name] == ["v_cvt_f16_f32_e32"] * 2
 
 
 # ptxas rejects the first six. The others are PTX whose results no GPU at hand could confirm.

@@ -104,6 +104,9 @@ template <> struct Unsigned<4> : Identity<unsigned> {
 template <> struct Unsigned<8> : Identity<unsigned long long> {
 };
 
+/* Two numbers that the compiler treats as one value, so that it can use packed instructions. */
+template <class Element> using Packed = Element __attribute__((ext_vector_type(2)));
+
 template <class Value> using Bits = typename Unsigned<sizeof(Value)>::Type;
 
 template <class Value> KILN_INLINE Bits<Value> bits_of(Value value)

@@ -11,12 +11,6 @@
 namespace kiln_cuda
 {
 
-/* Tells whether the kernel flushes floats. No macro says so, but this folds to a constant. */
-KILN_INLINE bool flushes_floats()
-{
-    return bits_of(__builtin_canonicalizef(0x1p-149f)) == 0;
-}
-
 KILN_INLINE bool is_denormal_float(float x)
 {
     return __builtin_isfpclass(x, 0x90); /* Negative or positive subnormal. */

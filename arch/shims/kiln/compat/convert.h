@@ -2,7 +2,7 @@
 #ifndef KILN_COMPAT_CONVERT_H
 #define KILN_COMPAT_CONVERT_H
 
-#include <kiln/compat/base.h>
+#include <kiln/compat/fences.h>
 
 #define KILN_EACH_DIRECTION(define, ...) \
     define(rz, __VA_ARGS__);             \
@@ -70,6 +70,8 @@ template <Round mode, class Narrow, class Number> KILN_INLINE Narrow narrow(Numb
     /* An integer that a float cannot hold exactly overflows _Float16, so a plain cast will do. */
     constexpr bool plain = __is_same(Narrow, _Float16) && __is_integral(Number);
     float x = plain ? float(number) : to_odd_float(number);
+    if constexpr (__is_same(Narrow, _Float16) && __is_same(Number, float))
+        x = before_narrowing(x);
     Narrow nearest = Narrow(x);
     return redirect<mode>(nearest, (x > float(nearest)) - (x < float(nearest)));
 }

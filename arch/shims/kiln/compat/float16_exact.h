@@ -62,7 +62,7 @@ KILN_TO(rz, uchar, unsigned char);
 
 #define KILN_SATURATING(Type, name, second)  \
     KILN_EXACT(Type, name, (Type a, Type b), \
-               wrap(clamp_to_unit(unfused_sum(native(a), second(native(b))))))
+               wrap(clamp_to_unit(fusable_sum(native(a), second(native(b))))))
 #define KILN_ALL_SATURATING(Type, two)                                 \
     KILN_SATURATING(Type, __hadd##two##_sat, );                        \
     KILN_SATURATING(Type, __hsub##two##_sat, negated);                 \

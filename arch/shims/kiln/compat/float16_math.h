@@ -36,12 +36,12 @@ KILN_F16_FUNCTION(KILN_F16X2, __h2div, (KILN_F16X2 a, KILN_F16X2 b),
                   KILN_F16X2(__hdiv(a.x, b.x), __hdiv(a.y, b.y)));
 
 /* `result` is an expression of the float x. A pair's function applies it to each half. */
-#define KILN_FUNCTION(name, result)                      \
-    KILN_SUPPLY KILN_F16 h##name(KILN_F16 a)             \
-    {                                                    \
-        float x = kiln_cuda::native(a);                  \
-        return kiln_cuda::wrap(KILN_F16_NATIVE(result)); \
-    }                                                    \
+#define KILN_FUNCTION(name, result)                         \
+    KILN_SUPPLY KILN_F16 h##name(KILN_F16 a)                \
+    {                                                       \
+        float x = kiln_cuda::widened(kiln_cuda::native(a)); \
+        return kiln_cuda::wrap(KILN_F16_NATIVE(result));    \
+    }                                                       \
     KILN_F16_FUNCTION(KILN_F16X2, h2##name, (KILN_F16X2 a), KILN_F16X2(h##name(a.x), h##name(a.y)))
 
 KILN_FUNCTION(ceil, ceilf(x));

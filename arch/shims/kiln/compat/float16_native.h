@@ -11,9 +11,6 @@
 namespace kiln_cuda
 {
 
-/* Two numbers that the compiler treats as one value, so that it can use packed instructions. */
-template <class Element> using Packed = Element __attribute__((ext_vector_type(2)));
-
 /* Prepares a value for float arithmetic. A half is left as it is, to allow 16-bit instructions. */
 KILN_INLINE _Float16 operand(_Float16 x)
 {
@@ -38,6 +35,26 @@ KILN_INLINE Packed<float> operand(Packed<__bf16> x)
 {
     return __builtin_bit_cast(Packed<float>,
                               Packed<unsigned>{bits_of(x) << 16, bits_of(x) & 0xffff0000});
+}
+
+/* These three convert to float, for arithmetic that is the source's own. */
+KILN_INLINE float widened(_Float16 x)
+{
+    return before_widening(x);
+}
+
+KILN_INLINE float widened(__bf16 x)
+{
+    return operand(x);
+}
+
+/* One fence serves both halves, so that an instruction can still read the upper one in place. */
+template <class Narrow, class Pair> KILN_INLINE float2 widened_pair(const Pair &pair)
+{
+    unsigned bits = copy_bytes<unsigned>(pair);
+    if constexpr (__is_same(Narrow, _Float16))
+        bits = before_widening(bits);
+    return make_float2(operand(from_bits<Narrow>(bits)), operand(from_bits<Narrow>(bits >> 16)));
 }
 
 KILN_INLINE Packed<unsigned> words_of(Packed<float> x)
@@ -99,6 +116,15 @@ template <class Narrow> KILN_INLINE Narrow unfused_sum(Narrow a, Narrow b)
 {
     KILN_UNFUSED
     return rounded(decltype(operand(a))(operand(a) + operand(b)));
+}
+
+/* A sum of halves may fuse with a product. One of bf16s may not, since it would round twice. */
+template <class Narrow> KILN_INLINE Narrow fusable_sum(Narrow a, Narrow b)
+{
+    if constexpr (__is_same(decltype(operand(a)), Narrow))
+        return a + b;
+    else
+        return unfused_sum(a, b);
 }
 
 template <class Narrow> KILN_INLINE Narrow unfused_product(Narrow a, Narrow b)

@@ -46,7 +46,7 @@ struct alignas(2) KILN_F16 {
 
     KILN_INLINE operator float() const
     {
-        return kiln_cuda::operand(kiln_cuda::from_bits<KILN_F16_NATIVE>(__x));
+        return kiln_cuda::widened(kiln_cuda::from_bits<KILN_F16_NATIVE>(__x));
     }
     KILN_INLINE constexpr operator bool() const
     {

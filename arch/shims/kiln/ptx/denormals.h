@@ -106,7 +106,9 @@ template <Round mode, class To, class From> KILN_INLINE To rounded(From x)
 {
     if constexpr (__is_same(To, From))
         return x;
-    else if constexpr (sizeof(To) > sizeof(From))
+    else if constexpr (sizeof(To) == 4 && sizeof(From) == 2)
+        return kiln_cuda::widened(x);
+    else if constexpr (sizeof(To) == 8)
         return operand(x);
     else if constexpr (sizeof(To) == 4)
         return kiln_cuda::redirect<mode>(f32(x), x - f32(x));
