@@ -26,7 +26,7 @@ static const struct ptx_row rows[] = {
     {"match any sync Type=b32|b64", "=b32 d, Type a" MEMBERS,
      "d = kiln_cuda::match<32>(members, a)"},
     {"match all sync Type=b32|b64", "=b32 d|p, Type a" MEMBERS,
-     "d = lanes_if_all_match(a, members); p = d != 0"},
+     "d = kiln_cuda::lanes_if_all_match<32>(a, members); p = d != 0"},
     {"redux sync add|min|max Type=u32|s32", REDUCE, "d = reduce_words<Form>(a, members)"},
     {"redux sync and|or|xor Type=b32", REDUCE, "d = reduce_words<Form>(a, members)"},
     {"redux sync min|max [abs] [NaN] Type=f32", REDUCE, "d = reduce_floats<Form>(a, members)"},

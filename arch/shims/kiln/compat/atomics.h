@@ -7,13 +7,13 @@
 namespace kiln_cuda
 {
 /* Replaces *address by update(*address), atomically across the system. Returns the old value. */
-template <class Word, class Update> KILN_INLINE Word atomic_update(Word *address, Update update)
+template <class Value, class Update> KILN_INLINE Value atomic_update(Value *address, Update update)
 {
-    Word old = __atomic_load_n(address, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(address, &old, Word(update(old)), true, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
+    Bits<Value> *word = (Bits<Value> *)address, old = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(word, &old, bits_of<Value>(update(from_bits<Value>(old))),
+                                        true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
-    return old;
+    return from_bits<Value>(old);
 }
 } // namespace kiln_cuda
 

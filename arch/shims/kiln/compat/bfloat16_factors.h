@@ -11,25 +11,20 @@
 namespace kiln_cuda
 {
 
-KILN_INLINE bool is_denormal_float(float x)
-{
-    return __builtin_isfpclass(x, 0x90); /* Negative or positive subnormal. */
-}
-
 /* Returns a factor x such that, if x or y is a denormal, a factor of 2^64 has moved to that one. */
 KILN_INLINE float balanced_factor(float x, float y)
 {
     float lifted = __builtin_copysignf(float(bits_of(x) & 0x7fffff) * 0x1p-85f, x);
-    return is_denormal_float(y) ? x * 0x1p-64f : is_denormal_float(x) ? lifted : x;
+    return is_denormal(y) ? x * 0x1p-64f : is_denormal(x) ? lifted : x;
 }
 
 /* Changes two factors, but not their product, so that the hardware flushes neither. */
 template <class Narrow> KILN_INLINE void balance_factors(Narrow &a, Narrow &b)
 {
-    if constexpr (!__is_same(decltype(operand(a)), Narrow)) {
+    if constexpr (has_bf16<Narrow>) {
         Packed<float> x = operand(a), y = operand(b);
-        bool has_denormal = is_denormal_float(x.x) | is_denormal_float(x.y) |
-                            is_denormal_float(y.x) | is_denormal_float(y.y);
+        bool has_denormal =
+            is_denormal(x.x) | is_denormal(x.y) | is_denormal(y.x) | is_denormal(y.y);
         if (__builtin_expect(flushes_floats() & has_denormal, false)) {
             Packed<float> left = {balanced_factor(x.x, y.x), balanced_factor(x.y, y.y)};
             Packed<float> right = {balanced_factor(y.x, x.x), balanced_factor(y.y, x.y)};

@@ -14,10 +14,7 @@ namespace kiln_cuda
 /* Adds a scalar or a pair, atomically across the whole system. */
 template <class Value> KILN_INLINE Value atomic_add_system(Value *address, Value value)
 {
-    auto update = [=](Bits<Value> old) {
-        return bits_of(unfused_sum(from_bits<Value>(old), value));
-    };
-    return from_bits<Value>(atomic_update((Bits<Value> *)address, update));
+    return atomic_update(address, [=](Value old) { return unfused_sum(old, value); });
 }
 
 /*

@@ -6,25 +6,25 @@
 #define KILN_BINARY(Type, name, function, second) \
     KILN_F16_FUNCTION(Type, name, (Type a, Type b), wrap(function(native(a), second(native(b)))))
 /* Defines the functions that take a pair as one value, and so get packed instructions. */
-#define KILN_ARITHMETIC(Type, two)                                                 \
-    KILN_FUSABLE(Type, __hadd##two, +);                                            \
-    KILN_FUSABLE(Type, __hsub##two, -);                                            \
-    KILN_F16_FUNCTION(Type, __hmul##two, (Type a, Type b), KILN_OF_FACTORS(x *y)); \
-    KILN_BINARY(Type, __hadd##two##_rn, unfused_sum, );                            \
-    KILN_BINARY(Type, __hsub##two##_rn, unfused_sum, negated);                     \
-    KILN_F16_FUNCTION(Type, __hmul##two##_rn, (Type a, Type b),                    \
-                      KILN_OF_FACTORS(unfused_product(x, y)));                     \
-    KILN_BINARY(Type, __hmax##two, (extreme<true, false>), );                      \
-    KILN_BINARY(Type, __hmin##two, (extreme<false, false>), );                     \
-    KILN_BINARY(Type, __hmax##two##_nan, (extreme<true, true>), );                 \
-    KILN_BINARY(Type, __hmin##two##_nan, (extreme<false, true>), );                \
-    KILN_F16_FUNCTION(Type, __hfma##two, (Type a, Type b, Type c),                 \
-                      KILN_OF_FACTORS(fused(x, y, native(c))));                    \
-    KILN_F16_FUNCTION(Type, __hfma##two##_relu, (Type a, Type b, Type c),          \
-                      KILN_OF_FACTORS(rectify(fused(x, y, native(c)))));           \
-    KILN_F16_FUNCTION(Type, __habs##two, (Type a), wrap(magnitude_of(native(a)))); \
-    KILN_F16_FUNCTION(Type, __hneg##two, (Type a), wrap(negated(native(a))));      \
-    KILN_F16_FUNCTION(Type, atomicAdd, (Type * address, Type a),                   \
+#define KILN_ARITHMETIC(Type, two)                                                        \
+    KILN_FUSABLE(Type, __hadd##two, +);                                                   \
+    KILN_FUSABLE(Type, __hsub##two, -);                                                   \
+    KILN_F16_FUNCTION(Type, __hmul##two, (Type a, Type b), KILN_OF_FACTORS((x) * (y)));   \
+    KILN_BINARY(Type, __hadd##two##_rn, unfused_sum, );                                   \
+    KILN_BINARY(Type, __hsub##two##_rn, unfused_sum, negated);                            \
+    KILN_F16_FUNCTION(Type, __hmul##two##_rn, (Type a, Type b),                           \
+                      KILN_OF_FACTORS(unfused_product(x, y)));                            \
+    KILN_BINARY(Type, __hmax##two, (extreme<Extreme::max, false>), );                     \
+    KILN_BINARY(Type, __hmin##two, (extreme<Extreme::min, false>), );                     \
+    KILN_BINARY(Type, __hmax##two##_nan, (extreme<Extreme::max, true>), );                \
+    KILN_BINARY(Type, __hmin##two##_nan, (extreme<Extreme::min, true>), );                \
+    KILN_F16_FUNCTION(Type, __hfma##two, (Type a, Type b, Type c),                        \
+                      KILN_OF_FACTORS(fused(x, y, native(c))));                           \
+    KILN_F16_FUNCTION(Type, __hfma##two##_relu, (Type a, Type b, Type c),                 \
+                      KILN_OF_FACTORS(rectify(fused(x, y, native(c)))));                  \
+    KILN_F16_FUNCTION(Type, __habs##two, (Type a), wrap(kiln_cuda::absolute(native(a)))); \
+    KILN_F16_FUNCTION(Type, __hneg##two, (Type a), wrap(negated(native(a))));             \
+    KILN_F16_FUNCTION(Type, atomicAdd, (Type * address, Type a),                          \
                       wrap(atomic_add((decltype(native(a)) *)address, native(a))))
 
 KILN_ARITHMETIC(KILN_F16, );

@@ -11,8 +11,8 @@
 namespace kiln_cuda
 {
 
-/* Prepares a value for float arithmetic. A half is left as it is, to allow 16-bit instructions. */
-KILN_INLINE _Float16 operand(_Float16 x)
+/* Returns the same number in a type that the hardware computes with. Only bf16s need another. */
+template <class Value> KILN_INLINE Value operand(Value x)
 {
     return x;
 }
@@ -26,15 +26,19 @@ KILN_INLINE float operand(__bf16 x)
     return from_bits<float>(unsigned(bits_of(x)) << 16);
 }
 
-KILN_INLINE Packed<_Float16> operand(Packed<_Float16> x)
-{
-    return x;
-}
-
 KILN_INLINE Packed<float> operand(Packed<__bf16> x)
 {
     return __builtin_bit_cast(Packed<float>,
                               Packed<unsigned>{bits_of(x) << 16, bits_of(x) & 0xffff0000});
+}
+
+/* Tells whether a type is bf16 or a pair of them. */
+template <class Value>
+constexpr bool has_bf16 = __is_same(Value, __bf16) || __is_same(Value, Packed<__bf16>);
+
+template <class Real> KILN_INLINE bool is_denormal(Real x)
+{
+    return __builtin_isfpclass(operand(x), 0x90); /* Negative or positive subnormal. */
 }
 
 /* These three convert to float, for arithmetic that is the source's own. */
@@ -110,7 +114,7 @@ template <class Halves> KILN_INLINE Halves rounded(Halves result)
     return result;
 }
 
-/* From here on, Narrow is either 16-bit type, or a Packed pair of one. */
+/* From here on, Narrow is either 16-bit type or a Packed pair of one. Value may be wider too. */
 
 template <class Narrow> KILN_INLINE Narrow unfused_sum(Narrow a, Narrow b)
 {
@@ -121,10 +125,10 @@ template <class Narrow> KILN_INLINE Narrow unfused_sum(Narrow a, Narrow b)
 /* A sum of halves may fuse with a product. One of bf16s may not, since it would round twice. */
 template <class Narrow> KILN_INLINE Narrow fusable_sum(Narrow a, Narrow b)
 {
-    if constexpr (__is_same(decltype(operand(a)), Narrow))
-        return a + b;
-    else
+    if constexpr (has_bf16<Narrow>)
         return unfused_sum(a, b);
+    else
+        return a + b;
 }
 
 template <class Narrow> KILN_INLINE Narrow unfused_product(Narrow a, Narrow b)
@@ -163,37 +167,55 @@ KILN_INLINE __bf16 fused(__bf16 a, __bf16 b, __bf16 c)
 }
 
 /* These two change only sign bits. */
-template <class Narrow> KILN_INLINE Narrow negated(Narrow x)
+template <class Value> KILN_INLINE Value negated(Value x)
 {
-    if constexpr (__is_same(decltype(operand(x)), Narrow))
+    if constexpr (has_bf16<Value>)
+        return from_bits<Value>(bits_of(x) ^ Bits<Value>(0x80008000));
+    else
         return -x;
-    return from_bits<Narrow>(bits_of(x) ^ Bits<Narrow>(0x80008000));
 }
 
-template <class Narrow> KILN_INLINE Narrow magnitude_of(Narrow x)
+template <class Value> KILN_INLINE Value absolute(Value x)
 {
-    if constexpr (__is_same(decltype(operand(x)), Narrow))
+    if constexpr (has_bf16<Value>)
+        return from_bits<Value>(bits_of(x) & Bits<Value>(0x7fff7fff));
+    else
         return __builtin_elementwise_abs(x);
-    return from_bits<Narrow>(bits_of(x) & Bits<Narrow>(0x7fff7fff));
 }
 
 /* Undoes operand() for a value that needs no rounding. */
-template <class Narrow, class Operand> KILN_INLINE Narrow exactly(Operand x)
+template <class Value, class Operand> KILN_INLINE Value exactly(Operand x)
 {
-    if constexpr (__is_same(Operand, Packed<float>))
+    if constexpr (__is_same(Value, Packed<__bf16>))
         return upper_halves(words_of(x));
-    else if constexpr (__is_same(Operand, float))
-        return from_bits<Narrow>(bits_of(x) >> 16);
+    else if constexpr (__is_same(Value, __bf16))
+        return from_bits<Value>(bits_of(x) >> 16);
     else
         return x;
+}
+
+enum class Extreme { min, max };
+
+/*
+ * Passes over a NaN, and takes -0 as less than +0. The hardware does that only for a quiet NaN, and
+ * the compiler does not make NaNs quiet when it joins two extremes into one instruction.
+ */
+template <Extreme which, class Value> KILN_INLINE Value hardware_extreme(Value a, Value b)
+{
+    auto x = __builtin_elementwise_canonicalize(operand(a));
+    auto y = __builtin_elementwise_canonicalize(operand(b));
+    return exactly<Value>(which == Extreme::min ? __builtin_elementwise_min(x, y)
+                                                : __builtin_elementwise_max(x, y));
 }
 
 /*
  * Returns the larger or the smaller operand, where +0 is larger than -0. A NaN is passed over, or
  * with `keeps_nan` the result is a NaN.
  */
-template <bool larger, bool keeps_nan, class Narrow> KILN_INLINE Narrow extreme(Narrow a, Narrow b)
+template <Extreme which, bool keeps_nan, class Narrow>
+KILN_INLINE Narrow extreme(Narrow a, Narrow b)
 {
+    [[maybe_unused]] constexpr bool larger = which == Extreme::max;
     auto x = operand(a), y = operand(b), nan = operand(from_bits<Narrow>(Bits<Narrow>(0x7fff7fff)));
 #ifdef KILN_HOST_PASS
     auto chosen = (larger ? x > y : x < y) || y != y ? x : y;
@@ -205,23 +227,23 @@ template <bool larger, bool keeps_nan, class Narrow> KILN_INLINE Narrow extreme(
         return exactly<Narrow>(larger ? __builtin_elementwise_maximum(x, y)
                                       : __builtin_elementwise_minimum(x, y));
 #endif
-    /* Two of these can become one instruction, which passes over only a NaN that is quiet. */
-    x = __builtin_elementwise_canonicalize(x), y = __builtin_elementwise_canonicalize(y);
-    auto chosen = larger ? __builtin_elementwise_max(x, y) : __builtin_elementwise_min(x, y);
+    auto chosen = hardware_extreme<which>(x, y);
 #endif
     if (keeps_nan)
         chosen = x != x || y != y ? nan : chosen;
     return exactly<Narrow>(chosen);
 }
 
-/* Clamps to [+0, 1]; NaN gives +0. For halves this becomes a bit of the instruction before. */
+/*
+ * Does as saturate() for a result of arithmetic, which is never a signalling NaN. For halves this
+ * becomes a bit of the instruction before.
+ */
 template <class Narrow> KILN_INLINE Narrow clamp_to_unit(Narrow a)
 {
-    using Operand = decltype(operand(a));
-    Operand x = operand(a), zero = 0, one = 1;
 #ifdef KILN_HOST_PASS
-    return exactly<Narrow>(x > zero ? (x < one ? x : one) : zero);
+    return exactly<Narrow>(saturate(operand(a)));
 #else
+    decltype(operand(a)) x = operand(a), zero = 0, one = 1;
     return exactly<Narrow>(__builtin_elementwise_min(__builtin_elementwise_max(x, zero), one));
 #endif
 }
@@ -236,7 +258,7 @@ template <class Pair, class Narrow> KILN_INLINE Pair pair_of_truths(bool low, bo
 /* Computes ReLU: a negative number gives +0, and a NaN stays a NaN. */
 template <class Narrow> KILN_INLINE Narrow rectify(Narrow x)
 {
-    return extreme<true, true>(x, from_bits<Narrow>(0));
+    return extreme<Extreme::max, true>(x, from_bits<Narrow>(0));
 }
 
 } // namespace kiln_cuda

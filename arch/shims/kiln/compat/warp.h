@@ -26,6 +26,15 @@ template <class Mask>
 using LanesFor = typename Choose<sizeof(Mask) == 8, unsigned long long, Lanes>::Type;
 #endif
 
+/* Returns the active lanes of `members` if all have the same bits in `value`, and else none. */
+template <int size = warp_size, class Value>
+KILN_INLINE LanesOf<size> lanes_if_all_match(Value value, LanesOf<size> members)
+{
+    LanesOf<size> active = ballot<size>(true) & members;
+    Bits<Value> first = read_lane<size>(bits_of(value), first_lane(active));
+    return ballot<size>(bits_of(value) != first) & members ? 0 : active;
+}
+
 } // namespace kiln_cuda
 
 /*
@@ -83,11 +92,9 @@ template <class Mask, class Value>
 KILN_OVERRIDE kiln_cuda::LanesFor<Mask> __match_all_sync(Mask mask, Value value, int *all_match,
                                                          KILN_CALLER)
 {
-    kiln_cuda::Lanes active = kiln_cuda::ballot(true) & kiln_cuda::members(mask, caller);
-    auto bits = kiln_cuda::bits_of(value);
-    auto first = kiln_cuda::read_lane(bits, kiln_cuda::first_lane(active));
-    *all_match = __all_sync(mask, bits == first, caller);
-    return *all_match ? active : 0;
+    auto lanes = kiln_cuda::lanes_if_all_match(value, kiln_cuda::members(mask, caller));
+    *all_match = lanes != 0;
+    return lanes;
 }
 
 /*

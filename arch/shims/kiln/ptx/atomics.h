@@ -69,18 +69,9 @@ template <class Form, class Value> KILN_INLINE Value update_number(Value *addres
 #undef KILN_RETURN_BUILTIN
 #undef KILN_IN_ANY_MEMORY
 
-template <class Value, class Update>
-KILN_INLINE Value update_by_swapping(Value *address, Update update)
-{
-    using kiln_cuda::from_bits;
-    auto update_bits = [=](auto old) { return kiln_cuda::bits_of(update(from_bits<Value>(old))); };
-    return from_bits<Value>(
-        kiln_cuda::atomic_update((kiln_cuda::Bits<Value> *)address, update_bits));
-}
-
 template <class Form, class Value> KILN_INLINE Value add_by_swapping(Value *address, Value value)
 {
-    return update_by_swapping(
+    return kiln_cuda::atomic_update(
         address, [=](Value old) { return floats::compute<Form, floats::Sum>(old, value); });
 }
 
@@ -120,7 +111,7 @@ template <class Form, class Value> KILN_INLINE Value update_halves(Value *addres
                                   : kiln_cuda::atomic_add(address, value);
     } else {
         constexpr Extreme which = has<Form, dot_min> ? Extreme::min : Extreme::max;
-        return update_by_swapping(
+        return kiln_cuda::atomic_update(
             address, [=](Value old) { return floats::extreme<Qualifiers<>, which>(old, value); });
     }
 }
@@ -141,7 +132,7 @@ KILN_INLINE void update_atomically(Value (&old)[count], u64 address, const Value
 {
     if constexpr (sizeof(Value) == 2 && count > 1) {
         /* AMD has instructions for pairs of 16-bit floats, and none for single ones. */
-        Pair<Value> pairs[count / 2], old_pairs[count / 2];
+        Packed<Value> pairs[count / 2], old_pairs[count / 2];
         __builtin_memcpy(pairs, values, sizeof pairs);
         update_atomically<Form>(old_pairs, address, pairs);
         __builtin_memcpy(old, old_pairs, sizeof old);

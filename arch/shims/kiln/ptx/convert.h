@@ -41,7 +41,9 @@ template <class Integer> KILN_INLINE u32 pack_integers(s32 a, s32 b, u32 c)
 /* Integers of 2 and 4 bits are named by qualifiers, since no register has such a type. */
 template <class Form> KILN_INLINE u32 pack_short_fields(s32 a, s32 b, u32 c)
 {
-    return pack_fields < has<Form, dot_u2, dot_s2> ? 2 : 4, has < Form, dot_s2, dot_s4 >> (a, b, c);
+    constexpr int width = has<Form, dot_u2, dot_s2> ? 2 : 4;
+    constexpr bool is_signed = has<Form, dot_s2, dot_s4>;
+    return pack_fields<width, is_signed>(a, b, c);
 }
 
 namespace floats
@@ -140,8 +142,9 @@ template <class Form, class To, class From> KILN_INLINE To convert(From a)
         a = apply_ftz<Form>(a);
     if constexpr (__is_same(From, f32) && __is_same(To, bf16))
         return clamped<Form>(to_bf16<Form>(a));
+    constexpr bool flushes_result = __is_same(To, f32) && has<Form, dot_ftz>;
     if (KILN_RARELY((conversion_needs_doubles<Form, To>(a))))
-        return result_of_double<Form, To, has<Form, dot_ftz> &&__is_same(To, f32)>(to_double(a));
+        return result_of_double<Form, To, flushes_result>(to_double(a));
     return clamped<Form>(rounded<rounding<Form>, To>(a));
 }
 

@@ -20,6 +20,8 @@ namespace kiln_ptx::floats
 using kiln_cuda::Bits;
 using kiln_cuda::bits_of;
 using kiln_cuda::from_bits;
+using kiln_cuda::is_denormal;
+using kiln_cuda::operand;
 using kiln_cuda::Round;
 
 template <class Real>
@@ -41,25 +43,11 @@ template <class Real> KILN_INLINE Bits<Real> magnitude_bits(Real x)
     return bits_of(x) & ~sign_bit<Real>;
 }
 
-/* Returns the same number in a type that the hardware computes with. */
-template <class Real> KILN_INLINE auto operand(Real x)
-{
-    if constexpr (__is_same(Real, bf16))
-        return kiln_cuda::operand(x);
-    else
-        return x;
-}
-
-/* No macro tells the kernel's mode, but the optimiser turns this into a constant. */
+/* Says whether the kernel's mode flushes this type. The optimiser turns this into a constant. */
 template <class Real> KILN_INLINE bool hardware_flushes()
 {
     constexpr bool is_float = __is_same(Real, f32) || __is_same(Real, bf16);
-    return is_float && bits_of(__builtin_canonicalizef(0x1p-149f)) == 0;
-}
-
-template <class Real> KILN_INLINE bool is_denormal(Real x)
-{
-    return __builtin_isfpclass(operand(x), 0x90); /* Negative or positive subnormal. */
+    return is_float && kiln_cuda::flushes_floats();
 }
 
 /*

@@ -66,7 +66,7 @@ template <class Form, class Result, class Value> KILN_INLINE Result set(Value a,
 {
     if constexpr (is_pair<Value>) {
         using Half = typename kiln_cuda::Choose<is_pair<Result>, Element<Value>, u16>::Type;
-        Pair<Half> halves = {set<Form, Half>(a.x, b.x, c), set<Form, Half>(a.y, b.y, c)};
+        Packed<Half> halves = {set<Form, Half>(a.x, b.x, c), set<Form, Half>(a.y, b.y, c)};
         return __builtin_bit_cast(Result, halves);
     } else {
         return truth_as<Result>(combine<Form>(compare<Form>(a, b), c));
@@ -107,30 +107,16 @@ template <class Form, class Real> KILN_INLINE bool testp(Real a)
 template <class Form, class Value> KILN_INLINE Value neg(Value a)
 {
     if constexpr (__is_same(Value, f32) && !has<Form, dot_ftz>) {
-        if (hardware_flushes<f32>() && is_denormal(a))
-            return from_bits<f32>((bits_of(a) & ~infinity_bits<f32>)^sign_bit<f32>);
+        if (hardware_flushes<f32>() && is_denormal(a)) {
+            u32 sign_and_fraction = bits_of(a) & ~infinity_bits<f32>;
+            return from_bits<f32>(sign_and_fraction ^ sign_bit<f32>);
+        }
     }
     return negated(apply_ftz<Form>(a));
 }
 
-enum class Extreme { min, max };
-
-/*
- * Passes over a NaN, and takes -0 as less than +0. The hardware does that only for a quiet NaN, and
- * the compiler does not make NaNs quiet when it joins two extremes into one instruction.
- */
-template <Extreme which, class Value> KILN_INLINE Value hardware_extreme(Value a, Value b)
-{
-    if constexpr (has_bf16<Value>) {
-        auto wide = hardware_extreme<which>(kiln_cuda::operand(a), kiln_cuda::operand(b));
-        return kiln_cuda::exactly<Value>(wide);
-    } else {
-        a = __builtin_elementwise_canonicalize(a);
-        b = __builtin_elementwise_canonicalize(b);
-        return which == Extreme::min ? __builtin_elementwise_min(a, b)
-                                     : __builtin_elementwise_max(a, b);
-    }
-}
+using kiln_cuda::Extreme;
+using kiln_cuda::hardware_extreme;
 
 /* Applies the qualifiers to `result`, which is the hardware's extreme of a and b or their sizes. */
 template <class Form, Extreme which, class Real>

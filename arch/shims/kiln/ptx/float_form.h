@@ -23,14 +23,17 @@ struct dot_satfinite;
 namespace floats
 {
 
+using kiln_cuda::absolute;
+using kiln_cuda::has_bf16;
+using kiln_cuda::negated;
+
 template <class Value>
 constexpr bool is_pair = __is_same(Value, f16x2) || __is_same(Value, bf16x2) ||
                          __is_same(Value, f32x2);
-template <class Value> constexpr bool has_bf16 = __is_same(Value, bf16) || __is_same(Value, bf16x2);
 
 template <class Value> struct ElementOf : kiln_cuda::Identity<Value> {
 };
-template <class Real> struct ElementOf<Pair<Real>> : kiln_cuda::Identity<Real> {
+template <class Real> struct ElementOf<Packed<Real>> : kiln_cuda::Identity<Real> {
 };
 template <class Value> using Element = typename ElementOf<Value>::Type;
 
@@ -48,22 +51,6 @@ template <class Form, class Value> KILN_INLINE Value apply_ftz(Value x)
         return {flushed(x.x), flushed(x.y)};
     else
         return flushed(x);
-}
-
-template <class Value> KILN_INLINE Value absolute(Value a)
-{
-    if constexpr (has_bf16<Value>)
-        return kiln_cuda::magnitude_of(a);
-    else
-        return __builtin_elementwise_abs(a);
-}
-
-template <class Value> KILN_INLINE Value negated(Value a)
-{
-    if constexpr (has_bf16<Value>)
-        return kiln_cuda::negated(a);
-    else
-        return -a;
 }
 
 /* PTX's canonical NaN has every bit set but the sign. */

@@ -27,12 +27,12 @@ using f32 = float;
 using f64 = double;
 
 /* Element 0 of a pair is in the register's low bits. */
-template <class Element> using Pair = Element __attribute__((ext_vector_type(2)));
-using u16x2 = Pair<u16>;
-using s16x2 = Pair<s16>;
-using f16x2 = Pair<f16>;
-using bf16x2 = Pair<bf16>;
-using f32x2 = Pair<f32>;
+using kiln_cuda::Packed;
+using u16x2 = Packed<u16>;
+using s16x2 = Packed<s16>;
+using f16x2 = Packed<f16>;
+using bf16x2 = Packed<bf16>;
+using f32x2 = Packed<f32>;
 
 /* The compiler has no arithmetic on these formats, so they are only bits. */
 enum class tf32 : u32 {};

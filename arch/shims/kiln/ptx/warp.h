@@ -7,7 +7,7 @@
 
 #include <kiln/compat/block_votes.h>
 #include <kiln/compat/control.h>
-#include <kiln/compat/warp_widths.h>
+#include <kiln/compat/warp.h>
 #include <kiln/ptx/form.h>
 #include <kiln/ptx/statement.h>
 
@@ -74,14 +74,6 @@ template <class Form> KILN_INLINE bool vote(bool predicate, u32 members = ~0u)
 {
     bool all = !lanes_where(!predicate, members), any = lanes_where(predicate, members);
     return has<Form, dot_all> ? all : has<Form, dot_any> ? any : all || !any;
-}
-
-/* Returns the active lanes of `members` if all have the same value, and else none. */
-template <class Word> KILN_INLINE u32 lanes_if_all_match(Word value, u32 members)
-{
-    u32 active = lanes_where(true, members);
-    Word first = kiln_cuda::read_lane<32>(value, kiln_cuda::first_lane(active));
-    return lanes_where(value != first, members) ? 0 : active;
 }
 
 template <class Form, class Word> KILN_INLINE Word reduce_words(Word value, u32 members)
