@@ -103,11 +103,12 @@ def test_a_float_fma_is_rounded_before_it_becomes_a_half(shared_kiln):
             out[0] = __ushort_as_half(bits);
             out[2] = fmaf(a, c, b);
             out[4] = __float2half(1.5f) * half(3.0f);
+            out[6] = float(out[8]);
         }"""
     result = shared_kiln.spec({"name": "a.cu", "source": source})
     (function,) = shared_kiln.json("disasm", result["key"])["functions"]
     mnemonics = [line["text"].split()[0] for line in function["instructions"]]
-    # The constants take no instruction.
+    # The constants and the round trip take no instruction.
     assert [name for name in mnemonics if "f16" in name] == ["v_cvt_f16_f32_e32"] * 2
 
 

@@ -55,7 +55,7 @@ KILN_INLINE float before_narrowing(float x)
  */
 template <class Halves> KILN_INLINE Halves before_widening(Halves x)
 {
-    return fenced_if(flushes_floats() & !__builtin_constant_p(x), x);
+    return flushes_floats() ? fenced_if(!__builtin_constant_p(x), x) : x;
 }
 
 } // namespace kiln_cuda
