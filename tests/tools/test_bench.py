@@ -25,6 +25,7 @@ def test_every_suite_of_the_benchmark_reports_its_rows():
     assert {row["beside"] for row in rows} >= {
         "plain hipRTC",
         "a new hipRTC process",
+        "the kernel in C++",
         "socket echo",
         "1000 entries",
         "a hipRTC loop",

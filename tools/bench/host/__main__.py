@@ -12,6 +12,7 @@ from .rig import Rig, open_rig
 
 SUITES: dict[str, tuple[Callable[[Rig, Report], None], str]] = {
     "cold": (compiles.cold, "new kernels, beside a warm process that calls hipRTC"),
+    "ptx": (compiles.ptx, "a kernel that holds PTX, beside the same kernel in C++"),
     "first": (commands.first, "the very first request, beside a new process that calls hipRTC"),
     "hits": (hits.idle, "hits, beside a socket echo and comgr's own cache"),
     "busy": (hits.busy, "hits while every worker compiles"),

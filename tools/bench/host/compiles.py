@@ -1,5 +1,6 @@
-"""The suites that time a compile in a warm process: `cold` and `drop-in`."""
+"""The suites that time a compile in a warm process: `cold`, `ptx` and `drop-in`."""
 
+import json
 import re
 import shutil
 import statistics
@@ -110,6 +111,25 @@ def cold(rig: Rig, report: Report) -> None:
         rows += [add_row(family_case(rig, timer, family)) for family in families]
     mean = statistics.geometric_mean(row.speedup for row in rows)
     report.rows.append(Row("compile, geometric mean", "plain hipRTC", mean))
+
+
+def ptx(rig: Rig, report: Report) -> None:
+    """Times a kernel that holds PTX beside the same kernel in C++. hipRTC compiles neither."""
+    text = (CASES / "bench/dequantize.cu").read_text(encoding="utf-8")
+    head = '#include <cuda_fp16.h>\n#include "kernel.h"\n'
+
+    def time_miss(source: str, **fields: Any) -> list[int]:
+        spec = {"name": "a.cu", "source": rig.make_new(source), "arch": ARCH, **fields}
+        times = timer.time_miss(json.dumps(spec))
+        rig.settle()
+        return times
+
+    in_header = partial(time_miss, head, headers={"kernel.h": text})
+    in_cpp = partial(in_header, defines={"PLAIN": 1})
+    with open_timer(rig) as timer:
+        for place, kiln in [("the source", partial(time_miss, text)), ("a header", in_header)]:
+            samples = take_turns_warm(rig, kiln, in_cpp, COLD_ROUNDS)
+            report.add_medians(f"compile, PTX in {place}", "the kernel in C++", samples)
 
 
 def drop_in(rig: Rig, report: Report) -> None:
