@@ -49,6 +49,10 @@ void prelude_add_device_options(struct strings *options, const struct source_sca
      * is used. */
     if (is_older_than(layout, "7"))
         STRINGS_ADD(options, "-fno-slp-vectorize");
+    /* From ROCm 7 on, RDNA's code may use each half of a register by itself. LLVM 22 can then lose
+     * one half of a loaded word when the source replaces the other. */
+    if (!is_older_than(layout, "7"))
+        STRINGS_ADD(options, "-Xclang", "-target-feature", "-Xclang", "-real-true16");
 }
 
 void prelude_add_warning_options(struct strings *options, const struct source_scan *scan)

@@ -42,7 +42,8 @@ KILN_F16_FUNCTION(KILN_F16X2, __h2div, (KILN_F16X2 a, KILN_F16X2 b),
         float x = kiln_cuda::widened(kiln_cuda::native(a)); \
         return kiln_cuda::wrap(KILN_F16_NATIVE(result));    \
     }                                                       \
-    KILN_F16_FUNCTION(KILN_F16X2, h2##name, (KILN_F16X2 a), KILN_F16X2(h##name(a.x), h##name(a.y)))
+    KILN_F16_FUNCTION(KILN_F16X2, h2##name, (KILN_F16X2 a), \
+                      wrap(Packed<KILN_F16_NATIVE>{native(h##name(a.x)), native(h##name(a.y))}))
 
 KILN_FUNCTION(ceil, ceilf(x));
 KILN_FUNCTION(floor, floorf(x));
