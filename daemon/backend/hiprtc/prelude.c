@@ -50,8 +50,9 @@ void prelude_add_device_options(struct strings *options, const struct source_sca
     if (is_older_than(layout, "7"))
         STRINGS_ADD(options, "-fno-slp-vectorize");
     /* From ROCm 7 on, RDNA's code may use each half of a register by itself. LLVM 22 can then lose
-     * one half of a loaded word when the source replaces the other. */
-    if (!is_older_than(layout, "7"))
+     * one half of a loaded word when the source replaces the other. A lean source is exempt, so
+     * that a user's copy of a built-in family gives that family's code. */
+    if (!is_older_than(layout, "7") && scan->mode != MODE_LEAN)
         STRINGS_ADD(options, "-Xclang", "-target-feature", "-Xclang", "-real-true16");
 }
 
