@@ -14,8 +14,8 @@ struct writer {
     struct ptx_function function;
 };
 
-/* Gives the function a refusal, in place of any that it has, for the current line. Returns false.
- */
+/* Gives the function a refusal for the current line, in place of any other, and returns false. A
+ * reason that quotes the source starts with "Kiln ", by which cache/entry/redact.c finds it. */
 __attribute__((format(printf, 2, 3))) static bool refuse(struct writer *writer, const char *format,
                                                          ...)
 {
@@ -32,7 +32,7 @@ static bool refuse_token(struct writer *writer)
 {
     const char *token = ptx_peek(&writer->lexer);
     if (ptx_is_name(token) || (*token == '%' && ptx_is_name(token + 1)))
-        return refuse(writer, "%.40s is no register that Kiln knows or this statement declares",
+        return refuse(writer, "Kiln knows no register %.40s, and this statement declares none",
                       token);
     return *token ? refuse(writer, "Kiln cannot read it from '%.40s' on", token)
                   : refuse(writer, "it does not end in this statement");

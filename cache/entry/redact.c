@@ -1,5 +1,7 @@
 #include "cache/entry/redact.h"
 
+#include "arch/ptx/translate.h"
+
 /* A worker puts this line in place of the middle of a long log, and cuts the lines around it. */
 #define GAP "[...]"
 
@@ -8,9 +10,12 @@ static const struct quotation {
     const char *opening;
     const char *closing; /* If this is NULL or absent, the quotation runs to the end of the line. */
 } quotations[] = {
-    /* Kiln's diagnoses of inline assembly, from diagnose.c and <kiln/compat/unused_ptx.h>. */
+    /* Kiln's diagnoses of inline assembly, and LLVM's. Entries of 1.0.0 have the last. */
     {"cannot assemble '", "': "},
     {"cannot run: '", "'; "},
+    {"'; Kiln ", "; "}, /* The translator's reason names an opcode or a register. */
+    {PTX_REFUSAL, NULL},
+    {"in inline asm string: ", NULL},
     {"kiln: assembly: ", NULL},
     /* A compiler repeats the whole line of an #error or a #warning, with its comment. */
     {" //", NULL},
