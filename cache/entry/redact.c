@@ -16,6 +16,7 @@ static const struct quotation {
     {"'; Kiln ", "; "}, /* The translator's reason names an opcode or a register. */
     {PTX_REFUSAL, NULL},
     {"in inline asm string: ", NULL},
+    {"in inline asm: ", NULL},
     {"kiln: assembly: ", NULL},
     /* A compiler repeats the whole line of an #error or a #warning, with its comment. */
     {" //", NULL},
@@ -66,6 +67,18 @@ static bool is_excerpt(const char *previous, const char *line, const char *next)
            (is_cut && !text_equals(line, GAP));
 }
 
+/* LLVM quotes a whole asm statement with its line breaks, and does not escape a quote in it. So all
+ * lines from such an error to the next diagnostic count as source. */
+static bool quotes_a_statement(const char *line)
+{
+    return text_matches(line, "*in inline asm?( string): '*");
+}
+
+static bool is_diagnostic(const char *line)
+{
+    return text_matches(line, "*:+([0-9]): @(error|warning|note): *");
+}
+
 /* Returns the log without its excerpts of the source. The caller frees it. */
 static char *without_excerpts(const char *log)
 {
@@ -73,10 +86,13 @@ static char *without_excerpts(const char *log)
     struct buffer kept = {0};
     char *rest = lines;
     const char *previous = NULL;
+    bool is_in_statement = false;
     for (const char *line = strsep(&rest, "\n"), *next; line; previous = line, line = next) {
         next = strsep(&rest, "\n");
-        if (is_excerpt(previous, line, next))
+        is_in_statement = is_in_statement && !is_diagnostic(line);
+        if (is_in_statement || is_excerpt(previous, line, next))
             continue;
+        is_in_statement = quotes_a_statement(line);
         AUTO_FREE char *diagnostic = without_quotations(line);
         if (!text_equals(line, GAP))
             buffer_printf(&kept, "%s%s", diagnostic, next ? "\n" : "");

@@ -42,6 +42,18 @@ static void test_the_lines_that_a_long_log_was_cut_in_go(void **state)
                     "a: warning: one\n...\nb: warning: two\n");
 }
 
+static void test_a_statement_that_llvm_quotes_goes_with_all_its_lines(void **state)
+{
+    (void)state;
+    assert_redacted(
+        "LLVM ERROR: Nested variants found in inline asm string: '$(\n$(\nsecret;\n$)'\n",
+        "LLVM ERROR: Nested variants found in inline asm string: ...\n");
+    assert_redacted("a:1:2: error: invalid operand in inline asm: 'v_a ${0:z} ; it'\nsecret'\n"
+                    "a:1:2: error: unknown token\n1 error generated\n",
+                    "a:1:2: error: invalid operand in inline asm: ...\n"
+                    "a:1:2: error: unknown token\n1 error generated\n");
+}
+
 static void test_the_secret_of_a_fetch_is_never_passed_on(void **state)
 {
     (void)state;
@@ -59,6 +71,7 @@ int main(void)
         cmocka_unit_test(test_nvrtc_keeps_the_lines_that_continue_a_diagnostic),
         cmocka_unit_test(test_source_needs_neither_a_margin_nor_an_indent),
         cmocka_unit_test(test_the_lines_that_a_long_log_was_cut_in_go),
+        cmocka_unit_test(test_a_statement_that_llvm_quotes_goes_with_all_its_lines),
         cmocka_unit_test(test_the_secret_of_a_fetch_is_never_passed_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

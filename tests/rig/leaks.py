@@ -19,6 +19,7 @@ FAILS = [
     for source, fields in [
         (kernel(body='asm volatile("v_hush v0, v1");'), {}),
         (kernel(body='asm("hush.f32 %0;" : "=f"(*(float *)x));'), {"dialect": "cuda"}),
+        (kernel(body=r'asm("v_mov_b32 %z0, hush ; a\'\n hush" : "=v"(*x));'), {}),
     ]
 ]
 

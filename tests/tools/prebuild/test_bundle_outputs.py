@@ -39,7 +39,7 @@ def test_a_bundle_holds_source_only_if_asked(kiln, prebuild, tmp_path):
     assert WARNS["source"] in whole["source"]
     assert whole["log"] == kiln.json("show", key)["log"] != shown["log"]
     lacking = kiln.run("export", "none.db", "--bundle", "cut.db", "--with-source")
-    assert "5 of 5 entries have no source" in lacking.stderr
+    assert "6 of 6 entries have no source" in lacking.stderr
 
 
 def test_a_bundle_follows_the_umask_and_a_link_stays(prebuild, tmp_path):
