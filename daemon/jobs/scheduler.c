@@ -1,6 +1,8 @@
 #include "daemon/jobs/scheduler.h"
 
 #include "client/connection/stall.h"
+#include "daemon/jobs/job.h"
+#include "daemon/jobs/preemption.h"
 #include "daemon/runtime/offload.h"
 
 #include <utlist.h>
@@ -9,58 +11,12 @@ enum {
     MAX_JOBS = 10000,
     MAX_BYTES = 1 << 30,
     CHECK_INTERVAL_MS = 10,
-    /* A compile that is nearly done frees its worker sooner than a new one could start. */
-    PREEMPT_AFTER_MS = 200,
-    POLLING_MARGIN_MS = 1000,
     SHORTEST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 1000,
     /* One client may die. If the next brings nothing either, the work probably fails for all, and
      * they need not find that out one after another. */
     MAX_LOST_LEASES = 2,
     HOLDER_CHECK_MS = 1000,
-};
-
-/* follow_task() makes every change of state, except that dispatch() starts a queued job. */
-enum job_state {
-    JOB_ASKING_REMOTE,    /* Its task is on a thread that waits for the network. */
-    JOB_WAITING_FOR_PEER, /* It pauses before it asks the remote again. */
-    JOB_QUEUED,
-    JOB_RUNNING, /* It has a worker. Either its task is on a thread, or the worker is busy. */
-
-    /* A task that runs in a client has these two states in place of the last two. */
-    JOB_STEPPING, /* Its task is on a thread. */
-    JOB_LEASED,   /* A waiter's client is doing the work. */
-};
-
-/* One task on its way to its end, and those who wait for it. */
-struct job {
-    struct scheduler *scheduler;
-    struct task *task;
-    enum job_state state;
-    enum priority priority;
-    struct waiter *waiters;
-    bool runs_unawaited; /* Somebody wants the outcome stored, but does not wait for it. */
-    int64_t timeout_ms;  /* The longest that anyone has allowed it. */
-    UT_hash_handle hh;
-    struct job *prev, *next; /* These link the job into its queue, or the list of running jobs. */
-
-    int64_t waited_ms;  /* The time spent waiting for peers, which counts against the timeout. */
-    int64_t counted_ms; /* When that was last brought up to date; 0 if it waits for no peer. */
-    int64_t ask_again_ms;
-
-    int64_t queued_ms;
-    int64_t asked_ms; /* When a request last asked for it, or was still waiting for it. */
-    int times_preempted;
-    bool is_being_preempted;
-
-    int lost_leases; /* How many leases have ended with no result. */
-    int64_t holder_checked_ms;
-
-    struct worker *worker;
-    int64_t started_ms;
-    struct worker_result *last; /* NULL before the first result. */
-    struct worker_result result;
-    struct worker_message message;
 };
 
 static const struct kiln_error stopping = {KILN_BUSY,
@@ -112,11 +68,6 @@ static void drop_unstarted(struct job *job)
         DL_DELETE(job->scheduler->queues[job->priority], job);
     if (job->state == JOB_QUEUED || job->state == JOB_WAITING_FOR_PEER || job->state == JOB_LEASED)
         end_job(job, &stopping);
-}
-
-static bool is_wanted(const struct job *job)
-{
-    return job->waiters || job->runs_unawaited;
 }
 
 /* A job waits for another machine's compile for half of its shortest timeout, which leaves time to
@@ -277,7 +228,7 @@ static void follow_task(struct job *job)
 
     if (need == TASK_DONE) {
         end_job(job, NULL);
-    } else if (!is_wanted(job)) {
+    } else if (!job_is_wanted(job)) {
         end_job(job, &stopping);
     } else if (need == TASK_NEEDS_REMOTE) {
         start_asking_remote(job);
@@ -336,85 +287,6 @@ static void raise_priority(struct job *job, enum priority priority)
         DL_APPEND(job->scheduler->queues[priority], job);
     }
     job->priority = priority;
-}
-
-/* ---- Preemption: a compile that nobody waits for gives its worker to one that is wanted more ----
- */
-
-static bool has_patient_waiter(const struct job *job)
-{
-    const struct waiter *waiter = job->waiters;
-    while (waiter && waiter->deadline_ms > 0)
-        waiter = waiter->next;
-    return waiter != NULL;
-}
-
-static bool runs_awaited_job(const struct scheduler *scheduler)
-{
-    const struct job *job = scheduler->running;
-    while (job && !job->waiters)
-        job = job->next;
-    return job != NULL;
-}
-
-/* No margin protects a job that nobody wants, or one that holds up a request with no wait_ms. */
-static bool gives_way_at_once(const struct job *running, const struct job *queued)
-{
-    return !running->runs_unawaited ||
-           (queued->priority == PRIORITY_INTERACTIVE && has_patient_waiter(queued));
-}
-
-/* Nobody waits for the running job, but a client may still be polling for it. So it gives way to
- * one that was asked for later, by a margin that doubles with each preemption. Kernels that are
- * polled for, or a stream of new ones, would otherwise end each other's compiles for ever. */
-static bool must_give_way(const struct job *running, const struct job *queued)
-{
-    if (gives_way_at_once(running, queued))
-        return true;
-    int doublings = MAX(running->times_preempted, running->scheduler->preemptions);
-    int64_t margin_ms = (int64_t)POLLING_MARGIN_MS << MIN(doublings, 16);
-    return queued->asked_ms - running->asked_ms >= margin_ms &&
-           (queued->priority == PRIORITY_INTERACTIVE || !runs_awaited_job(running->scheduler));
-}
-
-/* Returns the first queued job that a running one must give way to, or NULL. */
-static struct job *find_successor(const struct job *running, int64_t now_ms)
-{
-    if (running->waiters || !running->task->type->renew)
-        return NULL;
-    for (enum priority priority = PRIORITY_INTERACTIVE; priority < PRIORITY_COUNT; priority++) {
-        for (struct job *job = running->scheduler->queues[priority]; job; job = job->next) {
-            if (now_ms - job->queued_ms >= PREEMPT_AFTER_MS && must_give_way(running, job))
-                return job;
-        }
-    }
-    return NULL;
-}
-
-/* One job is preempted at a time: one that nobody wants, or else the one that started last. A job
- * whose task is on a thread cannot be interrupted, so it is tried again at the next check. */
-static void preempt(struct scheduler *scheduler, int64_t now_ms)
-{
-    struct job *chosen = NULL;
-    for (struct job *job = scheduler->running; job; job = job->next) {
-        if (job->is_being_preempted) {
-            chosen = job;
-            break;
-        }
-        if ((!chosen || is_wanted(chosen) || !is_wanted(job)) && find_successor(job, now_ms))
-            chosen = job;
-    }
-    if (!chosen)
-        return;
-    struct job *successor = find_successor(chosen, now_ms);
-    if (successor) {
-        if (!chosen->is_being_preempted && !gives_way_at_once(chosen, successor))
-            scheduler->preemptions++;
-        DL_DELETE(scheduler->queues[successor->priority], successor);
-        DL_PREPEND(scheduler->queues[successor->priority], successor);
-    }
-    chosen->is_being_preempted = true;
-    worker_interrupt(chosen->worker, WORKER_PREEMPTED, &scheduler_pending);
 }
 
 /* ---- Limits and deadlines ---- */
@@ -507,7 +379,7 @@ static void on_check_due(uv_timer_t *timer)
         if (job->state == JOB_LEASED && has_lease_run_out(job, now_ms))
             expire_leases(job);
     }
-    preempt(scheduler, now_ms);
+    preemption_check(scheduler, now_ms);
 }
 
 /* ---- The interface ---- */
@@ -574,7 +446,7 @@ void scheduler_withdraw(struct waiter *waiter)
     job->lost_leases += waiter->has_lease;
     if (job->state == JOB_LEASED)
         find_client(job);
-    else if (!is_wanted(job))
+    else if (!job_is_wanted(job))
         drop_unstarted(job);
 }
 

@@ -40,7 +40,7 @@ struct scheduler {
     const struct config *config;
     struct worker_pool pool;
 
-    /* These are private to scheduler.c. */
+    /* These are private to scheduler.c and preemption.c. */
     struct job *by_identity;
     struct job *queues[PRIORITY_COUNT];
     struct job *running;
