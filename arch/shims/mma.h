@@ -3,8 +3,8 @@
  *
  * Fragments are laid out as on Ampere, which CUDA does not promise but kernels rely on. The
  * operands of a 16 x 16 x 16 tile are faster in another layout, which they get only while the
- * source cannot see it. To name their elements or take their address is then an error. The daemon
- * recognises that by its text, and compiles again with KILN_OPEN_FRAGMENTS.
+ * source cannot see it. Any way of reaching their bytes is then an error. The daemon recognises
+ * that by its text, and compiles again with KILN_OPEN_FRAGMENTS.
  */
 #ifndef KILN_MMA_H
 #define KILN_MMA_H
@@ -55,37 +55,73 @@ template <class Element> using Native = typename TypesOf<Element>::Native;
 
 template <class Use> constexpr bool is_left = __is_same(Use, nvcuda::wmma::matrix_a);
 
+template <class Use> constexpr bool is_operand = !__is_same(Use, nvcuda::wmma::accumulator);
+
 template <class Use, int m, int n, int k, class Element>
-constexpr int count_on_nvidia = __is_same(Use, nvcuda::wmma::accumulator)
-                                    ? m *n / 32
-                                    : OperandLayout<is_left<Use>, m, n, k, Native<Element>>::count;
+constexpr int count_on_nvidia = is_operand<Use>
+                                    ? OperandLayout<is_left<Use>, m, n, k, Native<Element>>::count
+                                    : (m *n) / 32;
+
+template <int m, int n, int k, class Element>
+using Product = typename kiln_cuda::Choose<has_unit_layout<m, n, k>, UnitProduct<Native<Element>>,
+                                           TileProduct<m, n, k, Native<Element>>>::Type;
 
 template <class Use, int m, int n, int k, class Element,
-          bool is_hidden = has_unit_layout<m, n, k> && !__is_same(Use, nvcuda::wmma::accumulator)>
+          bool is_hidden = (has_unit_layout<m, n, k> && is_operand<Use>)>
 struct Elements {
     using Places = OperandLayout<is_left<Use>, m, n, k, Native<Element>>;
-    using Product = TileProduct<m, n, k, Native<Element>>;
 
     alignas(8) Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>];
 
-    KILN_INLINE auto &held() { return x; }
-    KILN_INLINE auto &held() const { return x; }
+    KILN_INLINE auto &for_writing() { return x; }
+    KILN_INLINE auto &for_reading() const { return x; }
 };
 
-#define KILN_LOOKS_INSIDE __attribute__((unavailable("kiln: this source looks into a fragment")))
+/* This is defined nowhere, so an object that still calls it or holds its address does not link. */
+template <class Use, class Element> __device__ void source_looks_into_a_fragment();
 
+#define KILN_LOOKS_INSIDE __attribute__((unavailable("kiln_mma::source_looks_into_a_fragment")))
+
+/*
+ * A cast or a union reaches a fragment's bytes without naming anything. So the bytes where NVIDIA
+ * has the elements are a seal, made of that function's address. The optimiser removes the seal only
+ * if it can prove that the source neither reads nor changes it.
+ */
 template <class Use, int m, int n, int k, class Element>
 struct Elements<Use, m, n, k, Element, true> {
     using Places = UnitLayout<is_left<Use>, Native<Element>>;
-    using Product = UnitProduct<Native<Element>>;
-
-    alignas(8) Stored<Element> hidden[Places::count];
 
     static Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>] KILN_LOOKS_INSIDE;
     __host__ __device__ void operator&() const KILN_LOOKS_INSIDE;
 
-    KILN_INLINE auto &held() { return hidden; }
-    KILN_INLINE auto &held() const { return hidden; }
+    static constexpr int seal_count =
+        count_on_nvidia<Use, m, n, k, Element> * sizeof(Stored<Element>) / sizeof(char *);
+
+    const char *seal[seal_count];
+    Stored<Element> hidden[Places::count];
+
+    static KILN_INLINE const char *whole_seal(int i)
+    {
+        return (const char *)source_looks_into_a_fragment<Use, Element> + i;
+    }
+
+    KILN_INLINE auto &for_writing()
+    {
+#pragma unroll
+        for (int i = 0; i < seal_count; i++)
+            seal[i] = whole_seal(i);
+        return hidden;
+    }
+
+    KILN_INLINE auto &for_reading() const
+    {
+#pragma unroll
+        for (int i = 0; i < seal_count; i++) {
+            if (seal[i] != whole_seal(i))
+                source_looks_into_a_fragment<Use, Element>();
+        }
+        return hidden;
+    }
 };
 
 #undef KILN_LOOKS_INSIDE
@@ -111,7 +147,7 @@ struct fragment : kiln_mma::Elements<Use, m, n, k, Element> {
 template <class Fragment, class Value>
 KILN_INLINE void fill_fragment(Fragment &tile, const Value &value)
 {
-    for (auto &element : tile.held())
+    for (auto &element : tile.for_writing())
         element = value;
 }
 
@@ -122,10 +158,11 @@ KILN_INLINE void load_matrix_sync(fragment<Use, m, n, k, Element, Layout> &tile,
     constexpr bool is_strided = __is_same(Use, matrix_a) != __is_same(Layout, row_major);
     constexpr int run = is_strided ? 1 : kiln_mma::per_word<kiln_mma::Native<Element>>;
     using Places = typename kiln_mma::Elements<Use, m, n, k, Element>::Places;
+    auto &elements = tile.for_writing();
 #pragma unroll
     for (int i = 0; i < Places::count; i += run) {
         size_t offset = Places::place(i).transposed_if(is_strided).offset(pitch);
-        __builtin_memcpy((void *)&tile.held()[i], from + offset, run * sizeof *from);
+        __builtin_memcpy((void *)&elements[i], from + offset, run * sizeof *from);
     }
 }
 
@@ -160,12 +197,12 @@ KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
                           const fragment<matrix_b, m, n, k, Element, LayoutB> &b,
                           const fragment<accumulator, m, n, k, Start> &c, bool saturate = false)
 {
-    using Product = typename kiln_mma::Elements<matrix_a, m, n, k, Element>::Product;
+    using Product = kiln_mma::Product<m, n, k, Element>;
     using Starts = kiln_mma::Vector<kiln_mma::Native<Start>, m * n / 32>;
     using Results = kiln_mma::Vector<kiln_mma::Native<Result>, m * n / 32>;
     auto sums =
         __builtin_convertvector(kiln_cuda::copy_bytes<Starts>(c.x), typename Product::Results);
-    sums = Product::add(a.held(), b.held(), sums, saturate);
+    sums = Product::add(a.for_reading(), b.for_reading(), sums, saturate);
     auto results = __builtin_convertvector(sums, Results);
     __builtin_memcpy((void *)d.x, &results, sizeof results);
 }

@@ -264,8 +264,9 @@ bool source_scan_revise(struct source_scan *scan, enum kiln_class failure, const
     bool is_revised =
         revise_dialect(scan, log) || revise_ptx(scan, failure, log) ||
         revise_flag(&scan->checks_cut_ballots, log, WORKER_HALF_OF_BALLOT) ||
-        revise_flag(&scan->opens_fragments, log, "kiln: this source looks into a fragment") ||
-        revise_shared_alignment(scan, log) || repairs_make(&scan->repairs, log);
+        revise_flag(&scan->opens_fragments, log, "kiln_mma::source_looks_into_a_fragment") ||
+        revise_shared_alignment(scan, log) || repairs_make(&scan->repairs, log) ||
+        revise_flag(&scan->opens_fragments, log, "fragment<"); /* Its size may be at fault. */
     if (is_revised)
         forget_translation(scan);
     return is_revised;

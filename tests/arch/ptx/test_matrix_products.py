@@ -102,23 +102,72 @@ def test_wmma_is_right_where_a_wave_has_only_one_warp(build, arch, threads):
     assert [f"{word:08x}" for word in words] == expected
 
 
-@pytest.mark.parametrize(
-    "words", ["(unsigned *)b.x", pytest.param("(unsigned *)&b", marks=pytest.mark.matrix)]
-)
-def test_a_source_that_looks_into_an_operand_sees_nvidias_layout(shared_kiln, words):
+def with_operands(body):
     source = f"""
         #include <mma.h>
         using namespace nvcuda::wmma;
-        extern "C" __global__ void look(unsigned *out, const __half *matrix) {{
-            fragment<matrix_b, 16, 16, 16, __half, col_major> b;
-            static_assert(sizeof b == 32);
-            load_matrix_sync(b, matrix, 16);
-            out[threadIdx.x] = ({words})[1];
-        }}"""
-    code = emulator.build(shared_kiln, {"source": source, "name": "look.cu"}, "gfx942")
-    out = np.zeros(32, np.uint32)
+        using A = fragment<matrix_a, 16, 16, 16, __half, row_major>;
+        using B = fragment<matrix_b, 16, 16, 16, __half, col_major>;
+        using Words = unsigned[8];
+        extern "C" __global__ void look(void *out, const __half *matrix) {{ {body} }}"""
+    return {"source": source, "name": "look.cu"}
+
+
+def first_by_default(*cases):
+    return [cases[0], *(pytest.param(case, marks=pytest.mark.matrix) for case in cases[1:])]
+
+
+@pytest.mark.parametrize(
+    "look",
+    first_by_default(
+        "word = ((Words &)b)[1]",
+        "word = ((unsigned *)b.x)[1]",
+        "word = ((unsigned *)&b)[1]",
+        "union { B tile; Words words; } both = {b}; word = both.words[1]",
+        "struct Bits { Words words; }; word = __builtin_bit_cast(Bits, b).words[1]",
+        "B all[2] = {b, b}; word = ((unsigned *)all)[1] & ((unsigned *)all)[9]",
+    ),
+)
+def test_a_source_that_looks_into_an_operand_sees_nvidias_layout(shared_kiln, look):
+    body = f"""B b; load_matrix_sync(b, matrix, 16); unsigned word; {look};
+               ((unsigned *)out)[threadIdx.x] = word;"""
+    code, out = emulator.build(shared_kiln, with_operands(body), "gfx942"), np.zeros(32, np.uint32)
     emulator.launch(code, "look", [out, np.arange(128, dtype=np.uint32)], block=32)
     assert out.tolist() == [lane // 4 * 8 + 4 + lane % 4 for lane in range(32)]
+
+
+@pytest.mark.parametrize("arch", first_by_default("gfx1100", "gfx942"))
+def test_an_operand_that_is_changed_through_a_cast_is_multiplied(shared_kiln, arch):
+    """On NVIDIA, word 1 of A holds the first 8 columns of its last 8 rows."""
+    body = """A a; B b; fragment<accumulator, 16, 16, 16, float> sums; fill_fragment(sums, 0);
+               load_matrix_sync(a, matrix, 16); load_matrix_sync(b, matrix, 16);
+               ((Words &)a)[1] = 0;
+               mma_sync(sums, a, b, sums);
+               store_matrix_sync((float *)out, sums, 16, mem_row_major);"""
+    matrix = np.random.default_rng(0).integers(9, size=(16, 16)).astype(np.float16)
+    out, changed = np.zeros((16, 16), np.float32), matrix.copy()
+    changed[8:, :8] = 0
+    code = emulator.build(shared_kiln, with_operands(body), arch)
+    emulator.launch(code, "look", [out, matrix], block=32)
+    assert (out == changed @ matrix.T).all()
+
+
+@over_arches
+def test_operands_that_are_only_loaded_copied_and_multiplied_keep_the_fast_layout(
+    shared_kiln, arch
+):
+    body = """
+        A a[2][2]; B b; fragment<accumulator, 16, 16, 16, float> sums; fill_fragment(sums, 0);
+        for (int i = 0; i < 2; i++) load_matrix_sync(a[0][i], matrix + i * 256, 16);
+        for (int step = 1; step < gridDim.y; step++) {
+            for (int i = 0; i < 2; i++) load_matrix_sync(a[1][i], matrix + (step + i) * 256, 16);
+            if (step % 4 == 1) load_matrix_sync(b, matrix + step, 16);
+            for (int i = 0; i < 2; i++) { mma_sync(sums, a[0][i], b, sums); a[0][i] = a[1][i]; }
+        }
+        store_matrix_sync((float *)out, sums, 16, mem_row_major);"""
+    result = shared_kiln.spec(with_operands(body), "--arch", arch)
+    assert [kernel["scratch_bytes"] for kernel in result["kernels"]] == [0]
+    assert "KILN_OPEN_FRAGMENTS" not in shared_kiln.run("show", result["key"], "--source").stdout
 
 
 def pack_nibbles(nibbles):

@@ -103,7 +103,7 @@ KILN_INLINE Results add_by_shuffles(LeftWords a, RightWords b, Results sums, Add
 template <class Left, class Right, int blocks, int depth>
 KILN_INLINE Sums<Left, 2 * blocks> product_without_unit(Words<blocks * depth> a, Words<depth> b)
 {
-    Sums<Left, 2 *blocks> sums = 0;
+    auto sums = Sums<Left, 2 * blocks>(0);
 #pragma nounroll
     for (int holder = 0; holder < 4; holder++) {
 #pragma unroll

@@ -44,7 +44,8 @@ KILN_MMA_INSTRUCTION(WaveProduct, signed char, 8, ByteLine,
  */
 template <int distance> KILN_INLINE void trade(unsigned &first, unsigned &second)
 {
-    constexpr int up = 0x110 + distance, down = 0x100 + distance; /* row_shr and row_shl */
+    using kiln_cuda::Dpp;
+    constexpr int up = Dpp::row_shr + distance, down = Dpp::row_shl + distance;
     constexpr int upper_quads = distance == 4 ? 0b1010 : 0b1100;
     unsigned given = first;
     if constexpr (distance == 1) {
@@ -154,8 +155,8 @@ KILN_INLINE Sums<Left, 2 * blocks> product(Words<blocks * depth> a, Words<depth>
 {
     if constexpr (__is_same(Left, float)) {
         bool failed = false;
-        Words<blocks *depth> split_a = split_tf32<blocks * depth>(a, failed);
-        Words<depth> split_b = split_tf32<depth>(b, failed);
+        auto split_a = split_tf32<blocks * depth>(a, failed);
+        auto split_b = split_tf32<depth>(b, failed);
         if (__builtin_expect(kiln_cuda::ballot<32>(failed), 0))
             return product_without_unit<Left, Right, blocks, depth>(a, b);
         return product_by_tile<Left, Right, blocks, depth>(split_a, split_b);
