@@ -54,15 +54,18 @@ static const struct substitute {
      "cudaGridDependencySynchronize or cudaTriggerProgrammaticLaunchCompletion"},
 };
 
-static bool has_word(const char *instructions, const char *pattern)
+/* Returns the portable way to do what a line of PTX does, or NULL. */
+static const char *find_substitute(const char *line)
 {
-    AUTO_FREE char *text = must(text_replace(instructions, "%%", "%"));
+    AUTO_FREE char *text = must(text_replace(line, "%%", "%"));
     AUTO_STRINGS words = strings_split(text, " ,;{}");
-    STRINGS_FOR_EACH (word, &words) {
-        if (text_matches(word, pattern))
-            return true;
+    for (size_t row = 0; row < COUNT_OF(substitutes); row++) {
+        STRINGS_FOR_EACH (word, &words) {
+            if (text_matches(word, substitutes[row].word))
+                return substitutes[row].portable;
+        }
     }
-    return false;
+    return NULL;
 }
 
 char *ptx_advice(const char *instructions, const char *why)
@@ -71,10 +74,7 @@ char *ptx_advice(const char *instructions, const char *why)
     AUTO_FREE char *line = strings_join(&words, " ");
     AUTO_FREE char *start =
         must_format("'%.*s'; %s%s", MAX_QUOTE_LENGTH, line, why ? why : "", why ? "; " : "");
-    for (const struct substitute *row = substitutes; row < substitutes + COUNT_OF(substitutes);
-         row++) {
-        if (has_word(line, row->word))
-            return must_format("%suse %s instead", start, row->portable);
-    }
-    return must_format("%swrite it in C++, or name a fallback", start);
+    const char *portable = find_substitute(line);
+    return portable ? must_format("%suse %s instead", start, portable)
+                    : must_format("%swrite it in C++, or name a fallback", start);
 }

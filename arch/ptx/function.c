@@ -196,7 +196,17 @@ static void add_operand(struct frame *frame, const struct asm_statement *stateme
         strings_addf(&frame->loads, "b%d %s = 0;\n", own.bits, name);
 }
 
-static char *wrap_body(const struct writer *writer)
+static char *write_head(size_t parameter_count)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "template <");
+    for (size_t i = 0; i < parameter_count; i++)
+        buffer_printf(&text, "class Operand%zu, ", i);
+    buffer_printf(&text, "class = void>\nKILN_INLINE void");
+    return buffer_finish(&text);
+}
+
+static void wrap_body(struct writer *writer)
 {
     const struct asm_statement *statement = writer->registers.statement;
     struct frame frame = {0};
@@ -205,21 +215,17 @@ static char *wrap_body(const struct writer *writer)
     MAP_FOR_EACH (variable, &writer->registers.variables)
         strings_addf(&frame.loads, "%s %s = 0;\n", variable->value, variable->key);
 
-    struct buffer text = {0};
-    buffer_printf(&text, "template <");
-    for (size_t i = 0; i < frame.parameters.count; i++)
-        buffer_printf(&text, "class Operand%zu, ", i);
+    writer->function.head = write_head(frame.parameters.count);
     AUTO_FREE char *parameters = strings_join(&frame.parameters, ", ");
     AUTO_FREE char *loads = strings_join(&frame.loads, "");
     AUTO_FREE char *stores = strings_join(&frame.stores, "");
     const char *barrier = statement->clobbers_memory ? "clobber_memory();\n" : "";
-    buffer_printf(&text, "class = void>\nKILN_INLINE void " PTX_FUNCTION_NAME "(%s)\n", parameters);
-    buffer_printf(&text, "{\n%sbool carry = false;\n%s%s%s%s}\n", loads, barrier,
-                  writer->body.text ? writer->body.text : "", barrier, stores);
+    writer->function.tail =
+        must_format("(%s)\n{\n%sbool carry = false;\n%s%s%s%s}\n", parameters, loads, barrier,
+                    writer->body.text ? writer->body.text : "", barrier, stores);
     strings_clear(&frame.parameters);
     strings_clear(&frame.loads);
     strings_clear(&frame.stores);
-    return buffer_finish(&text);
 }
 
 struct ptx_function ptx_function_write(const struct asm_statement *statement, enum ptx_mode mode)
@@ -229,7 +235,7 @@ struct ptx_function ptx_function_write(const struct asm_statement *statement, en
     if (mode == PTX_REFUSE && *ptx_peek(&writer.lexer))
         writer.function.refusal = ptx_advice(statement->text, NULL);
     else if (write_lines(&writer))
-        writer.function.text = wrap_body(&writer);
+        wrap_body(&writer);
     free(writer.body.text);
     ptx_registers_clear(&writer.registers);
     ptx_lexer_clear(&writer.lexer);
@@ -238,7 +244,8 @@ struct ptx_function ptx_function_write(const struct asm_statement *statement, en
 
 void ptx_function_clear(struct ptx_function *function)
 {
-    free(function->text);
+    free(function->head);
+    free(function->tail);
     strings_clear(&function->instructions);
     free(function->refusal);
 }

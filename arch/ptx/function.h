@@ -6,12 +6,10 @@
 #include "client/base/strings.h"
 #include "client/protocol/ptx_mode.h"
 
-/* This stands for the function's name, and does not occur after it. */
-#define PTX_FUNCTION_NAME "@"
-
-/* It owns its members, and has either a text or a refusal. */
+/* It owns its members, and has either a head and a tail, or a refusal. */
 struct ptx_function {
-    char *text;
+    char *head;                  /* The text before the function's name. */
+    char *tail;                  /* The text after it. */
     struct strings instructions; /* Each opcode with its qualifiers. A blank statement has none. */
     char *refusal;               /* Quotes the PTX at fault, and says why and what to do. */
 };

@@ -33,8 +33,9 @@ static const struct {
 struct translator {
     enum ptx_mode mode;
     bool has_found_ptx;
-    struct string_map macros;    /* Maps each macro's name to its body. */
-    struct string_map functions; /* Maps each function's text to its name. */
+    struct string_map macros; /* Maps each macro's name to its body. */
+    struct string_map names;  /* Maps each function's text without its name to that name. */
+    struct buffer functions;
     struct string_map instructions;
 };
 
@@ -42,7 +43,9 @@ bool ptx_is_likely(const char *source)
 {
     static const char *const signs[] = {"\"=f\"", "\"+f\"", "\"=h\"", "\"l\"(",
                                         "\"=l\"", ".b32 %", ".u32 %", ".sync."};
-    for (size_t i = 0; strstr(source, "asm") && i < COUNT_OF(signs); i++) {
+    if (!strstr(source, "asm"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (strstr(source, signs[i]))
             return true;
     }
@@ -60,13 +63,16 @@ void ptx_write_prelude(struct buffer *text, enum ptx_mode mode,
                   translation->definitions ? translation->definitions : "");
 }
 
-/* Returns the name of a function. Its text has @ in place of that name. */
-static const char *add_function(struct translator *translator, const char *text)
+/* Defines a function from the text before and after its name, once, and returns that name. */
+static const char *add_function(struct translator *translator, const char *head, const char *tail)
 {
-    if (!map_get(&translator->functions, text))
-        map_set(&translator->functions, text,
-                short_text_format("statement%zu", map_count(&translator->functions)).text);
-    return map_get(&translator->functions, text);
+    AUTO_FREE char *unnamed = must_format("%s%s", head, tail);
+    if (!map_get(&translator->names, unnamed)) {
+        struct short_text name = short_text_format("statement%zu", map_count(&translator->names));
+        map_set(&translator->names, unnamed, name.text);
+        buffer_printf(&translator->functions, "%s %s%s", head, name.text, tail);
+    }
+    return map_get(&translator->names, unnamed);
 }
 
 /* An operand that is both read and written is passed twice, since nvcc evaluates it twice too. */
@@ -101,7 +107,7 @@ static char *call_translation(struct translator *translator, const struct asm_st
         map_set(&translator->instructions, instruction, NULL);
     AUTO_FREE char *arguments = list_arguments(statement);
     return must_format("KILN_PTX_CALL(%s, (%s), %" PRIu64 "ull, %" PRIu64 "ull, __VA_ARGS__)",
-                       add_function(translator, function->text), arguments,
+                       add_function(translator, function->head, function->tail), arguments,
                        digest_without_spaces(arguments), digest_without_spaces(statement->source));
 }
 
@@ -109,38 +115,40 @@ static char *call_refusal(struct translator *translator, const struct asm_statem
                           const char *reason)
 {
     AUTO_FREE char *literal = cpp_quote(reason);
-    AUTO_FREE char *declaration =
-        must_format("KILN_PTX_REFUSAL(%s) void " PTX_FUNCTION_NAME "();\n", literal);
+    AUTO_FREE char *head = must_format("KILN_PTX_REFUSAL(%s) void", literal);
     struct buffer calls = {0};
     for (size_t i = 0; i < statement->operands.count; i++) {
         const struct asm_operand *operand = &statement->operands.items[i];
         buffer_printf(&calls, "kiln_ptx::mention_%s(%s), ", operand->is_output ? "output" : "input",
                       operand->expression);
     }
-    buffer_printf(&calls, "kiln_ptx::%s()", add_function(translator, declaration));
+    buffer_printf(&calls, "kiln_ptx::%s()", add_function(translator, head, "();\n"));
     return buffer_finish(&calls);
 }
 
-/* A statement with no instruction only stops the optimiser. It stays, with AMD's constraints. */
+/* Returns the statement's outputs, or else its inputs, with AMD's constraints. */
+static char *write_section(const struct asm_statement *statement, bool is_output)
+{
+    AUTO_STRINGS section = {0};
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const struct asm_operand *operand = &statement->operands.items[i];
+        const char *modifier = operand->is_input ? "+" : "=";
+        if (operand->is_output == is_output)
+            strings_addf(&section, "\"%s%s\"%s", is_output ? modifier : "",
+                         operand->letter == 'n' ? "n" : "v", operand->expression);
+    }
+    return strings_join(&section, ", ");
+}
+
+/* A statement with no instruction only stops the optimiser, so it stays. */
 static char *write_blank_statement(const struct asm_statement *statement)
 {
-    struct buffer text = {0};
-    buffer_printf(&text, "\"\"");
-    for (int outputs = 1; outputs >= 0 && statement->is_extended; outputs--) {
-        const char *separator = " : ";
-        for (size_t i = 0; i < statement->operands.count; i++) {
-            const struct asm_operand *operand = &statement->operands.items[i];
-            if (operand->is_output != outputs)
-                continue;
-            const char *prefix = !outputs ? "" : operand->is_input ? "+" : "=";
-            buffer_printf(&text, "%s\"%s%s\"%s", separator, prefix,
-                          operand->letter == 'n' ? "n" : "v", operand->expression);
-            separator = ", ";
-        }
-        buffer_printf(&text, "%s", text_equals(separator, ", ") ? "" : separator);
-    }
-    buffer_printf(&text, "%s", statement->clobbers_memory ? " : \"memory\"" : "");
-    return buffer_finish(&text);
+    if (!statement->is_extended)
+        return must_copy("\"\"");
+    AUTO_FREE char *outputs = write_section(statement, true);
+    AUTO_FREE char *inputs = write_section(statement, false);
+    return must_format("\"\" : %s : %s%s", outputs, inputs,
+                       statement->clobbers_memory ? " : \"memory\"" : "");
 }
 
 static char *keep_statement(enum spelling spelling)
@@ -201,16 +209,12 @@ static void define_macro(struct translator *translator, const char *previous, co
 static char *write_definitions(const struct translator *translator)
 {
     struct buffer text = {0};
-    buffer_printf(&text, "#line 1 \"<ptx>\"\n"
-                         "#pragma clang diagnostic push\n"
-                         "#pragma clang diagnostic ignored \"-Weverything\"\n"
-                         "namespace kiln_ptx\n{\n");
-    MAP_FOR_EACH (function, &translator->functions) {
-        const char *name = strrchr(function->key, *PTX_FUNCTION_NAME);
-        buffer_printf(&text, "%.*s%s%s", (int)(name - function->key), function->key,
-                      function->value, name + 1);
-    }
-    buffer_printf(&text, "}\n");
+    buffer_printf(&text,
+                  "#line 1 \"<ptx>\"\n"
+                  "#pragma clang diagnostic push\n"
+                  "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                  "namespace kiln_ptx\n{\n%s}\n",
+                  translator->functions.text ? translator->functions.text : "");
     MAP_FOR_EACH (macro, &translator->macros)
         buffer_printf(&text, "#define %s(kiln_keyword, ...) %s\n", macro->key, macro->value);
     buffer_printf(&text, "#pragma clang diagnostic pop\n");
@@ -233,7 +237,8 @@ bool ptx_translate(const char *preprocessed, enum ptx_mode mode,
     MAP_FOR_EACH (instruction, &translator.instructions)
         strings_add(&translation->instructions, instruction->key);
     map_clear(&translator.macros);
-    map_clear(&translator.functions);
+    map_clear(&translator.names);
+    free(translator.functions.text);
     map_clear(&translator.instructions);
     return translator.has_found_ptx;
 }

@@ -19,14 +19,12 @@ static void require_paired(const char *text, char open, char close)
 static void check_function(const struct asm_statement *statement, enum ptx_mode mode)
 {
     AUTO_PTX_FUNCTION function = ptx_function_write(statement, mode);
-    require(!function.text != !function.refusal);
-    if (!function.text)
+    require(!function.tail != !function.refusal);
+    if (!function.tail)
         return;
-    require(!strpbrk(function.text, "#\"'\\"));
-    require(strchr(function.text, *PTX_FUNCTION_NAME) ==
-            strrchr(function.text, *PTX_FUNCTION_NAME));
-    require_paired(function.text, '(', ')');
-    require_paired(function.text, '{', '}');
+    require(!strpbrk(function.tail, "#\"'\\"));
+    require_paired(function.tail, '(', ')');
+    require_paired(function.tail, '{', '}');
     require(mode != PTX_REFUSE || function.instructions.count == 0);
     STRINGS_FOR_EACH (instruction, &function.instructions)
         require(mode == PTX_APPROXIMATE || !strstr(instruction, ".approx"));
