@@ -78,10 +78,16 @@ bool compilation_take_result(struct compilation *compilation, struct worker_resu
     return true;
 }
 
+const char *log_find_fatal_error(const char *log)
+{
+    const char *from_library = strstr(log, "LLVM ERROR: ");
+    return from_library ? from_library : strstr(log, "fatal error: error in backend: ");
+}
+
 /* What a compiler wrote before it crashed may show that the machine is to blame. */
 static void explain_crash(const char *log, struct kiln_error *error)
 {
-    const char *fatal_line = strstr(log, "LLVM ERROR: ");
+    const char *fatal_line = log_find_fatal_error(log);
     fatal_line = fatal_line ? fatal_line : strstr(log, "clang (LLVM option parsing): ");
     if (strstr(log, "No space left on device") || strstr(log, "IO failure on output stream"))
         error_set(error, KILN_IO_ERROR, "the compiler could not write its files; is /tmp full?");

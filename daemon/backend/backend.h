@@ -98,6 +98,9 @@ bool compilation_show_current_folder(struct compilation *compilation,
  * adds the files that the compiler read. Returns false if it has set the compilation's `fault`. */
 bool compilation_take_result(struct compilation *compilation, struct worker_result *result);
 
+/* Returns the place in a log where LLVM says why it gave up, or NULL. */
+const char *log_find_fatal_error(const char *log);
+
 /* Tidies the report's log, and gives the report a reason if the compiler died or found no kernel.
  * Returns whether the compiler rejected the source, which it is for the back end to explain. */
 bool compilation_explain_result(struct compilation *compilation,

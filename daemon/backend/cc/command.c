@@ -93,8 +93,10 @@ static void add_shims(struct frontend *frontend, const struct compilation *compi
     AUTO_STRINGS options = {0};
     strings_insert(arguments, 2, "-I" VIEW_PREFIX "shims/kiln/ahead");
     strings_insert(arguments, 2, "-isystem" VIEW_PREFIX "shims");
-    if (!is_for_host(compilation->unit))
+    if (!is_for_host(compilation->unit)) {
         prelude_add_device_options(&options, scan, &compilation->toolchain->layout);
+        prelude_keep_registers_whole(&options, &compilation->toolchain->layout);
+    }
     prelude_add_warning_options(&options, scan);
     prelude_add_diagnostic_options(&options, compilation->unit, scan);
     add_driver_options(arguments, &options);
@@ -269,7 +271,7 @@ bool command_take_result(struct compilation *compilation, struct worker_result *
         return error_set(fault, KILN_IO_ERROR, "in a worker: %.*s", (int)strcspn(printed, "\n"),
                          printed);
     /* Of LLVM's fatal errors, only those that PTX causes are the source's fault. */
-    const char *fatal_error = strstr(printed, "fatal error: error in backend: ");
+    const char *fatal_error = log_find_fatal_error(printed);
     if (fatal_error && !log_has_fatal_ptx(printed))
         return error_set(fault, KILN_COMPILER_CRASH, "%.*s", (int)strcspn(fatal_error, "\n"),
                          fatal_error);

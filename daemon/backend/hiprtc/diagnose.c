@@ -3,6 +3,7 @@
 #include "arch/ptx/advice.h"
 #include "arch/ptx/asm_statement.h"
 #include "arch/ptx/translate.h"
+#include "daemon/backend/backend.h"
 
 #include <regex.h>
 
@@ -160,7 +161,7 @@ static char *fill(const char *form, const struct match *match, const char *targe
 {
     AUTO_FREE char *first = group(match, 1);
     AUTO_FREE char *second = group(match, 2);
-    AUTO_FREE char *advice = ptx_advice(first, NULL);
+    AUTO_FREE char *advice = strstr(form, "$PTX") ? ptx_advice(first, NULL) : must_copy("");
     const char *const blanks[][2] = {
         {"$TARGET", target}, {"$2", second}, {"$1", first}, {"$PTX", advice}};
     char *text = must_copy(form);
@@ -173,8 +174,7 @@ static char *fill(const char *form, const struct match *match, const char *targe
 
 bool log_has_fatal_ptx(const char *log)
 {
-    const char *fatal_error = strstr(log, "LLVM ERROR: ");
-    fatal_error = fatal_error ? fatal_error : strstr(log, "error in backend: ");
+    const char *fatal_error = log_find_fatal_error(log);
     return fatal_error &&
            (strstr(fatal_error, "<MCInst ") || strstr(fatal_error, "in inline asm string"));
 }

@@ -44,6 +44,7 @@ static struct strings list_options(const struct unit *unit, const struct source_
         strings_addf(&options, "-mcode-object-version=%d", version);
     if (!unit_is_built_in(unit))
         prelude_add_device_options(&options, scan, layout);
+    prelude_keep_registers_whole(&options, layout);
     prelude_add_warning_options(&options, scan);
     STRINGS_FOR_EACH (option, &unit->options) {
         if (!text_starts_with(option, OPTIONS_PRE_INCLUDE))
@@ -291,7 +292,7 @@ const struct backend backend_hiprtc = {
     .toolchain = &toolchain_rocm,
     .traces_clock = true,
     .disassembles = true,
-    .recipe = "hiprtc 5",
+    .recipe = "hiprtc 6",
     .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,

@@ -49,10 +49,13 @@ void prelude_add_device_options(struct strings *options, const struct source_sca
      * is used. */
     if (is_older_than(layout, "7"))
         STRINGS_ADD(options, "-fno-slp-vectorize");
-    /* From ROCm 7 on, RDNA's code may use each half of a register by itself. LLVM 22 can then lose
-     * one half of a loaded word when the source replaces the other. A lean source is exempt, so
-     * that a user's copy of a built-in family gives that family's code. */
-    if (!is_older_than(layout, "7") && scan->mode != MODE_LEAN)
+}
+
+/* From ROCm 7 on, RDNA's code may use each half of a register by itself. LLVM 22 can then lose one
+ * half of a loaded word when the source replaces the other. */
+void prelude_keep_registers_whole(struct strings *options, const struct layout *layout)
+{
+    if (!is_older_than(layout, "7"))
         STRINGS_ADD(options, "-Xclang", "-target-feature", "-Xclang", "-real-true16");
 }
 
