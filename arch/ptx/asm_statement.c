@@ -85,12 +85,12 @@ static bool ends_line(const char *text)
 }
 
 /* Each line of PTX ends with a semicolon or a brace. In AMD's assembly a semicolon starts a
- * comment, which may be empty, so the names of its instructions count too. */
+ * comment, which may be empty, so the first name of an instruction counts too. */
 static bool reads_like_ptx(const char *text)
 {
     AUTO_STRINGS words = strings_split(text, " \t\r\n:;");
     STRINGS_FOR_EACH (word, &words) {
-        if (text_starts_with(word + strspn(word, "{"), ".reg"))
+        if (text_matches(word + strspn(word, "{"), "@(.reg*|[a-z]*.[bsuf]@(8|16|32|64))"))
             return true;
         if (text_consists_of(word, TEXT_NAME_CHARACTERS) &&
             text_matches(word, "@(" AMD_INSTRUCTION_KINDS ")_*"))

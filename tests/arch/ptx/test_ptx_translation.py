@@ -62,8 +62,9 @@ def test_ptx_that_the_preprocessor_removes_leaves_no_trace(shared_kiln):
         ('asm("{ .reg .b16 a, b; mov.b32 {a, b}, %0; mov.b32 %0, {b, a}; }" : "+r"(n));', 3 << 16),
         ('__int128 q = n; asm("mov.b128 %0, %0;" : "+q"(q)); n = q + 1;', 4),
         ('n += threadIdx.x; asm("" : "+r"(n));', 3),
+        ('asm("add.u32 %0, %0, 1; bra s_end; not.b32 %0, %0; s_end: ;" : "+r"(n));', 4),
     ],
-    ids=["braces", "constraint", "scalar"],
+    ids=["braces", "constraint", "scalar", "label"],
 )
 def test_ptx_in_a_header_is_found_however_the_compiler_fails(shared_kiln, statement, expected):
     source = spec('#include "step.h"\n*out = n;', headers={"step.h": statement})
