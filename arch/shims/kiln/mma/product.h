@@ -62,8 +62,8 @@ KILN_INLINE Vector<int, count> accumulate(Vector<int, count> c, Vector<int, coun
 {
     if (saturates)
         return __builtin_elementwise_add_sat(c, sums);
-    return copy_bytes<Vector<int, count>>(copy_bytes<Words<count>>(c) +
-                                          copy_bytes<Words<count>>(sums));
+    Words<count> total = copy_bytes<Words<count>>(c) + copy_bytes<Words<count>>(sums);
+    return copy_bytes<Vector<int, count>>(in_turn(total));
 }
 
 /* Returns a * b + c. NVIDIA ignores the last 13 bits of a tf32, even if they make it a NaN. */
