@@ -3,13 +3,14 @@
  *
  * Fragments are laid out as on Ampere, which CUDA does not promise but kernels rely on. The
  * operands of a 16 x 16 x 16 tile are faster in another layout, which they get only while the
- * source cannot see it. Any way of reaching their bytes is then an error. The daemon recognises
+ * source cannot see it. To use their bytes is then an error. The daemon recognises
  * that by its text, and compiles again with KILN_OPEN_FRAGMENTS.
  */
 #ifndef KILN_MMA_H
 #define KILN_MMA_H
 
 #include <cuda_bf16.h>
+#include <kiln/mma/sealed.h>
 #include <kiln/mma/tiles.h>
 
 namespace nvcuda
@@ -73,58 +74,26 @@ struct Elements {
 
     alignas(8) Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>];
 
-    KILN_INLINE auto &for_writing() { return x; }
-    KILN_INLINE auto &for_reading() const { return x; }
+    KILN_INLINE void set(const void *elements) { __builtin_memcpy((void *)x, elements, sizeof x); }
+    KILN_INLINE void get(void *elements) const { __builtin_memcpy(elements, x, sizeof x); }
 };
-
-/* This is defined nowhere, so an object that still calls it or holds its address does not link. */
-template <class Use, class Element> __device__ void source_looks_into_a_fragment();
 
 #define KILN_LOOKS_INSIDE __attribute__((unavailable("kiln_mma::source_looks_into_a_fragment")))
 
-/*
- * A cast or a union reaches a fragment's bytes without naming anything. So the bytes where NVIDIA
- * has the elements are a seal, made of that function's address. The optimiser removes the seal only
- * if it can prove that the source neither reads nor changes it.
- */
 template <class Use, int m, int n, int k, class Element>
-struct Elements<Use, m, n, k, Element, true> {
+struct Elements<Use, m, n, k, Element, true>
+    : Sealed<Elements<Use, m, n, k, Element, true>,
+             UnitLayout<is_left<Use>, Native<Element>>::count * sizeof(Stored<Element>) / 4> {
     using Places = UnitLayout<is_left<Use>, Native<Element>>;
 
     static Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>] KILN_LOOKS_INSIDE;
     __host__ __device__ void operator&() const KILN_LOOKS_INSIDE;
-
-    static constexpr int seal_count =
-        count_on_nvidia<Use, m, n, k, Element> * sizeof(Stored<Element>) / sizeof(char *);
-
-    const char *seal[seal_count];
-    Stored<Element> hidden[Places::count];
-
-    static KILN_INLINE const char *whole_seal(int i)
-    {
-        return (const char *)source_looks_into_a_fragment<Use, Element> + i;
-    }
-
-    KILN_INLINE auto &for_writing()
-    {
-#pragma unroll
-        for (int i = 0; i < seal_count; i++)
-            seal[i] = whole_seal(i);
-        return hidden;
-    }
-
-    KILN_INLINE auto &for_reading() const
-    {
-#pragma unroll
-        for (int i = 0; i < seal_count; i++) {
-            if (seal[i] != whole_seal(i))
-                source_looks_into_a_fragment<Use, Element>();
-        }
-        return hidden;
-    }
 };
 
 #undef KILN_LOOKS_INSIDE
+
+/* All that a lane holds of a fragment. */
+template <class Fragment> using Held = typename Fragment::element_type[Fragment::Places::count];
 
 } // namespace kiln_mma
 
@@ -147,8 +116,11 @@ struct fragment : kiln_mma::Elements<Use, m, n, k, Element> {
 template <class Fragment, class Value>
 KILN_INLINE void fill_fragment(Fragment &tile, const Value &value)
 {
-    for (auto &element : tile.for_writing())
+    kiln_mma::Held<Fragment> elements;
+#pragma unroll
+    for (auto &element : elements)
         element = value;
+    tile.set(elements);
 }
 
 template <class Use, int m, int n, int k, class Element, class Layout>
@@ -158,12 +130,13 @@ KILN_INLINE void load_matrix_sync(fragment<Use, m, n, k, Element, Layout> &tile,
     constexpr bool is_strided = __is_same(Use, matrix_a) != __is_same(Layout, row_major);
     constexpr int run = is_strided ? 1 : kiln_mma::per_word<kiln_mma::Native<Element>>;
     using Places = typename kiln_mma::Elements<Use, m, n, k, Element>::Places;
-    auto &elements = tile.for_writing();
+    kiln_mma::Stored<Element> elements[Places::count];
 #pragma unroll
     for (int i = 0; i < Places::count; i += run) {
         size_t offset = Places::place(i).transposed_if(is_strided).offset(pitch);
         __builtin_memcpy((void *)&elements[i], from + offset, run * sizeof *from);
     }
+    tile.set(elements);
 }
 
 template <int m, int n, int k, class Element>
@@ -202,7 +175,11 @@ KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
     using Results = kiln_mma::Vector<kiln_mma::Native<Result>, m * n / 32>;
     auto sums =
         __builtin_convertvector(kiln_cuda::copy_bytes<Starts>(c.x), typename Product::Results);
-    sums = Product::add(a.for_reading(), b.for_reading(), sums, saturate);
+    kiln_mma::Held<fragment<matrix_a, m, n, k, Element, LayoutA>> left;
+    kiln_mma::Held<fragment<matrix_b, m, n, k, Element, LayoutB>> right;
+    a.get(left);
+    b.get(right);
+    sums = Product::add(left, right, sums, saturate);
     auto results = __builtin_convertvector(sums, Results);
     __builtin_memcpy((void *)d.x, &results, sizeof results);
 }

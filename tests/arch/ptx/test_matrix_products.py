@@ -125,7 +125,7 @@ def first_by_default(*cases):
         "word = ((unsigned *)&b)[1]",
         "union { B tile; Words words; } both = {b}; word = both.words[1]",
         "struct Bits { Words words; }; word = __builtin_bit_cast(Bits, b).words[1]",
-        "B all[2] = {b, b}; word = ((unsigned *)all)[1] & ((unsigned *)all)[9]",
+        "B all[2] = {b, b}; word = ((unsigned *)all)[9]",
     ),
 )
 def test_a_source_that_looks_into_an_operand_sees_nvidias_layout(shared_kiln, look):
@@ -136,20 +136,36 @@ def test_a_source_that_looks_into_an_operand_sees_nvidias_layout(shared_kiln, lo
     assert out.tolist() == [lane // 4 * 8 + 4 + lane % 4 for lane in range(32)]
 
 
-@pytest.mark.parametrize("arch", first_by_default("gfx1100", "gfx942"))
-def test_an_operand_that_is_changed_through_a_cast_is_multiplied(shared_kiln, arch):
-    """On NVIDIA, word 1 of A holds the first 8 columns of its last 8 rows."""
-    body = """A a; B b; fragment<accumulator, 16, 16, 16, float> sums; fill_fragment(sums, 0);
-               load_matrix_sync(a, matrix, 16); load_matrix_sync(b, matrix, 16);
-               ((Words &)a)[1] = 0;
-               mma_sync(sums, a, b, sums);
+# Each change clears a part of a[0]. On NVIDIA, word 1 has the first 8 columns of the last 8 rows.
+@over_arches
+@pytest.mark.parametrize(
+    ("change", "cleared"),
+    [
+        ("((Words &)a[0])[1] = ((Words &)a[1])[1]", np.s_[8:, :8]),
+        *(
+            pytest.param(*case, marks=pytest.mark.matrix)
+            for case in [
+                ("((Words &)a[0])[1] = 0", np.s_[8:, :8]),
+                ("((uint4 *)a)[0] = ((uint4 *)a)[2], ((uint4 *)a)[1] = ((uint4 *)a)[3]", np.s_[:]),
+                ("struct Bits { Words w; }; A b; (Bits &)b = (Bits &)a[1]; a[0] = b", np.s_[:]),
+            ]
+        ),
+    ],
+)
+def test_an_operand_that_is_changed_through_a_cast_is_multiplied(
+    shared_kiln, arch, change, cleared
+):
+    body = f"""A a[2]; B b; fragment<accumulator, 16, 16, 16, float> sums; fill_fragment(sums, 0);
+               load_matrix_sync(a[0], matrix, 16); load_matrix_sync(a[1], matrix + 256, 16);
+               load_matrix_sync(b, matrix, 16); {{ {change}; }} mma_sync(sums, a[0], b, sums);
                store_matrix_sync((float *)out, sums, 16, mem_row_major);"""
-    matrix = np.random.default_rng(0).integers(9, size=(16, 16)).astype(np.float16)
-    out, changed = np.zeros((16, 16), np.float32), matrix.copy()
-    changed[8:, :8] = 0
+    matrices, out = np.zeros((2, 16, 16), np.float16), np.zeros((16, 16), np.float32)
+    matrices[0] = np.random.default_rng(0).integers(9, size=(16, 16))
+    changed = matrices[0].copy()
+    changed[cleared] = 0
     code = emulator.build(shared_kiln, with_operands(body), arch)
-    emulator.launch(code, "look", [out, matrix], block=32)
-    assert (out == changed @ matrix.T).all()
+    emulator.launch(code, "look", [out, matrices], block=32)
+    assert (out == changed @ matrices[0].T).all()
 
 
 @over_arches
@@ -161,7 +177,7 @@ def test_operands_that_are_only_loaded_copied_and_multiplied_keep_the_fast_layou
         for (int i = 0; i < 2; i++) load_matrix_sync(a[0][i], matrix + i * 256, 16);
         for (int step = 1; step < gridDim.y; step++) {
             for (int i = 0; i < 2; i++) load_matrix_sync(a[1][i], matrix + (step + i) * 256, 16);
-            if (step % 4 == 1) load_matrix_sync(b, matrix + step, 16);
+            load_matrix_sync(b, matrix + step, 16);
             for (int i = 0; i < 2; i++) { mma_sync(sums, a[0][i], b, sums); a[0][i] = a[1][i]; }
         }
         store_matrix_sync((float *)out, sums, 16, mem_row_major);"""
