@@ -58,10 +58,13 @@ template <class Use> constexpr bool is_left = __is_same(Use, nvcuda::wmma::matri
 
 template <class Use> constexpr bool is_operand = !__is_same(Use, nvcuda::wmma::accumulator);
 
+/* A lane holds this many of an accumulator's elements. */
+template <int m, int n> constexpr int sum_count = m / 8 * n / 4;
+
 template <class Use, int m, int n, int k, class Element>
-constexpr int count_on_nvidia = is_operand<Use>
-                                    ? OperandLayout<is_left<Use>, m, n, k, Native<Element>>::count
-                                    : (m *n) / 32;
+constexpr int count_on_nvidia =
+    is_operand<Use> ? OperandLayout<is_left<Use>, m, n, k, Native<Element>>::count
+                    : sum_count<m, n>;
 
 template <int m, int n, int k, class Element>
 using Product = typename kiln_cuda::Choose<has_unit_layout<m, n, k>, UnitProduct<Native<Element>>,
@@ -71,19 +74,21 @@ template <class Use, int m, int n, int k, class Element,
           bool is_hidden = (has_unit_layout<m, n, k> && is_operand<Use>)>
 struct Elements {
     using Places = OperandLayout<is_left<Use>, m, n, k, Native<Element>>;
+    using Held = Stored<Element>[count_on_nvidia<Use, m, n, k, Element>];
 
-    alignas(8) Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>];
+    alignas(8) Held x;
 
-    KILN_INLINE void set(const void *elements) { __builtin_memcpy((void *)x, elements, sizeof x); }
-    KILN_INLINE void get(void *elements) const { __builtin_memcpy(elements, x, sizeof x); }
+    KILN_INLINE void set(const Held &from) { __builtin_memcpy((void *)x, from, sizeof x); }
+    KILN_INLINE void get(Held &to) const { __builtin_memcpy((void *)to, x, sizeof x); }
 };
 
 #define KILN_LOOKS_INSIDE __attribute__((unavailable("kiln_mma::source_looks_into_a_fragment")))
 
+template <class Use, class Element>
+using HeldForUnit = Stored<Element>[UnitLayout<is_left<Use>, Native<Element>>::count];
+
 template <class Use, int m, int n, int k, class Element>
-struct Elements<Use, m, n, k, Element, true>
-    : Sealed<Elements<Use, m, n, k, Element, true>,
-             UnitLayout<is_left<Use>, Native<Element>>::count * sizeof(Stored<Element>) / 4> {
+struct Elements<Use, m, n, k, Element, true> : Sealed<Use, HeldForUnit<Use, Element>> {
     using Places = UnitLayout<is_left<Use>, Native<Element>>;
 
     static Stored<Element> x[count_on_nvidia<Use, m, n, k, Element>] KILN_LOOKS_INSIDE;
@@ -91,9 +96,6 @@ struct Elements<Use, m, n, k, Element, true>
 };
 
 #undef KILN_LOOKS_INSIDE
-
-/* All that a lane holds of a fragment. */
-template <class Fragment> using Held = typename Fragment::element_type[Fragment::Places::count];
 
 } // namespace kiln_mma
 
@@ -116,7 +118,7 @@ struct fragment : kiln_mma::Elements<Use, m, n, k, Element> {
 template <class Fragment, class Value>
 KILN_INLINE void fill_fragment(Fragment &tile, const Value &value)
 {
-    kiln_mma::Held<Fragment> elements;
+    typename Fragment::Held elements;
 #pragma unroll
     for (auto &element : elements)
         element = value;
@@ -130,7 +132,7 @@ KILN_INLINE void load_matrix_sync(fragment<Use, m, n, k, Element, Layout> &tile,
     constexpr bool is_strided = __is_same(Use, matrix_a) != __is_same(Layout, row_major);
     constexpr int run = is_strided ? 1 : kiln_mma::per_word<kiln_mma::Native<Element>>;
     using Places = typename kiln_mma::Elements<Use, m, n, k, Element>::Places;
-    kiln_mma::Stored<Element> elements[Places::count];
+    typename kiln_mma::Elements<Use, m, n, k, Element>::Held elements;
 #pragma unroll
     for (int i = 0; i < Places::count; i += run) {
         size_t offset = Places::place(i).transposed_if(is_strided).offset(pitch);
@@ -171,12 +173,12 @@ KILN_INLINE void mma_sync(fragment<accumulator, m, n, k, Result> &d,
                           const fragment<accumulator, m, n, k, Start> &c, bool saturate = false)
 {
     using Product = kiln_mma::Product<m, n, k, Element>;
-    using Starts = kiln_mma::Vector<kiln_mma::Native<Start>, m * n / 32>;
-    using Results = kiln_mma::Vector<kiln_mma::Native<Result>, m * n / 32>;
+    using Starts = kiln_mma::Vector<kiln_mma::Native<Start>, kiln_mma::sum_count<m, n>>;
+    using Results = kiln_mma::Vector<kiln_mma::Native<Result>, kiln_mma::sum_count<m, n>>;
     auto sums =
         __builtin_convertvector(kiln_cuda::copy_bytes<Starts>(c.x), typename Product::Results);
-    kiln_mma::Held<fragment<matrix_a, m, n, k, Element, LayoutA>> left;
-    kiln_mma::Held<fragment<matrix_b, m, n, k, Element, LayoutB>> right;
+    typename kiln_mma::Elements<matrix_a, m, n, k, Element>::Held left;
+    typename kiln_mma::Elements<matrix_b, m, n, k, Element>::Held right;
     a.get(left);
     b.get(right);
     sums = Product::add(left, right, sums, saturate);

@@ -23,10 +23,13 @@ KILN_INLINE unsigned settled(unsigned word __attribute__((maybe_undef)))
     return word;
 }
 
-template <class Owner, int count> class Sealed
+/* Each pair of arguments has its own masks, so a cast to another kind of operand is noticed too. */
+template <class Use, class Elements> class Sealed
 {
   public:
-    KILN_INLINE void set(const void *from)
+    using Held = Elements;
+
+    KILN_INLINE void set(const Held &from)
     {
         unsigned plain[count];
         __builtin_memcpy(plain, from, sizeof plain);
@@ -34,19 +37,21 @@ template <class Owner, int count> class Sealed
         end = mask<2 * count>();
     }
 
-    KILN_INLINE void get(void *to) const
+    KILN_INLINE void get(Held &to) const
     {
         unsigned plain[count];
         bool is_whole = remove_masks<0>(plain);
         if (!is_whole || settled(end) != mask<2 * count>())
-            source_looks_into_a_fragment<Owner, 0>();
-        __builtin_memcpy(to, plain, sizeof plain);
+            source_looks_into_a_fragment<Sealed, 0>();
+        __builtin_memcpy((void *)to, plain, sizeof plain);
     }
 
   private:
+    static constexpr int count = sizeof(Held) / sizeof(unsigned);
+
     template <int place> static KILN_INLINE unsigned mask()
     {
-        return unsigned(size_t(source_looks_into_a_fragment<Owner, place>));
+        return unsigned(size_t(source_looks_into_a_fragment<Sealed, place>));
     }
 
     template <int i> KILN_INLINE void add_masks(const unsigned *plain)
