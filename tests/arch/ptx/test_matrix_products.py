@@ -46,11 +46,12 @@ def instructions_of(function):
 @pytest.mark.parametrize(
     "arch",
     [
-        pytest.param(arch, marks=[] if arch in emulator.ARCHES else pytest.mark.matrix)
+        pytest.param(
+            arch, marks=pytest.mark.core if arch in emulator.ARCHES else pytest.mark.matrix
+        )
         for arch in UNITS
     ],
 )
-@pytest.mark.core
 def test_each_type_uses_the_matrix_unit_and_no_scratch(shared_kiln, arch):
     result = shared_kiln.compile(HERE / "products.cu", "--arch", arch)
     assert [kernel["scratch_bytes"] for kernel in result["kernels"]] == [0] * 8

@@ -34,3 +34,14 @@ def test_the_words_are_nvidias(shared_kiln, path, arch):
     code = emulator.build(shared_kiln, path, arch, "--ptx", mode)
     assert code.result["log"] == ""
     assert emulator.probe_words(code) == path.with_suffix(".expected").read_text().split()
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("arch", ["gfx90a", "gfx950", "gfx1030", "gfx1201"])
+@pytest.mark.parametrize(
+    "name",
+    ["integers", "bit_operations", "accesses", "warp", "atomics", "atomics_pairs", "atomics_wide"],
+)
+def test_every_form_compiles_for_the_targets_without_an_emulator(shared_kiln, name, arch):
+    path = Path(__file__).parent / f"cases/{name}_all.cu"
+    assert shared_kiln.compile(path, "--arch", arch)["log"] == ""

@@ -121,13 +121,3 @@ def test_a_kernel_stops_only_at_a_trap_that_it_reaches(shared_kiln):
     for choice in (1, 2):
         with pytest.raises(emulator.Trap):
             emulator.launch(code, "control", [np.int32([choice])], block=1)
-
-
-@pytest.mark.matrix
-@pytest.mark.parametrize("arch", ["gfx90a", "gfx950", "gfx1030", "gfx1201"])
-@pytest.mark.parametrize(
-    "name",
-    ["integers", "bit_operations", "accesses", "warp", "atomics", "atomics_pairs", "atomics_wide"],
-)
-def test_every_form_compiles_for_the_targets_without_an_emulator(shared_kiln, name, arch):
-    assert shared_kiln.compile(CASES / f"{name}_all.cu", "--arch", arch)["log"] == ""
