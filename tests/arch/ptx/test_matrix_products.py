@@ -114,8 +114,10 @@ def with_operands(body):
     return {"source": source, "name": "look.cu"}
 
 
-def first_by_default(*cases):
-    return [cases[0], *(pytest.param(case, marks=pytest.mark.matrix) for case in cases[1:])]
+def first_by_default(first, *others):
+    """Leaves all cases but the first to `make test-all`. A case is a value or a tuple of them."""
+    cases = [case if isinstance(case, tuple) else (case,) for case in others]
+    return [first, *(pytest.param(*case, marks=pytest.mark.matrix) for case in cases)]
 
 
 @pytest.mark.parametrize(
@@ -141,17 +143,12 @@ def test_a_source_that_looks_into_an_operand_sees_nvidias_layout(shared_kiln, lo
 @over_arches
 @pytest.mark.parametrize(
     ("change", "cleared"),
-    [
+    first_by_default(
         ("((Words &)a[0])[1] = ((Words &)a[1])[1]", np.s_[8:, :8]),
-        *(
-            pytest.param(*case, marks=pytest.mark.matrix)
-            for case in [
-                ("((Words &)a[0])[1] = 0", np.s_[8:, :8]),
-                ("((uint4 *)a)[0] = ((uint4 *)a)[2], ((uint4 *)a)[1] = ((uint4 *)a)[3]", np.s_[:]),
-                ("struct Bits { Words w; }; A b; (Bits &)b = (Bits &)a[1]; a[0] = b", np.s_[:]),
-            ]
-        ),
-    ],
+        ("((Words &)a[0])[1] = 0", np.s_[8:, :8]),
+        ("((uint4 *)a)[0] = ((uint4 *)a)[2], ((uint4 *)a)[1] = ((uint4 *)a)[3]", np.s_[:]),
+        ("struct Bits { Words w; }; A b; (Bits &)b = (Bits &)a[1]; a[0] = b", np.s_[:]),
+    ),
 )
 def test_an_operand_that_is_changed_through_a_cast_is_multiplied(
     shared_kiln, arch, change, cleared
