@@ -84,8 +84,8 @@ static bool ends_line(const char *text)
     return *text == '\0' || text_starts_with(text, "//") || text_starts_with(text, "/*");
 }
 
-/* Each line of PTX ends with a semicolon or a brace. In AMD's assembly a semicolon starts a
- * comment, which may be empty, so the first name of an instruction counts too. */
+/* The first word that only PTX or only AMD's assembly has decides. Without one, it is PTX if a line
+ * ends with a semicolon or a brace. That alone is weak, since a semicolon starts AMD's comments. */
 static bool reads_like_ptx(const char *text)
 {
     AUTO_STRINGS words = strings_split(text, " \t\r\n:;");

@@ -3,8 +3,8 @@
  *
  * Fragments are laid out as on Ampere, which CUDA does not promise but kernels rely on. The
  * operands of a 16 x 16 x 16 tile are faster in another layout, which they get only while the
- * source cannot see it. To use their bytes is then an error. The daemon recognises
- * that by its text, and compiles again with KILN_OPEN_FRAGMENTS.
+ * source cannot see it. To use their bytes is then an error. The daemon recognises that by its
+ * text, and compiles again with KILN_OPEN_FRAGMENTS.
  */
 #ifndef KILN_MMA_H
 #define KILN_MMA_H
@@ -58,7 +58,7 @@ template <class Use> constexpr bool is_left = __is_same(Use, nvcuda::wmma::matri
 
 template <class Use> constexpr bool is_operand = !__is_same(Use, nvcuda::wmma::accumulator);
 
-/* A lane holds this many of an accumulator's elements. */
+/* A lane holds this many of an accumulator's m x n elements, which 8 quads of 4 lanes share. */
 template <int m, int n> constexpr int sum_count = m / 8 * n / 4;
 
 template <class Use, int m, int n, int k, class Element>

@@ -10,14 +10,14 @@ static const struct quotation {
     const char *opening;
     const char *closing; /* If this is NULL or absent, the quotation runs to the end of the line. */
 } quotations[] = {
-    /* Kiln's diagnoses of inline assembly, and LLVM's. Entries of 1.0.0 have the last. */
+    /* These are Kiln's diagnoses of inline assembly, and LLVM's. */
     {"cannot assemble '", "': "},
     {"cannot run: '", "'; "},
     {"'; Kiln ", "; "}, /* The translator's reason names an opcode or a register. */
     {PTX_REFUSAL, NULL},
     {"in inline asm string: ", NULL},
     {"in inline asm: ", NULL},
-    {"kiln: assembly: ", NULL},
+    {"kiln: assembly: ", NULL}, /* Only the entries that 1.0.0 stored have this one. */
     /* A compiler repeats the whole line of an #error or a #warning, with its comment. */
     {" //", NULL},
     {" /*", "*/"},

@@ -15,7 +15,7 @@ void prelude_add_warning_options(struct strings *options, const struct source_sc
 void prelude_add_diagnostic_options(struct strings *options, const struct unit *unit,
                                     const struct source_scan *scan);
 
-/* Adds the options that every source needs, a built-in family's too. */
+/* Turns off RDNA's 16-bit registers. Every source needs that, a built-in family's too. */
 void prelude_keep_registers_whole(struct strings *options, const struct layout *layout);
 
 /* Takes out of a whole list the options under which translated PTX would not be exact. */

@@ -1,8 +1,8 @@
 // Multiplies halves by weights of 4 bits, in the manner of the kernels that serve such models.
 //
 //   activations  rows x depth halves
-//   weights      depth x columns / 8 words. Nibbles 0 to 3 are the even columns, and 4 to 7 the
-//   odd. scales       depth / 32 x columns halves. A weight stands for (nibble - 8) * scale.
+//   weights      depth x columns / 8 words, with the even columns in nibbles 0 to 3
+//   scales       depth / 32 x columns halves. A weight stands for (nibble - 8) * scale.
 //
 // A thread block computes 16 rows. Each of its warps computes 16 columns, or returns if there are
 // none left for it.
