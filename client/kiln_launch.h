@@ -37,6 +37,8 @@ enum kiln_dl_type_code {
     KILN_DL_UINT = 1,
     KILN_DL_FLOAT = 2,
     KILN_DL_BFLOAT = 4,
+    KILN_DL_COMPLEX = 5,
+    KILN_DL_BOOL = 6,
 };
 
 struct kiln_dl_device {
@@ -68,6 +70,7 @@ enum kiln_arg_kind {
     KILN_ARG_REAL,
     KILN_ARG_POINTER, /* For source kernels: a device address. */
     KILN_ARG_BYTES,   /* For source kernels: `size` bytes at `pointer`, passed by value. */
+    KILN_ARG_SCALAR,  /* For source kernels: one value on the host, as a `tensor` with no axes. */
 };
 
 struct kiln_arg {

@@ -67,6 +67,11 @@ static bool pack(const struct device *device, const struct function_param *param
                               error);
         memcpy(place, arg->as.pointer, arg->size);
         return true;
+    case KILN_ARG_SCALAR:
+        if (!tensor || !tensor->data || tensor->dtype.bits != 8 * param->size)
+            return wrong_size(param, "this scalar", error);
+        memcpy(place, (const char *)tensor->data + tensor->byte_offset, param->size);
+        return true;
     }
     return error_set(error, KILN_BAD_SPEC, "unknown kind %d", (int)arg->kind);
 }
