@@ -191,6 +191,8 @@ KILN_API bool kiln_kernel_layouts(const struct kiln_kernel *kernel, const struct
 /*
  * Checks every argument, then queues the family's kernels on `stream`, a hipStream_t or CUstream;
  * on "cpu" it runs them. It allocates nothing, asks no daemon, and can be captured in a graph.
+ * An output may be an input that the family's `aliases` list for it. Any other overlap of an output
+ * or the workspace is a bad_spec.
  */
 KILN_API bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_arg *args,
                           size_t count, void *stream, struct kiln_error *error);

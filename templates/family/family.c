@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 /* Every plan of a family carries these fields of the manifest. */
-#define CALL_FIELDS "tensors", "scalars", "let", "checks", "args", "tolerance", "samples"
+#define CALL_FIELDS "tensors", "aliases", "scalars", "let", "checks", "args", "tolerance", "samples"
 
 /* ---- Parameters ---- */
 
@@ -192,7 +192,8 @@ static json_t *copy_fields(json_t *to, const json_t *from, const char *const *fi
 
 json_t *family_to_json(const struct family *family)
 {
-    static const char *const shown[] = {"summary", "params", "tensors", "scalars", NULL};
+    static const char *const shown[] = {"summary", "params",   "tensors", "aliases",
+                                        "scalars", "autocast", NULL};
     static const char *const shown_of_variant[] = {"name", "when", "ptx", "exact", NULL};
     json_t *variants = json_array();
     for (size_t i = 0; i < family->variant_count; i++) {
@@ -280,10 +281,29 @@ static void read_reference(struct family *family, struct parser *parser, json_t 
     family->reference.plan = read_plan(family, parser, json);
 }
 
+/* Only the Python package acts on this field. */
+static void check_autocast(const struct family *family, struct parser *parser)
+{
+    static const char *const fields[] = {"operator", "cast", NULL};
+    static const char *const casts[] = {"f32", "autocast", NULL};
+    json_t *json = NULL;
+    fields_object(family->manifest, "autocast", &json, parser_error(parser));
+    if (!json)
+        return;
+    parser_enter(parser, "autocast", NULL);
+    fields_check(json, fields, parser_error(parser));
+    parser_choice(parser, json, "cast", casts);
+    if (json_object_get(json, "operator") &&
+        !text_is_identifier(parser_string(parser, json, "operator")))
+        parser_fail(parser, "operator: expected the name of an aten operator, such as layer_norm");
+    parser_leave(parser);
+}
+
 static bool read_manifest(struct family *family, struct kiln_error *error)
 {
-    static const char *const fields[] = {"summary",  "prelude",        "params",    "rules",
-                                         "variants", FAMILY_REFERENCE, CALL_FIELDS, NULL};
+    static const char *const fields[] = {"summary",        "prelude",   "params",
+                                         "rules",          "autocast",  "variants",
+                                         FAMILY_REFERENCE, CALL_FIELDS, NULL};
     static const char *const preludes[] = {"hip", "cuda", "lean", NULL};
     const json_t *json = family->manifest;
     struct parser parser = {.scope = &family->scope};
@@ -300,6 +320,7 @@ static bool read_manifest(struct family *family, struct kiln_error *error)
     while (cursor_next(&item))
         read_param(&family->params[family->param_count++], &parser, item.place.name, item.json);
     rules_read(&family->rules, &parser, json, "rules");
+    check_autocast(family, &parser);
 
     item = parser_list(&parser, json, "variants", FAMILY_MAX_VARIANTS);
     while (cursor_next(&item))

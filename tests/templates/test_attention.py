@@ -55,6 +55,12 @@ def test_causal_mask_is_aligned_to_the_bottom_right(rung, queries, keys):
 
 
 @over_sources
+def test_o_may_replace_q(rung):
+    inputs = inputs_for(CAUSAL, 131, 70)
+    check(rung, CAUSAL, inputs, run=harness.run_both_ways, in_place={"o": "q"})
+
+
+@over_sources
 def test_heads_share_their_keys_in_groups(rung):
     check(rung, CAUSAL, inputs_for(CAUSAL, 5, 20, batches=2, heads=4, key_heads=2))
 

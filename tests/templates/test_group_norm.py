@@ -6,9 +6,10 @@ import pytest
 
 from templates import norm_definitions as definitions
 from templates.model import harness
-from templates.model.formats import assert_close, encode
+from templates.model.formats import assert_close, dtype_of, encode
 from templates.model.harness import Kernel
 from templates.model.memory import Layout
+from templates.plans import PlanError
 
 pytestmark = pytest.mark.once
 
@@ -125,6 +126,15 @@ def test_elements_outside_the_aligned_tiles_count_once(spatial, offset):
 @pytest.mark.parametrize("spatial", [64, 9000])
 def test_y_may_replace_x(kernel, spatial):
     check(kernel, inputs_for(kernel, (2, 2, spatial)), {"groups": 1}, in_place={"y": "x"})
+
+
+def test_mixed_types_must_be_asked_for_and_keep_the_type_of_x():
+    kernel = group_norm("bf16", 32, param_dtype="f32", mixed=True)
+    inputs = inputs_for(kernel, (2, 6, 40))
+    for variant in ("tuned", "reference"):
+        assert dtype_of(check(replace(kernel, variant=variant), inputs, {"groups": 3})) == "bf16"
+    with pytest.raises(PlanError, match="x is bf16 but weight and bias are f32"):
+        harness.run(group_norm("bf16", 32, param_dtype="f32"), inputs, {"groups": 3})
 
 
 def test_portable_kernel_gives_the_references_bits():

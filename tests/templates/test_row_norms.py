@@ -117,8 +117,15 @@ def test_offsets_past_two_to_the_31_are_right(kernel):
 @over(ONE_OF_EACH)
 def test_outputs_may_replace_their_inputs(kernel):
     inputs = inputs_for(kernel, tokens=5)
-    pairs = [("y", "x"), ("x_out", "residual"), ("y", "update"), ("q_out", "q"), ("k_out", "k")]
-    check(kernel, inputs, in_place={output: name for output, name in pairs if name in inputs})
+    choices = [
+        {"y": "x"},
+        {"q_out": "q", "k_out": "k"},
+        {"x_out": "residual", "y": "update"},
+        {"x_out": "update", "y": "residual"},
+    ]
+    for in_place in choices:
+        if inputs.keys() >= set(in_place.values()):
+            check(kernel, inputs, variants=["tuned", "portable", "reference"], in_place=in_place)
 
 
 @over(ONE_OF_EACH)

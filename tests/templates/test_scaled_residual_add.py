@@ -51,8 +51,9 @@ def test_offsets_past_two_to_the_31_are_right(variant):
 
 
 @over_rungs
-def test_y_may_replace_the_residual(variant):
+def test_y_may_replace_the_residual_or_x(variant):
     check(variant, "f16", (2, 3, 64), in_place={"y": "residual"})
+    check(variant, "f32", (2, 3, 64), in_place={"y": "x"})
 
 
 @over_rungs

@@ -5,6 +5,7 @@
 PLANS := $(BUILD)/tests/templates/plans
 HIP_STAND_IN := $(BUILD)/tests/client/launch/lib/libamdhip64.so.7
 STEADY := $(BUILD)/tests/client/launch/steady
+FUSED := $(BUILD)/tests/client/launch/fused
 EXAMPLE := $(BUILD)/tests/client/launch/modulate
 LAUNCH_BENCH := $(BUILD)/bench/kiln-launch
 
@@ -23,8 +24,8 @@ $(HIP_STAND_IN): $(BUILD)/obj/tests/client/launch/hip_stand_in.o $$(call archive
                  | $$(LIBKILN_CPU)
 	$(link)
 
-$(STEADY) $(EXAMPLE): private LIBS = -Wl,-rpath,'$$ORIGIN/../../../lib'
-$(STEADY): $(BUILD)/obj/tests/client/launch/steady.o $(LIBKILN)
+$(STEADY) $(FUSED) $(EXAMPLE): private LIBS = -Wl,-rpath,'$$ORIGIN/../../../lib'
+$(STEADY) $(FUSED): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBKILN)
 	$(link)
 
 # The example includes the headers as an installed program does.
@@ -38,7 +39,7 @@ $(LAUNCH_BENCH): $(call objects,tools/bench/launch/*.c tools/kiln/cli/output.c) 
                  $(call archives,client)
 	$(link)
 
-test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(EXAMPLE) $(LAUNCH_BENCH)
+test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(FUSED) $(EXAMPLE) $(LAUNCH_BENCH)
 
 bench-launch: all $(LAUNCH_BENCH)
 	@$(LAUNCH_BENCH) $(DEVICE)

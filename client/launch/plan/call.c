@@ -1,5 +1,7 @@
 #include "client/launch/plan/call.h"
 
+#include "client/launch/plan/overlap.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -223,7 +225,6 @@ static bool match_strides(const struct tensor_check *check)
     /* The lowest bit that is set here is the alignment which all of the tensor's rows share. */
     uint64_t address_bits = (uint64_t)check->members[TENSOR_ADDRESS].integer | PLAN_MAX_ALIGN;
     int64_t dense = 1;
-    int64_t row = 1;
     bool contiguous = true;
     for (int entry = declared->rank - 1, end = check->given->ndim; entry >= 0; entry--) {
         int first = end - axis_span(check, entry);
@@ -232,13 +233,10 @@ static bool match_strides(const struct tensor_check *check)
         if (!merge_axes(check, first, end, &size, &stride))
             return false;
         if (entry == declared->rank - 1) {
-            row = size;
             if (stride != 1)
                 return wrong_strides(check, "its last axis must be dense");
         } else if (size > 1) {
             address_bits |= (uint64_t)(stride * declared->dtype->size_bytes);
-            if (declared->output && stride < row)
-                return wrong_strides(check, "the rows of an output must not overlap");
         }
         contiguous = contiguous && stride == dense;
         check->members[TENSOR_STRIDES + entry].integer = stride;
@@ -474,7 +472,7 @@ bool call_prepare(struct call *call, struct dispatches *dispatches)
         ok = bind_tensor(call, &plan->tensors[i], call->tensors[i]);
     bool launches = ok && has_work(call);
     if (launches)
-        ok = bind_lets(call) && bind_workspace(call);
+        ok = bind_lets(call) && bind_workspace(call) && overlap_check(call);
     if (!evaluation_check(&call->evaluation, call->error) || !ok)
         return false;
     for (size_t i = 0; launches && i < plan->step_count; i++) {

@@ -267,6 +267,28 @@ static void read_scalars(struct plan *plan, struct parser *parser)
     }
 }
 
+static void read_aliases(struct plan *plan, struct parser *parser)
+{
+    struct cursor item = parser_object(parser, plan->json, "aliases", PLAN_MAX_TENSORS);
+    while (cursor_next(&item)) {
+        int output = plan_find_tensor(plan, item.place.name);
+        if (output < (int)plan->input_count)
+            parser_fail(parser, "there is no such output");
+        if (!json_is_array(item.json))
+            parser_fail(parser, "expected a list of inputs");
+        for (size_t i = 0; i < json_array_size(item.json) && !parser_failed(parser); i++) {
+            const char *name = json_string_value(json_array_get(item.json, i));
+            int input = name ? plan_find_tensor(plan, name) : -1;
+            if (input >= 0 && input < (int)plan->input_count)
+                plan->tensors[output].may_alias[input] = true;
+            else if (name)
+                parser_fail(parser, "there is no input '%s'", name);
+            else
+                parser_fail(parser, "expected a list of inputs");
+        }
+    }
+}
+
 /* Slots are given out in the order in which a call binds them: inputs, scalars, then outputs. */
 static void read_signature(struct plan *plan, struct parser *parser)
 {
@@ -281,6 +303,7 @@ static void read_signature(struct plan *plan, struct parser *parser)
     read_tensors(plan, parser, true);
     if (plan->tensor_count == plan->input_count)
         parser_fail(parser, "'tensors' needs one with \"output\": true");
+    read_aliases(plan, parser);
 }
 
 static void read_workspace(struct plan_tensor *workspace, struct parser *parser,

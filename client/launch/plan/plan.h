@@ -60,6 +60,7 @@ struct plan_tensor {
     struct plan_axis axes[KILN_MAX_AXES];
     int rank;
     bool has_group, output, optional, contiguous, unordered;
+    bool may_alias[PLAN_MAX_TENSORS]; /* An output may be the inputs that are marked here. */
 };
 
 /* A binding is a scalar, a `let` or a define. A scalar's `expr` is its default, or NULL. */

@@ -14,6 +14,26 @@ size_t tensor_span_bytes(const struct kiln_tensor *tensor)
     return (size_t)(tensor->strides ? last + 1 : count) * (tensor->dtype.bits / 8);
 }
 
+static void copy_slice(const struct kiln_tensor *tensor, int axis, char *to, const char *from)
+{
+    size_t element_bytes = tensor->dtype.bits / 8;
+    if (axis == tensor->ndim) {
+        memcpy(to, from, element_bytes);
+    } else if (axis == tensor->ndim - 1 && tensor->strides[axis] == 1) {
+        memcpy(to, from, (size_t)tensor->shape[axis] * element_bytes);
+    } else {
+        for (int64_t i = 0; i < tensor->shape[axis]; i++) {
+            size_t offset = (size_t)(i * tensor->strides[axis]) * element_bytes;
+            copy_slice(tensor, axis + 1, to + offset, from + offset);
+        }
+    }
+}
+
+void tensor_copy_from_span(const struct kiln_tensor *tensor, const char *span)
+{
+    copy_slice(tensor, 0, (char *)tensor_address(tensor), span);
+}
+
 struct short_text tensor_list_text(const int64_t *numbers, int count)
 {
     struct short_text list = {""};

@@ -39,3 +39,7 @@ static inline bool tensor_count_elements(const char *name, const int64_t *shape,
 
 /* Counts the bytes from a tensor's first to its last. Its shape and strides must be valid. */
 size_t tensor_span_bytes(const struct kiln_tensor *tensor);
+
+/* Fills a tensor on the host from a copy of its span, and leaves the gaps between its rows alone.
+ * The tensor must have strides and elements. */
+void tensor_copy_from_span(const struct kiln_tensor *tensor, const char *span);

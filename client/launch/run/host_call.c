@@ -1,5 +1,7 @@
 #include "client/launch/run/host_call.h"
 
+#include "client/launch/plan/overlap.h"
+
 #include <math.h>
 
 /* Floats made of this byte are NaN, which exposes a kernel that reads an unwritten workspace. */
@@ -34,13 +36,18 @@ static struct kiln_tensor dense_on_host(const struct kiln_layout *layout, void *
         data, {KILN_DL_CPU, 0}, layout->ndim, layout->dtype, .shape = layout->shape};
 }
 
+static bool is_copied(const struct host_call *call, const struct kiln_tensor *tensor)
+{
+    return tensor->device.type == KILN_DL_CPU && call->module->device->driver != &driver_cpu;
+}
+
 static bool add_argument(struct host_call *call, const struct kiln_arg *arg)
 {
     const struct kiln_tensor *tensor = arg->as.tensor;
     if (arg->kind == KILN_ARG_TENSOR) {
         if (!tensor || text_equals(arg->name, "workspace"))
             return true;
-        if (tensor->device.type == KILN_DL_CPU && call->module->device->driver != &driver_cpu)
+        if (is_copied(call, tensor))
             return add_owned(call, arg->name, *tensor, 0);
     }
     call->args[call->count++] = *arg;
@@ -56,6 +63,9 @@ static bool find_layouts(struct host_call *call, const struct kiln_arg *args, si
 bool host_call_begin(struct host_call *call, const struct kiln_arg *args, size_t count)
 {
     if (!module_check_has_plan(call->module, call->error) || !find_layouts(call, args, count))
+        return false;
+    /* Copies never overlap, but a call must mean the same on every device. */
+    if (!overlap_check(&call->call))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!add_argument(call, &args[i]))
@@ -103,6 +113,24 @@ void host_call_clear(struct host_call *call)
             call->module->device->driver->release(call->owned[i].data);
 }
 
+/* The gaps of an output that is a slice may hold another output, so they are not copied back. */
+static bool return_output(const struct host_call *call, const struct kiln_arg *arg)
+{
+    const struct kiln_tensor *tensor = arg->as.tensor;
+    size_t size = tensor_span_bytes(tensor);
+    if (!size || !is_copied(call, tensor))
+        return true;
+    if (!tensor->strides)
+        return host_call_download(call, arg->name, (void *)tensor_address(tensor));
+    AUTO_FREE char *span = malloc(size);
+    if (!span)
+        return error_no_memory(call->error);
+    if (!host_call_download(call, arg->name, span))
+        return false;
+    tensor_copy_from_span(tensor, span);
+    return true;
+}
+
 bool kiln_launch_from_host(const struct kiln_kernel *kernel, const struct kiln_arg *args,
                            size_t count, struct kiln_error *error)
 {
@@ -112,7 +140,7 @@ bool kiln_launch_from_host(const struct kiln_kernel *kernel, const struct kiln_a
               host_call_begin(&call, args, count) && host_call_run(&call);
     for (size_t i = 0; ok && i < count; i++)
         if (plan_is_output(call.module->plan, args[i].name) && args[i].as.tensor)
-            ok = host_call_download(&call, args[i].name, (void *)tensor_address(args[i].as.tensor));
+            ok = return_output(&call, &args[i]);
     return ok;
 }
 

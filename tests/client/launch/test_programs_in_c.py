@@ -25,6 +25,12 @@ def test_the_example(shared_kiln, device):
     assert np.abs(np.loadtxt(printed.splitlines()) - expected).max() < 1e-4
 
 
+@pytest.mark.parametrize("device", ["cpu", "hip:1"])
+def test_slices_on_the_host_are_written_in_place_and_may_not_overlap(shared_kiln, device):
+    printed = output_of(shared_kiln, PROGRAMS / "fused", device, KILN_FORCE_REFERENCE="all")
+    assert printed.startswith("-1 1 1 -1 5 5 1 -1 -1 1 6 6 'q_out' overlaps 'k'")
+
+
 def test_launches_allocate_nothing_ask_no_daemon_and_survive_an_upgrade(kiln):
     counts = json.loads(output_of(kiln, PROGRAMS / "steady"))
     assert counts.pop("opening") > 0
