@@ -18,6 +18,7 @@ FAMILIES = [
     "group_norm dtype=f16 param_dtype=bf16 autocast=true",
     "layer_norm_modulate dtype=bf16 hidden=3072",
     "qk_layer_norm dtype=f16 head_dim=128",
+    "rms_norm dtype=bf16 hidden=128 weight_dtype=f32 autocast=true",
     "rms_norm_scale_shift dtype=bf16 hidden=4096 gated=true",
     "scaled_residual_add dtype=bf16",
     "kpool_topk group_topk=512",

@@ -61,7 +61,7 @@ def test_a_built_in_family_is_served_with_the_plan_that_it_was_built_for(kiln, m
             assert (served["status"], served["key"]) == ("ok", built["key"])
             assert json.dumps(served["plan"]) == json.dumps(built["plan"])
         other = server.spec(ADD | {"params": {"dtype": "bf16"}})
-        assert (other["key"], other["plan"]["params"]) == (eager["key"], {"dtype": "bf16"})
+        assert (other["key"], other["plan"]["params"]["dtype"]) == (eager["key"], "bf16")
 
     # A client that may compile gets the new release's kernel.
     fresh = server.spec(ADD, KILN_FROZEN=None)

@@ -87,7 +87,7 @@ def test_extreme_values_are_right(kernel, mean, spread):
 def test_outlier_in_the_first_place_costs_little_precision(kernel):
     inputs = inputs_for(kernel, (1, 2, 10000))
     inputs["x"][0, 0, 0] = encode(1e4, "f32")
-    want, _ = definitions.group_norm(inputs, 1)["y"]
+    want, *_ = definitions.group_norm(inputs, 1)["y"]
     assert_close(harness.run(kernel, inputs, {"groups": 1})["y"], want, 1e-5 * (1 + abs(want)))
 
 

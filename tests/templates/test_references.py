@@ -29,7 +29,7 @@ def test_every_family_is_answered_with_no_toolchain_and_an_empty_cache(make_kiln
     families = [
         name for name in families if (ROOT / "templates/kernels" / name / "manifest.json").exists()
     ]
-    assert len(families) >= 7
+    assert len(families) >= 8
     for family in families:
         for arch in ["gfx90a:xnack-", "gfx942:sramecc+:xnack-", "gfx1100", "gfx1151", "gfx1201"]:
             result = kiln.spec({**usual_spec(family), "arch": arch}, "-o", "k.co")

@@ -1,5 +1,7 @@
 """scaled_residual_add on the model of a workgroup. Every rung must give the definition's bits."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -15,13 +17,14 @@ TENSORS = ("residual", "x", "scale", "y")
 over_rungs = pytest.mark.parametrize("variant", ["tuned", "portable", "reference"])
 
 
-def check(variant, dtype, shape, **options):
+def check(variant, dtype, shape, residual_dtype="f32", scale_dtype="f32", **options):
     inputs = {
-        "residual": definitions.random(shape, "f32", 0),
+        "residual": definitions.random(shape, residual_dtype, 0),
         "x": definitions.random(shape, dtype, 1),
-        "scale": definitions.random(shape[-1], "f32", 2),
+        "scale": definitions.random(shape[-1], scale_dtype, 2),
     }
-    kernel = harness.Kernel("scaled_residual_add", {"dtype": dtype}, variant)
+    params = {"dtype": dtype, "residual_dtype": residual_dtype, "scale_dtype": scale_dtype}
+    kernel = harness.Kernel("scaled_residual_add", params, variant)
     got = harness.run(kernel, inputs, **options)["y"]
     assert_close(got, *definitions.scaled_residual_add(inputs)["y"])
 
@@ -31,6 +34,19 @@ def check(variant, dtype, shape, **options):
 @pytest.mark.parametrize("shape", [(2, 5, 520), (3, 2, 333), (7, 4), (2, 0, 8)], ids=str)
 def test_meets_the_definition(variant, dtype, shape):
     check(variant, dtype, shape)
+
+
+def mixes():
+    usual = [("bf16", "bf16", "bf16"), ("f16", "f32", "f16")]
+    for types in itertools.product(FLOATS, repeat=3):
+        marks = [] if types in usual else [pytest.mark.matrix]
+        yield pytest.param(*types, marks=marks)
+
+
+@pytest.mark.parametrize(("dtype", "residual_dtype", "scale_dtype"), list(mixes()))
+def test_each_step_rounds_to_its_promoted_type(dtype, residual_dtype, scale_dtype):
+    for variant, width in itertools.product(["tuned", "reference"], [520, 516, 333]):
+        check(variant, dtype, (2, 3, width), residual_dtype, scale_dtype)
 
 
 @over_rungs

@@ -21,7 +21,9 @@ USUAL = {
     "group_norm": [{"dtype": TYPES}, {"dtype": "f16", "param_dtype": "bf16", "autocast": True}],
     "layer_norm_modulate": [{"dtype": TYPES, "hidden": 3072}],
     "qk_layer_norm": [{"dtype": TYPES, "head_dim": 128}],
+    "rms_norm": [{"dtype": "bf16", "hidden": 4096}],
     "rms_norm_scale_shift": [
+        {"dtype": "bf16", "hidden": 4096, "gated": True, "weight_dtype": "f32", "autocast": True},
         {"dtype": TYPES, "hidden": 4096, "gated": True},
         {"dtype": "bf16", "hidden": 4096},
     ],

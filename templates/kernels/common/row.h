@@ -31,7 +31,7 @@ struct row_shape {
     kiln_i64 rows;
     kiln_i64 width;
     kiln_i64 lanes; /* The number of lanes that share a row, which is a power of two. */
-    int type;
+    int type;       /* A run is 16 bytes of this type. It is the output's, except in group_norm. */
     float eps;
 };
 

@@ -12,18 +12,20 @@ struct family {
     kiln_i64 tokens;
     struct view x;
     struct modulation modulation;
+    struct modulation_types modulation_types;
+    kiln_i64 x_type;
 };
 
 KILN_FUNCTION float row_input(const struct family *family, kiln_i64 row, kiln_i64 column)
 {
-    return view_read(family->x, family->shape.type, position_of(row, family->tokens), column);
+    return view_read(family->x, family->x_type, position_of(row, family->tokens), column);
 }
 
 KILN_FUNCTION void row_output(const struct family *family, kiln_i64 row, kiln_i64 column,
                               float normalized)
 {
     struct position at = position_of(row, family->tokens);
-    modulation_write(family->modulation, family->shape.type, at, column, normalized);
+    modulation_write_mixed(family->modulation, family->modulation_types, at, column, normalized);
 }
 
 #endif

@@ -21,6 +21,7 @@ struct family {
     struct heads k;
     struct heads q_out;
     struct heads k_out;
+    kiln_i64 input_type;
 };
 
 KILN_FUNCTION struct position head_position(const struct family *family, kiln_i64 row)
@@ -36,7 +37,7 @@ KILN_FUNCTION kiln_i64 head_start(const struct family *family, struct heads tens
 KILN_FUNCTION float row_input(const struct family *family, kiln_i64 row, kiln_i64 column)
 {
     const struct heads x = row % 2 ? family->k : family->q;
-    return view_read(x.first, family->shape.type, head_position(family, row),
+    return view_read(x.first, family->input_type, head_position(family, row),
                      head_start(family, x, row) + column);
 }
 

@@ -21,29 +21,38 @@ struct family {
     struct view x_out;
     const void *weight;
     struct modulation modulation;
+    struct modulation_types modulation_types;
+    int input_type; /* The type of x, or of residual. */
+    int weight_type;
+    int gate_type;
+    int update_type;
 };
+
+KILN_FUNCTION int x_out_type(const struct family *family)
+{
+    return promoted_type(promoted_type(family->gate_type, family->update_type), family->input_type);
+}
 
 KILN_FUNCTION float row_input(const struct family *family, kiln_i64 row, kiln_i64 column)
 {
-    const kiln_i64 type = family->shape.type;
     const struct position at = position_of(row, family->tokens);
     if (family->x.data)
-        return view_read(family->x, type, at, column);
-    float gated = kiln_mul(view_read(family->gate, type, at, column),
-                           view_read(family->update, type, at, column));
-    float residual = view_read(family->residual, type, at, column);
-    return kiln_round_to(type, kiln_add(residual, kiln_round_to(type, gated)));
+        return view_read(family->x, family->input_type, at, column);
+    float sum = rounded_mul_add(promoted_type(family->gate_type, family->update_type),
+                                view_read(family->gate, family->gate_type, at, column),
+                                view_read(family->update, family->update_type, at, column),
+                                view_read(family->residual, family->input_type, at, column));
+    return kiln_round_to(x_out_type(family), sum);
 }
 
 KILN_FUNCTION void row_output(const struct family *family, kiln_i64 row, kiln_i64 column,
                               float normalized)
 {
-    const kiln_i64 type = family->shape.type;
     const struct position at = position_of(row, family->tokens);
     if (family->x_out.data)
-        view_write(family->x_out, type, at, column, row_input(family, row, column));
-    float weighted = kiln_mul(normalized, kiln_read(family->weight, type, column));
-    modulation_write(family->modulation, type, at, column, weighted);
+        view_write(family->x_out, x_out_type(family), at, column, row_input(family, row, column));
+    float weighted = kiln_mul(normalized, kiln_read(family->weight, family->weight_type, column));
+    modulation_write_mixed(family->modulation, family->modulation_types, at, column, weighted);
 }
 
 #endif

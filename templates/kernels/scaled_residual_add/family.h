@@ -1,7 +1,8 @@
-/* Computes y = residual + x * scale in f32. The product and the sum are rounded separately. */
+/* Computes y = residual + x * scale. The product and the sum are rounded separately. */
 #ifndef KILN_SCALED_RESIDUAL_ADD_H
 #define KILN_SCALED_RESIDUAL_ADD_H
 
+#include "../common/promotion.h"
 #include "../common/view.h"
 
 struct family {
@@ -11,13 +12,10 @@ struct family {
     kiln_i64 x_type;
     struct view residual;
     struct view x;
-    const float *scale;
+    const void *scale;
     struct view y;
+    int residual_type;
+    int scale_type;
 };
-
-KILN_FUNCTION float scaled_sum(float residual, float x, float scale)
-{
-    return kiln_add(residual, kiln_mul(x, scale));
-}
 
 #endif

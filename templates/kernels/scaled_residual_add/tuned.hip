@@ -1,10 +1,10 @@
 /*
  * Uses a thread for each 16 bytes of y, whatever the shape. Rows that are not aligned, or whose
- * width is not a multiple of four, take the portable kernel instead.
+ * width is not a whole number of such runs, take the portable kernel instead.
  */
 #include "portable.hip"
 
-constexpr int RUN = kiln_vector<float>::count;
+constexpr int RUN = kiln_vector<output>::count;
 
 KILN_KERNEL(THREADS) void scaled_residual_add_wide(family args)
 {
@@ -16,12 +16,8 @@ KILN_KERNEL(THREADS) void scaled_residual_add_wide(family args)
         return;
     const position at = position_of_small(row, args.tokens);
     const kiln_i64 column = (kiln_i64)(index % row_runs) * RUN;
-    const auto residual = kiln_load_once(view_row<float>(args.residual, at) + column);
-    const auto x = kiln_load_once<element, RUN>(view_row<element>(args.x, at) + column);
-    const auto scale = kiln_load(args.scale + column);
-    float y[RUN];
-    KILN_UNROLL
-    for (int i = 0; i < RUN; i++)
-        y[i] = scaled_sum(residual[i], x[i], scale[i]);
-    kiln_store_once(view_row<float>(args.y, at) + column, kiln_pack<float>(y));
+    const auto residual = kiln_load_once<stream, RUN>(view_row<stream>(args.residual, at) + column);
+    const auto x = kiln_load_once<input, RUN>(view_row<input>(args.x, at) + column);
+    const auto scale = kiln_load<factor, RUN>(static_cast<const factor *>(args.scale) + column);
+    kiln_store_once(view_row<output>(args.y, at) + column, vector_mul_add(x, scale, residual));
 }

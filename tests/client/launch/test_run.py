@@ -43,7 +43,7 @@ def saved(array, version=None):
 
 def check(run, words, inputs, expected):
     outputs = run(words, inputs, expected)
-    for name, (values, tolerance) in expected.items():
+    for name, (values, tolerance, *_) in expected.items():
         assert_close(outputs[name], values, tolerance)
 
 
@@ -53,6 +53,7 @@ def check(run, words, inputs, expected):
     [
         ("layer_norm_modulate", {"hidden": 77}),
         ("qk_layer_norm", {"head_dim": 24}),
+        ("rms_norm", {"hidden": 130}),
         ("rms_norm_scale_shift", {"hidden": 130}),
         ("rms_norm_scale_shift", {"hidden": 130, "gated": True}),
     ],

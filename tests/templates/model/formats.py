@@ -41,9 +41,10 @@ def rounded(values, dtype):
     return decode(encode(values, dtype))
 
 
-def assert_close(got, want, tolerance):
+def assert_close(got, want, tolerance, dtype=None):
     """Fails unless every element of a tensor is within the tolerance, which a NaN never is."""
     assert got.shape == want.shape
+    assert dtype in (None, dtype_of(got))
     got = decode(got)
     wrong = np.argwhere(~(np.abs(got - want) <= tolerance))
     if len(wrong):

@@ -1,0 +1,8 @@
+#include "family.h"
+
+#include "../common/row_portable.h"
+
+KILN_KERNEL(ROW_MAX_LANES) void rms_norm_portable(family args)
+{
+    row_run_portable(args);
+}
