@@ -213,9 +213,10 @@ struct kiln_geometry {
 };
 
 /*
- * Launches the kernel with this name, symbol or name expression. The number of arguments, their
- * sizes and which are pointers are checked against the object. Integers and reals take the size
- * of their parameter; the object does not say which of the two a parameter is.
+ * Launches the kernel with this name, symbol or name expression. Each argument is checked against
+ * its parameter's type. A number is converted if that keeps its value, though a real may be rounded
+ * to a narrower float. A tensor must be contiguous, and of the type that its parameter points to.
+ * An address or bytes are checked only for their size. docs/launch.md has the whole rules.
  *
  * A kernel that calls grid.sync() gets a cooperative launch. If its thread blocks cannot all run at
  * once, that is a device_error which says how many can.

@@ -7,8 +7,10 @@ const struct codec reason_codec = STRUCT_CODEC(
     OPTIONAL(struct reason, message), OPTIONAL(struct reason, file), OPTIONAL(struct reason, line));
 
 #define ARGUMENT struct kernel_argument
-static const struct codec argument_codec = STRUCT_CODEC(
-    ARGUMENT, MEMBER(ARGUMENT, offset), MEMBER(ARGUMENT, size), OPTIONAL(ARGUMENT, kind));
+static const struct codec argument_codec =
+    STRUCT_CODEC(ARGUMENT, MEMBER(ARGUMENT, offset), MEMBER(ARGUMENT, size),
+                 OPTIONAL(ARGUMENT, kind), OPTIONAL(ARGUMENT, type),
+                 {"const", offsetof(ARGUMENT, is_const), &bool_codec, .is_optional = true});
 static const struct codec arguments_codec = LIST_CODEC(&argument_codec);
 
 static json_t *write_spills(const void *value)

@@ -15,7 +15,9 @@ struct reason {
 struct kernel_argument {
     int64_t offset;
     int64_t size;
-    char *kind; /* "value" or "pointer". A cubin does not say, so there it is NULL. */
+    char *kind;    /* "value" or "pointer". A cubin does not say, so there it comes with `type`. */
+    char *type;    /* The type of the value, or of what is pointed to. NULL if it is not known. */
+    bool is_const; /* What is pointed to is const. */
 };
 
 /* A cubin does not say how many registers were spilled, and its JSON then has null. */

@@ -38,6 +38,12 @@ struct worker_request {
     bool bitcode; /* Return bitcode, which is also how a precompiled header comes out. */
     bool check;   /* Fail the compile if its object would crash or mix warp widths. */
 
+    /* The source ends by defining this many types, named by WORKER_QUESTION and numbered from 0.
+     * The answer's `signatures` say what they are. `only_answers` means that no object is wanted.
+     */
+    int64_t questions;
+    bool only_answers;
+
     /* A compiler that is a program runs `options` as a command, with just these variables. It runs
      * in the root TRACE_CURRENT_ROOT, and `name` is the code object that it writes, or NULL. */
     struct strings environment;
@@ -52,9 +58,17 @@ struct worker_answer {
     bool compiled;
     struct report report; /* The daemon adds its dialect, its PTX and its reason. */
     json_t *fields;       /* The answer to describe or disassemble, which goes to the client. */
+
+    /* Maps each kernel's symbol to its demangled form, and each question's name to its type. */
+    struct string_map signatures;
 };
 
 extern const struct codec worker_request_codec, worker_answer_codec;
+
+/* The compiler's messages place the questions in a file of this name. */
+#define WORKER_QUESTIONS_FILE "<kiln questions>"
+#define WORKER_QUESTION_PREFIX "__kiln_question_"
+#define WORKER_QUESTION WORKER_QUESTION_PREFIX "%zu"
 
 /* Nobody can make a folder in /proc, so these names never hide a real file. */
 #define VIEW_PREFIX "/proc/kiln/"

@@ -33,10 +33,10 @@ def test_kernels_are_described(shared_kiln, arch, wave_size):
     assert saxpy["vgprs"] > 0
     assert saxpy["sgprs"] > 0
     assert [tuple(arg.values()) for arg in saxpy["args"]] == [
-        (0, 4, "value"),
-        (8, 8, "pointer"),
-        (16, 8, "pointer"),
-        (24, 4, "value"),
+        (0, 4, "value", "f32"),
+        (8, 8, "pointer", "f32", True),
+        (16, 8, "pointer", "f32"),
+        (24, 4, "value", "i32"),
     ]
 
 

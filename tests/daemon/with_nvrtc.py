@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import wire
+from rig import kernel_types, wire
 from rig.kiln import Kiln, wait_until
 from rig.sources import kernel, names, write
 
@@ -80,6 +80,28 @@ def test_a_kernels_facts_are_read_from_the_cubin(cuda, arch):
     assert [busy[fact] for fact in facts] == [400, 256, 256, 32]
     assert [idle[fact] for fact in facts] == [0, 0, 1024, 32]
     assert 0 < idle["vgprs"] < busy["vgprs"]
+
+
+def test_parameters_have_the_types_that_the_compiler_gives_them(cuda):
+    result = cuda.spec(kernel_types.SPEC | {"arch": "sm_80"})
+    assert kernel_types.signatures(result) == kernel_types.EXPECTED
+
+
+def test_the_usual_kernels_types_take_no_second_compile(cuda):
+    kernel_types.check_that_one_compile_is_enough(cuda, arch="sm_80")
+
+
+def test_asking_for_types_does_not_change_the_cubin(cuda, tmp_path):
+    """The scan takes a class for a kernel in the second source, which then compiles unasked."""
+    text = 'struct k; extern "C" __global__ void j(float *x) { *x = 1; }\n'
+    objects = []
+    for rest in "", "#if 0\n__global__ void k();\n#endif\n":
+        (tmp_path / "unasked.cu").write_text(text + rest)
+        result = cuda.compile(tmp_path / "unasked.cu", "--arch", "sm_80", "-o", tmp_path / "k")
+        assert kernel_types.signatures(result) == ["j: f32*"]
+        objects.append((tmp_path / "k").read_bytes())
+    assert cuda.log().count("unasked.cu is compiled again") == 1
+    assert objects[0] == objects[1]
 
 
 def test_an_edited_or_shadowed_header_is_a_miss(cuda, tmp_path):

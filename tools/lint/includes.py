@@ -35,6 +35,7 @@ ORDER = [
     "daemon/backend/verbatim",
     "daemon/backend/hiprtc",
     "daemon/backend/pch",
+    "daemon/backend/types",
     "daemon/backend",
     "daemon/jobs",
     "daemon/toolchain",

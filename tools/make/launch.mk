@@ -6,6 +6,7 @@ PLANS := $(BUILD)/tests/templates/plans
 HIP_STAND_IN := $(BUILD)/tests/client/launch/lib/libamdhip64.so.7
 STEADY := $(BUILD)/tests/client/launch/steady
 FUSED := $(BUILD)/tests/client/launch/fused
+LAUNCH_SOURCE := $(BUILD)/tests/client/launch/launch_source
 EXAMPLE := $(BUILD)/tests/client/launch/modulate
 LAUNCH_BENCH := $(BUILD)/bench/kiln-launch
 
@@ -24,8 +25,8 @@ $(HIP_STAND_IN): $(BUILD)/obj/tests/client/launch/hip_stand_in.o $$(call archive
                  | $$(LIBKILN_CPU)
 	$(link)
 
-$(STEADY) $(FUSED) $(EXAMPLE): private LIBS = -Wl,-rpath,'$$ORIGIN/../../../lib'
-$(STEADY) $(FUSED): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBKILN)
+$(STEADY) $(FUSED) $(LAUNCH_SOURCE) $(EXAMPLE): private LIBS = -Wl,-rpath,'$$ORIGIN/../../../lib'
+$(STEADY) $(FUSED) $(LAUNCH_SOURCE): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBKILN)
 	$(link)
 
 # The example includes the headers as an installed program does.
@@ -39,7 +40,7 @@ $(LAUNCH_BENCH): $(call objects,tools/bench/launch/*.c tools/kiln/cli/output.c) 
                  $(call archives,client)
 	$(link)
 
-test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(FUSED) $(EXAMPLE) $(LAUNCH_BENCH)
+test-programs: $(PLANS) $(HIP_STAND_IN) $(STEADY) $(FUSED) $(LAUNCH_SOURCE) $(EXAMPLE) $(LAUNCH_BENCH)
 
 bench-launch: all $(LAUNCH_BENCH)
 	@$(LAUNCH_BENCH) $(DEVICE)

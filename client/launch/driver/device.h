@@ -74,11 +74,16 @@ extern struct driver driver_hip, driver_cuda, driver_cpu;
 /* Opens the driver's library and finds its functions. The library stays loaded. Thread-safe. */
 bool driver_load(struct driver *driver, struct kiln_error *error);
 
-/* This describes one parameter of a kernel, as the code object's metadata gives it. */
+/* This describes one parameter of a kernel, as a result gives it. */
 struct function_param {
     size_t offset;
     size_t size;
     enum { PARAM_UNKNOWN, PARAM_VALUE, PARAM_POINTER } kind; /* A cubin need not say which. */
+
+    /* For a pointer, these three describe what it points to. */
+    const char *type;        /* The result's name for the type, or NULL if it has none. */
+    struct kiln_dtype dtype; /* This is all zeros unless the type is a number or a vector. */
+    size_t alignment;
 };
 
 /* A function is one kernel of a code object that is loaded onto a device. */

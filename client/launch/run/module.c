@@ -1,6 +1,7 @@
 #include "client/launch/run/module.h"
 
 #include "client/connection/client.h"
+#include "client/launch/run/param.h"
 
 /* `kernel` is one item of a result's `kernels`. */
 static bool read_metadata(struct function *function, const json_t *kernel, struct kiln_error *error)
@@ -12,13 +13,8 @@ static bool read_metadata(struct function *function, const json_t *kernel, struc
     if (!function->params)
         return error_no_memory(error);
     for (size_t i = 0; i < json_array_size(args); i++) {
-        const json_t *arg = json_array_get(args, i);
-        const char *kind = json_get_string(arg, "kind");
         struct function_param *param = &function->params[function->param_count++];
-        param->offset = (size_t)json_get_integer(arg, "offset");
-        param->size = (size_t)json_get_integer(arg, "size");
-        if (kind)
-            param->kind = text_equals(kind, "pointer") ? PARAM_POINTER : PARAM_VALUE;
+        *param = param_read(json_array_get(args, i));
         function->args_bytes = param->offset + param->size;
     }
     return true;
@@ -34,9 +30,44 @@ static bool load_function(const struct module *module, struct function *function
     return device_check(module->device, code, function->symbol, error);
 }
 
+/* Returns the type of the tensor that an argument names, or NULL if there is no one such type. */
+static const struct dtype *find_tensor_dtype(const struct plan *plan, const struct plan_arg *arg)
+{
+    if (arg->expr->op != EXPR_SLOT)
+        return NULL;
+    int slot = arg->expr->slot_end - 1;
+    for (size_t i = 0; i < plan->tensor_count; i++) {
+        if (plan->tensors[i].slot == slot)
+            return plan->tensors[i].dtype;
+    }
+    return plan->workspace.slot == slot ? plan->workspace.dtype : NULL;
+}
+
+/* The error's message goes on from "argument N". */
+static bool check_argument(const struct plan *plan, const struct plan_arg *arg,
+                           const struct function_param *param, struct kiln_error *error)
+{
+    const char *text = arg->expr->text;
+    if (param->size != arg->size || param->offset != arg->offset)
+        return error_set(error, KILN_BAD_SPEC, "has %zu bytes, and the manifest passes '%s' in %zu",
+                         param->size, text, arg->size);
+    if (param->kind == PARAM_POINTER && arg->type != VALUE_POINTER)
+        return error_set(error, KILN_BAD_SPEC, "is a pointer, but '%s' is no tensor", text);
+    if (param_is_number(param) && arg->type == VALUE_POINTER)
+        return error_set(error, KILN_BAD_SPEC, "is %s, but '%s' is a tensor", param->type, text);
+    if (param_is_number(param) && dtype_is_integer(param->dtype) == (arg->type == VALUE_REAL))
+        return error_set(error, KILN_BAD_SPEC, "is %s, but the manifest passes '%s' as %s",
+                         param->type, text, arg->type == VALUE_REAL ? "f32" : "an integer");
+    const struct dtype *dtype = param->kind == PARAM_POINTER ? find_tensor_dtype(plan, arg) : NULL;
+    if (dtype && !param_may_point_to(param, dtype->dlpack))
+        return error_set(error, KILN_DTYPE_MISMATCH, "is %s, but '%s' is a tensor of %s",
+                         param_text(param).text, text, dtype->name);
+    return true;
+}
+
 /* A kernel may take the arguments as one struct, in which case only the total can be compared. */
-static bool check_signature(const struct plan_step *step, const struct function *function,
-                            struct kiln_error *error)
+static bool check_signature(const struct plan *plan, const struct plan_step *step,
+                            const struct function *function, struct kiln_error *error)
 {
     if (function->param_count == 1 && step->arg_count != 1)
         return (function->args_bytes >= step->args_bytes &&
@@ -48,16 +79,9 @@ static bool check_signature(const struct plan_step *step, const struct function 
                          "it takes %zu arguments, and the manifest passes %zu",
                          function->param_count, step->arg_count);
     for (size_t i = 0; i < step->arg_count; i++) {
-        const struct function_param *param = &function->params[i];
-        const struct plan_arg *arg = &step->args[i];
-        if (param->size != arg->size || param->offset != arg->offset)
-            return error_set(error, KILN_BAD_SPEC,
-                             "argument %zu has %zu bytes, and the manifest passes '%s' in %zu", i,
-                             param->size, arg->expr->text, arg->size);
-        if (param->kind == PARAM_POINTER && arg->type != VALUE_POINTER)
-            return error_set(error, KILN_BAD_SPEC,
-                             "argument %zu is a pointer, but '%s' is no tensor", i,
-                             arg->expr->text);
+        struct kiln_error why;
+        if (!check_argument(plan, &step->args[i], &function->params[i], &why))
+            return error_set(error, why.kind, "argument %zu %s", i, why.message);
     }
     return true;
 }
@@ -81,7 +105,8 @@ static bool load_step(const struct module *module, const struct plan_step *step,
     function->symbol = symbol ? symbol : step->kernel;
     if (!kernel)
         function->args_bytes = step->args_bytes;
-    else if (!read_metadata(function, kernel, error) || !check_signature(step, function, error))
+    else if (!read_metadata(function, kernel, error) ||
+             !check_signature(module->plan, step, function, error))
         return error_prefix(error, "kernel %s", step->kernel);
     return load_function(module, function, step->lds_bytes != &expr_zero, error);
 }
@@ -107,6 +132,27 @@ static bool load_code(struct module *module, const json_t *kernels, struct kiln_
     return ok;
 }
 
+/* Names mean what they do to kiln_result_symbol(): an expression wins, and then the first kernel.
+ */
+static bool index_functions(struct module *module, const json_t *fields, struct kiln_error *error)
+{
+    json_t *indices = module->function_indices = json_object();
+    int failed = 0;
+    for (size_t i = module->function_count; i-- > 0;) {
+        const json_t *kernel = json_array_get(json_object_get(fields, "kernels"), i);
+        json_auto_t *index = json_integer((json_int_t)i);
+        failed |= json_object_set(indices, json_get_string(kernel, "name"), index) |
+                  json_object_set(indices, json_get_string(kernel, "symbol"), index);
+    }
+    const char *expression = NULL;
+    json_t *symbol = NULL;
+    json_object_foreach (json_object_get(fields, "names"), expression, symbol) {
+        json_t *index = json_object_get(indices, json_string_value(symbol));
+        failed |= index && json_object_set(indices, expression, index);
+    }
+    return !failed || error_no_memory(error);
+}
+
 static bool load(struct module *module, struct kiln_error *error)
 {
     const json_t *fields = result_fields(module->result);
@@ -122,7 +168,7 @@ static bool load(struct module *module, struct kiln_error *error)
     if (!fields || !module->functions)
         return error_no_memory(error);
     module->function_count = count;
-    return load_code(module, kernels, error);
+    return load_code(module, kernels, error) && (plan || index_functions(module, fields, error));
 }
 
 struct module *module_load(const struct device *device, struct kiln_result *result,
@@ -154,6 +200,7 @@ void module_free(struct module *module)
     for (size_t i = 0; i < module->function_count; i++)
         free(module->functions[i].params);
     free(module->functions);
+    json_decref(module->function_indices);
     plan_free(module->plan);
     kiln_result_free(module->result);
     free(module);

@@ -12,7 +12,8 @@ struct module {
     struct plan *plan;          /* This is NULL for a user's source. */
     struct function *functions; /* There is one for each step of the plan, or else each kernel. */
     size_t function_count;
-    struct module *replaced; /* This module served before, and captured graphs may still use it. */
+    json_t *function_indices; /* For a source: a hash table of all names that its kernels go by. */
+    struct module *replaced;  /* This module served before, and captured graphs may still use it. */
 };
 
 /* Takes over the result, even on failure, and gives NULL for NULL. The device must outlive it. */

@@ -2,6 +2,7 @@
 
 #include "daemon/backend/hiprtc/diagnose.h"
 #include "daemon/backend/hiprtc/prelude.h"
+#include "daemon/backend/types/types.h"
 #include "daemon/backend/wrapper.h"
 #include "daemon/toolchain/headers.h"
 
@@ -107,6 +108,7 @@ enum head {
 struct state {
     struct source_scan scan;
     enum head head;
+    struct type_search types;
     char *trial;              /* The one-line source; NULL until the trials begin. */
     const struct arch *tried; /* The GPU of the last trial. */
     struct strings capable;   /* The names of the GPUs whose trial compiled. */
@@ -180,10 +182,12 @@ static bool request_compile(struct compilation *compilation, enum head head,
     request->check = !unit_is_built_in(unit);
     strings_add_all(&request->names, &unit->names);
     if (state->head == HEAD_PRECOMPILED)
-        return (compilation->used_pch = pch_use_own(compilation, request));
-    compilation->used_pch = state->head == HEAD_AS_CACHED && compilation->may_use_pch &&
-                            use_cached_pch(compilation, request);
-    return true;
+        compilation->used_pch = pch_use_own(compilation, request);
+    else
+        compilation->used_pch = state->head == HEAD_AS_CACHED && compilation->may_use_pch &&
+                                use_cached_pch(compilation, request);
+    types_ask(&state->types, compilation, request);
+    return compilation->fault.kind == KILN_CLASS_NONE;
 }
 
 static bool start(struct compilation *compilation, struct worker_request *request)
@@ -244,8 +248,8 @@ static bool try_again(struct compilation *compilation, struct worker_request *ne
            request_compile(compilation, HEAD_AS_CACHED, next);
 }
 
-static bool resume(struct compilation *compilation, struct worker_result *last,
-                   struct worker_request *next)
+static bool resume_compile(struct compilation *compilation, struct worker_result *last,
+                           struct worker_request *next)
 {
     struct state *state = compilation->state;
     struct report *report = &compilation->report;
@@ -279,10 +283,18 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     return state->trial && request_trial(compilation, next);
 }
 
+static bool resume(struct compilation *compilation, struct worker_result *last,
+                   struct worker_request *next)
+{
+    struct state *state = compilation->state;
+    return types_resume(&state->types, compilation, last, next, resume_compile);
+}
+
 static void clear_state(void *data)
 {
     struct state *state = data;
     source_scan_clear(&state->scan);
+    types_clear(&state->types);
     free(state->trial);
     strings_clear(&state->capable);
 }
@@ -292,7 +304,7 @@ const struct backend backend_hiprtc = {
     .toolchain = &toolchain_rocm,
     .traces_clock = true,
     .disassembles = true,
-    .recipe = "hiprtc 6",
+    .recipe = "hiprtc 7",
     .shims = SHIMS_ALL,
     .start = start,
     .resume = resume,

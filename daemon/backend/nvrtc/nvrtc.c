@@ -1,5 +1,6 @@
 #include "daemon/backend/nvrtc/nvrtc.h"
 
+#include "daemon/backend/types/types.h"
 #include "daemon/backend/wrapper.h"
 #include "daemon/toolchain/headers.h"
 
@@ -57,6 +58,7 @@ static bool start(struct compilation *compilation, struct worker_request *reques
     add_search_path(compilation, request);
     headers_note_missing(&compilation->toolchain->layout, &compilation->dependencies.system);
     compilation->source = wrapper_expand(request->source, unit, compilation->text);
+    types_ask(compilation->state, compilation, request);
     return workdir_add_files(compilation->workdir, unit, &compilation->fault);
 }
 
@@ -144,8 +146,8 @@ static bool lacks_toolkit_header(const struct reason *reason)
                "*\"@(cub/|cuda|crt/|nv/|thrust/|cooperative_groups|mma.h|vector_types.h)*");
 }
 
-static bool resume(struct compilation *compilation, struct worker_result *last,
-                   struct worker_request *next)
+static bool resume_compile(struct compilation *compilation, struct worker_result *last,
+                           struct worker_request *next)
 {
     (void)next;
     if (!compilation_take_result(compilation, last))
@@ -158,11 +160,24 @@ static bool resume(struct compilation *compilation, struct worker_result *last,
     return false;
 }
 
+static bool resume(struct compilation *compilation, struct worker_result *last,
+                   struct worker_request *next)
+{
+    return types_resume(compilation->state, compilation, last, next, resume_compile);
+}
+
+static void clear_state(void *state)
+{
+    types_clear(state);
+}
+
 const struct backend backend_nvrtc = {
     .vendor = VENDOR_NVIDIA,
     .toolchain = &toolchain_cuda,
-    .recipe = "nvrtc 3",
+    .recipe = "nvrtc 4",
     .shims = SHIMS_DEVICE,
     .start = start,
     .resume = resume,
+    .state_size = sizeof(struct type_search),
+    .clear_state = clear_state,
 };

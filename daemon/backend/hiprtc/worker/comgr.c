@@ -146,6 +146,19 @@ static char *demangle(const char *symbol)
     return name;
 }
 
+char *comgr_demangle(const char *symbol)
+{
+    char *name = demangle(symbol);
+    if (!text_equals(name, symbol) || !text_starts_with(symbol, "_Z") || !strstr(symbol, "DF16b"))
+        return name;
+    /* ROCm 6 cannot demangle __bf16, so a built-in type that no GPU has takes its place. */
+    free(name);
+    AUTO_FREE char *changed = must(text_replace(symbol, "DF16b", "Dd"));
+    AUTO_FREE char *demangled = demangle(changed);
+    return text_equals(demangled, changed) ? must_copy(symbol)
+                                           : must(text_replace(demangled, "decimal64", "__bf16"));
+}
+
 /* Adds the source's arguments to the kernel, and returns the kinds of those that AMD adds. */
 static struct strings read_arguments(handle node, struct kernel_info *kernel)
 {
@@ -174,7 +187,7 @@ static void read_kernels(handle metadata, Elf *object, struct kernel_list *kerne
     handle node = 0;
     for (size_t i = 0; get_item(metadata, "amdhsa.kernels", i, &node); i++) {
         AUTO_FREE char *symbol = text_field(node, ".name");
-        AUTO_FREE char *demangled = demangle(symbol);
+        AUTO_FREE char *demangled = comgr_demangle(symbol);
         struct kernel_info *kernel = kernels_add(kernels, symbol, demangled);
         kernel->vgprs = integer_field(node, ".vgpr_count");
         kernel->sgprs = integer_field(node, ".sgpr_count");

@@ -9,6 +9,9 @@ bool comgr_load(const char *path, struct strings *processors, struct kiln_error 
 /* Sets the report's kernels and code object version. Returns false if `code` is no code object. */
 bool comgr_read_kernels(struct blob code, struct report *report);
 
+/* Returns a symbol as C++ writes it, with its parameters. The caller frees the text. */
+char *comgr_demangle(const char *symbol);
+
 /* Offsets count from the start of the function. */
 struct instruction {
     uint64_t offset;

@@ -5,6 +5,7 @@
  * internal linkage. So, unless a request is `plain`, this file appends one pointer for each
  * expression to the source, and reads from the object which symbol that pointer points to.
  */
+#include "daemon/backend/hiprtc/worker/answers.h"
 #include "daemon/backend/hiprtc/worker/checks.h"
 #include "daemon/worker/rtc.h"
 
@@ -152,6 +153,15 @@ static bool build_with_pointers(struct exchange *exchange, struct kiln_error *er
     return true;
 }
 
+static void add_signatures(struct worker_answer *answer)
+{
+    const struct kernel_list *kernels = &answer->report.kernels;
+    for (size_t i = 0; i < kernels->count; i++) {
+        AUTO_FREE char *demangled = comgr_demangle(kernels->items[i].symbol);
+        map_set(&answer->signatures, kernels->items[i].symbol, demangled);
+    }
+}
+
 static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
     const struct worker_request *request = &exchange->request;
@@ -161,12 +171,19 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "this ROCm is too old for %s; set KILN_ROCM to a newer one", processor);
 
+    if (request->questions > 0)
+        answers_prompt(&exchange->request);
     bool needs_pointers = !request->plain && request->names.count > 0;
     bool tried = needs_pointers ? build_with_pointers(exchange, error)
                                 : rtc_compile(request, exchange, NULL, error);
+    if (tried && request->questions > 0)
+        answers_collect(&exchange->answer);
     if (!tried || !exchange->answer.compiled || request->bitcode)
         return tried;
-    return checks_examine(exchange, error);
+    if (!checks_examine(exchange, error))
+        return false;
+    add_signatures(&exchange->answer);
+    return true;
 }
 
 static json_t *function_to_json(const struct function *function)

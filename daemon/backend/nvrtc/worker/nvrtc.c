@@ -10,6 +10,7 @@
 
 /* A cooperative launch puts half of the address of the grid's barrier into this register. */
 #define BARRIER_REGISTER "%envreg2"
+#define ANSWER_NAME "__kiln_answer"
 #define PTX_SEPARATORS " \t,;(){}[]="
 
 enum {
@@ -152,8 +153,9 @@ static void read_own_attributes(Elf *cubin, struct kernel_info *kernel)
 }
 
 /* `capability` is the number in the target's name. Returns false if `code` is no cubin. */
-static bool read_kernels(struct blob code, int capability, struct kernel_list *kernels)
+static bool read_kernels(struct blob code, int capability, struct worker_answer *answer)
 {
+    struct kernel_list *kernels = &answer->report.kernels;
     AUTO_ELF *cubin = code_object_open(code.data, code.size);
     GElf_Ehdr header;
     if (!gelf_getehdr(cubin, &header) || header.e_machine != EM_CUDA)
@@ -166,6 +168,7 @@ static bool read_kernels(struct blob code, int capability, struct kernel_list *k
         AUTO_FREE char *name =
             text_starts_with(symbol.name, "_Z") ? demangle(symbol.name, NULL, NULL, NULL) : NULL;
         struct kernel_info *kernel = kernels_add(kernels, symbol.name, name ? name : symbol.name);
+        map_set(&answer->signatures, symbol.name, name);
         kernel->vgprs = find_figure(cubin, symbol.index, ATTRIBUTE_REGISTERS);
         kernel->scratch_bytes = find_figure(cubin, symbol.index, ATTRIBUTE_STACK_BYTES);
         kernel->lds_bytes = find_lds_bytes(cubin, symbol.name, capability);
@@ -240,6 +243,38 @@ static void turn_off_cache(struct strings *options)
         strings_add(options, "--no-cache");
 }
 
+/* NVRTC's messages keep typedefs, but a mangled name has none. A kernel that is only declared has
+ * such a name, and adds nothing to the cubin. */
+static void prompt_answers(struct worker_request *request)
+{
+    AUTO_FREE char *source = request->source;
+    request->source =
+        must_format("%stemplate <class> __global__ void " ANSWER_NAME "();\n", source);
+    for (size_t i = 0; i < (size_t)request->questions; i++)
+        strings_addf(&request->names, ANSWER_NAME "<" WORKER_QUESTION ">", i);
+    /* This option stops NVRTC before it optimises. */
+    if (request->only_answers) {
+        strings_remove(&request->options, "-G");
+        strings_remove(&request->options, "--device-debug");
+        strings_add(&request->options, "--dlink-time-opt");
+    }
+}
+
+/* Moves the answers out of the report's names. Each demangles to "void ANSWER_NAME<TYPE>()". */
+static void collect_answers(const struct worker_request *request, struct worker_answer *answer)
+{
+    for (size_t i = 0; i < (size_t)request->questions; i++) {
+        struct short_text question = short_text_format(WORKER_QUESTION, i);
+        struct short_text expression = short_text_format(ANSWER_NAME "<%s>", question.text);
+        const char *symbol = map_get(&answer->report.names, expression.text);
+        AUTO_FREE char *name = symbol ? demangle(symbol, NULL, NULL, NULL) : NULL;
+        const char *start = name ? text_after(name, "void " ANSWER_NAME "<") : NULL;
+        AUTO_FREE char *type = start ? text_trim(start, strlen(start) - strlen(">()")) : NULL;
+        map_set(&answer->signatures, question.text, type);
+        map_remove(&answer->report.names, expression.text);
+    }
+}
+
 static bool compile(struct exchange *exchange, struct kiln_error *error)
 {
     const char *arch = exchange->request.arch;
@@ -247,18 +282,20 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
         return error_set(error, KILN_UNKNOWN_ARCH,
                          "this CUDA cannot compile for %s; set KILN_CUDA to another", arch);
     turn_off_cache(&exchange->request.options);
+    if (exchange->request.questions > 0)
+        prompt_answers(&exchange->request);
     AUTO_FREE char *ptx = NULL;
     if (!rtc_compile(&exchange->request, exchange, &ptx, error))
         return false;
     rtc_check_names(exchange);
-    if (!exchange->answer.compiled)
+    collect_answers(&exchange->request, &exchange->answer);
+    if (!exchange->answer.compiled || exchange->request.only_answers)
         return true;
 
-    struct kernel_list *kernels = &exchange->answer.report.kernels;
     int capability = (int)strtol(arch + strlen("sm_"), NULL, 10);
-    if (!read_kernels(exchange->output, capability, kernels))
+    if (!read_kernels(exchange->output, capability, &exchange->answer))
         return error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no cubin");
-    mark_cooperative(kernels, ptx);
+    mark_cooperative(&exchange->answer.report.kernels, ptx);
     return true;
 }
 

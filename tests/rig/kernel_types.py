@@ -1,0 +1,63 @@
+"""The types of the kernels in tests/daemon/typed_kernels.cu, which every compiler must report."""
+
+import re
+
+from rig.kiln import ROOT
+
+SPEC = {
+    "file": str(ROOT / "tests/daemon/typed_kernels.cu"),
+    "names": ["named<half>", "named<Mode>"],
+}
+EXPECTED = [
+    "formats: const f16x2*, bf16*, bf16x2, f32x4*, u32x3, f8e4m3*, f8e5m2x4*, other, other",
+    "instantiated<float>: f64, const f32*",
+    "made_int: const i32*, i32",
+    "made_real: const f32*, f32",
+    "member<Traits>: const i16*",
+    "named<Mode>: const other*, f64*, u16",
+    "named<__half>: const f16*, f64*, f16",
+    "nested_c: u16, const f64*",
+    "numbers: f32, u64, u16, i32, bool, i8, i64, f16",
+    "outer::inner::nested: u16, u8*",
+    "overloaded: const i32*, u16",
+    "overloaded: f32*, other",
+    "pointers: const f32*, i32*, const void*, pointer*, const pointer*, const f32*, other*, other*",
+]
+
+
+def signatures(result):
+    """Each kernel of a result as a line like those above."""
+
+    def spell(arg):
+        star = {"pointer": "*", "value": ""}[arg["kind"]] if "type" in arg else ""
+        return "const " * arg.get("const", False) + arg.get("type", "?") + star
+
+    return sorted(f"{k['name']}: {', '.join(map(spell, k['args']))}" for k in result["kernels"])
+
+
+# A scan of its text finds all of this source's kernels, or else their mangled names say enough.
+USUAL = """
+namespace app {
+enum Mode : int { FAST };
+struct Params { float values[8]; };
+extern "C" __global__ void __launch_bounds__(64) plain(Mode, const float *x) { int unused; x == x; }
+template <class T> __global__ void named(T *, Mode) {}
+template <class T> __global__ void instantiated(T *, Params, Params *) {}
+template __global__ void instantiated<double>(double *, Params, Params *);
+}
+"""
+
+
+def check_that_one_compile_is_enough(kiln, **fields):
+    """The questions about types leave no trace in the names or the log."""
+    name = "app::named<int>"
+    result = kiln.spec({"source": USUAL, "name": "usual.cu", "names": [name], **fields})
+    assert signatures(result) == [
+        "app::instantiated<double>: f64*, other, other*",
+        "app::named<int>: i32*, i32",
+        "plain: i32, const f32*",
+    ]
+    assert list(result["names"]) == [name]
+    assert "kiln_" not in (result["log"] or "")
+    assert not re.search("usual.cu is .* again", kiln.log())
+    return result
