@@ -36,8 +36,9 @@ def three_dimensions(size):
 def launch(code, name, arguments, block, grid=1, dynamic_lds=0, step_limit=20_000_000):
     """Runs a kernel, and copies what it wrote back into the arrays among the arguments.
 
-    An array is passed as a pointer, and a NumPy scalar or `bytes` by value. Each launch starts from
-    the first values of __device__ variables. `step_limit` counts for each workgroup.
+    An array is passed as a pointer, and a NumPy scalar or `bytes` by value. A list of these is
+    a struct with no padding. Each launch starts from the first values of __device__ variables.
+    `step_limit` counts for each workgroup.
     """
     kernel = code.kernel(name)
     descriptor = code.descriptor(kernel["symbol"])
@@ -45,9 +46,13 @@ def launch(code, name, arguments, block, grid=1, dynamic_lds=0, step_limit=20_00
     shape = Shape(three_dimensions(block), three_dimensions(grid), dynamic_lds)
     memory = Memory("global memory", LOAD_ADDRESS)
     memory.append(code.image, code.permissions)
-    arrays = {id(value): value for value in arguments if isinstance(value, np.ndarray)}
+    structs = [value if isinstance(value, list) else [value] for value in arguments]
+    arrays = {id(x): x for fields in structs for x in fields if isinstance(x, np.ndarray)}
     pointers = {key: memory.allocate(array.tobytes(), WRITABLE) for key, array in arrays.items()}
-    values = [np.uint64(pointers[id(x)]) if id(x) in pointers else x for x in arguments]
+    values = [
+        b"".join(np.uint64(pointers[id(x)]) if id(x) in pointers else x for x in fields)
+        for fields in structs
+    ]
     kernargs = memory.allocate(kernarg_segment(kernel, descriptor, values, shape), READABLE)
     packet = memory.allocate(dispatch_packet(descriptor, shape, kernargs), READABLE)
     registers = user_registers(descriptor, packet, kernargs)
