@@ -3,6 +3,25 @@
 #define KILN_TEMPLATES_PROMOTION_STATIC_H
 
 #include <kiln/device.h>
+#include <kiln/eager.h>
+
+/* Gives the enum kiln_type that a parameter names: TYPE_CODE(DTYPE) is KILN_TYPE_F16 for f16. */
+#define TYPE_CODE(name) type_code(KILN_TYPE(name)())
+
+KILN_FUNCTION int type_code(kiln_f32)
+{
+    return KILN_TYPE_F32;
+}
+
+KILN_FUNCTION int type_code(kiln_f16)
+{
+    return KILN_TYPE_F16;
+}
+
+KILN_FUNCTION int type_code(kiln_bf16)
+{
+    return KILN_TYPE_BF16;
+}
 
 template <typename A, typename B> struct promotion {
     typedef kiln_f32 type;
