@@ -72,6 +72,12 @@ def test_every_family_is_listed_here(shared_kiln):
     assert {family["name"] for family in shared_kiln.json("templates")} == set(USUAL)
 
 
+def test_the_listing_shows_aliases_and_autocast(shared_kiln):
+    listed = {family["name"]: family for family in shared_kiln.json("templates")}
+    assert listed["attention"]["aliases"] == {"o": ["q"]}
+    assert listed["attention"]["autocast"] == {"cast": "autocast"}
+
+
 def usual_builds():
     """One target gets all of a family's parameters. For the others, the last set is enough."""
     for family, target in itertools.product(USUAL, TARGETS):
