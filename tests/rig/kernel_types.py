@@ -45,17 +45,23 @@ template <class T> __global__ void named(T *, Mode) {}
 template <class T> __global__ void instantiated(T *, Params, Params *) {}
 template __global__ void instantiated<double>(double *, Params, Params *);
 }
+extern "C" __global__ void NAME(long) {}
+#include <kiln/eager.h>
+KILN_EAGER(pass, app::Params, params) {}
 """
 
 
 def check_that_one_compile_is_enough(kiln, **fields):
     """The questions about types leave no trace in the names or the log."""
     name = "app::named<int>"
-    result = kiln.spec({"source": USUAL, "name": "usual.cu", "names": [name], **fields})
+    spec = {"source": USUAL, "name": "usual.cu", "names": [name], "defines": {"NAME": "renamed"}}
+    result = kiln.spec(spec | fields)
     assert signatures(result) == [
         "app::instantiated<double>: f64*, other, other*",
         "app::named<int>: i32*, i32",
+        "pass: other",
         "plain: i32, const f32*",
+        "renamed: i64",
     ]
     assert list(result["names"]) == [name]
     assert "kiln_" not in (result["log"] or "")

@@ -46,6 +46,11 @@ static struct short_text next_token(struct scanner *scanner)
     return token;
 }
 
+static struct short_text peek_token(struct scanner scanner)
+{
+    return next_token(&scanner);
+}
+
 static const char *current_prefix(const struct scanner *scanner)
 {
     return scanner->nesting > 0 ? scanner->namespaces[scanner->nesting - 1].prefix.text : "";
@@ -72,8 +77,8 @@ static void read_namespace(struct scanner *scanner, struct strings *namespaces)
         strings_add_unique(namespaces, prefix.text);
 }
 
-/* A kernel's name is the last word that a parenthesis follows, since attributes come before it. The
- * scanner is a copy, so the caller's stays where it is. */
+/* A kernel's name is the last word that a parenthesis follows, since attributes come before it, or
+ * else the first argument of KILN_EAGER. The scanner is a copy, so the caller's stays in place. */
 static void read_kernel(struct scanner scanner, struct strings *kernels)
 {
     struct short_text name = {""};
@@ -82,7 +87,9 @@ static void read_kernel(struct scanner scanner, struct strings *kernels)
         struct short_text token = next_token(&scanner);
         if (strchr("{;", token.text[0]))
             break;
-        if (token.text[0] == '(' && parentheses == 0 && !text_starts_with(previous.text, "__"))
+        if (token.text[0] == '(' && !previous.text[0])
+            name = peek_token(scanner);
+        else if (token.text[0] == '(' && parentheses == 0 && !text_starts_with(previous.text, "__"))
             name = previous;
         parentheses += (token.text[0] == '(') - (token.text[0] == ')');
         previous = token;
@@ -94,7 +101,8 @@ static void read_kernel(struct scanner scanner, struct strings *kernels)
 
 static bool starts_kernel(const char *word)
 {
-    return text_equals(word, "__global__") || text_starts_with(word, "KILN_KERNEL");
+    return text_equals(word, "__global__") || text_starts_with(word, "KILN_KERNEL") ||
+           text_equals(word, "KILN_EAGER");
 }
 
 /* One of the two lists is NULL. */

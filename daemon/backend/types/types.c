@@ -61,9 +61,8 @@ static struct kernel_info *find_subject(const struct report *report, const char 
         struct kernel_info *kernel = &report->kernels.items[i];
         if (text_equals(kernel->symbol, lowered ? lowered : subject))
             return kernel;
-        if (!lowered && text_equals(kernel->name, subject))
-            found = kernel;
-        else if (!lowered && !found && colon && text_equals(kernel->symbol, colon + 1))
+        bool may_be_extern_c = !found && colon && text_equals(kernel->symbol, colon + 1);
+        if (!lowered && (text_equals(kernel->name, subject) || may_be_extern_c))
             found = kernel;
     }
     return found;
@@ -134,8 +133,12 @@ void types_ask(struct type_search *search, const struct compilation *compilation
         questions_add_expression(&search->questions, expression, expression);
     AUTO_STRINGS names = {0};
     scan_kernels(compilation->text, &names);
-    for (size_t i = 0; i < names.count && i < MAX_QUESTIONS; i++)
-        questions_add_name(&search->questions, names.items[i], names.items[i], ALL_PARAMETERS);
+    for (size_t i = 0; i < names.count && i < MAX_QUESTIONS; i++) {
+        /* Programs that generate kernels often name them by a macro, as in -DNAME=scale. */
+        const char *value = map_get(&compilation->unit->defines, names.items[i]);
+        const char *name = value && text_is_identifier(value) ? value : names.items[i];
+        questions_add_name(&search->questions, name, name, ALL_PARAMETERS);
+    }
     questions_put(&search->questions, request);
 }
 
