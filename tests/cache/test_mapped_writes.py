@@ -65,7 +65,8 @@ def test_files_that_stay_mapped(kiln, folder, tmp_path):
 @pytest.mark.parametrize("folder", ["tmpfs"], indirect=True)
 def test_an_entry_has_the_digest_of_what_was_compiled(kiln, folder):
     """The header changes all the time, so it is never the same before and after a compile."""
-    write(folder / "main.hip", '#include "name.h"\n' + kernel("NAME"))
+    # The kernel's mangled name gives its types, so the header is read only once.
+    write(folder / "main.hip", '#include "name.h"\n__global__ void NAME(int *) {}\n')
     header = map_file(folder / "name.h", "#define NAME name000000\n")
     header[-2:-1] = b"1"  # This first write sets the times, and those that follow do not.
     done = threading.Event()
