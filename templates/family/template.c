@@ -161,6 +161,19 @@ static bool build(struct builder *builder, struct kiln_error *error)
                      "no variant serves this request on %s, and there is no reference", target->id);
 }
 
+static struct strings list_default_params(const struct builder *builder)
+{
+    struct strings names = {0};
+    struct evaluation evaluation = {.values = builder->values};
+    for (size_t i = 0; i < builder->family->param_count; i++) {
+        const struct param *param = &builder->family->params[i];
+        if (param->default_value &&
+            expr_eval(param->default_value, &evaluation).integer == builder->values[i].integer)
+            strings_add(&names, param->name);
+    }
+    return names;
+}
+
 bool template_build_ladder(const struct template_request *request, struct ladder *ladder,
                            struct kiln_error *error)
 {
@@ -173,6 +186,7 @@ bool template_build_ladder(const struct template_request *request, struct ladder
     ladder->given_params = json_incref((json_t *)request->params);
     ladder->is_exact = request->exact;
     bool ok = build(&builder, error) || error_prefix(error, "%s", request->family);
+    ladder->default_params = list_default_params(&builder);
     json_decref(builder.params);
     return ok;
 }
@@ -190,14 +204,21 @@ bool template_rebuild_rung(const struct ladder *ladder, const struct rung *rung,
                            const char *manifest, struct ladder *rebuilt)
 {
     const struct unit *unit = rung->unit;
-    struct template_request request = {.params = ladder->given_params,
+    AUTO_FAMILY *family = family_from_entry(unit->family, manifest);
+    if (!family)
+        return false;
+    /* A parameter that a later release added means nothing new while it has its default. */
+    json_auto_t *params = json_copy(ladder->given_params);
+    STRINGS_FOR_EACH (name, &ladder->default_params)
+        if (!json_object_get(json_object_get(family->manifest, "params"), name))
+            json_object_del(params, name);
+    struct template_request request = {.params = params,
                                        .target = &unit->target,
                                        .variant = unit->variant,
                                        .exact = ladder->is_exact};
-    AUTO_FAMILY *family = family_from_entry(unit->family, manifest);
     struct builder builder = {&request, family, rebuilt,
                               .facts = json_object_get(rung->plan, "target")};
-    bool ok = family && build(&builder, &(struct kiln_error){0});
+    bool ok = build(&builder, &(struct kiln_error){0});
     json_decref(builder.params);
     return ok && text_equals(rebuilt->rungs[0].unit->variant, unit->variant);
 }

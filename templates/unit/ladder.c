@@ -31,6 +31,7 @@ void ladder_clear(struct ladder *ladder)
     ladder_truncate(ladder, 0);
     free(ladder->rungs);
     json_decref(ladder->given_params);
+    strings_clear(&ladder->default_params);
     map_clear(&ladder->notices);
     *ladder = (struct ladder){0};
 }

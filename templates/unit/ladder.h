@@ -18,6 +18,7 @@ struct ladder {
 
     /* For a family, these are the spec's own `params`, which may be NULL, and its `exact`. */
     json_t *given_params;
+    struct strings default_params; /* These parameters have the values of their defaults. */
     bool is_exact;
 };
 

@@ -70,6 +70,14 @@ def test_a_built_in_family_is_served_with_the_plan_that_it_was_built_for(kiln, m
     assert reason(server.spec(ADD)) == "blocked"
 
 
+def test_a_parameter_that_a_later_release_adds_may_have_its_default(kiln, make_kiln, tmp_path):
+    [built] = prebuild(kiln, ADD)
+    server = start_server(make_kiln, tmp_path / "later", [(b"scale_dtype", b"later_dtype")])
+    same, other = (ADD | {"params": {"dtype": "f16", "later_dtype": t}} for t in ("f32", "f16"))
+    assert server.spec(same)["key"] == built["key"]
+    assert reason(server.spec(other, code=1)) == "frozen"
+
+
 def test_a_users_family_outlasts_new_shims_but_not_an_edit(kiln, make_kiln, tmp_path):
     path = {"KILN_TEMPLATE_PATH": add_tiny_family(tmp_path)}
     spec = tiny(3, arch=ARCH, fallback=False)
