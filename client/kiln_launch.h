@@ -105,10 +105,18 @@ KILN_API bool kiln_device_code_object_version(const char *device, int *version,
 
 /*
  * Describes a family's parameters, tensors, scalars and variants, as `kiln templates --json` lists
- * them. The caller releases the text with free().
+ * them. A NULL name gives a list of every family that can be read. The caller releases the text
+ * with free().
  */
 KILN_API char *kiln_template_json(struct kiln_client *client, const char *name,
                                   struct kiln_error *error);
+
+/*
+ * Says which outputs a call of a family gives, with no device and no compile. `call` and the result
+ * are JSON, as the protocol's command `outputs` has them. The caller releases the text with free().
+ */
+KILN_API char *kiln_template_outputs_json(struct kiln_client *client, const char *call,
+                                          struct kiln_error *error);
 
 /* ---- Kernels ---- */
 
@@ -196,6 +204,17 @@ KILN_API bool kiln_kernel_layouts(const struct kiln_kernel *kernel, const struct
  */
 KILN_API bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_arg *args,
                           size_t count, void *stream, struct kiln_error *error);
+
+/* Returns a dense tensor of this layout that lasts until its kernels have run, or else NULL. */
+typedef const struct kiln_tensor *kiln_allocator(void *context, const struct kiln_layout *layout);
+
+/*
+ * Works like kiln_launch(), but calls `allocate` for each output or workspace that `args` lacks.
+ * That is faster than asking kiln_kernel_layouts() first. A NULL from it is an out_of_memory.
+ */
+KILN_API bool kiln_launch_allocating(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                                     size_t count, kiln_allocator *allocate, void *context,
+                                     void *stream, struct kiln_error *error);
 
 /*
  * Launches on tensors in the host's memory. It copies them to the device, provides the workspace,

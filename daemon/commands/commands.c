@@ -6,7 +6,7 @@
 static const struct daemon_command *const commands[] = {
     &daemon_stats,       &daemon_why,      &daemon_remove,  &daemon_gc,     &daemon_repair,
     &daemon_disassemble, &daemon_block,    &daemon_unblock, &daemon_doctor, &daemon_stop,
-    &daemon_flush,       &daemon_template, &daemon_import,
+    &daemon_flush,       &daemon_template, &daemon_outputs, &daemon_import,
 };
 
 enum { WORKER_TIMEOUT_MS = 60000 };

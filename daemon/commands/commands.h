@@ -29,8 +29,8 @@ struct daemon_command {
 };
 
 extern const struct daemon_command daemon_stats, daemon_doctor, daemon_stop, daemon_flush,
-    daemon_template, daemon_why, daemon_remove, daemon_gc, daemon_repair, daemon_import,
-    daemon_disassemble, daemon_block, daemon_unblock;
+    daemon_template, daemon_outputs, daemon_why, daemon_remove, daemon_gc, daemon_repair,
+    daemon_import, daemon_disassemble, daemon_block, daemon_unblock;
 
 /* Opens the bundle that the call names as `bundle`, or else the store and its client's bundles. An
  * error is left in the call. */

@@ -1,9 +1,8 @@
-/* The commands that are about the daemon itself: stats, stop and template. */
+/* The commands that are about the daemon itself: stats and stop. */
 #include "daemon/commands/status.h"
 
 #include "client/protocol/pass_counts.h"
 #include "daemon/jobs/scheduler.h"
-#include "templates/family/family.h"
 
 void call_describe_remote(struct call *call)
 {
@@ -85,16 +84,3 @@ static void stop(struct call *call)
 }
 
 const struct daemon_command daemon_stop = {"stop", .complete = stop};
-
-static void describe_family(struct call *call)
-{
-    const char *name = "";
-    if (!context_check_template_path(call->context, &call->error) ||
-        !fields_string(call->arguments, "name", &name, &call->error))
-        return;
-    AUTO_FAMILY *family = family_open(&call->context->hello.template_path, name, &call->error);
-    if (family)
-        json_object_set_new(call->answer, "template", family_to_json(family));
-}
-
-const struct daemon_command daemon_template = {"template", .work = describe_family};

@@ -223,18 +223,23 @@ const struct embedded_file *family_find_embedded(const char *path)
                    sizeof *embedded_templates.files, compare_path);
 }
 
+struct plan *family_read_plan(const struct family *family, const union value *values,
+                              json_t *variant, struct kiln_error *error)
+{
+    static const char *const call_fields[] = {CALL_FIELDS, NULL};
+    static const struct arch any_arch = {.wave_size = 64, .lds_bytes = 65536};
+    json_auto_t *json = json_pack("{s:s, s:o, s:o, s:O*}", "template", family->name, "params",
+                                  family_params_to_json(family, values), "target",
+                                  family_target_facts(&any_arch), "variant", variant);
+    return plan_read(copy_fields(json, family->manifest, call_fields), error);
+}
+
 /* Reading the plan checks the variant. A request later fills in the parameters and the target. */
 static struct plan *read_plan(const struct family *family, struct parser *parser, json_t *variant)
 {
-    static const char *const call_fields[] = {CALL_FIELDS, NULL};
     static const union value zeros[PLAN_MAX_PARAMS];
-    static const struct arch any_arch;
-    if (parser_failed(parser))
-        return NULL;
-    json_auto_t *json = json_pack("{s:s, s:o, s:o, s:O}", "template", family->name, "params",
-                                  family_params_to_json(family, zeros), "target",
-                                  family_target_facts(&any_arch), "variant", variant);
-    return plan_read(copy_fields(json, family->manifest, call_fields), parser_error(parser));
+    return parser_failed(parser) ? NULL
+                                 : family_read_plan(family, zeros, variant, parser_error(parser));
 }
 
 static const char *read_file_name(const struct family *family, struct parser *parser,

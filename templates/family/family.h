@@ -66,6 +66,11 @@ bool family_has_scalar(const struct family *family, const char *name);
 bool family_resolve_params(const struct family *family, const json_t *given, union value *values,
                            struct kiln_error *error);
 
+/* Reads a plan for these values of the parameters, on no particular target. `variant` is one of the
+ * manifest's, or NULL. The caller frees the plan. */
+struct plan *family_read_plan(const struct family *family, const union value *values,
+                              json_t *variant, struct kiln_error *error);
+
 /* These write a plan's `params` and `target`, and a family as `kiln templates --json` shows it. */
 json_t *family_params_to_json(const struct family *family, const union value *values);
 json_t *family_target_facts(const struct arch *arch);

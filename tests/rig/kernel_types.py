@@ -1,11 +1,11 @@
-"""The types of the kernels in tests/daemon/typed_kernels.cu, which every compiler must report."""
+"""The types of the kernels in tests/cases/typed_kernels.cu, which every compiler must report."""
 
 import re
 
 from rig.kiln import ROOT
 
 SPEC = {
-    "file": str(ROOT / "tests/daemon/typed_kernels.cu"),
+    "file": str(ROOT / "tests/cases/typed_kernels.cu"),
     "names": ["named<half>", "named<Mode>"],
 }
 EXPECTED = [

@@ -53,6 +53,7 @@ bool call_begin(struct call *call, const struct plan *plan, struct kiln_dl_devic
     call->device = device;
     call->error = error;
     call->workspace = NULL;
+    call->allocator.allocate = NULL;
     call->evaluation = (struct evaluation){.values = call->values};
     memset((void *)call->tensors, 0, sizeof call->tensors);
     memset((void *)call->scalars, 0, sizeof call->scalars);
@@ -390,6 +391,27 @@ bool call_layouts(struct call *call, struct kiln_layout layouts[KILN_MAX_LAYOUTS
 
 /* ---- The launches ---- */
 
+static bool allocate(struct call *call, const struct kiln_layout *layout,
+                     const struct kiln_tensor **tensor)
+{
+    if (!evaluation_check(&call->evaluation, call->error))
+        return false;
+    *tensor = call->allocator.allocate(call->allocator.context, layout);
+    return *tensor ||
+           error_set(call->error, KILN_OUT_OF_MEMORY, "'%s' was not allocated", layout->name);
+}
+
+static bool bind_output(struct call *call, size_t index)
+{
+    const struct plan_tensor *declared = &call->plan->tensors[index];
+    const struct kiln_tensor **given = &call->tensors[index];
+    struct kiln_layout layout;
+    if (!*given && declared->dtype && call->allocator.allocate &&
+        !(call_tensor_layout(call, declared, &layout) && allocate(call, &layout, given)))
+        return false;
+    return bind_tensor(call, declared, *given);
+}
+
 static bool bind_workspace(struct call *call)
 {
     const struct plan_tensor *declared = &call->plan->workspace;
@@ -398,6 +420,8 @@ static bool bind_workspace(struct call *call)
         return false;
     if (need.size_bytes == 0)
         return true;
+    if (!call->workspace && call->allocator.allocate && !allocate(call, &need, &call->workspace))
+        return false;
     struct tensor_check check = {call, declared, call->workspace, &call->values[declared->slot],
                                  call->error};
     if (check.given && !check_basics(&check))
@@ -469,7 +493,7 @@ bool call_prepare(struct call *call, struct dispatches *dispatches)
     dispatches->count = 0;
     bool ok = bind_inputs(call);
     for (size_t i = plan->input_count; ok && i < plan->tensor_count; i++)
-        ok = bind_tensor(call, &plan->tensors[i], call->tensors[i]);
+        ok = bind_output(call, i);
     bool launches = ok && has_work(call);
     if (launches)
         ok = bind_lets(call) && bind_workspace(call) && overlap_check(call);

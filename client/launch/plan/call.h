@@ -15,6 +15,12 @@ struct call_size {
     int axis_count;
 };
 
+/* An allocator makes the outputs and the workspace that a call lacks. */
+struct allocator {
+    kiln_allocator *allocate; /* If this is NULL, the caller must give them all. */
+    void *context;
+};
+
 struct call {
     const struct plan *plan;
     struct kiln_dl_device device;
@@ -22,6 +28,7 @@ struct call {
     const struct kiln_tensor *tensors[PLAN_MAX_TENSORS]; /* These run parallel to the plan's. */
     const struct kiln_arg *scalars[PLAN_MAX_SCALARS];
     const struct kiln_tensor *workspace;
+    struct allocator allocator; /* call_begin() clears this, and call_prepare() uses it. */
     struct call_size sizes[PLAN_MAX_SIZES];
     struct evaluation evaluation;
     union value values[SCOPE_MAX_SLOTS];

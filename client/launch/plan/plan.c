@@ -538,7 +538,8 @@ struct plan *plan_read(json_t *json, struct kiln_error *error)
     plan->json = json_incref(json);
     struct parser parser = {.scope = &plan->scope};
     read_family(plan, &parser);
-    read_variant(plan, &parser, json_object_get(json, "variant"));
+    if (json_object_get(json, "variant"))
+        read_variant(plan, &parser, json_object_get(json, "variant"));
     if (parser_finish(&parser, error))
         return plan;
     plan_free(plan);

@@ -139,7 +139,8 @@ struct plan {
     size_t sample_count;
 };
 
-/* The plan keeps a reference to the JSON. Its defines have no values yet. */
+/* The plan keeps a reference to the JSON. Its defines have no values yet. A plan with no `variant`
+ * can check a call and give its layouts, and launches nothing. */
 struct plan *plan_read(json_t *json, struct kiln_error *error);
 void plan_free(struct plan *plan); /* Accepts NULL. */
 

@@ -90,7 +90,8 @@ bool host_call_add_outputs(struct host_call *call, unsigned char byte)
 
 bool host_call_run(const struct host_call *call)
 {
-    return module_launch(call->module, call->args, call->count, NULL, call->error) &&
+    return module_launch(call->module, call->args, call->count, (struct allocator){0}, NULL,
+                         call->error) &&
            device_synchronize(call->module->device, NULL, call->error);
 }
 

@@ -59,17 +59,6 @@ static enum kiln_class reason_of(struct kiln_result *result)
     return reason.kind;
 }
 
-char *kiln_template_json(struct kiln_client *client, const char *name, struct kiln_error *error)
-{
-    json_auto_t *command =
-        json_pack("{s:s, s:o}", "command", "template", "name", text_to_json(name ? name : ""));
-    json_auto_t *answer = client_command(client, command, error);
-    char *text = answer ? json_dumps(json_object_get(answer, "template"), JSON_COMPACT) : NULL;
-    if (answer && !text)
-        error_no_memory(error);
-    return text;
-}
-
 /* ---- Choosing the module that serves ---- */
 
 static bool compare_with_reference(const struct kiln_kernel *kernel, const struct module *module,
@@ -263,7 +252,15 @@ bool kiln_kernel_layouts(const struct kiln_kernel *kernel, const struct kiln_arg
 bool kiln_launch(const struct kiln_kernel *kernel, const struct kiln_arg *args, size_t count,
                  void *stream, struct kiln_error *error)
 {
-    return module_launch(kernel_module(kernel), args, count, stream, error);
+    return kiln_launch_allocating(kernel, args, count, NULL, NULL, stream, error);
+}
+
+bool kiln_launch_allocating(const struct kiln_kernel *kernel, const struct kiln_arg *args,
+                            size_t count, kiln_allocator *allocate, void *context, void *stream,
+                            struct kiln_error *error)
+{
+    struct allocator allocator = {allocate, context};
+    return module_launch(kernel_module(kernel), args, count, allocator, stream, error);
 }
 
 bool kiln_kernel_synchronize(const struct kiln_kernel *kernel, void *stream,

@@ -214,15 +214,17 @@ bool module_check_has_plan(const struct module *module, struct kiln_error *error
 }
 
 bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
-                   void *stream, struct kiln_error *error)
+                   struct allocator allocator, void *stream, struct kiln_error *error)
 {
     const struct device *device = module->device;
     struct call call;
     struct dispatches dispatches;
     AUTO_DEVICE_GUARD guard = {0};
     if (!module_check_has_plan(module, error) ||
-        !call_begin(&call, module->plan, device->dlpack, args, count, error) ||
-        !call_prepare(&call, &dispatches) || !device_enter(device, &guard, error))
+        !call_begin(&call, module->plan, device->dlpack, args, count, error))
+        return false;
+    call.allocator = allocator;
+    if (!call_prepare(&call, &dispatches) || !device_enter(device, &guard, error))
         return false;
     for (size_t i = 0; i < dispatches.count; i++) {
         struct dispatch *dispatch = &dispatches.items[i];

@@ -29,9 +29,9 @@ struct module *kernel_module(const struct kiln_kernel *kernel);
 /* Fails unless the module came from a template. */
 bool module_check_has_plan(const struct module *module, struct kiln_error *error);
 
-/* Does the work of kiln_launch(). */
+/* Does the work of kiln_launch_allocating(). */
 bool module_launch(const struct module *module, const struct kiln_arg *args, size_t count,
-                   void *stream, struct kiln_error *error);
+                   struct allocator allocator, void *stream, struct kiln_error *error);
 
 /* Verification runs on these arguments once the stream is idle, or with none on the samples. */
 struct verify_input {
