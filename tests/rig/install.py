@@ -37,5 +37,5 @@ def variables_for(prefix):
         "PATH": f"{prefix}/bin:{Path(sys.executable).parent}:{HIPCC.parent}:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
         "CMAKE_PREFIX_PATH": str(prefix),
-        "PYTHONPATH": str(ROOT / "client" / "python"),
+        "PYTHONPATH": str(BUILD / "python"),
     }

@@ -88,7 +88,17 @@ def test_from_a_clone_that_is_then_deleted(open_folder):
     )
     packages = open_folder / "packages"
     url = f"git+{origin.as_uri()}#subdirectory=client/python"
-    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", packages, url)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        packages,
+        url,
+    )
     shutil.rmtree(clone)
     shutil.rmtree(origin)
     do_the_main_job(prefix, open_folder, packages)

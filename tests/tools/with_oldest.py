@@ -37,9 +37,7 @@ def test_the_programs_run_on_the_old_libraries(make_kiln):
 def test_the_python_package_works_on_python_3_10(kiln):
     printed = subprocess.check_output(
         [ROOT / ".deps/oldest-conda/bin/python", "-B", "-c", PROGRAM, kernel()],
-        env=kiln.environment(
-            PYTHONPATH=ROOT / "client/python", KILN_LIBRARY=BUILD / "lib/libkiln.so"
-        ),
+        env=kiln.environment(PYTHONPATH=BUILD / "python", KILN_LIBRARY=BUILD / "lib/libkiln.so"),
         text=True,
     )
     assert printed == "miss hit\n"

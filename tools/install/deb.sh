@@ -9,8 +9,11 @@ root=$work/debian/kiln
 umask 022
 
 "$(dirname "$0")/install.sh" "$root" /usr >/dev/null
-install -D -m 644 -t "$root/usr/lib/python3/dist-packages/kiln" \
-    client/python/kiln/*.py client/python/kiln/py.typed
+python=$root/usr/lib/python3/dist-packages/kiln
+install -D -m 644 -t "$python" client/python/kiln/*.py* client/python/kiln/py.typed \
+    "$BUILD"/python/kiln/*.so
+install -D -m 644 -t "$python/torch" client/python/kiln/torch/*.py
+strip --strip-unneeded "$python"/*.so
 rm "$root/usr/share/kiln/installed.txt"
 mv "$root/usr/share/doc/kiln/LICENSE" "$root/usr/share/doc/kiln/copyright"
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"

@@ -55,6 +55,7 @@ ORDER = [
     "arch/ptx",
     "arch/ptx/instructions",
     "arch",
+    "client/python/native",
     "client/cc",
     "client/hiprtc",
     "client/launch/run",

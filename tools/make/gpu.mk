@@ -2,8 +2,6 @@
 
 .PHONY: bench-gpu
 
-TORCH_PYTHON ?= python3
-
-bench-gpu: all
-	PYTHONPATH=client/python KILN_LIBRARY=$(abspath $(BUILD))/lib/libkiln.so \
-	    $(TORCH_PYTHON) tools/bench/gpu $(BENCH_ARGS)
+bench-gpu: all python
+	PYTHONPATH=$(BUILD)/python KILN_LIBRARY=$(abspath $(BUILD))/lib/libkiln.so \
+	    $(or $(TORCH_PYTHON),python3) tools/bench/gpu $(BENCH_ARGS)

@@ -23,5 +23,5 @@ install: all $(MAN_PAGES)
 uninstall:
 	@tools/install/uninstall.sh '$(DESTDIR)' '$(PREFIX)'
 
-deb: all $(MAN_PAGES) | $(call packages,deb)
+deb: all python $(MAN_PAGES) | $(call packages,deb)
 	@$(INSTALL_SETTINGS) tools/install/deb.sh

@@ -37,5 +37,5 @@ OLDEST_SMOKE := tests/tools/with_oldest.py tests/cache/remote/test_remote_s3.py 
 
 test-oldest: private BUILD = build/oldest
 test-oldest: | $(OLDEST_FETCHED) .deps/servers .deps/minio/.complete $(call packages,test)
-	$(MAKE) $(OLDEST_BUILD) all $(BUILD)/tests/faults/prying_compiler.so
+	$(MAKE) $(OLDEST_BUILD) all python $(BUILD)/tests/faults/prying_compiler.so
 	$(PYTEST) $(call marked,not slow) $(OLDEST_SMOKE)

@@ -6,12 +6,13 @@
 toolchain: | $(call packages,build)
 	@tools/setup/toolchain.sh $(BUILD)/libexec/kiln/rocm $${ROCM_PATH:+"$$ROCM_PATH"} /opt/rocm /usr
 
-$(call packages,build bench deb test lint): $(call packages,%): tools/setup/packages.txt
+$(call packages,build bench python deb test lint): $(call packages,%): tools/setup/packages.txt
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' tools/setup/packages.sh $*
 	@mkdir -p $(@D) && touch $@
 
 # apt can run only one install at a time, so the jobs take turns.
-$(call packages,bench deb): | $(call packages,build)
+$(call packages,bench python): | $(call packages,build)
+$(call packages,deb): | $(call packages,python)
 $(call packages,test): | $(call packages,deb)
 $(call packages,lint): | $(call packages,test)
 

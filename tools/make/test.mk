@@ -49,5 +49,6 @@ test-all:
 	$(MAKE) FULL=1 test-rocm6
 	$(MAKE) test-oldest
 	$(MAKE) FULL=1 test-triton
+	$(MAKE) test-torch
 	$(MAKE) FULL=1 test-s3 SANITIZE=address,undefined
 	$(MAKE) FULL=1 test-nvrtc SANITIZE=address,undefined

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the system packages that one job needs and this machine lacks (packages.txt).
 #
-#     packages.sh build|bench|deb|test|lint
+#     packages.sh build|bench|python|deb|test|lint
 set -eu
 here=$(dirname "$0")
 . "$here/common.sh"

@@ -2,8 +2,14 @@
 
 >>> modulate = kiln.Family("layer_norm_modulate")
 >>> y = modulate(x=x, scale=scale, shift=shift)
+
+`kiln.torch` has the families as PyTorch operators. Nothing else imports PyTorch.
 """
 
+import importlib
+from types import ModuleType
+
+from . import _call, _native, _values
 from ._client import Client, compile, device_target
 from ._family import Family
 from ._kernel import Kernel
@@ -22,3 +28,11 @@ __all__ = [
     "compile",
     "device_target",
 ]
+
+_call.set_hooks(_values.framework_of_type, _values.plain_value, _native.make_error)
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name != "torch":
+        raise AttributeError(f"module 'kiln' has no attribute {name!r}")
+    return importlib.import_module("kiln.torch")

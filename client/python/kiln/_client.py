@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
+from ._devices import name_device
 from ._result import Error, Result, warn_if_fallback, warn_of_notice
 
 
@@ -56,7 +57,16 @@ class Client:
     def template(self, name: str) -> dict[str, Any]:
         """Describes a family's parameters, tensors, scalars and variants."""
         text = _native.call("kiln_template_json", self._handle, _native.encode(name))
-        return dict(json.loads(_native.take_text(text)))
+        return dict(_native.take_json(text))
+
+    def templates(self) -> list[dict[str, Any]]:
+        """Describes every family whose manifest can be read."""
+        return list(_native.take_json(_native.call("kiln_template_json", self._handle, None)))
+
+    def _outputs(self, call: Mapping[str, Any]) -> dict[str, Any]:
+        """Sends the protocol's command `outputs`."""
+        text = _native.call("kiln_template_outputs_json", self._handle, to_json(call))
+        return dict(_native.take_json(text))
 
 
 @functools.cache
@@ -70,8 +80,8 @@ def compile(spec: Mapping[str, Any] | None = None, /, **fields: Any) -> Result:
     return default_client().compile(spec, **fields)
 
 
-def device_target(device: str) -> str:
-    """Returns the target id of "hip:N", "cuda:N" or "cpu", such as "gfx942:sramecc+:xnack-"."""
+def device_target(device: Any) -> str:
+    """Returns a device's target id, such as "gfx942:sramecc+:xnack-"."""
     target = ctypes.create_string_buffer(64)
-    _native.call("kiln_device_target", _native.encode(device), target, len(target))
+    _native.call("kiln_device_target", _native.encode(name_device(device)), target, len(target))
     return target.value.decode()

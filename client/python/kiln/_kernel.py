@@ -6,20 +6,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _native
-from ._call import Call
+from ._call import read_call
 from ._client import Client, default_client, to_json
+from ._devices import name_device
 from ._result import Error, Result, warn_if_fallback, warn_of_notice
-
-
-def _three_sizes(name: str, sizes: int | Sequence[int]) -> list[int]:
-    listed = list(sizes) if isinstance(sizes, Sequence) else [sizes]
-    if not 1 <= len(listed) <= 3 or not all(0 <= size < 2**32 for size in listed):
-        raise Error("bad_spec", f"{name} is {sizes}; expected up to three sizes of 32 bits")
-    return listed + [1] * (3 - len(listed))
+from ._torch import is_compiling, outside_graph, refuse_recording
 
 
 class Kernel:
-    """A template or a source on "hip:N", "cuda:N" or "cpu". Threads may call it at once.
+    """A template or a source on a device, such as "hip:0". Threads may call it at once.
 
     Without `wait`, the reference serves until `upgrade`. With `verify`, a variant serves only once
     it has matched the reference. The code stays loaded until `close`, since a captured graph may
@@ -29,7 +24,7 @@ class Kernel:
     def __init__(
         self,
         spec: Mapping[str, Any],
-        device: str,
+        device: Any,
         *,
         wait: bool = True,
         verify: bool = False,
@@ -38,8 +33,9 @@ class Kernel:
         self._spec = dict(spec)
         self._client = client or default_client()
         flags = (0 if wait else _native.OPEN_NO_WAIT) | (_native.OPEN_VERIFY if verify else 0)
+        name = _native.encode(name_device(device))
         self._open_handle: int | None = _native.call(
-            "kiln_kernel_open", self._client._handle, _native.encode(device), to_json(spec), flags
+            "kiln_kernel_open", self._client._handle, name, to_json(spec), flags
         )
         self._outputs = self._find_outputs()
         self._read_result()
@@ -51,8 +47,12 @@ class Kernel:
 
     def __call__(self, *, stream: int | None = None, **arguments: Any) -> Any:
         """Runs a family. Returns its output, or a tuple of several; those not given are made."""
-        outputs = self._run(Call.by_name(arguments, stream))
-        return outputs[0] if len(outputs) == 1 else outputs
+        if is_compiling():
+            return outside_graph(self.__call__)(stream=stream, **arguments)
+        call = read_call(arguments, stream)
+        if call.is_traced():
+            refuse_recording()
+        return call.run(self)
 
     def launch(
         self,
@@ -68,23 +68,15 @@ class Kernel:
 
         The launch is cooperative if the kernel calls grid.sync(), unless `cooperative` chooses.
         """
-        mode = _native.LAUNCH_AUTOMATIC
-        if cooperative is not None:
-            mode = _native.LAUNCH_COOPERATIVE if cooperative else _native.LAUNCH_ORDINARY
-        call = Call.by_position(arguments, stream)
-        sizes = _three_sizes("grid", grid) + _three_sizes("block", block)
-        geometry = _native.Geometry(*sizes, _three_sizes("lds_bytes", lds_bytes)[0])
-        symbol = _native.encode(name)
-        _native.call(
-            "kiln_launch_source_as",
-            self._handle,
-            symbol,
-            mode,
-            geometry,
-            *call.packed(),
-            call.stream,
-        )
-        self._finish(call)
+        if is_compiling():
+            options = {"lds_bytes": lds_bytes, "stream": stream, "cooperative": cooperative}
+            outside_graph(self.launch)(name, *arguments, grid=grid, block=block, **options)
+            return
+        encoded, written = self._functions.get(name) or self._find_function(name)
+        call = read_call(arguments, stream)
+        if call.is_traced():
+            refuse_recording()
+        call.launch(self, encoded, grid, block, lds_bytes, cooperative, written)
 
     def upgrade(self, *, wait: bool = True) -> bool:
         """Moves to the best kernel, or without `wait` the best one ready. Tells if it changed."""
@@ -98,8 +90,8 @@ class Kernel:
 
         Returns False if they differ. The mismatch is then remembered, and a lower rung serves.
         """
-        call, before = Call.by_name(arguments, stream), self._result
-        _native.call("kiln_kernel_verify", self._handle, *call.packed(), call.stream)
+        before = self._result
+        read_call(arguments, stream).verify(self)
         self._read_result()
         return self._result.variant == before.variant
 
@@ -118,33 +110,31 @@ class Kernel:
         return self._open_handle
 
     def _read_result(self) -> None:
-        self._result = _native.read_result(_native.library().kiln_kernel_result(self._handle))
-        warn_of_notice(self._result)
-        warn_if_fallback(self._spec, self._result)
+        result = _native.read_result(_native.library().kiln_kernel_result(self._handle))
+        self._result = result
+        self._fell_to_reference = (result.status, result.variant) == ("fallback", "reference")
+        self._functions: dict[str, tuple[bytes, tuple[int, ...]]] = {}
+        warn_of_notice(result)
+        warn_if_fallback(self._spec, result)
 
-    def _find_outputs(self) -> list[str]:
+    def _find_outputs(self) -> tuple[str, ...]:
         names, parameter = [], _native.Parameter()
         for index in itertools.count():
             if not _native.library().kiln_kernel_parameter(self._handle, index, parameter):
                 break
             if parameter.role == _native.ROLE_OUTPUT:
                 names.append(parameter.name.decode())
-        return names
+        return tuple(names)
 
-    def _run(self, call: Call) -> tuple[Any, ...]:
-        layouts, count = _native.Layouts(), ctypes.c_size_t()
-        _native.call("kiln_kernel_layouts", self._handle, *call.packed(), layouts, count)
-        for layout in layouts[: count.value]:
-            name = layout.name.decode()
-            if name not in call.views:
-                call.allocate(layout)
-            elif call.views[name].read_only:
-                raise Error("bad_spec", f"'{name}' is read-only, and the kernel writes it")
-        _native.call("kiln_launch", self._handle, *call.packed(), call.stream)
-        self._finish(call)
-        return tuple(map(call.values.get, self._outputs))
-
-    def _finish(self, call: Call) -> None:
-        # On an unknown stream, the tensors might be read or reused before the kernel has run.
-        if call.stream is None:
-            _native.call("kiln_kernel_synchronize", self._handle, None)
+    def _find_function(self, name: str) -> tuple[bytes, tuple[int, ...]]:
+        """Returns a source kernel's name for libkiln, and which of its arguments it may write."""
+        libkiln, encoded = _native.library(), _native.encode(name)
+        symbol = libkiln.kiln_result_symbol(libkiln.kiln_kernel_result(self._handle), encoded)
+        written = tuple(
+            index
+            for kernel in self._result.kernels
+            if kernel["symbol"].encode() == symbol
+            for index, parameter in enumerate(kernel["args"])
+            if not parameter.get("const")
+        )
+        return self._functions.setdefault(name, (encoded, written))

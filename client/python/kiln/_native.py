@@ -1,11 +1,10 @@
-"""Binds libkiln through ctypes, as kiln.h and kiln_launch.h declare it."""
+"""Loads libkiln, and binds through ctypes those of its functions that a call does not repeat."""
 
 import ctypes
 import functools
 import json
 import os
 import shutil
-import struct
 from collections.abc import Iterator
 from ctypes import (
     POINTER,
@@ -13,13 +12,9 @@ from ctypes import (
     c_char,
     c_char_p,
     c_int,
-    c_int32,
-    c_int64,
     c_size_t,
     c_uint,
     c_uint16,
-    c_uint32,
-    c_uint64,
     c_void_p,
 )
 from importlib import metadata
@@ -27,13 +22,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from . import _call
 from ._result import Error, Result, result_from_json
 
 SONAME = "libkiln.so.1"
 
 OPEN_NO_WAIT, OPEN_VERIFY = 1, 2
-ARG_TENSOR, ARG_INTEGER, ARG_REAL, ARG_POINTER, ARG_BYTES = range(5)
-LAUNCH_AUTOMATIC, LAUNCH_COOPERATIVE, LAUNCH_ORDINARY = range(3)
 ROLE_INPUT, ROLE_OUTPUT, ROLE_SCALAR = range(3)
 
 
@@ -41,39 +35,9 @@ class Failure(ctypes.Structure):
     _fields_ = (("kind", c_int), ("driver_code", c_int), ("message", c_char * 1024))
 
 
-class Tensor(ctypes.Structure):
-    """A DLTensor, with its element type packed into one integer: see `_tensors.DTYPES`."""
-
-    _fields_ = (
-        ("data", c_void_p),
-        ("device_type", c_int32),
-        ("device_id", c_int32),
-        ("ndim", c_int32),
-        ("dtype", c_uint32),
-        ("shape", c_void_p),
-        ("strides", c_void_p),
-        ("byte_offset", c_uint64),
-    )
-
-
 class Parameter(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("role", c_int), ("optional", c_bool), ("dtype", c_uint16 * 2))
 
-
-class Layout(ctypes.Structure):
-    _fields_ = (
-        ("name", c_char_p),
-        ("dtype", c_uint32),
-        ("ndim", c_int32),
-        ("shape", c_int64 * 8),
-        ("size_bytes", c_size_t),
-    )
-
-
-# These pack a struct kiln_arg: the first with an integer or an address, the second with a real.
-ARG, REAL_ARG = struct.Struct("PiqN"), struct.Struct("PidN")
-Layouts = Layout * 17
-Geometry = c_uint32 * 7
 
 # These tables give each function's result type and then its parameter types. The functions in the
 # second table also take a `struct kiln_error *` as their last parameter.
@@ -83,6 +47,7 @@ INFALLIBLE: dict[str, tuple[Any, ...]] = {
     "kiln_client_close": (None, c_void_p),
     "kiln_result_code": (c_void_p, c_void_p, POINTER(c_size_t)),
     "kiln_result_json": (c_char_p, c_void_p),
+    "kiln_result_symbol": (c_char_p, c_void_p, c_char_p),
     "kiln_result_free": (None, c_void_p),
     "kiln_kernel_close": (None, c_void_p),
     "kiln_kernel_result": (c_void_p, c_void_p),
@@ -92,23 +57,10 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "kiln_client_open": (c_void_p, c_char_p),
     "kiln_compile": (c_void_p, c_void_p, c_char_p),
     "kiln_template_json": (c_void_p, c_void_p, c_char_p),
+    "kiln_template_outputs_json": (c_void_p, c_void_p, c_char_p),
     "kiln_device_target": (c_bool, c_char_p, c_char_p, c_size_t),
     "kiln_kernel_open": (c_void_p, c_void_p, c_char_p, c_char_p, c_uint),
     "kiln_kernel_upgrade": (c_bool, c_void_p, c_bool, POINTER(c_bool)),
-    "kiln_kernel_layouts": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p, POINTER(c_size_t)),
-    "kiln_kernel_verify": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p),
-    "kiln_kernel_synchronize": (c_bool, c_void_p, c_void_p),
-    "kiln_launch": (c_bool, c_void_p, c_void_p, c_size_t, c_void_p),
-    "kiln_launch_source_as": (
-        c_bool,
-        c_void_p,
-        c_char_p,
-        c_int,
-        c_void_p,
-        c_void_p,
-        c_size_t,
-        c_void_p,
-    ),
 }
 
 
@@ -117,7 +69,7 @@ class Unavailable(Error):
 
 
 def _source_folders() -> Iterator[Path]:
-    """Yields the path of client/python, if this code runs or was installed from there."""
+    """Yields the path of client/python, if this code was built or installed from there."""
     yield Path(__file__).resolve().parents[1]
     for distribution in metadata.distributions(name="kiln-jit"):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
@@ -145,22 +97,25 @@ def library() -> ctypes.CDLL:
             function = getattr(loaded, name)
             function.restype = result
             function.argtypes = [*parameters, POINTER(Failure)] if name in FALLIBLE else parameters
+        _call.bind(loaded._handle)
     except (OSError, AttributeError) as problem:
         advice = "build or install Kiln, or set KILN_LIBRARY to the path of libkiln.so"
         raise Error("io_error", f"cannot load libkiln ({problem}); {advice}") from None
     return loaded
 
 
+def make_error(kind: int, message: str, driver_code: int) -> Error:
+    libkiln = library()
+    error = Unavailable if libkiln.kiln_class_falls_back(kind) else Error
+    return error(libkiln.kiln_class_name(kind).decode(), message, driver_code)
+
+
 def call(name: str, *arguments: Any) -> Any:
     """Calls a fallible function, and raises its error."""
-    libkiln, failure = library(), Failure()
-    if value := getattr(libkiln, name)(*arguments, failure):
+    failure = Failure()
+    if value := getattr(library(), name)(*arguments, failure):
         return value
-    raise (Unavailable if libkiln.kiln_class_falls_back(failure.kind) else Error)(
-        libkiln.kiln_class_name(failure.kind).decode(),
-        failure.message.decode(errors="replace"),
-        failure.driver_code,
-    )
+    raise make_error(failure.kind, failure.message.decode(errors="replace"), failure.driver_code)
 
 
 def encode(text: str) -> bytes:
@@ -176,8 +131,8 @@ def read_result(handle: int) -> Result:
     return result_from_json(fields, ctypes.string_at(code, size.value))
 
 
-def take_text(address: int) -> bytes:
-    """Copies a text that the caller must free, and frees it."""
+def take_json(address: int) -> Any:
+    """Reads a JSON text that the caller must free, and frees it."""
     text = ctypes.string_at(address)
     ctypes.CDLL(None).free(c_void_p(address))
-    return text
+    return json.loads(text)

@@ -1,23 +1,20 @@
 """Infers a family's parameters from a call's tensors, by the shapes and types in its manifest."""
 
+import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ._call import Call
+from ._frameworks import DTYPES
 from ._result import Error
-from ._tensors import DTYPES, View
+from ._torch import cast_floats, runs_in_f32
+
+# These are the bool parameters that follow torch.autocast.
+AUTOCAST_PARAMS = ("autocast", "mixed")
+
+_DTYPE_NAMES = [dtype.name for dtype in DTYPES.values()]
 
 
-def _dtype_name(tensor: str, view: View) -> str:
-    dtype = DTYPES.get(view.dtype)
-    if not dtype:
-        code, bits = view.dtype & 0xFF, view.dtype >> 8 & 0xFF
-        kind = {0: "i", 1: "u", 2: "f", 5: "complex", 6: "bool"}.get(code, f"type {code} of ")
-        known = ", ".join(dtype.name for dtype in DTYPES.values())
-        raise Error("dtype_mismatch", f"'{tensor}' is {kind}{bits}; Kiln's types are {known}")
-    return dtype.name
-
-
-def _axis_of(pattern: list[Any], entry: int) -> int:
+def axis_of(pattern: Sequence[Any], entry: int) -> int:
     """Returns the axis of one entry in a shape. After a group of axes it counts from the end."""
     follows_group = any(str(axis).startswith("...") for axis in pattern[:entry])
     return entry - len(pattern) if follows_group else entry
@@ -26,35 +23,59 @@ def _axis_of(pattern: list[Any], entry: int) -> int:
 class Inference:
     """Finds the parameters that the caller did not fix."""
 
-    def __init__(self, template: dict[str, Any], fixed: dict[str, Any]) -> None:
+    def __init__(self, template: dict[str, Any], fixed: Mapping[str, Any]) -> None:
         self._tensors = template["tensors"]
+        self._autocast = template.get("autocast", {})
+        self.outputs = [name for name, tensor in self._tensors.items() if tensor.get("output")]
+        self.inputs = [name for name in self._tensors if name not in self.outputs]
         declared = template.get("params", {})
         open_params = [name for name in declared if name not in fixed]
-        self._follows_autocast = (
-            "autocast" in open_params and declared["autocast"]["type"] == "bool"
-        )
+        self._flags = [
+            name
+            for name in AUTOCAST_PARAMS
+            if name in open_params and declared[name]["type"] == "bool"
+        ]
         # Each item names a parameter, and the tensor and axis that give its value. An axis of None
         # means that the value is the tensor's element type.
         self._sources: list[tuple[str, str, int | None]] = [
-            (param, name, entry and _axis_of(tensor["shape"], entry))
+            (param, name, entry and axis_of(tensor["shape"], entry))
             for name, tensor in self._tensors.items()
             for entry, param in [(None, tensor["dtype"]), *enumerate(tensor["shape"])]
             if param in open_params
         ]
+        self.sizes = tuple(
+            (sys.intern(name), axis) for _, name, axis in self._sources if axis is not None
+        )
+        shown = {param for param, name, _ in self._sources if name in self.inputs}
+        self.unknown = [name for name in open_params if name not in (*shown, *self._flags)]
 
-    def params(self, call: Call) -> dict[str, Any]:
+    def params(
+        self, tensors: Mapping[str, tuple[str, Sequence[int]]], autocast: Any, is_on_gpu: bool
+    ) -> dict[str, Any]:
+        """`tensors` gives each one's type and shape. `autocast` is None outside torch.autocast."""
         found: dict[str, Any] = {}
-        for param, tensor, axis in self._sources:
-            if param in found or not (view := call.views.get(tensor)):
+        for param, name, axis in self._sources:
+            if param in found or name not in tensors:
                 continue
-            if axis is None:
-                found[param] = _dtype_name(tensor, view)
-            elif -len(view.shape) <= axis < len(view.shape):
-                found[param] = view.shape[axis]
-            else:
-                expected = ", ".join(map(str, self._tensors[tensor]["shape"]))
-                shape = list(view.shape)
-                raise Error("bad_spec", f"'{tensor}' has shape {shape}; expected [{expected}]")
-        if self._follows_autocast:
-            found["autocast"] = call.framework.is_autocasting(call.device)
+            dtype, shape = tensors[name]
+            if axis is None and dtype not in _DTYPE_NAMES:
+                known = ", ".join(_DTYPE_NAMES)
+                raise Error("dtype_mismatch", f"'{name}' is {dtype}; Kiln's types are {known}")
+            if axis is not None and not -len(shape) <= axis < len(shape):
+                expected = ", ".join(map(str, self._tensors[name]["shape"]))
+                raise Error("bad_spec", f"'{name}' has shape {list(shape)}; expected [{expected}]")
+            found[param] = dtype if axis is None else int(shape[axis])
+        is_inside = autocast is not None
+        if "autocast" in self._flags:
+            found["autocast"] = is_inside and runs_in_f32(self._autocast.get("operator"), is_on_gpu)
+        if "mixed" in self._flags and is_inside:
+            found["mixed"] = True
         return found
+
+    def cast(self, arguments: dict[str, Any], autocast: Any) -> dict[str, Any]:
+        """Casts the inputs, if the manifest asks for that inside torch.autocast."""
+        cast = self._autocast.get("cast")
+        if autocast is None or not cast:
+            return arguments
+        dtype = sys.modules["torch"].float32 if cast == "f32" else autocast
+        return cast_floats(arguments, self.inputs, dtype)

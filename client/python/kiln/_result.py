@@ -71,6 +71,10 @@ class Error(Exception):
         return f"{self.kind}: {self.message}"
 
 
+class MisuseError(Error):
+    """The call is wrong whatever serves it, so an eager function must not hide this."""
+
+
 class FallbackWarning(RuntimeWarning):
     """A lower rung serves in place of the kernel that was asked for."""
 
@@ -81,20 +85,26 @@ _warned: set[str] = set()
 def _callers_level() -> int:
     """Returns the `stacklevel` that makes the caller's warning point outside this package."""
     level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__package__") in (__package__, "kiln.torch"):
         level, frame = level + 1, frame.f_back
     return level
 
 
-def _warn_once(text: str, category: type[Warning]) -> None:
-    if text not in _warned:
-        # The text is recorded last: a filter may turn the warning into an error, raised every time.
+def _warn_once(text: str, category: type[Warning], key: str | None = None) -> None:
+    if (key or text) not in _warned:
+        # The key is recorded last: a filter may turn the warning into an error, raised every time.
         warnings.warn(text, category, stacklevel=_callers_level())
-        _warned.add(text)
+        _warned.add(key or text)
 
 
 def warn_once(subject: str, rung: str | None, reason: Reason) -> None:
     _warn_once(f"{subject} fell back to {rung}: {reason.kind}: {reason.text}", FallbackWarning)
+
+
+def warn_of_refusal(subject: str, rung: str, error: Error) -> None:
+    """Warns once for each class of error, since its message may differ with every shape."""
+    start = f"{subject} fell back to {rung}: {error.kind}"
+    _warn_once(f"{start}: {error.message}", FallbackWarning, key=start)
 
 
 def warn_of_notice(result: Result) -> None:

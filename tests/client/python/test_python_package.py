@@ -8,36 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from rig.kiln import BUILD, ROOT, TIMEOUT_SECONDS
-from rig.sanitizers import sanitizer_settings
+from rig.kiln import BUILD, ROOT
+from rig.python import python, run_scenarios
 from rig.stand_in import ON_STAND_IN
 
 pytestmark = pytest.mark.seeded("pch")
 
 PACKAGE = ROOT / "client/python"
-LIBRARY = BUILD / "lib/libkiln.so"
-
-
-def python(kiln, *arguments, interpreter=sys.executable, **variables):
-    kiln.run("stats")
-    found = {"PYTHONPATH": PACKAGE, "KILN_LIBRARY": LIBRARY, **sanitizer_settings()}
-    done = subprocess.run(
-        [interpreter, *arguments],
-        env=kiln.environment(**found | variables),
-        cwd=kiln.cwd,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.mark.parametrize("name", ["package", "devices", "gates", "verification", "torch_stand_in"])
 def test_scenarios(make_kiln, name):
-    scenarios = Path(__file__).parent / "scenarios"
-    options = "--quiet", "-p", "no:cacheprovider", "-W", "error::RuntimeWarning"
-    python(make_kiln(**ON_STAND_IN), "-m", "pytest", *options, scenarios / f"{name}.py")
+    run_scenarios(make_kiln(**ON_STAND_IN), name)
 
 
 def test_the_example(kiln):
@@ -45,14 +27,17 @@ def test_the_example(kiln):
     assert float(printed.removeprefix("largest error:")) < 1e-5
 
 
-@pytest.mark.parametrize("how", [[], ["--editable"]])
+@pytest.mark.parametrize("how", [[], pytest.param(["--editable"], marks=pytest.mark.matrix)])
 def test_pip_installs_it_offline_and_it_finds_the_build(kiln, tmp_path, how):
     tree, environment = tmp_path / "a tree", tmp_path / "environment"
     shutil.copytree(PACKAGE, tree / "client/python")
     (tree / "build").symlink_to(BUILD)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", environment],
+        check=True,
+    )
     interpreter = environment / "bin/python"
-    pip = [sys.executable, "-m", "pip", "--python", interpreter, "install", "--no-index"]
+    pip = [interpreter, "-m", "pip", "install", "--no-index", "--no-build-isolation"]
     subprocess.run([*pip, *how, tree / "client/python"], check=True)
 
     program = "import kiln; print(kiln.device_target('cpu'), kiln.__file__)"

@@ -8,7 +8,6 @@ import pytest
 
 import kiln
 from kiln import _native
-from kiln._call import Call
 
 from .hip import Array, Bare, new_edition, raises, ramp
 
@@ -127,6 +126,16 @@ def test_a_drivers_error_keeps_its_code_and_never_falls_back(hip, call, code, ki
     assert (result.status, result.variant) == ("ok", "fast")
 
 
+def test_a_drivers_error_in_a_later_call_reaches_the_caller_too(hip):
+    shift = kiln.Family("shift", eager=lambda x: pytest.fail("it fell back"), gate=False)
+    shift(x=ramp())
+    hip.calls()
+    hip.inject(hipModuleLaunchKernel=719)
+    with raises("device_error", "719"):
+        shift(x=ramp())
+    assert len(hip.launches()) == 1
+
+
 def test_the_code_object_suits_an_older_runtime(hip):
     hip.inject(VERSION=60241134)
     kiln.Kernel(SHIFT | {"params": new_edition()}, "hip:0")
@@ -161,14 +170,31 @@ def test_a_source_kernel_gets_its_arguments_as_c_lays_them_out(hip, mix):
     assert (launch["lds_bytes"], launch["stream"], launch["device"]) == (64, 7, 1)
 
 
+@pytest.mark.parametrize("two", [2, 2.0, np.int32(2), np.float16(2), ctypes.c_double(2)], ids=repr)
+def test_a_source_kernel_gets_a_number_as_the_type_that_it_takes(hip, mix, two):
+    mix.launch("mix<2>", two, ctypes.c_void_p(64), two, two, b"abcd", two, grid=1, block=1)
+    assert hip.launches()[0]["args"] == struct.pack("bPdf4sq", 2, 64, 2, 2, b"abcd", 2).hex()
+
+
+def test_a_source_kernel_refuses_a_tensor_of_another_type(hip, mix):
+    halves = Array(np.zeros(4, np.float16), 1)
+    with raises("dtype_mismatch", "argument 1.*f32.*f16"):
+        mix.launch("mix<2>", 0, halves, 0, 0, b"abcd", 0, grid=1, block=1)
+
+
 @pytest.mark.parametrize(
     ("index", "value", "words"),
     [
-        (0, 256, "256 does not fit in 8 bits"),
-        (1, 5, "takes a pointer, not a number"),
+        (0, 256, "takes i8, and 256 is out of its range"),
+        (0, np.uint8(255), "takes i8, and 255 is out of its range"),
+        (1, 5, "takes a pointer to f32, not a number"),
         (1, ramp(device=0), "is on hip:0"),
-        (3, np.float64(1), "takes a value of 4 bytes, not 8"),
-        (5, ramp(device=1), "not a pointer"),
+        (1, Array(np.zeros(8, np.float32)[::2], 1), "not contiguous"),
+        (3, b"12345678", "takes a value of 4 bytes, not 8"),
+        (5, 2.5, "takes i64"),
+        (5, 2**63, "takes i64"),
+        (5, ramp(device=1), "takes i64, not a tensor"),
+        (5, "1", "is a str"),
     ],
 )
 def test_a_source_kernels_arguments_are_checked(hip, mix, index, value, words):
@@ -209,12 +235,13 @@ def test_a_kernel_that_syncs_its_grid_gets_a_cooperative_launch(hip, grid_kernel
 
 
 def test_the_c_function_launches_cooperatively_too(hip, grid_kernels):
-    call = Call.by_position((1, 0.5, 3), 7)
+    integer, real = struct.Struct("PiqN"), struct.Struct("PidN")
+    args = integer.pack(0, 1, 1, 0) + real.pack(0, 2, 0.5, 0) + integer.pack(0, 1, 3, 0)
     launch = _native.library().kiln_launch_source
     launch.restype = ctypes.c_bool
     launch.argtypes = [ctypes.c_void_p] * 4 + [ctypes.c_size_t] + [ctypes.c_void_p] * 2
-    geometry = _native.Geometry(2, 1, 1, 64, 1, 1, 0)
-    assert launch(grid_kernels._handle, b"syncs", geometry, *call.packed(), None, None)
+    geometry = (ctypes.c_uint32 * 7)(2, 1, 1, 64, 1, 1, 0)
+    assert launch(grid_kernels._handle, b"syncs", geometry, args, 3, None, None)
     assert [launch["call"] for launch in all_launches(hip)] == [COOPERATIVE]
 
 

@@ -54,9 +54,46 @@ def test_an_eager_function_gates_each_new_signature_once(hip):
 def test_a_few_lucky_elements_do_not_pass_the_gate(hip):
     eager = Eager()
     family = kiln.Family("shift", eager=eager)
-    for _ in range(6):
-        family(x=ramp(2**20))
+    for step in range(6):
+        family(x=Array(np.arange(step << 20, (step + 1) << 20, dtype=np.float32)))
     assert eager.calls == 4
+
+
+@pytest.mark.parametrize("warm_up", [np.arange(2**16), np.zeros(2**18)], ids=["equal", "zeros"])
+def test_data_that_has_been_seen_does_not_count_again(hip, warm_up):
+    family = kiln.Family("shift", eager=Eager(), gate_elements=2**17)
+    for _ in range(90):
+        family(x=Array(warm_up.astype(np.float32)))
+    hip.inject(shift_fast=0.25)
+    with falls_back("your eager function: mismatch"):
+        assert family(x=ramp(len(warm_up))).tolist() == [*range(1, len(warm_up) + 1)]
+
+
+def test_a_sample_of_calls_is_checked_after_the_gate(hip):
+    eager = Eager()
+    family = kiln.Family("shift", eager=eager, gate_elements=5)
+    for _ in range(1000):
+        family(x=ramp())
+    assert 5 <= eager.calls <= 20
+    hip.inject(shift_fast=1)
+    with falls_back("your eager function: mismatch"):
+        lasts = [family(x=ramp()).tolist()[-1] for _ in range(300)]
+    assert lasts == sorted(lasts, reverse=True)
+    assert lasts[150:] == [5] * 150
+
+
+def test_without_the_gate_the_eager_function_serves_only_what_the_family_cannot(hip):
+    eager = Eager()
+    family = kiln.Family("shift", eager=eager, gate=False)
+    assert family(x=ramp(2)).tolist() == [1, 2]
+    assert (eager.calls, hip.symbols()) == (0, ["shift_fast"])
+    with falls_back("your eager function: bad_spec: 'x' has shape") as warnings:
+        for shape in (2, 2), (3, 2):
+            assert family(x=Array(np.zeros(shape, np.float32))).shape == shape
+        assert family(x=Array(ramp(4).array[::2])).tolist() == [1, 3]
+    assert (len(warnings), eager.calls, hip.symbols()) == (1, 3, [])
+    with pytest.raises(kiln.Error, match=r"'y' is float32 with shape \[4\], but the result is"):
+        family(x=ramp(1), y=ramp(4))
 
 
 def test_a_kernel_that_is_nearly_right_gives_way_to_the_eager_function(hip):
@@ -87,3 +124,5 @@ def test_the_eager_function_is_the_last_rung(hip):
         assert kiln.Family("shift", eager=lambda x: x + 1, client=client)(x=x).tolist() == [2, 3]
     with pytest.raises(kiln.Error, match="bad_spec"):
         kiln.Family("shift", {"edtion": 1}, eager=lambda x: x + 1)(x=x)
+    with pytest.raises(kiln.Error, match="bad_spec"):
+        kiln.Family("group_norm", variant="tunde", eager=lambda x: x + 1)(x=x)

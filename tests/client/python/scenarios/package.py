@@ -1,6 +1,7 @@
 """The package with nothing but NumPy: compiling, and families on the CPU."""
 
 import copy
+import gc
 import os
 import pickle
 import sys
@@ -100,6 +101,15 @@ def test_several_outputs_come_as_a_tuple_and_may_be_the_callers():
     assert np.abs(np.array(outputs) - [normalize(q), normalize(k)]).max() <= 1e-5
 
 
+def test_an_output_may_be_only_the_inputs_that_the_manifest_allows():
+    q, k, v = normal(3, 1, 2, 8, 64, dtype=np.float16)
+    attention = kiln.Family("attention")
+    expected = attention(q=q, k=k, v=v)
+    with raises("bad_spec", "'o' overlaps 'v'"):
+        attention(q=q, k=k, v=v, o=v)
+    assert np.array_equal(attention(q=q, k=k, v=v, o=q), expected)
+
+
 def test_mixed_types_need_autocast():
     arguments = {"x": normal(1, 4, 5, dtype=np.float16), "weight": normal(4), "groups": 2}
     with raises("dtype_mismatch", "x is f16 but weight and bias are f32"):
@@ -128,11 +138,42 @@ def test_mistakes_are_named():
         modulate(x=row[None], scale=row, shift=row, y=y)
 
 
+def test_the_daemon_describes_and_checks_a_call_with_no_device():
+    def outputs(**call):
+        return kiln.Client()._outputs(
+            {"template": "kpool_topk", "params": {"group_topk": 128}} | call
+        )
+
+    columns = ["+", 512, ["?:", "seq_lens.given", 3, 0]]
+    assert outputs()["tensors"] == [{"name": "indices", "dtype": "i32", "shape": ["B", columns]}]
+    score = {"dtype": "f32", "shape": [2, 9], "strides": [9, 1]}
+    with raises("bad_spec", "'lengths' is missing"):
+        outputs(inputs={"score": score})
+    with raises("bad_spec", "'score' must be a number, or have"):
+        outputs(inputs={"score": score | {"strides": [1]}})
+    with raises("bad_spec", "impossible shape"):
+        outputs(inputs={"score": score | {"shape": [-2, 9]}})
+    with raises("bad_spec", "'group_topk' is missing"):
+        outputs(params={})
+
+
+def test_a_wrong_manifest_does_not_hide_the_other_families(tmp_path):
+    (tmp_path / "wrong").mkdir()
+    (tmp_path / "wrong/manifest.json").write_text("{")
+    names = [family["name"] for family in kiln.Client({"KILN_TEMPLATE_PATH": tmp_path}).templates()]
+    assert ("wrong" in names, "rms_norm" in names) == (False, True)
+
+
 def test_a_call_keeps_no_reference_to_its_tensors():
     x = normal(1, 4, 5)
     before = sys.getrefcount(x)
-    kiln.Family("group_norm")(x=x, groups=2)
-    assert sys.getrefcount(x) == before
+    norm = kiln.Family("group_norm")
+    for _ in range(3):
+        y = norm(x=x, groups=2)
+        with raises("bad_spec", "do not divide"):
+            norm(x=x, groups=3)
+    gc.collect()
+    assert (sys.getrefcount(x), sys.getrefcount(y)) == (before, before)
 
 
 def test_a_family_can_be_shared_copied_and_forked():

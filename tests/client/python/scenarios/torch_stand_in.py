@@ -1,7 +1,8 @@
-"""PyTorch's stream and modes reach a launch. The real PyTorch is tried in pytorch.py."""
+"""PyTorch's stream and modes reach a launch. The real PyTorch is tried in torch_*.py."""
 
 import contextlib
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,55 +10,72 @@ import pytest
 
 import kiln
 
-from .hip import raises
+from .hip import Array, raises
 
 
-class Tensor:
-    is_cuda = True
+class Tensor(Array):
+    """This is on the second GPU. Like an older PyTorch's, it lacks DLPack's C functions."""
+
+    __torch_dispatch__ = None
     requires_grad = False
+    version = 0
 
     def __init__(self, array):
-        self.array, self.shape, self.ndim, self.dtype = (
-            array,
-            array.shape,
-            array.ndim,
-            array.dtype.name,
-        )
-
-    def get_device(self):
-        return 1
-
-    def stride(self):
-        return [stride // self.array.itemsize for stride in self.array.strides]
-
-    def data_ptr(self):
-        return self.array.ctypes.data
+        super().__init__(array, device=1)
 
     def is_neg(self):
         return False
 
-    def new_empty(self, shape, dtype):
-        return Tensor(np.empty(shape, dtype))
+
+def increment_version(tensors):
+    for tensor in tensors:
+        tensor.version += 1
+
+
+def empty_strided(shape, strides, dtype, device):
+    modes.allocations.append(device)
+    return Tensor(np.empty(shape, dtype))
 
 
 modes = SimpleNamespace()
 sys.modules["torch"] = SimpleNamespace(
     **{name: name for name in ["float32", "float16", "bfloat16", "int32", "int64", "uint8"]},
     Tensor=Tensor,
-    version=SimpleNamespace(hip="7.2"),
-    is_autocast_enabled=lambda: modes.autocast,
+    device=type("device", (), {}),
+    version=SimpleNamespace(hip="7.2", cuda=None),
+    empty=lambda shape, dtype, device: empty_strided(shape, None, dtype, device),
+    is_autocast_enabled=lambda device: modes.autocast and device == "cuda",
+    get_autocast_dtype=lambda device: "float16",
     is_grad_enabled=lambda: modes.grad,
-    _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda device: modes.streams[device]),
+    compiler=SimpleNamespace(is_dynamo_compiling=bool),
+    _C=SimpleNamespace(
+        _len_torch_dispatch_stack=int,
+        _is_tracing=bool,
+        _is_any_autocast_enabled=lambda: modes.autocast,
+        _are_functorch_transforms_active=bool,
+        _dispatch_has_kernel_for_dispatch_key=lambda operator, key: key == "AutocastCUDA",
+        _to_dlpack=Tensor.__dlpack__,
+        _increment_version=increment_version,
+        _cuda_getCurrentRawStream=lambda device: modes.streams[device],
+        _cuda_getDevice=lambda: modes.device,
+        _dynamo=SimpleNamespace(
+            guards=SimpleNamespace(_empty_strided_cuda=partial(empty_strided, device="current"))
+        ),
+    ),
     cuda=SimpleNamespace(
         is_current_stream_capturing=lambda: modes.capturing,
         device=lambda device: contextlib.nullcontext(),
+        is_initialized=lambda: True,
+        current_device=lambda: modes.device,
     ),
 )
 
 
 @pytest.fixture(autouse=True)
 def usual_modes():
-    vars(modes).update(autocast=False, grad=True, capturing=False, streams=[0, 0])
+    vars(modes).update(
+        autocast=False, grad=True, capturing=False, streams=[0, 0], device=1, allocations=[]
+    )
 
 
 def ones(*shape, dtype=np.float32):
@@ -74,7 +92,25 @@ def test_a_call_goes_to_its_devices_current_stream_and_does_not_wait(hip):
             ("shift_fast", 1, stream)
         ]
     with raises("bad_spec", "has a current stream"):
-        shift(x=ones(2), stream=5)
+        kiln.Family("shift", eager=lambda x: x)(x=ones(2), stream=5)
+
+
+def test_outputs_are_made_on_the_inputs_device(hip):
+    for modes.device in 1, 0:
+        kiln.Family("shift")(x=ones(2))
+    assert modes.allocations == ["current", 1]
+
+
+def test_cuda_names_the_gpus_that_pytorch_was_built_for(hip):
+    assert [kiln.device_target(name) for name in ("cuda", "cuda:1")] == ["gfx1100"] * 2
+    assert kiln.Kernel({"template": "shift"}, "cuda:0").result.arch.startswith("gfx942")
+
+
+def test_a_launch_bumps_the_version_of_what_it_may_write(hip):
+    source = 'extern "C" __global__ void copy(const float *x, float *y) { *y = *x; }'
+    x, y = ones(1), ones(1)
+    kiln.Kernel({"source": source}, "cuda").launch("copy", x, y, grid=1, block=1)
+    assert (x.version, y.version) == (0, 1)
 
 
 def test_autocast_is_read_at_each_call(hip):
@@ -86,10 +122,11 @@ def test_autocast_is_read_at_each_call(hip):
 def test_a_gradient_is_never_dropped_in_silence(hip):
     x = ones(2)
     x.requires_grad = True
+    kernel = kiln.Kernel({"template": "shift"}, "hip:1")
     with raises("bad_spec", "'x' cannot be passed: it needs a gradient"):
-        kiln.Family("shift")(x=x)
+        kernel(x=x)
     modes.grad = False
-    assert kiln.Family("shift")(x=x).shape == (2,)
+    assert kernel(x=x).shape == (2,)
 
 
 def test_a_capture_runs_no_kernel_that_has_not_passed_the_gate(hip):

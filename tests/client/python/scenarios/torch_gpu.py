@@ -1,4 +1,4 @@
-"""The real PyTorch on a real GPU. CI has neither; docs/contributing.md says how to run this."""
+"""PyTorch's streams and graphs, and kernels from a source. These need a real GPU."""
 
 import pytest
 import torch
@@ -7,8 +7,9 @@ from torch.nn import functional
 import kiln
 
 from .hip import raises
+from .torch_rig import assert_near, needs_gpu, normal
 
-GPU = "cuda"
+pytestmark = needs_gpu
 
 
 @pytest.fixture(autouse=True)
@@ -16,10 +17,6 @@ def inference():
     torch.manual_seed(0)
     with torch.no_grad():
         yield
-
-
-def normal(*shape, dtype=torch.bfloat16):
-    return torch.randn(shape, dtype=dtype, device=GPU)
 
 
 def block(tokens=77, hidden=3072):
@@ -42,10 +39,6 @@ def residual_inputs():
     }
 
 
-def assert_near(got, want):
-    torch.testing.assert_close(got, want, atol=7e-2, rtol=2e-2)
-
-
 def test_follows_the_current_stream():
     family, inputs, side = kiln.Family("layer_norm_modulate"), block(), torch.cuda.Stream()
     fresh = normal(*inputs["x"].shape)
@@ -58,22 +51,6 @@ def test_follows_the_current_stream():
         assert not side.query(), "the call waited"
     side.synchronize()
     assert_near(y, modulate(**inputs))
-
-
-def test_follows_autocast():
-    family, x = kiln.Family("group_norm"), normal(2, 64, 177, 177, dtype=torch.float16)
-    weight, bias = torch.nn.Parameter(normal(64)), torch.nn.Parameter(normal(64))
-    with torch.autocast(GPU, torch.float16):
-        y = family(x=x, weight=weight, bias=bias, groups=32)
-        torch.testing.assert_close(y, functional.group_norm(x, 32, weight, bias))
-    assert y.dtype == torch.float32
-    with raises("dtype_mismatch", "autocast"):
-        family(x=x, weight=weight, bias=bias, groups=32)
-
-
-def test_refuses_to_drop_a_gradient():
-    with torch.enable_grad(), raises("bad_spec", "'x' cannot be passed: it needs a gradient"):
-        kiln.Family("group_norm")(x=normal(1, 2, 3).requires_grad_(), groups=1)
 
 
 @pytest.mark.filterwarnings("ignore::kiln.FallbackWarning")
@@ -131,6 +108,45 @@ def test_a_source_kernel_may_take_more_than_48_kib_of_dynamic_lds():
     }"""
     x = normal(16384, dtype=torch.float32)
     flipped = x.flip(0)
-    kernel = kiln.Kernel({"source": source}, "hip:0" if torch.version.hip else "cuda:0")
+    kernel = kiln.Kernel({"source": source}, x.device)
     kernel.launch("flip", x, len(x), grid=1, block=256, lds_bytes=4 * len(x))
     assert torch.equal(x, flipped)
+
+
+SAXPY = """extern "C" __global__ void saxpy(float a, const float *x, float *y, int n, long unused) {
+    if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
+}"""
+
+
+def test_a_source_kernels_arguments_are_converted_or_refused():
+    kernel, x = kiln.Kernel({"source": SAXPY}, "cuda"), torch.arange(8.0, device="cuda")
+    y = torch.zeros(4, device="cuda")
+
+    def saxpy(*arguments):
+        kernel.launch("saxpy", *arguments, grid=1, block=32)
+
+    saxpy(2, x, y, 4.0, 0)
+    assert y.tolist() == [0, 2, 4, 6]
+    assert (x._version, y._version) == (0, 1)
+    with raises("bad_spec", "argument 3"):
+        saxpy(2, x, y, 2.5, 0)
+    with raises("bad_spec", "argument 1"):
+        saxpy(2, x[::2], y, 4, 0)
+    with raises("dtype_mismatch", "argument 1"):
+        saxpy(2, x.half(), y, 4, 0)
+    with raises("bad_spec", "argument 4"):
+        saxpy(2, x, y, 4, x)
+
+
+def test_cupys_arrays_use_its_current_stream():
+    cupy = pytest.importorskip("cupy")
+    kernel, stream = kiln.Kernel({"source": SAXPY}, "cuda"), cupy.cuda.Stream(non_blocking=True)
+    norm = kiln.Family("rms_norm")
+    with stream:
+        x, y = cupy.arange(4, dtype="f"), cupy.zeros(4, "f")
+        norm(x=x)
+        stream.begin_capture()
+        kernel.launch("saxpy", 2, x, y, 4, 0, grid=1, block=32)
+        stream.end_capture().launch()
+        assert y.tolist() == [0, 2, 4, 6]
+        assert cupy.allclose(norm(x=y), y / 14**0.5)

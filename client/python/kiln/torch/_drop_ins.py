@@ -1,0 +1,79 @@
+"""Stand-ins for PyTorch's own layers and functions. They take all that the originals take."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .._result import Error, warn_of_refusal
+from ._operator import operators
+
+_attention, _group_norm, _rms_norm = map(
+    operators.__getitem__, ["attention", "group_norm", "rms_norm"]
+)
+
+
+class GroupNorm(torch.nn.GroupNorm):  # type: ignore[misc]
+    """torch.nn.GroupNorm on Kiln's kernels."""
+
+    def forward(self, input: Tensor) -> Any:
+        return _group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
+
+
+class RMSNorm(torch.nn.RMSNorm):  # type: ignore[misc]
+    """torch.nn.RMSNorm on Kiln's kernels."""
+
+    def forward(self, x: Tensor) -> Any:
+        axes = len(self.normalized_shape)
+        # PyTorch raises its own error for a wrong shape, and knows the default eps of other types.
+        is_narrow = x.dtype in (torch.float32, torch.float16, torch.bfloat16)
+        if not is_narrow or x.shape[-axes:] != self.normalized_shape:
+            return super().forward(x)
+        eps = torch.finfo(torch.float32).eps if self.eps is None else self.eps
+        if axes == 1:
+            return _rms_norm(x, self.weight, eps)
+        weight = None if self.weight is None else self.weight.flatten()
+        return _rms_norm(x.flatten(-axes), weight, eps).unflatten(-1, self.normalized_shape)
+
+
+def _what_only_pytorch_does(
+    query: Tensor, key: Tensor, has_mask: bool, dropout_p: float, is_causal: bool, enable_gqa: bool
+) -> str | None:
+    if has_mask or dropout_p:
+        return "a mask" if has_mask else "dropout"
+    if query.is_nested or query.dim() != 4 or key.dim() != 4:
+        return "tensors that are not [batch, heads, tokens, features]"
+    if is_causal and query.shape[2] != key.shape[2]:
+        return "a causal mask that is aligned to the top left"
+    if not enable_gqa and query.shape[1] != key.shape[1]:
+        return "unequal numbers of heads without enable_gqa"
+    return None
+
+
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Any:
+    """torch.nn.functional.scaled_dot_product_attention on Kiln's kernels."""
+    has_mask = attn_mask is not None
+    feature = _what_only_pytorch_does(query, key, has_mask, dropout_p, is_causal, enable_gqa)
+    if not feature:
+        output = _attention(query, key, value, scale, causal=is_causal)
+        # PyTorch keeps the query's order of heads and tokens, and callers view the result so.
+        if query.stride(1) < query.stride(2):
+            return output.transpose(1, 2).contiguous().transpose(1, 2)
+        return output
+    # A warning would break torch.compile's graph.
+    if not torch.compiler.is_dynamo_compiling():
+        warn_of_refusal("attention", "PyTorch", Error("bad_spec", f"Kiln does not take {feature}"))
+    return functional.scaled_dot_product_attention(
+        query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
+    )

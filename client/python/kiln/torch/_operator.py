@@ -1,0 +1,132 @@
+"""Makes a torch.library operator of each family, with a schema that follows from its manifest."""
+
+import threading
+from typing import Any
+
+from .._call import run_if_ready
+from .._client import Client
+from .._family import as_tuple
+from .._params import Inference
+from .._result import Error
+from .._torch import is_compiling, is_tracing
+from ._families import shared_family
+from ._trace import define_composite, is_dense, try_family
+
+_SCALAR_TYPES = {"i32": "SymInt", "i64": "SymInt", "f32": "float"}
+_PARAM_TYPES = {"int": "int", "bool": "bool", "dtype": "str"}
+
+
+class Operator:
+    """A family as a function. It takes what every call needs, and then what is optional, each time
+    tensors before scalars. Parameters that no tensor shows go by keyword."""
+
+    def __init__(self, template: dict[str, Any]) -> None:
+        self._family_name = template["name"]
+        self.__name__ = self._family_name.replace("-", "_")
+        inference = Inference(template, {})
+        tensors, scalars = template["tensors"], template.get("scalars", {})
+
+        required, optional = {}, {}
+        for name in inference.inputs:
+            if tensors[name].get("optional"):
+                optional[name] = f"Tensor? {name}=None"
+            else:
+                required[name] = f"Tensor{'?' if 'when' in tensors[name] else ''} {name}"
+        for name, scalar in scalars.items():
+            if "default" in scalar:
+                optional[name] = f"{_SCALAR_TYPES[scalar['type']]}? {name}=None"
+            else:
+                required[name] = f"{_SCALAR_TYPES[scalar['type']]} {name}"
+        params = {
+            name: f"{_PARAM_TYPES[template['params'][name]['type']]}? {name}=None"
+            for name in inference.unknown
+        }
+        self._names, self._params = (*required, *optional), tuple(params)
+
+        # Where the parameters decide how many outputs there are, the operator gives a list.
+        self._gives_list = any("when" in tensors[name] for name in inference.outputs)
+        returns = "Tensor[]" if self._gives_list else ", ".join(["Tensor"] * len(inference.outputs))
+        keywords = ["*", *params.values()] if params else []
+        declared = ", ".join([*required.values(), *optional.values(), *keywords])
+        schema = f"{self.__name__}({declared}) -> ({returns})"
+        self.__doc__ = f"{schema}\n\n{template.get('summary', '')}"
+        self._operator = define_composite(schema, self._decompose)
+
+    def __repr__(self) -> str:
+        return f"kiln.torch.{self.__name__}"
+
+    def __reduce__(self) -> Any:
+        return find_operator, (self.__name__,)
+
+    def __call__(self, *positional: Any, **keywords: Any) -> Any:
+        params = self._take_params(keywords) if keywords and self._params else {}
+        # Outside a trace, the dispatcher is passed by, since it takes longer than the launch.
+        if not is_compiling():
+            family = shared_family(self._family_name, **params)
+            outputs = run_if_ready(
+                family._ready, family._sizes, positional, self._names, keywords, None
+            )
+            if outputs is not None:
+                return outputs
+        names, rest = self._names[: len(positional)], self._names[len(positional) :]
+        if len(positional) > len(names) or any(name not in rest for name in keywords):
+            listed = ", ".join(self._names + self._params)
+            raise TypeError(f"{self!r} takes each of these at most once: {listed}")
+        inputs = dict(zip(names, positional, strict=True), **keywords)
+        if not is_tracing():
+            try:
+                return family._call(inputs, None, None)
+            except Error as error:
+                # Only the operator copies a layout that the family cannot take.
+                if family._eager or error.kind != "bad_spec" or is_dense(inputs):
+                    raise
+        outputs = as_tuple(self._operator(*map(inputs.get, self._names), **params))
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def _take_params(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        params = {name: keywords.pop(name, None) for name in self._params}
+        return {name: value for name, value in params.items() if value is not None}
+
+    def _decompose(self, *values: Any, **keywords: Any) -> Any:
+        family = shared_family(self._family_name, **self._take_params(keywords))
+        named = zip(self._names, values, strict=False)
+        inputs = {name: value for name, value in named if value is not None}
+        outputs = try_family(family, inputs) or family._run_eager(inputs, None)
+        return outputs[0] if len(outputs) == 1 and not self._gives_list else outputs
+
+
+operators: dict[str, Operator] = {}
+_lock = threading.Lock()
+
+
+def _register_families(client: Client) -> dict[str, Exception]:
+    """Registers the families that are new. Returns why PyTorch refused some, by name."""
+    refused: dict[str, Exception] = {}
+    with _lock:
+        for template in client.templates():
+            name = template["name"].replace("-", "_")
+            try:
+                if name not in operators:
+                    operators[name] = Operator(template)
+            except RuntimeError as problem:
+                refused[name] = problem
+    return refused
+
+
+def find_operator(name: str) -> Operator:
+    if name not in operators and not name.startswith("_"):
+        client = Client()
+        if problem := _register_families(client).get(name):
+            raise AttributeError(f"PyTorch refuses the family {name} as an operator: {problem}")
+        try:
+            if name not in operators:
+                client.template(name)
+        except Error as error:
+            raise AttributeError(f"kiln.torch has no {name!r}: {error.message}") from None
+    if name not in operators:
+        raise AttributeError(f"kiln.torch has no {name!r}")
+    return operators[name]
+
+
+# The client is not the shared one, which must read the environment only at its first use.
+_register_families(Client())

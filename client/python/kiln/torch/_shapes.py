@@ -1,0 +1,124 @@
+"""Computes the shapes of a family's outputs from the daemon's formulas, on sizes that may be
+symbolic. A comparison of such sizes makes torch.compile guard its result."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+
+from .._frameworks import DTYPES
+from .._params import axis_of
+from .._result import Error
+
+TORCH_DTYPES = {dtype.name: getattr(torch, dtype.long_name) for dtype in DTYPES.values()}
+
+
+def _divide(a: Any, b: Any) -> Any:
+    """Divides as C does, which rounds integers towards zero."""
+    if isinstance(a, float | torch.SymFloat):
+        return a / b
+    return a // b if bool(a >= 0) == bool(b >= 0) else -(-a // b)
+
+
+def _ceil_div(a: Any, b: Any) -> Any:
+    return (a + b - 1) // b if b > 0 else -(-a // b)
+
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "real": torch.sym_float,
+    "!": operator.not_,
+    "negate": operator.neg,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "%": lambda a, b: a - b * _divide(a, b),
+    "==": lambda a, b: bool(a == b),
+    "!=": lambda a, b: bool(a != b),
+    "<": lambda a, b: bool(a < b),
+    "<=": lambda a, b: bool(a <= b),
+    ">": lambda a, b: bool(a > b),
+    ">=": lambda a, b: bool(a >= b),
+    "min": torch.sym_min,
+    "max": torch.sym_max,
+    "ceil_div": _ceil_div,
+    "round_up": lambda a, b: _ceil_div(a, b) * b,
+    "next_pow2": lambda a: 1 << max(int(a) - 1, 0).bit_length(),
+    "sqrt": torch.sym_sqrt,
+}
+
+
+class _Scope:
+    """Holds the values that one call gives to the manifest's names."""
+
+    def __init__(
+        self, template: Mapping[str, Any], defaults: Mapping[str, Any], inputs: Mapping[str, Any]
+    ) -> None:
+        self._defaults = defaults
+        self._values = {
+            name: inputs[name] for name in template.get("scalars", {}) if name in inputs
+        }
+        self._groups: dict[str, list[Any]] = {}
+        # The first tensor that names a size gives it its value, and an absent one leaves it at 0.
+        tensors = template["tensors"]
+        for name in tensors:
+            self._values[f"{name}.given"] = int(name in inputs)
+            self._values[f"{name}.numel"] = inputs[name].numel() if name in inputs else 0
+            if name in inputs:
+                self._bind(tensors[name]["shape"], list(inputs[name].shape))
+        for tensor in tensors.values():
+            for entry in filter(self._is_size, map(str, tensor["shape"])):
+                self._values.setdefault(entry.removeprefix("..."), 0)
+
+    def _is_size(self, entry: str) -> bool:
+        return entry.removeprefix("...").isidentifier() and entry not in self._defaults
+
+    def _bind(self, pattern: list[Any], shape: list[Any]) -> None:
+        for index, entry in enumerate(map(str, pattern)):
+            if entry.startswith("..."):
+                axes = shape[index : len(shape) - (len(pattern) - index - 1)]
+                self._groups.setdefault(entry, axes)
+                self._values.setdefault(entry.removeprefix("..."), math.prod(axes))
+            elif self._is_size(entry):
+                self._values.setdefault(entry, shape[axis_of(pattern, index)])
+
+    def evaluate(self, formula: Any) -> Any:
+        match formula:
+            case str(name) if name in self._values:
+                return self._values[name]
+            case str(name) if name in self._defaults:
+                return self.evaluate(self._defaults[name])
+            case ["?:", condition, then, otherwise]:
+                return self.evaluate(then if self.evaluate(condition) else otherwise)
+            case ["&&", *operands]:
+                return all(map(self.evaluate, operands))
+            case ["||", *operands]:
+                return any(map(self.evaluate, operands))
+            case [name, *operands] if name in _OPERATORS:
+                return _OPERATORS[name](*map(self.evaluate, operands))
+            case int() | float():
+                return formula
+        raise Error("bad_spec", f"an output's shape uses {formula}, which a trace cannot know")
+
+    def axes(self, formula: Any) -> list[Any]:
+        if isinstance(formula, str) and formula.startswith("..."):
+            return self._groups.get(formula, [0])
+        size = self.evaluate(formula)
+        return [int(size) if isinstance(size, bool) else size]
+
+
+def empty_outputs(
+    template: Mapping[str, Any], outputs: Mapping[str, Any], inputs: Mapping[str, Any]
+) -> list[torch.Tensor]:
+    """Makes the dense outputs of a call. `outputs` is the daemon's description of them."""
+    scope = _Scope(template, outputs["defaults"], inputs)
+    like = next(value for value in inputs.values() if isinstance(value, torch.Tensor))
+    return [
+        like.new_empty(
+            [size for formula in tensor["shape"] for size in scope.axes(formula)],
+            dtype=TORCH_DTYPES[tensor["dtype"]],
+        )
+        for tensor in outputs["tensors"]
+    ]

@@ -1,0 +1,18 @@
+"""The Python package with a real PyTorch. `make test-torch` runs this, on a GPU if there is one."""
+
+import os
+
+import pytest
+
+from rig.python import run_scenarios
+from rig.stand_in import FAMILIES
+
+
+@pytest.mark.parametrize("name", ["compiled", "families", "operators", "drop_ins", "gpu"])
+def test_scenarios(make_kiln, tmp_path, name):
+    run_scenarios(
+        make_kiln(KILN_TEMPLATE_PATH=FAMILIES),
+        f"torch_{name}",
+        interpreter=os.environ["KILN_TEST_TORCH"],
+        TORCHINDUCTOR_CACHE_DIR=tmp_path / "inductor",
+    )

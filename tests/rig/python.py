@@ -1,0 +1,30 @@
+"""Running the Python package in an interpreter of its own, since it loads libkiln."""
+
+import subprocess
+import sys
+
+from rig.kiln import BUILD, ROOT, TIMEOUT_SECONDS
+from rig.sanitizers import sanitizer_settings
+
+PACKAGE_SETTINGS = {"PYTHONPATH": BUILD / "python", "KILN_LIBRARY": BUILD / "lib/libkiln.so"}
+
+
+def python(kiln, *arguments, interpreter=sys.executable, **variables):
+    kiln.run("stats")
+    done = subprocess.run(
+        [interpreter, *arguments],
+        env=kiln.environment(**PACKAGE_SETTINGS | sanitizer_settings() | variables),
+        cwd=kiln.cwd,
+        capture_output=True,
+        text=True,
+        timeout=2 * TIMEOUT_SECONDS,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def run_scenarios(kiln, name, **settings):
+    """Runs one file of tests/client/python/scenarios."""
+    options = "--quiet", "-p", "no:cacheprovider", "-W", "error::RuntimeWarning"
+    path = ROOT / f"tests/client/python/scenarios/{name}.py"
+    python(kiln, "-m", "pytest", *options, path, **settings)
