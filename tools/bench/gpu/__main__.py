@@ -7,8 +7,12 @@ import argparse
 import dataclasses
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 
 import attention
+import blocks
+import calls
 import norms
 import topk
 import torch
@@ -18,9 +22,16 @@ from measure import Measurement, WrongResultError, measure
 def print_measurement(measurement: Measurement) -> None:
     print(f"\n{measurement.case}")
     for name, microseconds in measurement.rungs.items():
-        print(f"  {'kiln ' + name:16}{microseconds:10.1f} us")
+        print(f"  {'kiln ' + name:32}{microseconds:10.1f} us")
     for name, microseconds in measurement.rivals.items():
-        print(f"  {name:16}{microseconds:10.1f} us")
+        print(f"  {name:32}{microseconds:10.1f} us")
+
+
+def list_benchmarks() -> dict[str, Callable[[str], Measurement]]:
+    """Each function is given its own name."""
+    cases = norms.cases() + topk.cases() + attention.cases()
+    kernels = {case.name: partial(measure, case) for case in cases}
+    return {**kernels, **calls.BENCHMARKS, **blocks.BENCHMARKS}
 
 
 def main() -> None:
@@ -30,19 +41,19 @@ def main() -> None:
     options = parser.parse_args()
     if not torch.cuda.is_available():
         sys.exit("PyTorch sees no GPU")
-    cases = norms.cases() + topk.cases() + attention.cases()
-    chosen = [case for case in cases if any(word in case.name for word in options.words or [""])]
+    benchmarks = list_benchmarks()
+    chosen = [name for name in benchmarks if any(word in name for word in options.words or [""])]
     if not chosen:
-        parser.error("no such case; there are:\n" + "\n".join(case.name for case in cases))
+        parser.error("no such case; there are:\n" + "\n".join(benchmarks))
 
     machine = {"gpu": torch.cuda.get_device_name(), "torch": torch.__version__}
     if options.json:
-        measurements = [dataclasses.asdict(measure(case)) for case in chosen]
+        measurements = [dataclasses.asdict(benchmarks[name](name)) for name in chosen]
         print(json.dumps({**machine, "cases": measurements}, indent=2))
         return
     print("{gpu}, PyTorch {torch}".format_map(machine))
-    for case in chosen:
-        print_measurement(measure(case))
+    for name in chosen:
+        print_measurement(benchmarks[name](name))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The cases of the norms and the residual add, with the PyTorch code that models use for them."""
+"""The cases of the norms and the residual add, beside PyTorch's own operators."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -7,48 +7,27 @@ from typing import Any
 import torch
 from case import Case, Function, Tensors, as_list, drawn, largest_share
 from torch import Tensor
-from torch.nn import functional
 
-EPS = 1e-6
+from kiln.torch import _chains as chains
+
 GROUPS = 32
 F32_NOISE = 1e-6
 
 
+def autocast(chain: Function) -> Function:
+    def run(**inputs: Tensor) -> Any:
+        with torch.autocast("cuda", dtype=torch.float16):
+            return chain(**inputs)
+
+    return run
+
+
 def group_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    return functional.group_norm(x, GROUPS, weight, bias)
+    return chains.group_norm(x, GROUPS, weight, bias)
 
 
-def autocast_group_norm(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    with torch.autocast("cuda", dtype=torch.float16):
-        return group_norm(x, weight, bias)
-
-
-def layer_norm(x: Tensor) -> Tensor:
-    return functional.layer_norm(x, x.shape[-1:], eps=EPS)
-
-
-def layer_norm_modulate(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
-    return layer_norm(x) * (1 + scale[:, None]) + shift[:, None]
-
-
-def qk_layer_norm(q: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
-    return layer_norm(q), layer_norm(k)
-
-
-def rms_norm_scale_shift(x: Tensor, weight: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
-    normalized = functional.rms_norm(x, x.shape[-1:], weight, EPS)
-    return normalized * (1 + scale[:, None]) + shift[:, None]
-
-
-def gated_rms_norm_scale_shift(
-    residual: Tensor, gate: Tensor, update: Tensor, weight: Tensor, scale: Tensor, shift: Tensor
-) -> tuple[Tensor, Tensor]:
-    x = residual + gate[:, None] * update
-    return rms_norm_scale_shift(x, weight, scale, shift), x
-
-
-def scaled_residual_add(residual: Tensor, x: Tensor, scale: Tensor) -> Tensor:
-    return residual + x * scale
+def gated_rms_norm_scale_shift(**inputs: Any) -> Any:
+    return chains.rms_norm_scale_shift(gated=True, **inputs)
 
 
 def copy(**inputs: Tensor) -> Tensor:
@@ -91,7 +70,7 @@ def cases() -> list[Case]:
         case(
             "group_norm autocast f16, bf16 weights (1,128,4,1024,1024)",
             {"dtype": "f16", "param_dtype": "bf16", "autocast": True},
-            autocast_group_norm,
+            autocast(group_norm),
             group_inputs("f16", "bf16", 1, 128, 4, 1024, 1024),
         ),
         case(
@@ -109,13 +88,25 @@ def cases() -> list[Case]:
         case(
             "layer_norm_modulate bf16 (1,4608,3072)",
             {"dtype": "bf16", "hidden": 3072},
-            layer_norm_modulate,
+            chains.layer_norm_modulate,
             drawn(x=("bf16", 1, 4608, 3072), scale=("bf16", 1, 3072), shift=("bf16", 1, 3072)),
+        ),
+        case(
+            "layer_norm_modulate autocast bf16 (1,4608,3072)",
+            {"dtype": "bf16", "hidden": 3072, "autocast": True},
+            autocast(chains.layer_norm_modulate),
+            drawn(x=("bf16", 1, 4608, 3072), scale=("bf16", 1, 3072), shift=("bf16", 1, 3072)),
+        ),
+        case(
+            "rms_norm bf16 (1,4608,4096)",
+            {"dtype": "bf16", "hidden": 4096},
+            chains.rms_norm,
+            drawn(x=rows, weight=weight),
         ),
         case(
             "rms_norm_scale_shift bf16 (1,4608,4096)",
             {"dtype": "bf16", "hidden": 4096},
-            rms_norm_scale_shift,
+            chains.rms_norm_scale_shift,
             drawn(x=rows, weight=weight, scale=factors, shift=factors),
         ),
         case(
@@ -134,13 +125,13 @@ def cases() -> list[Case]:
         case(
             "qk_layer_norm bf16 (1,4608,24,128)",
             {"dtype": "bf16", "head_dim": 128},
-            qk_layer_norm,
+            chains.qk_layer_norm,
             drawn(q=heads, k=heads),
         ),
         case(
             "scaled_residual_add bf16 (1,4608,4096)",
             {"dtype": "bf16"},
-            scaled_residual_add,
+            chains.scaled_residual_add,
             drawn(residual=("f32", *rows[1:]), x=rows, scale=("f32", 4096)),
         ),
     ]

@@ -1,8 +1,10 @@
-"""Times a function on the GPU by graph replay, on inputs that are never in the cache."""
+"""Times a function by graph replay on inputs that are never in the cache, or as Python calls it."""
 
 import math
 import statistics
 import time
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from case import Case, Function, Tensors
@@ -11,6 +13,7 @@ CACHE_MULTIPLE = 4
 MIN_INPUT_SETS = 2
 REPLAY_MS = 3.0
 REPLAYS = 7
+ROUNDS = 41
 SETTLE_SECONDS = 0.25
 
 
@@ -46,3 +49,19 @@ def microseconds(function: Function, sets: list[Tensors]) -> float:
     count = math.ceil(REPLAY_MS / replay_ms(graph, 1))
     median_ms = statistics.median(replay_ms(graph, count) for _ in range(REPLAYS))
     return 1000 * median_ms / len(outputs)
+
+
+def rounds(functions: Mapping[str, Callable[[], Any]], calls: int, waits: bool) -> dict[str, float]:
+    """The median time of a call from Python, in microseconds. The functions take turns, so that a
+    change in the machine's speed reaches them all. Unless it `waits`, only the host is timed."""
+    samples: dict[str, list[float]] = {name: [] for name in functions}
+    for _ in range(ROUNDS):
+        for name, function in functions.items():
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            for _ in range(calls):
+                function()
+            if waits:
+                torch.cuda.synchronize()
+            samples[name].append(1e6 * (time.perf_counter() - start) / calls)
+    return {name: statistics.median(times) for name, times in samples.items()}
