@@ -72,10 +72,16 @@ def measure(block: Block, depth: int, title: str) -> Measurement:
     """One graph holds `depth` blocks, each with its own tensors."""
     torch.compiler.reset()
     layers = [draw() for _ in range(depth)]
+    # Otherwise reduce-overhead would copy every input at every call, which a model's graph does not.
+    for given in layers:
+        for tensor in vars(given).values():
+            torch._dynamo.mark_static_address(tensor)
     compiled = torch.compile(stack, fullgraph=True, dynamic=False)
+    graphed = torch.compile(stack, fullgraph=True, dynamic=False, mode="reduce-overhead")
     theirs = functional.scaled_dot_product_attention
     ours: dict[str, Function] = {
         "compiled": partial(compiled, block, kiln.torch, theirs, layers),
+        "reduce-overhead": partial(graphed, block, kiln.torch, theirs, layers),
         "eager": partial(stack, block, kiln.torch, theirs, layers),
     }
     if block is with_products:
@@ -83,6 +89,7 @@ def measure(block: Block, depth: int, title: str) -> Measurement:
         ours["compiled, its attention"] = partial(compiled, block, kiln.torch, attention, layers)
     rivals: dict[str, Function] = {
         "torch compiled": partial(compiled, block, chains, theirs, layers),
+        "torch reduce-overhead": partial(graphed, block, chains, theirs, layers),
         "torch eager": partial(stack, block, chains, theirs, layers),
     }
     wanted = rivals["torch eager"]()

@@ -1,5 +1,6 @@
 """Stand-ins for PyTorch's own layers and functions. They take all that the originals take."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -7,11 +8,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from .._result import Error, warn_of_refusal
+from ._chains import CHAINS
 from ._operator import operators
 
-_attention, _group_norm, _rms_norm = map(
-    operators.__getitem__, ["attention", "group_norm", "rms_norm"]
-)
+
+def _built_in(name: str) -> Callable[..., Any]:
+    """A user's family of the same name hides the built-in one, and may compute something else."""
+    return operators[name] if name in operators and operators[name].is_built_in else CHAINS[name]
+
+
+_attention, _group_norm, _rms_norm = map(_built_in, ["attention", "group_norm", "rms_norm"])
 
 
 class GroupNorm(torch.nn.GroupNorm):  # type: ignore[misc]

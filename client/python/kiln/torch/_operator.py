@@ -23,6 +23,7 @@ class Operator:
     def __init__(self, template: dict[str, Any]) -> None:
         self._family_name = template["name"]
         self.__name__ = self._family_name.replace("-", "_")
+        self.is_built_in = "folder" not in template
         inference = Inference(template, {})
         tensors, scalars = template["tensors"], template.get("scalars", {})
 

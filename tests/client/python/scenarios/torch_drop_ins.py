@@ -1,5 +1,10 @@
 """The drop-ins give what PyTorch's own layers do, on a kernel wherever one can serve."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 from torch import nn
@@ -107,3 +112,10 @@ def test_pytorch_attends_where_the_kernel_would_differ(options):
     with falls_back("attention fell back to PyTorch") as warnings:
         assert_attends_as_pytorch(options)
     assert [warning.category for warning in warnings].count(kiln.FallbackWarning) == 1
+
+
+def test_a_users_family_of_the_same_name_does_not_change_a_layer(tmp_path, monkeypatch):
+    (tmp_path / "rms_norm").symlink_to(Path(os.environ["KILN_TEMPLATE_PATH"], "shift"))
+    monkeypatch.setenv("KILN_TEMPLATE_PATH", str(tmp_path))
+    program = "import torch, kiln.torch; print(kiln.torch.RMSNorm(1)(torch.tensor([-4.0])).item())"
+    assert float(subprocess.check_output([sys.executable, "-c", program])) == pytest.approx(-1)
