@@ -12,11 +12,14 @@ struct reason {
     int64_t line;
 };
 
+/* The `type` of a parameter that was looked for and not found. */
+#define ARGUMENT_UNKNOWN "unknown"
+
 struct kernel_argument {
     int64_t offset;
     int64_t size;
     char *kind;    /* "value" or "pointer". A cubin does not say, so there it comes with `type`. */
-    char *type;    /* The type of the value, or of what is pointed to. NULL if it is not known. */
+    char *type;    /* The type of the value, or of what is pointed to. NULL if nobody looked. */
     bool is_const; /* What is pointed to is const. */
 };
 

@@ -132,6 +132,26 @@ static void add_attempt(struct result *result, const struct rung *rung, struct e
     APPEND(result->attempts.items, result->attempts.count, attempt);
 }
 
+/* Names only the first such parameter, since a source may have thousands of kernels. */
+static void warn_of_unknown_type(struct result *result, const struct kernel_list *kernels)
+{
+    for (size_t i = 0; i < kernels->count; i++) {
+        const struct kernel_info *kernel = &kernels->items[i];
+        for (size_t j = 0; j < kernel->args.count; j++) {
+            if (!text_equals(kernel->args.items[j].type, ARGUMENT_UNKNOWN))
+                continue;
+            struct kiln_error notice;
+            error_set(&notice, KILN_CLASS_NONE,
+                      "some parameters' types are unknown, starting with argument %zu of %s, so "
+                      "tensors and typed scalars are passed to them unchecked; see \"Parameter "
+                      "types\" in docs/specs.md",
+                      j, kernel->name);
+            result_warn(result, &notice);
+            return;
+        }
+    }
+}
+
 enum kiln_class result_add_rung(struct result *result, const struct rung *rung,
                                 const struct request_key *key, const struct outcome *outcome)
 {
@@ -147,6 +167,8 @@ enum kiln_class result_add_rung(struct result *result, const struct rung *rung,
         return failure.class;
     }
     set_rung(result, rung, outcome->entry);
+    if (outcome->entry)
+        warn_of_unknown_type(result, &outcome->entry->report.kernels);
     result->serves = true;
     result->used_pch = outcome->used_pch;
     return KILN_CLASS_NONE;

@@ -15,4 +15,4 @@ const struct codec worker_request_codec = STRUCT_CODEC(
 const struct codec worker_answer_codec =
     STRUCT_CODEC(ANSWER, OPTIONAL_AS(ANSWER, refusal, &reason_codec), MEMBER(ANSWER, compiled),
                  MEMBER_AS(ANSWER, report, &report_codec), OPTIONAL(ANSWER, fields),
-                 OPTIONAL(ANSWER, signatures));
+                 OPTIONAL(ANSWER, signatures), OPTIONAL(ANSWER, aggregates));

@@ -61,14 +61,21 @@ struct worker_answer {
 
     /* Maps each kernel's symbol to its demangled form, and each question's name to its type. */
     struct string_map signatures;
+
+    /* The keys are parameters that are known to be no numbers, each named by WORKER_PARAMETER. */
+    struct string_map aggregates;
 };
 
 extern const struct codec worker_request_codec, worker_answer_codec;
 
-/* The compiler's messages place the questions in a file of this name. */
+/* The compiler's messages place each question in a file of its own name, and what they share in
+ * WORKER_QUESTIONS_FILE. A question with an error in it has WORKER_QUESTION_ERROR as its type. */
 #define WORKER_QUESTIONS_FILE "<kiln questions>"
 #define WORKER_QUESTION_PREFIX "__kiln_question_"
 #define WORKER_QUESTION WORKER_QUESTION_PREFIX "%zu"
+#define WORKER_QUESTION_ERROR "<error>"
+
+#define WORKER_PARAMETER "%s_param_%zu" /* A kernel's symbol and a position, as PTX has them. */
 
 /* Nobody can make a folder in /proc, so these names never hide a real file. */
 #define VIEW_PREFIX "/proc/kiln/"

@@ -107,3 +107,14 @@ void rtc_check_names(struct exchange *exchange)
         exchange->output.size = 0;
     }
 }
+
+void rtc_mark_failed_questions(struct worker_answer *answer)
+{
+    AUTO_FREE char *lines = must_copy(answer->report.log);
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+        if (!text_matches(line, WORKER_QUESTION_PREFIX "+([0-9])[:(]*error: *"))
+            continue;
+        line[strspn(line, TEXT_NAME_CHARACTERS)] = '\0';
+        map_set(&answer->signatures, line, WORKER_QUESTION_ERROR);
+    }
+}

@@ -21,3 +21,6 @@ bool rtc_compile(const struct worker_request *request, struct exchange *exchange
 
 /* Fails a compile that has succeeded, if one of its name expressions has no symbol. */
 void rtc_check_names(struct exchange *exchange);
+
+/* Gives WORKER_QUESTION_ERROR as the answer to each question in which the log shows an error. */
+void rtc_mark_failed_questions(struct worker_answer *answer);

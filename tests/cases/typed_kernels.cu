@@ -27,6 +27,8 @@ extern "C" __global__ void formats(const half2 *, __nv_bfloat16 *, __nv_bfloat16
 {
 }
 
+extern "C" __global__ void bytes(const signed char *, char *, char, const Mode *) {}
+
 __global__ void overloaded(const int *, Mode) {}
 __global__ void overloaded(float *, Pair) {}
 

@@ -16,6 +16,23 @@ def test_parameters_have_the_types_that_the_compiler_gives_them(shared_kiln):
 
 
 @pytest.mark.core
+def test_a_kernel_never_has_the_types_of_another_function(shared_kiln):
+    kernel_types.check_hidden_kernels(shared_kiln)
+
+
+def test_a_kernel_may_have_the_name_of_a_library_function(shared_kiln):
+    source = SCALE.replace("scale", "max") + SCALE.replace("scale", "exp")
+    assert signatures(shared_kiln.spec({"source": source})) == ["exp: f32*, f32", "max: f32*, f32"]
+
+
+def test_the_questions_silence_no_warning(shared_kiln):
+    source = 'extern "C" __global__ void k(float *x, int n) { x[n] = 1; }'
+    result = shared_kiln.spec({"source": source, "options": ["-Wunsafe-buffer-usage"]})
+    assert "unsafe buffer access" in result["log"]
+    assert signatures(result) == ["k: f32*, i32"]
+
+
+@pytest.mark.core
 def test_the_usual_kernels_types_take_no_second_compile(shared_kiln):
     log = kernel_types.check_that_one_compile_is_enough(shared_kiln)["log"]
     assert log.count("warning: ") == 1
@@ -27,11 +44,12 @@ def test_the_types_of_hip_and_clang(shared_kiln):
     source = """
     typedef float quad __attribute__((ext_vector_type(4)));
     typedef int pair __attribute__((vector_size(8)));
-    #define PARAMETERS float4 *, char2, _Float16, __bf16 *, const quad *, pair, const float &
+    #define PARAMETERS float4 *, char2, _Float16, __bf16 *, const quad *, pair, \\
+        const float &, __attribute__((address_space(1))) float *
     extern "C" __global__ void plain(PARAMETERS) {}
     __global__ void mangled(PARAMETERS) {}
     """
-    types = "f32x4*, i8x2, f16, bf16*, const f32x4*, i32x2, const f32*"
+    types = "f32x4*, i8x2, f16, bf16*, const f32x4*, i32x2, const f32*, f32*"
     assert signatures(shared_kiln.spec({"source": source})) == [
         f"mangled: {types}",
         f"plain: {types}",
@@ -56,11 +74,12 @@ def test_a_source_that_ends_early_is_not_blamed_on_the_questions(shared_kiln):
 
 
 def test_an_edit_to_a_headers_typedef_changes_the_type(shared_kiln, tmp_path):
-    source = write(tmp_path / "k.hip", '#include "k.h"\n')
+    source = write(tmp_path / "including.hip", '#include "k.h"\n')
     for name, short in ("int", "i32"), ("float", "f32"):
         text = f'typedef {name} T;\nnamespace a::b {{ extern "C" __global__ void k(T) {{}} }}\n'
         write(tmp_path / "k.h", text)
         assert signatures(shared_kiln.compile(source, "--arch", "gfx942")) == [f"k: {short}"]
+    assert "including.hip is parsed again" not in shared_kiln.log()
 
 
 @pytest.mark.matrix

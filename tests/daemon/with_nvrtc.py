@@ -87,6 +87,21 @@ def test_parameters_have_the_types_that_the_compiler_gives_them(cuda):
     assert kernel_types.signatures(result) == kernel_types.EXPECTED
 
 
+def test_a_kernel_never_has_the_types_of_another_function(cuda):
+    kernel_types.check_hidden_kernels(cuda, arch="sm_80")
+
+
+def test_a_small_struct_is_told_from_an_enum_in_one_compile(cuda):
+    text = """
+    struct Range { float low, high; };
+    template <class T> __global__ void clamp(T *, Range) {}
+    template __global__ void clamp<float>(float *, Range);
+    """
+    result = cuda.spec(source(text, name="small.cu"))
+    assert kernel_types.signatures(result) == ["clamp<float>: f32*, other"]
+    assert "small.cu is parsed again" not in cuda.log()
+
+
 def test_the_usual_kernels_types_take_no_second_compile(cuda):
     kernel_types.check_that_one_compile_is_enough(cuda, arch="sm_80")
 

@@ -126,8 +126,8 @@ static bool pack_as_float(const struct function_param *param, struct number numb
     return true;
 }
 
-/* With no type to go by, a number keeps its kind and takes the parameter's size. Either reading of
- * an integer's sign may then be the right one. */
+/* In an entry of Kiln 1.0.0, a number keeps its kind and takes the parameter's size. Either
+ * reading of an integer's sign may then be the right one. */
 static struct kiln_dtype assume_dtype(size_t size, struct number number)
 {
     uint8_t code = is_negative(number) ? KILN_DL_INT : KILN_DL_UINT;
@@ -150,6 +150,11 @@ bool number_pack(const struct function_param *param, struct number number, void 
         if (dtype_is_integer(typed.dtype))
             return pack_as_integer(&typed, number, place, error);
     }
+    if (param->kind != PARAM_POINTER && param_is_unknown(param))
+        return error_set(error, KILN_BAD_SPEC,
+                         "its type is unknown, so a number cannot be converted to it; pass a typed "
+                         "scalar of %zu bytes, or the bytes",
+                         param->size);
     return error_set(error, KILN_BAD_SPEC, "the kernel takes %s, not a number%s",
                      param_text(param).text,
                      param->kind == PARAM_POINTER ? "" : "; pass its bytes");

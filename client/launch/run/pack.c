@@ -96,6 +96,14 @@ static bool pack_bytes(const struct function_param *param, const void *bytes, si
     return true;
 }
 
+/* A pair of floats is also how kernels take a complex number. */
+static bool is_vector_of(struct kiln_dtype vector, struct kiln_dtype dtype)
+{
+    if (dtype.code == KILN_DL_COMPLEX)
+        return vector.code == KILN_DL_FLOAT && dtype.bits == 2 * vector.bits;
+    return dtype.code == vector.code && dtype.bits == vector.bits;
+}
+
 static bool pack_scalar(const struct function_param *param, const struct kiln_tensor *scalar,
                         void *place, struct kiln_error *error)
 {
@@ -104,6 +112,8 @@ static bool pack_scalar(const struct function_param *param, const struct kiln_te
     const char *element = (const char *)scalar->data + scalar->byte_offset;
     struct kiln_dtype dtype = scalar->dtype;
     bool is_own_type = memcmp(&dtype, &param->dtype, sizeof dtype) == 0;
+    if (param->kind == PARAM_VALUE && param->dtype.lanes > 1 && !is_vector_of(param->dtype, dtype))
+        return refuse(param, param_dtype_text(dtype).text, error);
     if (param->kind != PARAM_POINTER && (!param_is_number(param) || is_own_type))
         return pack_bytes(param, element, (size_t)dtype.bits * dtype.lanes / 8, place, error);
     struct number number;

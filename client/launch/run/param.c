@@ -14,6 +14,7 @@ static const struct element {
     {"bool", KILN_DL_BOOL, 8},
     {"i8", KILN_DL_INT, 8},
     {"u8", KILN_DL_UINT, 8},
+    {"char", KILN_DL_UINT, 8},
     {"i16", KILN_DL_INT, 16},
     {"u16", KILN_DL_UINT, 16},
     {"i32", KILN_DL_INT, 32},
@@ -69,12 +70,13 @@ struct function_param param_read(const json_t *arg)
     return param;
 }
 
-/* Kernels copy data of any type through pointers to bytes, and to uint4 or int4. */
+/* Kernels copy data of any type through pointers to char, uint8_t, uint4 or int4. A pointer to
+ * int8_t is meant for numbers. */
 static bool stands_for_any_data(struct kiln_dtype pointee)
 {
     bool is_integer = pointee.code == KILN_DL_INT || pointee.code == KILN_DL_UINT;
-    return pointee.bits == 0 ||
-           (is_integer && (pointee.bits == 8 || (pointee.bits == 32 && pointee.lanes == 4)));
+    return pointee.bits == 0 || (pointee.code == KILN_DL_UINT && pointee.bits == 8) ||
+           (is_integer && pointee.bits == 32 && pointee.lanes == 4);
 }
 
 bool param_may_point_to(const struct function_param *param, struct kiln_dtype dtype)
@@ -97,13 +99,14 @@ bool param_may_point_to(const struct function_param *param, struct kiln_dtype dt
 
 struct short_text param_text(const struct function_param *param)
 {
-    bool has_name = param->type && !text_equals(param->type, "other");
+    bool is_struct = text_equals(param->type, "other");
+    bool has_name = param->type && !is_struct && !param_is_unknown(param);
     if (param->kind == PARAM_POINTER)
         return has_name ? short_text_format("a pointer to %s", param->type)
                         : short_text_format("a pointer");
     if (has_name)
         return short_text_format("%s", param->type);
-    return short_text_format("a %s of %zu bytes", param->type ? "struct" : "value", param->size);
+    return short_text_format("a %s of %zu bytes", is_struct ? "struct" : "value", param->size);
 }
 
 struct short_text param_dtype_text(struct kiln_dtype dtype)

@@ -13,6 +13,12 @@ static inline bool param_is_number(const struct function_param *param)
     return param->kind == PARAM_VALUE && param->dtype.lanes == 1;
 }
 
+/* Returns whether the type was looked for and not found. An entry of Kiln 1.0.0 has no `type`. */
+static inline bool param_is_unknown(const struct function_param *param)
+{
+    return text_equals(param->type, "unknown");
+}
+
 static inline bool dtype_is_integer(struct kiln_dtype dtype)
 {
     return dtype.code == KILN_DL_INT || dtype.code == KILN_DL_UINT || dtype.code == KILN_DL_BOOL;

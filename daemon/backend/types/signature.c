@@ -36,6 +36,7 @@ struct parts {
     long lanes;                       /* The length of a vector, or 0. */
     int pointers;                     /* The levels of indirection. A reference counts as one. */
     bool points_to_const;
+    bool is_plain_char; /* Unlike int8_t, this often stands for a byte of anything. */
 };
 
 /* ---- Splitting a signature ---- */
@@ -140,6 +141,10 @@ static void flatten_array(char *type)
         memcpy(declarator, "*", sizeof "*");
 }
 
+/* These qualifiers, and the spellings of an address space, do not change what is pointed to. */
+static const char ignored_words[] =
+    "@(volatile|?(__)restrict|AS+([0-9])|__attribute__??address_space*)";
+
 static struct parts take_apart(const char *type)
 {
     AUTO_FREE char *text = must_copy(type);
@@ -155,7 +160,7 @@ static struct parts take_apart(const char *type)
         AUTO_FREE char *word = must_copy_bytes(at, length);
         if (text_equals(word, "const"))
             is_const = true;
-        else if (*word && !text_matches(word, "@(volatile|?(__)restrict)"))
+        else if (*word && !text_matches(word, ignored_words))
             buffer_printf(&words, "%s%s", words.text ? " " : "", word);
         at += length;
         if (*at == '*' || *at == '&') {
@@ -167,6 +172,7 @@ static struct parts take_apart(const char *type)
     }
     AUTO_FREE char *name = buffer_finish(&words);
     parts.element = find_scalar(name);
+    parts.is_plain_char = text_equals(name, "char");
     if (!parts.element)
         parts.element = find_vector(name, &parts.lanes);
     return parts;
@@ -202,23 +208,37 @@ static bool may_be_unresolved(const char *type, const char *kernel_name)
 }
 
 bool signature_is_vague(const char *type, const struct kernel_argument *argument,
-                        const char *kernel_name)
+                        const char *kernel_name, bool is_aggregate)
 {
     struct parts parts = take_apart(type);
-    bool may_be_enum = parts.pointers == 0 && argument->size <= (int64_t)sizeof(int64_t);
+    bool may_be_enum = parts.pointers == 0 && !is_aggregate && powerof2(argument->size) &&
+                       argument->size <= (int64_t)sizeof(int64_t) && !text_ends_with(type, ">");
     return !parts.element && (may_be_enum || may_be_unresolved(type, kernel_name));
+}
+
+static struct short_text name_type(const struct parts *parts)
+{
+    if (parts->pointers > 1)
+        return short_text_format("pointer");
+    if (parts->element && parts->lanes > 1)
+        return short_text_format("%sx%ld", parts->element->name, parts->lanes);
+    if (parts->pointers == 1 && parts->is_plain_char)
+        return short_text_format("char");
+    return short_text_format("%s", parts->element ? parts->element->name : "other");
+}
+
+bool signature_agrees(const char *type, const struct kernel_argument *argument)
+{
+    struct parts parts = take_apart(type);
+    return !argument->type || text_equals(argument->type, "other") ||
+           text_equals(argument->type, name_type(&parts).text);
 }
 
 void signature_apply(const char *type, struct kernel_argument *argument)
 {
     struct parts parts = take_apart(type);
     free(argument->type);
-    if (parts.pointers > 1)
-        argument->type = must_copy("pointer");
-    else if (parts.element && parts.lanes > 1)
-        argument->type = must_format("%sx%ld", parts.element->name, parts.lanes);
-    else
-        argument->type = must_copy(parts.element ? parts.element->name : "other");
+    argument->type = must_copy(name_type(&parts).text);
     argument->is_const = parts.points_to_const;
     if (!argument->kind)
         argument->kind = must_copy(parts.pointers > 0 ? "pointer" : "value");

@@ -1,17 +1,18 @@
 #include "daemon/backend/types/types.h"
 
 #include "cache/keys/facts.h"
-#include "daemon/backend/types/scan.h"
 #include "daemon/backend/types/signature.h"
 
 /* A round of questions has about this many at most, so that it stays short beside any compile. */
-enum { MAX_QUESTIONS = 4096 };
+enum { MAX_QUESTIONS = 4096, MAX_REPEATS = 4 };
 
 void types_clear(struct type_search *search)
 {
     codec_clear(&worker_request_codec, &search->request);
     questions_clear(&search->questions);
     map_clear(&search->signatures);
+    scanned_kernels_clear(&search->scanned);
+    search->repeats = 0;
     search->step = TYPES_IDLE;
 }
 
@@ -35,85 +36,95 @@ static bool fits_kernel(const struct strings *types, const struct kernel_info *k
 {
     bool fits = types->count == kernel->args.count;
     for (size_t i = 0; fits && i < types->count; i++)
-        fits = signature_fits(types->items[i], &kernel->args.items[i]);
+        fits = signature_fits(types->items[i], &kernel->args.items[i]) &&
+               signature_agrees(types->items[i], &kernel->args.items[i]);
     return fits;
 }
 
-static void read_mangled_name(const char *demangled, struct kernel_info *kernel)
+static void read_mangled_name(const struct worker_answer *answer, struct kernel_info *kernel)
 {
-    AUTO_STRINGS types = signature_split(demangled);
+    AUTO_STRINGS types = signature_split(map_get(&answer->signatures, kernel->symbol));
     if (!fits_kernel(&types, kernel))
         return;
     for (size_t i = 0; i < types.count; i++) {
         struct kernel_argument *argument = &kernel->args.items[i];
-        if (!signature_is_vague(types.items[i], argument, kernel->name))
+        AUTO_FREE char *parameter = must_format(WORKER_PARAMETER, kernel->symbol, i);
+        bool is_aggregate = map_find(&answer->aggregates, parameter);
+        if (!signature_is_vague(types.items[i], argument, kernel->name, is_aggregate))
             signature_apply(types.items[i], argument);
     }
 }
 
-/* The name of an extern "C" kernel leaves out its namespace, so that match is tried last. */
-static struct kernel_info *find_subject(const struct report *report, const char *subject)
+/* A name expression is tied to its kernel by its lowered name, and a question about an extern "C"
+ * kernel by its proof. Any other kernel is among the overloads of its qualified name, and a name
+ * with several has no answer. */
+static struct kernel_info *find_subject(const struct report *report,
+                                        const struct question *question)
 {
-    const char *lowered = map_get(&report->names, subject);
-    const char *colon = strrchr(subject, ':');
-    struct kernel_info *found = NULL;
+    const char *lowered =
+        question->is_extern_c ? question->subject : map_get(&report->names, question->subject);
     for (size_t i = 0; i < report->kernels.count; i++) {
         struct kernel_info *kernel = &report->kernels.items[i];
-        if (text_equals(kernel->symbol, lowered ? lowered : subject))
+        bool has_name = text_equals(kernel->name, question->subject) ||
+                        text_equals(kernel->symbol, question->subject);
+        if (lowered ? text_equals(kernel->symbol, lowered) : has_name && !is_extern_c(kernel))
             return kernel;
-        bool may_be_extern_c = !found && colon && text_equals(kernel->symbol, colon + 1);
-        if (!lowered && (text_equals(kernel->name, subject) || may_be_extern_c))
-            found = kernel;
     }
-    return found;
-}
-
-/* Functions in two namespaces may have a kernel's name and sizes. If their types differ, neither is
- * believed. `agreed` maps a kernel's symbol to its signature, or to NULL after such a clash. */
-static void note_signature(struct string_map *agreed, const char *symbol, const char *signature)
-{
-    const struct string_pair *earlier = map_find(agreed, symbol);
-    map_set(agreed, symbol, !earlier || text_equals(earlier->value, signature) ? signature : NULL);
+    return NULL;
 }
 
 static void read_answers(const struct questions *questions, const struct worker_answer *answer,
                          struct report *report)
 {
-    AUTO_MAP agreed = {0};
     for (size_t i = 0; i < questions->count; i++) {
         const struct question *question = &questions->items[i];
-        const char *signature = questions_answer(answer, i);
-        struct kernel_info *kernel = signature ? find_subject(report, question->subject) : NULL;
+        const char *signature = questions_answer(questions, i, answer);
+        struct kernel_info *kernel = signature ? find_subject(report, question) : NULL;
         AUTO_STRINGS types = signature_split(signature);
-        if (!kernel || !lacks_types(kernel))
+        if (!kernel)
             continue;
-        if (question->parameter == ALL_PARAMETERS) {
-            if (fits_kernel(&types, kernel))
-                note_signature(&agreed, kernel->symbol, signature);
-            continue;
+        if (question->parameter != ALL_PARAMETERS) {
+            struct kernel_argument *argument = &kernel->args.items[question->parameter];
+            if (types.count == 1 && signature_fits(types.items[0], argument))
+                signature_apply(types.items[0], argument);
+        } else if (fits_kernel(&types, kernel)) {
+            for (size_t j = 0; j < types.count; j++)
+                signature_apply(types.items[j], &kernel->args.items[j]);
         }
-        struct kernel_argument *argument = &kernel->args.items[question->parameter];
-        if (types.count == 1 && signature_fits(types.items[0], argument))
-            signature_apply(types.items[0], argument);
     }
-    MAP_FOR_EACH (pair, &agreed) {
-        struct kernel_info *kernel = find_subject(report, pair->key);
-        AUTO_STRINGS types = signature_split(pair->value);
-        for (size_t i = 0; i < types.count; i++)
-            signature_apply(types.items[i], &kernel->args.items[i]);
+}
+
+/* Tells these apart from the parameters of an older entry, for which nobody looked. */
+static void mark_unknown(struct kernel_list *kernels)
+{
+    for (size_t i = 0; i < kernels->count; i++) {
+        for (size_t j = 0; j < kernels->items[i].args.count; j++) {
+            struct kernel_argument *argument = &kernels->items[i].args.items[j];
+            if (!argument->type)
+                argument->type = must_copy(ARGUMENT_UNKNOWN);
+        }
     }
 }
 
 /* ---- The compile ---- */
 
-/* Questions would leave their namespaces in an object's debug information. */
-static bool has_debug_information(const struct worker_request *request)
+/* Programs that generate kernels often name them by a macro, as in -DNAME=scale. */
+static const char *expand_name(const struct unit *unit, const char *name)
 {
-    STRINGS_FOR_EACH (option, &request->options) {
-        if (text_matches(option, "@(-g|-g[2-3]|-ggdb*|-gdwarf*|-G|--device-debug)"))
-            return true;
+    const char *value = map_get(&unit->defines, name);
+    return value && text_is_identifier(value) ? value : name;
+}
+
+static void ask_about_scanned(struct type_search *search, const struct unit *unit)
+{
+    AUTO_MAP asked = {0};
+    for (size_t i = 0; i < search->scanned.count && i < MAX_QUESTIONS; i++) {
+        const struct scanned_kernel *kernel = &search->scanned.items[i];
+        AUTO_FREE char *name = must_format("%s%s", kernel->scope, expand_name(unit, kernel->name));
+        if (!map_find(&asked, name))
+            questions_add_name(&search->questions, name, kernel->is_extern_c);
+        map_set(&asked, name, NULL);
     }
-    return false;
 }
 
 void types_ask(struct type_search *search, const struct compilation *compilation,
@@ -125,20 +136,12 @@ void types_ask(struct type_search *search, const struct compilation *compilation
         return;
     search->step = TYPES_COMPILING;
     codec_copy(&worker_request_codec, request, &search->request);
-    if (has_debug_information(request))
-        return;
+    scan_kernels(compilation->unit, compilation->text, &search->scanned);
 
     /* Expressions come first, since a question about a name declares an overload of it. */
     STRINGS_FOR_EACH (expression, &request->names)
-        questions_add_expression(&search->questions, expression, expression);
-    AUTO_STRINGS names = {0};
-    scan_kernels(compilation->text, &names);
-    for (size_t i = 0; i < names.count && i < MAX_QUESTIONS; i++) {
-        /* Programs that generate kernels often name them by a macro, as in -DNAME=scale. */
-        const char *value = map_get(&compilation->unit->defines, names.items[i]);
-        const char *name = value && text_is_identifier(value) ? value : names.items[i];
-        questions_add_name(&search->questions, name, name, ALL_PARAMETERS);
-    }
+        questions_add_expression(&search->questions, expression);
+    ask_about_scanned(search, compilation->unit);
     questions_put(&search->questions, request);
 }
 
@@ -153,46 +156,66 @@ static void read_compile(struct type_search *search, struct worker_answer *answe
 {
     struct kernel_list *kernels = &answer->report.kernels;
     for (size_t i = 0; i < kernels->count; i++)
-        read_mangled_name(map_get(&answer->signatures, kernels->items[i].symbol),
-                          &kernels->items[i]);
+        read_mangled_name(answer, &kernels->items[i]);
     read_answers(&search->questions, answer, &answer->report);
     map_set_all(&search->signatures, &answer->signatures);
 }
 
 /* ---- Asking again ---- */
 
-static void ask_about_mangled(struct type_search *search, const struct kernel_info *kernel)
+/* A lambda has no name by which to ask for it, but neither is it a number. */
+static void accept_lambdas(const struct type_search *search, const struct kernel_info *kernel)
 {
     AUTO_STRINGS types = signature_split(map_get(&search->signatures, kernel->symbol));
-    if (!fits_kernel(&types, kernel)) {
-        questions_add_expression(&search->questions, kernel->symbol, kernel->name);
-        return;
-    }
-    for (size_t i = 0; i < types.count; i++) {
-        struct kernel_argument *argument = &kernel->args.items[i];
-        /* A lambda has no name by which to ask for it, but neither is it a number. */
-        if (!argument->type && text_matches(types.items[i], "*@({|$_|'lambda)*"))
-            signature_apply(types.items[i], argument);
-        else if (!argument->type)
-            questions_add_type(&search->questions, kernel->symbol, i, types.items[i]);
+    for (size_t i = 0; types.count == kernel->args.count && i < types.count; i++) {
+        if (!kernel->args.items[i].type && text_matches(types.items[i], "*@({|$_|'lambda)*"))
+            signature_apply(types.items[i], &kernel->args.items[i]);
     }
 }
 
-static void ask_about_extern_c(struct type_search *search, const struct kernel_info *kernel,
-                               const char *qualified_name)
+static void ask_about_each_type(struct type_search *search, const struct kernel_info *kernel)
 {
-    questions_undefine(&search->questions, kernel->symbol);
-    questions_add_name(&search->questions, kernel->symbol, qualified_name, kernel->args.count);
+    AUTO_STRINGS types = signature_split(map_get(&search->signatures, kernel->symbol));
+    for (size_t i = 0; types.count == kernel->args.count && i < types.count; i++) {
+        if (!kernel->args.items[i].type)
+            questions_add_demangled(&search->questions, kernel->symbol, i, types.items[i]);
+    }
 }
 
-static void ask_by_symbol(struct type_search *search, const struct kernel_list *kernels)
+/* The name finds nothing if a template overloads it, and then the source's own text may serve. */
+static void ask_about_extern_c(struct type_search *search, const struct unit *unit,
+                               const struct kernel_info *kernel)
 {
-    for (size_t i = 0; i < kernels->count && search->questions.count < MAX_QUESTIONS; i++) {
+    if (search->questions.count == 0)
+        questions_add_scope(&search->questions, "");
+    questions_add_symbol(&search->questions, kernel, "");
+    for (size_t i = 0; i < search->scanned.count; i++) {
+        const struct scanned_kernel *scanned = &search->scanned.items[i];
+        if (scanned->parameters && text_equals(expand_name(unit, scanned->name), kernel->symbol))
+            questions_add_declaration(&search->questions, kernel->symbol, scanned->scope,
+                                      scanned->parameters);
+    }
+}
+
+static bool may_ask(const struct type_search *search, const struct kernel_info *kernel)
+{
+    return lacks_types(kernel) && search->questions.count < MAX_QUESTIONS;
+}
+
+/* Questions about mangled names come last, because they undefine macros. */
+static void ask_by_name(struct type_search *search, const struct compilation *compilation)
+{
+    const struct kernel_list *kernels = &compilation->report.kernels;
+    for (size_t i = 0; i < kernels->count; i++) {
+        if (may_ask(search, &kernels->items[i]) && is_extern_c(&kernels->items[i]))
+            ask_about_extern_c(search, compilation->unit, &kernels->items[i]);
+    }
+    for (size_t i = 0; i < kernels->count; i++) {
         const struct kernel_info *kernel = &kernels->items[i];
-        if (lacks_types(kernel) && is_extern_c(kernel))
-            ask_about_extern_c(search, kernel, kernel->symbol);
-        else if (lacks_types(kernel))
-            ask_about_mangled(search, kernel);
+        accept_lambdas(search, kernel);
+        if (may_ask(search, kernel) && !is_extern_c(kernel))
+            questions_add_demangled(&search->questions, kernel->symbol, ALL_PARAMETERS,
+                                    kernel->name);
     }
 }
 
@@ -213,23 +236,39 @@ static struct strings list_namespaces(struct compilation *compilation)
     return namespaces;
 }
 
-static void ask_in_namespaces(struct type_search *search, struct compilation *compilation)
+static void ask_last_resort(struct type_search *search, struct compilation *compilation)
 {
     const struct kernel_list *kernels = &compilation->report.kernels;
     AUTO_STRINGS namespaces = {0};
-    for (size_t i = 0; i < kernels->count && search->questions.count < MAX_QUESTIONS; i++) {
-        const struct kernel_info *kernel = &kernels->items[i];
-        if (!is_extern_c(kernel) || !lacks_types(kernel))
+    bool are_listed = false;
+    for (size_t i = 0; i < kernels->count; i++) {
+        if (!may_ask(search, &kernels->items[i]) || !is_extern_c(&kernels->items[i]))
             continue;
-        if (namespaces.count == 0)
+        if (!are_listed) {
             namespaces = list_namespaces(compilation);
-        if (namespaces.count == 0)
-            return;
-        STRINGS_FOR_EACH (scope, &namespaces) {
-            AUTO_FREE char *name = must_format("%s::%s", scope, kernel->symbol);
-            ask_about_extern_c(search, kernel, name);
+            STRINGS_FOR_EACH (scope, &namespaces)
+                questions_add_scope(&search->questions, scope);
         }
+        are_listed = true;
+        STRINGS_FOR_EACH (scope, &namespaces)
+            questions_add_symbol(&search->questions, &kernels->items[i], scope);
     }
+    for (size_t i = 0; i < kernels->count; i++) {
+        if (may_ask(search, &kernels->items[i]) && !is_extern_c(&kernels->items[i]))
+            ask_about_each_type(search, &kernels->items[i]);
+    }
+}
+
+static bool request_answers(const struct type_search *search, const struct compilation *compilation,
+                            struct worker_request *next)
+{
+    log_line("%s is parsed again for the types of %s", compilation->unit->name,
+             search->questions.items[search->questions.count - 1].subject);
+    codec_copy(&worker_request_codec, &search->request, next);
+    strings_clear(&next->names);
+    next->only_answers = true;
+    questions_put(&search->questions, next);
+    return true;
 }
 
 /* Fills in the request for the next step that has questions, if one has. */
@@ -238,22 +277,17 @@ static bool ask_again(struct type_search *search, struct compilation *compilatio
 {
     questions_clear(&search->questions);
     if (search->step == TYPES_COMPILED) {
-        search->step = TYPES_BY_SYMBOL;
-        ask_by_symbol(search, &compilation->report.kernels);
+        search->step = TYPES_BY_NAME;
+        ask_by_name(search, compilation);
     }
-    if (search->step == TYPES_BY_SYMBOL && search->questions.count == 0) {
-        search->step = TYPES_IN_NAMESPACES;
-        ask_in_namespaces(search, compilation);
+    if (search->step == TYPES_BY_NAME && search->questions.count == 0) {
+        search->step = TYPES_LAST_RESORT;
+        ask_last_resort(search, compilation);
     }
-    if (search->questions.count == 0)
-        return false;
-    log_line("%s is parsed again for the types of %s", compilation->unit->name,
-             search->questions.items[0].subject);
-    codec_copy(&worker_request_codec, &search->request, next);
-    strings_clear(&next->names);
-    next->only_answers = true;
-    questions_put(&search->questions, next);
-    return true;
+    if (search->questions.count > 0)
+        return request_answers(search, compilation, next);
+    mark_unknown(&compilation->report.kernels);
+    return false;
 }
 
 static bool resume_asking(struct type_search *search, struct compilation *compilation,
@@ -263,10 +297,14 @@ static bool resume_asking(struct type_search *search, struct compilation *compil
     if (last->end != WORKER_ANSWERED) {
         /* The object is served, but not stored if another try might find all of its types. */
         compilation->dependencies.are_incomplete |= last->end != WORKER_CRASHED;
+        mark_unknown(&compilation->report.kernels);
         return false;
     }
     dependencies_read_trace(&compilation->dependencies, compilation->workdir);
     read_answers(&search->questions, &last->answer, &compilation->report);
+    if (questions_withdraw_errors(&search->questions, &last->answer) &&
+        search->repeats++ < MAX_REPEATS)
+        return request_answers(search, compilation, next);
     return ask_again(search, compilation, next);
 }
 
@@ -275,7 +313,7 @@ bool types_resume(struct type_search *search, struct compilation *compilation,
                   bool (*resume_compile)(struct compilation *, struct worker_result *,
                                          struct worker_request *))
 {
-    if (search->step == TYPES_BY_SYMBOL || search->step == TYPES_IN_NAMESPACES)
+    if (search->step == TYPES_BY_NAME || search->step == TYPES_LAST_RESORT)
         return resume_asking(search, compilation, last, next);
     if (search->step == TYPES_COMPILING && questions_disturbed(search, last)) {
         compilation->elapsed_ms += last->elapsed_ms;

@@ -31,6 +31,8 @@ TYPES = {
     "to_f32": "const float *",
     "to_f16": "_Float16 *",
     "to_bool": "bool *",
+    "to_char": "char *",
+    "to_i8": "const signed char *",
     "to_u8": "unsigned char *",
     "to_u16": "unsigned short *",
     "to_i32": "int *",
@@ -47,6 +49,9 @@ enum class Mode : unsigned char {};
 struct Pair { short low, high; };
 struct __hip_fp8_e4m3;
 extern "C" __global__ void saxpy(float a, const float *x, float *y, int n) {}
+template <class T> __device__ void take_unknown(T);
+#define UNKNOWN extern "C" __global__ void take_unknown(float) {}
+UNKNOWN
 """ + "".join(f"__global__ void take_{name}({type}) {{}}\n" for name, type in TYPES.items())
 
 # DLPack's code and the number of bits.
@@ -133,6 +138,8 @@ def test_an_error_names_the_kernel_the_argument_and_both_types(launch):
         ("mode", "real:255", "B", 255),
         ("pair", "bytes:abcd", "4s", b"abcd"),
         ("f32x2", f"scalar:{COMPLEX64},5", "Q", 5),
+        ("unknown", f"scalar:{F32},0x40000000", "f", 2),
+        ("unknown", "bytes:abcd", "4s", b"abcd"),
     ],
 )
 def test_a_value_is_converted(launch, kernel, argument, format, value):
@@ -166,6 +173,9 @@ def test_a_value_is_converted(launch, kernel, argument, format, value):
         ("pair", "integer:1", "takes a struct of 4 bytes, not a number"),
         ("pair", f"scalar:{F64},0", "takes a value of 4 bytes, not 8"),
         ("f32x2", "real:1", "takes f32x2, not a number"),
+        ("f32x2", f"scalar:{F64},0", "takes f32x2, not f64"),
+        ("unknown", "integer:2", "its type is unknown"),
+        ("unknown", "real:2", "pass a typed scalar of 4 bytes, or the bytes"),
         ("to_f32", "integer:4096", "takes a pointer to f32, not a number"),
         ("to_f32", f"scalar:{I64},4096", "takes a pointer to f32, not a number"),
         ("to_f32", f"tensor:{F32},4096,2,3,6,2", "not contiguous, with shape [2, 3] and strides"),
@@ -186,6 +196,8 @@ def test_a_value_is_refused(launch, kernel, argument, words):
         ("f32", [F32], [F16, F64, I32, COMPLEX64]),
         ("f16", [F16], [BF16]),
         ("bool", [BOOL, U8], [I32, E4M3]),
+        ("char", [F32, I8], []),
+        ("i8", [I8, U8], [F32, I32]),
         ("u8", [F32, E4M3, BOOL], []),
         ("u16", [F16, BF16], [F32]),
         ("i32", [I32, U32], [I64, F32, U8]),

@@ -11,16 +11,20 @@ void answers_prompt(struct worker_request *request)
     struct buffer text = {0};
     /* The pragma overrides the options that silence warnings or make them errors. */
     buffer_printf(&text,
-                  "%s#pragma clang diagnostic warning \"-Wdeprecated-declarations\"\n"
+                  "%s#pragma clang diagnostic push\n"
+                  "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                  "#pragma clang diagnostic warning \"-Wdeprecated-declarations\"\n"
                   "template <int, class> __attribute__((__deprecated__)) char " ANSWER_NAME "();\n",
                   source);
     for (size_t i = 0; i < (size_t)request->questions; i++)
         buffer_printf(&text,
                       "static_assert(sizeof(" ANSWER_NAME "<%zu, " WORKER_QUESTION ">()), \"\");\n",
                       i, i);
+    buffer_printf(&text, "#pragma clang diagnostic pop\n");
     if (request->only_answers) {
         buffer_printf(&text, "%s", early_end);
-        strings_add(&request->options, "-ferror-limit=0");
+        STRINGS_ADD(&request->options, "-ferror-limit=0", "-Wno-fatal-errors",
+                    "-fno-access-control");
     }
     request->source = buffer_finish(&text);
 }

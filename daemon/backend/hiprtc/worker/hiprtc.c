@@ -176,8 +176,10 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
     bool needs_pointers = !request->plain && request->names.count > 0;
     bool tried = needs_pointers ? build_with_pointers(exchange, error)
                                 : rtc_compile(request, exchange, NULL, error);
-    if (tried && request->questions > 0)
+    if (tried && request->questions > 0) {
         answers_collect(&exchange->answer);
+        rtc_mark_failed_questions(&exchange->answer);
+    }
     if (!tried || !exchange->answer.compiled || request->bitcode)
         return tried;
     if (!checks_examine(exchange, error))

@@ -236,6 +236,18 @@ static void mark_cooperative(struct kernel_list *kernels, char *ptx)
     }
 }
 
+/* PTX declares a struct as an array, as in ".param .align 4 .b8 NAME[8]", and an enum as a number.
+ */
+static void find_aggregates(const char *ptx, struct string_map *aggregates)
+{
+    for (const char *at = ptx; (at = strstr(at, "\n\t.param .align "));) {
+        AUTO_FREE char *line = must_copy_bytes(at + 1, strcspn(at + 1, "[\n"));
+        at += 1 + strlen(line);
+        if (*at == '[')
+            map_set(aggregates, strrchr(line, ' ') + 1, NULL);
+    }
+}
+
 /* NVRTC's own cache would start the GPU's driver in every worker. */
 static void turn_off_cache(struct strings *options)
 {
@@ -253,11 +265,8 @@ static void prompt_answers(struct worker_request *request)
     for (size_t i = 0; i < (size_t)request->questions; i++)
         strings_addf(&request->names, ANSWER_NAME "<" WORKER_QUESTION ">", i);
     /* This option stops NVRTC before it optimises. */
-    if (request->only_answers) {
-        strings_remove(&request->options, "-G");
-        strings_remove(&request->options, "--device-debug");
+    if (request->only_answers)
         strings_add(&request->options, "--dlink-time-opt");
-    }
 }
 
 /* Moves the answers out of the report's names. Each demangles to "void ANSWER_NAME<TYPE>()". */
@@ -289,12 +298,14 @@ static bool compile(struct exchange *exchange, struct kiln_error *error)
         return false;
     rtc_check_names(exchange);
     collect_answers(&exchange->request, &exchange->answer);
+    rtc_mark_failed_questions(&exchange->answer);
     if (!exchange->answer.compiled || exchange->request.only_answers)
         return true;
 
     int capability = (int)strtol(arch + strlen("sm_"), NULL, 10);
     if (!read_kernels(exchange->output, capability, &exchange->answer))
         return error_set(error, KILN_COMPILER_CRASH, "the compiler's output is no cubin");
+    find_aggregates(ptx, &exchange->answer.aggregates);
     mark_cooperative(&exchange->answer.report.kernels, ptx);
     return true;
 }
