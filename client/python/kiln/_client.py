@@ -35,9 +35,14 @@ class Client:
     """
 
     def __init__(self, settings: Mapping[str, str | os.PathLike[str]] | None = None) -> None:
-        self._handle: int = _native.call("kiln_client_open", to_json(settings or {}))
+        self._settings = dict(settings or {})
+        self._handle: int = _native.call("kiln_client_open", to_json(self._settings))
         # The client is not closed at exit, when another thread may still be inside a request.
         weakref.finalize(self, _native.library().kiln_client_close, self._handle).atexit = False
+
+    def __reduce__(self) -> Any:
+        """A copy, such as one in a copied or pickled model, is a new client with these settings."""
+        return Client, (self._settings,)
 
     def compile(self, spec: Mapping[str, Any] | None = None, /, **fields: Any) -> Result:
         """Compiles or fetches one spec, which `fields` add to. Its result has usable code.

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import weakref
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -14,9 +14,10 @@ from ._frameworks import dtype_name
 from ._gate import Gate
 from ._kernel import Kernel
 from ._native import Unavailable
+from ._outputs import as_tuple, deliver, inputs_of
 from ._params import Inference
 from ._result import Error, MisuseError, warn_of_refusal
-from ._torch import is_compiling, is_tracing, needs_operator
+from ._torch import gradient_error, is_compiling, is_tracing, needs_gradient, needs_operator
 
 # An error of one of these classes says that the family cannot take a call's tensors or scalars.
 REFUSALS = ("bad_spec", "dtype_mismatch", "too_large")
@@ -51,29 +52,6 @@ class _Route:
     slot: _Slot
     gate: Gate | None
     needs_cast: bool
-
-
-def as_tuple(outputs: Any) -> tuple[Any, ...]:
-    return tuple(outputs) if isinstance(outputs, (tuple, list)) else (outputs,)
-
-
-def _copy_into(destination: Any, name: str, value: Any) -> Any:
-    if (destination.shape, destination.dtype) != (value.shape, value.dtype):
-        given, needed = (
-            f"{each.dtype} with shape {list(each.shape)}" for each in (destination, value)
-        )
-        raise Error("bad_spec", f"'{name}' is {given}, but the result is {needed}")
-    destination[...] = value
-    return destination
-
-
-def deliver(results: Sequence[Any], names: Sequence[str], arguments: Mapping[str, Any]) -> Any:
-    """Returns results as a family does, in the outputs that the caller has given."""
-    outputs = list(results)
-    for index, name in enumerate(names[: len(outputs)]):
-        if arguments.get(name) is not None:
-            outputs[index] = _copy_into(arguments[name], name, outputs[index])
-    return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
 class Family:
@@ -121,8 +99,10 @@ class Family:
             outputs = run_if_ready(self._ready, self._sizes, (), (), arguments, stream)
             if outputs is not None:
                 return outputs
-        if is_tracing():
-            return self._call_operator(arguments, stream)
+        if is_tracing() or self._needs_operator(arguments):
+            from .torch._trace import trace_call
+
+            return trace_call(self, arguments, stream)
         return self._call(arguments, stream, None)
 
     @property
@@ -168,14 +148,14 @@ class Family:
     def _inference(self) -> Inference:
         return Inference(self._template, self._params)
 
-    def _call_operator(self, arguments: dict[str, Any], stream: int | None) -> Any:
-        from .torch._trace import trace_call
-
-        return trace_call(self, arguments, stream)
+    def _needs_operator(self, arguments: dict[str, Any]) -> bool:
+        """An eager function takes gradients and subclasses. Without one, the dispatcher must."""
+        return not self._eager and needs_operator(arguments.values())
 
     def _call(self, arguments: dict[str, Any], stream: int | None, node: GraphNode | None) -> Any:
         """Serves any call on real tensors."""
         self._sizes = self._inference.sizes
+        gate, trial = None, None
         try:
             values, call = arguments, read_call(arguments, stream)
             if not call.framework:
@@ -188,20 +168,22 @@ class Family:
                 values = self._inference.cast(arguments, autocast)
                 call = read_call(values, stream)
             kernel, gate = route.slot.kernel, route.gate
-            trial = None
             if kernel and not (kernel._fell_to_reference and self._eager):
                 if not gate and not route.needs_cast:
                     self._ready[key] = kernel
                 if not gate or gate.admits(call):
                     return call.run(kernel)
                 if gate.can_compare(call):
-                    trial = read_call(self._inputs_of(values), stream).run(kernel)
+                    inputs = inputs_of(values, self._inference.outputs)
+                    trial = as_tuple(read_call(inputs, stream).run(kernel))
         except Error as error:
-            return self._serve_refused(error, arguments, stream, node)
+            if not self._falls_back(error):
+                raise
+            self._warn(gradient_error() if needs_gradient(arguments.values()) else error)
         expected = self._run_eager(arguments, node)
-        if gate and trial is not None and not gate.compare(call, as_tuple(trial), expected):
-            self._warn(Error("mismatch", "the kernel does not give the same bits"), route.slot)
-        return deliver(expected, kernel._outputs if kernel else self._inference.outputs, arguments)
+        if gate and trial and not gate.compare(call, inputs.values(), trial, expected):
+            self._warn(Error("mismatch", "the kernel does not give the same bits"))
+        return deliver(expected, self._inference.outputs, arguments)
 
     # ---- Finding the kernel ----
 
@@ -259,25 +241,7 @@ class Family:
             subject += f" on {slot.device}"
         warn_of_refusal(subject, self._eager_title, error)
 
-    def _serve_refused(
-        self, error: Error, arguments: dict[str, Any], stream: int | None, node: GraphNode | None
-    ) -> Any:
-        if self._falls_back(error):
-            self._warn(error)
-            return deliver(self._run_eager(arguments, node), self._inference.outputs, arguments)
-        if not node and needs_operator(arguments.values()):
-            return self._call_operator(arguments, stream)
-        raise error
-
-    def _inputs_of(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        written = (*self._inference.outputs, "workspace")
-        return {
-            name: value
-            for name, value in arguments.items()
-            if name not in written and value is not None
-        }
-
     def _run_eager(self, arguments: dict[str, Any], node: GraphNode | None) -> tuple[Any, ...]:
         assert self._eager
-        inputs = self._inputs_of(arguments)
+        inputs = inputs_of(arguments, self._inference.outputs)
         return as_tuple(node.run_eager(self._eager, inputs) if node else self._eager(**inputs))

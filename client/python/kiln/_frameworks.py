@@ -1,7 +1,7 @@
 """What Kiln needs of the library that a tensor belongs to, such as new tensors and its stream."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -64,7 +64,7 @@ class Framework:
     is_grad_enabled: Callable[[], bool] | None = None
     is_autocasting: Callable[[], bool] | None = None
     trace_probes: tuple[Callable[[], Any], ...] | None = None
-    mark_written: Callable[[Sequence[Any]], None] | None = None
+    mark_written: Callable[[Any], None] | None = None
 
     def export(self, value: Any, stream: int | None) -> Any:
         """Returns a DLPack capsule. Given a stream, the library makes that wait for the tensor."""
@@ -101,6 +101,10 @@ class Framework:
 
     def same_bits(self, a: Any, b: Any) -> bool:
         return bool(a.shape == b.shape and a.dtype == b.dtype and a.tobytes() == b.tobytes())
+
+    def has_lost(self, copy: Any, original: Any) -> bool:
+        """Tells whether a copy is known to differ from what was copied into it."""
+        return not self.same_bits(copy, original)
 
 
 class CuPy(Framework):

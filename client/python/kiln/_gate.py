@@ -2,17 +2,19 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ._call import Call
+from ._frameworks import Framework
 
 MAX_SIGNATURES = 4096
 
 # Once a kernel has passed, it serves this many calls alone before the next comparison.
 CALLS_BETWEEN_CHECKS = (50, 150)
 
-# Output is counted in pieces of a row, and a piece that has been seen before does not count again.
+# Data is counted in pieces of a row, and a piece that has been seen before does not count again.
 # Rows that are shorter than the least length are taken as one long row.
 MOST_PIECE_ELEMENTS, LEAST_PIECE_ELEMENTS = 256, 16
 
@@ -41,7 +43,8 @@ class Gate:
     def __init__(self, elements: int) -> None:
         self._has_failed = False
         self._missing_elements: float = elements
-        self._seen: set[int] = set()
+        # This has the hashes of the pieces that each tensor of a call has had.
+        self._seen: defaultdict[int, set[int]] = defaultdict(set)
         self._passed: set[bytes] = set()
         # The gaps vary, or a model might have the same layer checked every time. The seed is fixed,
         # so all ranks check at the same calls.
@@ -59,26 +62,47 @@ class Gate:
         """Comparing waits for the device, which is not allowed while a graph is being captured."""
         return not self._has_failed and not _is_capturing(call)
 
-    def compare(self, call: Call, got: Sequence[Any], want: Sequence[Any]) -> bool:
+    def compare(
+        self, call: Call, inputs: Iterable[Any], got: Sequence[Any], want: Sequence[Any]
+    ) -> bool:
         """Records how the kernel did on a call. After one difference the gate stays shut."""
-        assert call.framework
-        if len(got) != len(want) or not all(map(call.framework.same_bits, got, want)):
-            self._has_failed, self._missing_elements = True, math.inf
-            return False
-        if len(self._passed) >= MAX_SIGNATURES:
+        framework = call.framework
+        assert framework
+        if len(got) != len(want) or not all(map(framework.same_bits, got, want)):
+            self._has_failed = True
+        if self._has_failed or len(self._passed) >= MAX_SIGNATURES:
             self._passed.clear()
+        if self._has_failed:
+            return False
         self._passed.add(call.signature())
-        for output in got:
-            if self._missing_elements > 0:
-                self._count(_pieces(call.framework.to_bytes(output), output.shape))
+        if self._missing_elements > 0:
+            self._count(framework, inputs, got)
         if self._calls_left < 0:
             self._calls_left = self._random.randint(*CALLS_BETWEEN_CHECKS)
         return True
 
-    def _count(self, pieces: Iterator[tuple[bytes, int]]) -> None:
-        for piece, elements in pieces:
-            if self._missing_elements <= 0:
+    def _count(self, framework: Framework, inputs: Iterable[Any], outputs: Sequence[Any]) -> None:
+        """An input of zeros makes most roundings exact, however varied the outputs are. So a call
+        counts only as far as each input of an output's shape is new too."""
+        first = outputs[0]
+        large = [
+            each for each in inputs if isinstance(each, type(first)) and each.shape == first.shape
+        ]
+        counts = []
+        for index, tensor in enumerate([*outputs, *large]):
+            counts.append(
+                self._count_new(self._seen[index], framework.to_bytes(tensor), tensor.shape)
+            )
+        most = min(counts[len(outputs) :], default=math.inf)
+        self._missing_elements -= sum(min(count, most) for count in counts[: len(outputs)])
+        if self._missing_elements <= 0:
+            self._seen.clear()
+
+    def _count_new(self, seen: set[int], data: bytes, shape: Sequence[int]) -> int:
+        count = 0
+        for piece, elements in _pieces(data, shape):
+            if count >= self._missing_elements:
                 break
-            if hash(piece) not in self._seen:
-                self._seen.add(hash(piece))
-                self._missing_elements -= elements
+            count += 0 if hash(piece) in seen else elements
+            seen.add(hash(piece))
+        return count

@@ -51,7 +51,7 @@ class Kernel:
             return outside_graph(self.__call__)(stream=stream, **arguments)
         call = read_call(arguments, stream)
         if call.is_traced():
-            refuse_recording()
+            refuse_recording(arguments.values())
         return call.run(self)
 
     def launch(
@@ -75,7 +75,7 @@ class Kernel:
         encoded, written = self._functions.get(name) or self._find_function(name)
         call = read_call(arguments, stream)
         if call.is_traced():
-            refuse_recording()
+            refuse_recording(arguments)
         call.launch(self, encoded, grid, block, lds_bytes, cooperative, written)
 
     def upgrade(self, *, wait: bool = True) -> bool:

@@ -8,9 +8,6 @@ from ._frameworks import DTYPES
 from ._result import Error
 from ._torch import cast_floats, runs_in_f32
 
-# These are the bool parameters that follow torch.autocast.
-AUTOCAST_PARAMS = ("autocast", "mixed")
-
 _DTYPE_NAMES = [dtype.name for dtype in DTYPES.values()]
 
 
@@ -26,19 +23,24 @@ class Inference:
     def __init__(self, template: dict[str, Any], fixed: Mapping[str, Any]) -> None:
         self._tensors = template["tensors"]
         self._autocast = template.get("autocast", {})
-        self.outputs = [name for name, tensor in self._tensors.items() if tensor.get("output")]
+        # This tells of each output whether it exists with all parameters.
+        self.outputs = {
+            name: "when" not in tensor
+            for name, tensor in self._tensors.items()
+            if tensor.get("output")
+        }
         self.inputs = [name for name in self._tensors if name not in self.outputs]
         declared = template.get("params", {})
         open_params = [name for name in declared if name not in fixed]
+        # These bool parameters follow torch.autocast.
+        flags = ["autocast", "mixed"] if "autocast" in template else ["autocast"]
         self._flags = [
-            name
-            for name in AUTOCAST_PARAMS
-            if name in open_params and declared[name]["type"] == "bool"
+            name for name in flags if name in open_params and declared[name]["type"] == "bool"
         ]
         # Each item names a parameter, and the tensor and axis that give its value. An axis of None
         # means that the value is the tensor's element type.
         self._sources: list[tuple[str, str, int | None]] = [
-            (param, name, entry and axis_of(tensor["shape"], entry))
+            (param, name, None if entry is None else axis_of(tensor["shape"], entry))
             for name, tensor in self._tensors.items()
             for entry, param in [(None, tensor["dtype"]), *enumerate(tensor["shape"])]
             if param in open_params

@@ -1,5 +1,6 @@
 """The outcomes of a request: a result, an error, or a fallback with its warning."""
 
+import re
 import sys
 import warnings
 from dataclasses import dataclass, field
@@ -80,6 +81,7 @@ class FallbackWarning(RuntimeWarning):
 
 
 _warned: set[str] = set()
+_NUMBERS = re.compile(r"\[.*?\]|\b\d+\b")
 
 
 def _callers_level() -> int:
@@ -102,9 +104,9 @@ def warn_once(subject: str, rung: str | None, reason: Reason) -> None:
 
 
 def warn_of_refusal(subject: str, rung: str, error: Error) -> None:
-    """Warns once for each class of error, since its message may differ with every shape."""
-    start = f"{subject} fell back to {rung}: {error.kind}"
-    _warn_once(f"{start}: {error.message}", FallbackWarning, key=start)
+    """Warns once for each cause, whatever sizes and shapes its message names."""
+    text = f"{subject} fell back to {rung}: {error.kind}: {error.message}"
+    _warn_once(text, FallbackWarning, key=_NUMBERS.sub("", text))
 
 
 def warn_of_notice(result: Result) -> None:

@@ -25,7 +25,10 @@ static bool explain_refusal(const struct call *call, const struct operand *opera
     PyErr_Fetch(&type, &problem, &traceback);
     PyErr_NormalizeException(&type, &problem, &traceback);
     AUTO_OBJECT *label = label_of(call, operand);
-    return label && raise_bad_spec("%U cannot be passed: %S", label, problem);
+    /* PyTorch may put a C++ backtrace after the first line. */
+    AUTO_OBJECT *text = label ? PyObject_Str(problem) : NULL;
+    AUTO_OBJECT *parts = text ? PyObject_CallMethod(text, "partition", "s", "\n") : NULL;
+    return parts && raise_bad_spec("%U cannot be passed: %U", label, PyTuple_GetItem(parts, 0));
 }
 
 static bool take_current_stream(struct call *call, const struct framework *framework)

@@ -54,7 +54,7 @@ static bool mark_written(const struct operand *operand)
     if (!operand->framework || !operand->framework->mark_written)
         return true;
     AUTO_OBJECT *result =
-        PyObject_CallFunction(operand->framework->mark_written, "((O))", operand->value);
+        PyObject_CallFunctionObjArgs(operand->framework->mark_written, operand->value, NULL);
     return result != NULL;
 }
 
@@ -167,9 +167,9 @@ static PyObject *find_ready(struct call *call, PyObject *ready, PyObject *sizes,
     return key ? Py_XNewRef(PyDict_GetItem(ready, key)) : NULL;
 }
 
-static bool is_refusal(enum kiln_class kind)
+static bool is_from_driver(enum kiln_class kind)
 {
-    return kind == KILN_BAD_SPEC || kind == KILN_DTYPE_MISMATCH || kind == KILN_TOO_LARGE;
+    return kind == KILN_DEVICE_ERROR || kind == KILN_OUT_OF_MEMORY;
 }
 
 PyObject *call_run_if_ready(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
@@ -188,7 +188,7 @@ PyObject *call_run_if_ready(PyObject *module, PyObject *const *arguments, Py_ssi
         call ? find_ready(call, arguments[READY], arguments[SIZES], autocast) : NULL;
     struct launch launch;
     PyObject *outputs = kernel ? run(&launch, call, kernel) : NULL;
-    if (outputs || (kernel && !is_refusal(launch.error.kind)) ||
+    if (outputs || (kernel && is_from_driver(launch.error.kind)) ||
         (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)))
         return outputs;
     /* Nothing was launched, so Python can take the call from its start, and explain or fall back.

@@ -72,7 +72,7 @@ def measure(block: Block, depth: int, title: str) -> Measurement:
     """One graph holds `depth` blocks, each with its own tensors."""
     torch.compiler.reset()
     layers = [draw() for _ in range(depth)]
-    # Otherwise reduce-overhead would copy every input at every call, which a model's graph does not.
+    # Otherwise reduce-overhead would copy every input at every call, unlike in a model.
     for given in layers:
         for tensor in vars(given).values():
             torch._dynamo.mark_static_address(tensor)

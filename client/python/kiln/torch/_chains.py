@@ -83,7 +83,7 @@ def attention(
     if causal and queries != keys:
         mask = torch.ones(queries, keys, dtype=torch.bool, device=q.device).tril(keys - queries)
     is_causal = causal and mask is None
-    is_grouped = bool(q.dim() == k.dim() == 4 and q.shape[1] != k.shape[1])
+    is_grouped = q.dim() == k.dim() == v.dim() == 4 and not q.shape[1] == k.shape[1] == v.shape[1]
     return functional.scaled_dot_product_attention(
         q, k, v, mask, is_causal=is_causal, scale=scale, enable_gqa=is_grouped
     )

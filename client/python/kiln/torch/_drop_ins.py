@@ -14,7 +14,9 @@ from ._operator import operators
 
 def _built_in(name: str) -> Callable[..., Any]:
     """A user's family of the same name hides the built-in one, and may compute something else."""
-    return operators[name] if name in operators and operators[name].is_built_in else CHAINS[name]
+    if name in operators and operators[name].is_built_in:
+        return operators[name]
+    return CHAINS[name]
 
 
 _attention, _group_norm, _rms_norm = map(_built_in, ["attention", "group_norm", "rms_norm"])
@@ -57,6 +59,12 @@ def _what_only_pytorch_does(
     return None
 
 
+@torch.compiler.assume_constant_result  # type: ignore[misc]
+def _warn_of(feature: str) -> None:
+    """torch.compile runs this once while it traces, where a warning would break its graph."""
+    warn_of_refusal("attention", "PyTorch", Error("bad_spec", f"Kiln does not take {feature}"))
+
+
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -77,9 +85,7 @@ def scaled_dot_product_attention(
         if query.stride(1) < query.stride(2):
             return output.transpose(1, 2).contiguous().transpose(1, 2)
         return output
-    # A warning would break torch.compile's graph.
-    if not torch.compiler.is_dynamo_compiling():
-        warn_of_refusal("attention", "PyTorch", Error("bad_spec", f"Kiln does not take {feature}"))
+    _warn_of(feature)
     return functional.scaled_dot_product_attention(
         query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
     )

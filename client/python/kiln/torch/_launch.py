@@ -6,6 +6,7 @@ family, the names of its inputs, and the modes and outputs that it was traced wi
 
 import functools
 import json
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,8 +15,10 @@ from torch import Tensor
 
 from .._call import run_if_ready
 from .._client import default_client
-from .._family import Family, as_tuple
+from .._family import Family
+from .._outputs import as_tuple
 from .._result import Error
+from .._torch import gradient_error, has_tangent, needs_gradient
 from ._families import find_family
 from ._shapes import empty_outputs
 
@@ -28,6 +31,12 @@ library.define(f"_launch({VALUES_SCHEMA}, str node) -> Tensor[]")
 library.define("_no_gradient(Tensor like, Tensor[] gradients, str family) -> Tensor")
 
 
+def plain_number(value: Any) -> Any:
+    """Turns a NumPy scalar into Python's own number, and leaves any other value as it is."""
+    numpy = sys.modules.get("numpy")
+    return value.item() if numpy and isinstance(value, (numpy.generic, numpy.ndarray)) else value
+
+
 def sort_values(inputs: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
     """Splits the inputs as VALUES_SCHEMA does, and gives their names in that order."""
     names: list[list[str]] = [[], [], []]
@@ -35,6 +44,11 @@ def sort_values(inputs: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         is_integer = isinstance(value, (int, torch.SymInt))
         names[0 if isinstance(value, Tensor) else 1 if is_integer else 2].append(name)
     return names[0] + names[1] + names[2], [[inputs[name] for name in part] for part in names]
+
+
+def name_values(names: Sequence[str], values: Sequence[list[Any]]) -> dict[str, Any]:
+    """Undoes `sort_values`."""
+    return dict(zip(names, [value for part in values for value in part], strict=True))
 
 
 def ask_for_outputs(family: Family, params: dict[str, Any], inputs: Any = None) -> dict[str, Any]:
@@ -58,6 +72,9 @@ class Node:
                 "bad_spec", f"{family._name}'s outputs have changed since it was traced; {advice}"
             )
 
+    def name(self, *values: list[Any]) -> dict[str, Any]:
+        return name_values(self.names, values)
+
     def empty_outputs(self, inputs: dict[str, Any]) -> list[Tensor]:
         return empty_outputs(find_family(self.handle)._template, self._outputs, inputs)
 
@@ -79,35 +96,32 @@ class Node:
 _read_node = functools.cache(Node)
 
 
-def _run(tensors: list[Tensor], integers: list[int], reals: list[float], text: str) -> Any:
+def _run_if_ready(tensors: list[Tensor], integers: list[int], reals: list[float], text: str) -> Any:
     node = _read_node(text)
-    family = find_family(node.handle)
-    if torch.is_grad_enabled():
-        tensors = [tensor.detach() for tensor in tensors]
-    values = (*tensors, *integers, *reals)
+    family, values = find_family(node.handle), (*tensors, *integers, *reals)
     outputs = run_if_ready(
         family._ready, family._sizes, values, node.names, {}, None, node.autocast
     )
-    if outputs is None:
-        outputs = family._call(dict(zip(node.names, values, strict=True)), None, node)
-    return outputs if type(outputs) is tuple else (outputs,)
+    return outputs if outputs is None or type(outputs) is tuple else (outputs,)
+
+
+def _run(tensors: list[Tensor], integers: list[int], reals: list[float], text: str) -> Any:
+    if outputs := _run_if_ready(tensors, integers, reals, text):
+        return outputs
+    node = _read_node(text)
+    with torch.no_grad():
+        return as_tuple(
+            find_family(node.handle)._call(node.name(tensors, integers, reals), None, node)
+        )
 
 
 def _fake(tensors: list[Tensor], integers: list[int], reals: list[float], text: str) -> Any:
     node = _read_node(text)
-    return node.empty_outputs(dict(zip(node.names, [*tensors, *integers, *reals], strict=True)))
+    return node.empty_outputs(node.name(tensors, integers, reals))
 
 
 def _refuse_gradient(like: Tensor, gradients: list[Tensor], family: str) -> Tensor:
     raise Error("bad_spec", f"{family} has no backward pass; give its Family an eager function")
-
-
-library.impl("_launch", _run, "CompositeExplicitAutograd")
-library.impl("_no_gradient", _refuse_gradient, "CompositeExplicitAutograd")
-torch.library.register_fake("kiln::_launch", _fake, lib=library)
-torch.library.register_fake(
-    "kiln::_no_gradient", lambda like, gradients, family: torch.empty_like(like), lib=library
-)
 
 
 class _ForwardOnly(torch.autograd.Function):  # type: ignore[misc]
@@ -135,17 +149,39 @@ class _ForwardOnly(torch.autograd.Function):  # type: ignore[misc]
         return None, None, *refusals
 
 
-def needs_gradient(inputs: dict[str, Any]) -> bool:
-    return torch.is_grad_enabled() and any(
-        isinstance(value, Tensor) and value.requires_grad for value in inputs.values()
-    )
+def _run_under_autograd(tensors: list[Tensor], *others: Any) -> Any:
+    """A graph may need a gradient that it did not when it was traced. Most calls need none, and
+    end here, since going through the dispatcher again would take as long as the launch."""
+    integers, reals, text = others
+    if outputs := _run_if_ready(tensors, integers, reals, text):
+        return outputs
+    if not needs_gradient(tensors):
+        with torch._C._AutoDispatchBelowAutograd():
+            return torch.ops.kiln._launch(tensors, *others)
+    node = _read_node(text)
+    family = find_family(node.handle)
+    if family._eager:
+        family._warn(gradient_error())
+        return family._run_eager(node.name(tensors, integers, reals), node)
+    if has_tangent(tensors) or torch._C._are_functorch_transforms_active():
+        raise gradient_error()
+    return _ForwardOnly.apply(family._name, others, *tensors)
+
+
+library.impl("_launch", _run, "CompositeExplicitAutograd")
+library.impl("_launch", _run_under_autograd, "Autograd")
+library.impl("_no_gradient", _refuse_gradient, "CompositeExplicitAutograd")
+torch.library.register_fake("kiln::_launch", _fake, lib=library)
+torch.library.register_fake(
+    "kiln::_no_gradient", lambda like, gradients, family: torch.empty_like(like), lib=library
+)
 
 
 def launch(
     family: Family, inputs: dict[str, Any], params: dict[str, Any], outputs: Any, autocast: Any
 ) -> Sequence[Tensor]:
     """Calls the operator, on inputs that the family has accepted."""
-    names, (tensors, *numbers) = sort_values(inputs)
+    names, values = sort_values(inputs)
     node = {
         "family": family._handle,
         "names": names,
@@ -153,7 +189,4 @@ def launch(
         "outputs": outputs,
         "autocast": autocast and str(autocast).removeprefix("torch."),
     }
-    others = (*numbers, json.dumps(node))
-    if needs_gradient(inputs):
-        return as_tuple(_ForwardOnly.apply(family._name, others, *tensors))
-    return as_tuple(torch.ops.kiln._launch(tensors, *others))
+    return as_tuple(torch.ops.kiln._launch(*values, json.dumps(node)))

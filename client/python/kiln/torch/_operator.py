@@ -5,12 +5,13 @@ from typing import Any
 
 from .._call import run_if_ready
 from .._client import Client
-from .._family import as_tuple
+from .._outputs import as_tuple
 from .._params import Inference
 from .._result import Error
 from .._torch import is_compiling, is_tracing
 from ._families import shared_family
-from ._trace import define_composite, is_dense, try_family
+from ._launch import plain_number
+from ._trace import call_family, define_composite, is_dense
 
 _SCALAR_TYPES = {"i32": "SymInt", "i64": "SymInt", "f32": "float"}
 _PARAM_TYPES = {"int": "int", "bool": "bool", "dtype": "str"}
@@ -45,7 +46,7 @@ class Operator:
         self._names, self._params = (*required, *optional), tuple(params)
 
         # Where the parameters decide how many outputs there are, the operator gives a list.
-        self._gives_list = any("when" in tensors[name] for name in inference.outputs)
+        self._gives_list = not all(inference.outputs.values())
         returns = "Tensor[]" if self._gives_list else ", ".join(["Tensor"] * len(inference.outputs))
         keywords = ["*", *params.values()] if params else []
         declared = ", ".join([*required.values(), *optional.values(), *keywords])
@@ -75,13 +76,16 @@ class Operator:
             raise TypeError(f"{self!r} takes each of these at most once: {listed}")
         inputs = dict(zip(names, positional, strict=True), **keywords)
         if not is_tracing():
+            family = shared_family(self._family_name, **params)
             try:
-                return family._call(inputs, None, None)
+                if not family._needs_operator(inputs):
+                    return family._call(inputs, None, None)
             except Error as error:
                 # Only the operator copies a layout that the family cannot take.
                 if family._eager or error.kind != "bad_spec" or is_dense(inputs):
                     raise
-        outputs = as_tuple(self._operator(*map(inputs.get, self._names), **params))
+        values = [plain_number(inputs.get(name)) for name in self._names]
+        outputs = as_tuple(self._operator(*values, **params))
         return outputs[0] if len(outputs) == 1 else outputs
 
     def _take_params(self, keywords: dict[str, Any]) -> dict[str, Any]:
@@ -92,7 +96,7 @@ class Operator:
         family = shared_family(self._family_name, **self._take_params(keywords))
         named = zip(self._names, values, strict=False)
         inputs = {name: value for name, value in named if value is not None}
-        outputs = try_family(family, inputs) or family._run_eager(inputs, None)
+        outputs = call_family(family, inputs)
         return outputs[0] if len(outputs) == 1 and not self._gives_list else outputs
 
 
@@ -104,12 +108,13 @@ def _register_families(client: Client) -> dict[str, Exception]:
     """Registers the families that are new. Returns why PyTorch refused some, by name."""
     refused: dict[str, Exception] = {}
     with _lock:
-        for template in client.templates():
+        # If a-b and a_b both exist, the second has the name.
+        for template in sorted(client.templates(), key=lambda template: "-" in template["name"]):
             name = template["name"].replace("-", "_")
             try:
                 if name not in operators:
                     operators[name] = Operator(template)
-            except RuntimeError as problem:
+            except (AttributeError, RuntimeError) as problem:
                 refused[name] = problem
     return refused
 

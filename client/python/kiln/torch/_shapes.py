@@ -58,9 +58,12 @@ class _Scope:
     ) -> None:
         self._defaults = defaults
         self._values = {
-            name: inputs[name] for name in template.get("scalars", {}) if name in inputs
+            name: (torch.sym_float if scalar["type"] == "f32" else torch.sym_int)(inputs[name])
+            for name, scalar in template.get("scalars", {}).items()
+            if name in inputs
         }
         self._groups: dict[str, list[Any]] = {}
+        self.pairs: list[tuple[Any, Any]] = []  # The manifest says that these sizes are equal.
         # The first tensor that names a size gives it its value, and an absent one leaves it at 0.
         tensors = template["tensors"]
         for name in tensors:
@@ -79,10 +82,11 @@ class _Scope:
         for index, entry in enumerate(map(str, pattern)):
             if entry.startswith("..."):
                 axes = shape[index : len(shape) - (len(pattern) - index - 1)]
-                self._groups.setdefault(entry, axes)
+                self.pairs += zip(self._groups.setdefault(entry, axes), axes, strict=False)
                 self._values.setdefault(entry.removeprefix("..."), math.prod(axes))
             elif self._is_size(entry):
-                self._values.setdefault(entry, shape[axis_of(pattern, index)])
+                size = shape[axis_of(pattern, index)]
+                self.pairs.append((self._values.setdefault(entry, size), size))
 
     def evaluate(self, formula: Any) -> Any:
         match formula:
@@ -107,6 +111,12 @@ class _Scope:
             return self._groups.get(formula, [0])
         size = self.evaluate(formula)
         return [int(size) if isinstance(size, bool) else size]
+
+
+def guard_equal_sizes(template: Mapping[str, Any], inputs: Mapping[str, Any]) -> None:
+    """Keeps a graph from being used for sizes that disagree, which may give other outputs."""
+    for first, other in _Scope(template, {}, inputs).pairs:
+        torch._check(first == other)
 
 
 def empty_outputs(

@@ -1,18 +1,35 @@
 """Decides, while PyTorch traces a call, whether the family serves it and what it gives."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .._family import Family, as_tuple, deliver
-from .._params import Inference
+from .._family import Family
+from .._outputs import as_tuple, deliver, inputs_of
 from .._result import Error
-from .._torch import is_tracing, needs_operator, outside_graph, refuse_recording
+from .._torch import (
+    gradient_error,
+    is_compiling,
+    is_tracing,
+    needs_gradient,
+    needs_operator,
+    outside_graph,
+    refuse_recording,
+)
 from ._families import find_family
-from ._launch import VALUES_SCHEMA, ask_for_outputs, launch, library, needs_gradient, sort_values
-from ._shapes import TORCH_DTYPES
+from ._launch import (
+    VALUES_SCHEMA,
+    ask_for_outputs,
+    launch,
+    library,
+    name_values,
+    plain_number,
+    sort_values,
+)
+from ._shapes import TORCH_DTYPES, guard_equal_sizes
 
 _DTYPE_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
 
@@ -22,7 +39,7 @@ def define_composite(schema: str, function: Callable[..., Any]) -> Any:
     turning autocast off, so the function is also what autocast runs."""
     name = library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
     for key in "CompositeImplicitAutograd", "AutocastCPU", "AutocastCUDA":
-        library.impl(name, function, key)
+        library.impl(name, torch.compiler.disable(function), key)
     return getattr(torch.ops.kiln, name).default
 
 
@@ -50,89 +67,116 @@ def _layouts_of(inputs: dict[str, Any]) -> dict[str, Any] | None:
     return None if None in numbers else layouts
 
 
-def _trace(family: Family, inference: Inference, inputs: dict[str, Any]) -> Sequence[Tensor]:
+def _prepare(family: Family, inputs: dict[str, Any]) -> Callable[[], Sequence[Tensor]]:
+    """Returns what adds the call to the graph. Fails if the family refuses the call."""
     first = next((value for value in inputs.values() if isinstance(value, Tensor)), None)
     if first is None:
         raise Error("bad_spec", f"{family._name} was given no tensor")
-    if family._eager and needs_gradient(inputs):
-        raise Error(
-            "bad_spec", "an input needs a gradient, which Kiln cannot give; use torch.no_grad()"
-        )
+    if family._eager and needs_gradient(inputs.values()):
+        raise gradient_error()
     device = "cuda" if first.device.type == "cuda" else "cpu"
     autocast = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
-    inputs = inference.cast(inputs, autocast)
+    inputs = family._inference.cast(inputs, autocast)
     tensors = {
         name: (_dtype_name(value), value.shape)
         for name, value in inputs.items()
         if isinstance(value, Tensor)
     }
-    params = inference.params(tensors, autocast, device == "cuda") | family._params
+    params = family._inference.params(tensors, autocast, device == "cuda") | family._params
+    layouts = _layouts_of(inputs)
     try:
-        outputs = ask_for_outputs(family, params, _layouts_of(inputs))
+        outputs = ask_for_outputs(family, params, layouts)
     except Error as error:
         if family._eager or error.kind != "bad_spec":
             raise
         # An operator takes any strides, so with no other rung the inputs are copied.
         inputs = inputs | {name: inputs[name].contiguous() for name in tensors}
         outputs = ask_for_outputs(family, params, _layouts_of(inputs))
-    return launch(family, inputs, params, outputs, autocast)
+    if family._eager and layouts:
+        guard_equal_sizes(family._template, inputs)
+    return partial(launch, family, inputs, params, outputs, autocast)
 
 
-def try_family(family: Family, inputs: dict[str, Any]) -> Sequence[Tensor]:
-    """Returns the family's outputs, or none if the caller should run its eager function."""
-    inference = family._inference
-    if not is_tracing() and not needs_operator(inputs.values()) and is_dense(inputs):
-        return as_tuple(family._call(inputs, None, None))
+def _prepare_or_warn(
+    family: Family, inputs: dict[str, Any]
+) -> Callable[[], Sequence[Tensor]] | None:
+    """Returns None if the family's eager function must serve."""
     try:
-        return _trace(family, inference, inputs)
+        return _prepare(family, inputs)
     except Error as error:
         if not family._falls_back(error):
             raise
         family._warn(error)
-        return ()
+        return None
 
 
 def is_dense(inputs: dict[str, Any]) -> bool:
-    tensors = [value for value in inputs.values() if isinstance(value, Tensor)]
-    return all(tensor.is_contiguous() and not tensor.is_meta for tensor in tensors)
+    return all(value.is_contiguous() for value in inputs.values() if isinstance(value, Tensor))
 
 
-def _call(
-    tensors: list[Tensor], integers: list[int], reals: list[float], names: str, handle: str
-) -> list[Tensor]:
-    inputs = dict(zip(names.split(), [*tensors, *integers, *reals], strict=True))
-    return list(try_family(find_family(handle), inputs))
+def call_family(family: Family, inputs: dict[str, Any]) -> Sequence[Tensor]:
+    """Does the work of an operator that PyTorch traces through, on real tensors or fake ones."""
+    if not is_tracing() and not needs_operator(inputs.values()) and is_dense(inputs):
+        return as_tuple(family._call(inputs, None, None))
+    add_to_graph = _prepare_or_warn(family, inputs)
+    return add_to_graph() if add_to_graph else family._run_eager(inputs, None)
 
 
-_call_operator = define_composite(
-    f"_call({VALUES_SCHEMA}, str names, str family) -> Tensor[]", _call
-)
+# ---- A Family that the user has made ----
+
+_VALUE_TYPES = (Tensor, int, float, torch.SymInt, torch.SymFloat)
+_CALL_SCHEMA = f"({VALUES_SCHEMA}, str names, str family) -> Tensor[]"
+
+
+def _call(*arguments: Any) -> list[Tensor]:
+    *values, names, handle = arguments
+    return list(call_family(find_family(handle), name_values(names.split(), values)))
+
+
+def _refusals(*arguments: Any) -> list[Tensor]:
+    """Gives one tensor if the family refuses, and else none. torch.compile can branch on that, and
+    nothing uses the tensor, so on real values there is nothing to do."""
+    *values, names, handle = arguments
+    inputs = name_values(names.split(), values)
+    if not is_tracing() or _prepare_or_warn(find_family(handle), inputs):
+        return []
+    return [values[0][0].new_empty(0)]
+
+
+_call_operator = define_composite("_call" + _CALL_SCHEMA, _call)
+_refusals_operator = define_composite("_refusals" + _CALL_SCHEMA, _refusals)
 
 
 @torch.compiler.assume_constant_result  # type: ignore[misc]
-def _output_names(handle: str) -> str:
-    return " ".join(find_family(handle)._inference.outputs)
+def _outputs_of(handle: str) -> tuple[tuple[str, bool], ...]:
+    return tuple(find_family(handle)._inference.outputs.items())
 
 
 def _call_untraced(family: Family, arguments: dict[str, Any], stream: int | None) -> Any:
-    refuse_recording()
+    refuse_recording(arguments.values())
     return family._call(arguments, stream, None)
 
 
+def _is_refused(family: Family, call: tuple[Any, ...]) -> bool:
+    """Only torch.compile needs an operator for this, which would stay in another tracer's graph."""
+    if is_compiling():
+        return len(_refusals_operator(*call)) > 0
+    *values, names, _ = call
+    return not _prepare_or_warn(family, name_values(names.split(), values))
+
+
 def trace_call(family: Family, arguments: dict[str, Any], stream: int | None) -> Any:
-    """Does the work of Family.__call__ in a way that torch.compile can follow. That traces `eager`
-    itself, because the function may hold tensors of its own."""
-    if stream is not None or not any(isinstance(value, Tensor) for value in arguments.values()):
+    """Does the work of Family.__call__ in a way that torch.compile can follow. That must trace
+    `eager` itself, because the function may hold tensors of its own."""
+    outputs = dict(_outputs_of(family._handle))
+    inputs = inputs_of(arguments, outputs)
+    plain = {name: plain_number(value) for name, value in inputs.items()}
+    has_tensor = any(isinstance(value, Tensor) for value in plain.values())
+    fits_schema = has_tensor and all(isinstance(value, _VALUE_TYPES) for value in plain.values())
+    if stream is not None or not fits_schema:
         return outside_graph(_call_untraced)(family, arguments, stream)
-    output_names = _output_names(family._handle).split()
-    inputs = {
-        name: value
-        for name, value in arguments.items()
-        if value is not None and name not in output_names and name != "workspace"
-    }
-    names, values = sort_values(inputs)
-    outputs = _call_operator(*values, " ".join(names), family._handle)
-    if not outputs:
-        assert family._eager
-        outputs = as_tuple(family._eager(**inputs))
-    return deliver(outputs, output_names, arguments)
+    names, values = sort_values(plain)
+    call = (*values, " ".join(names), family._handle)
+    if family._eager and _is_refused(family, call):
+        return deliver(as_tuple(family._eager(**inputs)), outputs, arguments)
+    return deliver(_call_operator(*call), outputs, arguments)

@@ -1,5 +1,10 @@
 """What may change a handle's kernel: an upgrade, and the caller's eager function."""
 
+import json
+import os
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -69,6 +74,20 @@ def test_data_that_has_been_seen_does_not_count_again(hip, warm_up):
         assert family(x=ramp(len(warm_up))).tolist() == [*range(1, len(warm_up) + 1)]
 
 
+def test_an_input_of_zeros_does_not_count_however_varied_the_output_is():
+    calls = []
+
+    def eager(residual, x, scale):
+        calls.append(1)
+        return residual + x * scale
+
+    add = kiln.Family("scaled_residual_add", eager=eager, gate_elements=2000)
+    zeros, random = np.zeros((16, 64), np.float32), np.random.default_rng(0)
+    for _ in range(9):
+        add(residual=random.random(zeros.shape, np.float32), x=zeros, scale=zeros[0])
+    assert len(calls) == 9
+
+
 def test_a_sample_of_calls_is_checked_after_the_gate(hip):
     eager = Eager()
     family = kiln.Family("shift", eager=eager, gate_elements=5)
@@ -90,9 +109,13 @@ def test_without_the_gate_the_eager_function_serves_only_what_the_family_cannot(
     with falls_back("your eager function: bad_spec: 'x' has shape") as warnings:
         for shape in (2, 2), (3, 2):
             assert family(x=Array(np.zeros(shape, np.float32))).shape == shape
+    with falls_back("last axis must be dense"):
         assert family(x=Array(ramp(4).array[::2])).tolist() == [1, 3]
     assert (len(warnings), eager.calls, hip.symbols()) == (1, 3, [])
-    with pytest.raises(kiln.Error, match=r"'y' is float32 with shape \[4\], but the result is"):
+    with (
+        falls_back("'y' has shape"),
+        pytest.raises(kiln.Error, match=r"'y' is float32 with shape \[4\], but the result is"),
+    ):
         family(x=ramp(1), y=ramp(4))
 
 
@@ -126,3 +149,26 @@ def test_the_eager_function_is_the_last_rung(hip):
         kiln.Family("shift", {"edtion": 1}, eager=lambda x: x + 1)(x=x)
     with pytest.raises(kiln.Error, match="bad_spec"):
         kiln.Family("group_norm", variant="tunde", eager=lambda x: x + 1)(x=x)
+
+
+@pytest.mark.filterwarnings("ignore::kiln.FallbackWarning")
+def test_the_eager_function_does_not_hide_outputs_that_overlap():
+    family = kiln.Family("qk_layer_norm", eager=lambda q, k: (q + 1, k + 2), gate=False)
+    q, buffer = np.zeros((1, 2, 1, 4), np.float32), np.zeros((1, 3, 1, 4), np.float32)
+    first = buffer[:, :2]
+    for other in first, buffer[:, 1:]:
+        with pytest.raises(kiln.Error, match=r"bad_spec: the outputs .* overlap"):
+            family(q=q, k=q, q_out=first, k_out=other)
+
+
+@pytest.mark.filterwarnings("ignore::kiln.FallbackWarning")
+def test_the_eager_function_writes_the_output_that_the_parameters_choose(tmp_path):
+    shutil.copytree(Path(os.environ["KILN_TEMPLATE_PATH"], "shift"), tmp_path / "either")
+    manifest = json.loads((tmp_path / "either/manifest.json").read_text())
+    tensors = manifest["tensors"]
+    tensors["z"], tensors["y"] = tensors["y"] | {"when": "exact"}, tensors["y"] | {"when": "!exact"}
+    (tmp_path / "either/manifest.json").write_text(json.dumps(manifest))
+    client, z = kiln.Client({"KILN_TEMPLATE_PATH": tmp_path}), np.zeros(2, np.float32)
+    family = kiln.Family("either", {"exact": True}, eager=lambda x: x + 1, client=client)
+    assert family(x=np.float32([1, 2]), z=z) is z
+    assert z.tolist() == [2, 3]

@@ -176,6 +176,14 @@ def test_a_call_keeps_no_reference_to_its_tensors():
     assert (sys.getrefcount(x), sys.getrefcount(y)) == (before, before)
 
 
+def test_a_copy_of_a_family_outlives_the_first_ones_client():
+    norm, x = kiln.Family("rms_norm", client=kiln.Client()), normal(2, 4)
+    expected, copies = norm(x=x), [copy.deepcopy(norm), pickle.loads(pickle.dumps(norm))]
+    del norm
+    gc.collect()
+    assert all(np.array_equal(other(x=x), expected) for other in copies)
+
+
 def test_a_family_can_be_shared_copied_and_forked():
     norm, x = kiln.Family("group_norm"), normal(2, 4, 50)
     with ThreadPoolExecutor(4) as pool:

@@ -2,6 +2,7 @@
 
 import contextlib
 
+import numpy as np
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounterWithBackend
@@ -118,6 +119,25 @@ def test_a_graph_never_misreads_what_the_eager_function_gives():
     inputs = draw("scaled_residual_add")
     with raises("bad_spec", "gives .*float16.*the graph expects .*bfloat16"):
         compiled(lambda: add(**inputs))()
+
+
+@pytest.mark.filterwarnings("ignore::kiln.FallbackWarning")
+def test_sizes_that_stop_agreeing_get_a_graph_with_the_fallback():
+    def norms(q, k):
+        return kiln.torch.qk_layer_norm(q, k)
+
+    function = compiled(norms)
+    for lengths in (5, 5), (6, 6), (7, 9):
+        q, k = (normal(2, length, 3, 8) for length in lengths)
+        assert_near(function(q, k), norms(q, k))
+
+
+def test_a_scalar_may_be_numpys():
+    def attend(q, k, v):
+        return kiln.torch.scaled_dot_product_attention(q, k, v, scale=1 / np.sqrt(16))
+
+    inputs = draw("attention")
+    assert torch.equal(torch.compile(attend, backend="aot_eager")(**inputs), attend(**inputs))
 
 
 def test_equal_families_share_a_graph():

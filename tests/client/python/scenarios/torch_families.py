@@ -4,6 +4,7 @@ import copy
 
 import pytest
 import torch
+from torch.autograd import forward_ad
 
 import kiln
 
@@ -151,3 +152,38 @@ def test_no_tracer_records_a_graph_without_the_call():
     assert torch.equal(torch.vmap(kiln.torch.rms_norm)(other), norm(x=other))
     with raises("bad_spec", "a trace cannot record this call"):
         make_fx(lambda x: norm.kernels[0](x=x))(x)
+
+
+def test_an_output_has_the_inputs_subclass():
+    class Image(torch.Tensor):
+        pass
+
+    assert type(kiln.Family("rms_norm")(x=normal(2, 8).as_subclass(Image))) is Image
+
+
+@pytest.mark.filterwarnings("ignore::kiln.FallbackWarning", "ignore::DeprecationWarning")
+def test_no_derivative_is_dropped():
+    x, direction, weight = normal(3, 3, 8, dtype=F32)
+    weight, bare = weight[0], kiln.Family("rms_norm")
+    bare(x=x)
+
+    def derivatives(norm):
+        with forward_ad.dual_level():
+            dual = forward_ad.unpack_dual(norm(forward_ad.make_dual(x, direction), weight))
+        outer = x.clone().requires_grad_()
+        torch.func.grad(lambda z: (z * norm(outer, weight)).sum())(direction).sum().backward()
+        return (
+            dual.tangent,
+            torch.func.jvp(lambda x: norm(x, weight), (x,), (direction,)),
+            outer.grad,
+        )
+
+    torch.testing.assert_close(derivatives(kiln.torch.rms_norm), derivatives(rms_norm))
+    for function in bare, bare.kernels[0]:
+        with forward_ad.dual_level(), raises("bad_spec", "which Kiln cannot give"):
+            function(x=forward_ad.make_dual(x, direction))
+
+
+def test_a_wrong_call_on_a_tensor_that_needs_a_gradient_is_a_plain_error():
+    with raises("bad_spec", "'eps' is a str"):
+        kiln.Family("rms_norm")(x=normal(2, 8).requires_grad_(), eps="1")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -108,7 +109,7 @@ def test_a_family_that_is_written_after_the_import_is_found(tmp_path, monkeypatc
 
 def test_a_graph_refuses_outputs_that_have_changed_since_it_was_traced():
     x = normal(3, 64)
-    graph = make_fx(lambda x: kiln.torch.rms_norm(x))(x)
+    graph = make_fx(lambda x: kiln.torch.rms_norm(x, None))(x)
     (node,) = (node for node in graph.graph.nodes if "kiln._launch" in str(node.target))
     node.update_arg(3, node.args[3].replace('"y", "dtype": "bf16"', '"y", "dtype": "f16"'))
     graph.recompile()
@@ -147,3 +148,32 @@ def test_an_exported_model_takes_other_sizes_and_runs_in_another_process(tmp_pat
         torch.export.save(program, tmp_path / "model.pt2")
         torch.save((x, model(x)), tmp_path / "tensors")
         subprocess.run([sys.executable, "-c", LOAD, tmp_path], check=True)
+
+
+class Residual(torch.nn.Module):
+    def __init__(self, norm):
+        super().__init__()
+        self.norm = norm
+
+    def forward(self, x):
+        return x + self.norm(x)
+
+
+@pytest.mark.filterwarnings("ignore::kiln.FallbackWarning")
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("decomposed", [False, True])
+def test_a_program_that_was_exported_without_gradients_gives_right_ones(strict, decomposed):
+    family = kiln.Family("rms_norm", eager=lambda x: rms_norm(x, None), gate=False)
+    x = normal(3, 64, dtype=F32)
+    with torch.no_grad():
+        program = torch.export.export(Residual(lambda x: family(x=x)), (x,), strict=strict)
+        program = program.run_decompositions() if decomposed else program
+    x.requires_grad_()
+    got = torch.autograd.grad(program.module()(x).square().sum(), x)
+    torch.testing.assert_close(got, torch.autograd.grad((x + rms_norm(x, None)).square().sum(), x))
+
+
+def test_a_scalar_has_its_manifests_type_in_a_shape():
+    x = torch.empty(2, 10, device="meta")
+    for pad in 3, 3.0, np.int64(3):
+        assert kiln.Family("gate-halves")(x=x, pad=pad).shape == (2, 8)

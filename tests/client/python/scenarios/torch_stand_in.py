@@ -17,7 +17,7 @@ class Tensor(Array):
     """This is on the second GPU. Like an older PyTorch's, it lacks DLPack's C functions."""
 
     __torch_dispatch__ = None
-    requires_grad = False
+    requires_grad = is_meta = False
     version = 0
 
     def __init__(self, array):
@@ -26,10 +26,12 @@ class Tensor(Array):
     def is_neg(self):
         return False
 
+    def new_empty(self, shape, dtype):
+        return empty_strided(shape, None, dtype, self.device)
 
-def increment_version(tensors):
-    for tensor in tensors:
-        tensor.version += 1
+
+def increment_version(tensor):
+    tensor.version += 1
 
 
 def empty_strided(shape, strides, dtype, device):
@@ -43,7 +45,11 @@ sys.modules["torch"] = SimpleNamespace(
     Tensor=Tensor,
     device=type("device", (), {}),
     version=SimpleNamespace(hip="7.2", cuda=None),
-    empty=lambda shape, dtype, device: empty_strided(shape, None, dtype, device),
+    nn=SimpleNamespace(Parameter=Tensor),
+    autograd=SimpleNamespace(
+        forward_ad=SimpleNamespace(_current_level=-1),
+        graph=SimpleNamespace(increment_version=increment_version),
+    ),
     is_autocast_enabled=lambda device: modes.autocast and device == "cuda",
     get_autocast_dtype=lambda device: "float16",
     is_grad_enabled=lambda: modes.grad,
@@ -55,7 +61,6 @@ sys.modules["torch"] = SimpleNamespace(
         _are_functorch_transforms_active=bool,
         _dispatch_has_kernel_for_dispatch_key=lambda operator, key: key == "AutocastCUDA",
         _to_dlpack=Tensor.__dlpack__,
-        _increment_version=increment_version,
         _cuda_getCurrentRawStream=lambda device: modes.streams[device],
         _cuda_getDevice=lambda: modes.device,
         _dynamo=SimpleNamespace(
