@@ -24,14 +24,13 @@ CALLS = 20
 Block = Callable[[Any, Function, Any], tuple[Tensor, ...]]
 
 
-def draw() -> SimpleNamespace:
-    """The residual stream is f32, and the rest bf16."""
+def draw(stream: str) -> SimpleNamespace:
+    """FLUX's residual stream is bf16, like all else. Some models keep theirs in f32."""
     return SimpleNamespace(
-        stream=random("f32", 1, TOKENS, HIDDEN),
-        x=random("bf16", 1, TOKENS, HIDDEN),
+        stream=random(stream, 1, TOKENS, HIDDEN),
         scale=random("bf16", 1, HIDDEN),
         shift=random("bf16", 1, HIDDEN),
-        gate=random("f32", HIDDEN),
+        gate=random(stream, HIDDEN),
         qkv=random("bf16", 1, TOKENS, 3, HEADS, HEAD_DIM),
         attended=random("bf16", 1, TOKENS, HIDDEN),
         qkv_weight=random("bf16", 3 * HIDDEN, HIDDEN) / HIDDEN**0.5,
@@ -42,7 +41,7 @@ def draw() -> SimpleNamespace:
 def without_products(operators: Any, attention: Function, given: Any) -> tuple[Tensor, ...]:
     """These are the four steps of a block that lie between its matrix products. What the products
     would give is an input, and what they would take is an output."""
-    attention_input = operators.layer_norm_modulate(given.x, given.scale, given.shift)
+    attention_input = operators.layer_norm_modulate(given.stream, given.scale, given.shift)
     q, k = operators.qk_layer_norm(given.qkv[:, :, 0], given.qkv[:, :, 1])
     stream = operators.scaled_residual_add(given.stream, given.attended, given.gate)
     return (
@@ -56,7 +55,7 @@ def without_products(operators: Any, attention: Function, given: Any) -> tuple[T
 
 def with_products(operators: Any, attention: Function, given: Any) -> tuple[Tensor, ...]:
     """This is the attention half of a block, with its two linear layers."""
-    normalized = operators.layer_norm_modulate(given.x, given.scale, given.shift)
+    normalized = operators.layer_norm_modulate(given.stream, given.scale, given.shift)
     q, k, v = functional.linear(normalized, given.qkv_weight).view(given.qkv.shape).unbind(2)
     heads = (each.transpose(1, 2) for each in (*operators.qk_layer_norm(q, k), v))
     update = functional.linear(attention(*heads).transpose(1, 2).flatten(2), given.out_weight)
@@ -68,10 +67,10 @@ def stack(block: Block, operators: Any, attention: Function, layers: list[Any]) 
 
 
 @torch.no_grad()  # type: ignore[misc]
-def measure(block: Block, depth: int, title: str) -> Measurement:
+def measure(block: Block, stream: str, depth: int, title: str) -> Measurement:
     """One graph holds `depth` blocks, each with its own tensors."""
     torch.compiler.reset()
-    layers = [draw() for _ in range(depth)]
+    layers = [draw(stream) for _ in range(depth)]
     # Otherwise reduce-overhead would copy every input at every call, unlike in a model.
     for given in layers:
         for tensor in vars(given).values():
@@ -101,7 +100,8 @@ def measure(block: Block, depth: int, title: str) -> Measurement:
 
 
 BENCHMARKS = {
-    "block: norms and residual": partial(measure, without_products, 1),
-    "block: norms and residual, 4 in one graph": partial(measure, without_products, 4),
-    "block: with attention and linear layers": partial(measure, with_products, 1),
+    "block: norms and residual": partial(measure, without_products, "bf16", 1),
+    "block: norms and residual, 4 in one graph": partial(measure, without_products, "bf16", 4),
+    "block: the same with an f32 stream": partial(measure, without_products, "f32", 4),
+    "block: with attention and linear layers": partial(measure, with_products, "bf16", 1),
 }
