@@ -7,6 +7,7 @@ from setuptools import Extension, setup
 module = Extension(
     "kiln._call",
     sorted(glob("native/*.c")),
+    depends=sorted(glob("native/*.h")),
     extra_compile_args=["-fvisibility=hidden"],
     libraries=["dl"],
     py_limited_api=True,

@@ -3,7 +3,7 @@
 
 .PHONY: lint lint-format lint-tidy lint-python lint-includes lint-packages format
 
-LINTED := $(filter-out tests/cases/%, \
+LINTED := $(filter-out tests/cases/% client/python/build/%, \
               $(call files_under,client arch templates cache daemon tools tests docs,%))
 FORMATTED := $(filter %.c %.h %.cpp %.hpp %.hip %.cu %.cuh,$(LINTED))
 TIDIED := $(patsubst %,$(BUILD)/lint/%.tidy,$(filter %.c,$(LINTED)))

@@ -69,7 +69,7 @@ class Unavailable(Error):
 
 
 def _source_folders() -> Iterator[Path]:
-    """Yields the path of client/python, if this code was built or installed from there."""
+    """Yields the path of client/python, if this code runs or was installed from there."""
     yield Path(__file__).resolve().parents[1]
     for distribution in metadata.distributions(name="kiln-jit"):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
