@@ -29,7 +29,7 @@ KILN_FUNCTION void modulation_write_mixed(struct modulation modulation,
     view_write(modulation.y, y_type, at, column, rounded_mul_add(y_type, norm, factor, shift));
 }
 
-/* Does the same for a family whose tensors all have one type. */
+/* Does the same for a user's family whose tensors all have one type. */
 KILN_FUNCTION void modulation_write(struct modulation modulation, kiln_i64 type, struct position at,
                                     kiln_i64 column, float normalized)
 {
