@@ -24,6 +24,7 @@ OLDEST_LIBRARIES := $(OLDEST_DEBIAN)/usr/lib/x86_64-linux-gnu $(OLDEST_CONDA)/li
 # Ubuntu's gcc fortifies by default, which makes glibc warn of results that are ignored.
 OLDEST_BUILD := BUILD=build/oldest SANITIZE= REFERENCE_TARGETS= CFLAGS=-O2 WERROR=-Werror \
     CC=$(OLDEST_CONDA)/bin/x86_64-conda-linux-gnu-gcc \
+    PYTHON_HEADERS='-isystem $(OLDEST_CONDA)/include/python3.10' \
     CPPFLAGS='-D_FORTIFY_SOURCE=2 $(addprefix -isystem ,$(OLDEST_HEADERS))' \
     LDFLAGS='$(foreach folder,$(OLDEST_LIBRARIES),-L$(folder) \
                  -Wl,-rpath-link,$(folder),-rpath,"$(CURDIR)/$(folder)")'

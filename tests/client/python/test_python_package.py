@@ -27,6 +27,7 @@ def test_the_example(kiln):
     assert float(printed.removeprefix("largest error:")) < 1e-5
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("how", [[], pytest.param(["--editable"], marks=pytest.mark.matrix)])
 def test_pip_installs_it_offline_and_it_finds_the_build(kiln, tmp_path, how):
     tree, environment = tmp_path / "a tree", tmp_path / "environment"
