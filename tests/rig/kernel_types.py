@@ -40,7 +40,18 @@ def signatures(result):
 def check_hidden_kernels(kiln, **fields):
     """A kernel has its own types or none, and never those of another function."""
     result = kiln.spec({"file": str(ROOT / "tests/cases/hidden_kernels.cu")} | fields)
-    found = "attributed branch inside made moved reduce scale twin used wrapped".split()
+    found = [
+        "attributed",
+        "branch",
+        "inside",
+        "made",
+        "moved",
+        "reduce",
+        "scale",
+        "twin",
+        "used",
+        "wrapped",
+    ]
     assert signatures(result) == sorted(
         [
             *(f"{name}: f32*, f32, i32" for name in found),

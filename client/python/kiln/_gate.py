@@ -9,7 +9,8 @@ from typing import Any
 from ._call import Call
 from ._frameworks import Framework
 
-MAX_SIGNATURES = 4096
+# A gate that never opens would otherwise go on remembering.
+MAX_SIGNATURES, MAX_PIECES = 2**12, 2**19
 
 # Once a kernel has passed, it serves this many calls alone before the next comparison.
 CALLS_BETWEEN_CHECKS = (50, 150)
@@ -99,6 +100,8 @@ class Gate:
             self._seen.clear()
 
     def _count_new(self, seen: set[int], data: bytes, shape: Sequence[int]) -> int:
+        if len(seen) >= MAX_PIECES:
+            seen.clear()
         count = 0
         for piece, elements in _pieces(data, shape):
             if count >= self._missing_elements:
