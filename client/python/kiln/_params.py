@@ -23,7 +23,7 @@ class Inference:
     def __init__(self, template: dict[str, Any], fixed: Mapping[str, Any]) -> None:
         self._tensors = template["tensors"]
         self._autocast = template.get("autocast", {})
-        # This tells of each output whether it exists with all parameters.
+        # An output maps to False if it exists only for some values of the parameters.
         self.outputs = {
             name: "when" not in tensor
             for name, tensor in self._tensors.items()
@@ -45,11 +45,10 @@ class Inference:
             for entry, param in [(None, tensor["dtype"]), *enumerate(tensor["shape"])]
             if param in open_params
         ]
-        self.sizes = tuple(
-            (sys.intern(name), axis) for _, name, axis in self._sources if axis is not None
-        )
+        self.sizes = tuple((name, axis) for _, name, axis in self._sources if axis is not None)
+        # No input shows these parameters, so the caller gives them or they take their defaults.
         shown = {param for param, name, _ in self._sources if name in self.inputs}
-        self.unknown = [name for name in open_params if name not in (*shown, *self._flags)]
+        self.not_inferred = [name for name in open_params if name not in (*shown, *self._flags)]
 
     def params(
         self, tensors: Mapping[str, tuple[str, Sequence[int]]], autocast: Any, is_on_gpu: bool

@@ -41,10 +41,7 @@ class Torch(Framework):
         return like.new_empty(shape, dtype=dtype)
 
     def autocast_dtype(self, kind: int) -> Any:
-        """Returns autocast's type on this kind of device, or None outside torch.autocast."""
-        device = "cpu" if kind == CPU else "cuda"
-        torch = self._torch
-        return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
+        return autocast_dtype(is_on_gpu=kind != CPU)
 
     def is_capturing(self, kind: int, number: int) -> bool:
         if kind == CPU:
@@ -157,6 +154,12 @@ def refuse_recording(values: Iterable[Any]) -> None:
     if sys.modules["torch"].jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
         advice = "call a Family on PyTorch's tensors, or wrap this in torch.library.custom_op"
         raise MisuseError("bad_spec", f"a trace cannot record this call; {advice}")
+
+
+def autocast_dtype(is_on_gpu: bool) -> Any:
+    """Returns autocast's type on the GPU or the CPU, or None outside torch.autocast."""
+    torch, device = sys.modules["torch"], "cuda" if is_on_gpu else "cpu"
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
 
 
 def runs_in_f32(operator: str | None, is_on_gpu: bool) -> bool:

@@ -1,6 +1,5 @@
 """Tells the C module what a value is, when it is not one of Python's own numbers."""
 
-import ctypes
 import numbers
 import sys
 from typing import Any
@@ -34,8 +33,6 @@ def framework_of_type(kind: type) -> Framework | None:
 
 def _own_bytes(value: Any) -> tuple[bytes, int] | None:
     """Returns the bytes of a sized value, such as one of ctypes or NumPy, and its type's code."""
-    if isinstance(value, ctypes.c_void_p):
-        return bytes(value), _UNTYPED
     try:
         view = memoryview(value)
     except (TypeError, ValueError):

@@ -41,7 +41,7 @@ class Operator:
                 required[name] = f"{_SCALAR_TYPES[scalar['type']]} {name}"
         params = {
             name: f"{_PARAM_TYPES[template['params'][name]['type']]}? {name}=None"
-            for name in inference.unknown
+            for name in inference.not_inferred
         }
         self._names, self._params = (*required, *optional), tuple(params)
 
@@ -62,7 +62,7 @@ class Operator:
 
     def __call__(self, *positional: Any, **keywords: Any) -> Any:
         params = self._take_params(keywords) if keywords and self._params else {}
-        # Outside a trace, the dispatcher is passed by, since it takes longer than the launch.
+        # Outside a trace, this skips the dispatcher, which takes about as long as the launch.
         if not is_compiling():
             family = shared_family(self._family_name, **params)
             outputs = run_if_ready(

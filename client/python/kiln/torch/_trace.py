@@ -11,6 +11,7 @@ from .._family import Family
 from .._outputs import as_tuple, deliver, inputs_of
 from .._result import Error
 from .._torch import (
+    autocast_dtype,
     gradient_error,
     is_compiling,
     is_tracing,
@@ -74,15 +75,15 @@ def _prepare(family: Family, inputs: dict[str, Any]) -> Callable[[], Sequence[Te
         raise Error("bad_spec", f"{family._name} was given no tensor")
     if family._eager and needs_gradient(inputs.values()):
         raise gradient_error()
-    device = "cuda" if first.device.type == "cuda" else "cpu"
-    autocast = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
+    is_on_gpu = first.device.type == "cuda"
+    autocast = autocast_dtype(is_on_gpu)
     inputs = family._inference.cast(inputs, autocast)
     tensors = {
         name: (_dtype_name(value), value.shape)
         for name, value in inputs.items()
         if isinstance(value, Tensor)
     }
-    params = family._inference.params(tensors, autocast, device == "cuda") | family._params
+    params = family._inference.params(tensors, autocast, is_on_gpu) | family._params
     layouts = _layouts_of(inputs)
     try:
         outputs = ask_for_outputs(family, params, layouts)
